@@ -1,0 +1,29 @@
+// Package need skips a test whose prerequisite is missing. With
+// SIGIL_TEST_STRICT=1, as in CI, the test fails instead, so that a skip cannot
+// hide a broken installation step.
+package need
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Skip ends the test for want of something.
+func Skip(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("SIGIL_TEST_STRICT") == "1" {
+		t.Fatalf("SIGIL_TEST_STRICT forbids this skip: %s", reason)
+	}
+	t.Skip(reason)
+}
+
+// Program returns the path of a program that the test cannot do without.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Skip(t, name+" is not installed")
+	}
+	return path
+}
