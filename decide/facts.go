@@ -1,0 +1,131 @@
+package decide
+
+import "time"
+
+// Facts is everything that a decision depends on. The zero value gives REVIEW.
+type Facts struct {
+	Policy    Policy
+	Eval      Eval
+	Change    Change
+	Authority Authority
+	// Rego is the answer of the team's own policy, if it has one.
+	Rego RegoAnswer
+	// Failure says why deciding could not be finished, if it could not.
+	Failure string
+}
+
+// Policy is a service's thresholds.
+type Policy struct {
+	Mode               Mode
+	MinSatisfaction    float64
+	MinConfidence      float64
+	MaxRegressionRate  float64
+	MaxEvalAge         time.Duration
+	MaxLedgerStaleness time.Duration
+	AuditRate          float64
+	// NeverAuto lists the tags that always need a person.
+	NeverAuto []string
+}
+
+// Outcome is what the runs of one scenario on both sides add up to.
+type Outcome string
+
+// The outcomes of a scenario.
+const (
+	Passed         Outcome = "passed"
+	Skipped        Outcome = "skipped"
+	AlreadyFailing Outcome = "already_failing"
+	Regressed      Outcome = "regression"
+	NewlyFlaky     Outcome = "new_flake"
+	Flaky          Outcome = "flaky"
+)
+
+// Priority is how much a scenario matters.
+type Priority string
+
+// The priorities. One regressed P0 blocks.
+const (
+	P0 Priority = "P0"
+	P1 Priority = "P1"
+	P2 Priority = "P2"
+)
+
+// Scenario is the result of one visible scenario.
+type Scenario struct {
+	ID       string
+	Priority Priority
+	Tags     []string
+	Outcome  Outcome
+	// Agrees is true if its runs on the pull request all passed or all failed.
+	Agrees bool
+	// Intended is true if the pull request edits or deletes the scenario's file.
+	Intended bool
+	// Quarantined scenarios count for nothing.
+	Quarantined bool
+}
+
+// Holdout is the result of one hidden scenario. It has no name, so that no
+// reason can leak one.
+type Holdout struct {
+	Outcome Outcome
+	// Intended is true if the pull request edits or deletes the holdout's file.
+	Intended bool
+}
+
+// Gap is evidence that is missing.
+type Gap struct {
+	// Code is one of NotConfigured, MergeConflict, BaselineDeployFailed,
+	// PRDeployFailed, EvalIncomplete, HoldoutsUnavailable and AttemptsExhausted.
+	// Any other counts as EvalIncomplete.
+	Code Code `json:"code"`
+	// Cause says what happened, in text that the author may read.
+	Cause string `json:"cause"`
+	// Next replaces the code's usual next step, if set.
+	Next string `json:"next,omitempty"`
+}
+
+// Eval is what running the scenarios showed.
+type Eval struct {
+	Scenarios []Scenario
+	Holdouts  []Holdout
+	Gaps      []Gap
+	// Age is the time since the eval ended.
+	Age time.Duration
+	// BehaviourChanges counts the changed responses that no assertion covers,
+	// where the team has asked for those to be reviewed.
+	BehaviourChanges int
+}
+
+// Change describes the pull request.
+type Change struct {
+	Base string
+	// BaseGated is true if ALLOW is possible on Base.
+	BaseGated bool
+	// GovernancePaths are the changed paths that control the gate.
+	GovernancePaths []string
+	EditsConfig     bool
+	// Risk is the highest class among the changed paths.
+	Risk Risk
+	// Tags are the pull request's labels and the tags of its changed paths.
+	Tags []string
+}
+
+// Authority is the gate's own standing.
+type Authority struct {
+	Trust Level
+	// Recorded is true if this decision is on the ledger's remote.
+	Recorded bool
+	// SyncAge is the time since the ledger was last read from its remote.
+	SyncAge time.Duration
+	Frozen  bool
+	// FreezeReason is what the person who froze the service wrote.
+	FreezeReason string
+	// AuditDraw is the pull request's keyed hash, scaled to [0, 1).
+	AuditDraw float64
+}
+
+// RegoAnswer is a policy's answer. Undecided and Allow change nothing.
+type RegoAnswer struct {
+	Verdict Verdict
+	Message string
+}

@@ -1,0 +1,111 @@
+package gitrepo
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// Mode is the kind of a tree entry, spelled as git spells it.
+type Mode string
+
+// The kinds of entry that a recursive listing holds.
+const (
+	ModeFile       Mode = "100644"
+	ModeExecutable Mode = "100755"
+	ModeSymlink    Mode = "120000"
+	ModeSubmodule  Mode = "160000"
+)
+
+// Entry is one file of a tree.
+type Entry struct {
+	Path string
+	Mode Mode
+	ID   string
+	Size int64
+}
+
+// ListTree lists the files of a commit or tree, or only those at or under paths.
+func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([]Entry, error) {
+	out, err := r.Run(ctx, append([]string{"ls-tree", "-r", "-z", "--long", "--full-tree", "--end-of-options", treeish}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, line := range splitNUL(out) {
+		meta, path, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(meta)
+		if len(fields) != 4 {
+			return nil, fmt.Errorf("git ls-tree: unexpected line %q", line)
+		}
+		size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule has "-"
+		entries = append(entries, Entry{Path: path, Mode: Mode(fields[0]), ID: fields[2], Size: size})
+	}
+	return entries, nil
+}
+
+// ReadBlobs returns the contents of the objects, in order.
+func (r *Repo) ReadBlobs(ctx context.Context, ids []string) ([][]byte, error) {
+	contents := make([][]byte, len(ids))
+	err := r.streamObjects(ctx, ids, func(i int, content io.Reader) (err error) {
+		contents[i], err = io.ReadAll(content)
+		return err
+	})
+	return contents, err
+}
+
+// streamObjects hands each object's content to visit, through one git process.
+func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int, content io.Reader) error) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	var stderr bytes.Buffer
+	cmd := r.Command(ctx, "cat-file", "--batch", "--buffer")
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(ids, "\n")+"\n"), &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return commandError(ctx, "cat-file", err, "")
+	}
+	readErr := readBatch(bufio.NewReaderSize(stdout, 1<<16), ids, visit)
+	_ = stdout.Close() // ends a git that we stopped reading
+	waitErr := commandError(ctx, "cat-file", cmd.Wait(), stderr.String())
+	if readErr != nil && stderr.Len() == 0 && ctx.Err() == nil {
+		return readErr
+	}
+	if waitErr != nil {
+		return waitErr
+	}
+	return readErr
+}
+
+func readBatch(out *bufio.Reader, ids []string, visit func(int, io.Reader) error) error {
+	for i, id := range ids {
+		header, err := out.ReadString('\n')
+		if err != nil {
+			return fmt.Errorf("git cat-file: read %s: %w", id, err)
+		}
+		fields := strings.Fields(header)
+		if len(fields) != 3 {
+			return fmt.Errorf("git cat-file: object %s is missing", id)
+		}
+		size, err := strconv.ParseInt(fields[2], 10, 64)
+		if err != nil {
+			return fmt.Errorf("git cat-file: size of %s: %w", id, err)
+		}
+		content := &io.LimitedReader{R: out, N: size}
+		if err := visit(i, content); err != nil {
+			return err
+		}
+		if _, err := out.Discard(int(content.N) + 1); err != nil {
+			return fmt.Errorf("git cat-file: read %s: %w", id, err)
+		}
+	}
+	return nil
+}
