@@ -91,6 +91,10 @@ func holds(f Facts) []Reason {
 	switch limit := f.Policy.MaxLedgerStaleness; {
 	case !a.Recorded:
 		reasons = append(reasons, because(LedgerStale, Review, "this decision is not on the ledger's remote"))
+	case a.Behind != "":
+		stale := because(LedgerStale, Review, "the ledger may lack recent outcomes: %s", a.Behind)
+		stale.Next = "run the check again, or run sigil-ci sweep"
+		reasons = append(reasons, stale)
 	case a.SyncAge > limit:
 		stale := because(LedgerStale, Review, "the ledger was last synced %s ago, limit %s", a.SyncAge.Round(time.Millisecond), limit)
 		stale.Next = "run the check again, or raise max_staleness_for_allow in [ledger]"

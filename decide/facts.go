@@ -1,6 +1,9 @@
 package decide
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Facts is everything that a decision depends on. The zero value gives REVIEW.
 type Facts struct {
@@ -84,6 +87,9 @@ type Gap struct {
 	Next string `json:"next,omitempty"`
 }
 
+// NextStep says what to do about the gap.
+func (g Gap) NextStep() string { return cmp.Or(g.Next, nextSteps[g.Code], nextSteps[EvalIncomplete]) }
+
 // Eval is what running the scenarios showed.
 type Eval struct {
 	Scenarios []Scenario
@@ -117,7 +123,9 @@ type Authority struct {
 	Recorded bool
 	// SyncAge is the time since the ledger was last read from its remote.
 	SyncAge time.Duration
-	Frozen  bool
+	// Behind says why outcomes may be missing from the ledger, if they may.
+	Behind string
+	Frozen bool
 	// FreezeReason is what the person who froze the service wrote.
 	FreezeReason string
 	// AuditDraw is the pull request's keyed hash, scaled to [0, 1).

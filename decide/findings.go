@@ -40,7 +40,7 @@ func gapReasons(f Facts) []Reason {
 			reasons[i].Message += "; " + gap.Cause
 			continue
 		}
-		reasons = append(reasons, Reason{code, verdict, gap.Cause, cmp.Or(gap.Next, nextSteps[code])})
+		reasons = append(reasons, Reason{code, verdict, gap.Cause, gap.NextStep()})
 	}
 	return reasons
 }
@@ -77,26 +77,33 @@ func regression(f Facts) (Reason, bool) {
 	return because(Regression, Review, "%s", what), true
 }
 
-func holdoutFailed(f Facts) (Reason, bool) {
-	failed, verdict := 0, Review
-	for _, h := range f.Eval.Holdouts {
+func (e Eval) failedHoldouts() int {
+	failed := 0
+	for _, h := range e.Holdouts {
 		if h.Outcome == Regressed || h.Outcome == NewlyFlaky {
 			failed++
 		}
-		if h.Outcome == Regressed && !h.Intended {
-			verdict = Block
-		}
+	}
+	return failed
+}
+
+func holdoutFailed(f Facts) (Reason, bool) {
+	failed, verdict := f.Eval.failedHoldouts(), Review
+	if slices.Contains(f.Eval.Holdouts, Holdout{Outcome: Regressed}) {
+		verdict = Block
 	}
 	return because(HoldoutFailed, verdict, "%s failed", count(failed, "holdout")), failed > 0
 }
 
 func lowSatisfaction(f Facts) (Reason, bool) {
 	t := f.Eval.Tally()
+	// A failed holdout has its one reason, and adds no second of the same weight.
+	besidesHoldouts := share(t.Passed+f.Eval.failedHoldouts(), t.Counted())
 	passed := fmt.Sprintf("%d of %d scenarios passed (%s)", t.Passed, t.Counted(), percent(t.Satisfaction()))
 	switch {
 	case f.Eval.tally(true).mostlyFailing():
 		return because(LowSatisfaction, Block, "%s, under half", passed), true
-	case t.Counted() > 0 && t.Satisfaction() < f.Policy.MinSatisfaction:
+	case t.Counted() > 0 && besidesHoldouts < f.Policy.MinSatisfaction:
 		return because(LowSatisfaction, Review, "%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
 	}
 	unsound := f.Eval.ids(func(s Scenario) bool {

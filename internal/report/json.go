@@ -1,0 +1,125 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// SchemaVersion is the version of every JSON object that the commands print.
+const SchemaVersion = 1
+
+// Document is a verdict as JSON. Fields may be added, but never changed or removed.
+type Document struct {
+	SchemaVersion int             `json:"schema_version"`
+	Service       string          `json:"service"`
+	EvalID        string          `json:"eval_id"`
+	HeadSHA       string          `json:"head_sha"`
+	BaselineSHA   string          `json:"baseline_sha"`
+	Decision      decide.Verdict  `json:"decision"`
+	Reasons       []decide.Reason `json:"reasons"`
+	PolicyMode    decide.Mode     `json:"policy_mode"`
+	ModeCeiling   string          `json:"mode_ceiling"`
+	ModeCapped    bool            `json:"mode_capped"`
+	ModeCapReason *decide.Code    `json:"mode_cap_reason"`
+	DecideError   *string         `json:"decide_error"`
+	TrustLevel    decide.Level    `json:"trust_level"`
+	Findings
+	Affected  bool     `json:"affected"`
+	DryRun    bool     `json:"dry_run"`
+	ReportURL *string  `json:"report_url"`
+	Merge     Merge    `json:"merge"`
+	Warnings  []string `json:"warnings"`
+}
+
+// Findings is the part of a document that comes from the eval alone.
+type Findings struct {
+	Satisfaction float64           `json:"satisfaction"`
+	Confidence   float64           `json:"confidence"`
+	Counts       decide.Tally      `json:"counts"`
+	Scenarios    []result.Scenario `json:"scenarios"`
+	Holdouts     Holdouts          `json:"holdouts"`
+	Provenance   result.Provenance `json:"provenance"`
+	ReusedFrom   string            `json:"reused_from,omitempty"`
+	Output       string            `json:"output,omitempty"`
+}
+
+// Holdouts is what JSON says about the hidden scenarios.
+type Holdouts struct {
+	State  result.HoldoutState   `json:"state"`
+	Total  int                   `json:"total"`
+	Failed int                   `json:"failed"`
+	Steps  []result.HoldoutSteps `json:"steps,omitempty"`
+}
+
+func findingsOf(r result.Result) Findings {
+	facts := r.Facts(0)
+	tally := facts.Tally()
+	return Findings{
+		Satisfaction: tally.Satisfaction(), Confidence: facts.Confidence(), Counts: tally, Scenarios: orEmpty(r.Scenarios),
+		Holdouts:   Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
+		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output,
+	}
+}
+
+// Document returns the verdict's JSON form.
+func (v Verdict) Document() Document {
+	capCode, capped := v.Decision.Cap()
+	return Document{
+		SchemaVersion: SchemaVersion, Service: v.Result.Service, EvalID: v.Result.ID,
+		HeadSHA: v.Result.Provenance.Head, BaselineSHA: v.Result.Provenance.Baseline,
+		Decision: v.Decision.Verdict, Reasons: orEmpty(v.Decision.Reasons),
+		PolicyMode: v.Mode, ModeCeiling: strings.ToLower(v.Mode.Ceiling().String()), ModeCapped: capped, ModeCapReason: orNull(capCode),
+		DecideError: orNull(v.DecideError), TrustLevel: v.Trust.Level, Findings: findingsOf(v.Result),
+		Affected: !v.NotAffected, DryRun: v.DryRun, ReportURL: orNull(v.ReportURL), Merge: v.Merge, Warnings: orEmpty(v.Warnings),
+	}
+}
+
+// EvalDocument is an eval without a decision, as JSON.
+type EvalDocument struct {
+	SchemaVersion int          `json:"schema_version"`
+	Service       string       `json:"service"`
+	EvalID        string       `json:"eval_id"`
+	HeadSHA       string       `json:"head_sha"`
+	BaselineSHA   string       `json:"baseline_sha"`
+	Status        EvalStatus   `json:"status"`
+	Gaps          []decide.Gap `json:"gaps"`
+	Findings
+	Warnings []string `json:"warnings"`
+}
+
+// WriteJSON writes a document on one line.
+func WriteJSON[T any](w io.Writer, document T) error {
+	line, err := marshalInert(document)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
+}
+
+// marshalInert encodes a document so that an Actions log finds no command in it,
+// and a Markdown fence no end. Both can only occur inside strings.
+func marshalInert[T any](document T) ([]byte, error) {
+	line, err := json.Marshal(document)
+	line = bytes.ReplaceAll(line, []byte("##["), []byte(`#\u0023[`))
+	return bytes.ReplaceAll(line, []byte("`"), []byte(`\u0060`)), err
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+func orNull[T ~string](text T) *T {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

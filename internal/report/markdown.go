@@ -1,0 +1,154 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// The byte budgets of a comment's parts add up to less than GitHub's limit of
+// 65,536 characters. A report may take what a job summary holds.
+const (
+	commentFailureBytes = 20_000
+	commentJSONBytes    = 22_000
+	reportFailureBytes  = 900_000
+	maxMessage          = 400
+	maxOutput           = 3_000
+	maxListed           = 10
+)
+
+// Marker returns the first line of a service's comment.
+func Marker(service string) string { return "<!-- sigil-ci:" + service + " -->" }
+
+// Markdown returns the eval's public report.
+func (v Verdict) Markdown() string {
+	var b strings.Builder
+	v.writeMarkdown(&b, reportFailureBytes)
+	p := v.Result.Provenance
+	b.WriteString("\n| Provenance | |\n|---|---|\n")
+	for _, row := range [][2]string{
+		{"Head", p.Head}, {"Judged tree", p.SubjectTree}, {"Baseline", p.Baseline}, {"Control", p.Control},
+		{"Scenario set", p.ScenarioSet}, {"Seed", p.Seed}, {"Evaluator", p.Evaluator},
+	} {
+		fmt.Fprintf(&b, "| %s | %s |\n", row[0], Code(row[1]))
+	}
+	return b.String()
+}
+
+// Comment returns the pull request's comment: the report, and the same facts as JSON.
+func (v Verdict) Comment() (string, error) {
+	var b strings.Builder
+	b.WriteString(Marker(v.Result.Service) + "\n")
+	v.writeMarkdown(&b, commentFailureBytes)
+	if v.ReportURL != "" {
+		fmt.Fprintf(&b, "\n[Full report](%s)\n", v.ReportURL)
+	}
+	facts, err := v.commentJSON()
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprintf(&b, "\n<details><summary>JSON</summary>\n\n%s\n</details>\n", codeBlock("json", string(facts)))
+	return b.String(), nil
+}
+
+// commentJSON lists the scenarios that did not pass, as many as fit.
+func (v Verdict) commentJSON() ([]byte, error) {
+	doc := v.Document()
+	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
+	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
+	for i := range doc.Reasons {
+		doc.Reasons[i].Message = clip(doc.Reasons[i].Message, maxMessage)
+	}
+	for {
+		facts, err := marshalInert(doc)
+		if err != nil || len(facts) <= commentJSONBytes || len(doc.Scenarios) == 0 {
+			return facts, err
+		}
+		doc.Scenarios = doc.Scenarios[:len(doc.Scenarios)/2]
+	}
+}
+
+func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
+	fmt.Fprintf(b, "### sigil: %s — %s\n\n", v.Decision.Verdict, v.summary())
+	if v.Result.Service != "" {
+		fmt.Fprintf(b, "Service %s, head", Code(v.Result.Service))
+	} else {
+		b.WriteString("Head")
+	}
+	fmt.Fprintf(b, " %s", Code(Short(v.Result.Provenance.Head)))
+	if v.Result.ID != "" {
+		fmt.Fprintf(b, ", eval %s", Code(v.Result.ID))
+	}
+	b.WriteString(".\n")
+	if len(v.Decision.Reasons) > 0 {
+		b.WriteString("\n")
+	}
+	for _, r := range v.Decision.Reasons {
+		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(clip(r.Message, maxMessage)), Prose(clip(r.Next, maxMessage)))
+	}
+	v.writeFailures(b, failureBytes)
+	if output := []rune(v.Result.Output); len(output) > 0 {
+		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", string(output[max(0, len(output)-maxOutput):])))
+	}
+	v.writeHoldouts(b)
+	paragraph(b, "Resolved", v.Resolution)
+	paragraph(b, "Trust", v.trustLine())
+	if v.Decision.Verdict == decide.Allow {
+		paragraph(b, "Merge", v.Merge.Reason)
+	}
+	for _, warning := range v.Warnings[:min(len(v.Warnings), maxListed)] {
+		paragraph(b, "Warning", warning)
+	}
+}
+
+func paragraph(b *strings.Builder, label, text string) {
+	if text != "" {
+		fmt.Fprintf(b, "\n**%s:** %s\n", label, Prose(clip(text, maxMessage)))
+	}
+}
+
+func (v Verdict) writeFailures(b *strings.Builder, budget int) {
+	listed := v.notPassed()
+	if len(listed) == 0 {
+		return
+	}
+	b.WriteString("\n#### Scenarios that did not pass\n")
+	for i, s := range listed {
+		section := failureSection(s)
+		if budget -= len(section); budget < 0 {
+			fmt.Fprintf(b, "\n…and %d more.\n", len(listed)-i)
+			break
+		}
+		b.WriteString(section)
+	}
+	if v.Reproduce != "" {
+		fmt.Fprintf(b, "\nTo reproduce, in a clone:\n\n%s", codeBlock("sh", v.Reproduce))
+	}
+}
+
+func failureSection(s result.Scenario) string {
+	section := fmt.Sprintf("\n**%s** %s %s\n", Prose(string(s.Outcome)), Code(s.ID), scenarioNote(s))
+	if text := strings.TrimSpace(s.Title + "\n" + s.Failure + "\n" + s.Hint); text != "" {
+		section += "\n" + codeBlock("text", text)
+	}
+	return section
+}
+
+func (v Verdict) writeHoldouts(b *strings.Builder) {
+	h := v.Result.Holdouts
+	paragraph(b, "Holdouts", holdoutLine(h))
+	if len(h.Steps) > 0 {
+		var lines []string
+		for _, failed := range h.Steps[:min(len(h.Steps), maxListed)] {
+			lines = append(lines, clip(failed.Label+"  "+strings.Join(failed.Steps, ", "), maxMessage))
+		}
+		b.WriteString("\n" + codeBlock("text", strings.Join(lines, "\n")))
+	}
+	if h.Started() && v.Recorded && len(v.KeyHolders) > 0 {
+		fmt.Fprintf(b, "\nThe full report is sealed. %s opens it for %s.\n",
+			Code("sigil-ci report "+v.Result.ID), Code(clip(strings.Join(v.KeyHolders, ", "), maxMessage)))
+	}
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+)
+
+// The status descriptions that do not vary.
+const (
+	StatusEvaluating   = "sigil: evaluating"
+	StatusNotAffected  = "sigil: not affected"
+	StatusDecideFailed = "sigil: decide failed, needs review"
+)
+
+const maxDescription = 140
+
+// briefly names a reason in a status. The reasons that the counts already show have no entry.
+var briefly = map[decide.Code]string{
+	decide.HoldoutFailed:          "holdout failed",
+	decide.PRDeployFailed:         "the change does not start",
+	decide.BaselineDeployFailed:   "the baseline does not start",
+	decide.EvalIncomplete:         "eval incomplete",
+	decide.EvalExpired:            "eval expired",
+	decide.NoScenarios:            "no scenarios",
+	decide.HoldoutsUnavailable:    "holdouts unavailable",
+	decide.NotConfigured:          "not configured",
+	decide.MergeConflict:          "merge conflict",
+	decide.NewFlake:               "new flake",
+	decide.LowConfidence:          "low confidence",
+	decide.BehaviourChanged:       "behaviour changed",
+	decide.AttemptsExhausted:      "attempts exhausted",
+	decide.GovernanceFilesChanged: "governance files changed",
+	decide.NeverAuto:              "tagged never_auto",
+	decide.BaseNotGated:           "base not gated",
+	decide.OPAPolicy:              "team policy",
+	decide.TrustInsufficient:      "trust insufficient",
+	decide.LedgerStale:            "ledger stale",
+	decide.Frozen:                 "frozen",
+	decide.AuditSample:            "audit sample",
+	decide.DecideFailed:           "decide failed",
+}
+
+// Description returns the commit status's text, of at most 140 characters.
+func (v Verdict) Description() string {
+	switch {
+	case v.NotAffected:
+		return StatusNotAffected
+	case v.Decision.Has(decide.DecideFailed):
+		return StatusDecideFailed
+	}
+	return clip(fmt.Sprintf("sigil: %s — %s", v.Decision.Verdict, v.summary()), maxDescription)
+}
+
+// summary gives the counts, and the other reasons in a few words.
+func (v Verdict) summary() string {
+	if v.NotAffected {
+		return "not affected"
+	}
+	t := v.Result.Tally()
+	var parts []string
+	switch passed := fmt.Sprintf("%d/%d passed", t.Passed, t.Counted()); {
+	case v.Decision.Clean():
+		parts = append(parts, "clean ("+passed+")")
+	case t.Failed > 0:
+		parts = append(parts, fmt.Sprintf("%s, %d failed, %s", passed, t.Failed, Count(t.Regressions, "regression")))
+	case t.Counted() > 0:
+		parts = append(parts, passed)
+	}
+	if _, capped := v.Decision.Cap(); capped {
+		parts = append(parts, fmt.Sprintf("capped by %s mode (ceiling: review)", v.Mode))
+	}
+	var others []string
+	for _, r := range v.Decision.Reasons {
+		if words, ok := briefly[r.Code]; ok {
+			others = append(others, words)
+		} else if r.Code == decide.LowSatisfaction && t.Failed == 0 {
+			others = append(others, "flaky P0")
+		}
+	}
+	if len(others) > 0 {
+		parts = append(parts, strings.Join(others, ", "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Count writes a number with its noun, as in "2 regressions".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// clip shortens text to at most limit characters.
+func clip(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}

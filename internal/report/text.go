@@ -1,0 +1,146 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// Style says how text is shown.
+type Style struct{ Colour bool }
+
+const (
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+func (s Style) paint(colour, word string) string {
+	if !s.Colour {
+		return word
+	}
+	return "\x1b[1;" + colour + "m" + word + "\x1b[0m"
+}
+
+// Verdict returns a verdict's name, in its colour.
+func (s Style) Verdict(v decide.Verdict) string {
+	return s.paint(map[decide.Verdict]string{decide.Allow: green, decide.Review: yellow, decide.Block: red}[v], v.String())
+}
+
+// WriteText writes the verdict for a terminal: the answer, the reasons, the next step.
+func (v Verdict) WriteText(w io.Writer, style Style) error {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s\n", heading(v.Subject, v.Result), v.summary())
+	width := 0
+	for _, r := range v.Decision.Reasons {
+		width = max(width, len(r.Code))
+	}
+	for _, r := range v.Decision.Reasons {
+		fmt.Fprintf(&b, "  %-*s  %s\n", width, r.Code, InertLine(r.Message))
+	}
+	v.writeDetails(&b)
+	for _, step := range v.nextSteps() {
+		labelled(&b, "Next", step)
+	}
+	labelled(&b, "Resolved", v.Resolution)
+	labelled(&b, "Trust", v.trustLine())
+	if v.Decision.Verdict == decide.Allow {
+		labelled(&b, "Merge", v.Merge.Reason)
+	}
+	labelled(&b, "Eval", v.evalLine())
+	labelled(&b, "Report", v.ReportURL)
+	for _, warning := range v.Warnings {
+		labelled(&b, "Warning", warning)
+	}
+	_, err := io.WriteString(w, style.Verdict(v.Decision.Verdict)+"  "+Inert(b.String()))
+	return err
+}
+
+func heading(subject string, r result.Result) string {
+	text := InertLine(subject) + " at " + Short(r.Provenance.Head)
+	if r.Service != "" {
+		text += " (" + r.Service + ")"
+	}
+	return text
+}
+
+func labelled(b *strings.Builder, label, text string) {
+	if text != "" {
+		fmt.Fprintf(b, "%s: %s\n", label, InertLine(text))
+	}
+}
+
+// writeDetails lists the scenarios that did not pass, the holdouts and the service's output.
+func (v Verdict) writeDetails(b *strings.Builder) {
+	listed := v.notPassed()
+	for _, s := range listed {
+		fmt.Fprintf(b, "\n  %s  %s  %s\n", s.Outcome, InertLine(s.ID), scenarioNote(s))
+		indented(b, s.Failure)
+		indented(b, s.Hint)
+	}
+	if v.Result.Output != "" {
+		b.WriteString("\n  The service's last output:\n")
+		indented(b, v.Result.Output)
+	}
+	if len(listed) > 0 || v.Result.Output != "" {
+		b.WriteString("\n")
+	}
+	labelled(b, "Holdouts", holdoutLine(v.Result.Holdouts))
+	for _, h := range v.Result.Holdouts.Steps {
+		fmt.Fprintf(b, "  %s  %s\n", h.Label, strings.Join(h.Steps, ", "))
+	}
+}
+
+func indented(b *strings.Builder, text string) {
+	for line := range strings.Lines(text) {
+		b.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
+	}
+}
+
+func scenarioNote(s result.Scenario) string {
+	note := fmt.Sprintf("%s; failed %d of %d runs, %d of %d on the baseline", s.Priority, s.PR.Failed, s.PR.Total, s.Baseline.Failed, s.Baseline.Total)
+	if s.Intended {
+		note += "; edited by this change"
+	}
+	if s.Quarantined {
+		note += "; quarantined"
+	}
+	return "(" + note + ")"
+}
+
+func holdoutLine(h result.Holdouts) string {
+	switch h.State {
+	case result.HoldoutsRan:
+		return fmt.Sprintf("%d of %d failed", h.Failed(), h.Total)
+	case result.HoldoutsWithheld:
+		return "results withheld"
+	case result.HoldoutsSkipped, result.HoldoutsUnavailable, result.HoldoutsExhausted:
+		return fmt.Sprintf("%d not run", h.Total)
+	default:
+		return ""
+	}
+}
+
+func (v Verdict) trustLine() string {
+	if v.Trust.Missing == "" {
+		if v.Trust.Level == decide.TrustNone {
+			return "" // the ledger was not read
+		}
+		return v.Trust.Level.String()
+	}
+	return fmt.Sprintf("%s; %s", v.Trust.Level, v.Trust.Missing)
+}
+
+func (v Verdict) evalLine() string {
+	line := v.Result.ID
+	if v.Result.ReusedFrom != "" {
+		line += ", with the results of " + v.Result.ReusedFrom
+	}
+	if v.DryRun && line != "" {
+		line += " (dry run: nothing was recorded)"
+	}
+	return line
+}

@@ -1,0 +1,88 @@
+// Package report renders a verdict for everyone who reads one: the commit
+// status, the comment, the ledger's report, the terminal and JSON. All of them
+// come from one [Verdict], so they cannot disagree. Text that came from a pull
+// request or its service stays inert in each.
+package report
+
+import (
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+// Verdict is all that is public about one service's decision on one change.
+type Verdict struct {
+	// Subject names the change for people, as in acme/api#42.
+	Subject  string
+	Result   result.Result
+	Decision decide.Decision
+	Mode     decide.Mode
+	Trust    trust.Standing
+	// DecideError says why deciding failed, if it did.
+	DecideError string
+	// NotAffected is true if the change touches none of the service's paths.
+	// There is then no eval, and the verdict stands in no merge's way.
+	NotAffected bool
+	DryRun      bool
+	// Recorded is true if the decision is on the ledger's remote.
+	Recorded  bool
+	ReportURL string
+	// KeyHolders are the names of those who can open the sealed report.
+	KeyHolders []string
+	// Reproduce is the command that runs the same eval on a clone.
+	Reproduce string
+	// Resolution is how a person has ruled on the decision, if one has.
+	Resolution string
+	Merge      Merge
+	Warnings   []string
+}
+
+// MergeAction is what the gate did about merging.
+type MergeAction string
+
+// The things that the gate can have done.
+const (
+	MergeNone     MergeAction = "none"
+	MergeWaiting  MergeAction = "waiting"
+	MergeEnqueued MergeAction = "enqueued"
+	MergeMerged   MergeAction = "merged"
+	MergeFailed   MergeAction = "failed"
+)
+
+// Merge is what was done about merging, or why nothing was.
+type Merge struct {
+	Action MergeAction `json:"action"`
+	Reason string      `json:"reason"`
+}
+
+// Green reports whether the verdict by itself lets the change merge.
+func (v Verdict) Green() bool { return v.NotAffected || v.Decision.Verdict == decide.Allow }
+
+// nextSteps returns each reason's next step once, strictest first.
+func (v Verdict) nextSteps() []string {
+	var steps []string
+	seen := map[string]bool{}
+	for _, r := range v.Decision.Reasons {
+		if !seen[r.Next] {
+			seen[r.Next] = true
+			steps = append(steps, r.Next)
+		}
+	}
+	return steps
+}
+
+// notPassed returns the visible scenarios worth a reader's time, worst first.
+func (v Verdict) notPassed() []result.Scenario {
+	var listed []result.Scenario
+	for _, outcome := range []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.AlreadyFailing, decide.Flaky, decide.Skipped} {
+		for _, s := range v.Result.Scenarios {
+			if s.Outcome == outcome {
+				listed = append(listed, s)
+			}
+		}
+	}
+	return listed
+}
+
+// Short abbreviates a commit id.
+func Short(commit string) string { return commit[:min(len(commit), 7)] }
