@@ -1,0 +1,107 @@
+package ghclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+type retryPolicy struct {
+	attempts     int
+	delay        time.Duration
+	maxLimitWait time.Duration
+}
+
+// operation describes a call, for its credentials and its errors.
+type operation struct {
+	repo Repo
+	// what opens the error message.
+	what string
+	// needs names the permissions, as a workflow file spells them.
+	needs string
+}
+
+// call runs attempt until it succeeds, gets a definite answer or uses up the retry policy.
+func (c *Client) call(ctx context.Context, op operation, attempt func(session) error) error {
+	if !op.repo.valid() {
+		return badRepo(op.repo.String())
+	}
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: c.retry.delay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 30 * time.Second,
+	}
+	attemptsLeft, limitWaitLeft, mayRenew := c.retry.attempts, c.retry.maxLimitWait, true
+	for {
+		renewable, err := c.try(ctx, op.repo, attempt)
+		if err == nil {
+			return nil
+		}
+		f, classified := errors.AsType[*failure](err)
+		var pause time.Duration
+		switch {
+		case ctx.Err() != nil:
+			return fmt.Errorf("%s: %w", op.what, context.Cause(ctx))
+		case !classified:
+			return fmt.Errorf("%s: %w", op.what, err)
+		case errors.Is(f, ErrUnauthorized) && renewable && mayRenew:
+			mayRenew = false
+		case errors.Is(f, ErrRateLimited) && f.wait <= limitWaitLeft:
+			pause = f.wait
+			limitWaitLeft -= pause
+		case errors.Is(f, ErrUnavailable) && attemptsLeft > 1:
+			pause = pauses.NextBackOff()
+			attemptsLeft--
+		default:
+			return op.explain(f)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("%s: %w", op.what, context.Cause(ctx))
+		}
+	}
+}
+
+// try makes one attempt, and reports whether the next one would get a different token.
+func (c *Client) try(ctx context.Context, repo Repo, attempt func(session) error) (renewable bool, err error) {
+	token, err := c.credentials.token(ctx, repo)
+	if err != nil {
+		return false, err
+	}
+	s, err := c.newSession(token)
+	if err != nil {
+		return false, err
+	}
+	err = attempt(s)
+	// A token keeps the permissions and the repository that it was made with, so it can be out of date in each way.
+	if errors.Is(err, ErrUnauthorized) || errors.Is(err, ErrForbidden) || errors.Is(err, ErrNotFound) {
+		renewable = c.credentials.discard(repo, token)
+	}
+	return renewable, err
+}
+
+func (op operation) explain(f *failure) error {
+	explained := *f
+	explained.message = op.what + ": " + f.message
+	switch {
+	case f.hint != "" || op.needs == "":
+	case errors.Is(f, ErrForbidden):
+		explained.hint = fmt.Sprintf("give the token %s on %s", op.needs, op.repo)
+	case errors.Is(f, ErrNotFound):
+		explained.hint = fmt.Sprintf("check that it exists, and that the token has %s on %s", op.needs, op.repo)
+	}
+	return &explained
+}
+
+// The permissions that operations need.
+const (
+	needMetadata      = `"metadata: read"`
+	needReadPulls     = `"pull-requests: read" and "contents: read"`
+	needWritePulls    = `"pull-requests: write"`
+	needReadStatuses  = `"statuses: read"`
+	needWriteStatuses = `"statuses: write"`
+	needReadChecks    = `"checks: read"`
+	needMerge         = `"contents: write" and "pull-requests: write"`
+)

@@ -1,0 +1,59 @@
+package ghclient
+
+import (
+	"errors"
+	"time"
+)
+
+// The kinds of failure, for [errors.Is]. An error matches at most one. Bad arguments and a cancelled context match none.
+var (
+	// ErrNotFound means that the thing does not exist, or that the token cannot see it.
+	ErrNotFound = errors.New("not found")
+	// ErrUnauthorized means that the credentials are missing, wrong or expired.
+	ErrUnauthorized = errors.New("unauthorised")
+	// ErrForbidden means that the token lacks a permission, which the hint names.
+	ErrForbidden = errors.New("forbidden")
+	// ErrRateLimited means that a rate limit outlasts [Options.MaxRateLimitWait].
+	ErrRateLimited = errors.New("rate limited")
+	// ErrUnavailable means that no attempt got a usable reply. A write may have been applied all the same.
+	ErrUnavailable = errors.New("unavailable")
+	// ErrHeadMoved means that the pull request's head is no longer the commit that was named.
+	ErrHeadMoved = errors.New("head moved")
+	// ErrBaseMoved means that the base branch changed while GitHub was merging.
+	ErrBaseMoved = errors.New("base moved")
+	// ErrChecksPending means that required checks have not finished, and none has failed.
+	ErrChecksPending = errors.New("checks pending")
+	// ErrChecksFailing means that a required check has failed.
+	ErrChecksFailing = errors.New("checks failing")
+	// ErrNoQueue means that the branch has no merge queue.
+	ErrNoQueue = errors.New("no merge queue")
+	// ErrStatusCap means that the commit already has [StatusCap] statuses under the context.
+	ErrStatusCap = errors.New("status cap reached")
+	// ErrRefused is every other no: a conflict, a draft, a missing review, or wording that this package does not know.
+	ErrRefused = errors.New("refused")
+)
+
+// failure is a classified error.
+type failure struct {
+	kind    error // one of the Err values, or nil
+	message string
+	hint    string
+	wait    time.Duration // how long a rate limit lasts
+}
+
+func (f *failure) Error() string { return f.message }
+func (f *failure) Unwrap() error { return f.kind }
+
+// Hint returns the next step, if there is one.
+func (f *failure) Hint() string { return f.hint }
+
+func unavailable(message string) *failure {
+	return &failure{
+		kind:    ErrUnavailable,
+		message: message,
+		hint:    "check the API address and GitHub's status page, then try again",
+	}
+}
+
+// incomplete is a reply that reports success and lacks what was asked for.
+func incomplete() *failure { return unavailable("GitHub's reply is incomplete") }

@@ -1,0 +1,100 @@
+package ghclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/go-github/v93/github"
+)
+
+// MergeMethod is how a pull request lands.
+type MergeMethod string
+
+// The merge methods.
+const (
+	MethodMerge  MergeMethod = "merge"
+	MethodSquash MergeMethod = "squash"
+	MethodRebase MergeMethod = "rebase"
+)
+
+// Merge merges a pull request now, provided that its head is sha, and returns the resulting commit. It also succeeds
+// if that head has already been merged. [ErrBaseMoved] is not retried, because the result would be one that nobody judged.
+// A token that may bypass the branch's rules skips its queue, so check [PullSummary.QueueEnabled] first.
+func (c *Client) Merge(ctx context.Context, repo Repo, number int, sha string, method MergeMethod) (string, error) {
+	if err := checkCommit(sha); err != nil {
+		return "", err
+	}
+	if method != MethodMerge && method != MethodSquash && method != MethodRebase {
+		return "", fmt.Errorf("unknown merge method %q (want merge, squash or rebase)", method)
+	}
+	var commit string
+	err := c.change(ctx, pullOperation("merge", repo, number, needMerge), number, func(s session) error {
+		result, _, err := s.rest.PullRequests.Merge(ctx, repo.Owner, repo.Name, number, "",
+			&github.PullRequestOptions{SHA: sha, MergeMethod: string(method)})
+		if err == nil && !result.GetMerged() {
+			return &failure{kind: ErrRefused, message: "GitHub did not merge: " + oneLine(result.GetMessage())}
+		}
+		commit = result.GetSHA()
+		return err
+	}, func(now standing) (bool, error) {
+		if now.HeadRefOid != sha {
+			return false, headMoved(sha, now.HeadRefOid)
+		}
+		commit = now.MergeCommit.Oid
+		return now.State == PullMerged, nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return commit, nil
+}
+
+func headMoved(judged, now string) *failure {
+	return &failure{
+		kind:    ErrHeadMoved,
+		message: fmt.Sprintf("the head is %.7s, not %.7s", now, judged),
+		hint:    "the new head needs its own verdict",
+	}
+}
+
+// standing is how far a pull request has come towards merging.
+type standing struct {
+	State               PullState
+	HeadRefOid          string
+	MergeCommit         commitNode
+	IsMergeQueueEnabled bool
+	IsInMergeQueue      bool
+}
+
+type standingQuery struct {
+	Repository struct {
+		PullRequest standing `graphql:"pullRequest(number: $number)"`
+	} `graphql:"repository(owner: $owner, name: $name)"`
+}
+
+func (q standingQuery) complete() bool { return q.Repository.PullRequest.HeadRefOid != "" }
+
+// change makes a write that GitHub refuses to apply twice. Unless it plainly succeeds, the pull request's state
+// settles the outcome: replies get lost, and a refusal's wording is not promised and can quote the title.
+// settle reports that the change is in effect, or gives a better error than GitHub's.
+func (c *Client) change(ctx context.Context, op operation, number int, write func(session) error, settle func(standing) (bool, error)) error {
+	return c.call(ctx, op, func(s session) error {
+		writeErr := write(s)
+		if writeErr == nil || errors.Is(writeErr, ErrRateLimited) || errors.Is(writeErr, ErrUnauthorized) {
+			return writeErr
+		}
+		q, err := queryOnce[standingQuery](ctx, s, pullVariables(op.repo, number))
+		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrRateLimited) {
+			return err
+		} else if err != nil {
+			return writeErr
+		}
+		done, err := settle(q.Repository.PullRequest)
+		if done {
+			return nil
+		}
+		return cmp.Or(err, writeErr)
+	})
+}

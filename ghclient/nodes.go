@@ -1,0 +1,139 @@
+package ghclient
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// The types in this file are GraphQL selections: githubv4 writes the query from their fields.
+
+type actorNode struct {
+	Type  string `graphql:"__typename"`
+	Login string
+}
+
+func (n actorNode) actor() Actor {
+	if n.Type == "Bot" {
+		// GraphQL drops the suffix, which would let a bot pass for the person of the same name.
+		return Actor{Login: strings.TrimSuffix(n.Login, "[bot]") + "[bot]", IsBot: true}
+	}
+	return Actor{Login: n.Login}
+}
+
+type commitNode struct{ Oid string }
+
+type repositoryNode struct {
+	DatabaseID       int64
+	NameWithOwner    string
+	DefaultBranchRef struct{ Name string }
+}
+
+func (n repositoryNode) repository() Repository {
+	owner, name, _ := strings.Cut(n.NameWithOwner, "/")
+	return Repository{Repo: Repo{Owner: owner, Name: name}, ID: n.DatabaseID, DefaultBranch: n.DefaultBranchRef.Name}
+}
+
+type reviewNode struct {
+	Author      actorNode
+	State       ReviewState
+	Commit      commitNode
+	SubmittedAt time.Time
+}
+
+type summaryNode struct {
+	ID                  string
+	Number              int
+	Title               string
+	Body                string
+	URL                 string
+	State               PullState
+	IsDraft             bool
+	Author              actorNode
+	HeadRefOid          string
+	HeadRefName         string
+	BaseRefName         string
+	IsCrossRepository   bool
+	UpdatedAt           time.Time
+	ClosedAt            time.Time
+	MergedAt            time.Time
+	MergedBy            actorNode
+	MergeCommit         commitNode
+	IsMergeQueueEnabled bool
+	IsInMergeQueue      bool
+	Labels              connection[struct{ Name string }] `graphql:"labels(first: 100, after: $labels)"`
+	Reviews             connection[reviewNode]            `graphql:"reviews(first: 100, after: $reviews)"`
+}
+
+// summary converts the node, adding its page of labels and reviews to those of earlier pages.
+func (n summaryNode) summary(labels []string, reviews []Review) PullSummary {
+	for _, label := range n.Labels.Nodes {
+		labels = append(labels, label.Name)
+	}
+	for _, r := range n.Reviews.Nodes {
+		// The viewer's own draft review is listed too.
+		if r.State != "PENDING" {
+			reviews = append(reviews, Review{Author: r.Author.actor(), State: r.State, CommitSHA: r.Commit.Oid, SubmittedAt: r.SubmittedAt})
+		}
+	}
+	return PullSummary{
+		NodeID: n.ID, Number: n.Number, Title: n.Title, Body: n.Body, URL: n.URL,
+		State: n.State, Draft: n.IsDraft, Author: n.Author.actor(),
+		HeadSHA: n.HeadRefOid, HeadBranch: n.HeadRefName, BaseBranch: n.BaseRefName, FromFork: n.IsCrossRepository,
+		Labels: labels, Reviews: reviews,
+		UpdatedAt: n.UpdatedAt, ClosedAt: n.ClosedAt,
+		MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.Oid,
+		QueueEnabled: n.IsMergeQueueEnabled, InQueue: n.IsInMergeQueue,
+	}
+}
+
+// bigInt is GraphQL's BigInt, which arrives as a string.
+type bigInt int64
+
+func (b *bigInt) UnmarshalJSON(data []byte) error {
+	var number json.Number
+	if err := json.Unmarshal(data, &number); err != nil {
+		return err
+	}
+	n, err := number.Int64()
+	*b = bigInt(n)
+	return err
+}
+
+type commentNode struct {
+	// Comment ids have outgrown databaseId, which has 32 bits.
+	FullDatabaseID  bigInt
+	Author          actorNode
+	ViewerDidAuthor bool
+	Body            string
+	CreatedAt       time.Time
+	LastEditedAt    time.Time
+	URL             string
+}
+
+func (n commentNode) comment() Comment {
+	return Comment{
+		ID: int64(n.FullDatabaseID), Author: n.Author.actor(), Mine: n.ViewerDidAuthor,
+		Body: n.Body, CreatedAt: n.CreatedAt, Edited: !n.LastEditedAt.IsZero(), URL: n.URL,
+	}
+}
+
+type queueEventNode struct {
+	Type  string `graphql:"__typename"`
+	Added struct {
+		Actor     actorNode
+		CreatedAt time.Time
+	} `graphql:"... on AddedToMergeQueueEvent"`
+	Removed struct {
+		Actor     actorNode
+		CreatedAt time.Time
+		Reason    string
+	} `graphql:"... on RemovedFromMergeQueueEvent"`
+}
+
+func (n queueEventNode) event() QueueEvent {
+	if n.Type == "AddedToMergeQueueEvent" {
+		return QueueEvent{Action: QueueAdded, Actor: n.Added.Actor.actor(), At: n.Added.CreatedAt}
+	}
+	return QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt}
+}

@@ -1,0 +1,121 @@
+package ghclient
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"github.com/google/go-github/v93/github"
+)
+
+type repositoryQuery struct {
+	Repository repositoryNode `graphql:"repository(owner: $owner, name: $name)"`
+}
+
+func (q repositoryQuery) complete() bool { return q.Repository.NameWithOwner != "" }
+
+// Repository reads a repository's current name, id and default branch.
+func (c *Client) Repository(ctx context.Context, repo Repo) (Repository, error) {
+	op := operation{repo: repo, what: "read " + repo.String(), needs: `"contents: read"`}
+	var repository Repository
+	err := queryPages(ctx, c, op, repoVariables(repo), func(q repositoryQuery) bool {
+		repository = q.Repository.repository()
+		return false
+	})
+	return repository, err
+}
+
+// Permission is a person's access to a repository. Maintain shows as write, and triage as read.
+type Permission string
+
+// The levels of access. Everybody can read a public repository.
+const (
+	PermissionNone  Permission = "none"
+	PermissionRead  Permission = "read"
+	PermissionWrite Permission = "write"
+	PermissionAdmin Permission = "admin"
+)
+
+// CanWrite reports whether the level includes write access.
+func (p Permission) CanWrite() bool { return p == PermissionWrite || p == PermissionAdmin }
+
+// Permission reads a login's access. A deleted account, whose login is empty, has none; a login that GitHub does not
+// know gives [ErrNotFound].
+func (c *Client) Permission(ctx context.Context, repo Repo, login string) (Permission, error) {
+	if login == "" {
+		return PermissionNone, nil
+	}
+	if !loginPattern.MatchString(login) {
+		return PermissionNone, fmt.Errorf("%.200q is not a GitHub login", login)
+	}
+	op := operation{repo: repo, what: fmt.Sprintf("read the access of %s to %s", login, repo), needs: needMetadata}
+	permission := PermissionNone
+	err := c.call(ctx, op, func(s session) error {
+		level, _, err := s.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, url.PathEscape(login))
+		if err != nil {
+			return err
+		}
+		if level.GetPermission() == "" {
+			return incomplete()
+		}
+		permission = Permission(level.GetPermission())
+		return nil
+	})
+	return permission, err
+}
+
+// Rules is what the active rulesets demand of a branch. Classic branch protection is not included: reading it takes
+// a permission that a workflow's token cannot have.
+type Rules struct {
+	MergeQueue bool
+	// QueueChecksOnlyLast says that only the last commit of a batch must pass (the HEADGREEN strategy).
+	QueueChecksOnlyLast bool
+	RequiredChecks      []RequiredCheck
+	ForbidsForcePush    bool
+	ForbidsDeletion     bool
+	// RestrictsUpdates says that only those who can bypass the rule may push.
+	RestrictsUpdates bool
+}
+
+// RequiredCheck is a status context or check name that must pass.
+type RequiredCheck struct {
+	Context string
+	// AppID is the App that must report it. Zero means that any writer can.
+	AppID int64
+}
+
+// Rules reads the rules of a branch, which need not exist yet.
+func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, error) {
+	op := operation{repo: repo, what: fmt.Sprintf("read the rules for %q in %s", branch, repo), needs: needMetadata}
+	var rules Rules
+	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+		found, resp, err := s.rest.Repositories.ListRulesForBranch(ctx, repo.Owner, repo.Name, branch, &page)
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			return nil, incomplete()
+		}
+		rules.add(found)
+		return resp, nil
+	})
+	if err != nil {
+		return Rules{}, err
+	}
+	return rules, nil
+}
+
+func (r *Rules) add(found *github.BranchRules) {
+	r.ForbidsForcePush = r.ForbidsForcePush || len(found.NonFastForward) > 0
+	r.ForbidsDeletion = r.ForbidsDeletion || len(found.Deletion) > 0
+	r.RestrictsUpdates = r.RestrictsUpdates || len(found.Update) > 0
+	for _, queue := range found.MergeQueue {
+		r.MergeQueue = true
+		r.QueueChecksOnlyLast = r.QueueChecksOnlyLast || queue.Parameters.GroupingStrategy == github.MergeGroupingStrategyHeadGreen
+	}
+	for _, rule := range found.RequiredStatusChecks {
+		for _, check := range rule.Parameters.RequiredStatusChecks {
+			r.RequiredChecks = append(r.RequiredChecks, RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID()})
+		}
+	}
+}

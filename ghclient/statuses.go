@@ -1,0 +1,150 @@
+package ghclient
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v93/github"
+)
+
+// StatusCap is how many statuses GitHub keeps for one commit and context. After that the last one sticks.
+const StatusCap = 1000
+
+const maxDescriptionLength = 140
+
+// StatusState is the state of a commit status.
+type StatusState string
+
+// The states of a commit status.
+const (
+	StatusPending StatusState = "pending"
+	StatusSuccess StatusState = "success"
+	StatusFailure StatusState = "failure"
+	StatusError   StatusState = "error"
+)
+
+// Status is a commit status.
+type Status struct {
+	Context     string
+	State       StatusState
+	Description string
+	TargetURL   string
+
+	// GitHub sets the rest, and [Client.PostStatus] ignores it.
+	ID        int64
+	Creator   Actor
+	CreatedAt time.Time
+}
+
+// Statuses is a commit's whole history of statuses, newest first.
+type Statuses []Status
+
+// Latest returns the status that counts for a context. Like GitHub, it ignores case.
+func (list Statuses) Latest(context string) (Status, bool) {
+	for _, status := range list {
+		if strings.EqualFold(status.Context, context) {
+			return status, true
+		}
+	}
+	return Status{}, false
+}
+
+// Count returns how much of [StatusCap] a context has used.
+func (list Statuses) Count(context string) int {
+	count := 0
+	for _, status := range list {
+		if strings.EqualFold(status.Context, context) {
+			count++
+		}
+	}
+	return count
+}
+
+// Statuses reads every status of a commit, at 100 a call.
+func (c *Client) Statuses(ctx context.Context, repo Repo, sha string) (Statuses, error) {
+	if err := checkCommit(sha); err != nil {
+		return nil, err
+	}
+	op := operation{repo: repo, what: "read the statuses of " + commitName(repo, sha), needs: needReadStatuses}
+	var list Statuses
+	seen := map[int64]bool{}
+	// The combined status would be shorter, but it does not say who posted.
+	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+		statuses, resp, err := s.rest.Repositories.ListStatuses(ctx, repo.Owner, repo.Name, sha, &page)
+		for _, status := range statuses {
+			// A post between two pages pushes an item from one to the next.
+			if !seen[status.GetID()] {
+				seen[status.GetID()] = true
+				list = append(list, newStatus(status))
+			}
+		}
+		return resp, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return list, nil
+}
+
+// PostStatus adds a status to a commit, with its description passed through [FitDescription], and returns it as
+// stored. If a reply is lost it posts again, which changes nothing but the count.
+func (c *Client) PostStatus(ctx context.Context, repo Repo, sha string, status Status) (Status, error) {
+	if err := checkCommit(sha); err != nil {
+		return Status{}, err
+	}
+	if status.Context == "" {
+		// GitHub would file it under "default".
+		return Status{}, fmt.Errorf("the status for %s has no context", commitName(repo, sha))
+	}
+	body := github.RepoStatus{
+		Context:     &status.Context,
+		State:       new(string(status.State)),
+		Description: new(FitDescription(status.Description)),
+	}
+	if status.TargetURL != "" {
+		body.TargetURL = &status.TargetURL
+	}
+	op := operation{repo: repo, what: "post a status on " + commitName(repo, sha), needs: needWriteStatuses}
+	var posted *github.RepoStatus
+	err := c.call(ctx, op, func(s session) (err error) {
+		posted, _, err = s.rest.Repositories.CreateStatus(ctx, repo.Owner, repo.Name, sha, body)
+		if err == nil && posted.GetID() == 0 {
+			err = incomplete()
+		}
+		return err
+	})
+	if err != nil {
+		return Status{}, err
+	}
+	return newStatus(posted), nil
+}
+
+// FitDescription returns a description as it will be stored: at most 140 characters, with U+FFFD for each one above
+// U+FFFF, which GitHub refuses. Compare with this to tell whether a status needs posting.
+func FitDescription(description string) string {
+	runes := []rune(description)
+	if len(runes) > maxDescriptionLength {
+		runes = append(runes[:maxDescriptionLength-1], '…')
+	}
+	for i, r := range runes {
+		if r > 0xFFFF {
+			runes[i] = '\uFFFD'
+		}
+	}
+	return string(runes)
+}
+
+func newStatus(s *github.RepoStatus) Status {
+	return Status{
+		Context: s.GetContext(), State: StatusState(s.GetState()), Description: s.GetDescription(), TargetURL: s.GetTargetURL(),
+		ID: s.GetID(), Creator: newActor(s.GetCreator()), CreatedAt: s.GetCreatedAt().Time,
+	}
+}
+
+func newActor(user *github.User) Actor {
+	return Actor{Login: user.GetLogin(), IsBot: user.GetType() == "Bot"}
+}
+
+func commitName(repo Repo, sha string) string { return fmt.Sprintf("%s@%.7s", repo, sha) }
