@@ -1,0 +1,90 @@
+package config
+
+import "time"
+
+// Backend is a way to run a side.
+type Backend string
+
+// The backends.
+const (
+	BackendProcess   Backend = "process"
+	BackendContainer Backend = "container"
+	BackendCompose   Backend = "compose"
+	BackendExternal  Backend = "external"
+)
+
+// Isolation says whether a side's code is confined.
+type Isolation string
+
+// The kinds of isolation.
+const (
+	IsolationSandbox Isolation = "sandbox"
+	IsolationNone    Isolation = "none"
+)
+
+// Network is what a running service can reach.
+type Network string
+
+// The networks.
+const (
+	NetworkNone Network = "none"
+	NetworkHost Network = "host"
+)
+
+// Deploy says how to build and start one side.
+type Deploy struct {
+	Backend Backend `toml:"backend" oneof:"process container compose external"`
+	// Build is a shell line, or "".
+	Build        string        `toml:"build"`
+	BuildEnv     Env           `toml:"build_env"`
+	BuildTimeout time.Duration `toml:"build_timeout" unit:"seconds"`
+	Cache        []HomePath    `toml:"cache"`
+	// Toolchains are absolute, or start with "~/".
+	Toolchains []string `toml:"toolchains"`
+	// HealthCheck is a URL path, or "" if an open port is enough.
+	HealthCheck string `toml:"health_check"`
+	// StartupTimeout runs from the start until the service is healthy.
+	StartupTimeout time.Duration `toml:"startup_timeout" unit:"seconds"`
+	// HealthTimeout runs from the port's opening until the service is healthy.
+	HealthTimeout   time.Duration `toml:"health_timeout" unit:"seconds"`
+	TeardownTimeout time.Duration `toml:"teardown_timeout" unit:"seconds"`
+	Isolation       Isolation     `toml:"isolation" oneof:"sandbox none"`
+	Network         Network       `toml:"network" oneof:"none host"`
+	Process         Process       `toml:"process"`
+	Container       Container     `toml:"container"`
+	Compose         Compose       `toml:"compose"`
+}
+
+// Process is the process backend's table.
+type Process struct {
+	// Command is a shell line. Args are added to it as they are, one word each.
+	Command    string            `toml:"command"`
+	Args       []string          `toml:"args"`
+	Env        map[string]string `toml:"env"`
+	WorkingDir RepoPath          `toml:"working_dir"`
+	// Port is 0 if the gate chooses.
+	Port int `toml:"port" min:"0" max:"65535"`
+}
+
+// Container is the container backend's table.
+type Container struct {
+	Dockerfile RepoPath `toml:"dockerfile"`
+	Context    RepoPath `toml:"context"`
+	Port       int      `toml:"port" min:"0" max:"65535"`
+}
+
+// Compose is the compose backend's table.
+type Compose struct {
+	Template RepoPath `toml:"compose_template"`
+	Command  string   `toml:"compose_command"`
+	Service  string   `toml:"service"`
+	Port     int      `toml:"port" min:"0" max:"65535"`
+}
+
+// Templates lists the files that a backend must be given from the control ref.
+func (d Deploy) Templates() []string {
+	if d.Compose.Template == "" {
+		return nil
+	}
+	return []string{string(d.Compose.Template)}
+}

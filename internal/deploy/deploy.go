@@ -1,0 +1,124 @@
+// Package deploy builds, starts and stops one side of an eval.
+//
+// An error from a Side is one of three kinds. A *Failure means that the side's
+// own code did not build or start. An error that wraps the context's means that
+// the caller gave up. Any other means that the gate's machinery failed, and says
+// nothing about the code.
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+)
+
+// Spec describes one side.
+type Spec struct {
+	Config config.Deploy
+	// Name is the side's name in messages, such as "baseline". Its code never sees it.
+	Name string
+	// Tree holds the side's files. The build writes there, and Stop empties it.
+	// The kernel shows a process where its mounts come from, so the paths of Tree
+	// and Scratch must not say which side this is: use random names.
+	Tree string
+	// Scratch is an empty private folder outside Tree. Stop empties it.
+	Scratch string
+	// Executable is a program that passes the arguments after "__sandbox" to
+	// sandbox.Main. The default is the running one.
+	Executable string
+	// BuildEnv is Config.BuildEnv resolved. Only the build gets it, and its
+	// secrets are masked in all output.
+	BuildEnv config.ResolvedEnv
+	// CacheDir keeps Config.Cache between builds; "" keeps nothing. Repositories
+	// must not share one.
+	CacheDir string
+	// WriteCache must be true only for a commit that is already on a gated branch.
+	WriteCache bool
+	// Hidden lists files and folders that the side must not see even if a
+	// toolchain holds them: the clone, its git folder, key files.
+	Hidden []string
+	// Unconfined runs the side without a sandbox whatever Config says.
+	Unconfined bool
+	// Endpoint is the origin of an external side.
+	Endpoint string
+	// Files holds Config.Templates as they are at the control ref, by path.
+	Files map[string][]byte
+}
+
+// Side is one version of the service. Call Build, then Start, and always Stop.
+type Side interface {
+	// Build prepares the side, and leaves no process running.
+	Build(ctx context.Context) error
+	// Start returns once the service is ready. The service then runs until Stop,
+	// whatever becomes of ctx.
+	Start(ctx context.Context) (Endpoint, error)
+	// Output returns the end of what the build and the service have printed. It
+	// may be called at any time. Once a holdout has run, it must not be published.
+	Output() string
+	// Stop ends the side's processes and removes what they wrote. It does so even
+	// if ctx is cancelled, and may be called again, but not during Build or Start.
+	Stop(ctx context.Context) error
+}
+
+// Endpoint is where a started side answers.
+type Endpoint struct {
+	// Origin is the side's "scheme://host:port".
+	Origin string
+	// Socket, if set, is the Unix socket that every connection to Origin must go
+	// through. Both sides then have the same Origin.
+	Socket string
+}
+
+// transport reaches the endpoint directly, whatever proxy the gate itself uses.
+func (e Endpoint) transport() *http.Transport {
+	return &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if e.Socket != "" {
+				network, address = "unix", e.Socket
+			}
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+	}
+}
+
+// Stage is a step of a deployment.
+type Stage string
+
+// The stages.
+const (
+	StageBuild Stage = "build"
+	StageStart Stage = "start"
+)
+
+// Failure says that a side's own code did not build or start.
+type Failure struct {
+	// Side is Spec.Name.
+	Side  string
+	Stage Stage
+	// Cause is in the gate's words, and holds nothing that the side printed.
+	Cause string
+	// Output is the end of what the side printed, with secrets masked. It is untrusted text.
+	Output string
+	next   string
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("the %s side did not %s: %s", f.Side, f.Stage, f.Cause)
+}
+
+// Hint says what to try next.
+func (f *Failure) Hint() string { return f.next }
+
+// New returns the side that spec describes. It starts nothing.
+func New(spec Spec) (Side, error) {
+	switch spec.Config.Backend {
+	default:
+		return nil, hint.With(fmt.Errorf("the %q backend is not available in this version", spec.Config.Backend),
+			`use backend = "process", or start both sides yourself and use "external"`)
+	}
+}
