@@ -1,0 +1,97 @@
+// Package mask hides secret values in text, both as they are and in the
+// encodings that an HTTP exchange commonly gives them.
+package mask
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"html"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	replacement = "***"
+	// minFragment keeps a short piece of a secret from masking unrelated text.
+	minFragment = 4
+)
+
+// Masker hides a fixed set of secrets. The zero value hides nothing.
+type Masker struct{ forms []string }
+
+// New returns a Masker for the secrets.
+func New(secrets []string) Masker {
+	var forms []string
+	for _, secret := range secrets {
+		forms = append(forms, encodings(secret)...)
+		forms = append(forms, encodings(strings.TrimSpace(secret))...)
+		for line := range strings.Lines(secret) {
+			if line = strings.TrimSpace(line); len(line) >= minFragment {
+				forms = append(forms, line)
+			}
+		}
+	}
+	slices.Sort(forms)
+	return Masker{slices.DeleteFunc(slices.Compact(forms), func(f string) bool { return f == "" })}
+}
+
+func encodings(secret string) []string {
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	asJSON, _ := json.Marshal(secret) // a string always encodes
+	asHex := hex.EncodeToString([]byte(secret))
+	forms := []string{
+		secret, strings.ToLower(secret), strings.ToUpper(secret), asHex, strings.ToUpper(asHex),
+		url.QueryEscape(secret), url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath(),
+		strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"), strings.ReplaceAll(secret, " ", "%20"),
+		html.EscapeString(secret), inner(strconv.Quote(secret)),
+		inner(string(asJSON)), strings.ReplaceAll(inner(string(asJSON)), "/", `\/`),
+	}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		forms = append(forms, encoding.EncodeToString([]byte(secret)))
+		// Inside longer text, such as Basic credentials, the secret starts at any of
+		// three offsets, and the characters at its ends depend on its neighbours.
+		for offset := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
+			if from, to := (offset*8+5)/6, (offset+len(secret))*8/6; to-from >= minFragment {
+				forms = append(forms, encoded[from:to])
+			}
+		}
+	}
+	return forms
+}
+
+// Hide replaces each stretch of text that secrets cover, overlapping ones
+// included. Call it before cutting text short: half a secret is not recognised.
+func (m Masker) Hide(text string) string {
+	var covered []bool
+	for _, form := range m.forms {
+		for from := 0; ; from += len(form) {
+			at := strings.Index(text[from:], form)
+			if at < 0 {
+				break
+			}
+			if covered == nil {
+				covered = make([]bool, len(text))
+			}
+			from += at
+			for i := range len(form) {
+				covered[from+i] = true
+			}
+		}
+	}
+	if covered == nil {
+		return text
+	}
+	var out strings.Builder
+	for i, hidden := range covered {
+		if !hidden {
+			out.WriteByte(text[i])
+		} else if i == 0 || !covered[i-1] {
+			out.WriteString(replacement)
+		}
+	}
+	return out.String()
+}
