@@ -117,6 +117,10 @@ func (f *Failure) Hint() string { return f.next }
 // New returns the side that spec describes. It starts nothing.
 func New(spec Spec) (Side, error) {
 	switch spec.Config.Backend {
+	case config.BackendProcess:
+		return newProcessSide(spec)
+	case config.BackendExternal:
+		return newExternalSide(spec)
 	default:
 		return nil, hint.With(fmt.Errorf("the %q backend is not available in this version", spec.Config.Backend),
 			`use backend = "process", or start both sides yourself and use "external"`)

@@ -1,0 +1,142 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// mirrorInto makes the folder dir equal to from.
+func mirrorInto(ctx context.Context, from *os.Root, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	to, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	return errors.Join(mirror(ctx, &workers, from, to), workers.Wait())
+}
+
+// mirror leaves out sockets, pipes and devices. Its folders are always writable
+// by their owner, so that they can be updated and removed.
+func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) error {
+	wanted, err := list(from)
+	if err != nil {
+		return err
+	}
+	present, err := list(to)
+	if err != nil {
+		return err
+	}
+	for name, old := range present {
+		if !unchanged(wanted[name], old) {
+			if err := to.RemoveAll(name); err != nil {
+				return err
+			}
+			delete(present, name)
+		}
+	}
+	for name, info := range wanted {
+		switch _, kept := present[name]; {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case info.IsDir():
+			err = mirrorFolder(ctx, workers, from, to, name)
+		case kept:
+		case info.Mode().IsRegular():
+			err = copyFile(from, to, info)
+		case info.Mode().Type() == fs.ModeSymlink:
+			err = copyLink(from, to, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func list(root *os.Root) (map[string]fs.FileInfo, error) {
+	dir, err := root.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	infos := make(map[string]fs.FileInfo, len(names))
+	for _, name := range names {
+		if infos[name], err = root.Lstat(name); err != nil {
+			return nil, err
+		}
+	}
+	return infos, nil
+}
+
+// unchanged judges files by size, time and permissions. Links are always made anew.
+func unchanged(wanted, old fs.FileInfo) bool {
+	switch {
+	case wanted == nil:
+		return false
+	case wanted.IsDir():
+		return old.IsDir()
+	}
+	return old.Mode().IsRegular() && wanted.Mode() == old.Mode() && wanted.Size() == old.Size() && wanted.ModTime().Equal(old.ModTime())
+}
+
+// mirrorFolder hands the folder to an idle worker, or else does it itself.
+func mirrorFolder(ctx context.Context, workers *errgroup.Group, fromParent, toParent *os.Root, name string) error {
+	if err := toParent.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	from, err := fromParent.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	to, err := toParent.OpenRoot(name)
+	if err != nil {
+		return errors.Join(err, from.Close())
+	}
+	work := func() error { return errors.Join(mirror(ctx, workers, from, to), from.Close(), to.Close()) }
+	if workers.TryGo(work) {
+		return nil
+	}
+	return work()
+}
+
+// copyFile drops set-user-ID bits. On Linux, io.Copy shares the blocks where
+// the file system can, and the copy is still a file of its own.
+func copyFile(from, to *os.Root, info fs.FileInfo) error {
+	source, err := from.Open(info.Name())
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := to.OpenFile(info.Name(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	if err = errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close()); err != nil {
+		return err
+	}
+	return to.Chtimes(info.Name(), info.ModTime(), info.ModTime())
+}
+
+func copyLink(from, to *os.Root, name string) error {
+	target, err := from.Readlink(name)
+	if err != nil {
+		return err
+	}
+	return to.Symlink(target, name)
+}

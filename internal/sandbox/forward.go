@@ -1,0 +1,77 @@
+package sandbox
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"time"
+)
+
+const pollInterval = 10 * time.Millisecond
+
+// dialProgram tries both loopback addresses, since "localhost" may mean either.
+func dialProgram(port int) (net.Conn, error) {
+	conn, err := net.Dial("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		return net.Dial("tcp6", net.JoinHostPort("::1", strconv.Itoa(port)))
+	}
+	return conn, nil
+}
+
+// awaitPort returns the program's address once it accepts. The gate cannot tell
+// that from outside, where the forwarder accepts from the start.
+func awaitPort(port int) string {
+	for {
+		if conn, err := dialProgram(port); err == nil {
+			address := conn.RemoteAddr().String()
+			_ = conn.Close()
+			return address
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+// forward carries connections from the gate's socket to the program's port, for
+// as long as the supervisor lives.
+func forward(socket *os.File, port int) error {
+	listener, err := net.FileListener(socket)
+	if err = errors.Join(err, socket.Close()); err != nil {
+		return err
+	}
+	go func() {
+		for {
+			if outside, err := listener.Accept(); err == nil {
+				go carry(outside, port)
+			} else {
+				time.Sleep(pollInterval) // out of descriptors, until a connection ends
+			}
+		}
+	}()
+	return nil
+}
+
+func carry(outside net.Conn, port int) {
+	defer outside.Close()
+	inside, err := dialProgram(port)
+	if err != nil {
+		return
+	}
+	defer inside.Close()
+	sent := make(chan struct{})
+	go func() {
+		relay(inside, outside)
+		close(sent)
+	}()
+	relay(outside, inside)
+	<-sent
+}
+
+// relay copies one direction and passes its end on, leaving the other open.
+func relay(to, from net.Conn) {
+	_, _ = io.Copy(to, from)
+	if half, ok := to.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
+}

@@ -1,0 +1,176 @@
+// Package sandbox runs untrusted programs under bubblewrap.
+//
+// Survey works out which parts of the machine a program may read, and Start runs
+// it there. Each program has a supervisor, which is this executable again (see
+// Main): it is the sandbox's first process, carries connections in, and ends the
+// whole process tree when the program exits, is stopped, or loses the gate.
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// Subcommand is the first argument with which the executable is run as a supervisor.
+const Subcommand = "__sandbox"
+
+// outputDelay bounds the wait for an escaped process that holds the output open.
+const outputDelay = 2 * time.Second
+
+// Command is a program to run.
+type Command struct {
+	// Executable passes the arguments after Subcommand to Main.
+	Executable string
+	// Args starts with the program's absolute path.
+	Args []string
+	Dir  string
+	// Env is the program's whole environment. No other process is given it.
+	Env []string
+	// Output receives both standard output and standard error.
+	Output io.Writer
+	// Walls confines the program. If nil, it is only supervised.
+	Walls *Walls
+	// Port, if set, is the loopback port on which the program will listen.
+	Port int
+	// Listener, if set, is a listening socket whose connections are carried to Port.
+	Listener *os.File
+	// Grace is the time between SIGTERM and SIGKILL when it is stopped.
+	Grace time.Duration
+}
+
+// ExitError says that the program itself did not succeed, as opposed to the
+// sandbox around it. It reads as a predicate: "exited with status 1".
+type ExitError struct{ how string }
+
+func (e *ExitError) Error() string { return e.how }
+
+// Process is a started program.
+type Process struct {
+	supervisor *exec.Cmd
+	// lifeline carries the plan. Its closing, even by the gate's death, is the order to stop.
+	lifeline  *os.File
+	listening chan string
+	done      chan struct{}
+	err       error
+}
+
+// Start runs a program. The caller must Stop it, unless it is Done.
+func Start(c Command) (*Process, error) {
+	var theirs inheritance
+	defer theirs.close()
+	lifeline, events, err := theirs.connect()
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{lifeline: lifeline, listening: make(chan string, 1), done: make(chan struct{})}
+	if p.supervisor, err = supervisorCommand(c, &theirs); err == nil {
+		started := make(chan error)
+		go p.run(started, events, c.Walls != nil)
+		err = <-started
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), lifeline.Close(), events.Close())
+	}
+	// If this write is lost, the supervisor is gone, which run reports.
+	go func() {
+		_ = json.NewEncoder(lifeline).Encode(plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace})
+	}()
+	return p, nil
+}
+
+func supervisorCommand(c Command, theirs *inheritance) (*exec.Cmd, error) {
+	if c.Listener != nil {
+		theirs.lend(c.Listener)
+	}
+	argv := []string{c.Executable, Subcommand}
+	if c.Walls != nil {
+		var err error
+		if argv, err = c.Walls.commandLine(theirs); err != nil {
+			return nil, err
+		}
+		argv = append(argv, "--ro-bind", c.Executable, supervisorPath, "--remount-ro", "/", "--", supervisorPath, Subcommand)
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = []string{}
+	cmd.Stdout, cmd.Stderr = c.Output, c.Output
+	cmd.ExtraFiles = theirs.files
+	cmd.WaitDelay = outputDelay
+	// Ctrl-C must reach the gate alone, or the program's death would look like its own fault.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, nil
+}
+
+func (p *Process) run(started chan<- error, events *os.File, confined bool) {
+	// bubblewrap dies with the thread that started it, so that thread must be kept.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := p.supervisor.Start()
+	if started <- err; err != nil {
+		return
+	}
+	defer close(p.done)
+
+	var group int
+	var end *ending
+	for decoder := json.NewDecoder(events); ; {
+		var e event
+		if decoder.Decode(&e) != nil {
+			break
+		}
+		switch {
+		case e.Group != 0:
+			group = e.Group
+		case e.Listening != "":
+			select {
+			case p.listening <- e.Listening:
+			default:
+			}
+		case e.End != nil:
+			end = e.End
+		}
+	}
+	if end == nil && !confined && group > 1 {
+		_ = syscall.Kill(-group, syscall.SIGKILL) // the supervisor was killed before it could
+	}
+	_, _ = p.lifeline.Close(), events.Close()
+	_ = p.supervisor.Wait()
+	switch {
+	case end == nil:
+		p.err = fmt.Errorf("the sandbox ended before its program did (%s)", p.supervisor.ProcessState)
+	case end.Failure != "":
+		p.err = &ExitError{end.Failure}
+	}
+}
+
+// Listening yields the address of Command.Port once it accepts connections.
+func (p *Process) Listening() <-chan string { return p.listening }
+
+// Done is closed when the program and all that it started have ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits until Done. It returns nil if the program exited with status 0, an
+// *ExitError if it ended otherwise, and another error if the sandbox failed.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
+
+// Stop ends the program and waits until Done. When ctx ends, it stops waiting
+// for the supervisor and kills it.
+func (p *Process) Stop(ctx context.Context) {
+	_ = p.lifeline.Close()
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+		_ = p.supervisor.Process.Kill()
+		<-p.done
+	}
+}
