@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// builtin is a library function that needs its run.
+type builtin func(*run, *lua.LState) int
+
+// shared makes a function value that any state may hold: without setfenv, a
+// script cannot change one.
+func shared(f builtin) *lua.LFunction {
+	return &lua.LFunction{IsG: true, GFunction: func(state *lua.LState) int { return f(runOf(state), state) }}
+}
+
+// library is the content of one table, in a fixed order so that pairs repeats.
+type library []libraryEntry
+
+type libraryEntry struct {
+	name  string
+	value lua.LValue
+}
+
+// newLibrary takes the names listed in keep from a stock table, and adds ours.
+func newLibrary(stock lua.LValue, keep string, ours map[string]builtin) library {
+	var lib library
+	for name := range strings.FieldsSeq(keep) {
+		lib = append(lib, libraryEntry{name, stock.(*lua.LTable).RawGetString(name)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(ours)) {
+		lib = append(lib, libraryEntry{name, shared(ours[name])})
+	}
+	return lib
+}
+
+func (lib library) fill(table *lua.LTable) *lua.LTable {
+	for _, entry := range lib {
+		table.RawSetString(entry.name, entry.value)
+	}
+	return table
+}
+
+func (lib library) table(state *lua.LState) *lua.LTable {
+	return lib.fill(state.CreateTable(0, len(lib)))
+}
+
+// libraries is the allow-list: a script can reach nothing that is not named here.
+type libraries struct {
+	base, strings, table, math, os, coroutine, utf8, sigil, sigilMeta, json library
+}
+
+var allowed = sync.OnceValue(func() *libraries {
+	stock := lua.NewState().G.Global
+	return &libraries{
+		base: append(newLibrary(stock,
+			"_VERSION error getmetatable ipairs next pairs rawequal rawget rawset select setmetatable tonumber tostring type unpack",
+			map[string]builtin{
+				"assert": (*run).assert, "pcall": (*run).pcall, "xpcall": (*run).xpcall, "print": (*run).log, "require": (*run).require,
+				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect,
+			}), libraryEntry{"expect", expectFunction}),
+		strings: newLibrary(stock.RawGetString("string"), "byte char find format gmatch gsub len lower match reverse sub upper",
+			map[string]builtin{"rep": (*run).repeat}),
+		table: append(newLibrary(stock.RawGetString("table"), "getn insert maxn remove sort",
+			map[string]builtin{"concat": (*run).concat, "pack": (*run).pack}), libraryEntry{"unpack", stock.RawGetString("unpack")}),
+		math: append(newLibrary(stock.RawGetString("math"),
+			"abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp ldexp log log10 max min modf pi pow rad sin sinh sqrt tan tanh",
+			map[string]builtin{"random": (*run).mathRandom, "randomseed": (*run).keepSeed}), libraryEntry{"huge", lua.LNumber(math.Inf(1))}),
+		os:        newLibrary(stock.RawGetString("os"), "clock date time", nil),
+		coroutine: newLibrary(stock.RawGetString("coroutine"), "create resume running status wrap yield", nil),
+		utf8:      utf8Library(),
+		sigil: append(verbs(""), newLibrary(nil, "",
+			map[string]builtin{"service": (*run).service, "env": (*run).env, "log": (*run).log, "sleep": (*run).sleep})...),
+		sigilMeta: newLibrary(nil, "", map[string]builtin{"__index": (*run).missingSigilField}),
+		json:      newLibrary(nil, "", map[string]builtin{"encode": (*run).jsonEncode, "decode": (*run).jsonDecode, "array": (*run).jsonArray}),
+	}
+})
+
+func (r *run) newState() *lua.LState {
+	state := lua.NewState(lua.Options{
+		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: 1024,
+		RegistrySize: 128, RegistryGrowStep: 1024, RegistryMaxSize: 1 << 18,
+	})
+	state.SetContext(r.ctx)
+	libs := allowed()
+	r.json = newJSONCodec(state)
+	r.globals = libs.base.fill(state.G.Global)
+
+	stringTable, stringMeta := libs.strings.table(state), state.CreateTable(0, 1)
+	stringMeta.RawSetString("__index", stringTable)
+	state.SetMetatable(lua.LString(""), stringMeta)
+
+	sigil, json := libs.sigil.table(state), libs.json.table(state)
+	json.RawSetString("null", r.json.null)
+	sigil.RawSetString("json", json)
+	sigil.Metatable = libs.sigilMeta.table(state)
+
+	library{
+		{"_G", r.globals}, {"sigil", sigil}, {"string", stringTable}, {"table", libs.table.table(state)}, {"math", libs.math.table(state)},
+		{"os", libs.os.table(state)}, {"coroutine", libs.coroutine.table(state)}, {"utf8", libs.utf8.table(state)},
+	}.fill(r.globals)
+	return state
+}
