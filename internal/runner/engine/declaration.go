@@ -110,7 +110,12 @@ func (r *run) stringList(value lua.LValue, name string) []string {
 		if key != lua.LNumber(len(list)+1) || item.Type() != lua.LTString || len(list) == maxListLength {
 			r.malformed("%s must be a list of at most %d strings", name, maxListLength)
 		}
-		list = append(list, r.engine.clean(item.String(), maxLine))
+		// What the file spells out is no secret, and a masked tag would miss its never_auto.
+		text := item.String()
+		if len(text) > maxLine || !slices.ContainsFunc(r.chunk.lines, func(line string) bool { return strings.Contains(line, text) }) {
+			text = r.engine.clean(text, maxLine)
+		}
+		list = append(list, text)
 	}
 	return list
 }

@@ -125,7 +125,7 @@ func (r *run) conclude(err error) {
 		}
 		failure := r.engine.failureAt(at, class, message)
 		r.explainCrash(failure, at)
-		r.record(failure, false)
+		r.record(failure, !r.driving)
 	}
 }
 
