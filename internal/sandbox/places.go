@@ -31,7 +31,7 @@ var sharedPaths = []string{
 // secretPaths are where common tools keep credentials and sockets.
 var secretPaths = []string{
 	"~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.kube", "~/.netrc", "~/.git-credentials", "~/.npmrc", "~/.pypirc",
-	"~/.docker", "~/.config/gh", "~/.config/gcloud", "~/.config/sigil-ci", "~/.gem/credentials",
+	"~/.docker", "~/.config/gh", "~/.config/gcloud", "~/.gem/credentials",
 	"~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.m2/settings.xml", "~/.gradle/gradle.properties",
 	"/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private",
 	"/usr/etc", "/usr/local/etc/npmrc", "/usr/local/etc/ssh", "/usr/local/etc/ssl/private",
@@ -41,6 +41,9 @@ func secretPathsFromEnv() []string {
 	paths := []string{os.Getenv("SSH_AUTH_SOCK"), os.Getenv("XDG_RUNTIME_DIR")}
 	if socket, local := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://"); local {
 		paths = append(paths, socket)
+	}
+	if dir, err := os.UserConfigDir(); err == nil {
+		paths = append(paths, filepath.Join(dir, "sigil-ci"), filepath.Join(dir, "gh"))
 	}
 	if cargo := os.Getenv("CARGO_HOME"); cargo != "" {
 		paths = append(paths, filepath.Join(cargo, "credentials"), filepath.Join(cargo, "credentials.toml"))

@@ -26,8 +26,6 @@ const (
 	userID         = "1000"
 )
 
-const noSandboxFallback = `, or accept the risk with isolation = "none" under [deploy]`
-
 // Walls is all that a confined program can reach.
 type Walls struct {
 	// View is what it can read.
@@ -80,12 +78,12 @@ func (w *Walls) commandLine(theirs *inheritance) ([]string, error) {
 
 func findBubblewrap() (string, error) {
 	if runtime.GOOS != "linux" {
-		return "", hint.With(errors.New("no sandbox is available: bubblewrap needs Linux"), "run the gate on Linux"+noSandboxFallback)
+		return "", hint.With(errors.New("no sandbox is available: bubblewrap needs Linux"), "run the gate on Linux")
 	}
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
 		return "", hint.With(errors.New("no sandbox is available: bwrap is not on PATH"),
-			"install bubblewrap (sudo apt-get install bubblewrap)"+noSandboxFallback)
+			"install bubblewrap (sudo apt-get install bubblewrap)")
 	}
 	return bwrap, nil
 }
@@ -110,5 +108,5 @@ func Probe(ctx context.Context) error {
 	}
 	return hint.With(fmt.Errorf("no sandbox is available: %s (%w)", bytes.TrimSpace(output), err),
 		"allow user namespaces (on Ubuntu 24.04: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0; "+
-			"in a container: run the gate on the host)"+noSandboxFallback)
+			"in a container: run the gate on the host)")
 }
