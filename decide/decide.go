@@ -49,8 +49,16 @@ func (d Decision) Cap() (Code, bool) {
 }
 
 // Decide judges the facts.
-func Decide(f Facts) Decision {
-	reasons := findings(f)
+func Decide(f Facts) Decision { return conclude(f, append(gapReasons(f), apply(rules, f)...)) }
+
+// Reconsider judges again a change that was allowed, by the facts that can have
+// changed since: its tags and base, the eval's age, the mode and the gate's
+// authority. It looks at no scenario, so it is no substitute for [Decide].
+func Reconsider(f Facts) Decision {
+	return conclude(f, apply([]rule{evalExpired, neverAuto, baseNotGated}, f))
+}
+
+func conclude(f Facts, reasons []Reason) Decision {
 	switch {
 	case f.Failure != "":
 		// The findings stand: a failure must never soften a BLOCK.

@@ -9,14 +9,16 @@ import (
 	"time"
 )
 
-// rules are the findings, each giving at most one reason.
-var rules = []func(Facts) (Reason, bool){
+// rule gives at most one finding.
+type rule func(Facts) (Reason, bool)
+
+var rules = []rule{
 	regression, holdoutFailed, lowSatisfaction, newFlake, lowConfidence, behaviourChanged,
 	noScenarios, evalExpired, governanceChanged, neverAuto, baseNotGated, regoPolicy,
 }
 
-func findings(f Facts) []Reason {
-	reasons := gapReasons(f)
+func apply(rules []rule, f Facts) []Reason {
+	var reasons []Reason
 	for _, rule := range rules {
 		if reason, found := rule(f); found {
 			reasons = append(reasons, reason)

@@ -85,6 +85,11 @@ type Decision struct {
 	Author  string   `json:"author,omitempty"`
 	Verdict Verdict  `json:"verdict"`
 	Reasons []Reason `json:"reasons,omitempty"`
+	// Baseline is the commit that the change was compared with, at EvaluatedAt.
+	Baseline    string    `json:"baseline,omitempty"`
+	EvaluatedAt time.Time `json:"evaluated_at,omitzero"`
+	// Description is the text of the commit status.
+	Description string `json:"description"`
 	// Clean is true if deciding was finished and there were no findings.
 	Clean bool `json:"clean"`
 	// Mode is unset, shadow, advisory or auto.

@@ -20,9 +20,8 @@ const (
 
 // Eval is an eval without a decision.
 type Eval struct {
-	Subject  string
-	Result   result.Result
-	Warnings []string
+	Subject string
+	Result  result.Result
 }
 
 // Status returns whether the eval is complete and passing. One in which no
@@ -42,7 +41,7 @@ func (e Eval) Document() EvalDocument {
 	r := e.Result
 	return EvalDocument{
 		SchemaVersion: SchemaVersion, Service: r.Service, EvalID: r.ID, HeadSHA: r.Provenance.Head, BaselineSHA: r.Provenance.Baseline,
-		Status: e.Status(), Gaps: orEmpty(r.Gaps), Findings: findingsOf(r), Warnings: orEmpty(e.Warnings),
+		Status: e.Status(), Gaps: orEmpty(r.Gaps), Findings: findingsOf(r), Warnings: orEmpty(e.Result.Warnings),
 	}
 }
 
@@ -63,7 +62,7 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 		labelled(&b, "Next", gap.NextStep())
 	}
 	labelled(&b, "Eval", v.evalLine())
-	for _, warning := range e.Warnings {
+	for _, warning := range e.Result.Warnings {
 		labelled(&b, "Warning", warning)
 	}
 	colour := map[EvalStatus]string{EvalPass: green, EvalFail: red, EvalIncomplete: yellow}[e.Status()]

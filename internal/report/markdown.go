@@ -94,7 +94,6 @@ func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
 		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", string(output[max(0, len(output)-maxOutput):])))
 	}
 	v.writeHoldouts(b)
-	paragraph(b, "Resolved", v.Resolution)
 	paragraph(b, "Trust", v.trustLine())
 	if v.Decision.Verdict == decide.Allow {
 		paragraph(b, "Merge", v.Merge.Reason)

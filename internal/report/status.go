@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -83,6 +84,15 @@ func (v Verdict) summary() string {
 		parts = append(parts, strings.Join(others, ", "))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// StatusWithdrawn is the description for a verdict that was green, and no longer holds.
+func StatusWithdrawn(d decide.Decision) string {
+	var words []string
+	for _, r := range d.Reasons {
+		words = append(words, cmp.Or(briefly[r.Code], "no longer in auto mode"))
+	}
+	return fmt.Sprintf("sigil: %s — %s", d.Verdict, strings.Join(words, ", "))
 }
 
 // Count writes a number with its noun, as in "2 regressions".

@@ -22,7 +22,8 @@ type Result struct {
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.
-	Output string `json:"output,omitempty"`
+	Output   string   `json:"output,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Provenance is what an eval was run on.

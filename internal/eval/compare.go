@@ -1,0 +1,84 @@
+package eval
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+)
+
+// flakeMargin is how many more runs must fail on the change than on the
+// baseline before the flake is put down to the change.
+const flakeMargin = 4
+
+// outcomeOf adds up a scenario's runs. newer says that the scenario was added
+// or changed after the baseline.
+func outcomeOf(file wire.FileResult, newer bool) decide.Outcome {
+	pr, baseline := file.Runs[wire.PR], file.Runs[wire.Baseline]
+	failedPR, failedBaseline := wire.Failed(pr), wire.Failed(baseline)
+	alwaysPR, alwaysBaseline := failedPR == len(pr), failedBaseline == len(baseline)
+	switch {
+	case failedPR == 0:
+		return decide.Passed
+	case alwaysPR && alwaysBaseline && newer:
+		return decide.Skipped
+	case alwaysBaseline:
+		return decide.AlreadyFailing
+	case alwaysPR && 2*failedBaseline < len(baseline):
+		return decide.Regressed
+	case failedPR-failedBaseline >= flakeMargin, wire.TimedOut(pr) && !wire.TimedOut(baseline):
+		return decide.NewlyFlaky
+	}
+	return decide.Flaky
+}
+
+// compare returns a scenario's result. It is public only for a visible one.
+func (e *evaluation) compare(file wire.FileResult) result.Scenario {
+	s := result.Scenario{
+		ID: file.ID, Outcome: outcomeOf(file, e.Newer[file.Path]),
+		Quarantined: e.Config.Eval.Quarantined(file.ID, e.Now()),
+	}
+	if s.Outcome == decide.Passed {
+		return s
+	}
+	pr, baseline := file.Runs[wire.PR], file.Runs[wire.Baseline]
+	s.Title, s.Priority, s.Tags = file.Meta.Title, decide.Priority(file.Meta.Priority), file.Meta.Tags
+	s.PR = result.Runs{Total: len(pr), Failed: wire.Failed(pr)}
+	s.Baseline = result.Runs{Total: len(baseline), Failed: wire.Failed(baseline)}
+	s.File, s.Intended = file.Path, e.Edited[file.Path]
+	failure := firstFailed(pr).Failure
+	s.Failure, s.FailureClass, s.Line = failure.Text(), string(failure.Class), lineIn(file.Path, failure.Message)
+	if s.Outcome == decide.Flaky && onlyFirstPasses(pr) && onlyFirstPasses(baseline) {
+		s.Hint = "Only the first run passes on either side: the scenario needs a reset hook or generated data."
+	}
+	return s
+}
+
+// firstFailed returns the first run that failed, or else the first.
+func firstFailed(runs []wire.Run) wire.Run {
+	for _, run := range runs {
+		if !run.Passed {
+			return run
+		}
+	}
+	return runs[0]
+}
+
+func onlyFirstPasses(runs []wire.Run) bool {
+	return runs[0].Passed && wire.Failed(runs) == len(runs)-1
+}
+
+var lineNumber = regexp.MustCompile(`^:(\d+):`)
+
+// lineIn returns the line of path that a message starts with, or 0.
+func lineIn(path, message string) int {
+	m := lineNumber.FindStringSubmatch(strings.TrimPrefix(message, path))
+	if m == nil {
+		return 0
+	}
+	line, _ := strconv.Atoi(m[1])
+	return line
+}

@@ -1,0 +1,206 @@
+// Package eval starts a change and its baseline, runs the scenarios against
+// both and compares them. Start at [Run]. What the holdouts hold, and all that
+// the service says once it has seen one, leaves this package only sealed.
+package eval
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/runner/observer"
+	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+)
+
+// RunnerCommand is the hidden command of this program that is the runner.
+const RunnerCommand = "__runner"
+
+// Host is the machine that evals run on.
+type Host struct {
+	// CacheDir keeps build caches between evals of one repository.
+	CacheDir string
+	// Hidden lists the files and folders that no side may see.
+	Hidden    []string
+	LookupEnv func(name string) (string, bool)
+	// ProbeSandbox says why no sandbox can be had, if none can.
+	ProbeSandbox func(context.Context) error
+	// Developer lets an eval go on without a sandbox, with a warning.
+	Developer bool
+	// PREndpoint and BaselineEndpoint are the sides of the external backend.
+	PREndpoint, BaselineEndpoint string
+	// Progress is told of each stage, in text that the author may read.
+	Progress func(line string)
+}
+
+// Request is one eval to run. All of it comes from the control ref, except the two trees.
+type Request struct {
+	Config    *config.Config
+	Service   config.Service
+	Set       *scenario.Set
+	Templates map[string][]byte
+	// Blank is the result to fill in, with its id and provenance.
+	Blank result.Result
+	// Export writes a tree into an empty folder.
+	Export func(ctx context.Context, tree, dir string) error
+	// Edited holds the paths that the change touches; Newer, those that differ
+	// between the baseline and the control ref.
+	Edited, Newer map[string]bool
+	// BaselineGated is true if the baseline is already on a gated branch.
+	BaselineGated bool
+	FromFork      bool
+	// Identity opens the holdouts. It may be nil.
+	Identity *keys.Identity
+	// HoldoutsBarred, if set, says why holdouts must not run.
+	HoldoutsBarred *decide.Gap
+	Now            func() time.Time
+}
+
+// Outcome is what an eval leaves behind.
+type Outcome struct {
+	Result result.Result
+	// Sealed is the full report, or nil if it would add nothing to Result.
+	Sealed   []byte
+	Evidence *evidence.Record
+}
+
+// evaluation is one eval in progress.
+type evaluation struct {
+	Host
+	Request
+	Outcome
+	full FullReport
+}
+
+// Run runs the eval, and leaves no process or folder behind. It has no error:
+// whatever goes wrong is a gap in the result.
+func Run(ctx context.Context, host Host, request Request) Outcome {
+	e := &evaluation{Host: host, Request: request, Outcome: Outcome{Result: request.Blank, Evidence: &evidence.Record{}}}
+	e.Result.Holdouts = result.Holdouts{State: result.HoldoutsNone}
+	if total := len(e.Set.Holdouts); total > 0 {
+		e.Result.Holdouts = result.Holdouts{State: result.HoldoutsSkipped, Total: total}
+	}
+	if len(e.Set.Visible)+len(e.Set.Holdouts) > 0 {
+		if err := e.run(ctx); err != nil {
+			e.Result = e.Result.WithGap(GapFor(ctx, err))
+		}
+	}
+	e.Result.FinishedAt = e.Now().UTC()
+	e.seal()
+	return e.Outcome
+}
+
+// GapFor returns the gap that an error of the gate's own machinery leaves.
+func GapFor(ctx context.Context, err error) decide.Gap {
+	if ctx.Err() != nil {
+		return decide.Gap{Code: decide.EvalIncomplete, Cause: "the run was interrupted", Next: "run the check again"}
+	}
+	if gap, ok := errors.AsType[gapError](err); ok {
+		return decide.Gap(gap)
+	}
+	return decide.Gap{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
+}
+
+// gapError ends an eval with a gap of a particular kind.
+type gapError decide.Gap
+
+func (g gapError) Error() string { return g.Cause }
+
+func (e *evaluation) run(ctx context.Context) error {
+	job, err := e.job()
+	if err != nil {
+		return err
+	}
+	hidden := e.openHoldouts()
+	sides, err := e.newSides(ctx, job.Secrets())
+	defer e.stop(ctx, sides)
+	if err != nil {
+		return err
+	}
+	if job.Targets, err = e.start(ctx, sides); err != nil {
+		return err
+	}
+	e.Progress(fmt.Sprintf("running %d visible scenarios on both sides", len(job.Scenarios)))
+	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}}, job)
+	if err != nil {
+		return err
+	}
+	defer func() { e.Evidence, _ = session.Finish() }()
+
+	if err := e.runVisible(session, sides); err != nil {
+		session.SkipHoldouts("the visible scenarios did not all run")
+		return err
+	}
+	if hidden != nil && !e.blockedAlready() {
+		return e.runHoldouts(session, hidden, sides)
+	}
+	session.SkipHoldouts(string(e.Result.Holdouts.State))
+	_, err = session.Finish()
+	return err
+}
+
+func (e *evaluation) runVisible(session *observer.Session, sides *sides) error {
+	files, err := session.Visible()
+	var unloadable []wire.FileResult
+	for _, file := range files {
+		if file.LoadError != nil {
+			unloadable = append(unloadable, file)
+			continue
+		}
+		e.Result.Scenarios = append(e.Result.Scenarios, e.compare(file))
+		e.full.addVisible(file)
+	}
+	if e.Result.Failing() {
+		e.Result.Output = sides.pr.Output()
+	}
+	if err != nil || len(unloadable) == 0 {
+		return err
+	}
+	cause := "a scenario cannot load: " + unloadable[0].LoadError.Message
+	if more := len(unloadable) - 1; more > 0 {
+		cause += fmt.Sprintf(" (and %d more)", more)
+	}
+	return gapError{Code: decide.EvalIncomplete, Cause: cause, Next: "fix the scenario on the control branch"}
+}
+
+// blockedAlready reports whether the visible results mean BLOCK, in which case
+// the holdouts could only leak.
+func (e *evaluation) blockedAlready() bool {
+	return decide.Decide(decide.Facts{Policy: e.Service.DecidePolicy, Eval: e.Result.Facts(0)}).Verdict == decide.Block
+}
+
+func (e *evaluation) job() (wire.Job, error) {
+	settings := e.Config.Eval
+	job := wire.Job{
+		Invocation: rand.Text(), Seed: e.Result.Provenance.Seed,
+		Runs: settings.RunsPerScenario, Concurrency: settings.ScenarioConcurrency, Budget: settings.Budget,
+		Env: map[string]wire.EnvValue{}, Services: map[string]string{}, DeniedCapabilities: settings.DeniedCapabilities,
+		Helpers: e.Set.Helpers, Scenarios: e.Set.Visible, Holdouts: len(e.Set.Holdouts),
+	}
+	env, err := e.resolve("[scenario.env]", e.Config.Scenario.Env)
+	for name, value := range env.Values {
+		job.Env[name] = wire.EnvValue{Value: value, Secret: e.Config.Scenario.Env[name].From != ""}
+	}
+	for _, hook := range e.Config.Scenario.Reset {
+		job.Resets = append(job.Resets, wire.Reset(hook))
+	}
+	for _, origin := range settings.AllowedOrigins {
+		job.AllowedOrigins = append(job.AllowedOrigins, string(origin))
+	}
+	for name, origin := range settings.Services {
+		job.Services[name] = string(origin)
+	}
+	return job, err
+}
+
+func (e *evaluation) warn(format string, args ...any) {
+	e.Result.Warnings = append(e.Result.Warnings, fmt.Sprintf(format, args...))
+}

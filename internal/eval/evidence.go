@@ -1,0 +1,51 @@
+package eval
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// EvidenceDir is where a run's evidence goes. With no Path, it goes nowhere.
+type EvidenceDir struct {
+	Path string
+	// Shared gives each service a folder of its own below Path.
+	Shared bool
+}
+
+// Write writes the journal and observed.json. published is the result as the
+// author gets to see it, since people upload the folder.
+func (d EvidenceDir) Write(record *evidence.Record, published result.Result) error {
+	dir := d.Path
+	if dir == "" {
+		return nil
+	}
+	if d.Shared {
+		dir = filepath.Join(dir, published.Service)
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	claim := evidence.Settlement{Verdict: evidence.CompletePass}
+	switch tally := published.Tally(); {
+	case !published.Complete():
+		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: published.Gaps[0].Cause}
+	case tally.Counted() == 0:
+		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: "no scenario counted"}
+	case tally.Failed > 0:
+		claim.Verdict = evidence.CompleteFail
+	}
+	for _, s := range published.Scenarios {
+		if s.Outcome == decide.Flaky || s.Outcome == decide.Skipped || s.Quarantined {
+			claim.Excused = append(claim.Excused, s.ID)
+		}
+	}
+	// The journal's totals would show how far holdouts got whose results are withheld.
+	if published.Holdouts.State == result.HoldoutsWithheld {
+		record = &evidence.Record{}
+	}
+	return record.Write(dir, claim)
+}

@@ -1,0 +1,173 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/deploy"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+)
+
+// side is one version of the service, and how far it got.
+type side struct {
+	deploy.Side
+	tree, dir string
+	endpoint  deploy.Endpoint
+	err       error
+}
+
+type sides struct {
+	root         string
+	pr, baseline side
+}
+
+// each works on both sides at once, leaving out one that has already failed.
+func (s *sides) each(work func(*side) error) {
+	var wg sync.WaitGroup
+	for _, one := range []*side{&s.pr, &s.baseline} {
+		if one.err == nil {
+			wg.Go(func() {
+				// Unrecovered here, a panic would skip teardown and exit as if for BLOCK.
+				defer func() {
+					if cause := recover(); cause != nil {
+						one.err = fmt.Errorf("internal error: %v", cause)
+					}
+				}()
+				one.err = work(one)
+			})
+		}
+	}
+	wg.Wait()
+}
+
+// newSides prepares both sides. The caller must stop the result even after an error.
+func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*sides, error) {
+	provenance := e.Result.Provenance
+	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}}
+	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates}
+	var err error
+	if spec.Unconfined, err = e.unconfined(ctx); err != nil {
+		return s, err
+	}
+	if spec.BuildEnv, err = e.resolve("build_env", e.Service.Deploy.BuildEnv); err != nil {
+		return s, err
+	}
+	// The service is sent the scenarios' secrets, and may print them.
+	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, scenarioSecrets)
+	if s.root, err = os.MkdirTemp("", "sigil-"); err != nil {
+		return s, err
+	}
+
+	pr, baseline := spec, spec
+	pr.Name, pr.Endpoint = "pull request", e.PREndpoint
+	baseline.Name, baseline.Endpoint, baseline.WriteCache = "baseline", e.BaselineEndpoint, e.BaselineGated
+	if e.FromFork && len(spec.BuildEnv.Values) > 0 {
+		e.warn("build_env is withheld from a pull request that comes from a fork")
+		pr.BuildEnv.Values = nil
+		// A baseline that is not on a gated branch is somebody's unreviewed code too.
+		if !e.BaselineGated {
+			baseline.BuildEnv.Values = nil
+		}
+	}
+	if err := s.pr.prepare(s.root, pr); err != nil {
+		return s, err
+	}
+	return s, s.baseline.prepare(s.root, baseline)
+}
+
+// unconfined reports whether the sides must run without the sandbox that the config asks for.
+func (e *evaluation) unconfined(ctx context.Context) (bool, error) {
+	if d := e.Service.Deploy; d.Backend != config.BackendProcess || d.Isolation == config.IsolationNone {
+		return false, nil
+	}
+	err := e.ProbeSandbox(ctx)
+	switch {
+	case err == nil:
+		return false, nil
+	case e.Developer:
+		e.warn("the change ran without a sandbox, with your own access to this machine: %v", err)
+		return true, nil
+	}
+	return false, hint.With(fmt.Errorf("the pull request's code was not run, as there is no sandbox: %w", err),
+		hint.Of(err)+`; or, to accept the risk, set isolation = "none" in [deploy]`)
+}
+
+func (s *side) prepare(root string, spec deploy.Spec) error {
+	// A process can see where its files are, so the name must not give its side away.
+	home, err := os.MkdirTemp(root, "")
+	if err != nil {
+		return err
+	}
+	spec.Tree, spec.Scratch = filepath.Join(home, "tree"), filepath.Join(home, "tmp")
+	if err := errors.Join(os.Mkdir(spec.Tree, 0o755), os.Mkdir(spec.Scratch, 0o700)); err != nil {
+		return err
+	}
+	s.dir = spec.Tree
+	s.Side, err = deploy.New(spec)
+	return err
+}
+
+// start builds and starts both sides. Neither service starts until both builds
+// have ended, because a build has the network.
+func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error) {
+	if e.Service.Deploy.Backend != config.BackendExternal {
+		e.Progress("building the change and its baseline")
+		s.each(func(one *side) error {
+			if err := e.Export(ctx, one.tree, one.dir); err != nil {
+				return err
+			}
+			return one.Build(ctx)
+		})
+	}
+	if s.baseline.err == nil {
+		e.Progress("waiting for both sides to become healthy")
+		s.each(func(one *side) (err error) {
+			one.endpoint, err = one.Start(ctx)
+			return err
+		})
+	}
+	if s.baseline.err != nil {
+		return nil, e.deployError(s.baseline.err, decide.BaselineDeployFailed)
+	}
+	if s.pr.err != nil {
+		return nil, e.deployError(s.pr.err, decide.PRDeployFailed)
+	}
+	return []wire.Target{wire.PR: wire.Target(s.pr.endpoint), wire.Baseline: wire.Target(s.baseline.endpoint)}, nil
+}
+
+// deployError blames a side only for what its own code did.
+func (e *evaluation) deployError(err error, code decide.Code) error {
+	failure, own := errors.AsType[*deploy.Failure](err)
+	if !own {
+		return err
+	}
+	e.Result.Output = failure.Output
+	return gapError{Code: code, Cause: fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause), Next: failure.Hint()}
+}
+
+func (e *evaluation) stop(ctx context.Context, s *sides) {
+	s.pr.err, s.baseline.err = nil, nil
+	s.each(func(one *side) error {
+		if one.Side == nil {
+			return nil
+		}
+		return one.Stop(ctx)
+	})
+	err := errors.Join(s.pr.err, s.baseline.err, os.RemoveAll(s.root))
+	switch {
+	case err == nil:
+	case e.Result.Holdouts.Started():
+		// The error could name a file that the service named after a holdout's request.
+		e.warn("teardown left something behind in %s", s.root)
+	default:
+		e.warn("teardown left something behind: %v", err)
+	}
+}

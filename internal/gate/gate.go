@@ -1,0 +1,102 @@
+// Package gate takes one pull request from a pending status to a verdict, and
+// on to a merge where that is allowed and asked for. Start at [Gate.Pull]. Every
+// status that it sets to pending, it ends.
+package gate
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+// Options are a run's flags.
+type Options struct {
+	Service    string
+	ControlRef string
+	// SHA is the head to judge, if not the pull request's present one.
+	SHA    string
+	DryRun bool
+	// Public says that the author can read this run's output.
+	Public bool
+	// Comment and AutoMerge are nil where the config decides.
+	Comment, AutoMerge *bool
+	// EvidenceDir is a new folder for the runner's journal.
+	EvidenceDir string
+}
+
+// Gate guards one repository from a clone of it. It is not for concurrent use.
+type Gate struct {
+	Options
+	workspace *judge.Workspace
+	github    *ghclient.Client
+	repo      ghclient.Repo
+	writers   map[string]bool
+}
+
+// New returns a gate whose git commands use the client's token.
+func New(workspace judge.Workspace, github *ghclient.Client, repo ghclient.Repo, options Options) *Gate {
+	workspace.Credentials = func(ctx context.Context) ([]gitrepo.Setting, error) {
+		token, err := github.Token(ctx, repo)
+		return gitrepo.TokenAuth(github.Endpoints().Web, token), err
+	}
+	return &Gate{Options: options, workspace: &workspace, github: github, repo: repo, writers: map[string]bool{}}
+}
+
+// Session is the gate under one snapshot of the rules.
+type Session struct {
+	*Gate
+	judge    *judge.Judge
+	services []config.Service
+	// refs is what origin advertised when the session began.
+	refs gitrepo.RemoteRefs
+}
+
+// Open loads the rules as they are now, and fetches the given refs with them.
+func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
+	j, listed, err := g.workspace.Current(ctx, g.ControlRef, refs...)
+	if err != nil {
+		return nil, err
+	}
+	services, err := j.Services(g.Service)
+	return &Session{Gate: g, judge: j, services: services, refs: listed}, err
+}
+
+func (s *Session) comments() bool { return flagOr(s.Comment, s.judge.Config.CI.Comment) }
+func (s *Session) merges() bool   { return flagOr(s.AutoMerge, s.judge.Config.CI.AutoMerge) }
+
+func flagOr(flag *bool, configured bool) bool {
+	if flag != nil {
+		return *flag
+	}
+	return configured
+}
+
+// contextFor names the status. A status belongs to a commit, so one earned on
+// another base must not pass for one on the control branch.
+func (s *Session) contextFor(service config.Service, base string) string {
+	if base == s.judge.Branch {
+		return service.StatusContext
+	}
+	return service.StatusContext + "@" + base
+}
+
+// reportURL returns the page of an eval's report, or "" if the ledger is not on this GitHub.
+func (s *Session) reportURL(service, evalID string) string {
+	web, settings := s.github.Endpoints().Web, s.judge.Config.Ledger
+	home := web + "/" + s.repo.String()
+	if settings.Remote != judge.Origin {
+		if !strings.HasPrefix(settings.Remote, web+"/") {
+			return ""
+		}
+		home = strings.TrimSuffix(settings.Remote, ".git")
+	}
+	path := url.URL{Path: fmt.Sprintf("/blob/%s/%s", settings.Branch, ledger.ReportPath(service, evalID))}
+	return home + strings.NewReplacer("(", "%28", ")", "%29").Replace(path.EscapedPath())
+}

@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/history"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+// outcomePages bounds what one run spends on learning outcomes; a page is 50 pull requests.
+const outcomePages = 10
+
+// observer looks for outcomes among the closed pull requests and the given open ones.
+func (s *Session) observer(open ...ghclient.PullSummary) judge.Observer {
+	return func(ctx context.Context, since time.Time) (history.Observed, error) {
+		return s.observe(ctx, since, outcomePages, open)
+	}
+}
+
+func (s *Session) observe(ctx context.Context, since time.Time, pages int, open []ghclient.PullSummary) (history.Observed, error) {
+	seen := history.Observed{Repository: s.repo.String(), Through: s.judge.Now().UTC()}
+	closed, complete, err := s.github.ClosedPulls(ctx, s.repo, since, pages)
+	if err != nil {
+		return seen, err
+	}
+	// The tips are read after the list, so that they hold every merge on it.
+	if seen.Tips, err = s.tips(ctx, s.judge.GatedBranches()...); err != nil {
+		return seen, err
+	}
+	seen.Complete = complete
+	var commits []string
+	for _, tip := range seen.Tips {
+		commits = append(commits, tip)
+	}
+	for _, pull := range slices.Concat(closed, open) {
+		observed, err := s.observed(ctx, pull)
+		if err != nil {
+			return seen, err
+		}
+		if observed.Ending == "" && len(observed.Objections) == 0 {
+			continue
+		}
+		if _, gated := seen.Tips[pull.BaseBranch]; gated && observed.Ending == ledger.Merged {
+			commits = append(commits, pull.HeadSHA)
+		}
+		seen.Pulls = append(seen.Pulls, observed)
+	}
+	if len(commits) == 0 {
+		return seen, nil
+	}
+	return seen, s.judge.Fetch(ctx, commits...)
+}
+
+// tips returns where the branches that exist are now.
+func (s *Session) tips(ctx context.Context, branches ...string) (map[string]string, error) {
+	var refs []string
+	for _, branch := range branches {
+		refs = append(refs, judge.BranchRef(branch))
+	}
+	listed, err := s.judge.ListOrigin(ctx, refs...)
+	tips := map[string]string{}
+	for _, branch := range branches {
+		if tip, ok := listed.Commits[judge.BranchRef(branch)]; ok {
+			tips[branch] = tip
+		}
+	}
+	return tips, err
+}
+
+func (s *Session) observed(ctx context.Context, pull ghclient.PullSummary) (history.Pull, error) {
+	p := history.Pull{Number: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, Branch: pull.HeadBranch, Body: pull.Body}
+	switch pull.State {
+	case ghclient.PullMerged:
+		p.Ending, p.EndedAt, p.MergedBy, p.MergeCommit = ledger.Merged, pull.MergedAt, pull.MergedBy.Login, pull.MergeCommit
+	case ghclient.PullClosed:
+		p.Ending, p.EndedAt = ledger.Closed, pull.ClosedAt
+	case ghclient.PullOpen:
+	}
+	pull.Reviews = slices.DeleteFunc(slices.Clone(pull.Reviews), func(r ghclient.Review) bool { return r.State != ghclient.ReviewChangesRequested })
+	objections, err := s.approversReviews(ctx, pull)
+	for _, review := range objections {
+		p.Objections = append(p.Objections, history.Objection{By: review.Author.Login, Head: review.CommitSHA, At: review.SubmittedAt})
+	}
+	return p, err
+}

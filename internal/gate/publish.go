@@ -1,0 +1,148 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+// maxCorrections bounds how often a status is posted again because its facts moved.
+const maxCorrections = 4
+
+// publish posts a ruling's status.
+func (r *pullRun) publish(ctx context.Context, service config.Service, ruling *judge.Ruling) error {
+	if r.DryRun {
+		return nil
+	}
+	ctx, cancel := outlive(ctx)
+	defer cancel()
+	if ruling.Recorded {
+		now, err := r.settle(ctx, service, ruling.View)
+		ruling.Resolution = now.Resolution
+		return err
+	}
+	// Only what is on the ledger's remote, or needs no decision, is ever green.
+	status := ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusFailure, Description: ruling.Description(), TargetURL: r.link(ruling.Verdict)}
+	if ruling.NotAffected {
+		status.State = ghclient.StatusSuccess
+	}
+	_, err := r.board.show(ctx, status)
+	if err == nil && r.comments() && !ruling.NotAffected {
+		err = r.reread(ctx) // another run may have commented meanwhile
+	}
+	return err
+}
+
+func (r *pullRun) reread(ctx context.Context) error {
+	pull, err := r.ReadPull(ctx, r.pull.Number)
+	if err == nil {
+		r.pull = pull
+	}
+	return err
+}
+
+// settle makes the status say what the facts now say. GitHub has no
+// compare-and-swap, so after each write it reads the facts again and corrects.
+func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledger.View) (now standing.Standing, err error) {
+	name := r.contextFor(service, r.change.Base)
+	siblings, err := r.siblings(ctx)
+	for round := 0; err == nil; round++ {
+		if round == maxCorrections {
+			err = errors.New("the pull request and the ledger kept changing")
+			break
+		}
+		if err = r.reread(ctx); err != nil {
+			break
+		}
+		if now, err = r.strictest(ctx, view, service, siblings); err != nil {
+			break
+		}
+		var wrote bool
+		if wrote, err = r.board.show(ctx, r.statusFor(service, now)); err != nil || !wrote {
+			return now, err
+		}
+		view, err = r.judge.Sync(ctx)
+	}
+	// The facts are not known. What is already red may stay; nothing else may.
+	if shown, _ := r.board.posted.Latest(name); shown.State != ghclient.StatusFailure {
+		_, showErr := r.board.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusFailure, Description: report.StatusDecideFailed})
+		err = errors.Join(err, showErr)
+	}
+	return standing.Standing{}, fmt.Errorf("confirm the status %s: %w", name, err)
+}
+
+func (r *pullRun) statusFor(service config.Service, now standing.Standing) ghclient.Status {
+	status := ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusFailure, Description: now.Description}
+	if now.Green() {
+		status.State = ghclient.StatusSuccess
+	}
+	if now.Decision != nil {
+		status.TargetURL = r.link(report.Verdict{ReportURL: r.reportURL(service.Name, now.Decision.EvalID)})
+	}
+	return status
+}
+
+// siblings returns the other open pull requests that show the same status.
+func (r *pullRun) siblings(ctx context.Context) ([]int, error) {
+	sharing, err := r.github.PullsWithHead(ctx, r.repo, r.change.Head)
+	var numbers []int
+	for _, other := range sharing {
+		if other.Number != r.pull.Number && other.BaseBranch == r.change.Base {
+			numbers = append(numbers, other.Number)
+		}
+	}
+	return numbers, err
+}
+
+// strictest returns the standing that the commit shows: the worst among the
+// pull requests that share it, and the oldest one's among equals.
+func (r *pullRun) strictest(ctx context.Context, view *ledger.View, service config.Service, siblings []int) (worst standing.Standing, err error) {
+	for _, number := range slices.Sorted(slices.Values(append([]int{r.pull.Number}, siblings...))) {
+		pull := r.pull
+		if number != pull.Number {
+			if pull, err = r.ReadPull(ctx, number); err != nil {
+				return worst, err
+			}
+		}
+		one, err := r.standingOf(ctx, view, service, pull.PullSummary, r.change.Head, r.change.Base)
+		if err != nil {
+			return worst, err
+		}
+		if one.State == standing.Unjudged {
+			one.Description = fmt.Sprintf("sigil: REVIEW — #%d has this head too, and has not been judged", number)
+		}
+		if worst.State == 0 || one.State < worst.State {
+			worst = one
+		}
+	}
+	return worst, nil
+}
+
+func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.PullSummary, head, base string) (standing.Standing, error) {
+	facts := standing.Facts{
+		Head: head, Base: base, BaseGated: slices.Contains(s.judge.GatedBranches(), base), Labels: pull.Labels,
+		Policy: service.DecidePolicy, ApprovalResolves: s.judge.Config.CI.ApprovalResolvesReview, Now: s.judge.Now(),
+	}
+	var err error
+	if facts.Entries, err = view.Pull(ctx, service.Name, pull.Number); err != nil {
+		return standing.Standing{}, err
+	}
+	if facts.Reviews, err = s.approversReviews(ctx, pull); err != nil {
+		return standing.Standing{}, err
+	}
+	state, err := view.State(ctx, service.Name)
+	if err != nil {
+		return standing.Standing{}, err
+	}
+	authority, err := s.judge.Authority(ctx, view, service)
+	facts.Freeze, facts.Trust = state.Freeze, authority.Trust
+	return standing.Of(facts), err
+}

@@ -1,0 +1,197 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// farewell is how long an interrupted run may take to end its pending status.
+const farewell = 20 * time.Second
+
+// ErrNotOpen means that a pull request has been merged or closed.
+var ErrNotOpen = errors.New("it is no longer open")
+
+// pullRun is one head of one pull request, on the base it had when the run began.
+type pullRun struct {
+	*Session
+	// pull is the latest reading, and may have moved on from change.
+	pull   ghclient.Pull
+	change judge.Change
+	board  *board
+}
+
+// Pull judges a pull request for each selected service, publishes the verdicts,
+// and merges if it may. Verdicts can come with an error, if they could not all be posted.
+func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
+	pull, err := g.ReadPull(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	if pull.State != ghclient.PullOpen {
+		return nil, hint.With(fmt.Errorf("%s was not judged: %w", g.name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
+	}
+	s, err := g.Open(ctx, judge.PullRef(number), judge.BranchRef(pull.BaseBranch))
+	if err != nil {
+		return nil, err
+	}
+	run, err := s.begin(ctx, pull)
+	if err != nil {
+		return nil, err
+	}
+	return run.judgeAndAct(ctx)
+}
+
+// ReadPull reads a pull request, and follows the repository if it has been renamed.
+func (g *Gate) ReadPull(ctx context.Context, number int) (ghclient.Pull, error) {
+	pull, err := g.github.Pull(ctx, g.repo, number)
+	if err != nil {
+		return pull, err
+	}
+	g.repo = pull.Repository.Repo
+	return pull, nil
+}
+
+func (g *Gate) name(number int) string { return fmt.Sprintf("%s#%d", g.repo, number) }
+
+// begin fetches a pull request's commits and reads its statuses.
+func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
+	r := &pullRun{Session: s, pull: pull, change: judge.Change{
+		Name: s.name(pull.Number), PR: pull.Number, Author: pull.Author.Login, Head: pull.HeadSHA,
+		Base: pull.BaseBranch, Labels: pull.Labels, FromFork: pull.FromFork,
+	}}
+	if _, served := s.refs.Commits[judge.PullRef(pull.Number)]; !served {
+		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
+	}
+	r.change.BaseTip = s.refs.Commits[judge.BranchRef(pull.BaseBranch)]
+	if r.change.BaseTip == "" {
+		r.change.Fault = hint.With(fmt.Errorf("the base branch %s does not exist", pull.BaseBranch), "retarget the pull request")
+	} else if err := s.judge.Fetch(ctx, pull.HeadSHA, r.change.BaseTip); err != nil {
+		r.change.Fault = fmt.Errorf("fetch the commit %s: %w", report.Short(pull.HeadSHA), err)
+	}
+	if s.SHA != "" && s.SHA != pull.HeadSHA {
+		if err := r.useSHA(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	r.board, err = s.boardOf(ctx, r.change.Head)
+	return r, err
+}
+
+func (r *pullRun) useSHA(ctx context.Context) (err error) {
+	if r.change.Head, err = r.judge.Repo.Resolve(ctx, r.SHA); err == nil {
+		return nil
+	}
+	if r.change.Head = r.SHA; r.judge.Fetch(ctx, r.SHA) != nil {
+		return hint.With(fmt.Errorf("%s has no commit %s", r.repo, r.SHA), "give --sha the full id of a commit that was pushed, or leave it out")
+	}
+	return nil
+}
+
+func (r *pullRun) judgeAndAct(ctx context.Context) ([]report.Verdict, error) {
+	verdicts, err := r.judgeAll(ctx)
+	if len(verdicts) == 0 {
+		return nil, err
+	}
+	merge := r.mergeAfter(ctx, &verdicts, err)
+	for i := range verdicts {
+		verdicts[i].Merge = merge.Merge
+		verdicts[i].Warnings = append(verdicts[i].Warnings, merge.warnings...)
+		err = errors.Join(err, r.comment(ctx, verdicts[i]))
+	}
+	return verdicts, errors.Join(err, merge.err)
+}
+
+// judgeAll gives every selected service its verdict and its status.
+func (r *pullRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err error) {
+	defer func() { err = errors.Join(err, r.board.abandon(ctx)) }()
+	// A direct merge lands the merge result, so that is what must be judged.
+	direct := r.merges() && !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod != ""
+	for _, service := range r.services {
+		change := r.change
+		change.Merged = direct && service.Policy.Mode == decide.ModeAuto
+		name := r.contextFor(service, change.Base)
+		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Rule(ctx, judge.Procedure{
+			DryRun: r.DryRun, Public: r.Public, NeedEvidence: r.EvidenceDir != "", Observe: r.observer(r.pull.PullSummary),
+			Evaluating: func(ctx context.Context) error { return r.board.evaluating(ctx, name) },
+		})
+		if ruleErr != nil {
+			return verdicts, errors.Join(err, ruleErr)
+		}
+		if ruling.Recorded {
+			ruling.ReportURL = r.reportURL(service.Name, ruling.Result.ID)
+		}
+		err = errors.Join(err, r.publish(ctx, service, &ruling), r.writeEvidence(ruling))
+		verdicts = append(verdicts, ruling.Verdict)
+	}
+	return verdicts, err
+}
+
+func (s *Session) writeEvidence(ruling judge.Ruling) error {
+	if ruling.NotAffected {
+		return nil
+	}
+	return eval.EvidenceDir{Path: s.EvidenceDir, Shared: len(s.services) > 1}.Write(ruling.Evidence, ruling.Result)
+}
+
+// comment keeps one comment for the service, edited in place.
+func (r *pullRun) comment(ctx context.Context, v report.Verdict) error {
+	if r.DryRun || !r.comments() {
+		return nil
+	}
+	ctx, cancel := outlive(ctx)
+	defer cancel()
+	body, err := v.Comment()
+	if err != nil {
+		return err
+	}
+	own, found := r.ownComment(v.Result.Service)
+	switch {
+	case found && (own.Body == body || r.pull.HeadSHA != r.change.Head):
+		// It is up to date, or belongs to the run on the newer head.
+		return nil
+	case found:
+		if err = r.github.EditComment(ctx, r.repo, own.ID, body); !errors.Is(err, ghclient.ErrNotFound) {
+			return err
+		}
+	case v.NotAffected:
+		return nil
+	}
+	_, err = r.github.CreateComment(ctx, r.repo, r.pull.Number, body)
+	return err
+}
+
+func (r *pullRun) ownComment(service string) (ghclient.Comment, bool) {
+	for _, c := range r.pull.Comments {
+		if c.Mine && strings.HasPrefix(c.Body, report.Marker(service)) {
+			return c, true
+		}
+	}
+	return ghclient.Comment{}, false
+}
+
+// link returns where a status leads: to the report or, without one, to the comment.
+func (r *pullRun) link(v report.Verdict) string {
+	if v.NotAffected {
+		return ""
+	}
+	return cmp.Or(v.ReportURL, r.pull.URL)
+}
+
+// outlive returns a context that ends a little after ctx does, for the last words of a run.
+func outlive(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
+	return longer, func() { stop(); cancel() }
+}

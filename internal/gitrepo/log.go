@@ -1,0 +1,81 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// LogEntry is one commit of a history.
+type LogEntry struct {
+	ID                  string
+	Parents             []string
+	Authored, Committed time.Time
+	Message             string
+}
+
+// Subject returns the message's first line.
+func (e LogEntry) Subject() string {
+	subject, _, _ := strings.Cut(e.Message, "\n")
+	return subject
+}
+
+// Log lists the commits that revisions select, newest first. A revision is one
+// line of `git log --stdin`, such as ID or ^ID; one that is missing is ignored.
+func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]LogEntry, error) {
+	args := append([]string{"rev-list", "--no-commit-header", "--ignore-missing", "--format=%H %at %ct %P%n%B%x00"}, flags...)
+	out, err := r.RunInput(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), append(args, "--stdin")...)
+	if err != nil {
+		return nil, err
+	}
+	var entries []LogEntry
+	for record := range strings.SplitSeq(string(out), "\x00\n") {
+		if record == "" {
+			continue
+		}
+		header, message, _ := strings.Cut(record, "\n")
+		fields := strings.Fields(header)
+		if len(fields) < 3 {
+			return nil, fmt.Errorf("git rev-list: unexpected line %q", header)
+		}
+		entries = append(entries, LogEntry{fields[0], fields[3:], unixTime(fields[1]), unixTime(fields[2]), message})
+	}
+	return entries, nil
+}
+
+// unixTime reads a commit's date. Its author chooses it, so a bad one is no error.
+func unixTime(text string) time.Time {
+	seconds, _ := strconv.ParseInt(text, 10, 64)
+	return time.Unix(seconds, 0).UTC()
+}
+
+// Span is the change from one commit to a later one.
+type Span struct{ From, To string }
+
+// PatchIDs maps each span's To to a hash of its added and removed lines, which is
+// the same wherever in a history the change is made. An empty change has none.
+func (r *Repo) PatchIDs(ctx context.Context, spans []Span, reversed bool) (map[string]string, error) {
+	var pairs strings.Builder
+	for _, s := range spans {
+		pairs.WriteString(s.To + " " + s.From + "\n")
+	}
+	args := []string{"diff-tree", "--stdin", "-r", "-p", "-U0", "--no-prefix", "--no-renames", "--full-index"}
+	if reversed {
+		args = append(args, "-R")
+	}
+	patches, err := r.RunInput(ctx, strings.NewReader(pairs.String()), args...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.RunInput(ctx, bytes.NewReader(patches), "patch-id", "--stable")
+	ids := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		if id, commit, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
+			ids[commit] = id
+		}
+	}
+	return ids, err
+}

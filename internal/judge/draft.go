@@ -1,0 +1,124 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+// draft is a decision made on one tip of the ledger, with the batch that records it there.
+type draft struct {
+	standing standing
+	verdict  report.Verdict
+	batch    ledger.Batch
+}
+
+// age is how old the outcome counts as. A kept failure never expires, as no new run would replace it.
+func (h *hearing) age() time.Duration {
+	if h.recalled && h.outcome.Result.Failing() {
+		return 0
+	}
+	return h.Now().Sub(h.outcome.Result.FinishedAt)
+}
+
+func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
+	d, err := h.dossier(ctx, view)
+	if err != nil {
+		return draft{}, err
+	}
+	// A run that overlapped ours may have failed this exam, or used the last attempt.
+	attempt := *h
+	if kept, err := h.keptFailure(ctx, d); err != nil {
+		return draft{}, err
+	} else if kept != nil && (!h.recalled || source(kept.Result) != source(h.outcome.Result)) {
+		attempt.outcome, attempt.recalled = *kept, true
+	}
+	r := attempt.outcome.Result
+	if spent := h.attemptsSpent(d); spent != nil && !attempt.recalled {
+		r = r.Withhold(*spent)
+	}
+
+	fresh, err := h.newsFor(ctx, view, h.Service, h.seen)
+	if err != nil {
+		return draft{}, err
+	}
+	var out draft
+	if out.standing, err = h.standingIn(ctx, view.With(fresh.entries...), h.Service); err != nil {
+		return draft{}, err
+	}
+	out.standing.Recorded, out.standing.Behind = true, h.seen.behind()
+	out.verdict = h.verdict(ctx, r, attempt.age(), out.standing)
+	if out.standing.Behind != "" {
+		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.standing.Behind)
+	}
+	if attempt.recalled && h.alreadyDecided(d, out.verdict) {
+		if fresh.matters {
+			out.batch.Entries = fresh.entries
+		}
+		return out, nil
+	}
+	if attempt.recalled {
+		out.verdict.Result = h.reissue(r)
+	}
+	out.batch, err = attempt.batchFor(out.verdict)
+	out.batch.Entries = slices.Concat(fresh.entries, out.batch.Entries)
+	return out, err
+}
+
+// alreadyDecided reports whether the latest decision on the change says the same about the same eval.
+func (h *hearing) alreadyDecided(d dossier, v report.Verdict) bool {
+	entries := d.own
+	if h.PR == 0 {
+		entries = d.recent
+	}
+	latest, found := last(entries, func(e ledger.Entry) bool {
+		return e.Decision != nil && e.PR == h.PR && (h.PR != 0 || e.Decision.Head == h.Head)
+	})
+	if !found {
+		return false
+	}
+	was, now := latest.Decision, h.decisionEntry(v)
+	return was.EvalID == now.EvalID && was.Head == now.Head && was.Base == now.Base && was.Mode == now.Mode && was.Risk == now.Risk &&
+		was.Baseline == now.Baseline && was.Verdict == now.Verdict && slices.Equal(was.Reasons, now.Reasons)
+}
+
+func (h *hearing) decisionEntry(v report.Verdict) *ledger.Decision {
+	decision := &ledger.Decision{
+		EvalID: v.Result.ID, Head: h.Head, Base: h.Base, Control: h.Commit, Author: h.Author,
+		Baseline: h.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt,
+		Verdict: ledger.Verdict(v.Decision.Verdict.String()), Description: v.Description(), Clean: v.Decision.Clean(),
+		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(h.paths.Risk),
+	}
+	for _, reason := range v.Decision.Reasons {
+		decision.Reasons = append(decision.Reasons, ledger.Reason{Code: string(reason.Code), Verdict: ledger.Verdict(reason.Verdict.String())})
+	}
+	return decision
+}
+
+func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
+	r, service := v.Result, h.Service.Name
+	stored, err := r.Marshal()
+	// Holdouts that started and did not finish cost an attempt too: the service
+	// could otherwise signal by stalling them.
+	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete()
+	sat := &ledger.Eval{
+		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
+		SpentAttempt: !h.recalled && (r.Holdouts.Failed() > 0 || unfinished),
+	}
+	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: h.outcome.Sealed}
+	if r.Holdouts.State != h.outcome.Result.Holdouts.State {
+		files.Sealed = nil // its size would show what was withheld
+	}
+	v.Recorded, v.Merge = true, report.Merge{}
+	files.Markdown = []byte(v.Markdown())
+	return ledger.Batch{
+		Entries: []ledger.Entry{
+			{Kind: ledger.KindEvalComplete, Service: service, PR: h.PR, Eval: sat},
+			{Kind: ledger.KindEvalDecision, Service: service, PR: h.PR, Decision: h.decisionEntry(v)},
+		},
+		Reports: []ledger.Report{files},
+	}, err
+}

@@ -1,0 +1,103 @@
+// Package judge takes a change from the control snapshot to a recorded
+// decision. It knows git and the ledger, and nothing of GitHub. Start at
+// [Judge.Prepare], then [Case.Rule].
+package judge
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+	"github.com/sigil-ci/sigil-ci/ledger"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+// Workspace is one clone and what the gate works with there.
+type Workspace struct {
+	Repo *gitrepo.Repo
+	// Credentials returns git's settings for reaching the remote, if it needs
+	// any. It is asked each time, since a token can expire during an eval.
+	Credentials func(context.Context) ([]gitrepo.Setting, error)
+	Host        eval.Host
+	// Identity is nil if there is no usable key; NoIdentity then says why.
+	Identity   *keys.Identity
+	NoIdentity error
+	Now        func() time.Time
+	// Version is the evaluator's.
+	Version string
+}
+
+// Online returns the clone, able to reach its remotes.
+func (w *Workspace) Online(ctx context.Context) (*gitrepo.Repo, error) {
+	if w.Credentials == nil {
+		return w.Repo, nil
+	}
+	settings, err := w.Credentials(ctx)
+	return w.Repo.With(settings...), err
+}
+
+// StateDir returns a folder for the gate's own files, inside the clone's git folder.
+func (w *Workspace) StateDir(parts ...string) string {
+	return filepath.Join(append([]string{w.Repo.Dir, "sigil"}, parts...)...)
+}
+
+// Judge decides under one snapshot.
+type Judge struct {
+	*Workspace
+	*Snapshot
+}
+
+// Ledger opens the ledger that the config names.
+func (j *Judge) Ledger(ctx context.Context) (*ledger.Ledger, error) {
+	repo, err := j.Online(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings := j.Config.Ledger
+	options := ledger.Options{
+		// Named by the remote and not by its address, so that a renamed repository
+		// is still held to the latest tip that this clone has seen.
+		Dir:    j.StateDir(fmt.Sprintf("ledger-%.6x.git", sha256.Sum256([]byte(settings.Remote+"\n"+string(settings.Branch))))),
+		Branch: string(settings.Branch), Now: j.Now,
+	}
+	if options.URL, err = repo.RemoteURL(ctx, settings.Remote); err != nil {
+		return nil, err
+	}
+	transport, err := repo.TransportSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range transport {
+		options.GitConfig = append(options.GitConfig, ledger.Setting(setting))
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Signers)) {
+		options.Signers = append(options.Signers, string(settings.Signers[name]))
+	}
+	if j.Identity != nil {
+		options.Key = j.Identity.SigningKey()
+	}
+	return ledger.Open(ctx, options)
+}
+
+// Sync returns the ledger as it is on its remote now.
+func (j *Judge) Sync(ctx context.Context) (*ledger.View, error) {
+	book, err := j.Ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return book.Sync(ctx)
+}
+
+// TrustPolicy returns a service's settings for earning trust.
+func TrustPolicy(service config.Service) trust.Policy {
+	p := service.Policy
+	return trust.Policy{Window: p.Window, MaxBadRate: p.MaxBadRate, MaxHumanOverride: p.MaxHumanOverride, DecayDays: p.TrustDecayDays, Settle: p.Settle}
+}

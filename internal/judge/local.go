@@ -1,0 +1,76 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+func (c *Case) keptPath() string { return c.StateDir("evals", c.Service.Name, c.Head+".json") }
+
+// Keep stores a result in the clone's git folder, as the latest for its commit.
+func (c *Case) Keep(r result.Result) error {
+	data, err := r.Marshal()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(c.keptPath()), 0o750); err != nil {
+		return err
+	}
+	partial := c.keptPath() + "." + r.ID
+	if err := os.WriteFile(partial, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(partial, c.keptPath())
+}
+
+// DecideKept judges the result that Keep stored, as a dry run.
+func (c *Case) DecideKept(ctx context.Context) report.Verdict {
+	h := &hearing{Case: c, Procedure: Procedure{DryRun: true}}
+	verdict := h.decideKept(ctx).Verdict
+	verdict.DryRun = true
+	return verdict
+}
+
+func (h *hearing) decideKept(ctx context.Context) Ruling {
+	switch {
+	case h.spared:
+		return Ruling{Verdict: h.notAffected()}
+	case h.obstacle != nil:
+		h.outcome = h.notRun(*h.obstacle)
+		return h.unrecorded(ctx, standing{})
+	}
+	var err error
+	if h.outcome.Result, err = h.kept(); err != nil {
+		h.outcome = h.notRun(decide.Gap{Code: decide.EvalIncomplete, Cause: "there is no eval to decide on", Next: hint.Of(err)})
+		return h.unrecorded(ctx, standing{failure: err})
+	}
+	return h.rehearse(ctx)
+}
+
+func (c *Case) kept() (result.Result, error) {
+	again := "run " + c.reproduce()
+	data, err := os.ReadFile(c.keptPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("this clone has no eval of %s", report.Short(c.Head))
+	}
+	if err != nil {
+		return result.Result{}, hint.With(err, again)
+	}
+	stored, err := result.Unmarshal(data)
+	if err != nil {
+		return result.Result{}, hint.With(err, again)
+	}
+	if was, now := stored.Provenance, c.provenance; was.ScenarioSet != now.ScenarioSet || was.BaselineTree != now.BaselineTree || was.SubjectTree != now.SubjectTree {
+		return result.Result{}, hint.With(fmt.Errorf("the scenarios or the baseline have changed since eval %s", stored.ID), again)
+	}
+	return c.restore(data)
+}

@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"context"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/history"
+	"github.com/sigil-ci/sigil-ci/ledger"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+const (
+	// clockSkew allows for GitHub's clock, and its lists, lagging behind ours.
+	clockSkew = 10 * time.Minute
+	// firstLookBack is how far outcomes are sought for decisions that no scan has followed.
+	firstLookBack = 30 * 24 * time.Hour
+	// highSpan is the longest span of samples that a level rests on, in windows.
+	highSpan = 30
+)
+
+// Observer looks at the repository for what has happened to pull requests since a time.
+type Observer func(ctx context.Context, since time.Time) (history.Observed, error)
+
+// look is an observation, or why there is none.
+type look struct {
+	history.Observed
+	err error
+}
+
+// behind says why the ledger may lack outcomes after this look, if it may.
+func (l *look) behind() string {
+	switch {
+	case l == nil:
+		return ""
+	case l.err != nil:
+		return l.err.Error()
+	case !l.Complete:
+		return "more pull requests were closed than one run reads"
+	}
+	return ""
+}
+
+// observe covers the time since the oldest of the services' last scans.
+func (j *Judge) observe(ctx context.Context, view *ledger.View, observer Observer, services ...config.Service) *look {
+	if observer == nil {
+		return nil
+	}
+	since := j.Now()
+	for _, service := range services {
+		state, err := view.State(ctx, service.Name)
+		if err != nil {
+			return &look{err: err}
+		}
+		from := since
+		if state.Scan != nil {
+			from = state.Scan.Scan.Through
+		} else if view.Commit() != "" {
+			from = j.Now().Add(-firstLookBack)
+		}
+		if from.Before(since) {
+			since = from
+		}
+	}
+	seen, err := observer(ctx, since.Add(-clockSkew))
+	return &look{seen, err}
+}
+
+// news is what a look adds to a service's ledger.
+type news struct {
+	// entries are outcomes, then the scan, then any change of level.
+	entries []ledger.Entry
+	// matters is false if they would change nothing but the scan's time.
+	matters bool
+}
+
+func (j *Judge) newsFor(ctx context.Context, view *ledger.View, service config.Service, seen *look) (n news, err error) {
+	policy := TrustPolicy(service)
+	before, err := trust.Assess(ctx, view, service.Name, policy, j.Now())
+	if err != nil {
+		return n, err
+	}
+	after := before
+	if seen != nil && seen.err == nil {
+		recorder := history.Recorder{
+			Repo: j.Repo, Service: service.Name, Watched: highSpan*policy.Window + before.Settling,
+			Affects: func(paths []string) bool { return j.Config.Classify(paths).Affects(service.Name) },
+		}
+		if n.entries, err = recorder.Entries(ctx, view, seen.Observed); err != nil {
+			return n, err
+		}
+		n.matters = len(n.entries) > 0
+		state, err := view.State(ctx, service.Name)
+		if err != nil {
+			return n, err
+		}
+		// Another run may have looked later than we did, and recorded it first.
+		if seen.Complete && (state.Scan == nil || !seen.Through.Before(state.Scan.Scan.Through)) {
+			n.entries = append(n.entries, recorder.ScanEntry(seen.Observed))
+		}
+		if after, err = trust.Assess(ctx, view.With(n.entries...), service.Name, policy, j.Now()); err != nil {
+			return n, err
+		}
+	}
+	transition, err := transitionTo(ctx, view, service.Name, after)
+	n.entries = append(n.entries, transition...)
+	n.matters = n.matters || len(transition) > 0 || after.Settling != before.Settling
+	return n, err
+}
+
+// transitionTo returns the entry for a change of level, if the level has changed.
+func transitionTo(ctx context.Context, view *ledger.View, service string, now trust.Standing) ([]ledger.Entry, error) {
+	state, err := view.State(ctx, service)
+	from, to := ledger.Level("NONE"), ledger.Level(now.Level.String())
+	if state.Transition != nil {
+		from = state.Transition.Transition.To
+	}
+	if err != nil || from == to {
+		return nil, err
+	}
+	return []ledger.Entry{{Kind: ledger.KindTrustTransition, Service: service, Transition: &ledger.Transition{From: from, To: to}}}, nil
+}

@@ -1,0 +1,123 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+)
+
+// Snapshot is the rules: the config and scenarios at one commit of the control
+// ref. They are read from git objects, never from a working tree or a change.
+type Snapshot struct {
+	Commit string
+	// Branch is the control ref's branch.
+	Branch string
+	// Config holds the defaults if the snapshot is Unconfigured.
+	Config *config.Config
+	// Unconfigured says why there is no usable config, if there is none.
+	Unconfigured error
+
+	repo *gitrepo.Repo
+}
+
+var (
+	errNoFile   = errors.New("no such file")
+	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
+)
+
+// LoadSnapshot reads the config at commit. A missing or broken one is no error:
+// it makes every decision not_configured.
+func LoadSnapshot(ctx context.Context, repo *gitrepo.Repo, commit, branch string) (*Snapshot, error) {
+	s := &Snapshot{Commit: commit, Branch: branch, Config: config.Default(), repo: repo}
+	text, err := s.ReadFile(ctx, config.Path, config.MaxSize)
+	if _, failed := errors.AsType[*gitrepo.Error](err); failed || ctx.Err() != nil {
+		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	if errors.Is(err, errNoFile) {
+		err = hint.With(fmt.Errorf("%s has no %s at %s", branch, config.Path, report.Short(commit)),
+			"merge a config into the control branch; the gate never reads one from a pull request or a working tree")
+	}
+	if err == nil {
+		var parsed *config.Config
+		if parsed, err = config.Parse(text); err == nil {
+			s.Config = parsed
+			_, err = parsed.Select("")
+		}
+	}
+	s.Unconfigured = err
+	return s, nil
+}
+
+// ReadFile returns a regular file of at most limit bytes.
+func (s *Snapshot) ReadFile(ctx context.Context, path string, limit int64) ([]byte, error) {
+	entries, err := s.repo.ListTree(ctx, s.Commit, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(entries) != 1 || entries[0].Path != path:
+		return nil, fmt.Errorf("%s at the control ref: %w", path, errNoFile)
+	case entries[0].Mode != gitrepo.ModeFile && entries[0].Mode != gitrepo.ModeExecutable:
+		return nil, hint.With(fmt.Errorf("%s is a link, not a file", path), "commit the file itself")
+	case entries[0].Size > limit:
+		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d", path, entries[0].Size, limit)
+	}
+	blobs, err := s.repo.ReadBlobs(ctx, []string{entries[0].ID})
+	if err != nil {
+		return nil, err
+	}
+	return blobs[0], nil
+}
+
+// Services returns the services that a --service flag means. Without a config
+// that is one stand-in, so that the status can still say what is wrong.
+func (s *Snapshot) Services(flag string) ([]config.Service, error) {
+	if s.Unconfigured == nil {
+		return s.Config.Select(flag)
+	}
+	if flag == "" {
+		return []config.Service{{StatusContext: "sigil"}}, nil
+	}
+	if !serviceName.MatchString(flag) {
+		return nil, fmt.Errorf("%q is not a service's name", flag)
+	}
+	return []config.Service{{Name: flag, StatusContext: "sigil/" + flag}}, nil
+}
+
+// GatedBranches lists the branches on which ALLOW is possible.
+func (s *Snapshot) GatedBranches() []string {
+	branches := []string{s.Branch}
+	for _, branch := range s.Config.CI.BaseBranches {
+		if !slices.Contains(branches, string(branch)) {
+			branches = append(branches, string(branch))
+		}
+	}
+	return branches
+}
+
+// Scenarios reads a service's scenario files.
+func (s *Snapshot) Scenarios(ctx context.Context, service config.Service) (*scenario.Set, error) {
+	entries, err := s.repo.ListTree(ctx, s.Commit, service.ScenarioRoots...)
+	if err != nil {
+		return nil, err
+	}
+	listing, ids := make([]scenario.Entry, len(entries)), map[string]string{}
+	for i, e := range entries {
+		listing[i] = scenario.Entry{Path: e.Path, Symlink: e.Mode == gitrepo.ModeSymlink, Size: e.Size}
+		ids[e.Path] = e.ID
+	}
+	return scenario.Find(listing, service.ScenarioRoots, func(paths []string) ([][]byte, error) {
+		wanted := make([]string, len(paths))
+		for i, path := range paths {
+			wanted[i] = ids[path]
+		}
+		return s.repo.ReadBlobs(ctx, wanted)
+	})
+}
