@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -168,6 +169,9 @@ func lyingRunner(fault string) int {
 		_ = reports.Encode(wire.Report{Result: result})
 	case "noise":
 		fmt.Println("MARKER")
+	case "hog":
+		defer runtime.KeepAlive(strings.Repeat("x", 2*int(job.MemoryLimit)))
+		fallthrough
 	case "hang":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
@@ -187,6 +191,20 @@ func lyingRunner(fault string) int {
 		return 1
 	}
 	return 0
+}
+
+func TestTheObserverEnforcesTheMemoryCapToo(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("the observer reads the runner's memory from /proc")
+	}
+	job := newJob(t, calling("a"), ok, ok)
+	job.MemoryLimit, job.Budget = 64<<20, time.Minute
+	s := start(t.Context(), t, observer.Options{Args: []string{"__liar", "hog"}}, job)
+	if _, err := s.Visible(); err == nil {
+		t.Error("Visible gave no error")
+	}
+	wantIncomplete(t, s, "memory cap")
 }
 
 func TestTheObserverDoesNotTakeTheRunnersWord(t *testing.T) {

@@ -131,9 +131,9 @@ func (c *child) wait() exit {
 		Arguments:   append([]string{}, c.cmd.Args[1:]...),
 		ExitStatus:  state.ExitCode(),
 		TimedOut:    errors.Is(cause, errOverdue),
-		OutOfMemory: state.ExitCode() == wire.ExitMemory,
+		OutOfMemory: state.ExitCode() == wire.ExitMemory || errors.Is(cause, errMemory),
 	}
-	e.interrupted = !e.process.TimedOut && !errors.Is(cause, errAbandoned)
+	e.interrupted = !e.process.TimedOut && !e.process.OutOfMemory && !errors.Is(cause, errAbandoned)
 	if state != nil {
 		if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 			e.process.Signal = status.Signal().String()

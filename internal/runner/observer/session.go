@@ -76,6 +76,7 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 		Reported:       map[string][]evidence.Count{},
 		ExecutableHash: hashInBackground(child.cmd.Path),
 	}}
+	go child.watchMemory(cmp.Or(job.MemoryLimit, wire.MaxMemory))
 	child.send(job)
 	return s, nil
 }
