@@ -60,7 +60,11 @@ func (v Verdict) commentJSON() ([]byte, error) {
 	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
 	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
 	for i := range doc.Reasons {
-		doc.Reasons[i].Message = clip(doc.Reasons[i].Message, maxMessage)
+		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
+	}
+	doc.DecideError, doc.Warnings = orNull(brief(v.DecideError)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
+	for i, warning := range doc.Warnings {
+		doc.Warnings[i] = brief(warning)
 	}
 	for {
 		facts, err := marshalInert(doc)
@@ -87,10 +91,10 @@ func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
 		b.WriteString("\n")
 	}
 	for _, r := range v.Decision.Reasons {
-		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(clip(r.Message, maxMessage)), Prose(clip(r.Next, maxMessage)))
+		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(brief(r.Next)))
 	}
 	v.writeFailures(b, failureBytes)
-	if output := []rune(v.Result.Output); len(output) > 0 {
+	if output := []rune(Inert(v.Result.Output)); len(output) > 0 {
 		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", string(output[max(0, len(output)-maxOutput):])))
 	}
 	v.writeHoldouts(b)
@@ -103,9 +107,11 @@ func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
 	}
 }
 
+func brief(text string) string { return clip(InertLine(text), maxMessage) }
+
 func paragraph(b *strings.Builder, label, text string) {
 	if text != "" {
-		fmt.Fprintf(b, "\n**%s:** %s\n", label, Prose(clip(text, maxMessage)))
+		fmt.Fprintf(b, "\n**%s:** %s\n", label, Prose(brief(text)))
 	}
 }
 
@@ -124,7 +130,7 @@ func (v Verdict) writeFailures(b *strings.Builder, budget int) {
 		b.WriteString(section)
 	}
 	if v.Reproduce != "" {
-		fmt.Fprintf(b, "\nTo reproduce, in a clone:\n\n%s", codeBlock("sh", v.Reproduce))
+		fmt.Fprintf(b, "\nTo reproduce, in a clone:\n\n%s", codeBlock("sh", brief(v.Reproduce)))
 	}
 }
 

@@ -1,0 +1,87 @@
+package report_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+var hostile = []string{
+	"@victim", "<img src=victim>", "[victim](http://victim.example)", "www.victim.example", "` @victim `", "``` @victim",
+	"x\n```\n@victim\n````\n@victim", "x\n\n# @victim", "\n::error::victim", "\r  ::stop-commands::victim", "a ##[error]victim",
+	"\x1b[2Jvictim", "\u2028::error::victim", "</details>@victim", strings.Repeat("`", 300) + " @victim", "a\\` @victim",
+}
+
+// saying puts text everywhere that a pull request or its service can speak.
+func saying(text string, scenarios int) report.Verdict {
+	r := result.Result{ID: "20260101-0123456789ab", Service: "api", Output: text, Gaps: []decide.Gap{{Code: decide.EvalIncomplete, Cause: text, Next: text}}}
+	for i := range scenarios {
+		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0, Outcome: decide.Regressed})
+	}
+	facts := decide.Facts{Eval: r.Facts(0), Change: decide.Change{Base: text, GovernancePaths: []string{text}}}
+	return report.Verdict{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text}
+}
+
+func TestUntrustedTextStaysInertInAComment(t *testing.T) {
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	code := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
+	for _, text := range hostile {
+		comment, err := saying(text, 1).Comment()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var page bytes.Buffer
+		if err := markdown.Convert([]byte(comment), &page); err != nil {
+			t.Fatal(err)
+		}
+		if live := code.ReplaceAllString(page.String(), ""); !strings.Contains(page.String(), "victim") || strings.Contains(live, "victim") {
+			t.Errorf("%q is lost, or outside code:\n%s", text, live)
+		}
+	}
+}
+
+func TestUntrustedTextStaysInertInALog(t *testing.T) {
+	live := regexp.MustCompile(`(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x{2028}]`)
+	for _, text := range hostile {
+		v := saying(text, 1)
+		var out, document bytes.Buffer
+		if err := v.WriteText(&out, report.Style{}); err != nil {
+			t.Fatal(err)
+		}
+		if err := report.WriteJSON(&document, v.Document()); err != nil {
+			t.Fatal(err)
+		}
+		if found := live.FindString(out.String() + document.String()); found != "" {
+			t.Errorf("%q comes alive as %q", text, found)
+		}
+		var back report.Document
+		if err := json.Unmarshal(document.Bytes(), &back); err != nil || back.Scenarios[0].Failure != text {
+			t.Errorf("%q does not survive JSON: %v", text, err)
+		}
+	}
+}
+
+func TestAHugeVerdictFitsGitHubsLimits(t *testing.T) {
+	for _, filler := range []string{"x", "<", "\x01", "`x", "語"} {
+		v := saying(strings.Repeat(filler, 3000), 200)
+		comment, err := v.Comment()
+		if n := utf8.RuneCountInString(comment); err != nil || n > 65536 {
+			t.Errorf("with %q the comment has %d characters (%v)", filler, n, err)
+		}
+		if n := utf8.RuneCountInString(v.Description()); n > 140 {
+			t.Errorf("the description has %d characters", n)
+		}
+	}
+}
