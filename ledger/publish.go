@@ -1,0 +1,170 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/store"
+)
+
+const (
+	// maxStumbles bounds the pushes that fail while nobody else moves the branch.
+	maxStumbles  = 5
+	stumblePause = 100 * time.Millisecond
+	maxPause     = time.Minute
+)
+
+// spreads gives, after each lost race, the range of the random pause in lengths
+// of the attempt. Writers get through when spread over about as many lengths as
+// there are of them, so the first suits a handful and the last a crowd.
+var spreads = []time.Duration{4, 32, 64}
+
+// position is where the remote branch and the cache's seen tip were at some time.
+type position struct {
+	tip, seen string
+	at        time.Time
+}
+
+// write is one change to the branch, through all its attempts.
+type write struct {
+	// look fetches the branch. plan makes the commit that should replace the tip
+	// of the last look, or returns that tip.
+	look func() (position, error)
+	plan func() (signed.Commit, error)
+
+	base   position
+	commit signed.Commit
+	// inDoubt is true once a push of commit went unanswered.
+	inDoubt          bool
+	losses, stumbles int
+}
+
+// publish carries a write through races and lost replies.
+func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
+	if l.key == nil {
+		return nil, ErrReadOnly
+	}
+	patience, cancel := context.WithTimeout(ctx, l.deadline)
+	defer cancel()
+	deadline, _ := patience.Deadline()
+	for {
+		unlock, err := l.store.LockWriters(patience)
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			return nil, fmt.Errorf("%w (%v, %d races lost)", ErrContended, l.deadline, w.losses)
+		} else if err != nil {
+			return nil, err
+		}
+		view, pause, err := l.attempt(ctx, w)
+		unlock()
+		if view != nil || err != nil {
+			return view, err
+		}
+		if w.inDoubt && patience.Err() != nil {
+			// Giving up now could disown a commit that has landed.
+			return l.settle(ctx, w)
+		}
+		select {
+		case <-patience.Done():
+		case <-time.After(rand.N(max(min(pause, maxPause, time.Until(deadline)/2), time.Millisecond))):
+		}
+	}
+}
+
+// attempt returns the view after the write, or else the longest pause before the next attempt.
+func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, error) {
+	start := time.Now()
+	here, err := w.look()
+	if err != nil {
+		return nil, 0, err
+	}
+	// While the branch has not moved we push the same commit, so that a late
+	// arrival of the first push cannot land beside the second.
+	if w.commit.ID == "" || here.tip != w.base.tip {
+		if view, err := l.landed(ctx, w, here); view != nil || err != nil {
+			return view, 0, err
+		}
+		w.inDoubt, w.stumbles = false, 0
+		if w.commit, err = w.plan(); err != nil {
+			return nil, 0, err
+		}
+		if w.commit.ID == here.tip {
+			return l.view(w.commit, here.at), 0, nil
+		}
+	}
+	w.base = here
+	at := l.now()
+	result, err := l.push(ctx, w)
+	switch result {
+	case store.Landed:
+		return l.view(w.commit, at), 0, nil
+	case store.Refused:
+		return nil, 0, fmt.Errorf("%w: %w", ErrRefused, err)
+	case store.Unknown:
+		w.inDoubt = true
+	case store.Overtaken:
+		w.losses++
+	}
+	if w.stumbles++; w.stumbles >= maxStumbles {
+		if view, _ := l.settle(ctx, w); view != nil {
+			return view, 0, nil
+		}
+		return nil, 0, hint.With(fmt.Errorf("push to the ledger, %d times: %w", w.stumbles, err),
+			"check that the ledger's remote is up, then run this again")
+	}
+	if result == store.Unknown || w.stumbles > 1 {
+		return nil, stumblePause << w.stumbles, nil
+	}
+	return nil, time.Since(start) * spreads[min(w.losses, len(spreads))-1], nil
+}
+
+// landed returns the view at a commit in doubt if the branch holds it, and else nil.
+func (l *Ledger) landed(ctx context.Context, w *write, here position) (*View, error) {
+	if !w.inDoubt {
+		return nil, nil
+	}
+	if contains, err := l.store.Contains(ctx, here.tip, w.commit.ID); err != nil || !contains {
+		return nil, err
+	}
+	if here.tip != w.commit.ID {
+		// What others have appended since is not in this view, so it is no fresher than its base.
+		return l.view(w.commit, w.base.at), nil
+	}
+	return l.view(w.commit, here.at), nil
+}
+
+// settle takes a last look for a commit in doubt.
+func (l *Ledger) settle(ctx context.Context, w *write) (*View, error) {
+	here, err := w.look()
+	if err != nil {
+		return nil, err
+	}
+	if view, err := l.landed(ctx, w, here); view != nil || err != nil {
+		return view, err
+	}
+	return nil, hint.With(fmt.Errorf("push to the ledger: the remote gave no answer in %v", l.deadline),
+		"check that the ledger's remote is up, then run this again")
+}
+
+func (l *Ledger) push(ctx context.Context, w *write) (store.Result, error) {
+	unlock, err := l.store.LockTip(ctx)
+	if err != nil {
+		return store.Unknown, err
+	}
+	defer unlock()
+	if seen, err := l.store.Seen(); err != nil {
+		return store.Unknown, err
+	} else if seen != w.base.seen {
+		return store.Overtaken, errors.New("a reader of this cache has seen a later tip")
+	}
+	result, err := l.store.Push(ctx, w.commit.ID)
+	if result == store.Landed {
+		// The commit is safe. If the cache cannot note that, the next sync says so.
+		_ = l.store.SetSeen(w.commit.ID)
+	}
+	return result, err
+}

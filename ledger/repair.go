@@ -1,0 +1,198 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/store"
+)
+
+// maxSkips bounds the commits that a repair's message names. Its parents imply the rest.
+const maxSkips = 1000
+
+// Mending is what [Ledger.Repair] did.
+type Mending struct {
+	// Changed is false if the ledger needed no repair.
+	Changed bool
+	// Commit is the tip now, and Resumed the signed commit that it continues, if any.
+	Commit, Resumed string
+	// Skipped names the commits that were left out.
+	Skipped []string
+	// Salvaged counts the signed entries of those commits that were appended again.
+	Salvaged int
+	// Vouched lists keys that are no longer trusted, and whose earlier commits were kept.
+	Vouched []string
+}
+
+// Repair resumes the ledger from the highest sound, signed commit that the remote
+// or this cache has, through any parent. It pushes without force: what it skips
+// stays in history, and [Ledger.Verify] accepts it from then on. Signed entries
+// that would be skipped are appended again.
+func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
+	var here position
+	var mending Mending
+	view, err := l.publish(ctx, &write{
+		look: func() (_ position, err error) {
+			if here, err = l.fetchAll(ctx); err == nil {
+				err = l.fetchSeen(ctx, here)
+			}
+			return here, err
+		},
+		plan: func() (c signed.Commit, err error) {
+			c, mending, err = l.planRepair(ctx, here)
+			return c, err
+		},
+	})
+	if err != nil {
+		return Mending{}, err
+	}
+	mending.Commit = view.Commit()
+	return mending, nil
+}
+
+// fetchSeen completes the history of a seen tip that the branch has lost.
+func (l *Ledger) fetchSeen(ctx context.Context, here position) error {
+	if err := l.checkContains(ctx, here.tip, here.seen); !errors.Is(err, ErrRollback) {
+		return err
+	}
+	unlock, err := l.store.LockTip(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// The remote may have dropped it. Reading shows whether the cache has enough.
+	_ = l.store.FetchHistory(ctx, here.seen)
+	return nil
+}
+
+func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, Mending, error) {
+	reader := l.store.Reader()
+	defer reader.Close()
+	s, err := l.survey(ctx, reader, here)
+	if err != nil {
+		return signed.Commit{}, Mending{}, l.explainLoss(err)
+	}
+	resumed, err := s.highestSound(ctx, reader, here.tip)
+	if err != nil {
+		return signed.Commit{}, Mending{}, l.explainLoss(err)
+	}
+	next, kept := resumed.Next(FormatVersion), s.reach(resumed.ID)
+	for _, key := range slices.Sorted(maps.Keys(s.retired)) {
+		if !slices.Contains(next.Retired, key) {
+			next.Retired = append(next.Retired, key)
+		}
+	}
+	if err := l.checkNotRetired(next); err != nil {
+		return signed.Commit{}, Mending{}, err
+	}
+	mending := Mending{
+		Resumed: resumed.ID, Vouched: s.unlisted(resumed, l.trusted),
+		Skipped: slices.DeleteFunc(slices.Sorted(maps.Keys(s.commits)), func(id string) bool { return kept[id] }),
+	}
+	if len(mending.Skipped)+len(mending.Vouched) == 0 {
+		mending.Changed = resumed.ID != here.tip
+		return resumed, mending, nil
+	}
+	if !kept[here.tip] {
+		next.Parents = append(next.Parents, here.tip)
+	}
+	if !kept[here.seen] && !s.reach(here.tip)[here.seen] {
+		next.Parents = append(next.Parents, here.seen)
+	}
+	strays := slices.DeleteFunc(s.genuine, func(c signed.Commit) bool { return kept[c.ID] })
+	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), strays)
+	if err != nil {
+		return signed.Commit{}, Mending{}, l.explainLoss(err)
+	}
+	mending.Changed, mending.Salvaged = true, salvaged
+	next.Tree, next.Entries = tree.Root, next.Entries+int64(salvaged)
+	next.Skips, next.Vouches = mending.Skipped[:min(len(mending.Skipped), maxSkips)], mending.Vouched
+	next, err = l.commit(ctx, next, "Repair the ledger", tree)
+	return next, mending, err
+}
+
+func (l *Ledger) explainLoss(err error) error {
+	if !errors.Is(err, store.ErrGone) {
+		return err
+	}
+	return hint.With(err, "neither the remote nor this cache has all of the lost commits: repair in a clone that has them, "+
+		"or give them up by removing "+l.store.Dir())
+}
+
+// salvage returns the tree of base with what the stray commits add and it lacks,
+// and the number of those entries. They keep their times.
+func salvage(ctx context.Context, reader *store.Reader, base *View, strays []signed.Commit) (filetree.Tree, int, error) {
+	var found []Entry
+	reports := map[string][]byte{}
+	for _, c := range strays {
+		added, err := checkStep(ctx, reader, c)
+		if err != nil && !errors.Is(err, ErrUntrusted) {
+			return filetree.Tree{}, 0, err
+		}
+		for _, r := range added.records {
+			found = append(found, r.Entry)
+		}
+		maps.Copy(reports, added.reports)
+	}
+	entries, err := base.lacking(ctx, found)
+	if err != nil {
+		return filetree.Tree{}, 0, err
+	}
+	tree := treeOf(base.tip, reader)
+	written, err := tree.Walk(ctx, filetree.Paths(slices.Collect(maps.Keys(reports))...))
+	if err != nil {
+		return filetree.Tree{}, 0, err
+	}
+	maps.Copy(reports, written.Files)
+	records, err := number(ctx, tree, entries)
+	if err != nil {
+		return filetree.Tree{}, 0, err
+	}
+	tree, err = addition{records, reports}.applyTo(ctx, tree)
+	return tree, len(records), err
+}
+
+// lacking returns the found entries that the view does not hold under any sequence
+// number. A freeze in force is repeated after any that would clear it, so that a
+// repair never lifts one.
+func (v *View) lacking(ctx context.Context, found []Entry) ([]Entry, error) {
+	if len(found) == 0 {
+		return nil, nil
+	}
+	identity := func(e Entry) string {
+		e.Seq = 0
+		text, _ := json.Marshal(e) // it was read from JSON
+		return string(text)
+	}
+	present, err := v.Entries(ctx, Filter{})
+	if err != nil {
+		return nil, err
+	}
+	held := map[string]int{}
+	for _, e := range present {
+		held[identity(e)]++
+	}
+	var lacking []Entry
+	for _, e := range found {
+		if held[identity(e)]--; held[identity(e)] >= 0 {
+			continue
+		}
+		lacking = append(lacking, e)
+		if e.Kind == KindFreezeCleared {
+			state, err := v.State(ctx, e.Service)
+			if err != nil {
+				return nil, err
+			}
+			if state.Freeze != nil {
+				lacking = append(lacking, *state.Freeze)
+			}
+		}
+	}
+	return lacking, nil
+}
