@@ -13,7 +13,6 @@ import (
 	"net/http"
 
 	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
 
 // Spec describes one side.
@@ -121,8 +120,9 @@ func New(spec Spec) (Side, error) {
 		return newProcessSide(spec)
 	case config.BackendExternal:
 		return newExternalSide(spec)
+	case config.BackendContainer, config.BackendCompose:
+		return newContainerSide(spec)
 	default:
-		return nil, hint.With(fmt.Errorf("the %q backend is not available in this version", spec.Config.Backend),
-			`use backend = "process", or start both sides yourself and use "external"`)
+		return nil, fmt.Errorf("unknown backend %q", spec.Config.Backend)
 	}
 }

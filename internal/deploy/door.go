@@ -36,12 +36,12 @@ type door struct {
 func (d *door) openSocket(scratch string, port int) (err error) {
 	d.port = cmp.Or(port, privatePort)
 	if d.socket = filepath.Join(scratch, socketName); len(d.socket) > maxSocketPath {
-		short, err := os.MkdirTemp("/tmp", "sigil-socket-")
+		short, err := reclaimThenMake("/tmp", "sigil-socket-")
 		if err != nil {
 			return err
 		}
-		d.socket = filepath.Join(short, socketName)
-		d.release = func() error { return os.RemoveAll(short) }
+		d.socket = filepath.Join(short.Path, socketName)
+		d.release = short.Remove
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: d.socket})
 	if err != nil {

@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -231,7 +232,7 @@ func TestExternal(t *testing.T) {
 	}
 }
 
-func TestUnavailableBackendIsRefused(t *testing.T) {
-	_, err := deploy.New(deploy.Spec{Config: config.Deploy{Backend: config.BackendCompose}})
-	contains(t, hint.Of(err), `"process"`)
+func TestUnknownBackendIsRefused(t *testing.T) {
+	_, err := deploy.New(deploy.Spec{Config: config.Deploy{Backend: "cloud"}})
+	contains(t, fmt.Sprint(err), `unknown backend "cloud"`)
 }

@@ -1,0 +1,86 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Build describes an image. The caller has checked that its paths stay in the side's files.
+type Build struct {
+	Tag, Context, Target string
+	// Dockerfile is the path of the file that holds Text.
+	Dockerfile string
+	Text       []byte
+	Args       map[string]string
+	// SecretArgs are build arguments that are kept off the command line.
+	SecretArgs map[string]string
+}
+
+// Build builds an image with no cache, as the last to write it may have been any pull request.
+func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
+	cmd := Command(ctx, output, "docker", "build", "--no-cache", "--force-rm", "--label", c.Label(), "--tag", b.Tag)
+	if _, err := Run(ctx, "buildx", "version"); err == nil {
+		cmd.Args = append(cmd.Args, "--load", "--file", b.Dockerfile)
+	} else {
+		cmd.Args = append(cmd.Args, "--file", "-")
+		cmd.Stdin = strings.NewReader(labelStages(b.Text, c.Label()))
+	}
+	if b.Target != "" {
+		cmd.Args = append(cmd.Args, "--target", b.Target)
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Args)) {
+		cmd.Args = append(cmd.Args, "--build-arg", name+"="+b.Args[name])
+	}
+	for name, value := range b.SecretArgs {
+		cmd.Args, cmd.Env = append(cmd.Args, "--build-arg", name), append(cmd.Env, name+"="+value)
+	}
+	cmd.Args = append(cmd.Args, b.Context)
+	return cmd.Run()
+}
+
+var fromInstruction = regexp.MustCompile(`(?i)^\x{FEFF}?\s*FROM\s`)
+
+// labelStages labels each stage from its start. The classic builder keeps an
+// image for every step, and those of an earlier stage or a failed build would
+// otherwise belong to nobody.
+func labelStages(dockerfile []byte, label string) string {
+	var out strings.Builder
+	var continued, from bool
+	for line := range strings.Lines(string(dockerfile)) {
+		out.WriteString(line)
+		text := strings.TrimSpace(line)
+		if text == "" || text[0] == '#' {
+			continue
+		}
+		if !continued {
+			from = fromInstruction.MatchString(text)
+		}
+		if continued = strings.HasSuffix(text, `\`); from && !continued {
+			out.WriteString("\nLABEL " + label + "=\"\"\n")
+		}
+	}
+	return out.String()
+}
+
+// Fetch pulls an image unless the engine has it.
+func Fetch(ctx context.Context, image string) error {
+	_, err := Run(ctx, "image", "inspect", "--format", "{{.Id}}", "--", image)
+	if err != nil {
+		_, err = Run(ctx, "pull", "--quiet", "--", image)
+	}
+	return err
+}
+
+// EmptyImage makes an image with no files.
+func (c Client) EmptyImage(ctx context.Context, tag string) error {
+	const emptyTarSize = 1024
+	cmd := Command(ctx, nil, "docker", "import", "--change", "LABEL "+c.Label()+`=""`, "-", tag)
+	cmd.Stdin = bytes.NewReader(make([]byte, emptyTarSize))
+	_, err := words(ctx, cmd)
+	return err
+}

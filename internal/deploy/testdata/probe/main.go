@@ -1,0 +1,57 @@
+// Command probe is the only file in the test images. It serves, and tells what its container can do.
+package main
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"time"
+)
+
+func main() {
+	switch os.Args[1] {
+	case "serve":
+		serve()
+	case "print":
+		fmt.Println("printed", os.Getenv(os.Args[2]))
+	case "hang":
+		fmt.Println("now hanging")
+		time.Sleep(time.Hour)
+	default:
+		fmt.Println("giving up")
+		os.Exit(7)
+	}
+}
+
+func serve() {
+	answer := func(path string, reply func(argument string) any) {
+		http.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			argument, _ := io.ReadAll(r.Body)
+			fmt.Fprint(w, reply(string(argument)))
+		})
+	}
+	answer("/health", func(string) any { return "ok" })
+	answer("/env", func(name string) any { return os.Getenv(name) })
+	answer("/write", func(name string) any { return os.WriteFile(name, nil, 0o644) == nil })
+	answer("/read", func(name string) any {
+		text, _ := os.ReadFile(name)
+		return string(text)
+	})
+	answer("/dial", func(address string) any {
+		_, err := net.DialTimeout("tcp", address, time.Second)
+		return err == nil
+	})
+	answer("/address", func(string) any {
+		addresses, _ := net.InterfaceAddrs()
+		for _, address := range addresses {
+			if ip := address.(*net.IPNet).IP; ip.IsGlobalUnicast() {
+				return ip
+			}
+		}
+		return "none"
+	})
+	fmt.Println("serving")
+	panic(http.ListenAndServe(":"+os.Getenv("PORT"), nil))
+}
