@@ -1,0 +1,3 @@
+FROM scratch
+COPY bin/store /
+CMD ["/store"]
