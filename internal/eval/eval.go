@@ -115,10 +115,7 @@ type gapError decide.Gap
 func (g gapError) Error() string { return g.Cause }
 
 func (e *evaluation) run(ctx context.Context) error {
-	job, err := e.job()
-	if err != nil {
-		return err
-	}
+	job := e.job()
 	hidden := e.openHoldouts()
 	sides, err := e.newSides(ctx, job.Secrets())
 	defer e.stop(ctx, sides)
@@ -177,7 +174,7 @@ func (e *evaluation) blockedAlready() bool {
 	return decide.Decide(decide.Facts{Policy: e.Service.DecidePolicy, Eval: e.Result.Facts(0)}).Verdict == decide.Block
 }
 
-func (e *evaluation) job() (wire.Job, error) {
+func (e *evaluation) job() wire.Job {
 	settings := e.Config.Eval
 	job := wire.Job{
 		Invocation: rand.Text(), Seed: e.Result.Provenance.Seed,
@@ -185,8 +182,7 @@ func (e *evaluation) job() (wire.Job, error) {
 		Env: map[string]wire.EnvValue{}, Services: map[string]string{}, DeniedCapabilities: settings.DeniedCapabilities,
 		Helpers: e.Set.Helpers, Scenarios: e.Set.Visible, Holdouts: len(e.Set.Holdouts),
 	}
-	env, err := e.resolve("[scenario.env]", e.Config.Scenario.Env)
-	for name, value := range env.Values {
+	for name, value := range e.resolve("[scenario.env]", e.Config.Scenario.Env).Values {
 		job.Env[name] = wire.EnvValue{Value: value, Secret: e.Config.Scenario.Env[name].From != ""}
 	}
 	for _, hook := range e.Config.Scenario.Reset {
@@ -198,7 +194,16 @@ func (e *evaluation) job() (wire.Job, error) {
 	for name, origin := range settings.Services {
 		job.Services[name] = string(origin)
 	}
-	return job, err
+	return job
+}
+
+// resolve looks up a table's variables.
+func (e *evaluation) resolve(table string, env config.Env) config.ResolvedEnv {
+	resolved := env.Resolve(e.LookupEnv)
+	for _, name := range resolved.Missing {
+		e.warn("%s reads the variable %s, which is not set", table, name)
+	}
+	return resolved
 }
 
 func (e *evaluation) warn(format string, args ...any) {

@@ -57,9 +57,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	if spec.Unconfined, err = e.unconfined(ctx); err != nil {
 		return s, err
 	}
-	if spec.BuildEnv, err = e.resolve("build_env", e.Service.Deploy.BuildEnv); err != nil {
-		return s, err
-	}
+	spec.BuildEnv = e.resolve("build_env", e.Service.Deploy.BuildEnv)
 	// The service is sent the scenarios' secrets, and may print them.
 	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, scenarioSecrets)
 	if s.root, err = os.MkdirTemp("", "sigil-"); err != nil {
@@ -70,7 +68,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	pr.Name, pr.Endpoint = "pull request", e.PREndpoint
 	baseline.Name, baseline.Endpoint, baseline.WriteCache = "baseline", e.BaselineEndpoint, e.BaselineGated
 	if e.FromFork && len(spec.BuildEnv.Values) > 0 {
-		e.warn("build_env is withheld from a pull request that comes from a fork")
+		e.warn("build_env is withheld from a pull request that may come from a fork")
 		pr.BuildEnv.Values = nil
 		// A baseline that is not on a gated branch is somebody's unreviewed code too.
 		if !e.BaselineGated {

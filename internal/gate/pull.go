@@ -34,12 +34,9 @@ type pullRun struct {
 // Pull judges a pull request for each selected service, publishes the verdicts,
 // and merges if it may. Verdicts can come with an error, if they could not all be posted.
 func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
-	pull, err := g.ReadPull(ctx, number)
+	pull, err := g.readOpenPull(ctx, number)
 	if err != nil {
 		return nil, err
-	}
-	if pull.State != ghclient.PullOpen {
-		return nil, hint.With(fmt.Errorf("%s was not judged: %w", g.name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
 	}
 	s, err := g.Open(ctx, judge.PullRef(number), judge.BranchRef(pull.BaseBranch))
 	if err != nil {
@@ -49,7 +46,15 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run.judgeAndAct(ctx)
+	return run.judgeAndAct(ctx, run.obey(ctx))
+}
+
+func (g *Gate) readOpenPull(ctx context.Context, number int) (ghclient.Pull, error) {
+	pull, err := g.ReadPull(ctx, number)
+	if err == nil && pull.State != ghclient.PullOpen {
+		err = hint.With(fmt.Errorf("%s: %w", g.name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
+	}
+	return pull, err
 }
 
 // ReadPull reads a pull request, and follows the repository if it has been renamed.
@@ -64,12 +69,16 @@ func (g *Gate) ReadPull(ctx context.Context, number int) (ghclient.Pull, error) 
 
 func (g *Gate) name(number int) string { return fmt.Sprintf("%s#%d", g.repo, number) }
 
-// begin fetches a pull request's commits and reads its statuses.
-func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
-	r := &pullRun{Session: s, pull: pull, change: judge.Change{
+func (s *Session) runOn(pull ghclient.Pull) *pullRun {
+	return &pullRun{Session: s, pull: pull, change: judge.Change{
 		Name: s.name(pull.Number), PR: pull.Number, Author: pull.Author.Login, Head: pull.HeadSHA,
 		Base: pull.BaseBranch, Labels: pull.Labels, FromFork: pull.FromFork,
 	}}
+}
+
+// begin fetches a pull request's commits and reads its statuses.
+func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
+	r := s.runOn(pull)
 	if _, served := s.refs.Commits[judge.PullRef(pull.Number)]; !served {
 		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
 	}
@@ -99,8 +108,11 @@ func (r *pullRun) useSHA(ctx context.Context) (err error) {
 	return nil
 }
 
-func (r *pullRun) judgeAndAct(ctx context.Context) ([]report.Verdict, error) {
+// judgeAndAct judges, publishes, merges and comments. unheard is why a person's
+// command could not be recorded, if one could not.
+func (r *pullRun) judgeAndAct(ctx context.Context, unheard error) ([]report.Verdict, error) {
 	verdicts, err := r.judgeAll(ctx)
+	err = errors.Join(unheard, err, r.withdraw(ctx))
 	if len(verdicts) == 0 {
 		return nil, err
 	}

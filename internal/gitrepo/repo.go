@@ -62,6 +62,12 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	return &Repo{Dir: gitDir}, nil
 }
 
+// WorkTree returns the top of the working tree that contains dir.
+func WorkTree(ctx context.Context, dir string) (string, error) {
+	top, err := (&Repo{Dir: dir}).Run(ctx, "rev-parse", "--show-toplevel")
+	return top, hint.With(err, "run this inside a working tree of the repository")
+}
+
 // InitBare creates a bare repository at dir, or opens the one that is there.
 func InitBare(ctx context.Context, dir string) (*Repo, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {

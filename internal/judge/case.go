@@ -60,7 +60,7 @@ type Case struct {
 // way becomes the reason of the case's decision.
 func (j *Judge) Prepare(ctx context.Context, service config.Service, change Change) *Case {
 	c := &Case{Judge: j, Change: change, Service: service, paths: config.Changes{Risk: decide.R1}}
-	c.provenance = result.Provenance{Head: change.Head, Subject: string(j.Config.Eval.Subject), Control: j.Commit, Evaluator: j.Version}
+	c.provenance = result.Provenance{Head: change.Head, Subject: string(j.Config.Eval.Subject), Control: j.Commit, Evaluator: j.Version, FromFork: change.FromFork}
 	if change.Merged {
 		c.provenance.Subject = string(config.SubjectMerge)
 	}

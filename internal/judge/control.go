@@ -21,6 +21,17 @@ func BranchRef(branch string) string { return "refs/heads/" + branch }
 // PullRef returns the ref under which GitHub serves a pull request's head.
 func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
 
+var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+
+// OriginName returns "owner/name" from origin's address.
+func (w *Workspace) OriginName(ctx context.Context) (string, error) {
+	address, err := w.Repo.RemoteURL(ctx, Origin)
+	if m := repositoryInURL.FindStringSubmatch(address); m != nil {
+		return m[1], nil
+	}
+	return "", errors.Join(err, errors.New("the address of origin does not name a repository"))
+}
+
 // ListOrigin asks origin for its default branch and for the given refs.
 func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (gitrepo.RemoteRefs, error) {
 	repo, err := w.Online(ctx)
@@ -138,6 +149,7 @@ func (j *Judge) LocalChange(ctx context.Context, ref string) (Change, error) {
 	var err error
 	if m := pullHead.FindStringSubmatch(ref); m != nil {
 		change.PR, _ = strconv.Atoi(m[1])
+		change.FromFork = true // git cannot tell that it is not
 		change.Head, err = j.remoteCommit(ctx, PullRef(change.PR))
 	} else if change.Head, err = j.Repo.Resolve(ctx, ref); errors.Is(err, gitrepo.ErrUnknownRevision) {
 		branch, _ := originBranch(ref)

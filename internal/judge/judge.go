@@ -5,6 +5,7 @@ package judge
 
 import (
 	"context"
+	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -94,6 +95,21 @@ func (j *Judge) Sync(ctx context.Context) (*ledger.View, error) {
 		return nil, err
 	}
 	return book.Sync(ctx)
+}
+
+// SignerOf returns an identity's line for [ledger.signers].
+func SignerOf(id *keys.Identity) string {
+	return ledger.SignerLine(id.SigningKey().Public().(ed25519.PublicKey))
+}
+
+// Signs reports whether the gate will accept what this identity appends: it is
+// listed, or it signed the tip and so is the gate's own.
+func (j *Judge) Signs(view *ledger.View) bool {
+	if j.Identity == nil {
+		return false
+	}
+	own := SignerOf(j.Identity)
+	return view.Signer() == own || slices.Contains(slices.Collect(maps.Values(j.Config.Ledger.Signers)), config.SignerKey(own))
 }
 
 // TrustPolicy returns a service's settings for earning trust.

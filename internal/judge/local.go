@@ -9,27 +9,32 @@ import (
 	"path/filepath"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/result"
 )
 
-func (c *Case) keptPath() string { return c.StateDir("evals", c.Service.Name, c.Head+".json") }
+// latestPath is the file that holds the id of a commit's latest eval.
+func (c *Case) latestPath() string { return c.StateDir("evals", "latest", c.Service.Name, c.Head) }
 
-// Keep stores a result in the clone's git folder, as the latest for its commit.
-func (c *Case) Keep(r result.Result) error {
-	data, err := r.Marshal()
+// Keep stores an eval in the clone's git folder, as the latest for its commit.
+func (c *Case) Keep(outcome eval.Outcome) error {
+	id := outcome.Result.ID
+	data, err := outcome.Result.Marshal()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(c.latestPath()), 0o750)
+	}
+	if err == nil && outcome.Sealed != nil {
+		err = os.WriteFile(c.StateDir("evals", id+".age"), outcome.Sealed, 0o600)
+	}
+	if err == nil {
+		err = os.WriteFile(c.StateDir("evals", id+".json"), data, 0o600)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("keep the eval: %w", err)
 	}
-	if err := os.MkdirAll(filepath.Dir(c.keptPath()), 0o750); err != nil {
-		return err
-	}
-	partial := c.keptPath() + "." + r.ID
-	if err := os.WriteFile(partial, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(partial, c.keptPath())
+	return os.WriteFile(c.latestPath(), []byte(id), 0o600)
 }
 
 // DecideKept judges the result that Keep stored, as a dry run.
@@ -58,7 +63,10 @@ func (h *hearing) decideKept(ctx context.Context) Ruling {
 
 func (c *Case) kept() (result.Result, error) {
 	again := "run " + c.reproduce()
-	data, err := os.ReadFile(c.keptPath())
+	data, err := os.ReadFile(c.latestPath())
+	if err == nil {
+		data, err = os.ReadFile(c.StateDir("evals", string(data)+".json"))
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("this clone has no eval of %s", report.Short(c.Head))
 	}

@@ -105,7 +105,11 @@ func publicPaths(paths []string) []string {
 }
 
 func (c *Case) reproduce() string {
-	command := fmt.Sprintf("sigil-ci eval %s --service %s", c.Head, c.Service.Name)
+	ref := c.Head
+	if c.FromFork {
+		ref = fmt.Sprintf("pull/%d/head", c.PR) // this form withholds build_env
+	}
+	command := fmt.Sprintf("sigil-ci eval %s --service %s", ref, c.Service.Name)
 	if c.Service.Deploy.Backend == config.BackendExternal {
 		command += " --pr-endpoint URL --baseline-endpoint URL"
 	}

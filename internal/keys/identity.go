@@ -4,6 +4,7 @@
 package keys
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -13,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"filippo.io/age"
@@ -30,7 +32,7 @@ var ErrNoIdentity = hint.With(errors.New("there is no key: "+Variable+" is not s
 // Identity is the keys of one identity file. All of them open; the first one signs.
 type Identity struct {
 	all       []age.Identity
-	secret    string
+	secrets   []string
 	recipient string
 }
 
@@ -62,17 +64,16 @@ func (id *Identity) add(line string) error {
 	if err != nil {
 		return err
 	}
-	if id.all = append(id.all, parsed...); len(id.all) > 1 {
-		return nil
-	}
+	var secret, recipient string
 	switch key := parsed[0].(type) {
 	case *age.X25519Identity:
-		id.secret, id.recipient = key.String(), key.Recipient().String()
+		secret, recipient = key.String(), key.Recipient().String()
 	case *age.HybridIdentity:
-		id.secret, id.recipient = key.String(), key.Recipient().String()
+		secret, recipient = key.String(), key.Recipient().String()
 	default:
 		return errors.New("unsupported kind of identity")
 	}
+	id.all, id.secrets, id.recipient = append(id.all, parsed[0]), append(id.secrets, secret), cmp.Or(id.recipient, recipient)
 	return nil
 }
 
@@ -115,9 +116,34 @@ func Load(getenv func(string) string) (*Identity, error) {
 	return id, nil
 }
 
-// FileText returns the signing identity as an identity file. It is a secret.
+// Successor returns a new identity that still opens what was sealed to this one.
+func (id *Identity) Successor() (*Identity, error) {
+	next, err := Generate()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(next.FileText() + id.FileText())
+}
+
+// Succeeds reports whether id is what Successor returned for old.
+func (id *Identity) Succeeds(old *Identity) bool { return slices.Equal(id.secrets[1:], old.secrets) }
+
+// Save writes the identity to a new file that only its owner can read.
+func (id *Identity) Save(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(id.FileText())
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// FileText returns the identity as an identity file. It is a secret.
 func (id *Identity) FileText() string {
-	return "# public key: " + id.recipient + "\n" + id.secret + "\n"
+	return "# public key: " + id.recipient + "\n" + strings.Join(id.secrets, "\n") + "\n"
 }
 
 // Recipient returns the public key that goes under [keys].
@@ -135,7 +161,7 @@ func (id *Identity) SigningKey() ed25519.PrivateKey {
 // Hash returns 32 bytes that only the identity's holder can predict. Different
 // purposes give unrelated results.
 func (id *Identity) Hash(purpose string, parts ...string) []byte {
-	mac := hmac.New(sha256.New, []byte(id.secret))
+	mac := hmac.New(sha256.New, []byte(id.secrets[0]))
 	for _, part := range append([]string{"sigil-ci/v1", purpose}, parts...) {
 		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
 		mac.Write([]byte(part))

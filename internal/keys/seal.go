@@ -34,6 +34,21 @@ func Seal(plain []byte, recipients []string) ([]byte, error) {
 	return sealed.Bytes(), nil
 }
 
+// SealText is Seal in the armored form, which git's line-end conversion cannot damage.
+func SealText(plain []byte, recipients []string) ([]byte, error) {
+	sealed, err := Seal(plain, recipients)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	w := armor.NewWriter(&text)
+	if _, err := w.Write(sealed); err != nil {
+		return nil, err
+	}
+	err = w.Close()
+	return text.Bytes(), err
+}
+
 // Open decrypts an age file, binary or armored.
 func (id *Identity) Open(sealed []byte) ([]byte, error) {
 	var source io.Reader = bytes.NewReader(sealed)

@@ -39,6 +39,7 @@ type Provenance struct {
 	ScenarioSet  string `json:"scenario_set_hash"`
 	Seed         string `json:"seed"`
 	Evaluator    string `json:"evaluator_version"`
+	FromFork     bool   `json:"from_fork,omitempty"`
 }
 
 // Scenario is the result of one visible scenario.

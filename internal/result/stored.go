@@ -67,3 +67,11 @@ func (s Stored) Restore(ids []string) (Result, error) {
 	slices.SortFunc(r.Scenarios, func(a, b Scenario) int { return strings.Compare(a.ID, b.ID) })
 	return r, nil
 }
+
+// Anonymous returns the result with its passed scenarios counted but not named,
+// for a reader who lacks the scenario set.
+func (s Stored) Anonymous() Result {
+	r := s.Result
+	r.Scenarios = slices.Concat(r.Scenarios, slices.Repeat([]Scenario{{Outcome: decide.Passed}}, s.Passed))
+	return r
+}

@@ -1,0 +1,143 @@
+// Package demo is the guided tour: the real gate judges real pull requests on a
+// small service, against the twin. Each step checks what came out, so the tour
+// fails rather than tell a story that did not happen.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// Stage is what the tour runs on.
+type Stage struct {
+	// GitHub is the twin's address.
+	GitHub string
+	Out    io.Writer
+	// Sigil runs the command line in dir, with only env for its environment.
+	Sigil func(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) (exit int)
+}
+
+// The exit codes of the ci command.
+const (
+	allowed = iota
+	reviewed
+	blocked
+)
+
+var (
+	dropRefundLimit = edit{"main.go", "o.Refunded+cents > o.Cents", "cents > o.Cents"}
+	weakenScenario  = edit{"scenarios/shop/refund-limit.lua", "res.status == 422", "res.status < 500"}
+	enableAuto      = edit{".sigil/sigil.toml", `mode = "shadow"`, `mode = "auto"`}
+)
+
+// route adds an endpoint, which is a harmless change.
+func route(name string) edit {
+	const anchor = "\tlog.Fatal("
+	return edit{"main.go", anchor, fmt.Sprintf("\thttp.HandleFunc(\"GET /%s\", func(http.ResponseWriter, *http.Request) {})\n%s", name, anchor)}
+}
+
+// Run tells the story.
+func Run(ctx context.Context, stage Stage) (err error) {
+	dir, err := os.MkdirTemp("", "sigil-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	t := &tour{Stage: stage, dir: dir}
+	for _, step := range []func(context.Context) error{t.setUp, t.shadow, t.regression, t.ownExam, t.earnTrust, t.autonomy} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("demo: %w", errors.Join(ctx.Err(), err))
+		}
+	}
+	return nil
+}
+
+func (t *tour) say(format string, args ...any) { fmt.Fprintf(t.Out, format+"\n", args...) }
+
+func (t *tour) chapter(title, text string) {
+	t.chapters++
+	t.say("\n== %d. %s\n\n%s\n", t.chapters, title, text)
+}
+
+func (t *tour) shadow(ctx context.Context) error {
+	t.chapter("A clean change, in shadow mode", "An agent adds an endpoint. The gate starts both versions and runs the scenarios on each.\nAll is well, but a new gate only advises.")
+	number, err := t.proposeAndJudge(ctx, t.Out, "Add a readiness probe", reviewed, route("ready"))
+	if err != nil {
+		return err
+	}
+	t.say("\nA maintainer agrees, and merges it.")
+	return t.mergeByHand(ctx, number)
+}
+
+func (t *tour) regression(ctx context.Context) error {
+	t.chapter("A regression", "The agent simplifies the refund check, and forgets earlier refunds.")
+	_, err := t.proposeAndJudge(ctx, t.Out, "Simplify the refund check", blocked, dropRefundLimit)
+	return err
+}
+
+func (t *tour) ownExam(ctx context.Context) error {
+	t.chapter("A change that edits its own exam", "It tries again, and loosens the scenario too. Scenarios are read from main, so the\nold one still runs, and a person must decide whether the new behaviour is wanted.")
+	_, err := t.proposeAndJudge(ctx, t.Out, "Simplify the refund check and its scenario", reviewed, dropRefundLimit, weakenScenario)
+	return err
+}
+
+func (t *tour) earnTrust(ctx context.Context) error {
+	t.chapter("Earning trust", "Each clean change that people merge, and do not revert, is a sample in the signed ledger.\nThe demo's window is 1, so five samples make MEDIUM; by default it takes fifty.")
+	for _, name := range []string{"live", "version", "ping", "status"} {
+		var out bytes.Buffer
+		number, err := t.proposeAndJudge(ctx, &out, "Add /"+name, reviewed, route(name))
+		if err == nil {
+			err = t.mergeByHand(ctx, number)
+		}
+		if err != nil {
+			return fmt.Errorf("%w\n%s", err, &out)
+		}
+		_, trust, _ := strings.Cut(out.String(), "\nTrust: ")
+		trust, _, _ = strings.Cut(trust, "\n")
+		t.say("#%d is clean, and merged by a maintainer. Trust before it: %s", number, trust)
+	}
+	return nil
+}
+
+func (t *tour) autonomy(ctx context.Context) error {
+	t.chapter("The first automatic merge", `The team turns on a merge queue and sets mode = "auto".`)
+	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto), t.requireQueue(ctx)); err != nil {
+		return err
+	}
+	number, err := t.propose(ctx, "Add /metrics", route("metrics"))
+	if err != nil {
+		return err
+	}
+	if err := t.sigil(ctx, t.Out, allowed, "ci", t.pullName(number), "--auto-merge"); err != nil {
+		return err
+	}
+	commit, err := t.landed(ctx, number)
+	if err == nil {
+		t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(commit))
+	}
+	return err
+}
+
+func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, title string, want int, edits ...edit) (int, error) {
+	number, err := t.propose(ctx, title, edits...)
+	if err != nil {
+		return 0, err
+	}
+	return number, t.sigil(ctx, out, want, "ci", t.pullName(number))
+}
+
+func (t *tour) sigil(ctx context.Context, out io.Writer, want int, args ...string) error {
+	line := "sigil-ci " + strings.Join(args, " ")
+	fmt.Fprintln(out, "$", line)
+	if exit := t.Sigil(ctx, t.clone.Dir, t.env, out, args...); exit != want {
+		return fmt.Errorf("%s exited with %d, and the story needs %d", line, exit, want)
+	}
+	return nil
+}

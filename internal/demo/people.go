@@ -1,0 +1,116 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	repository = "acme/shop"
+	agent      = "twin-agent"
+	maintainer = "twin-maintainer"
+)
+
+// edit replaces text in one of the shop's files.
+type edit struct{ path, old, new string }
+
+func (t *tour) pullName(number int) string { return fmt.Sprintf("%s#%d", repository, number) }
+
+func (t *tour) git(ctx context.Context, commands ...[]string) error {
+	for _, args := range commands {
+		if _, err := t.clone.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// push puts one commit on top of main, as the given branch.
+func (t *tour) push(ctx context.Context, branch, message string, edits ...edit) error {
+	if err := t.git(ctx, []string{"fetch", "origin", "main"}, []string{"checkout", "--detach", "FETCH_HEAD"}); err != nil {
+		return err
+	}
+	return t.commitAndPush(ctx, branch, message, edits...)
+}
+
+func (t *tour) commitAndPush(ctx context.Context, branch, message string, edits ...edit) error {
+	for _, e := range edits {
+		path := filepath.Join(t.clone.Dir, e.path)
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, bytes.ReplaceAll(text, []byte(e.old), []byte(e.new)), 0o644); err != nil {
+			return err
+		}
+	}
+	return t.git(ctx, []string{"add", "--all"}, []string{"commit", "--message", message}, []string{"push", "origin", "HEAD:refs/heads/" + branch})
+}
+
+// propose opens a pull request as the agent.
+func (t *tour) propose(ctx context.Context, title string, edits ...edit) (int, error) {
+	branch := strings.NewReplacer(" ", "-", "/", "").Replace(strings.ToLower(title))
+	if err := t.push(ctx, branch, title, edits...); err != nil {
+		return 0, err
+	}
+	var pull struct{ Number int }
+	err := t.call(ctx, agent, http.MethodPost, "/repos/"+repository+"/pulls", fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, title, branch), &pull)
+	return pull.Number, err
+}
+
+func (t *tour) mergeByHand(ctx context.Context, number int) error {
+	return t.call(ctx, maintainer, http.MethodPut, fmt.Sprintf("/repos/%s/pulls/%d/merge", repository, number), `{"merge_method":"squash"}`, &struct{}{})
+}
+
+func (t *tour) requireQueue(ctx context.Context) error {
+	return t.call(ctx, maintainer, http.MethodPost, "/repos/"+repository+"/rulesets", `{
+		"name": "main", "target": "branch", "enforcement": "active",
+		"conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}},
+		"rules": [{"type": "merge_queue", "parameters": {
+			"merge_method": "SQUASH", "grouping_strategy": "ALLGREEN", "check_response_timeout_minutes": 60, "max_entries_to_build": 5,
+			"max_entries_to_merge": 5, "min_entries_to_merge": 1, "min_entries_to_merge_wait_minutes": 0}}]}`, &struct{}{})
+}
+
+// landed returns the commit that a pull request was merged as.
+func (t *tour) landed(ctx context.Context, number int) (string, error) {
+	var pull struct {
+		Merged bool
+		Commit string `json:"merge_commit_sha"`
+	}
+	err := t.call(ctx, maintainer, http.MethodGet, fmt.Sprintf("/repos/%s/pulls/%d", repository, number), "", &pull)
+	if err == nil && !pull.Merged {
+		err = errors.New("the allowed pull request did not land")
+	}
+	return pull.Commit, err
+}
+
+// call sends JSON to the twin as a user, and decodes the reply into the struct that reply points to.
+func (t *tour) call(ctx context.Context, token, method, path, body string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, t.GitHub+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, text)
+	}
+	return json.Unmarshal(text, reply)
+}

@@ -1,0 +1,180 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/command"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+// maxRefusals bounds the replies that strangers can draw from the gate on one pull request.
+const maxRefusals = 20
+
+const (
+	replyMarker   = "<!-- sigil-ci-reply:"
+	refusalMarker = " refused -->"
+)
+
+// refusal is why a person's command changes nothing.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// order is a command, with who gave it and when.
+type order struct {
+	command.Command
+	by        ghclient.Actor
+	at        time.Time
+	commentID int64
+}
+
+// obey records the commands in the pull request's comments that have had no reply yet.
+func (r *pullRun) obey(ctx context.Context) (err error) {
+	if r.DryRun || r.judge.Identity == nil || r.judge.Unconfigured != nil {
+		return nil
+	}
+	refusals := 0
+	for _, c := range r.pull.Comments {
+		if c.Mine && strings.HasPrefix(c.Body, replyMarker) && strings.Contains(c.Body, refusalMarker) {
+			refusals++
+		}
+	}
+	for _, c := range r.pull.Comments {
+		marker := fmt.Sprint(replyMarker, c.ID, " ")
+		answered := func(reply ghclient.Comment) bool { return reply.Mine && strings.HasPrefix(reply.Body, marker) }
+		if c.Author.IsBot || !command.Addressed(c.Body) || slices.ContainsFunc(r.pull.Comments, answered) {
+			continue
+		}
+		confirmation, obeyErr := r.obeyComment(ctx, c)
+		reply := marker + "-->\nsigil: " + confirmation
+		if why, refused := errors.AsType[refusal](obeyErr); refused {
+			if refusals++; refusals > maxRefusals {
+				continue
+			}
+			reply = fmt.Sprintf("%s%s\nsigil: the command from %s changed nothing: %s", strings.TrimSpace(marker), refusalMarker, report.Code(c.Author.Login), report.Prose(why.Error()))
+		} else if obeyErr != nil {
+			// Later commands must wait, or this one could overrule them when it is retried.
+			return errors.Join(err, fmt.Errorf("record the command of %s: %w", c.Author.Login, obeyErr))
+		} else if confirmation == "" {
+			continue
+		}
+		// The ledger, not the reply, is what keeps a command from counting twice.
+		if _, replyErr := r.github.CreateComment(ctx, r.repo, r.pull.Number, reply); replyErr != nil {
+			r.judge.Host.Progress("warning: no reply to a command was posted: " + replyErr.Error())
+		}
+	}
+	return err
+}
+
+// obeyComment returns the confirmation to reply with, or "" if another run has recorded the command.
+func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, error) {
+	if err := r.checkApprover(ctx, c.Author); err != nil {
+		return "", err
+	}
+	var unusable error
+	parsed, err := command.Parse(c.Body)
+	if err != nil {
+		unusable = refusal(err.Error())
+	}
+	if c.Edited {
+		// Anyone with write access can edit anyone's comment.
+		unusable = refusal("an edited comment is not obeyed; write the command in a new one")
+	}
+	recorded, _, err := r.record(ctx, order{parsed, c.Author, c.CreatedAt, c.ID}, unusable)
+	if err != nil || !recorded {
+		return "", err
+	}
+	what := fmt.Sprintf("the override of %s to %s", report.Code(parsed.EvalID), parsed.To)
+	if parsed.To == ledger.RuleRerun {
+		what = "a rerun of " + report.Code(report.Short(r.pull.HeadSHA))
+	}
+	return fmt.Sprintf("recorded %s, by %s.", what, report.Code(c.Author.Login)), nil
+}
+
+func (r *pullRun) checkApprover(ctx context.Context, who ghclient.Actor) error {
+	why, err := r.whyNotApprover(ctx, who, r.pull.Author)
+	if err == nil && why != "" {
+		return refusal(why)
+	}
+	return err
+}
+
+// record appends an approver's order, unless its comment is in the ledger
+// already. Otherwise unusable, if set, is its answer.
+func (r *pullRun) record(ctx context.Context, o order, unusable error) (recorded bool, _ *ledger.View, _ error) {
+	book, err := r.judge.Ledger(ctx)
+	if err != nil {
+		return false, nil, err
+	}
+	view, err := book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+		recorded = false
+		var known []ledger.Entry
+		for _, service := range r.judge.Config.ServiceNames() {
+			entries, err := view.Pull(ctx, service, r.pull.Number)
+			if err != nil {
+				return batch, err
+			}
+			known = append(known, entries...)
+		}
+		if o.commentID != 0 && slices.ContainsFunc(known, func(e ledger.Entry) bool { return e.Override != nil && e.Override.CommentID == o.commentID }) {
+			return batch, nil
+		}
+		if unusable != nil {
+			return batch, unusable
+		}
+		batch.Entries, err = r.entriesFor(ctx, view, o, known)
+		recorded = err == nil
+		return batch, err
+	})
+	return recorded, view, err
+}
+
+// entriesFor binds an order to the decisions that its author could have seen.
+func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, known []ledger.Entry) ([]ledger.Entry, error) {
+	// GitHub's times are whole seconds.
+	later := func(e ledger.Entry) bool { return e.Time.Truncate(time.Second).After(o.at) }
+	byService := map[string]ledger.Entry{}
+	for _, e := range known {
+		if d := e.Decision; d != nil && (d.EvalID == o.EvalID || o.To == ledger.RuleRerun && !later(e)) {
+			byService[e.Service] = e
+		}
+	}
+	if len(byService) == 0 {
+		return nil, refusal("this pull request has no such eval in the ledger")
+	}
+	var entries []ledger.Entry
+	for _, service := range r.judge.Config.ServiceNames() {
+		d := byService[service].Decision
+		if d == nil || d.Head != r.pull.HeadSHA || d.Base != r.pull.BaseBranch {
+			continue
+		}
+		state, err := view.State(ctx, service)
+		if err != nil {
+			return nil, err
+		}
+		lenient := o.To == ledger.RuleAllow || o.To == ledger.RuleIntended
+		if lenient && (state.Freeze != nil && later(*state.Freeze) || slices.ContainsFunc(known, func(e ledger.Entry) bool {
+			return e.Service == service && e.Override != nil && e.Override.CommentID == 0 && later(e)
+		})) {
+			return nil, refusal("a freeze or another override came after it; give it again if it still holds")
+		}
+		override := &ledger.Override{EvalID: d.EvalID, Head: d.Head, Base: d.Base, To: o.To, By: o.by.Login, Reason: o.Reason, CommentID: o.commentID}
+		for _, e := range known {
+			if e.Eval != nil && e.Eval.ID == d.EvalID {
+				override.Exam = e.Eval.Exam
+			}
+		}
+		entries = append(entries, ledger.Entry{Kind: ledger.KindOverrideHuman, Service: service, PR: r.pull.Number, Override: override})
+	}
+	if len(entries) == 0 {
+		return nil, refusal("it is about an older head or another base; use the eval in the latest verdict")
+	}
+	return entries, nil
+}

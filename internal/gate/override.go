@@ -1,0 +1,66 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/command"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+)
+
+// Overridden is the result of an override.
+type Overridden struct {
+	Pull    string `json:"pull"`
+	Service string `json:"service"`
+	By      string `json:"by"`
+	// Status is the commit status's text now.
+	Status string `json:"status"`
+	Green  bool   `json:"green"`
+}
+
+// Override records a ruling by the person whose token this is, and updates the status.
+func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, error) {
+	s, err := g.Open(ctx)
+	if err != nil {
+		return Overridden{}, err
+	}
+	view, err := s.judge.SyncToWrite(ctx)
+	if err != nil {
+		return Overridden{}, err
+	}
+	sat, err := judge.FindEval(ctx, view, c.EvalID)
+	if err != nil {
+		return Overridden{}, err
+	}
+	if sat.PR == 0 {
+		return Overridden{}, hint.With(fmt.Errorf("eval %s is a merge group's", c.EvalID), "override the eval of the pull request that is in the group")
+	}
+	service, err := s.judge.Config.Service(sat.Service)
+	if err != nil {
+		return Overridden{}, err
+	}
+	pull, err := g.readOpenPull(ctx, sat.PR)
+	if err != nil {
+		return Overridden{}, err
+	}
+	r := s.runOn(pull)
+	person := ghclient.Actor{Login: pull.Viewer, IsBot: strings.HasSuffix(pull.Viewer, "[bot]")}
+	if err = r.checkApprover(ctx, person); err == nil {
+		_, view, err = r.record(ctx, order{Command: c, by: person, at: s.judge.Now()}, nil)
+	}
+	if _, refused := errors.AsType[refusal](err); refused {
+		return Overridden{}, fmt.Errorf("the override by %s changed nothing: %w", person.Login, err)
+	}
+	if err == nil {
+		r.board, err = s.boardOf(ctx, pull.HeadSHA)
+	}
+	if err != nil {
+		return Overridden{}, err
+	}
+	now, err := r.settle(ctx, service, view)
+	return Overridden{r.change.Name, service.Name, person.Login, now.Description, now.Green()}, errors.Join(err, r.withdraw(ctx))
+}

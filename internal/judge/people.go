@@ -1,0 +1,134 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/ledger"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+// SyncToWrite returns the ledger, provided that the gate will accept what this
+// identity appends. One commit by a key that it does not know would stop it.
+func (j *Judge) SyncToWrite(ctx context.Context) (*ledger.View, error) {
+	if j.Unconfigured != nil {
+		return nil, j.Unconfigured
+	}
+	if j.Identity == nil {
+		return nil, j.NoIdentity
+	}
+	view, err := j.Sync(ctx)
+	if err == nil && !j.Signs(view) {
+		err = hint.With(errors.New("this key is neither in [ledger.signers] nor the one that the gate writes with"),
+			"run sigil-ci keys add-self --signer, and merge that change")
+	}
+	return view, err
+}
+
+// SignerName returns the name under which [ledger.signers] lists this identity, or "".
+func (j *Judge) SignerName() string {
+	for _, name := range slices.Sorted(maps.Keys(j.Config.Ledger.Signers)) {
+		if j.Identity != nil && string(j.Config.Ledger.Signers[name]) == SignerOf(j.Identity) {
+			return name
+		}
+	}
+	return ""
+}
+
+// Act gives the entries that a person's command adds for one service.
+type Act func(ctx context.Context, view *ledger.View, service config.Service, before trust.Standing) ([]ledger.Entry, error)
+
+// Acted is what an act did to one service.
+type Acted struct {
+	Entry         ledger.Entry
+	Before, After decide.Level
+}
+
+// Perform appends an act for each service in one commit, with any change of level that follows.
+func (j *Judge) Perform(ctx context.Context, services []config.Service, act Act) (done []Acted, err error) {
+	if _, err := j.SyncToWrite(ctx); err != nil {
+		return nil, err
+	}
+	book, err := j.Ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+		done = nil
+		for _, service := range services {
+			before, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), j.Now())
+			if err != nil {
+				return batch, err
+			}
+			entries, err := act(ctx, view, service, before)
+			if err != nil {
+				return batch, err
+			}
+			if len(entries) == 0 {
+				continue
+			}
+			after, err := trust.Assess(ctx, view.With(entries...), service.Name, TrustPolicy(service), j.Now())
+			if err != nil {
+				return batch, err
+			}
+			transition, err := transitionTo(ctx, view, service.Name, after)
+			if err != nil {
+				return batch, err
+			}
+			batch.Entries = slices.Concat(batch.Entries, entries, transition)
+			done = append(done, Acted{entries[0], before.Level, after.Level})
+		}
+		return batch, nil
+	})
+	return done, err
+}
+
+// OpenIncident caps trust one level below where it stands. If pr is not 0, it
+// applies to the services that judged that pull request, and makes it a bad sample.
+func (j *Judge) OpenIncident(pr int, by, reason string) Act {
+	id := fmt.Sprintf("inc-%s-%s", j.Now().UTC().Format("20060102"), randomHex(3))
+	return func(ctx context.Context, view *ledger.View, service config.Service, before trust.Standing) ([]ledger.Entry, error) {
+		if pr != 0 {
+			if known, err := view.Pull(ctx, service.Name, pr); err != nil || len(known) == 0 {
+				return nil, err
+			}
+		}
+		incident := &ledger.Incident{ID: id, By: by, Reason: reason, Cap: ledger.Level(max(before.Level-1, decide.TrustNone).String())}
+		return []ledger.Entry{{Kind: ledger.KindIncidentOpened, Service: service.Name, PR: pr, Incident: incident}}, nil
+	}
+}
+
+// DismissIncident makes an incident count for nothing.
+func DismissIncident(id, by, reason string) Act {
+	return func(ctx context.Context, view *ledger.View, service config.Service, _ trust.Standing) ([]ledger.Entry, error) {
+		state, err := view.State(ctx, service.Name)
+		opened, found := last(state.Incidents, func(e ledger.Entry) bool { return e.Incident.ID == id })
+		if !found {
+			return nil, err
+		}
+		return []ledger.Entry{{Kind: ledger.KindIncidentDismissed, Service: service.Name, PR: opened.PR, Incident: &ledger.Incident{ID: id, By: by, Reason: reason}}}, nil
+	}
+}
+
+// SetFreeze stops every merge that has no later override.
+func SetFreeze(by, reason string) Act {
+	return func(_ context.Context, _ *ledger.View, service config.Service, _ trust.Standing) ([]ledger.Entry, error) {
+		return []ledger.Entry{{Kind: ledger.KindFreezeSet, Service: service.Name, Freeze: &ledger.Freeze{By: by, Reason: reason}}}, nil
+	}
+}
+
+// ClearFreeze lifts the freeze, where there is one.
+func ClearFreeze(by, reason string) Act {
+	return func(ctx context.Context, view *ledger.View, service config.Service, _ trust.Standing) ([]ledger.Entry, error) {
+		if state, err := view.State(ctx, service.Name); err != nil || state.Freeze == nil {
+			return nil, err
+		}
+		return []ledger.Entry{{Kind: ledger.KindFreezeCleared, Service: service.Name, Freeze: &ledger.Freeze{By: by, Reason: reason}}}, nil
+	}
+}

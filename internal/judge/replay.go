@@ -1,0 +1,95 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+var evalID = regexp.MustCompile(`^\d{8}-[0-9a-f]{12}$`)
+
+// FindEval returns the ledger's entry for an eval.
+func FindEval(ctx context.Context, view *ledger.View, id string) (ledger.Entry, error) {
+	if !evalID.MatchString(id) {
+		return ledger.Entry{}, hint.With(fmt.Errorf("%q is not an eval's id", id), "copy it from the verdict; it looks like 20260131-3f9c2ab41d07")
+	}
+	entry, found, err := view.FindEval(ctx, id)
+	if err == nil && !found {
+		err = hint.With(fmt.Errorf("the ledger has no eval %s", id), "dry runs and runs that could not push are not recorded; sigil-ci ledger list shows what is")
+	}
+	return entry, err
+}
+
+// Files returns what was kept of an eval, in this clone or else in the ledger.
+func (j *Judge) Files(ctx context.Context, id string) (files ledger.Report, err error) {
+	if evalID.MatchString(id) {
+		if files.Result, err = os.ReadFile(j.StateDir("evals", id+".json")); !errors.Is(err, fs.ErrNotExist) {
+			if sealed, sealedErr := os.ReadFile(j.StateDir("evals", id+".age")); !errors.Is(sealedErr, fs.ErrNotExist) {
+				files.Sealed, err = sealed, errors.Join(err, sealedErr)
+			}
+			return files, err
+		}
+	}
+	view, err := j.Sync(ctx)
+	if err != nil {
+		return files, err
+	}
+	entry, err := FindEval(ctx, view, id)
+	if err != nil {
+		return files, err
+	}
+	return view.Report(ctx, entry.Service, id)
+}
+
+// Replay runs an eval again on the same commits, scenarios and seed, and records nothing.
+func (j *Judge) Replay(ctx context.Context, id string) (original, again result.Result, err error) {
+	files, err := j.Files(ctx, id)
+	if err != nil {
+		return original, again, err
+	}
+	stored, err := result.Unmarshal(files.Result)
+	if err != nil {
+		return original, again, err
+	}
+	p := stored.Provenance
+	if p.Seed == "" {
+		return original, again, fmt.Errorf("eval %s never reached its scenarios, so there is nothing to replay", id)
+	}
+	if err := j.Fetch(ctx, p.Control, p.Head, p.Baseline); err != nil {
+		return original, again, fmt.Errorf("fetch the commits of eval %s: %w", id, err)
+	}
+	snapshot, err := LoadSnapshot(ctx, j.Repo, p.Control, j.Branch)
+	if err != nil {
+		return original, again, err
+	}
+	service, err := snapshot.Config.Service(stored.Service)
+	if err != nil {
+		return original, again, errors.Join(snapshot.Unconfigured, err)
+	}
+	// The clock stands where it stood, so that the same scenarios are in quarantine.
+	then := *j.Workspace
+	then.Now = func() time.Time { return stored.FinishedAt }
+	c := (&Judge{&then, snapshot}).Prepare(ctx, service, Change{
+		Name: id, Head: p.Head, BaseTip: p.Baseline, FromFork: p.FromFork, Merged: p.Subject == string(config.SubjectMerge),
+	})
+	if c.obstacle != nil {
+		return original, again, hint.With(errors.New(c.obstacle.Cause), c.obstacle.Next)
+	}
+	if c.provenance.SubjectTree != p.SubjectTree || c.provenance.ScenarioSet != p.ScenarioSet {
+		return original, again, fmt.Errorf("the commits of eval %s no longer give the tree and the scenarios that it ran", id)
+	}
+	if original, err = c.restore(files.Result); err != nil {
+		return original, again, err
+	}
+	c.provenance.Seed = p.Seed
+	return original, c.Eval(ctx, nil).Result, nil
+}

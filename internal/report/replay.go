@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// Replay is an eval compared with its rerun, as JSON.
+type Replay struct {
+	SchemaVersion int    `json:"schema_version"`
+	Service       string `json:"service"`
+	EvalID        string `json:"eval_id"`
+	// Gaps is the evidence that the rerun lacks and the original had.
+	Gaps        []decide.Gap `json:"gaps"`
+	Differences []Difference `json:"differences"`
+	Scenarios   int          `json:"scenarios_compared"`
+	Warnings    []string     `json:"warnings"`
+}
+
+// Difference is one thing that came out otherwise.
+type Difference struct {
+	What string `json:"what"`
+	Was  string `json:"was"`
+	Now  string `json:"now"`
+}
+
+// CompareReplay lists what differs between an eval and its rerun.
+func CompareReplay(original, again result.Result) Replay {
+	r := Replay{SchemaVersion: SchemaVersion, Service: original.Service, EvalID: original.ID, Gaps: []decide.Gap{}, Differences: []Difference{}, Warnings: orEmpty(again.Warnings)}
+	differ := func(what, was, now string) bool {
+		if was != now {
+			r.Differences = append(r.Differences, Difference{what, was, now})
+		}
+		return was != now
+	}
+	if was, now := original.Provenance.Evaluator, again.Provenance.Evaluator; was != now {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("the eval was run by version %s, and this is %s", was, now))
+	}
+	for _, gap := range again.Gaps {
+		if !hasGap(original, gap.Code) {
+			r.Gaps = append(r.Gaps, gap)
+		}
+	}
+	for _, gap := range original.Gaps {
+		if !hasGap(again, gap.Code) {
+			differ(string(gap.Code), gap.Cause, "not seen")
+		}
+	}
+	before, after := byID(original), byID(again)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	r.Scenarios = len(all)
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		if !differ(id, cmp.Or(string(before[id].Outcome), "not run"), cmp.Or(string(after[id].Outcome), "not run")) {
+			differ(id+" (failure)", before[id].Failure, after[id].Failure)
+		}
+	}
+	differ("holdouts", holdoutLine(original.Holdouts), holdoutLine(again.Holdouts))
+	return r
+}
+
+func hasGap(r result.Result, code decide.Code) bool {
+	return slices.ContainsFunc(r.Gaps, func(g decide.Gap) bool { return g.Code == code })
+}
+
+func byID(r result.Result) map[string]result.Scenario {
+	scenarios := map[string]result.Scenario{}
+	for _, s := range r.Scenarios {
+		scenarios[s.ID] = s
+	}
+	return scenarios
+}
+
+// WriteText writes the comparison for a terminal.
+func (r Replay) WriteText(w io.Writer, style Style) error {
+	word, colour := "SAME", green
+	if len(r.Gaps) > 0 {
+		word, colour = "INCOMPLETE", yellow
+	} else if len(r.Differences) > 0 {
+		word, colour = "DIFFERENT", red
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service, Count(len(r.Differences), "difference"), Count(r.Scenarios, "visible scenario"))
+	for _, gap := range r.Gaps {
+		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
+	}
+	for _, d := range r.Differences {
+		fmt.Fprintf(&b, "  %s\n    was: %s\n    now: %s\n", InertLine(d.What), InertLine(d.Was), InertLine(d.Now))
+	}
+	for _, warning := range r.Warnings {
+		labelled(&b, "Warning", warning)
+	}
+	_, err := io.WriteString(w, style.paint(colour, word)+"  "+Inert(b.String()))
+	return err
+}
