@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -38,6 +41,8 @@ func (s *Session) boardOf(ctx context.Context, commit string) (*board, error) {
 }
 
 func (b *board) evaluating(ctx context.Context, name string) error {
+	// Posted even over another run's, as its time is how a sweep tells a live run from a dead one.
+	b.forget(name)
 	_, err := b.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusPending, Description: report.StatusEvaluating})
 	// Even after an error the status may be there, unless GitHub refused it outright.
 	if !errors.Is(err, ghclient.ErrForbidden) && !errors.Is(err, ghclient.ErrUnauthorized) {
@@ -57,8 +62,7 @@ func (b *board) show(ctx context.Context, wanted ghclient.Status) (wrote bool, e
 	shown, found := b.posted.Latest(wanted.Context)
 	if !found || shown.State != wanted.State || shown.Description != ghclient.FitDescription(wanted.Description) || shown.TargetURL != wanted.TargetURL {
 		if shown, err = b.github.PostStatus(ctx, b.repo, b.commit, wanted); err != nil {
-			// What is shown is now unknown, so the next write must not be skipped.
-			b.posted = slices.Insert(b.posted, 0, ghclient.Status{Context: wanted.Context})
+			b.forget(wanted.Context) // the write may have been applied all the same
 			return false, fmt.Errorf("the status %s was not posted: %w", wanted.Context, err)
 		}
 		b.posted, wrote = slices.Insert(b.posted, 0, shown), true
@@ -67,6 +71,51 @@ func (b *board) show(ctx context.Context, wanted ghclient.Status) (wrote bool, e
 		b.open = slices.DeleteFunc(b.open, func(name string) bool { return name == wanted.Context })
 	}
 	return wrote, nil
+}
+
+// forget makes the next write to a context go out, whatever was last seen there.
+func (b *board) forget(name string) {
+	if shown, _ := b.posted.Latest(name); shown.Description != statusesUsedUp {
+		b.posted = slices.Insert(b.posted, 0, ghclient.Status{Context: name})
+	}
+}
+
+// pendingState says what a pending status on top of a context means.
+type pendingState int
+
+const (
+	notPending pendingState = iota
+	// inProgress: a run may still be at work.
+	inProgress
+	// stalled: the run has had more time than it could use.
+	stalled
+	// stalledTwice: so has the run that was to replace it.
+	stalledTwice
+)
+
+// pending looks at a service's status, and returns since when it has been pending.
+func (b *board) pending(service config.Service, base string) (pendingState, time.Time) {
+	name := b.contextFor(service, base)
+	var run []ghclient.Status
+	for _, status := range b.posted {
+		if strings.EqualFold(status.Context, name) {
+			if status.State != ghclient.StatusPending {
+				break
+			}
+			run = append(run, status)
+		}
+	}
+	d := service.Deploy
+	longest := d.BuildTimeout + d.StartupTimeout + d.HealthTimeout + b.judge.Config.Eval.Budget + d.TeardownTimeout
+	switch {
+	case len(run) == 0:
+		return notPending, time.Time{}
+	case b.judge.Now().Sub(run[0].CreatedAt) <= longest:
+		return inProgress, run[0].CreatedAt
+	case run[0].CreatedAt.Sub(run[len(run)-1].CreatedAt) < longest-time.Second:
+		return stalled, run[0].CreatedAt
+	}
+	return stalledTwice, run[0].CreatedAt
 }
 
 // abandon ends whatever is still pending, after an error or a panic.

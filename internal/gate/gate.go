@@ -56,6 +56,8 @@ type Session struct {
 	services []config.Service
 	// refs is what origin advertised when the session began.
 	refs gitrepo.RemoteRefs
+	// openPulls is set by a sweep, which has listed them all and need not ask again for each.
+	openPulls map[string][]ghclient.PullBase
 }
 
 // Open loads the rules as they are now, and fetches the given refs with them.

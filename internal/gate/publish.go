@@ -91,9 +91,11 @@ func (r *pullRun) statusFor(service config.Service, now standing.Standing) ghcli
 }
 
 // siblings returns the other open pull requests that show the same status.
-func (r *pullRun) siblings(ctx context.Context) ([]int, error) {
-	sharing, err := r.github.PullsWithHead(ctx, r.repo, r.change.Head)
-	var numbers []int
+func (r *pullRun) siblings(ctx context.Context) (numbers []int, err error) {
+	sharing, listed := r.openPulls[r.change.Head]
+	if !listed {
+		sharing, err = r.github.PullsWithHead(ctx, r.repo, r.change.Head)
+	}
 	for _, other := range sharing {
 		if other.Number != r.pull.Number && other.BaseBranch == r.change.Base {
 			numbers = append(numbers, other.Number)

@@ -29,6 +29,8 @@ type pullRun struct {
 	pull   ghclient.Pull
 	change judge.Change
 	board  *board
+	// faults says, by service, why no eval is to be tried.
+	faults map[string]error
 }
 
 // Pull judges a pull request for each selected service, publishes the verdicts,
@@ -52,7 +54,7 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
 func (g *Gate) readOpenPull(ctx context.Context, number int) (ghclient.Pull, error) {
 	pull, err := g.ReadPull(ctx, number)
 	if err == nil && pull.State != ghclient.PullOpen {
-		err = hint.With(fmt.Errorf("%s: %w", g.name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
+		err = hint.With(fmt.Errorf("%s: %w", g.Name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
 	}
 	return pull, err
 }
@@ -67,11 +69,12 @@ func (g *Gate) ReadPull(ctx context.Context, number int) (ghclient.Pull, error) 
 	return pull, nil
 }
 
-func (g *Gate) name(number int) string { return fmt.Sprintf("%s#%d", g.repo, number) }
+// Name returns what people call a pull request, as in acme/api#42.
+func (g *Gate) Name(number int) string { return fmt.Sprintf("%s#%d", g.repo, number) }
 
 func (s *Session) runOn(pull ghclient.Pull) *pullRun {
 	return &pullRun{Session: s, pull: pull, change: judge.Change{
-		Name: s.name(pull.Number), PR: pull.Number, Author: pull.Author.Login, Head: pull.HeadSHA,
+		Name: s.Name(pull.Number), PR: pull.Number, Author: pull.Author.Login, Head: pull.HeadSHA,
 		Base: pull.BaseBranch, Labels: pull.Labels, FromFork: pull.FromFork,
 	}}
 }
@@ -133,6 +136,7 @@ func (r *pullRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err 
 	for _, service := range r.services {
 		change := r.change
 		change.Merged = direct && service.Policy.Mode == decide.ModeAuto
+		change.Fault = cmp.Or(change.Fault, r.faults[service.Name])
 		name := r.contextFor(service, change.Base)
 		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Rule(ctx, judge.Procedure{
 			DryRun: r.DryRun, Public: r.Public, NeedEvidence: r.EvidenceDir != "", Observe: r.observer(r.pull.PullSummary),

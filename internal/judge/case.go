@@ -34,6 +34,8 @@ type Change struct {
 	FromFork      bool
 	// Merged asks for the merge result to be judged, whatever the config's subject.
 	Merged bool
+	// Members are the pull requests of a merge group.
+	Members []int
 	// Fault is why the commits could not be fetched, if they could not.
 	Fault error
 }
@@ -77,6 +79,11 @@ func (j *Judge) Prepare(ctx context.Context, service config.Service, change Chan
 
 // Affected reports whether the change concerns the service. Not knowing means that it does.
 func (c *Case) Affected() bool { return !c.spared }
+
+// Bar keeps the scenarios from running: the decision will be eval_incomplete, for this cause.
+func (c *Case) Bar(cause error) {
+	c.Fault, c.obstacle = cause, &decide.Gap{Code: decide.EvalIncomplete, Cause: cause.Error(), Next: hint.Of(cause)}
+}
 
 func (c *Case) prepare(ctx context.Context) (err error) {
 	if c.Fault != nil {

@@ -90,7 +90,7 @@ func (h *hearing) decisionEntry(v report.Verdict) *ledger.Decision {
 		EvalID: v.Result.ID, Head: h.Head, Base: h.Base, Control: h.Commit, Author: h.Author,
 		Baseline: h.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt,
 		Verdict: ledger.Verdict(v.Decision.Verdict.String()), Description: v.Description(), Clean: v.Decision.Clean(),
-		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(h.paths.Risk),
+		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(h.paths.Risk), Members: h.Members,
 	}
 	for _, reason := range v.Decision.Reasons {
 		decision.Reasons = append(decision.Reasons, ledger.Reason{Code: string(reason.Code), Verdict: ledger.Verdict(reason.Verdict.String())})

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/config"
@@ -64,6 +65,35 @@ func (j *Judge) observe(ctx context.Context, view *ledger.View, observer Observe
 	}
 	seen, err := observer(ctx, since.Add(-clockSkew))
 	return &look{seen, err}
+}
+
+// RecordOutcomes appends what has happened since the last scan, and returns the ledger with it.
+func (j *Judge) RecordOutcomes(ctx context.Context, services []config.Service, observer Observer) (*ledger.View, error) {
+	book, err := j.Ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	view, err := book.Sync(ctx)
+	if err != nil {
+		return nil, err
+	}
+	seen := j.observe(ctx, view, observer, services...)
+	view, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+		for _, service := range services {
+			fresh, err := j.newsFor(ctx, view, service, seen)
+			if err != nil {
+				return batch, err
+			}
+			if fresh.matters {
+				batch.Entries = append(batch.Entries, fresh.entries...)
+			}
+		}
+		return batch, nil
+	})
+	if behind := seen.behind(); behind != "" {
+		err = errors.Join(err, errors.New("outcomes were not all recorded: "+behind))
+	}
+	return view, err
 }
 
 // news is what a look adds to a service's ledger.

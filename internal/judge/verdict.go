@@ -89,7 +89,10 @@ func (c *Case) notAffected() report.Verdict {
 
 // auditDraw is 0 without a key, which counts as drawn at any rate above 0.
 func (c *Case) auditDraw() float64 {
-	if c.Identity == nil {
+	switch {
+	case len(c.Members) > 0:
+		return 1 // each member had its own draw
+	case c.Identity == nil:
 		return 0
 	}
 	return float64(binary.BigEndian.Uint64(c.Identity.Hash("audit", strconv.Itoa(c.PR)))>>11) / (1 << 53)

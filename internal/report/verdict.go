@@ -58,6 +58,13 @@ type Merge struct {
 // Green reports whether the verdict by itself lets the change merge.
 func (v Verdict) Green() bool { return v.NotAffected || v.Decision.Verdict == decide.Allow }
 
+// Overrule takes back an ALLOW that something outside the decision has made void.
+func (v *Verdict) Overrule(cause string) {
+	if v.Decision.Verdict == decide.Allow {
+		v.Decision = decide.Decide(decide.Facts{Eval: decide.Eval{Gaps: []decide.Gap{{Cause: cause}}}, Change: decide.Change{BaseGated: true}})
+	}
+}
+
 // nextSteps returns each reason's next step once, strictest first.
 func (v Verdict) nextSteps() []string {
 	var steps []string

@@ -55,6 +55,8 @@ type Standing struct {
 	Decision *ledger.Decision
 	// Resolution says which person made it green, if one did.
 	Resolution string
+	// Outdated is true if only the gate's own authority held it back, and no longer would.
+	Outdated bool
 }
 
 // Green reports whether the status is a success.
@@ -109,15 +111,15 @@ func (f Facts) byTheGate(d *ledger.Decision) Standing {
 	if d.Verdict == ledger.Review {
 		s.State = Held
 	}
-	if d.Verdict != ledger.Allow {
-		return s
-	}
 	today := decide.Reconsider(decide.Facts{
 		Policy: f.Policy, Eval: decide.Eval{Age: f.Now.Sub(d.EvaluatedAt)},
 		Change:    decide.Change{Base: f.Base, BaseGated: f.BaseGated, Risk: decide.Risk(d.Risk), Tags: f.Labels},
 		Authority: decide.Authority{Trust: f.Trust, Recorded: true, Frozen: f.Freeze != nil, AuditDraw: 1},
 	})
 	switch {
+	case d.Verdict != ledger.Allow:
+		audited := slices.ContainsFunc(d.Reasons, func(r ledger.Reason) bool { return r.Code == string(decide.AuditSample) })
+		s.Outdated = d.Clean && !audited && (today.Verdict == decide.Allow || len(today.Reasons) == 1 && today.Has(decide.EvalExpired))
 	case today.Verdict == decide.Allow:
 		s.State = Allowed
 	case today.Has(decide.EvalExpired):

@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+const evalArgument = "an eval's id"
+
+// openedReport is the JSON of the report command.
+type openedReport struct {
+	SchemaVersion int                 `json:"schema_version"`
+	EvalID        string              `json:"eval_id"`
+	Service       string              `json:"service"`
+	Provenance    result.Provenance   `json:"provenance"`
+	Scenarios     []result.Scenario   `json:"scenarios"`
+	Logs          []eval.FullScenario `json:"logs"`
+	Holdouts      *eval.HoldoutDetail `json:"holdouts"`
+}
+
+func (in *invocation) reportCommand() *cobra.Command {
+	var s scope
+	cmd := &cobra.Command{
+		Use:     "report EVAL_ID",
+		Short:   "Open an eval's full report, with the holdouts' failures",
+		Long:    "Open an eval's sealed report. It needs an identity from [keys]. Keep its output from the author.",
+		Example: "  sigil-ci report 20260131-3f9c2ab41d07",
+		Args:    takes(evalArgument),
+	}
+	s.registerControlRef(cmd)
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		j, err := in.localJudge(cmd.Context(), s, evalFlags{})
+		if err != nil {
+			return err
+		}
+		files, err := j.Files(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		stored, err := result.Unmarshal(files.Result)
+		if err != nil {
+			return err
+		}
+		var full eval.FullReport
+		if len(files.Sealed) > 0 {
+			if j.Identity == nil {
+				return j.NoIdentity
+			}
+			if full, err = eval.OpenReport(j.Identity, files.Sealed); err != nil {
+				return err
+			}
+		}
+		if format.value == formatJSON {
+			return report.WriteJSON(in.Stdout, openedReport{
+				report.SchemaVersion, stored.ID, stored.Service, stored.Provenance,
+				append([]result.Scenario{}, stored.Scenarios...), append([]eval.FullScenario{}, full.Visible...), full.Holdouts,
+			})
+		}
+		return errors.Join(report.Eval{Subject: "eval " + stored.ID, Result: stored.Anonymous()}.WriteText(in.Stdout, in.style()), in.printFull(full))
+	}
+	return cmd
+}
+
+func (in *invocation) printFull(full eval.FullReport) error {
+	var b strings.Builder
+	section := func(title string, lines ...string) {
+		if text := strings.TrimSpace(strings.Join(lines, "\n")); text != "" {
+			fmt.Fprintf(&b, "\n%s\n    %s\n", title, strings.ReplaceAll(text, "\n", "\n    "))
+		}
+	}
+	for _, s := range full.Visible {
+		section("Logs of "+s.ID, s.Logs...)
+	}
+	if hidden := full.Holdouts; hidden != nil {
+		section("The holdouts did not all finish", hidden.Error)
+		for _, s := range hidden.Scenarios {
+			section(fmt.Sprintf("Holdout %s (%s): %s", s.ID, s.Label, cmp.Or(string(s.Outcome), "cannot load")), s.Title, s.Failure)
+			section("Logs of "+s.ID, s.Logs...)
+		}
+		if hidden.Omitted > 0 {
+			fmt.Fprintf(&b, "\n%s did not fit in the report.\n", report.Count(hidden.Omitted, "more holdout"))
+		}
+		section("The service's last output", hidden.Output)
+	}
+	_, err := fmt.Fprint(in.Stdout, report.Inert(b.String()))
+	return err
+}
+
+func (in *invocation) replayCommand() *cobra.Command {
+	var (
+		s   scope
+		run evalFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "replay EVAL_ID",
+		Short: "Run an eval again with the same provenance, and list what differs",
+		Long: `Run an eval again on the same commits, scenarios and seed. Nothing is recorded.
+
+Exit codes: 0 the same, 1 different, 2 the replay is incomplete, 3 bad usage.`,
+		Example: "  sigil-ci replay 20260131-3f9c2ab41d07",
+		Args:    takes(evalArgument),
+	}
+	s.registerControlRef(cmd)
+	run.registerEndpoints(cmd)
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		j, err := in.localJudge(cmd.Context(), s, run)
+		if err != nil {
+			return err
+		}
+		original, again, err := j.Replay(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		compared := report.CompareReplay(original, again)
+		if len(compared.Gaps) > 0 {
+			in.exit = exitIncomplete
+		} else if len(compared.Differences) > 0 {
+			in.exit = exitFail
+		}
+		if format.value == formatJSON {
+			return report.WriteJSON(in.Stdout, compared)
+		}
+		return compared.WriteText(in.Stdout, in.style())
+	}
+	return cmd
+}
+
+func (in *invocation) evidenceCommand() *cobra.Command {
+	verify := &cobra.Command{
+		Use:   "verify DIR",
+		Short: "Check that a folder of evidence is whole, and say what it shows",
+		Long: `Repeat the observer's check on a folder that --evidence-dir wrote.
+
+Exit codes: 0 complete pass, 1 complete fail, 2 incomplete.`,
+		Example: "  sigil-ci evidence verify evidence/",
+		Args:    takes("a folder"),
+	}
+	format := formatFlag(verify)
+	verify.RunE = func(_ *cobra.Command, args []string) error {
+		settled := evidence.Verify(in.path(args[0]))
+		switch settled.Verdict {
+		case evidence.CompletePass:
+		case evidence.CompleteFail:
+			in.exit = exitFail
+		default:
+			in.exit = exitIncomplete
+		}
+		if format.value == formatJSON {
+			return report.WriteJSON(in.Stdout, struct {
+				SchemaVersion int `json:"schema_version"`
+				evidence.Settlement
+			}{report.SchemaVersion, settled})
+		}
+		_, err := fmt.Fprintln(in.Stdout, report.InertLine(strings.TrimSuffix(string(settled.Verdict)+": "+settled.Cause, ": ")))
+		return err
+	}
+	return group("evidence", "Check an eval's evidence", verify)
+}

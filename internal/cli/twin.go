@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sigil-ci/sigil-ci/internal/demo"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/twins"
+)
+
+func (in *invocation) twinCommand() *cobra.Command {
+	var (
+		listen string
+		seed   uint64
+	)
+	cmd := &cobra.Command{
+		Use:   "twin",
+		Short: "Serve a fake GitHub to try the gate against",
+		Long: `Serve a fake GitHub with real git repositories, until interrupted. It prints its
+address. The token twin-LOGIN is that user, so listen only where everyone is trusted.`,
+		Example: "  sigil-ci twin --listen 127.0.0.1:8777",
+		Args:    takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withTwin(listen, seed, func(address string) error {
+				fmt.Fprintln(in.Stdout, address)
+				<-cmd.Context().Done()
+				return nil
+			})
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the address to listen on")
+	cmd.Flags().Uint64Var(&seed, "seed", 0, "the seed of its random faults")
+	return cmd
+}
+
+// withTwin serves a twin for as long as use runs, and then removes it.
+func withTwin(listen string, seed uint64, use func(address string) error) (err error) {
+	listener, err := net.Listen("tcp", listen)
+	if err != nil {
+		return hint.With(err, "give --listen a free address, such as 127.0.0.1:8777")
+	}
+	defer listener.Close()
+	dir, err := os.MkdirTemp("", "sigil-twin-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	twin, err := twins.New(twins.Options{Dir: dir, Seed: seed})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: twin, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	return errors.Join(use("http://"+listener.Addr().String()), server.Close(), twin.Close())
+}
+
+func (in *invocation) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the gate earn its first merge, against a fake GitHub",
+		Long: `Run the real gate on a small service and a fake GitHub, from shadow mode to its
+first automatic merge. It needs Go and git, and touches nothing outside a temporary folder.`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withTwin("127.0.0.1:0", 0, func(address string) error {
+				return demo.Run(cmd.Context(), demo.Stage{GitHub: address, Out: in.Stdout, Sigil: in.inDemo})
+			})
+		},
+	}
+}
+
+// inDemo runs this program with the demo's variables, and none of the user's credentials.
+func (in *invocation) inDemo(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) int {
+	return Run(ctx, Process{Args: args, Dir: dir, Stdout: out, Stderr: out, Now: in.Now, LookupEnv: func(name string) (string, bool) {
+		if name == "NO_COLOR" {
+			return in.LookupEnv(name)
+		}
+		value, ok := env[name]
+		return value, ok
+	}})
+}

@@ -1,0 +1,132 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+var errNeverEnded = hint.With(errors.New("two runs in a row began and never ended"), "find out what stops the gate's job, then run the check again")
+
+// Refreshed is what bringing one pull request up to date came to.
+type Refreshed struct {
+	// Verdicts are those of the services that were judged, if any were.
+	Verdicts []report.Verdict
+	Merge    report.Merge
+}
+
+// Refresh brings a pull request's statuses, queue entry and merge up to date. It
+// judges only what is unjudged or out of date, and writes nothing if nothing has changed.
+func (s *Session) Refresh(ctx context.Context, number int) (Refreshed, error) {
+	pull, err := s.ReadPull(ctx, number)
+	if err != nil || pull.State != ghclient.PullOpen {
+		return Refreshed{}, err
+	}
+	r, err := s.begin(ctx, pull)
+	if err != nil {
+		return Refreshed{}, err
+	}
+	unheard := r.obey(ctx)
+	view, err := s.judge.Sync(ctx)
+	if err != nil {
+		return Refreshed{}, errors.Join(err, r.retract(ctx))
+	}
+	var due []config.Service
+	allowed := true
+	for _, service := range s.services {
+		need, green, refreshErr := r.refresh(ctx, view, service)
+		if need {
+			due = append(due, service)
+		}
+		allowed, err = allowed && green, errors.Join(err, refreshErr)
+	}
+	if err = errors.Join(unheard, err); len(due) > 0 {
+		return r.rejudge(ctx, due, err)
+	}
+	if err = errors.Join(err, r.withdraw(ctx)); err != nil || !allowed || !s.merges() || s.DryRun || r.pull.InQueue || r.pull.Draft {
+		return Refreshed{}, err
+	}
+	m := r.merge(ctx)
+	if m.baseMoved {
+		if _, err := r.followBase(ctx); err != nil {
+			return Refreshed{}, err
+		}
+		return r.rejudge(ctx, r.services, nil)
+	}
+	return Refreshed{Merge: m.Merge}, m.err
+}
+
+func (r *pullRun) rejudge(ctx context.Context, services []config.Service, trouble error) (Refreshed, error) {
+	// A sweep can be long, and a verdict must be made under the rules of its own time.
+	if _, err := r.followBase(ctx); err != nil {
+		return Refreshed{}, errors.Join(trouble, err)
+	}
+	r.services = slices.DeleteFunc(slices.Clone(r.services), func(s config.Service) bool {
+		return !slices.ContainsFunc(services, func(due config.Service) bool { return due.Name == s.Name })
+	})
+	verdicts, err := r.judgeAndAct(ctx, trouble)
+	done := Refreshed{Verdicts: verdicts}
+	if len(verdicts) > 0 {
+		done.Merge = verdicts[0].Merge
+	}
+	return done, err
+}
+
+// refresh posts a service's status from the ledger, or reports that it is due to be judged.
+func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config.Service) (due, allowed bool, err error) {
+	entries, err := view.Pull(ctx, service.Name, r.pull.Number)
+	if err != nil {
+		return false, false, err
+	}
+	if !r.judge.Prepare(ctx, service, r.change).Affected() {
+		_, err := r.board.show(ctx, ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusSuccess, Description: report.StatusNotAffected})
+		return false, true, err
+	}
+	state, since := r.board.pending(service, r.change.Base)
+	decidedSince := slices.ContainsFunc(entries, func(e ledger.Entry) bool {
+		return e.Decision != nil && e.Decision.Head == r.change.Head && !e.Time.Before(since.Truncate(time.Second))
+	})
+	switch {
+	case state == notPending || decidedSince:
+	case state == inProgress:
+		return false, false, nil
+	case state == stalledTwice:
+		if r.faults == nil {
+			r.faults = map[string]error{}
+		}
+		r.faults[service.Name] = errNeverEnded
+		return true, false, nil
+	default:
+		return true, false, nil
+	}
+	now, err := r.standingOf(ctx, view, service, r.pull.PullSummary, r.change.Head, r.change.Base)
+	if err != nil {
+		return false, false, err
+	}
+	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) {
+		return true, false, nil
+	}
+	now, err = r.settle(ctx, service, view)
+	return false, now.State == standing.Allowed, err
+}
+
+// retract turns the green statuses red, when the ledger that they rest on cannot be read.
+func (r *pullRun) retract(ctx context.Context) (err error) {
+	for _, service := range r.services {
+		name := r.contextFor(service, r.change.Base)
+		if shown, _ := r.board.posted.Latest(name); shown.State == ghclient.StatusSuccess && shown.Description != report.StatusNotAffected {
+			_, showErr := r.board.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusFailure, Description: report.StatusDecideFailed})
+			err = errors.Join(err, showErr)
+		}
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/history"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+)
+
+// sweepPages lets a sweep catch up on more closed pull requests than a single run reads.
+const sweepPages = 200
+
+// Survey opens a session over all the open pull requests, and returns them, oldest first.
+func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, error) {
+	pulls, err := g.github.OpenPulls(ctx, g.repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	var refs []string
+	byHead := map[string][]ghclient.PullBase{}
+	for _, pull := range pulls {
+		refs = append(refs, judge.PullRef(pull.Number), judge.BranchRef(pull.BaseBranch))
+		byHead[pull.HeadSHA] = append(byHead[pull.HeadSHA], ghclient.PullBase{Number: pull.Number, BaseBranch: pull.BaseBranch})
+	}
+	s, err := g.Open(ctx, slices.Compact(slices.Sorted(slices.Values(refs)))...)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.openPulls = byHead
+	if s.judge.Identity == nil && !s.DryRun {
+		return nil, nil, s.judge.NoIdentity
+	}
+	return s, pulls, s.judge.Unconfigured
+}
+
+// RecordOutcomes brings the ledger up to date with what people have done.
+func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
+	if s.DryRun || s.judge.Unconfigured != nil {
+		return nil
+	}
+	_, err := s.judge.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
+		return s.observe(ctx, since, sweepPages, open)
+	})
+	return err
+}
+
+// QueuedGroup is a merge group's commit and the branch that it is headed for.
+type QueuedGroup struct{ Base, Commit string }
+
+// Groups lists the merge groups that no other run is at work on, the next to land first.
+func (s *Session) Groups(ctx context.Context) (groups []QueuedGroup, _ error) {
+	for _, base := range s.judge.GatedBranches() {
+		queue, err := s.github.Queue(ctx, s.repo, base)
+		if err != nil && !errors.Is(err, ghclient.ErrNoQueue) {
+			return groups, err
+		}
+		for _, entry := range queue {
+			if entry.GroupHeadSHA == "" {
+				continue
+			}
+			b, err := s.boardOf(ctx, entry.GroupHeadSHA)
+			if err != nil {
+				return groups, err
+			}
+			for _, service := range s.services {
+				if state, _ := b.pending(service, base); state != inProgress {
+					groups = append(groups, QueuedGroup{base, entry.GroupHeadSHA})
+					break
+				}
+			}
+		}
+	}
+	return groups, nil
+}
+
+// PullsAt returns the open pull requests whose head is a commit.
+func (g *Gate) PullsAt(ctx context.Context, commit string) ([]ghclient.PullBase, error) {
+	return g.github.PullsWithHead(ctx, g.repo, commit)
+}
