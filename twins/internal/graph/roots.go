@@ -1,0 +1,125 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
+)
+
+func (q *request) query() object {
+	// The viewer is a User even if it is a bot, and keeps its "[bot]".
+	viewer := actor(q.actor.Account)
+	viewer["__typename"], viewer["login"] = "User", q.actor.Login()
+	return object{
+		"__typename": "Query", "viewer": viewer, "__type": describeType,
+		"repository": func(args arguments) (any, error) {
+			name := args.Owner + "/" + args.Name
+			r := q.hub.Repo(name)
+			if !q.enter(r) || !args.FollowRenames && !strings.EqualFold(name, r.FullName()) {
+				return nil, fail("NOT_FOUND", "Could not resolve to a Repository with the name '%s'.", name)
+			}
+			return q.repository(r), nil
+		},
+		"node": func(args arguments) (any, error) {
+			var id int64
+			if _, err := fmt.Sscanf(args.ID, "R_%d", &id); err == nil && q.enter(q.hub.RepoByID(id)) {
+				return q.repository(q.locked), nil
+			}
+			p, err := q.pullByID(args.ID, hub.Reading("pull_requests"))
+			if err != nil {
+				return nil, err
+			}
+			return q.pull(p), nil
+		},
+	}
+}
+
+// describeType is as much introspection as gh needs to learn which fields exist.
+func describeType(args arguments) (any, error) {
+	definition := schema().Types[args.Name]
+	if definition == nil {
+		return nil, nil
+	}
+	fields := wire.Each(definition.Fields, func(f *ast.FieldDefinition) object { return object{"__typename": "__Field", "name": f.Name} })
+	return object{"__typename": "__Type", "name": definition.Name, "kind": definition.Kind, "fields": fields}, nil
+}
+
+// enter locks r, and reports whether it exists for the viewer.
+func (q *request) enter(r *hub.Repo) bool {
+	q.hold(r)
+	return r != nil && r.Authorize(q.actor, hub.Reading("metadata")) == nil
+}
+
+func (q *request) pullByID(id string, needs ...hub.Access) (*hub.Pull, error) {
+	unknown := fail("NOT_FOUND", "Could not resolve to a node with the global id of '%s'", id)
+	var repoID int64
+	var number int
+	if _, err := fmt.Sscanf(id, "PR_%d_%d", &repoID, &number); err != nil || !q.enter(q.hub.RepoByID(repoID)) {
+		return nil, unknown
+	}
+	p, err := q.locked.Pull(number)
+	if err != nil {
+		return nil, unknown
+	}
+	for _, need := range needs {
+		err = errors.Join(err, p.Repo.Authorize(q.actor, need))
+	}
+	return p, err
+}
+
+// mutationInput has the fields of every mutation's input.
+type mutationInput struct {
+	ClientMutationID                   *string
+	ID, PullRequestID, ExpectedHeadOid string
+	Title, Body                        string
+	Draft, Jump                        bool
+}
+
+func (q *request) mutation() object {
+	root := object{"__typename": "Mutation"}
+	add := func(name string, needs []hub.Access, apply func(*hub.Pull, mutationInput) (object, error)) {
+		root[name] = func(args arguments) (any, error) {
+			p, err := q.pullByID(args.Input.PullRequestID+args.Input.ID, needs...)
+			if err != nil {
+				return nil, err
+			}
+			payload, err := apply(p, args.Input)
+			if err != nil {
+				return nil, err
+			}
+			payload["__typename"], payload["clientMutationId"] = strings.ToUpper(name[:1])+name[1:]+"Payload", args.Input.ClientMutationID
+			return payload, nil
+		}
+	}
+	merging := []hub.Access{hub.Writing("contents"), hub.Writing("pull_requests")}
+	add("enqueuePullRequest", merging, func(p *hub.Pull, in mutationInput) (object, error) {
+		err := p.Enqueue(q.actor, in.ExpectedHeadOid, in.Jump)
+		return object{"mergeQueueEntry": q.entry(p.Entry)}, err
+	})
+	add("dequeuePullRequest", merging, func(p *hub.Pull, _ mutationInput) (object, error) {
+		entry := q.entry(p.Entry)
+		return object{"mergeQueueEntry": entry}, p.Dequeue(q.actor.Account)
+	})
+	add("revertPullRequest", merging, func(p *hub.Pull, in mutationInput) (object, error) {
+		revert, err := p.Revert(q.actor.Account, hub.NewPull{Title: in.Title, Body: in.Body, Draft: in.Draft})
+		if err != nil {
+			return nil, err
+		}
+		return object{"pullRequest": q.pull(p), "revertPullRequest": q.pull(revert)}, nil
+	})
+	for name, draft := range map[string]bool{"markPullRequestReadyForReview": false, "convertPullRequestToDraft": true} {
+		add(name, nil, func(p *hub.Pull, _ mutationInput) (object, error) {
+			if err := p.Repo.AuthorizeChange(q.actor, p.Author); err != nil {
+				return nil, err
+			}
+			err := p.SetDraft(q.actor.Account, draft)
+			return object{"pullRequest": q.pull(p)}, err
+		})
+	}
+	return root
+}

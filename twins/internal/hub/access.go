@@ -1,0 +1,200 @@
+package hub
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Level is how much a permission allows.
+type Level string
+
+// The levels, as GitHub spells them.
+const (
+	Read  Level = "read"
+	Write Level = "write"
+)
+
+// Permissions are those of an App or a token, such as "contents": "read".
+type Permissions map[string]Level
+
+// Allow reports whether p holds scope at level or above.
+func (p Permissions) Allow(scope string, level Level) bool {
+	return p[scope] == Write || p[scope] == level
+}
+
+// normalised accepts a workflow's spelling, and adds what every token has.
+func (p Permissions) normalised() (Permissions, error) {
+	out := Permissions{"metadata": Read}
+	for scope, level := range p {
+		switch level {
+		case Read, Write:
+			out[strings.ReplaceAll(scope, "-", "_")] = level
+		case "none":
+		default:
+			return nil, Unprocessable("Permission %q must be read, write or none, not %q", scope, level)
+		}
+	}
+	return out, nil
+}
+
+// Role is a person's standing in a repository.
+type Role int
+
+// The roles, weakest first.
+const (
+	RoleNone Role = iota
+	RoleRead
+	RoleTriage
+	RoleWrite
+	RoleMaintain
+	RoleAdmin
+)
+
+var roleNames = []string{"none", "read", "triage", "write", "maintain", "admin"}
+
+func (r Role) String() string { return roleNames[r] }
+
+// Actor is who makes a request. The zero Actor is anonymous.
+type Actor struct {
+	// Account is the person, or the App's bot.
+	Account *Account
+	// Grant is set for an installation's or a workflow's token.
+	Grant *Grant
+	// App is set with Grant, and alone when an App speaks for itself with a JWT.
+	App *App
+}
+
+// Login names the actor, or is "".
+func (a Actor) Login() string {
+	if a.Account == nil {
+		return ""
+	}
+	return a.Account.Login
+}
+
+// Authenticate finds out whose token this is.
+func (h *Hub) Authenticate(token string) (Actor, error) {
+	if token == "" {
+		return Actor{}, nil
+	}
+	if login, ok := strings.CutPrefix(token, "twin-"); ok {
+		account, err := h.Account(login, User)
+		if err != nil {
+			return Actor{}, ErrBadCredentials
+		}
+		return Actor{Account: account}, nil
+	}
+	if strings.HasPrefix(token, "eyJ") {
+		return h.authenticateApp(token)
+	}
+	h.mu.Lock()
+	grant := h.grants[token]
+	h.mu.Unlock()
+	if grant == nil || !grant.Expires.IsZero() && !h.Now().Before(grant.Expires) {
+		return Actor{}, ErrBadCredentials
+	}
+	return Actor{Account: grant.App.Bot, Grant: grant, App: grant.App}, nil
+}
+
+// RoleOf returns an account's role: write, unless it was given another.
+func (r *Repo) RoleOf(account *Account) Role {
+	role, set := r.roles[account]
+	if !set && account != nil && account.Type != Bot {
+		role = RoleWrite
+	}
+	if !r.Private {
+		return max(role, RoleRead)
+	}
+	return role
+}
+
+// SetRole takes a role's name, or "pull" or "push".
+func (r *Repo) SetRole(account *Account, name string) error {
+	role := slices.Index(roleNames, strings.NewReplacer("pull", "read", "push", "write").Replace(name))
+	if role < 0 {
+		return Invalid("Repository", "permission", "")
+	}
+	r.roles[account] = Role(role)
+	return nil
+}
+
+// roleOfActor also covers a bot that is driven with a "twin-" token.
+func (r *Repo) roleOfActor(a Actor) Role {
+	if _, set := r.roles[a.Account]; !set && a.Account != nil {
+		return RoleWrite
+	}
+	return r.RoleOf(a.Account)
+}
+
+// Access is what a request needs: a token's permission, or a person's role.
+type Access struct {
+	Scope string
+	Level Level
+	Role  Role
+}
+
+// Reading is the access to read scope.
+func Reading(scope string) Access { return Access{scope, Read, RoleRead} }
+
+// Writing is the access to change scope.
+func Writing(scope string) Access { return Access{scope, Write, RoleWrite} }
+
+// Kinds of access that are not plain reading or writing.
+var (
+	// Participating is opening, commenting and reviewing, which any reader may do.
+	Participating = Access{"pull_requests", Write, RoleRead}
+	// Administering is open to people who were never given a role, so that any
+	// "twin-" token can set a repository up.
+	Administering = Access{"administration", Write, RoleAdmin}
+)
+
+// Authorize returns GitHub's refusal if a lacks the access.
+func (r *Repo) Authorize(a Actor, need Access) error {
+	switch {
+	case r.deleted:
+		return ErrNotFound
+	case a.Grant != nil:
+		return a.Grant.authorize(r, need)
+	case a.App != nil:
+		return ErrBadCredentials
+	case a.Account == nil && need.Level == Write:
+		return ErrAnonymous
+	}
+	role := r.roleOfActor(a)
+	_, assigned := r.roles[a.Account]
+	switch {
+	case role == RoleNone:
+		return ErrNotFound
+	case role >= need.Role, need == Administering && !assigned:
+		return nil
+	case need.Role == RoleAdmin:
+		return Refuse(http.StatusForbidden, "Must have admin rights to Repository.")
+	}
+	return Refuse(http.StatusForbidden, "Must have push access to repository")
+}
+
+func (g *Grant) authorize(r *Repo, need Access) error {
+	switch {
+	case g.Covers(r):
+		if g.Permissions.Allow(need.Scope, need.Level) {
+			return nil
+		}
+	case r.Private:
+		return ErrNotFound
+	case need.Level == Read:
+		return nil
+	}
+	return ErrIntegration
+}
+
+// Association is GitHub's author_association.
+func (r *Repo) Association(account *Account) string {
+	switch {
+	case account == r.Owner:
+		return "OWNER"
+	case r.RoleOf(account) > RoleRead:
+		return "COLLABORATOR"
+	}
+	return "NONE"
+}

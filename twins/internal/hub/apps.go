@@ -1,0 +1,182 @@
+package hub
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+)
+
+// App is a GitHub App. It never changes once registered.
+type App struct {
+	ID            int64
+	Slug, Name    string
+	Owner, Bot    *Account
+	Permissions   Permissions
+	Events        []string // empty: every event that its permissions allow
+	Key           *rsa.PrivateKey
+	WebhookURL    string
+	WebhookSecret string
+	// Site is the twin's address as the App's owner knows it, for URLs in webhooks.
+	Site          string
+	Installations []*Installation
+	Created       time.Time
+}
+
+// Installation gives an App every repository of one owner.
+type Installation struct {
+	ID    int64
+	App   *App
+	Owner *Account
+}
+
+// Grant is what an installation's or a workflow's token allows.
+type Grant struct {
+	Token       string
+	App         *App
+	Owner       *Account
+	Repos       []*Repo // empty: all of the owner's
+	Permissions Permissions
+	Expires     time.Time // zero: never
+}
+
+// Covers reports whether the token was issued for r.
+func (g *Grant) Covers(r *Repo) bool {
+	return r.Owner == g.Owner && (len(g.Repos) == 0 || slices.Contains(g.Repos, r))
+}
+
+var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+// RegisterApp completes app with an id, a bot and secrets, and installs it on owners.
+func (h *Hub) RegisterApp(app *App, owners []string) (err error) {
+	if app.Permissions, err = app.Permissions.normalised(); err != nil {
+		return err
+	}
+	app.ID, app.Created, app.Owner = h.nextID(), h.Now(), h.Actions.Owner
+	app.Slug = notInSlug.ReplaceAllString(strings.ToLower(app.Name), "-")
+	if app.Bot, err = h.Account(app.Slug+"[bot]", Bot); err != nil {
+		return Invalid("Integration", "name", "")
+	}
+	for _, login := range owners {
+		owner, err := h.Account(login, Organization)
+		if err != nil {
+			return Invalid("Integration", "owners", "")
+		}
+		app.Installations = append(app.Installations, &Installation{ID: h.nextID(), App: app, Owner: owner})
+		app.Owner = app.Installations[0].Owner
+	}
+	if app.Key, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
+		return err
+	}
+	if app.WebhookSecret == "" {
+		app.WebhookSecret = rand.Text()
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.apps = append(h.apps, app)
+	return nil
+}
+
+// Apps lists the registered Apps.
+func (h *Hub) Apps() []*App {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.apps)
+}
+
+// InstallationOn returns the App's installation on owner, or nil.
+func (a *App) InstallationOn(owner *Account) *Installation {
+	return find(a.Installations, func(i *Installation) bool { return i.Owner == owner })
+}
+
+// authenticateApp checks a JWT. Its times are held against the machine's clock
+// and not the twin's, since that is the clock its signer reads.
+func (h *Hub) authenticateApp(token string) (Actor, error) {
+	var app *App
+	claims := jwt.MapClaims{}
+	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithJSONNumber(), jwt.WithoutClaimsValidation())
+	_, err := parser.ParseWithClaims(token, claims, func(*jwt.Token) (any, error) {
+		if app = find(h.Apps(), func(a *App) bool { return fmt.Sprint(a.ID) == fmt.Sprint(claims["iss"]) }); app == nil {
+			return nil, ErrNotFound
+		}
+		return &app.Key.PublicKey, nil
+	})
+	now := time.Now()
+	var problem string
+	switch {
+	case err != nil:
+		problem = "A JSON web token could not be decoded"
+	case !claims.VerifyIssuedAt(now.Unix(), true):
+		problem = "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued"
+	case !claims.VerifyExpiresAt(now.Unix(), true):
+		problem = "'Expiration time' claim ('exp') must be a numeric value representing the future time at which the assertion expires"
+	case claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()+1, true):
+		problem = "'Expiration time' claim ('exp') is too far in the future"
+	default:
+		return Actor{Account: app.Bot, App: app}, nil
+	}
+	return Actor{}, Refuse(http.StatusUnauthorized, "%s", problem)
+}
+
+// InstallationToken issues a token for an hour, narrowed to repos and
+// permissions if they are given.
+func (h *Hub) InstallationToken(i *Installation, repos []*Repo, permissions Permissions) (*Grant, error) {
+	if len(permissions) == 0 {
+		permissions = i.App.Permissions
+	}
+	permissions, err := permissions.normalised()
+	if err != nil {
+		return nil, err
+	}
+	for scope, level := range permissions {
+		if !i.App.Permissions.Allow(scope, level) {
+			return nil, Unprocessable("The permissions requested are not granted to this installation.")
+		}
+	}
+	if slices.ContainsFunc(repos, func(r *Repo) bool { return r == nil || r.Owner != i.Owner }) {
+		return nil, Unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
+	}
+	return h.issue(&Grant{App: i.App, Owner: i.Owner, Repos: repos, Permissions: permissions, Expires: h.Now().Add(time.Hour)}), nil
+}
+
+// WorkflowToken issues the like of a workflow's GITHUB_TOKEN.
+func (h *Hub) WorkflowToken(r *Repo, permissions Permissions) (*Grant, error) {
+	permissions, err := permissions.normalised()
+	if err != nil {
+		return nil, err
+	}
+	if permissions["administration"] != "" {
+		return nil, Unprocessable("A workflow's token cannot have the administration permission")
+	}
+	return h.issue(&Grant{App: h.Actions, Owner: r.Owner, Repos: []*Repo{r}, Permissions: permissions}), nil
+}
+
+// issue makes a token as long, and with the same punctuation, as GitHub's.
+func (h *Hub) issue(g *Grant) *Grant {
+	g.Token = fmt.Sprintf("ghs_%d_%s.%s.%s-%s", g.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text(), rand.Text())
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.grants[g.Token] = g
+	return g
+}
+
+// Revoke ends a token.
+func (h *Hub) Revoke(g *Grant) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.grants, g.Token)
+}
+
+// find returns the first match, or nil.
+func find[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}

@@ -1,0 +1,252 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
+)
+
+const queueBranchPrefix = "gh-readonly-queue/"
+
+// QueueEntry is a pull request's place in a merge queue.
+type QueueEntry struct {
+	ID       int64
+	Pull     *Pull
+	Enqueuer *Account
+	Enqueued time.Time
+	// Group is the commit under test, built on Base and kept at Ref; nil until built.
+	Group, Base *gitstore.Commit
+	Ref         string
+
+	built  time.Time
+	silent bool // a workflow's token starts no merge_group run
+}
+
+// QueueEvent is an item of a pull request's timeline. Reason is "" for an addition.
+type QueueEvent struct {
+	ID              int64
+	Actor, Enqueuer *Account
+	Head            *gitstore.Commit
+	At              time.Time
+	Reason          string
+}
+
+// removal is a reason to leave a queue, as the timeline and as webhooks spell it.
+type removal struct{ timeline, webhook string }
+
+var (
+	removedManually = removal{"manual", "MANUAL"}
+	removedMerged   = removal{"merged", "MERGE"}
+	removedConflict = removal{"merge_conflict", "MERGE_CONFLICT"}
+	removedFailed   = removal{"failed_checks", "CI_FAILURE"}
+	removedTimedOut = removal{"checks_timed_out", "CI_TIMEOUT"}
+	removedCleared  = removal{"queue_cleared", "QUEUE_CLEARED"}
+	removedInvalid  = removal{"invalid_merge_commit", "INVALID_MERGE_COMMIT"}
+	removedUnknown  = removal{"unknown", "UNKNOWN_REMOVAL_REASON"}
+)
+
+// Queue lists a branch's entries, the next to land first.
+func (r *Repo) Queue(branch string) []*QueueEntry { return r.queues[branch] }
+
+// Enqueue adds p to its base's queue. Like GitHub it refuses rather than waits.
+func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
+	r := p.Repo
+	testMerge, err := p.TestMerge()
+	switch {
+	case err != nil:
+		return err
+	case r.QueueRule(p.BaseRef) == nil:
+		return Unprocessable("No merge queue found for branch '%s'", p.BaseRef)
+	case !p.Open():
+		return Unprocessable("Pull request is closed")
+	case expectedHead != "" && expectedHead != p.Head.SHA:
+		return Unprocessable("Failed to add PR #%d: expected head oid does not match the current head oid", p.Number)
+	case p.Entry != nil:
+		return Unprocessable("Pull request is already in the queue")
+	case p.Draft:
+		return Unprocessable("Pull request is in draft")
+	case testMerge == nil:
+		return Unprocessable("Pull request has merge conflicts")
+	}
+	if broken := p.unmetRules(r.branchRules(p.BaseRef)); len(broken) > 0 {
+		return Unprocessable("Pull request %s", strings.Join(broken, " "))
+	}
+	p.Entry = &QueueEntry{ID: r.hub.nextID(), Pull: p, Enqueuer: a.Account, Enqueued: r.hub.Now(), silent: a.App == r.hub.Actions}
+	place := len(r.queues[p.BaseRef])
+	if jump {
+		place = 0
+	}
+	r.queues[p.BaseRef] = slices.Insert(r.queues[p.BaseRef], place, p.Entry)
+	p.recordQueueEvent(a.Account, "")
+	p.announce(Event{Action: "enqueued", Sender: a.Account})
+	return nil
+}
+
+// Dequeue takes p out of its queue.
+func (p *Pull) Dequeue(by *Account) error {
+	if p.Entry == nil {
+		return Unprocessable("Failed to remove PR #%d '%s' from the merge queue: it is not in the queue", p.Number, p.Title)
+	}
+	p.leaveQueue(by, removedManually)
+	return nil
+}
+
+func (p *Pull) recordQueueEvent(by *Account, reason string) {
+	h := p.Repo.hub
+	p.QueueEvents = append(p.QueueEvents, QueueEvent{ID: h.nextID(), Actor: by, Enqueuer: p.Entry.Enqueuer, Head: p.Head, At: h.Now(), Reason: reason})
+}
+
+func (p *Pull) leaveQueue(by *Account, why removal) {
+	entry, r := p.Entry, p.Repo
+	if entry == nil {
+		return
+	}
+	if why == removedMerged {
+		entry.destroyGroup("merged")
+	} else {
+		entry.destroyGroup("dequeued")
+	}
+	p.recordQueueEvent(by, why.timeline)
+	p.Entry = nil
+	r.queues[p.BaseRef] = slices.DeleteFunc(slices.Clone(r.queues[p.BaseRef]), func(e *QueueEntry) bool { return e == entry })
+	p.announce(Event{Action: "dequeued", Sender: by, Reason: why.webhook})
+}
+
+func (e *QueueEntry) announce(action, reason string) {
+	if !e.silent {
+		e.Pull.Repo.emit(Event{Name: "merge_group", Action: action, Sender: e.Enqueuer, Entry: e, Reason: reason})
+	}
+}
+
+func (e *QueueEntry) destroyGroup(reason string) {
+	if e.Group == nil {
+		return
+	}
+	r := e.Pull.Repo
+	_ = r.moveRef(r.hub.queueBot, e.Ref, "") // a ref left behind blocks nothing
+	e.announce("destroyed", reason)
+	e.Group, e.Base, e.Ref = nil, nil, ""
+}
+
+func (e *QueueEntry) buildGroup(base *gitstore.Commit, rule *QueueRule) error {
+	p, r := e.Pull, e.Pull.Repo
+	group, err := p.buildOn(base, e.Enqueuer, MergeRequest{Method: MergeMethod(strings.ToLower(rule.Method))})
+	if err != nil {
+		return err
+	}
+	e.Group, e.Base, e.built = group, base, r.hub.Now()
+	e.Ref = fmt.Sprintf("refs/heads/%s%s/pr-%d-%s", queueBranchPrefix, p.BaseRef, p.Number, base.SHA)
+	if err := r.moveRef(r.hub.queueBot, e.Ref, group.SHA); err != nil {
+		return err
+	}
+	e.announce("checks_requested", "")
+	return nil
+}
+
+// State is GraphQL's MergeQueueEntryState.
+func (e *QueueEntry) State() string {
+	if e.Group == nil {
+		return "QUEUED"
+	}
+	switch e.checks() {
+	case checkPassed:
+		return "MERGEABLE"
+	case checkFailing:
+		return "UNMERGEABLE"
+	default:
+		return "AWAITING_CHECKS"
+	}
+}
+
+// checks is the worst state of the required checks on the group commit.
+func (e *QueueEntry) checks() checkState {
+	r, worst := e.Pull.Repo, checkPassed
+	for _, check := range r.RequiredChecks(e.Pull.BaseRef) {
+		worst = max(worst, r.stateOf(check, e.Group.SHA))
+	}
+	return worst
+}
+
+func (n *network) advanceQueues() {
+	for _, r := range n.repos {
+		for _, branch := range slices.Sorted(maps.Keys(r.queues)) {
+			for moved := true; moved && len(r.queues[branch]) > 0; {
+				moved = r.stepQueue(branch)
+			}
+		}
+	}
+}
+
+// stepQueue builds what is missing, and reports whether an entry then left.
+func (r *Repo) stepQueue(branch string) bool {
+	rule, entries, bot := r.QueueRule(branch), r.queues[branch], r.hub.queueBot
+	if rule == nil {
+		entries[0].Pull.leaveQueue(bot, removedCleared)
+		return true
+	}
+	base := r.Tip(branch)
+	for i, e := range entries {
+		if e.Base != base {
+			e.destroyGroup("invalidated")
+		}
+		if e.Group == nil && i < rule.MaxToBuild {
+			if err := e.buildGroup(base, rule); errors.Is(err, gitstore.ErrConflict) {
+				e.Pull.leaveQueue(bot, removedConflict)
+				return true
+			} else if err != nil {
+				e.Pull.leaveQueue(bot, removedInvalid)
+				return true
+			}
+		}
+		base = e.Group
+	}
+	built := entries[:min(len(entries), rule.MaxToBuild)]
+	return r.ejectOne(built, rule) || r.landBatch(built, rule)
+}
+
+// ejectOne removes the first entry that has failed or run out of time. Under
+// HEADGREEN an entry is spared while one behind it may still carry it.
+func (r *Repo) ejectOne(entries []*QueueEntry, rule *QueueRule) bool {
+	late := func(e *QueueEntry) bool {
+		return !r.hub.Now().Before(e.built.Add(time.Duration(rule.TimeoutMinutes) * time.Minute))
+	}
+	hopeful := func(e *QueueEntry) bool { return e.checks() == checkPassed || e.checks() != checkFailing && !late(e) }
+	for i, e := range entries {
+		carriers := entries[i:max(i, min(len(entries), rule.MaxToMerge))]
+		if hopeful(e) || rule.Grouping == "HEADGREEN" && slices.ContainsFunc(carriers, hopeful) {
+			continue
+		}
+		if e.checks() == checkFailing {
+			e.Pull.leaveQueue(r.hub.queueBot, removedFailed)
+		} else {
+			e.Pull.leaveQueue(r.hub.queueBot, removedTimedOut)
+		}
+		return true
+	}
+	return false
+}
+
+func (r *Repo) landBatch(entries []*QueueEntry, rule *QueueRule) bool {
+	ready := 0
+	for i, e := range entries[:min(len(entries), rule.MaxToMerge)] {
+		if e.checks() == checkPassed && (ready == i || rule.Grouping == "HEADGREEN") {
+			ready = i + 1
+		}
+	}
+	waited := !r.hub.Now().Before(entries[0].Enqueued.Add(time.Duration(rule.WaitMinutes) * time.Minute))
+	if ready == 0 || ready < rule.MinToMerge && !waited {
+		return false
+	}
+	for _, e := range entries[:ready] {
+		// Landing one entry can merge another that shares its commits.
+		if e.Group == nil || e.Base != r.Tip(e.Pull.BaseRef) || e.Pull.land(e.Enqueuer, e.Group) != nil {
+			break
+		}
+	}
+	return true
+}

@@ -1,0 +1,78 @@
+package rest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
+)
+
+// call is one request.
+type call struct {
+	hub     *hub.Hub
+	request *http.Request
+	actor   hub.Actor
+	site    wire.Site
+	params  map[string]string
+	repo    *hub.Repo
+
+	header http.Header
+	status int // 0: 201 for a POST, else 200
+}
+
+// id returns a numeric path parameter, or 0, which nothing has.
+func (c *call) id(name string) int64 {
+	id, _ := strconv.ParseInt(c.params[name], 10, 64)
+	return id
+}
+
+func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }
+
+// decode reads the JSON body, if there is one, over what body already holds.
+func (c *call) decode(body any) error {
+	err := json.NewDecoder(c.request.Body).Decode(body)
+	if _, refused := errors.AsType[*hub.Refusal](err); refused {
+		return err
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return hub.Unprocessable("Invalid request.\n\nFor 'properties/%s', a %s is not allowed.", mismatch.Field, mismatch.Value)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return hub.Refuse(http.StatusBadRequest, "Problems parsing JSON")
+	}
+	return nil
+}
+
+// page renders the requested page of items, and links to the others.
+func page[T, R any](c *call, items []T, render func(T) R) []R {
+	size, _ := strconv.Atoi(c.query("per_page"))
+	if size < 1 {
+		size = 30
+	}
+	size = min(size, 100)
+	last := max(1, (len(items)+size-1)/size)
+	number, _ := strconv.Atoi(c.query("page"))
+	number = min(max(number, 1), last+1)
+
+	var links []string
+	link := func(rel string, to int, exists bool) {
+		if query := c.request.URL.Query(); exists {
+			query.Set("page", strconv.Itoa(to))
+			links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.site.Web, c.request.URL.EscapedPath(), query.Encode(), rel))
+		}
+	}
+	link("prev", number-1, number > 1)
+	link("next", number+1, number < last)
+	link("last", last, number < last)
+	link("first", 1, number > 1)
+	if links != nil {
+		c.header.Set("Link", strings.Join(links, ", "))
+	}
+	return wire.Each(items[min((number-1)*size, len(items)):min(number*size, len(items))], render)
+}

@@ -1,0 +1,155 @@
+package rest
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/pem"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
+)
+
+func getViewer(c *call) (any, error) {
+	if err := c.person(); err != nil {
+		return nil, err
+	}
+	return c.site.Profile(c.actor.Account), nil
+}
+
+func getUser(c *call) (any, error) {
+	account, err := c.hub.Account(c.params["login"], hub.User)
+	if err != nil {
+		return nil, err
+	}
+	return c.site.Profile(account), nil
+}
+
+// getRateLimit reports a full budget: only an injected fault ever limits a client.
+func getRateLimit(c *call) (any, error) {
+	limit := 5000
+	if c.actor.App == c.hub.Actions {
+		limit = 1000
+	}
+	rate := wire.Object{"limit": limit, "remaining": limit, "used": 0, "reset": c.hub.Now().Add(time.Hour).Unix()}
+	return wire.Object{"rate": rate, "resources": wire.Object{"core": rate, "graphql": rate, "search": rate}}, nil
+}
+
+func asApp(serve func(*call, *hub.App) (any, error)) handler {
+	return func(c *call) (any, error) {
+		if c.actor.App == nil || c.actor.Grant != nil {
+			return nil, hub.Refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
+		}
+		return serve(c, c.actor.App)
+	}
+}
+
+func asInstallation(serve func(*call, *hub.Grant) (any, error)) handler {
+	return func(c *call) (any, error) {
+		if c.actor.Grant == nil {
+			return nil, hub.Refuse(http.StatusForbidden, "You must authenticate with an installation access token.")
+		}
+		return serve(c, c.actor.Grant)
+	}
+}
+
+func getApp(c *call, app *hub.App) (any, error) { return c.site.App(app), nil }
+
+func listInstallations(c *call, app *hub.App) (any, error) {
+	return page(c, app.Installations, c.site.Installation), nil
+}
+
+func getRepoInstallation(c *call, app *hub.App) (any, error) {
+	installation := app.InstallationOn(c.repo.Owner)
+	if installation == nil {
+		return nil, hub.ErrNotFound
+	}
+	return c.site.Installation(installation), nil
+}
+
+func (c *call) lockedRepo(r *hub.Repo) wire.Object {
+	r.Lock()
+	defer r.Unlock()
+	return c.site.Repo(r)
+}
+
+func createInstallationToken(c *call, app *hub.App) (any, error) {
+	i := slices.IndexFunc(app.Installations, func(i *hub.Installation) bool { return i.ID == c.id("id") })
+	if i < 0 {
+		return nil, hub.ErrNotFound
+	}
+	installation := app.Installations[i]
+	var body struct {
+		Repositories []string
+		IDs          []int64 `json:"repository_ids"`
+		Permissions  hub.Permissions
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	named := wire.Each(body.Repositories, func(name string) *hub.Repo { return c.hub.Repo(installation.Owner.Login + "/" + name) })
+	grant, err := c.hub.InstallationToken(installation, append(named, wire.Each(body.IDs, c.hub.RepoByID)...), body.Permissions)
+	if err != nil {
+		return nil, err
+	}
+	o := wire.Object{"token": grant.Token, "expires_at": grant.Expires, "permissions": grant.Permissions, "repository_selection": "all"}
+	if len(grant.Repos) > 0 {
+		o["repository_selection"], o["repositories"] = "selected", wire.Each(grant.Repos, c.lockedRepo)
+	}
+	return o, nil
+}
+
+func listInstallationRepos(c *call, grant *hub.Grant) (any, error) {
+	repos := slices.DeleteFunc(c.hub.Repos(), func(r *hub.Repo) bool { return !grant.Covers(r) })
+	return wire.Object{"total_count": len(repos), "repositories": page(c, repos, c.lockedRepo)}, nil
+}
+
+func revokeToken(c *call, grant *hub.Grant) (any, error) {
+	c.hub.Revoke(grant)
+	return nil, nil
+}
+
+func createWorkflowToken(c *call) (any, error) {
+	var body struct {
+		Repository  string
+		Permissions hub.Permissions
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	repo := c.hub.Repo(body.Repository)
+	if repo == nil {
+		return nil, hub.Unprocessable("There is no repository %q", body.Repository)
+	}
+	grant, err := c.hub.WorkflowToken(repo, body.Permissions)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Object{"token": grant.Token, "permissions": grant.Permissions}, nil
+}
+
+func registerApp(c *call) (any, error) {
+	var body struct {
+		Name           string
+		Owners, Events []string
+		Permissions    hub.Permissions
+		WebhookURL     string `json:"webhook_url"`
+		WebhookSecret  string `json:"webhook_secret"`
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	app := &hub.App{
+		Name: cmp.Or(body.Name, "app"), Permissions: body.Permissions, Events: body.Events,
+		WebhookURL: body.WebhookURL, WebhookSecret: body.WebhookSecret, Site: c.site.Web,
+	}
+	if err := c.hub.RegisterApp(app, body.Owners); err != nil {
+		return nil, err
+	}
+	key := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(app.Key)})
+	return c.site.App(app).With(wire.Object{
+		"pem": string(key), "webhook_secret": app.WebhookSecret, "installations": wire.Each(app.Installations, c.site.Installation),
+	}), nil
+}

@@ -1,0 +1,118 @@
+package rest
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
+)
+
+func onComment(serve func(*call, *hub.Comment) (any, error)) handler {
+	return func(c *call) (any, error) {
+		comment, err := c.repo.Comment(c.id("id"))
+		if err != nil {
+			return nil, err
+		}
+		return serve(c, comment)
+	}
+}
+
+func createComment(c *call, p *hub.Pull) (any, error) {
+	var body struct{ Body string }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	comment, err := p.AddComment(c.actor, body.Body)
+	if err != nil {
+		return nil, err
+	}
+	return getComment(c, comment)
+}
+
+func listComments(c *call, p *hub.Pull) (any, error) {
+	since, err := time.Parse(time.RFC3339, c.query("since"))
+	if err != nil && c.query("since") != "" {
+		return nil, hub.Unprocessable("The since parameter needs to be in ISO 8601 format: YYYY-MM-DDTHH:MM:SSZ")
+	}
+	comments := slices.DeleteFunc(slices.Clone(p.Comments), func(comment *hub.Comment) bool { return comment.Updated.Before(since) })
+	return page(c, comments, c.site.Comment), nil
+}
+
+func getComment(c *call, comment *hub.Comment) (any, error) { return c.site.Comment(comment), nil }
+
+func editComment(c *call, comment *hub.Comment) (any, error) {
+	if err := c.repo.AuthorizeChange(c.actor, comment.Author.Account); err != nil {
+		return nil, err
+	}
+	var body struct{ Body string }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	if err := comment.Edit(c.actor.Account, body.Body); err != nil {
+		return nil, err
+	}
+	return getComment(c, comment)
+}
+
+func deleteComment(c *call, comment *hub.Comment) (any, error) {
+	if err := c.repo.AuthorizeChange(c.actor, comment.Author.Account); err != nil {
+		return nil, err
+	}
+	comment.Delete(c.actor.Account)
+	return nil, nil
+}
+
+func react(c *call, comment *hub.Comment) (any, error) {
+	var body struct{ Content string }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	reaction, added, err := comment.React(c.actor.Account, body.Content)
+	if err != nil {
+		return nil, err
+	}
+	if !added {
+		c.status = http.StatusOK
+	}
+	return c.site.Reaction(reaction), nil
+}
+
+func listReactions(c *call, comment *hub.Comment) (any, error) {
+	return page(c, comment.Reactions, c.site.Reaction), nil
+}
+
+func listLabels(c *call, p *hub.Pull) (any, error) {
+	return page(c, p.Labels, func(l *hub.Label) wire.Object { return c.site.Label(c.repo, l) }), nil
+}
+
+// labelNames is a list of names, bare or under "labels".
+type labelNames struct{ Labels []string }
+
+func (l *labelNames) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, &l.Labels)
+	}
+	return json.Unmarshal(data, (*struct{ Labels []string })(l))
+}
+
+func addLabels(c *call, p *hub.Pull) (any, error) {
+	var body labelNames
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	for _, name := range body.Labels {
+		if err := p.AddLabel(c.actor.Account, name); err != nil {
+			return nil, err
+		}
+	}
+	c.status = http.StatusOK
+	return c.site.Labels(p), nil
+}
+
+func removeLabel(c *call, p *hub.Pull) (any, error) {
+	err := p.RemoveLabel(c.actor.Account, c.params["name"])
+	return c.site.Labels(p), err
+}

@@ -1,0 +1,129 @@
+package rest
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
+	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
+)
+
+// GitHub lists no more than this of one pull request.
+const maxFiles, maxCommits = 3000, 250
+
+func createPull(c *call) (any, error) {
+	var body hub.NewPull
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	p, err := c.repo.OpenPull(c.actor.Account, body)
+	if err != nil {
+		return nil, err
+	}
+	return getPull(c, p)
+}
+
+func getPull(c *call, p *hub.Pull) (any, error) { return c.site.Pull(p) }
+
+func listPulls(c *call) (any, error) {
+	state, base, head, sort := cmp.Or(c.query("state"), "open"), c.query("base"), c.query("head"), cmp.Or(c.query("sort"), "created")
+	if !slices.Contains([]string{"open", "closed", "all"}, state) {
+		return nil, hub.Invalid("PullRequest", "state", "")
+	}
+	pulls := slices.DeleteFunc(slices.Clone(c.repo.Pulls), func(p *hub.Pull) bool {
+		return state != "all" && p.Open() != (state == "open") || base != "" && p.BaseRef != base || head != "" && p.HeadLabel() != head
+	})
+	if sort == "updated" {
+		slices.SortStableFunc(pulls, func(a, b *hub.Pull) int { return a.Updated.Compare(b.Updated) })
+	}
+	if direction := c.query("direction"); direction == "desc" || direction == "" && sort == "created" {
+		slices.Reverse(pulls)
+	}
+	return page(c, pulls, c.site.PullSummary), nil
+}
+
+func listPullsOfCommit(c *call) (any, error) {
+	commit, err := c.commit()
+	if err != nil {
+		return nil, err
+	}
+	return page(c, c.repo.PullsWith(commit), c.site.PullSummary), nil
+}
+
+func editPull(c *call, p *hub.Pull) (any, error) {
+	if err := c.repo.AuthorizeChange(c.actor, p.Author); err != nil {
+		return nil, err
+	}
+	body := struct{ Title, Body, Base, State string }{Title: p.Title, Body: p.Body, Base: p.BaseRef}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]string{"", "open", "closed"}, body.State) {
+		return nil, hub.Invalid("PullRequest", "state", "")
+	}
+	if err := p.Edit(c.actor.Account, body.Title, body.Body, body.Base); err != nil {
+		return nil, err
+	}
+	if body.State != "" {
+		if err := p.SetOpen(c.actor.Account, body.State == "open"); err != nil {
+			return nil, err
+		}
+	}
+	return getPull(c, p)
+}
+
+func listFiles(c *call, p *hub.Pull) (any, error) {
+	changes, err := p.Changes()
+	return page(c, changes[:min(len(changes), maxFiles)], func(change gitstore.Change) wire.Object { return c.site.File(p, change) }), err
+}
+
+func listCommits(c *call, p *hub.Pull) (any, error) {
+	commits := p.Commits()
+	return page(c, commits[:min(len(commits), maxCommits)], func(commit *gitstore.Commit) wire.Object { return c.site.Commit(c.repo, commit) }), nil
+}
+
+func mergePull(c *call, p *hub.Pull) (any, error) {
+	var body hub.MergeRequest
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	if err := p.Merge(c.actor, body); err != nil {
+		return nil, err
+	}
+	return wire.Object{"merged": true, "sha": p.MergeCommit.SHA, "message": "Pull Request successfully merged"}, nil
+}
+
+func createReview(c *call, p *hub.Pull) (any, error) {
+	var body struct {
+		Event, Body string
+		CommitID    string `json:"commit_id"`
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	review, err := p.AddReview(c.actor.Account, body.Event, body.Body, body.CommitID)
+	if err != nil {
+		return nil, err
+	}
+	c.status = http.StatusOK
+	return c.site.Review(review), nil
+}
+
+func listReviews(c *call, p *hub.Pull) (any, error) { return page(c, p.Reviews, c.site.Review), nil }
+
+func dismissReview(c *call, p *hub.Pull) (any, error) {
+	var body struct{ Message string }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	if body.Message == "" {
+		return nil, hub.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
+	}
+	review, err := p.DismissReview(c.actor.Account, c.id("id"))
+	if err != nil {
+		return nil, err
+	}
+	return c.site.Review(review), nil
+}
