@@ -30,7 +30,7 @@ var loadRoutes = sync.OnceValues(func() ([]*route, error) {
 	if err != nil {
 		return nil, err
 	}
-	allowRealNulls(spec.Components.Schemas)
+	mend(spec)
 	var routes []*route
 	for path, item := range spec.Paths.Map() {
 		pattern := regexp.MustCompile("^" + toPattern.Replace(path) + "$")
@@ -45,9 +45,16 @@ var loadRoutes = sync.OnceValues(func() ([]*route, error) {
 	return routes, nil
 })
 
-// allowRealNulls mends two places where the description forbids a null that
-// GitHub sends: the repository of a deleted fork, and a label's archive date.
-func allowRealNulls(schemas openapi3.Schemas) {
+// mend corrects the places where the description forbids what GitHub does.
+func mend(spec *openapi3.T) {
+	schemas := spec.Components.Schemas
+	// An installation's account is a user or an enterprise, not both.
+	account := schemas["installation"].Value.Properties["account"].Value
+	account.AnyOf, account.AllOf = append(account.AnyOf, account.AllOf...), nil
+	// Labels may be sent as a bare list, as the description's own prose says.
+	labels := spec.Paths.Value("/repos/{owner}/{repo}/issues/{issue_number}/labels").Post.RequestBody.Value.Content["application/json"].Schema.Value
+	labels.AnyOf, labels.OneOf = append(labels.OneOf, labels.OneOf[0].Value.Properties["labels"]), nil
+	// The repository of a deleted fork is null, and so is the archive date of a label in use.
 	for _, name := range []string{"pull-request", "pull-request-simple"} {
 		pull := schemas[name].Value.Properties
 		for _, property := range []*openapi3.SchemaRef{pull["head"].Value.Properties["repo"], pull["labels"].Value.Items.Value.Properties["archived_at"]} {
@@ -92,10 +99,10 @@ func findOperation(r *http.Request) (*operation, error) {
 
 func (o *operation) checkRequest(body []byte) error {
 	r := o.input.Request
-	if r.Body = http.NoBody; len(body) > 0 {
-		r.Body = io.NopCloser(bytes.NewReader(body))
-	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.Header.Set("Content-Type", "application/json") // GitHub reads JSON whatever the header says
+	described := o.input.Route.Operation.RequestBody
+	o.input.Options.ExcludeRequestBody = len(body) == 0 && (described == nil || !described.Value.Required)
 	return openapi3filter.ValidateRequest(r.Context(), &o.input)
 }
 

@@ -89,7 +89,13 @@ func (e *executor) resolve(value any, field *ast.Field) (any, error) {
 		return value, nil
 	}
 	args := arguments{field: field.Name}
-	encoded, err := json.Marshal(field.ArgumentMap(e.variables))
+	values := field.ArgumentMap(e.variables)
+	for _, declared := range field.Definition.Arguments {
+		if single, ok := values[declared.Name].(string); ok && declared.Type.Elem != nil {
+			values[declared.Name] = []string{single} // one value stands for a list of it
+		}
+	}
+	encoded, err := json.Marshal(values)
 	if err == nil {
 		err = json.Unmarshal(encoded, &args)
 	}

@@ -58,7 +58,7 @@ func (s Site) Account(a *hub.Account) Object {
 	login := url.PathEscape(a.Login)
 	self := s.API + "/users/" + login
 	return Object{
-		"login": a.Login, "id": a.ID, "node_id": hub.NodeID("U", a.ID), "type": a.Type, "site_admin": false, "gravatar_id": "",
+		"login": a.Login, "id": a.ID, "node_id": hub.NodeID("U", a.ID), "type": a.Type, "site_admin": false, "user_view_type": "public", "gravatar_id": "",
 		"url": self, "html_url": s.Web + "/" + login, "avatar_url": fmt.Sprintf("%s/avatars/u/%d", s.Web, a.ID),
 	}.links(self, "events followers following gists organizations received_events repos starred subscriptions")
 }

@@ -1,0 +1,111 @@
+package twins_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+func (w *world) fault(fields string) {
+	w.Helper()
+	w.call("", "POST /__twin/faults", "{%s}", fields).is(201)
+}
+
+func TestFaultsOnAWrite(t *testing.T) {
+	w := newWorld(t)
+	sha := w.tip("main")
+	for _, c := range []struct {
+		fault         string
+		status        int
+		err           error
+		applied       bool
+		header, value string
+	}{
+		{fault: `"kind":"error","status":502`, status: 502},
+		{fault: `"kind":"delay","delay_ms":1`, status: 201, applied: true},
+		{fault: `"kind":"drop"`, err: io.EOF},
+		{fault: `"kind":"cut"`, status: 201, err: io.ErrUnexpectedEOF, applied: true},
+		{fault: `"kind":"lost_reply"`, err: io.EOF, applied: true},
+		{fault: `"kind":"lost_reply","status":504`, status: 504, applied: true},
+		{fault: `"kind":"rate_limit"`, status: 403, header: "X-RateLimit-Remaining", value: "0"},
+		{fault: `"kind":"secondary_rate_limit","retry_after":7`, status: 403, header: "Retry-After", value: "7"},
+	} {
+		before := w.get(repo + "/commits/main/statuses").get("#")
+		w.fault(c.fault + `,"method":"POST","path":"/repos/*/statuses/*","count":1`)
+		r, err := w.try(author, "POST "+repo+"/statuses/"+sha, `{"state":"success"}`)
+		applied := w.get(repo+"/commits/main/statuses").get("#") != before
+		if r.status != c.status || !errors.Is(err, c.err) || applied != c.applied || r.header.Get(c.header) != c.value {
+			t.Errorf("got status %d, error %v, applied %t, header %v; want %+v", r.status, err, applied, r.header, c)
+		}
+	}
+}
+
+func TestTimeoutHangsUntilTheClientLeaves(t *testing.T) {
+	w := newWorld(t)
+	w.fault(`"kind":"timeout","count":1`)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, w.url+repo, nil)
+	response, err := client.Do(request)
+	if err == nil {
+		response.Body.Close()
+	}
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the client's own deadline", err)
+	}
+}
+
+func TestFaultsChooseTheirRequests(t *testing.T) {
+	w := newWorld(t)
+	w.fault(`"kind":"graphql_error","field":"login","type":"RATE_LIMITED","skip":1,"count":1`)
+	w.graphql(author, "{viewer{login}}").is(200, "errors", "absent")
+	w.graphql(author, "{viewer{id}}").is(200, "errors", "absent")
+	w.graphql(author, "{viewer{login}}").is(200, "data", "null", "errors.0.type", "RATE_LIMITED")
+	w.graphql(author, "{viewer{login}}").is(200, "errors", "absent")
+	w.get("/__twin/faults").is(200, "0.matched", "3", "0.fired", "1")
+
+	w.fault(`"kind":"error","git":true,"write":true`)
+	w.commit("a", "a")
+	w.git("ls-remote", w.remote(author))
+	w.gitRefused("500", "push", w.remote(author), "main")
+	w.call("", "DELETE /__twin/faults", "").is(204)
+	w.git("push", w.remote(author), "main")
+	for _, bad := range []string{`{"kind":"eror"}`, `{"kind":"error","pth":"/"}`, `{"kind":"error","probability":2}`, `{"kind":"error","status":200}`} {
+		w.call("", "POST /__twin/faults", "%s", bad).is(422)
+	}
+}
+
+func TestOneSeedGivesTheSameFaults(t *testing.T) {
+	var runs [2]string
+	t.Run("twins", func(t *testing.T) {
+		for i := range runs {
+			t.Run(fmt.Sprint(i), func(t *testing.T) {
+				w := newWorld(t)
+				w.fault(`"kind":"error","probability":0.5`)
+				for range 30 {
+					runs[i] += fmt.Sprint(w.get("/user").status, " ")
+				}
+			})
+		}
+	})
+	if runs[0] != runs[1] || !strings.Contains(runs[0], "200") || !strings.Contains(runs[0], "500") {
+		t.Errorf("want one mix of statuses twice, got\n%s\n%s", runs[0], runs[1])
+	}
+}
+
+func TestTrace(t *testing.T) {
+	w := newWorld(t)
+	w.call("", "DELETE /__twin/trace", "").is(204)
+	w.get("/api/v3" + repo + "/pulls/1").is(404)
+	w.graphql(reviewer, "{viewer{login}}")
+	w.enqueue(author, pull{id: "none", head: strings.Repeat("1", 40)})
+	w.tip("main")
+	w.get("/__twin/trace").is(200,
+		"0", `{"method":"GET","path":"/repos/acme/api/pulls/1","actor":"author","write":false,"git":false,"status":404}`,
+		"1.actor", "reviewer", "1.write", "false", "2.operation", "enqueuePullRequest", "2.write", "true", "4.git", "true", "4.write", "false")
+}
