@@ -131,13 +131,15 @@ func TestWebhookFaults(t *testing.T) {
 	next, sha := w.listen(`"status"`), w.tip("main")
 	w.fault(`"kind":"webhook_lost","event":"status","count":1`)
 	w.fault(`"kind":"webhook_doubled","count":1`)
-	w.fault(`"kind":"webhook_reordered","count":1,"delay_ms":3000`)
-	for _, context := range []string{"lost", "doubled", "late", "prompt"} {
+	w.fault(`"kind":"webhook_reordered","count":1,"delay_ms":3600000`)
+	for _, context := range []string{"lost", "doubled", "overtaken", "prompt"} {
 		w.status(author, sha, context, "success")
 	}
 	guid := next("status", "context", "doubled").header.Get("X-GitHub-Delivery")
 	w.equal("GUID of the double", next("status", "context", "doubled").header.Get("X-GitHub-Delivery"), guid)
 	next("status", "context", "prompt")
+	w.fault(`"kind":"webhook_reordered"`)
+	w.status(author, sha, "late", "success")
 	next("status", "context", "late")
-	w.get("/__twin/deliveries").is(200, "#", "5", "0.fault", "webhook_lost", "0.status", "0", "1.status", "200")
+	w.get("/__twin/deliveries").is(200, "#", "6", "0.fault", "webhook_lost", "0.status", "0", "1.status", "200", "3.done", "false")
 }

@@ -53,7 +53,7 @@ func mend(spec *openapi3.T) {
 	account.AnyOf, account.AllOf = append(account.AnyOf, account.AllOf...), nil
 	// Labels may be sent as a bare list, as the description's own prose says.
 	labels := spec.Paths.Value("/repos/{owner}/{repo}/issues/{issue_number}/labels").Post.RequestBody.Value.Content["application/json"].Schema.Value
-	labels.AnyOf, labels.OneOf = append(labels.OneOf, labels.OneOf[0].Value.Properties["labels"]), nil
+	labels.AnyOf, labels.OneOf = openapi3.SchemaRefs{labels.OneOf[0], labels.OneOf[0].Value.Properties["labels"]}, nil
 	// The repository of a deleted fork is null, and so is the archive date of a label in use.
 	for _, name := range []string{"pull-request", "pull-request-simple"} {
 		pull := schemas[name].Value.Properties

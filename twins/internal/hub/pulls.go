@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -196,71 +195,4 @@ func (p *Pull) SetDraft(by *Account, draft bool) error {
 		p.announce(Event{Action: "ready_for_review", Sender: by})
 	}
 	return nil
-}
-
-// Commits lists what p adds to its base, oldest first.
-func (p *Pull) Commits() []*gitstore.Commit { return p.Head.Since(p.Base) }
-
-// Changes lists the files that p changes.
-func (p *Pull) Changes() ([]gitstore.Change, error) {
-	if now := [2]*gitstore.Commit{p.Base, p.Head}; p.diffedAs != now {
-		changes, err := p.Repo.Git.Objects().Diff(p.Base, p.Head)
-		if err != nil {
-			return nil, err
-		}
-		p.changes, p.diffedAs = changes, now
-	}
-	return p.changes, nil
-}
-
-// LastTestMerge returns the test merge as last computed, or nil.
-func (p *Pull) LastTestMerge() *gitstore.Commit { return p.testMerge }
-
-// TestMerge brings refs/pull/N/merge up to date and returns its commit, or nil
-// if p conflicts or is closed. As on GitHub, the work waits until someone asks.
-func (p *Pull) TestMerge() (*gitstore.Commit, error) {
-	now := [2]*gitstore.Commit{p.Base, p.Head}
-	if !p.Open() {
-		return nil, nil
-	}
-	if p.mergedAs == now {
-		return p.testMerge, nil
-	}
-	objects := p.Repo.Git.Objects()
-	tree, err := objects.MergeTree(p.Base, p.Head)
-	if errors.Is(err, gitstore.ErrConflict) {
-		p.testMerge, p.mergedAs = nil, now
-		return nil, p.Repo.Git.Set(p.ref("merge"), "")
-	}
-	if err != nil {
-		return nil, err
-	}
-	merge, err := objects.NewCommit(tree, fmt.Sprintf("Merge %s into %s", p.Head.SHA, p.Base.SHA), p.signature(p.Author), p.Base, p.Head)
-	if err != nil {
-		return nil, err
-	}
-	p.testMerge, p.mergedAs = merge, now
-	return merge, p.Repo.Git.Set(p.ref("merge"), merge.SHA)
-}
-
-// RefreshMergeRefs updates the test merges whose ref is wanted.
-func (r *Repo) RefreshMergeRefs(wanted func(ref string) bool) error {
-	for _, p := range r.Pulls {
-		if p.Open() && wanted(p.ref("merge")) {
-			if _, err := p.TestMerge(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// PullsWith lists the merged pull requests that brought c to their base, and the open ones that hold it.
-func (r *Repo) PullsWith(c *gitstore.Commit) []*Pull {
-	return slices.DeleteFunc(slices.Clone(r.Pulls), func(p *Pull) bool {
-		if p.Merged() && p.MergeCommit.Contains(c) && !p.landedOn.Contains(c) {
-			return false
-		}
-		return !p.Open() && !p.Merged() || !p.Head.Contains(c) || p.Base.Contains(c)
-	})
 }
