@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// Subcommand, followed by a socket's path and a port, makes the program a relay.
+// Subcommand makes the program a relay, given a socket's path and a port.
 // The socket appears once the port accepts connections.
 const Subcommand = "__relay"
 
