@@ -110,14 +110,14 @@ func TestFitDescription(t *testing.T) {
 
 func TestNewRefusesBadOptions(t *testing.T) {
 	for want, opts := range map[string]ghclient.Options{
-		"no GitHub token":         {Token: " \n"},
-		"contains a space":        {Token: "Bearer hunter2"},
-		"not ASCII":               {Token: "\uFEFFhunter2"},
-		"both a GitHub token":     {Token: "hunter2", AppID: 1, PrivateKey: []byte("hunter2")},
-		"its id and its private":  {AppID: 1},
-		"not an RSA key":          {AppID: 1, PrivateKey: []byte("hunter2.pem")},
-		"must not be negative":    {Token: "hunter2", Attempts: -1},
-		"not an http or https UR": {Token: "hunter2", APIURL: "git.example"},
+		"no GitHub token":          {Token: " \n"},
+		"contains a space":         {Token: "Bearer hunter2"},
+		"not ASCII":                {Token: "\uFEFFhunter2"},
+		"both a GitHub token":      {Token: "hunter2", AppID: 1, PrivateKey: []byte("hunter2")},
+		"its id and its private":   {AppID: 1},
+		"not an RSA key":           {AppID: 1, PrivateKey: []byte("hunter2.pem")},
+		"must not be negative":     {Token: "hunter2", Attempts: -1},
+		"not an http or https URL": {Token: "hunter2", APIURL: "git.example"},
 	} {
 		_, err := ghclient.New(opts)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -1,0 +1,155 @@
+package ghclient_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/testkit/hub"
+)
+
+func TestPullReadsEverythingInOneCall(t *testing.T) {
+	w := newWorld(t)
+	pull := w.repo.OpenPull(hub.NewPull{By: "agent[bot]", Title: "Add café", Body: "Why", Branch: "topic/a", Files: hub.Files{"a": "1"}, Draft: true})
+	firstHead := pull.Head
+	pull.Label("payment")
+	pull.Review("reviewer", hub.RequestChanges)
+	theirs := pull.Comment("reviewer", "<!-- marker -->")
+	later := w.pass(time.Minute)
+	pull.Push(hub.Change{})
+	pull.DismissReview(pull.Review("linter[bot]", hub.Approve))
+	pull.EditComment("reviewer", theirs, "<!-- marker --> edited")
+	mine, err := w.client.CreateComment(t.Context(), acmeAPI, pull.Number, "verdict")
+	succeed(t, err)
+
+	var got ghclient.Pull
+	calls, _ := w.cost(func() { got = w.read(pull) })
+	same(t, "calls", calls, 1)
+	page, reviewer := w.URL+"/acme/api/pull/1", ghclient.Actor{Login: "reviewer"}
+	same(t, "pull request", got, ghclient.Pull{
+		PullSummary: ghclient.PullSummary{
+			NodeID: pull.NodeID, Number: 1, Title: "Add café", Body: "Why", URL: page, State: ghclient.PullOpen, Draft: true,
+			Author:  ghclient.Actor{Login: "agent[bot]", IsBot: true},
+			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"}, UpdatedAt: later,
+			Reviews: []ghclient.Review{
+				{Author: reviewer, State: ghclient.ReviewChangesRequested, CommitSHA: firstHead, SubmittedAt: opening},
+				{Author: ghclient.Actor{Login: "linter[bot]", IsBot: true}, State: ghclient.ReviewDismissed, CommitSHA: pull.Head, SubmittedAt: later},
+			},
+		},
+		Comments: []ghclient.Comment{
+			{ID: theirs, Author: reviewer, Body: "<!-- marker --> edited", CreatedAt: opening, Edited: true, URL: fmt.Sprint(page, "#issuecomment-", theirs)},
+			{ID: mine.ID, Author: actionsBot, Mine: true, Body: "verdict", CreatedAt: later, URL: mine.URL},
+		},
+		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repo.ID, DefaultBranch: "main"},
+		Viewer:     hub.ActionsBot,
+	})
+	same(t, "the comment as created", mine, got.Comments[1])
+}
+
+func TestLongListsAreReadToTheEnd(t *testing.T) {
+	w := newWorld(t)
+	pull := w.open("a")
+	pull.Label("once")
+	for i := range 305 {
+		pull.Comment("reviewer", fmt.Sprint(i))
+	}
+	for range 100 {
+		pull.Review("reviewer", hub.Approve)
+	}
+	pull.Review("reviewer", hub.RequestChanges)
+
+	var got ghclient.Pull
+	calls, _ := w.cost(func() { got = w.read(pull) })
+	same(t, "calls, labels, reviews and comments", []int{calls, len(got.Labels), len(got.Reviews), len(got.Comments)}, []int{4, 1, 101, 305})
+	for i, comment := range got.Comments {
+		same(t, "comment", comment.Body, fmt.Sprint(i))
+	}
+	open, err := w.client.OpenPulls(t.Context(), acmeAPI)
+	succeed(t, err)
+	same(t, "the list's entry", open, []ghclient.PullSummary{got.PullSummary})
+
+	w.AddFault(hub.Fault{Kind: "error", Skip: 2})
+	partial, err := w.client.Pull(t.Context(), acmeAPI, pull.Number)
+	wantKind(t, err, ghclient.ErrUnavailable)
+	same(t, "what is returned when page three fails", partial, ghclient.Pull{})
+}
+
+func TestPullFromADeletedFork(t *testing.T) {
+	w := newWorld(t)
+	fork := w.repo.Fork("outsider")
+	pull := w.repo.OpenPull(hub.NewPull{By: "outsider", From: fork, Files: hub.Files{"a": "1"}})
+	fork.Delete()
+	if got := w.read(pull); !got.FromFork || got.HeadSHA != pull.Head {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestListsOfPullRequests(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	// Pull requests between different pairs of branches can share one commit, which is quicker than a commit each.
+	head, base := w.repo.Commit("topic", hub.Change{Files: hub.Files{"a": "1"}}), w.repo.Tip("main")
+	push := []string{"push", "origin"}
+	for i := 1; i <= 105; i++ {
+		push = append(push, fmt.Sprintf("%s:refs/heads/base-%d", base, i))
+	}
+	w.Git(w.repo.Clone(), push...)
+	var pulls []*hub.Pull
+	for i := 1; i <= 105; i++ {
+		pulls = append(pulls, w.repo.OpenPull(hub.NewPull{Branch: "topic", Base: fmt.Sprint("base-", i)}))
+	}
+	other := w.open("b")
+
+	open, err := w.client.OpenPulls(ctx, acmeAPI)
+	if err != nil || len(open) != 106 || open[105].Number != other.Number {
+		t.Fatalf("OpenPulls = %v, %v", numbers(open), err)
+	}
+	sharing, err := w.client.PullsWithHead(ctx, acmeAPI, head)
+	if err != nil || len(sharing) != 105 || sharing[104] != (ghclient.PullBase{Number: 105, BaseBranch: "base-105"}) {
+		t.Fatalf("PullsWithHead = %v, %v", sharing, err)
+	}
+
+	for _, pull := range pulls[:60] {
+		w.pass(time.Minute)
+		pull.Close()
+	}
+	mergedAt := w.pass(time.Minute)
+	commit := other.Merge("maintainer", "squash")
+	sharing, err = w.client.PullsWithHead(ctx, acmeAPI, head)
+	if err != nil || len(sharing) != 45 {
+		t.Errorf("after closing 60, PullsWithHead = %v, %v", sharing, err)
+	}
+
+	recent, reached, err := w.client.ClosedPulls(ctx, acmeAPI, mergedAt.Add(-2*time.Minute+time.Millisecond), 1)
+	if err != nil || !reached {
+		t.Fatalf("ClosedPulls: reached %v, %v", reached, err)
+	}
+	same(t, "recently closed", numbers(recent), []int{other.Number, 60, 59})
+	if got := recent[0]; got.State != ghclient.PullMerged || got.MergeCommit != commit || got.MergedBy.Login != "maintainer" || !got.MergedAt.Equal(mergedAt) {
+		t.Errorf("the merged one reads %+v", got)
+	}
+	if got := recent[1]; got.State != ghclient.PullClosed || got.MergeCommit != "" || !got.MergedAt.IsZero() || got.ClosedAt.IsZero() {
+		t.Errorf("the closed one reads %+v", got)
+	}
+	for maxPages, want := range map[int]int{1: 50, 2: 61} {
+		all, reached, err := w.client.ClosedPulls(ctx, acmeAPI, time.Time{}, maxPages)
+		if err != nil || len(all) != want || reached != (want == 61) {
+			t.Errorf("%d pages gave %d pull requests, reached %v, %v", maxPages, len(all), reached, err)
+		}
+	}
+}
+
+func TestComments(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	pull := w.open("a")
+	comment, err := w.client.CreateComment(ctx, acmeAPI, pull.Number, "first")
+	succeed(t, err)
+	longest := fmt.Sprintf("é%*s", ghclient.MaxCommentLength-1, "é")
+	succeed(t, w.client.EditComment(ctx, acmeAPI, comment.ID, longest))
+	if comments := pull.Comments(); len(comments) != 1 || comments[0].Body != longest {
+		t.Errorf("got %d comments, want the one with its new text", len(comments))
+	}
+	w.Call(hub.Admin, http.MethodDelete, w.repo.Path(fmt.Sprint("/issues/comments/", comment.ID)), nil, nil)
+	wantKind(t, w.client.EditComment(ctx, acmeAPI, comment.ID, "again"), ghclient.ErrNotFound)
+}
