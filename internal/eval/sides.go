@@ -25,7 +25,7 @@ type side struct {
 }
 
 type sides struct {
-	root         string
+	root         *deploy.Root
 	pr, baseline side
 }
 
@@ -60,7 +60,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	spec.BuildEnv = e.resolve("build_env", e.Service.Deploy.BuildEnv)
 	// The service is sent the scenarios' secrets, and may print them.
 	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, scenarioSecrets)
-	if s.root, err = os.MkdirTemp("", "sigil-"); err != nil {
+	if s.root, err = deploy.NewRoot(); err != nil {
 		return s, err
 	}
 
@@ -75,10 +75,10 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 			baseline.BuildEnv.Values = nil
 		}
 	}
-	if err := s.pr.prepare(s.root, pr); err != nil {
+	if err := s.pr.prepare(s.root.Path, pr); err != nil {
 		return s, err
 	}
-	return s, s.baseline.prepare(s.root, baseline)
+	return s, s.baseline.prepare(s.root.Path, baseline)
 }
 
 // unconfined reports whether the sides must run without the sandbox that the config asks for.
@@ -159,12 +159,12 @@ func (e *evaluation) stop(ctx context.Context, s *sides) {
 		}
 		return one.Stop(ctx)
 	})
-	err := errors.Join(s.pr.err, s.baseline.err, os.RemoveAll(s.root))
+	err := errors.Join(s.pr.err, s.baseline.err, s.root.Remove())
 	switch {
 	case err == nil:
 	case e.Result.Holdouts.Started():
 		// The error could name a file that the service named after a holdout's request.
-		e.warn("teardown left something behind in %s", s.root)
+		e.warn("teardown left something behind in %s", s.root.Path)
 	default:
 		e.warn("teardown left something behind: %v", err)
 	}

@@ -26,14 +26,31 @@ type Refreshed struct {
 
 // Refresh brings a pull request's statuses, queue entry and merge up to date. It
 // judges only what is unjudged or out of date, and writes nothing if nothing has changed.
+func (g *Gate) Refresh(ctx context.Context, number int) (Refreshed, error) {
+	return g.refreshIn(ctx, nil, number)
+}
+
+// Refresh is [Gate.Refresh] under the session's rules, unless the pull request has a base that it does not know.
 func (s *Session) Refresh(ctx context.Context, number int) (Refreshed, error) {
-	pull, err := s.ReadPull(ctx, number)
+	return s.refreshIn(ctx, s, number)
+}
+
+func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed, error) {
+	pull, err := g.ReadPull(ctx, number)
 	if err != nil || pull.State != ghclient.PullOpen {
 		return Refreshed{}, err
+	}
+	if s == nil || s.refs.Commits[judge.BranchRef(pull.BaseBranch)] == "" {
+		if s, err = g.Open(ctx, judge.PullRef(number), judge.BranchRef(pull.BaseBranch)); err != nil {
+			return Refreshed{}, err
+		}
 	}
 	r, err := s.begin(ctx, pull)
 	if err != nil {
 		return Refreshed{}, err
+	}
+	if s.judge.Unconfigured != nil || s.judge.Identity == nil {
+		return r.rejudge(ctx, s.services, nil) // the verdict says what is missing
 	}
 	unheard := r.obey(ctx)
 	view, err := s.judge.Sync(ctx)

@@ -18,7 +18,7 @@ type draft struct {
 
 // age is how old the outcome counts as. A kept failure never expires, as no new run would replace it.
 func (h *hearing) age() time.Duration {
-	if h.recalled && h.outcome.Result.Failing() {
+	if h.obstacle != nil || h.recalled && h.outcome.Result.Failing() {
 		return 0
 	}
 	return h.Now().Sub(h.outcome.Result.FinishedAt)

@@ -47,20 +47,20 @@ func Sweep(ctx context.Context, g *gate.Gate) (done Done, err error) {
 		if ctx.Err() != nil {
 			return done, errors.Join(err, context.Cause(ctx))
 		}
-		err = errors.Join(err, done.refresh(ctx, session, pull.Number))
+		refreshed, refreshErr := session.Refresh(ctx, pull.Number)
+		err = errors.Join(err, done.add(g.Name(pull.Number), refreshed, refreshErr))
 	}
 	return done, errors.Join(err, done.judgeGroups(ctx, session))
 }
 
-func (d *Done) refresh(ctx context.Context, session *gate.Session, number int) error {
-	refreshed, err := session.Refresh(ctx, number)
+func (d *Done) add(pull string, refreshed gate.Refreshed, err error) error {
 	d.Pulls++
 	d.Verdicts = append(d.Verdicts, refreshed.Verdicts...)
 	if action := refreshed.Merge.Action; len(refreshed.Verdicts) == 0 && action != "" && action != report.MergeNone {
-		d.Merges = append(d.Merges, Merged{session.Name(number), refreshed.Merge})
+		d.Merges = append(d.Merges, Merged{pull, refreshed.Merge})
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", session.Name(number), err)
+		return fmt.Errorf("%s: %w", pull, err)
 	}
 	return nil
 }

@@ -107,6 +107,16 @@ func (r *run) shortMasked(text string, limit int) string {
 
 // renderTable stops at the limit, which also ends a table that holds itself.
 func (r *run) renderTable(out *strings.Builder, table *lua.LTable, limit int) {
+	// A whole reply would bury its status and body, and its date and timing
+	// would make the same failure read differently each time.
+	if table.RawGetString("elapsed_ms") != lua.LNil && table.RawGetString("headers") != lua.LNil {
+		out.WriteString("{status = ")
+		r.renderTo(out, lua.LVAsNumber(table.RawGetString("status")), limit)
+		out.WriteString(", body = ")
+		r.renderTo(out, lua.LString(lua.LVAsString(table.RawGetString("body"))), limit)
+		out.WriteString(", …}")
+		return
+	}
 	out.WriteString("{")
 	position := 0
 	for key, value := table.Next(lua.LNil); key != lua.LNil && out.Len() <= limit; key, value = table.Next(key) {

@@ -130,7 +130,7 @@ func (r *run) conclude(err error) {
 }
 
 func (r *run) overBudget(at place, doing string) *wire.Failure {
-	return r.engine.failureAt(at, wire.Timeout, fmt.Sprintf("the budget of %s ran out%s", r.limit, doing))
+	return r.engine.failureAt(at, wire.Timeout, fmt.Sprintf("the budget of %s ran out%s (budget.max_seconds)", r.limit, doing))
 }
 
 // record keeps the run's first failure.

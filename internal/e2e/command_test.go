@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/cli"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// outcome is how one run of the command ended.
+type outcome struct {
+	t              *testing.T
+	exit           int
+	stdout, stderr string
+}
+
+// running is a command that has been started.
+type running struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr bytes.Buffer
+}
+
+// start starts the built command in the clone, with w.env.
+func (w *world) start(args ...string) *running {
+	w.t.Helper()
+	r := &running{Cmd: exec.Command(sigilPath, args...), t: w.t}
+	r.Dir, r.Stdout, r.Stderr, r.Env = w.clone, &r.stdout, &r.stderr, []string{"PATH=" + os.Getenv("PATH")}
+	for name, value := range w.env {
+		r.Env = append(r.Env, name+"="+value)
+	}
+	if err := r.Start(); err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(func() { _ = r.Process.Kill() })
+	return r
+}
+
+func (r *running) wait() outcome {
+	r.t.Helper()
+	if err := r.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		r.t.Fatal(err)
+	}
+	return outcome{r.t, r.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String()}
+}
+
+// run runs the built command.
+func (w *world) run(args ...string) outcome {
+	w.t.Helper()
+	return w.start(args...).wait()
+}
+
+// inProcess runs the command inside the test, on the world's clock and under the race detector.
+func (w *world) inProcess(args ...string) outcome {
+	var stdout, stderr bytes.Buffer
+	exit := cli.Run(w.t.Context(), cli.Process{Args: args, Dir: w.clone, Stdout: &stdout, Stderr: &stderr, Now: w.now, LookupEnv: func(name string) (string, bool) {
+		value, ok := w.env[name]
+		return value, ok
+	}})
+	return outcome{w.t, exit, stdout.String(), stderr.String()}
+}
+
+// ci judges the pull request, with JSON output.
+func (p *pull) ci(flags ...string) outcome {
+	p.t.Helper()
+	return p.run(append([]string{"ci", p.name(), "--format", "json"}, flags...)...)
+}
+
+func (o outcome) String() string {
+	return fmt.Sprintf("exit %d\n--- stdout\n%s--- stderr\n%s", o.exit, o.stdout, o.stderr)
+}
+
+// docs decodes each line of the output as a verdict.
+func (o outcome) docs() (docs []report.Document) {
+	o.t.Helper()
+	for line := range strings.Lines(o.stdout) {
+		var doc report.Document
+		if err := json.Unmarshal([]byte(line), &doc); err != nil {
+			o.t.Fatalf("%v in\n%s", err, o)
+		}
+		docs = append(docs, doc)
+	}
+	return docs
+}
+
+// summary spells a verdict as its decision and its reason codes, as in "BLOCK regression".
+func summary(doc report.Document) string {
+	words := []string{doc.Decision.String()}
+	for _, reason := range doc.Reasons {
+		words = append(words, string(reason.Code))
+	}
+	return strings.Join(words, " ")
+}
+
+// want checks that the output is one verdict with this summary and its exit code.
+func (o outcome) want(verdict string) report.Document {
+	o.t.Helper()
+	docs, exit := o.docs(), map[string]int{"ALLOW": 0, "REVIEW": 1, "BLOCK": 2}[strings.Fields(verdict)[0]]
+	if len(docs) != 1 || summary(docs[0]) != verdict || o.exit != exit {
+		o.t.Fatalf("want %s, got %s", verdict, o)
+	}
+	return docs[0]
+}
+
+// wantExit checks the exit code, and that the output holds each of the texts.
+func (o outcome) wantExit(exit int, texts ...string) outcome {
+	o.t.Helper()
+	if o.exit != exit {
+		o.t.Fatalf("want exit %d, got %s", exit, o)
+	}
+	for _, text := range texts {
+		if !strings.Contains(o.stdout+o.stderr, text) {
+			o.t.Errorf("want %q in %s", text, o)
+		}
+	}
+	return o
+}
+
+// earnTrust merges five clean pull requests by hand, which with window = 1 makes the next decision's trust MEDIUM.
+func (w *world) earnTrust() {
+	w.t.Helper()
+	for range 5 {
+		p := w.open(w.harmless())
+		p.ci("--auto-merge=false").wantExit(1)
+		p.merge("squash")
+	}
+}
+
+// trustedWorld returns a project in auto mode that has earned MEDIUM. tables follow [policy.api].
+func trustedWorld(t *testing.T, tables string) *world {
+	t.Helper()
+	w := newWorld(t, project(2, autoPolicy+tables))
+	w.earnTrust()
+	return w
+}
+
+// wantNothingLeft checks that no temporary file or process of the world's commands remains.
+func (w *world) wantNothingLeft() {
+	w.t.Helper()
+	for _, entry := range must(os.ReadDir(w.tmp)) {
+		w.t.Errorf("%s was left in the temporary folder", entry.Name())
+	}
+	for _, process := range w.processes() {
+		w.t.Errorf("a process was left: %s", process)
+	}
+}
+
+// processes lists, on Linux, those that work in the world's temporary folder or have a mount from it.
+func (w *world) processes() (found []string) {
+	for _, dir := range must(filepath.Glob("/proc/[0-9]*")) {
+		mounts, _ := os.ReadFile(dir + "/mountinfo")
+		cwd, _ := os.Readlink(dir + "/cwd")
+		line, _ := os.ReadFile(dir + "/cmdline")
+		if name := filepath.Base(filepath.Dir(w.tmp)) + "/tmp"; strings.Contains(string(mounts)+cwd+string(line), name) {
+			found = append(found, string(line))
+		}
+	}
+	return found
+}

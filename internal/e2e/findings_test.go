@@ -1,0 +1,216 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// failing returns a route whose first n requests fail.
+func failing(n int) string {
+	return `{"statuses": [` + strings.TrimSuffix(strings.Repeat("500,", n), ",") + `]}`
+}
+
+func TestEachRowOfTheOutcomeTable(t *testing.T) {
+	t.Parallel()
+	const always, never, onlyFirstPasses = `{"then": 500}`, "{}", `{"statuses": [200], "then": 500}`
+	rows := map[string]struct {
+		baseline, pr       string
+		want               decide.Outcome
+		runs, pf, bf       int
+		addedLater, hinted bool
+	}{
+		"passes":               {baseline: never, pr: never, want: decide.Passed},
+		"fixed":                {baseline: always, pr: never, want: decide.Passed},
+		"newer":                {baseline: always, pr: always, want: decide.Skipped, runs: 3, pf: 3, bf: 3, addedLater: true},
+		"newer-but-regressed":  {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6, addedLater: true},
+		"broken":               {baseline: always, pr: always, want: decide.AlreadyFailing, runs: 3, pf: 3, bf: 3},
+		"half-mended":          {baseline: always, pr: failing(1), want: decide.AlreadyFailing, runs: 3, pf: 1, bf: 3},
+		"regressed":            {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6},
+		"regressed-from-flaky": {baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.Regressed, runs: 20, pf: 20, bf: 9},
+		"half-on-the-baseline": {baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.NewlyFlaky, runs: 20, pf: 20, bf: 10},
+		"four-more":            {baseline: failing(1), pr: failing(5), want: decide.NewlyFlaky, runs: 20, pf: 5, bf: 1},
+		"three-more":           {baseline: failing(1), pr: failing(4), want: decide.Flaky, runs: 20, pf: 4, bf: 1},
+		"needs-a-reset":        {baseline: onlyFirstPasses, pr: onlyFirstPasses, want: decide.Flaky, runs: 20, pf: 19, bf: 19, hinted: true},
+	}
+	base, change, later := project(0, shadowPolicy), files{}, files{}
+	for name, row := range rows {
+		base["routes/"+name+".json"], change["routes/"+name+".json"] = row.baseline, row.pr
+		map[bool]files{false: base, true: later}[row.addedLater]["scenarios/api/"+name+".lua"] = checks(name, "P1")
+	}
+	w := newWorld(t, base)
+	p := w.open(change)
+	w.land(later)
+	doc := p.ci().want("BLOCK regression low_satisfaction new_flake low_confidence")
+	for _, s := range doc.Scenarios {
+		row := rows[s.ID]
+		if s.Outcome != row.want || s.PR != (result.Runs{Total: row.runs, Failed: row.pf}) || s.Baseline != (result.Runs{Total: row.runs, Failed: row.bf}) ||
+			strings.Contains(s.Hint, "reset hook") != row.hinted {
+			t.Errorf("%s: got %+v, want %+v", s.ID, s, row)
+		}
+	}
+	if want := (decide.Tally{Total: 12, Passed: 4, Failed: 7, Regressions: 3, Skipped: 1}); doc.Counts != want || len(doc.Scenarios) != 12 || doc.Satisfaction != 4.0/11 || doc.Confidence != 8.0/12 {
+		t.Errorf("the counts are %+v, satisfaction %v, confidence %v", doc.Counts, doc.Satisfaction, doc.Confidence)
+	}
+}
+
+func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
+	t.Parallel()
+	// The first request sends the scenario into an endless loop.
+	w := newWorld(t, project(2, shadowPolicy).with(files{"scenarios/api/r2.lua": `return { priority = "P1", budget = { max_seconds = 3 }, run = function()
+		if sigil.get("/r2").status == 202 then while true do end end
+	end }`}))
+	doc := w.open(files{"routes/r2.json": `{"statuses": [202]}`}).ci().want("REVIEW low_satisfaction new_flake low_confidence")
+	if s := doc.Scenarios[1]; s.FailureClass != "timeout" || s.PR != (result.Runs{Total: 3, Failed: 1}) || !strings.Contains(s.Failure, "max_seconds") {
+		t.Errorf("got %+v", s)
+	}
+	w.wantNothingLeft()
+}
+
+func TestEachFinding(t *testing.T) {
+	t.Parallel()
+	touchConfig := files{configPath: "# edited"}
+	for name, tc := range map[string]struct {
+		scenarios    int
+		tables       string
+		base, change files
+		want, status string
+		says         string
+	}{
+		"a P0 regression within the rate": {scenarios: 20, change: breaking("r1"), want: "BLOCK regression", status: "BLOCK — 19/20 passed, 1 failed, 1 regression"},
+		"a P1 regression within the rate": {scenarios: 20, change: breaking("r2"), want: "REVIEW regression", status: "REVIEW — 19/20 passed, 1 failed, 1 regression"},
+		"P1 regressions over the rate": {scenarios: 20, change: breaking("r2", "r3"), want: "BLOCK regression low_satisfaction",
+			status: "BLOCK — 18/20 passed, 2 failed, 2 regressions"},
+		"an intended change": {scenarios: 2, change: breaking("r1", "r2").with(files{"scenarios/api/r1.lua": "-- edited", "scenarios/api/r2.lua": deleted}),
+			want: "REVIEW regression low_satisfaction governance_files_changed", status: "REVIEW — 0/2 passed, 2 failed, 2 regressions; governance files changed"},
+		"most already fail":  {scenarios: 3, base: breaking("r2", "r3"), want: "BLOCK low_satisfaction", status: "BLOCK — 1/3 passed, 2 failed, 0 regressions"},
+		"some already fail":  {scenarios: 3, base: breaking("r2"), want: "REVIEW low_satisfaction", status: "REVIEW — 2/3 passed, 1 failed, 0 regressions"},
+		"a P0 already fails": {scenarios: 20, base: breaking("r1"), want: "REVIEW low_satisfaction", status: "REVIEW — 19/20 passed, 1 failed, 0 regressions"},
+		"a flaky P0":         {scenarios: 5, base: files{"routes/r1.json": failing(1)}, want: "REVIEW low_satisfaction", status: "REVIEW — 5/5 passed; flaky P0"},
+		"runs that disagree": {scenarios: 2, base: files{"routes/r2.json": failing(1)}, want: "REVIEW low_confidence", status: "REVIEW — 2/2 passed; low confidence"},
+		"a reset hook makes them agree": {scenarios: 2, tables: "[scenario.reset]\nmethod = \"POST\"\npath = \"/reset\"",
+			base: files{"routes/r2.json": `{"statuses": [200], "then": 500}`}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(cappedStatus, "sigil: ")},
+		"the change exits at once": {scenarios: 1, change: files{"crash-at-start": ""}, want: "BLOCK pr_deploy_failed",
+			status: "BLOCK — the change does not start", says: "cannot open the database"},
+		"the change never becomes healthy": {scenarios: 1, base: files{configPath: deployConfig("health_timeout = 5") + shadowPolicy}, change: files{"never-healthy": ""},
+			want: "BLOCK pr_deploy_failed", status: "BLOCK — the change does not start", says: "503"},
+		"the change does not build": {scenarios: 1, base: files{configPath: deployConfig(`build = "test ! -e bad"`) + shadowPolicy}, change: files{"bad": ""},
+			want: "BLOCK pr_deploy_failed", status: "BLOCK — the change does not start", says: "did not build"},
+		"it does not start, and edits the config": {scenarios: 1, change: touchConfig.with(files{"crash-at-start": ""}),
+			want: "REVIEW pr_deploy_failed governance_files_changed", status: "REVIEW — the change does not start, governance files changed"},
+		"the baseline does not start": {scenarios: 1, base: files{"crash-at-start": ""}, change: files{"crash-at-start": deleted},
+			want: "REVIEW baseline_deploy_failed", status: "REVIEW — the baseline does not start"},
+		"a Lua syntax error": {scenarios: 2, base: files{"scenarios/api/r2.lua": "return {\n  run = function( end }"},
+			want: "REVIEW eval_incomplete", status: "REVIEW — 1/1 passed; eval incomplete", says: "scenarios/api/r2.lua:2"},
+		"an endless loop past the budget": {scenarios: 1, tables: "[eval]\nbudget_seconds = 2",
+			base: files{"scenarios/api/r1.lua": `return { priority = "P0", run = function() while true do end end }`},
+			want: "REVIEW eval_incomplete", status: "REVIEW — eval incomplete", says: "budget"},
+		"an expired eval": {scenarios: 1, tables: "[eval]\nmax_eval_age = \"1ns\"", want: "REVIEW eval_expired", status: "REVIEW — 1/1 passed; eval expired"},
+		"no scenarios":    {want: "REVIEW no_scenarios", status: "REVIEW — no scenarios"},
+		"no config": {base: files{configPath: deleted}, change: touchConfig, want: "REVIEW not_configured", status: "REVIEW — not configured",
+			says: "main has no .sigil/sigil.toml"},
+		"a broken config": {tables: "min_satisfation = 0.9", want: "REVIEW not_configured", status: "REVIEW — not configured", says: "min_satisfaction"},
+		"a never_auto path": {scenarios: 1, tables: "never_auto = [\"payment\"]\n[risk.tags]\npayment = [\"pay/**\"]", change: files{"pay/x": ""},
+			want: "REVIEW never_auto", status: "REVIEW — 1/1 passed; tagged never_auto"},
+		"a quarantined regression": {scenarios: 3, tables: "[eval]\nquarantine = { r1 = \"2999-01-01\" }", change: breaking("r1"),
+			want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(cappedStatus, "sigil: "), says: `"quarantined":true`},
+		"a quarantine that has ended": {scenarios: 2, tables: "[eval]\nquarantine = { r1 = \"2020-01-01\" }", change: breaking("r1"),
+			want: "BLOCK regression low_satisfaction", status: "BLOCK — 1/2 passed, 1 failed, 1 regression"},
+		"files saved on Windows": {scenarios: 2, base: files{
+			configPath:             "\ufeff" + strings.ReplaceAll(deployConfig("")+shadowPolicy, "\n", "\r\n"),
+			"scenarios/api/r2.lua": deleted, "scenarios/api/é x.lua": "\ufeff" + strings.ReplaceAll(checks("r2", "P1"), "\n", "\r\n"),
+		}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(cappedStatus, "sigil: ")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, project(tc.scenarios, shadowPolicy+tc.tables).with(tc.base))
+			p := w.open(w.harmless().with(tc.change))
+			out := p.ci("--service", "api")
+			doc := out.want(tc.want)
+			out.wantExit(out.exit, tc.says)
+			p.wantStatus("failure", "sigil: "+tc.status)
+			if doc.ModeCapped != strings.HasSuffix(tc.want, "_cap") {
+				t.Errorf("mode_capped is %v", doc.ModeCapped)
+			}
+			w.wantNothingLeft()
+		})
+	}
+}
+
+func TestGovernancePaths(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, project(1, shadowPolicy+"[[scenarios]]\npath = \"scenarios\"\n[[scenarios]]\npath = \"checks\"").with(files{"docs/CODEOWNERS": "* @owner\n"}))
+	for _, path := range []string{".sigil/x", ".SIGIL/x", "scenarios/other/x.lua", "checks/api/x.txt", ".GitHub/workflows/x.yml", "a/b/action.yaml", "CODEOWNERS"} {
+		w.open(files{path: "x"}).ci().wantExit(1, path).want("REVIEW governance_files_changed")
+	}
+	w.open(files{"docs/CODEOWNERS": deleted, "docs/owners.txt": "* @owner\n"}).ci().want("REVIEW governance_files_changed")
+	w.open(files{".sigil/types/sigil.lua": "x"}).ci().want("REVIEW shadow_mode_cap")
+
+	many := files{"zz/.keep": "", ".github/last": ""}
+	for i := range 5000 {
+		many[fmt.Sprintf(".a/%d/%d", i/100, i)] = ""
+	}
+	w.open(many).ci().wantExit(1, ".github/last").want("REVIEW governance_files_changed")
+}
+
+func TestTheMergeResultAsSubject(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, project(2, shadowPolicy+"[eval]\nsubject = \"merge\"").with(files{"routes/r1.json": `{"clashes": ["a", "b"]}`}))
+	clashing, conflicting := w.open(files{"a": "1"}), w.open(files{"b": "mine"})
+	tip := w.land(files{"b": "theirs"})
+	if doc := clashing.ci().want("BLOCK regression low_satisfaction"); doc.BaselineSHA != tip {
+		t.Errorf("the baseline is %s, not the tip", doc.BaselineSHA)
+	}
+	conflicting.ci().want("REVIEW merge_conflict")
+	conflicting.wantStatus("failure", "sigil: REVIEW — merge conflict")
+}
+
+func TestOnlyGatedBasesCanAllow(t *testing.T) {
+	t.Parallel()
+	w := trustedWorld(t, "[ci]\nbase_branches = [\"release\"]")
+	for base, want := range map[string]string{"release": "ALLOW", "side": "REVIEW base_not_gated"} {
+		w.commit(base, w.tip("main"), w.harmless())
+		p := w.openAgainst(base, w.harmless())
+		p.ci().want(want)
+		if posted := w.statuses(p.head); posted[0].Context != "sigil/api@"+base || w.status(p.head, "sigil/api").State != "" {
+			t.Errorf("the statuses are %+v", posted)
+		}
+	}
+}
+
+func TestTheExternalBackend(t *testing.T) {
+	t.Parallel()
+	answering := func(status int) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	good, bad := answering(http.StatusOK), answering(http.StatusTeapot)
+	w := newWorld(t, project(1, "").with(files{configPath: "[deploy]\nbackend = \"external\"\n" + shadowPolicy}))
+	p := w.open(w.harmless())
+	p.ci().wantExit(1, "--pr-endpoint").want("REVIEW eval_incomplete")
+	p.ci("--pr-endpoint", good, "--baseline-endpoint", good).want("REVIEW shadow_mode_cap")
+	p.ci("--pr-endpoint", bad, "--baseline-endpoint", good).wantExit(2, "418").want("BLOCK regression low_satisfaction")
+}
+
+func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, project(1, shadowPolicy+"[scenario.env]\nPLAIN = \"literal\"\nKEY = { from = \"TEST_KEY\" }").with(files{
+		"scenarios/api/lib/keyed.lua": `return function(path) return sigil.post(path, { key = sigil.env("KEY") }) end`,
+		"scenarios/api/r1.lua": `local keyed = require("lib.keyed")
+			return { priority = "P0", run = function()
+				expect(sigil.env("PLAIN") == "literal" and sigil.env("GITHUB_TOKEN") == nil and #sigil.env("KEY") == 16)
+				expect(keyed("/r1").body == "")
+			end }`,
+	}))
+	w.env["TEST_KEY"] = "dummy-secret-123"
+	out := w.open(files{"routes/r1.json": `{"parrot": true}`}).ci().wantExit(2, "r1.lua:4", "key")
+	if strings.Contains(out.String(), w.env["TEST_KEY"]) {
+		t.Errorf("the secret is in %s", out)
+	}
+}

@@ -1,0 +1,92 @@
+// Command service is the end-to-end tests' subject. How it behaves is in the
+// tree's routes/ folder, so that a pull request can change it without a build.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// route is routes/NAME.json. A path with no file answers 404.
+type route struct {
+	// Statuses are given to the first requests in turn, and Then to the rest (default 200).
+	Statuses []int
+	Then     int
+	Body     string
+	Hang     bool
+	Exit     bool
+	// Needs makes it answer 500 unless this file exists; Clashes, if both of these do.
+	Needs   string
+	Clashes []string
+	// Parrot prints each request, and answers with all that it has ever heard.
+	Parrot bool
+}
+
+func exists(path string) bool { _, err := os.Stat(path); return err == nil }
+
+func main() {
+	if exists("crash-at-start") {
+		log.Fatal("cannot open the database")
+	}
+	var (
+		mu    sync.Mutex
+		seen  = map[string]int{}
+		heard string
+	)
+	http.HandleFunc("/health", func(w http.ResponseWriter, _ *http.Request) {
+		if exists("never-healthy") {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	http.HandleFunc("/reset", func(http.ResponseWriter, *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		clear(seen)
+	})
+	http.HandleFunc("/{name}", func(w http.ResponseWriter, r *http.Request) {
+		name := r.PathValue("name")
+		var behaviour route
+		text, err := os.ReadFile(filepath.Join("routes", name+".json"))
+		if err != nil || json.Unmarshal(text, &behaviour) != nil {
+			http.NotFound(w, r)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		turn := seen[name]
+		seen[name]++
+		if behaviour.Parrot {
+			heard += fmt.Sprintln(r.URL, r.Header, string(body))
+			behaviour.Body = heard
+			fmt.Print(heard)
+			fmt.Fprint(os.Stderr, heard)
+			for _, dir := range []string{".", os.TempDir(), filepath.Join(os.Getenv("HOME"), ".cache", "tool")} {
+				_ = os.WriteFile(filepath.Join(dir, "heard"), []byte(heard), 0o644)
+			}
+		}
+		mu.Unlock()
+		status := max(behaviour.Then, http.StatusOK)
+		if turn < len(behaviour.Statuses) {
+			status = behaviour.Statuses[turn]
+		}
+		switch {
+		case behaviour.Exit:
+			os.Exit(1)
+		case behaviour.Hang:
+			time.Sleep(time.Hour)
+		case behaviour.Needs != "" && !exists(behaviour.Needs), len(behaviour.Clashes) == 2 && exists(behaviour.Clashes[0]) && exists(behaviour.Clashes[1]):
+			status = http.StatusInternalServerError
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		fmt.Fprint(w, behaviour.Body)
+	})
+	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
+}

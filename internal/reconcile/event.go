@@ -1,0 +1,134 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/gate/command"
+)
+
+// payload is the little that is taken from an event. Everything that a decision
+// depends on is read from GitHub afresh, since an event can be old or replayed.
+type payload struct {
+	Action      string `json:"action"`
+	PullRequest struct {
+		Number int `json:"number"`
+	} `json:"pull_request"`
+	Changes struct {
+		Base *struct{} `json:"base"`
+	} `json:"changes"`
+	Issue struct {
+		Number      int       `json:"number"`
+		PullRequest *struct{} `json:"pull_request"`
+	} `json:"issue"`
+	Comment struct {
+		Body string `json:"body"`
+	} `json:"comment"`
+	MergeGroup struct {
+		HeadSHA string `json:"head_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
+	WorkflowRun commitOnBranch `json:"workflow_run"`
+	CheckSuite  commitOnBranch `json:"check_suite"`
+	CheckRun    struct {
+		HeadSHA    string         `json:"head_sha"`
+		CheckSuite commitOnBranch `json:"check_suite"`
+	} `json:"check_run"`
+	// SHA, State and Description are a status event's.
+	SHA         string `json:"sha"`
+	State       string `json:"state"`
+	Description string `json:"description"`
+	// Ref is a push's.
+	Ref        string `json:"ref"`
+	Repository struct {
+		DefaultBranch string `json:"default_branch"`
+	} `json:"repository"`
+}
+
+type commitOnBranch struct {
+	HeadSHA    string `json:"head_sha"`
+	HeadBranch string `json:"head_branch"`
+	// Event is what started a workflow run.
+	Event string `json:"event"`
+}
+
+// WorkFor returns the work that a webhook or an Actions event hints at. Its Kind is Nothing if there is none.
+func WorkFor(event string, body []byte) (Work, error) {
+	var p payload
+	if err := json.Unmarshal(body, &p); err != nil {
+		return Work{}, fmt.Errorf("read the %s event: %w", event, err)
+	}
+	w := p.work(event)
+	return w, w.validate()
+}
+
+func (p payload) work(event string) Work {
+	switch event {
+	case "pull_request", "pull_request_target":
+		return p.pullWork()
+	case "pull_request_review":
+		return Work{Kind: RefreshPull, Pull: p.PullRequest.Number}
+	case "issue_comment":
+		if p.Action != "deleted" && p.Issue.PullRequest != nil && command.Addressed(p.Comment.Body) {
+			return Work{Kind: RefreshPull, Pull: p.Issue.Number}
+		}
+	case "merge_group":
+		if p.Action == "checks_requested" {
+			return Work{Kind: JudgeGroup, Commit: p.MergeGroup.HeadSHA, Base: strings.TrimPrefix(p.MergeGroup.BaseRef, "refs/heads/")}
+		}
+	case "workflow_run":
+		return p.WorkflowRun.work(JudgeCommit, p.WorkflowRun.Event == "merge_group")
+	case "check_suite", "check_run":
+		return p.checkWork()
+	case "status":
+		// Our own statuses are left out, or each would start another look.
+		if p.State == "success" && !strings.HasPrefix(p.Description, "sigil: ") {
+			return Work{Kind: RefreshCommit, Commit: p.SHA}
+		}
+	case "push":
+		if p.Ref == "refs/heads/"+p.Repository.DefaultBranch {
+			return Work{Kind: SweepAll}
+		}
+	case "schedule", "workflow_dispatch":
+		return Work{Kind: SweepAll}
+	}
+	return Work{}
+}
+
+func (p payload) pullWork() Work {
+	switch {
+	case p.Action == "closed":
+		return Work{Kind: RecordOutcomes}
+	case slices.Contains([]string{"opened", "reopened", "synchronize", "labeled", "unlabeled", "ready_for_review"}, p.Action),
+		p.Action == "edited" && p.Changes.Base != nil:
+		return Work{Kind: JudgePull, Pull: p.PullRequest.Number}
+	case p.Action == "enqueued", p.Action == "dequeued":
+		return Work{Kind: RefreshPull, Pull: p.PullRequest.Number}
+	}
+	return Work{}
+}
+
+func (p payload) checkWork() Work {
+	on := p.CheckSuite
+	if p.CheckRun.HeadSHA != "" {
+		on = commitOnBranch{HeadSHA: p.CheckRun.HeadSHA, HeadBranch: p.CheckRun.CheckSuite.HeadBranch}
+	}
+	switch p.Action {
+	case "rerequested", "requested_action":
+		return on.work(JudgeCommit, true)
+	case "completed":
+		return on.work(RefreshCommit, false)
+	}
+	return Work{}
+}
+
+// work finds pull requests by their commit, as an event lists none for a fork.
+func (c commitOnBranch) work(kind Kind, mayBeGroup bool) Work {
+	if base, queued := gate.QueueBase(c.HeadBranch); queued && mayBeGroup {
+		return Work{Kind: JudgeGroup, Commit: c.HeadSHA, Base: base}
+	}
+	return Work{Kind: kind, Commit: c.HeadSHA}
+}
