@@ -14,13 +14,13 @@ func TestEndpointsAreDerivedFromTheAPIAddress(t *testing.T) {
 	dotCom := ghclient.Endpoints{REST: "https://api.github.com", GraphQL: "https://api.github.com/graphql", Web: "https://github.com"}
 	gheCom := ghclient.Endpoints{REST: "https://api.acme.ghe.com", GraphQL: "https://api.acme.ghe.com/graphql", Web: "https://acme.ghe.com"}
 	for address, want := range map[string]ghclient.Endpoints{
-		"":                           dotCom,
-		"https://api.github.com":     dotCom,
-		" https://API.GitHub.com/\n": dotCom,
-		"https://github.com":         dotCom,
-		"http://api.github.com":      dotCom,
-		"https://api.acme.ghe.com/":  gheCom,
-		"https://acme.ghe.com":       gheCom,
+		"":                          dotCom,
+		"https://api.github.com":    dotCom,
+		"https://API.GitHub.com/":   dotCom,
+		"https://github.com":        dotCom,
+		"http://api.github.com":     dotCom,
+		"https://api.acme.ghe.com/": gheCom,
+		"https://acme.ghe.com":      gheCom,
 		"https://git.example:8443/api/v3/": {
 			REST: "https://git.example:8443/api/v3", GraphQL: "https://git.example:8443/api/graphql", Web: "https://git.example:8443"},
 		"https://api.example/api/v3": {
@@ -28,7 +28,7 @@ func TestEndpointsAreDerivedFromTheAPIAddress(t *testing.T) {
 		"http://127.0.0.1:8123": {
 			REST: "http://127.0.0.1:8123", GraphQL: "http://127.0.0.1:8123/graphql", Web: "http://127.0.0.1:8123"},
 	} {
-		if got, err := ghclient.ParseEndpoints(address); err != nil || got != want {
+		if got, err := ghclient.ParseEndpoints(" " + address + "\n"); err != nil || got != want {
 			t.Errorf("ParseEndpoints(%q) = %+v, %v; want %+v", address, got, err, want)
 		}
 	}
@@ -43,14 +43,13 @@ func TestEndpointsAreDerivedFromTheAPIAddress(t *testing.T) {
 func TestParsePullRef(t *testing.T) {
 	for text, host := range map[string]string{
 		"acme/api.v2#42":                                               "",
-		" acme/api.v2#42\r\n":                                          "",
 		"https://github.com/acme/api.v2/pull/42":                       "github.com",
 		"https://www.GitHub.com/acme/api.v2/pull/42/":                  "github.com",
 		"https://github.com/acme/api.v2/pull/42/files?w=1#diff-3":      "github.com",
 		"http://git.example:8080/acme/api.v2/pull/42#issuecomment-999": "git.example:8080",
 	} {
 		want := ghclient.PullRef{Repo: ghclient.Repo{Owner: "acme", Name: "api.v2"}, Number: 42, Host: host}
-		if got, err := ghclient.ParsePullRef(text); err != nil || got != want {
+		if got, err := ghclient.ParsePullRef(" " + text + "\r\n"); err != nil || got != want {
 			t.Errorf("ParsePullRef(%q) = %+v, %v; want %+v", text, got, err, want)
 		}
 	}

@@ -97,6 +97,7 @@ func TestListsOfPullRequests(t *testing.T) {
 	w.Git(w.repo.Clone(), push...)
 	var pulls []*hub.Pull
 	for i := 1; i <= 105; i++ {
+		w.pass(time.Minute)
 		pulls = append(pulls, w.repo.OpenPull(hub.NewPull{Branch: "topic", Base: fmt.Sprint("base-", i)}))
 	}
 	other := w.open("b")
