@@ -118,7 +118,7 @@ func (n commentNode) comment() Comment {
 	}
 }
 
-type queueEventNode struct {
+type timelineNode struct {
 	Type  string `graphql:"__typename"`
 	Added struct {
 		Actor     actorNode
@@ -129,11 +129,19 @@ type queueEventNode struct {
 		CreatedAt time.Time
 		Reason    string
 	} `graphql:"... on RemovedFromMergeQueueEvent"`
+	Retargeted   struct{ CreatedAt time.Time } `graphql:"... on BaseRefChangedEvent"`
+	FollowedBase struct{ CreatedAt time.Time } `graphql:"... on AutomaticBaseChangeSucceededEvent"`
 }
 
-func (n queueEventNode) event() QueueEvent {
-	if n.Type == "AddedToMergeQueueEvent" {
-		return QueueEvent{Action: QueueAdded, Actor: n.Added.Actor.actor(), At: n.Added.CreatedAt}
+func (n timelineNode) addTo(pull *Pull) {
+	switch n.Type {
+	case "AddedToMergeQueueEvent":
+		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{Action: QueueAdded, Actor: n.Added.Actor.actor(), At: n.Added.CreatedAt})
+	case "BaseRefChangedEvent":
+		pull.RetargetedAt = n.Retargeted.CreatedAt
+	case "AutomaticBaseChangeSucceededEvent":
+		pull.RetargetedAt = n.FollowedBase.CreatedAt
+	default:
+		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt})
 	}
-	return QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt}
 }

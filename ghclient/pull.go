@@ -54,7 +54,9 @@ type Pull struct {
 	// Comments and QueueEvents run oldest first.
 	Comments    []Comment
 	QueueEvents []QueueEvent
-	Repository  Repository
+	// RetargetedAt is when the base branch was last changed, if ever.
+	RetargetedAt time.Time
+	Repository   Repository
 	// Viewer is the login that the client's token acts as.
 	Viewer string
 }

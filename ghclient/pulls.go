@@ -14,8 +14,8 @@ type pullQuery struct {
 		repositoryNode
 		PullRequest struct {
 			summaryNode
-			Comments      connection[commentNode]    `graphql:"comments(first: 100, after: $comments)"`
-			TimelineItems connection[queueEventNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT])"`
+			Comments      connection[commentNode]  `graphql:"comments(first: 100, after: $comments)"`
+			TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
 		} `graphql:"pullRequest(number: $number)"`
 	} `graphql:"repository(owner: $owner, name: $name)"`
 }
@@ -44,7 +44,7 @@ func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) 
 			pull.Comments = append(pull.Comments, n.comment())
 		}
 		for _, n := range node.TimelineItems.Nodes {
-			pull.QueueEvents = append(pull.QueueEvents, n.event())
+			n.addTo(&pull)
 		}
 		// The four lists page together; one that has ended yields empty pages.
 		return slices.Contains([]bool{

@@ -18,14 +18,14 @@ func TestFetching(t *testing.T) {
 	head := w.commit("large", noise.String())
 	w.git("tag", "-am", "v1", "v1")
 	w.git("push", w.remote(author), "main", "v1", "main:refs/custom/x")
-	for _, flag := range []string{"--depth=1", "--filter=blob:none", "--filter=tree:0"} {
+	for _, flag := range []string{"--depth=1", "--filter=blob:none", "--filter=blob:limit=1k", "--filter=tree:0"} {
 		for _, protocol := range []string{"protocol.version=0", "protocol.version=2"} {
 			dir := t.TempDir()
 			w.git("-c", protocol, "clone", "-q", flag, w.url+"/acme/api.git", dir)
 			w.equal(flag, w.git("-C", dir, "rev-parse", "HEAD", "v1^{}"), head+"\n"+head)
 		}
 	}
-	for _, filter := range []string{"--filter=tree:1", "--filter=blob:limit=1k"} {
+	for _, filter := range []string{"--filter=tree:1", "--filter=combine:blob:none+tree:0"} {
 		w.gitRefused("filter", "clone", filter, w.remote(author), t.TempDir())
 	}
 	shallow := t.TempDir()

@@ -163,7 +163,7 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 		if !r.judge.Prepare(ctx, service, own).Affected() {
 			continue
 		}
-		now, err := r.standingOf(ctx, view, service, pull.PullSummary, pull.HeadSHA, r.change.Base)
+		now, err := r.standingOf(ctx, view, service, pull, pull.HeadSHA, r.change.Base)
 		switch {
 		case err != nil:
 			return m, err

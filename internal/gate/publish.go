@@ -114,7 +114,7 @@ func (r *pullRun) strictest(ctx context.Context, view *ledger.View, service conf
 				return worst, err
 			}
 		}
-		one, err := r.standingOf(ctx, view, service, pull.PullSummary, r.change.Head, r.change.Base)
+		one, err := r.standingOf(ctx, view, service, pull, r.change.Head, r.change.Base)
 		if err != nil {
 			return worst, err
 		}
@@ -128,16 +128,16 @@ func (r *pullRun) strictest(ctx context.Context, view *ledger.View, service conf
 	return worst, nil
 }
 
-func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.PullSummary, head, base string) (standing.Standing, error) {
+func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.Pull, head, base string) (standing.Standing, error) {
 	facts := standing.Facts{
-		Head: head, Base: base, BaseGated: slices.Contains(s.judge.GatedBranches(), base), Labels: pull.Labels,
+		Head: head, Base: base, BaseGated: slices.Contains(s.judge.GatedBranches(), base), Labels: pull.Labels, Retargeted: pull.RetargetedAt,
 		Policy: service.DecidePolicy, ApprovalResolves: s.judge.Config.CI.ApprovalResolvesReview, Now: s.judge.Now(),
 	}
 	var err error
 	if facts.Entries, err = view.Pull(ctx, service.Name, pull.Number); err != nil {
 		return standing.Standing{}, err
 	}
-	if facts.Reviews, err = s.approversReviews(ctx, pull); err != nil {
+	if facts.Reviews, err = s.approversReviews(ctx, pull.PullSummary); err != nil {
 		return standing.Standing{}, err
 	}
 	state, err := view.State(ctx, service.Name)

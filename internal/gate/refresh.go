@@ -125,7 +125,7 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	default:
 		return true, false, nil
 	}
-	now, err := r.standingOf(ctx, view, service, r.pull.PullSummary, r.change.Head, r.change.Base)
+	now, err := r.standingOf(ctx, view, service, r.pull, r.change.Head, r.change.Base)
 	if err != nil {
 		return false, false, err
 	}

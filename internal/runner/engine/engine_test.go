@@ -238,8 +238,7 @@ func TestTheManualsExampleFailsAsShown(t *testing.T) {
 	if problem != nil || run.Passed {
 		t.Fatalf("got %+v, %+v", run, problem)
 	}
-	// The rest shows the reply's headers, which hold the date.
-	shown, _, _ := strings.Cut(strings.TrimPrefix(run.Failure.Text(), "s/a.lua"), "headers = ")
+	shown := strings.TrimPrefix(run.Failure.Text(), "s/a.lua")
 	if !strings.Contains(string(manual), shown) {
 		t.Errorf("the manual does not show:\n%s", shown)
 	}

@@ -32,6 +32,8 @@ const bareConfig = `[core]
 	allow = false
 [uploadpackfilter "blob:none"]
 	allow = true
+[uploadpackfilter "blob:limit"]
+	allow = true
 [uploadpackfilter "tree"]
 	allow = true
 	maxDepth = 0

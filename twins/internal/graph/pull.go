@@ -66,10 +66,13 @@ func (q *request) pull(p *hub.Pull) object {
 
 func (q *request) timeline(p *hub.Pull, args arguments) (any, error) {
 	var items []object
-	for _, e := range p.QueueEvents {
+	for _, e := range p.Timeline {
 		kind, typeName := "ADDED_TO_MERGE_QUEUE_EVENT", "AddedToMergeQueueEvent"
 		if e.Reason != "" {
 			kind, typeName = "REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"
+		}
+		if e.Retargeted {
+			kind, typeName = "BASE_REF_CHANGED_EVENT", "BaseRefChangedEvent"
 		}
 		if wanted(args.ItemTypes, kind) {
 			items = append(items, object{

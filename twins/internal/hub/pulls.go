@@ -28,7 +28,7 @@ type Pull struct {
 	Reviews                  []*Review
 	Comments                 []*Comment
 	Entry                    *QueueEntry // nil unless queued
-	QueueEvents              []QueueEvent
+	Timeline                 []TimelineItem
 
 	landedOn           *gitstore.Commit // the base's tip just before the merge
 	testMerge          *gitstore.Commit // nil after a conflict
@@ -142,6 +142,7 @@ func (p *Pull) Edit(by *Account, title, body, baseRef string) error {
 		if err := p.attach(baseRef); err != nil {
 			return err
 		}
+		p.Timeline = append(p.Timeline, TimelineItem{ID: p.Repo.hub.nextID(), Actor: by, At: p.Repo.hub.Now(), Retargeted: true})
 	}
 	if title != p.Title {
 		former["title"], p.Title = p.Title, title

@@ -25,8 +25,9 @@ type QueueEntry struct {
 	silent bool // a workflow's token starts no merge_group run
 }
 
-// QueueEvent is an item of a pull request's timeline. Reason is "" for an addition.
-type QueueEvent struct {
+// TimelineItem is a change of base, or a move into or out of the queue. Reason is "" unless it left.
+type TimelineItem struct {
+	Retargeted      bool
 	ID              int64
 	Actor, Enqueuer *Account
 	Head            *gitstore.Commit
@@ -96,7 +97,7 @@ func (p *Pull) Dequeue(by *Account) error {
 
 func (p *Pull) recordQueueEvent(by *Account, reason string) {
 	h := p.Repo.hub
-	p.QueueEvents = append(p.QueueEvents, QueueEvent{ID: h.nextID(), Actor: by, Enqueuer: p.Entry.Enqueuer, Head: p.Head, At: h.Now(), Reason: reason})
+	p.Timeline = append(p.Timeline, TimelineItem{ID: h.nextID(), Actor: by, Enqueuer: p.Entry.Enqueuer, Head: p.Head, At: h.Now(), Reason: reason})
 }
 
 func (p *Pull) leaveQueue(by *Account, why removal) {
