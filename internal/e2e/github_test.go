@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -184,4 +187,63 @@ func (w *world) wantNoWrites(work func()) {
 			w.t.Errorf("it wrote: %+v", c)
 		}
 	}
+}
+
+// graphql sends a query that must succeed.
+func (w *world) graphql(login, query string, into any) {
+	w.t.Helper()
+	_, reply := w.try(login, "POST", "/graphql", fmt.Sprintf(`{"query": %s}`, must(json.Marshal(query))))
+	if strings.Contains(string(reply), `"errors"`) || into != nil && json.Unmarshal(reply, into) != nil {
+		w.t.Fatalf("%s gave %s", query, reply)
+	}
+}
+
+// queue returns the numbers of the queued pull requests, and their groups' commits.
+func (w *world) queue() (numbers []int, groups []string) {
+	w.t.Helper()
+	var reply struct {
+		Data struct {
+			Repository struct {
+				MergeQueue struct {
+					Entries struct {
+						Nodes []struct {
+							PullRequest struct{ Number int }
+							HeadCommit  struct{ OID string }
+						}
+					}
+				}
+			}
+		}
+	}
+	owner, name, _ := strings.Cut(w.repo, "/")
+	w.graphql("maintainer", fmt.Sprintf(`{ repository(owner: %q, name: %q) { mergeQueue(branch: %q) { entries(first: 50) { nodes { pullRequest { number } headCommit { oid } } } } } }`, owner, name, w.trunk), &reply)
+	for _, entry := range reply.Data.Repository.MergeQueue.Entries.Nodes {
+		numbers, groups = append(numbers, entry.PullRequest.Number), append(groups, entry.HeadCommit.OID)
+	}
+	return numbers, groups
+}
+
+// enqueue adds it to the queue as the maintainer.
+func (p *pull) enqueue() {
+	p.t.Helper()
+	p.graphql("maintainer", `mutation { enqueuePullRequest(input: {pullRequestId: "`+p.NodeID+`"}) { clientMutationId } }`, nil)
+}
+
+// check posts another tool's status.
+func (w *world) check(commit, context, state string) {
+	w.t.Helper()
+	w.api("builder", "POST", "~/statuses/"+commit, fmt.Sprintf(`{"context": %q, "state": %q}`, context, state), nil)
+}
+
+// once runs action just before the first request that matches. Its own requests pass unseen.
+func (w *world) once(matches func(path, body string) bool, action func()) {
+	var hook func(*http.Request)
+	hook = func(r *http.Request) {
+		body := must(io.ReadAll(r.Body))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if matches(r.URL.Path, string(body)) && w.before.CompareAndSwap(&hook, nil) {
+			action()
+		}
+	}
+	w.before.Store(&hook)
 }

@@ -70,6 +70,9 @@ func (b *board) show(ctx context.Context, wanted ghclient.Status) (wrote bool, e
 	if wanted.State != ghclient.StatusPending {
 		b.open = slices.DeleteFunc(b.open, func(name string) bool { return name == wanted.Context })
 	}
+	if b.Shown != nil {
+		b.Shown(ctx, b.commit, wanted, wrote)
+	}
 	return wrote, nil
 }
 
@@ -111,6 +114,9 @@ func (b *board) pending(service config.Service, base string) (pendingState, time
 	case len(run) == 0:
 		return notPending, time.Time{}
 	case b.judge.Now().Sub(run[0].CreatedAt) <= longest:
+		if b.Sole {
+			return stalled, run[0].CreatedAt
+		}
 		return inProgress, run[0].CreatedAt
 	case run[0].CreatedAt.Sub(run[len(run)-1].CreatedAt) < longest-time.Second:
 		return stalled, run[0].CreatedAt

@@ -29,6 +29,13 @@ type Options struct {
 	Comment, AutoMerge *bool
 	// EvidenceDir is a new folder for the runner's journal.
 	EvidenceDir string
+	// ReportPage, if set, gives the page that a status links to, in place of the ledger's file.
+	ReportPage func(service, evalID string) string
+	// Shown, if set, is told of each status as it now stands, and whether that took a write.
+	Shown func(ctx context.Context, commit string, status ghclient.Status, wrote bool)
+	// Sole says that no other run can be at work on the same pull request or group,
+	// so that a pending status is known to be a dead run's.
+	Sole bool
 }
 
 // Gate guards one repository from a clone of it. It is not for concurrent use.
@@ -91,6 +98,9 @@ func (s *Session) contextFor(service config.Service, base string) string {
 
 // reportURL returns the page of an eval's report, or "" if the ledger is not on this GitHub.
 func (s *Session) reportURL(service, evalID string) string {
+	if s.ReportPage != nil {
+		return s.ReportPage(service, evalID)
+	}
 	web, settings := s.github.Endpoints().Web, s.judge.Config.Ledger
 	home := web + "/" + s.repo.String()
 	if settings.Remote != judge.Origin {

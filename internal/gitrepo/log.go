@@ -11,10 +11,10 @@ import (
 
 // LogEntry is one commit of a history.
 type LogEntry struct {
-	ID                  string
-	Parents             []string
-	Authored, Committed time.Time
-	Message             string
+	ID        string
+	Parents   []string
+	Committed time.Time
+	Message   string
 }
 
 // Subject returns the message's first line.
@@ -26,7 +26,7 @@ func (e LogEntry) Subject() string {
 // Log lists the commits that revisions select, newest first. A revision is one
 // line of `git log --stdin`, such as ID or ^ID; one that is missing is ignored.
 func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]LogEntry, error) {
-	args := append([]string{"rev-list", "--no-commit-header", "--ignore-missing", "--format=%H %at %ct %P%n%B%x00"}, flags...)
+	args := append([]string{"rev-list", "--no-commit-header", "--ignore-missing", "--format=%H %ct %P%n%B%x00"}, flags...)
 	out, err := r.RunInput(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), append(args, "--stdin")...)
 	if err != nil {
 		return nil, err
@@ -38,10 +38,10 @@ func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]
 		}
 		header, message, _ := strings.Cut(record, "\n")
 		fields := strings.Fields(header)
-		if len(fields) < 3 {
+		if len(fields) < 2 {
 			return nil, fmt.Errorf("git rev-list: unexpected line %q", header)
 		}
-		entries = append(entries, LogEntry{fields[0], fields[3:], unixTime(fields[1]), unixTime(fields[2]), message})
+		entries = append(entries, LogEntry{fields[0], fields[2:], unixTime(fields[1]), message})
 	}
 	return entries, nil
 }

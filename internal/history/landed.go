@@ -31,9 +31,9 @@ func landedWith(ctx context.Context, repo *gitrepo.Repo, mergeCommit, head strin
 		}
 		return landed, nil
 	}
-	// A rebase keeps each commit's author date and subject.
+	// A rebase keeps each commit's subject; a squash adds the pull request's number to it.
 	for _, c := range branch {
-		original := slices.IndexFunc(own, func(o gitrepo.LogEntry) bool { return o.Authored.Equal(c.Authored) && o.Subject() == c.Subject() })
+		original := slices.IndexFunc(own, func(o gitrepo.LogEntry) bool { return o.Subject() == c.Subject() })
 		if original < 0 {
 			break
 		}

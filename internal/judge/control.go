@@ -95,8 +95,8 @@ func (w *Workspace) Current(ctx context.Context, controlRef string, refs ...stri
 			return nil, listed, fmt.Errorf("fetch the control ref: %w", err)
 		}
 	}
-	snapshot, err := LoadSnapshot(ctx, w.Repo, commit, branch)
-	return &Judge{w, snapshot}, listed, err
+	j, err := w.At(ctx, commit, branch)
+	return j, listed, err
 }
 
 // Local returns a judge under the control ref as the clone has it, and asks
@@ -134,8 +134,7 @@ func (w *Workspace) atRevision(ctx context.Context, rev, fallback string) (*Judg
 			branch = fallback
 		}
 	}
-	snapshot, err := LoadSnapshot(ctx, w.Repo, commit, branch)
-	return &Judge{w, snapshot}, err
+	return w.At(ctx, commit, branch)
 }
 
 var (

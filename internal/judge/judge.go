@@ -32,6 +32,8 @@ type Workspace struct {
 	Identity   *keys.Identity
 	NoIdentity error
 	Now        func() time.Time
+	// Restrict, if set, may tighten a config, or refuse what this host does not permit.
+	Restrict func(*config.Config) error
 	// Version is the evaluator's.
 	Version string
 }

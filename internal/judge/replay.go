@@ -67,18 +67,18 @@ func (j *Judge) Replay(ctx context.Context, id string) (original, again result.R
 	if err := j.Fetch(ctx, p.Control, p.Head, p.Baseline); err != nil {
 		return original, again, fmt.Errorf("fetch the commits of eval %s: %w", id, err)
 	}
-	snapshot, err := LoadSnapshot(ctx, j.Repo, p.Control, j.Branch)
+	// The clock stands where it stood, so that the same scenarios are in quarantine.
+	workspace := *j.Workspace
+	workspace.Now = func() time.Time { return stored.FinishedAt }
+	then, err := workspace.At(ctx, p.Control, j.Branch)
 	if err != nil {
 		return original, again, err
 	}
-	service, err := snapshot.Config.Service(stored.Service)
+	service, err := then.Config.Service(stored.Service)
 	if err != nil {
-		return original, again, errors.Join(snapshot.Unconfigured, err)
+		return original, again, errors.Join(then.Unconfigured, err)
 	}
-	// The clock stands where it stood, so that the same scenarios are in quarantine.
-	then := *j.Workspace
-	then.Now = func() time.Time { return stored.FinishedAt }
-	c := (&Judge{&then, snapshot}).Prepare(ctx, service, Change{
+	c := then.Prepare(ctx, service, Change{
 		Name: id, Head: p.Head, BaseTip: p.Baseline, FromFork: p.FromFork, Merged: p.Subject == string(config.SubjectMerge),
 	})
 	if c.obstacle != nil {

@@ -33,10 +33,10 @@ var (
 	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
 )
 
-// LoadSnapshot reads the config at commit. A missing or broken one is no error:
-// it makes every decision not_configured.
-func LoadSnapshot(ctx context.Context, repo *gitrepo.Repo, commit, branch string) (*Snapshot, error) {
-	s := &Snapshot{Commit: commit, Branch: branch, Config: config.Default(), repo: repo}
+// At returns a judge under the rules at commit. A missing or broken config is no
+// error: it makes every decision not_configured.
+func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, error) {
+	s := &Snapshot{Commit: commit, Branch: branch, Config: config.Default(), repo: w.Repo}
 	text, err := s.ReadFile(ctx, config.Path, config.MaxSize)
 	if _, failed := errors.AsType[*gitrepo.Error](err); failed || ctx.Err() != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
@@ -52,8 +52,11 @@ func LoadSnapshot(ctx context.Context, repo *gitrepo.Repo, commit, branch string
 			_, err = parsed.Select("")
 		}
 	}
+	if err == nil && w.Restrict != nil {
+		err = w.Restrict(s.Config)
+	}
 	s.Unconfigured = err
-	return s, nil
+	return &Judge{w, s}, nil
 }
 
 // ReadFile returns a regular file of at most limit bytes.
