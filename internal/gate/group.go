@@ -160,7 +160,7 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 			return m, fmt.Errorf("#%d has changed since it was queued", entry.Number)
 		}
 		own := judge.Change{Head: pull.HeadSHA, Base: r.change.Base, BaseTip: r.change.BaseTip}
-		if !r.judge.Prepare(ctx, service, own).Affected() {
+		if !r.judge.Affects(ctx, service, own) {
 			continue
 		}
 		now, err := r.standingOf(ctx, view, service, pull, pull.HeadSHA, r.change.Base)

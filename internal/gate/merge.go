@@ -162,7 +162,7 @@ func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]*ledger.
 		if err != nil {
 			return nil, r.mergeFailed(err)
 		}
-		if !r.judge.Prepare(ctx, service, r.change).Affected() {
+		if !r.judge.Affects(ctx, service, r.change) {
 			continue
 		}
 		now, err := r.strictest(ctx, view, service, siblings)

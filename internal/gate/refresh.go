@@ -104,7 +104,7 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	if err != nil {
 		return false, false, err
 	}
-	if !r.judge.Prepare(ctx, service, r.change).Affected() {
+	if !r.judge.Affects(ctx, service, r.change) {
 		_, err := r.board.show(ctx, ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusSuccess, Description: report.StatusNotAffected})
 		return false, true, err
 	}

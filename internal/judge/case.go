@@ -61,11 +61,7 @@ type Case struct {
 // Prepare works out what is to be compared with what. Whatever stands in the
 // way becomes the reason of the case's decision.
 func (j *Judge) Prepare(ctx context.Context, service config.Service, change Change) *Case {
-	c := &Case{Judge: j, Change: change, Service: service, paths: config.Changes{Risk: decide.R1}}
-	c.provenance = result.Provenance{Head: change.Head, Subject: string(j.Config.Eval.Subject), Control: j.Commit, Evaluator: j.Version, FromFork: change.FromFork}
-	if change.Merged {
-		c.provenance.Subject = string(config.SubjectMerge)
-	}
+	c := j.newCase(service, change)
 	if j.Unconfigured != nil {
 		c.obstacle = &decide.Gap{Code: decide.NotConfigured, Cause: j.Unconfigured.Error(), Next: hint.Of(j.Unconfigured)}
 	} else if err := c.prepare(ctx); errors.Is(err, gitrepo.ErrConflict) && ctx.Err() == nil {
@@ -75,6 +71,24 @@ func (j *Judge) Prepare(ctx context.Context, service config.Service, change Chan
 		c.obstacle = new(eval.GapFor(ctx, err))
 	}
 	return c
+}
+
+func (j *Judge) newCase(service config.Service, change Change) *Case {
+	c := &Case{Judge: j, Change: change, Service: service, paths: config.Changes{Risk: decide.R1}}
+	c.provenance = result.Provenance{Head: change.Head, Subject: string(j.Config.Eval.Subject), Control: j.Commit, Evaluator: j.Version, FromFork: change.FromFork}
+	if change.Merged {
+		c.provenance.Subject = string(config.SubjectMerge)
+	}
+	return c
+}
+
+// Affects is Affected without the rest of a case's preparation.
+func (j *Judge) Affects(ctx context.Context, service config.Service, change Change) bool {
+	if len(j.Config.Services[service.Name].Paths) == 0 || change.Fault != nil {
+		return true
+	}
+	c := j.newCase(service, change)
+	return c.findSides(ctx) != nil || c.Affected()
 }
 
 // Affected reports whether the change concerns the service. Not knowing means that it does.
