@@ -52,10 +52,10 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 	patience, cancel := context.WithTimeout(ctx, l.deadline)
 	defer cancel()
 	deadline, _ := patience.Deadline()
-	for {
+	for ok := true; ok; ok = patience.Err() == nil {
 		unlock, err := l.store.LockWriters(patience)
-		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-			return nil, fmt.Errorf("%w (%v, %d races lost)", ErrContended, l.deadline, w.losses)
+		if err != nil && patience.Err() != nil {
+			break
 		} else if err != nil {
 			return nil, err
 		}
@@ -64,15 +64,19 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 		if view != nil || err != nil {
 			return view, err
 		}
-		if w.inDoubt && patience.Err() != nil {
-			// Giving up now could disown a commit that has landed.
-			return l.settle(ctx, w)
-		}
 		select {
 		case <-patience.Done():
 		case <-time.After(rand.N(max(min(pause, maxPause, time.Until(deadline)/2), time.Millisecond))):
 		}
 	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("write to the ledger: %w", context.Cause(ctx))
+	case w.inDoubt:
+		// Giving up now could disown a commit that has landed.
+		return l.settle(ctx, w)
+	}
+	return nil, fmt.Errorf("%w (%v, %d races lost)", ErrContended, l.deadline, w.losses)
 }
 
 // attempt returns the view after the write, or else the longest pause before the next attempt.
@@ -122,9 +126,11 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 	return nil, time.Since(start) * spreads[min(w.losses, len(spreads))-1], nil
 }
 
-// landed returns the view at a commit in doubt if the branch holds it, and else nil.
+// landed returns the view at the pushed commit if the branch holds it, and else
+// nil. Even a rejected push may have landed: git sends it again by itself when a
+// connection closes, and then reports the second answer.
 func (l *Ledger) landed(ctx context.Context, w *write, here position) (*View, error) {
-	if !w.inDoubt {
+	if w.commit.ID == "" {
 		return nil, nil
 	}
 	if contains, err := l.store.Contains(ctx, here.tip, w.commit.ID); err != nil || !contains {

@@ -114,7 +114,12 @@ func (s *Store) LockWriters(ctx context.Context) (unlock func(), err error) {
 
 func (s *Store) lock(ctx context.Context, name string) (unlock func(), err error) {
 	lock := flock.New(s.path(name))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+	// A free lock is taken even if there is no time left to wait for one.
+	free, err := lock.TryLock()
+	if err == nil && !free {
+		_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("lock the ledger's cache: %w", err)
 	}
 	return func() { _ = lock.Unlock() }, nil

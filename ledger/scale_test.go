@@ -1,0 +1,175 @@
+package ledger_test
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ledger"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+const evalsPerDay = 250
+
+// grow adds days of merged pull requests, and returns the number of the last.
+func grow(t testing.TB, l *ledger.Ledger, now *time.Time, last, evals int) int {
+	for ; evals > 0; evals, last = evals-evalsPerDay, last+evalsPerDay {
+		*now = now.Add(24 * time.Hour)
+		batch := mergedPulls(last+1, evalsPerDay)
+		for i := range batch.Reports {
+			id := now.Format("20060102") + batch.Reports[i].EvalID[8:]
+			batch.Reports[i].EvalID, batch.Entries[3*i].Eval.ID = id, id
+		}
+		batch.Entries = append(batch.Entries, scanned(*now))
+		must(l.Append(t.Context(), fixed(batch)))
+	}
+	return last
+}
+
+// decideOn reads all that a decision needs, and records one.
+func decideOn(ctx context.Context, l *ledger.Ledger, now time.Time, pr int) {
+	must(l.Append(ctx, func(v *ledger.View) (ledger.Batch, error) {
+		must(v, v.Prefetch(ctx, []string{"api"}, []int{pr}))
+		must(v.Pull(ctx, "api", pr))
+		must(v.Recent(ctx, "api", now.Add(-24*time.Hour)))
+		must(trust.Assess(ctx, v, "api", trust.Policy{Window: 10}, now))
+		_, _, err := v.FailedExam(ctx, "api", "exam")
+		return ledger.Batch{Entries: []ledger.Entry{decided(pr)}}, err
+	}))
+}
+
+func TestAColdDecisionFetchesNoMoreAsHistoryGrows(t *testing.T) {
+	t.Parallel()
+	r, now := newRemote(t), epoch
+	writer := r.open(withClock(&now))
+	last := 0
+	cost := func(moreEvals int) (int, int64) {
+		last = grow(t, writer, &now, last, moreEvals)
+		dir := t.TempDir()
+		decideOn(t.Context(), r.open(inDir(dir), withClock(&now)), now, 1)
+		return packs(dir)
+	}
+	fewFetches, fewBytes := cost(1000)
+	fetches, bytes := cost(3000)
+	if fetches > fewFetches+3 || fetches > 16 || bytes > fewBytes*3/2 {
+		t.Errorf("1,000 evals took %d packs of %d bytes, and 4,000 took %d of %d", fewFetches, fewBytes, fetches, bytes)
+	}
+}
+
+func TestPartialCachesFollowEachOther(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(r *remote) *remote{
+		"with filters": func(r *remote) *remote { return r },
+		"with no filters": func(r *remote) *remote {
+			r.git("config", "uploadpack.allowFilter", "false")
+			return r
+		},
+		"with the old protocol": func(r *remote) *remote {
+			return r.overHTTP(func(w http.ResponseWriter, req *http.Request, git http.Handler) {
+				req.Header.Del("Git-Protocol")
+				git.ServeHTTP(w, req)
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, r, now := t.Context(), newRemote(t), epoch
+			writer := r.open(withClock(&now))
+			add(t, writer, decided(500))
+			grow(t, writer, &now, 0, evalsPerDay)
+			r = change(r)
+			caches := []*ledger.Ledger{r.open(withClock(&now)), r.open(withClock(&now))}
+			for i := range 4 {
+				view := add(t, caches[i%2], happened(1+60*i, ledger.Reverted))
+				same(t, "entries of the first", len(must(view.Pull(ctx, "api", 1))), 4)
+			}
+			r.setTip(ref + "~1")
+			same(t, "repaired", must(caches[1].Repair(ctx)).Changed, true)
+			same(t, "entries", must(caches[0].Verify(ctx)).Entries, 1+3*evalsPerDay+1+4)
+			r.git("fsck", "--strict")
+		})
+	}
+}
+
+func TestALongLivedPartialCacheIsTidied(t *testing.T) {
+	t.Parallel()
+	r, now, dir := newRemote(t), epoch, t.TempDir()
+	writer := r.open(withClock(&now))
+	grow(t, writer, &now, 0, evalsPerDay)
+	l := r.open(inDir(dir))
+	view := must(l.Sync(t.Context()))
+	for pr := 1; pr <= 70; pr++ {
+		must(view.Pull(t.Context(), "api", pr))
+	}
+	add(t, l, decided(1))
+	if n, _ := packs(dir); n > 20 {
+		t.Errorf("the cache has %d packs", n)
+	}
+	add(t, writer, decided(200))
+	same(t, "entries", len(must(add(t, l, decided(200)).Pull(t.Context(), "api", 200))), 5)
+}
+
+func BenchmarkColdDecision(b *testing.B) {
+	r, now, last := newRemote(b), epoch, 0
+	writer := r.open(withClock(&now))
+	for _, evals := range []int{1000, 100_000} {
+		b.Run(strconv.Itoa(evals), func(b *testing.B) {
+			last = grow(b, writer, &now, last, evals-last)
+			r.git("repack", "-adq")
+			var dir string
+			for b.Loop() {
+				dir = b.TempDir()
+				decideOn(b.Context(), r.open(inDir(dir), withClock(&now)), now, last+1)
+			}
+			_, size := packs(dir)
+			b.ReportMetric(float64(size), "fetched-B")
+		})
+	}
+}
+
+func BenchmarkFiftyWriters(b *testing.B) {
+	var pushes atomic.Int64
+	for b.Loop() {
+		r := newRemote(b).overHTTP(func(w http.ResponseWriter, req *http.Request, git http.Handler) {
+			if req.URL.Query().Get("service") == "git-receive-pack" {
+				pushes.Add(1)
+			}
+			git.ServeHTTP(w, req)
+		})
+		var writers []*ledger.Ledger
+		for range 50 {
+			writers = append(writers, r.open())
+		}
+		race(b, writers)
+	}
+	b.ReportMetric(float64(pushes.Load())/float64(50*b.N), "pushes/writer")
+}
+
+// BenchmarkGrowth appends clean evals whose reports hold hashes that do not
+// compress, and 600 sealed bytes.
+func BenchmarkGrowth(b *testing.B) {
+	r, pr := newRemote(b), 0
+	l := r.open()
+	for b.Loop() {
+		pr++
+		batch := mergedPulls(pr, 1)
+		batch.Entries = batch.Entries[:2]
+		text := fmt.Sprint(digest(pr, 1), digest(pr, 2), digest(pr, 3), digest(pr, 4), strings.Repeat("scenario passed\n", 40))
+		report := &batch.Reports[0]
+		report.Markdown, report.Result, report.Sealed = []byte("# "+text), []byte(strconv.Quote(text)), make([]byte, 600)
+		must(rand.Read(report.Sealed))
+		must(l.Append(b.Context(), fixed(batch)))
+	}
+	b.StopTimer()
+	r.git("repack", "-adq")
+	pack := must(os.Stat(must(filepath.Glob(r.repo.Dir + "/objects/pack/*.pack"))[0]))
+	b.ReportMetric(float64(pack.Size())/float64(pr), "packed-B/eval")
+}
