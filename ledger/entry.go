@@ -22,6 +22,14 @@ const (
 	KindTrustTransition   Kind = "trust.transition"   // Transition
 )
 
+// Kinds lists every kind of entry.
+func Kinds() []Kind {
+	return []Kind{
+		KindEvalComplete, KindEvalDecision, KindPROutcome, KindScanComplete, KindOverrideHuman,
+		KindIncidentOpened, KindIncidentDismissed, KindFreezeSet, KindFreezeCleared, KindTrustTransition,
+	}
+}
+
 // Entry is one line of the ledger. Anyone who can read the repository can read it.
 type Entry struct {
 	// Version, Seq and Time are set on appending. Seq orders a service's entries.

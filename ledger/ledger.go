@@ -51,10 +51,12 @@ type Options struct {
 
 // Ledger is one ledger branch. It is safe for concurrent use.
 type Ledger struct {
-	store    *store.Store
-	key      ed25519.PrivateKey
-	signer   string
-	trusted  map[string]bool
+	store   *store.Store
+	key     ed25519.PrivateKey
+	signer  string
+	trusted map[string]bool
+	// listed is true if signer is among the options' Signers too.
+	listed   bool
 	now      func() time.Time
 	deadline time.Duration
 }
@@ -105,7 +107,7 @@ func (l *Ledger) useKey(key ed25519.PrivateKey) error {
 		return fmt.Errorf("the ledger's signing key has %d bytes (want %d)", len(key), ed25519.PrivateKeySize)
 	}
 	l.key, l.signer = key, SignerLine(key.Public().(ed25519.PublicKey))
-	l.trusted[l.signer] = true
+	l.listed, l.trusted[l.signer] = l.trusted[l.signer], true
 	return nil
 }
 

@@ -99,6 +99,9 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 		mending.Changed = resumed.ID != here.tip
 		return resumed, mending, nil
 	}
+	if err := l.checkMayRepair(s); err != nil {
+		return signed.Commit{}, Mending{}, err
+	}
 	if !kept[here.tip] {
 		next.Parents = append(next.Parents, here.tip)
 	}
@@ -115,6 +118,23 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 	next.Skips, next.Vouches = mending.Skipped[:min(len(mending.Skipped), maxSkips)], mending.Vouched
 	next, err = l.commit(ctx, next, "Repair the ledger", tree)
 	return next, mending, err
+}
+
+// checkMayRepair refuses a repair that would take the ledger from its writers:
+// one by a key that they do not know, or that knows none of them.
+func (l *Ledger) checkMayRepair(s *survey) error {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(s.commits)), func(c signed.Commit) bool { return c.ID != "" && c.Flaw == nil }) {
+		return nil
+	}
+	if len(s.genuine) == 0 {
+		return hint.With(errors.New("no commit of the ledger is signed by this key or by a listed one"),
+			"repair it with the gate's key, or list the gate in [ledger.signers]; if the ledger is a stranger's, delete its branch")
+	}
+	if !l.listed && !slices.ContainsFunc(s.genuine, func(c signed.Commit) bool { return c.Signer == l.signer }) {
+		return hint.With(errors.New("this key is not in [ledger.signers] and has never signed the ledger, so the gate would not accept its repair"),
+			"repair it with the gate's key, or with a listed one")
+	}
+	return nil
 }
 
 func (l *Ledger) explainLoss(err error) error {

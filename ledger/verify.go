@@ -47,7 +47,7 @@ func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 			return audit, err
 		}
 		var added addition
-		if err = checkSigner(c, trusted); err == nil {
+		if err = checkSignerOrHeir(ctx, reader, c, trusted); err == nil {
 			for _, key := range c.Vouches {
 				trusted[key] = true
 			}

@@ -46,7 +46,8 @@ type Process struct {
 // invocation is one run, and the exit code that it has come to.
 type invocation struct {
 	Process
-	exit int
+	exit    int
+	printed bool
 }
 
 // Main runs the command in this process's own surroundings and returns its exit code.

@@ -44,6 +44,23 @@ func formatFlag(cmd *cobra.Command, more ...string) *choice {
 	return format
 }
 
+// printable is a result that is its own JSON document.
+type printable interface {
+	WriteText(io.Writer, report.Style) error
+}
+
+// print writes one result, with a blank line after the one before it.
+func (in *invocation) print(format *choice, result printable) error {
+	if format.value == formatJSON {
+		return report.WriteJSON(in.Stdout, result)
+	}
+	if in.printed {
+		fmt.Fprintln(in.Stdout)
+	}
+	in.printed = true
+	return result.WriteText(in.Stdout, in.style())
+}
+
 // scope says which rules apply, and to which services.
 type scope struct{ service, controlRef string }
 

@@ -128,10 +128,7 @@ Exit codes: 0 the same, 1 different, 2 the replay is incomplete, 3 bad usage.`,
 		} else if len(compared.Differences) > 0 {
 			in.exit = exitFail
 		}
-		if format.value == formatJSON {
-			return report.WriteJSON(in.Stdout, compared)
-		}
-		return compared.WriteText(in.Stdout, in.style())
+		return in.print(format, compared)
 	}
 	return cmd
 }

@@ -19,9 +19,21 @@ func (in *invocation) localJudge(ctx context.Context, s scope, run evalFlags) (*
 	if err != nil {
 		return nil, err
 	}
-	// A hosted runner is nobody's own machine, and holds the job's secrets.
-	workspace.Host.Developer = in.getenv("GITHUB_ACTIONS") != "true"
 	return workspace.Local(ctx, s.controlRef)
+}
+
+// workingJudge loads the rules from the working tree, for a command that tries them out.
+func (in *invocation) workingJudge(ctx context.Context, run evalFlags) (_ *judge.Judge, remove func(), _ error) {
+	workspace, err := in.localWorkspace(ctx, run)
+	if err != nil {
+		return nil, nil, err
+	}
+	j, remove, err := workspace.WorkingTree(ctx, in.Dir)
+	if err == nil && j.Unconfigured != nil {
+		remove()
+		return nil, nil, j.Unconfigured
+	}
+	return j, remove, err
 }
 
 // currentJudge loads the rules as they are on origin now, for a command that reads or writes the ledger.

@@ -49,6 +49,7 @@ type Case struct {
 	provenance result.Provenance
 	// exam identifies all that the results depend on.
 	exam      string
+	changed   []string
 	paths     config.Changes
 	set       *scenario.Set
 	templates map[string][]byte
@@ -154,12 +155,16 @@ func (c *Case) findSides(ctx context.Context) (err error) {
 			p.Baseline, p.SubjectTree, c.edited, conflict = c.BaseTip, merged, landing, err
 		}
 	}
-	c.paths = c.Config.Classify(slices.Sorted(maps.Keys(all)))
-	if c.spared = !c.paths.Affects(c.Service.Name); c.spared {
+	if c.classify(slices.Sorted(maps.Keys(all))); c.spared {
 		return nil
 	}
 	p.BaselineTree, err = repo.TreeOf(ctx, p.Baseline)
 	return errors.Join(conflict, err)
+}
+
+func (c *Case) classify(changed []string) {
+	c.changed, c.paths = changed, c.Config.Classify(changed)
+	c.spared = !c.paths.Affects(c.Service.Name)
 }
 
 func (c *Case) mergeResult(ctx context.Context) (tree string, changed map[string]bool, err error) {

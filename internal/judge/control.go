@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,19 @@ func (w *Workspace) OriginName(ctx context.Context) (string, error) {
 		return m[1], nil
 	}
 	return "", errors.Join(err, errors.New("the address of origin does not name a repository"))
+}
+
+// originAddress takes the host and the path from an HTTP or an SSH address, and leaves any credentials.
+var originAddress = regexp.MustCompile(`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
+
+// OriginPage returns the repository's web page, or "" if origin's address gives none.
+func (w *Workspace) OriginPage(ctx context.Context) string {
+	address, _ := w.Repo.RemoteURL(ctx, Origin)
+	m := originAddress.FindStringSubmatch(address)
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(m[1], "https://") + m[2] + m[3] + "/" + m[4]
 }
 
 // ListOrigin asks origin for its default branch and for the given refs.

@@ -16,8 +16,6 @@ const (
 	clockSkew = 10 * time.Minute
 	// firstLookBack is how far outcomes are sought for decisions that no scan has followed.
 	firstLookBack = 30 * 24 * time.Hour
-	// highSpan is the longest span of samples that a level rests on, in windows.
-	highSpan = 30
 )
 
 // Observer looks at the repository for what has happened to pull requests since a time.
@@ -113,7 +111,7 @@ func (j *Judge) newsFor(ctx context.Context, view *ledger.View, service config.S
 	after := before
 	if seen != nil && seen.err == nil {
 		recorder := history.Recorder{
-			Repo: j.Repo, Service: service.Name, Watched: highSpan*policy.Window + before.Settling,
+			Repo: j.Repo, Service: service.Name, Watched: policy.LongestSpan() + before.Settling,
 			Affects: func(paths []string) bool { return j.Config.Classify(paths).Affects(service.Name) },
 		}
 		if n.entries, err = recorder.Entries(ctx, view, seen.Observed); err != nil {

@@ -29,6 +29,7 @@ type Snapshot struct {
 }
 
 var (
+	errNoConfig = errors.New("no " + config.Path)
 	errNoFile   = errors.New("no such file")
 	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
 )
@@ -42,7 +43,7 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 		return nil, fmt.Errorf("read the config: %w", err)
 	}
 	if errors.Is(err, errNoFile) {
-		err = hint.With(fmt.Errorf("%s has no %s at %s", branch, config.Path, report.Short(commit)),
+		err = hint.With(fmt.Errorf("%s has %w at %s", branch, errNoConfig, report.Short(commit)),
 			"merge a config into the control branch; the gate never reads one from a pull request or a working tree")
 	}
 	if err == nil {

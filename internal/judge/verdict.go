@@ -100,12 +100,14 @@ func (c *Case) auditDraw() float64 {
 
 // publicPaths replaces sealed files' names, which are part of what a holdout hides.
 func publicPaths(paths []string) []string {
-	public := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".age") })
+	public := slices.DeleteFunc(slices.Clone(paths), isSealed)
 	if sealed := len(paths) - len(public); sealed > 0 {
 		public = append(public, report.Count(sealed, "sealed file"))
 	}
 	return public
 }
+
+func isSealed(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".age") }
 
 func (c *Case) reproduce() string {
 	ref := c.Head

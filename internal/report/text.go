@@ -30,6 +30,14 @@ func (s Style) Verdict(v decide.Verdict) string {
 	return s.paint(map[decide.Verdict]string{decide.Allow: green, decide.Review: yellow, decide.Block: red}[v], v.String())
 }
 
+// Passed returns "ok" or "FAIL", in its colour and four columns wide.
+func (s Style) Passed(passed bool) string {
+	if passed {
+		return s.paint(green, "ok") + "  "
+	}
+	return s.paint(red, "FAIL")
+}
+
 // WriteText writes the verdict for a terminal: the answer, the reasons, the next step.
 func (v Verdict) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder

@@ -23,12 +23,13 @@ var rows = [...]struct {
 	decide.TrustHigh:   {30, 0.25, 1},
 }
 
-func (p Policy) longestSpan() int { return rows[decide.TrustHigh].windows * max(p.Window, 0) }
+// LongestSpan returns the number of samples that HIGH rests on.
+func (p Policy) LongestSpan() int { return rows[decide.TrustHigh].windows * max(p.Window, 0) }
 
 func (ev *evidence) standing(now time.Time) Standing {
-	latest := ev.samples[:min(len(ev.samples), ev.policy.longestSpan())]
+	latest := ev.samples[:min(len(ev.samples), ev.policy.LongestSpan())]
 	s := Standing{Samples: append([]Sample{}, latest...), Counts: count(latest), Settling: ev.settling, Caps: ev.caps(now)}
-	s.BadRateBound = upperBound(s.Counts.Bad, s.Counts.Samples)
+	s.BadRateBound = BadRateBound(s.Counts.Bad, s.Counts.Samples)
 	for level := decide.TrustLow; level <= decide.TrustHigh; level++ {
 		if ev.policy.gap(level, latest).closed() {
 			s.Earned = level
@@ -107,9 +108,9 @@ func (ev *evidence) caps(now time.Time) []Cap {
 	return caps
 }
 
-// upperBound returns the Clopper-Pearson bound: the rate at which so few bad
+// BadRateBound returns the exact one-sided 95% (Clopper-Pearson) bound: the rate at which so few bad
 // samples would turn up only 5% of the time.
-func upperBound(bad, samples int) float64 {
+func BadRateBound(bad, samples int) float64 {
 	if bad == samples {
 		return 1
 	}

@@ -112,7 +112,7 @@ func (ev *evidence) add(e ledger.Ending) {
 		return
 	}
 	if class == Good && (ev.scan == nil || ev.scan.Scan.Through.Before(e.At.Add(ev.policy.Settle))) {
-		if len(ev.samples) < ev.policy.longestSpan() {
+		if len(ev.samples) < ev.policy.LongestSpan() {
 			ev.settling++
 		}
 		return
@@ -129,7 +129,7 @@ func (ev *evidence) add(e ledger.Ending) {
 
 // enough reports whether no ending older than seq can change the standing.
 func (ev *evidence) enough(seq int64) bool {
-	return len(ev.samples) >= ev.policy.longestSpan() &&
+	return len(ev.samples) >= ev.policy.LongestSpan() &&
 		!slices.ContainsFunc(ev.incidents, func(in incident) bool { return in.Seq < seq && in.further < ev.policy.Window })
 }
 

@@ -1,0 +1,52 @@
+package gitrepo
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Scratch commits the working tree that contains dir, with all that `git add --all`
+// would take. The commit exists only in the returned view of r, until remove is
+// called: the user's index and objects stay as they are.
+func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit string, remove func(), err error) {
+	top, err := WorkTree(ctx, dir)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	folder, err := os.MkdirTemp("", "sigil-scratch-")
+	if err != nil {
+		return nil, "", nil, err
+	}
+	remove = func() { _ = os.RemoveAll(folder) }
+	view = r.With()
+	view.Env = slices.Concat(r.Env, []string{"GIT_OBJECT_DIRECTORY=" + folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))})
+	staging := &Repo{Dir: top, Env: append(slices.Clone(view.Env), "GIT_INDEX_FILE="+filepath.Join(folder, "index"))}
+	if commit, err = staging.commitAll(ctx); err != nil {
+		remove()
+		return nil, "", nil, err
+	}
+	return view, commit, remove, nil
+}
+
+func (r *Repo) commitAll(ctx context.Context) (string, error) {
+	c := Commit{Message: "The working tree", Name: "sigil-ci", Email: "scratch@sigil-ci.invalid", When: time.Now()}
+	// Starting from HEAD keeps the files that are tracked and also ignored.
+	if head, err := r.Resolve(ctx, "HEAD"); err == nil {
+		c.Parents = []string{head}
+		if _, err := r.Run(ctx, "read-tree", head); err != nil {
+			return "", err
+		}
+	}
+	_, err := r.Run(ctx, "add", "--all")
+	if err == nil {
+		c.Tree, err = r.Run(ctx, "write-tree")
+	}
+	if err != nil {
+		return "", err
+	}
+	return r.CommitTree(ctx, c)
+}

@@ -1,0 +1,88 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/history"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// Backtest judges the last n changes of the control branch under today's rules,
+// as if in auto mode with all the trust it needs. It neither reads nor writes the
+// ledger. progress is called before each change, with the number done so far.
+func (j *Judge) Backtest(ctx context.Context, service config.Service, n int, progress func(done, total int, step history.Step)) (report.Backtest, error) {
+	if err := j.Fetch(ctx, j.Commit); err != nil {
+		return report.Backtest{}, err
+	}
+	steps, err := history.LastSteps(ctx, j.Repo, j.Commit, n)
+	if err != nil {
+		return report.Backtest{}, err
+	}
+	reverts, err := j.revertsOf(ctx, steps)
+	if err != nil {
+		return report.Backtest{}, fmt.Errorf("look for reverts: %w", err)
+	}
+	service.Policy.Mode, service.DecidePolicy.Mode = decide.ModeAuto, decide.ModeAuto
+	test := report.NewBacktest(service.Name, j.Commit)
+	for i, step := range steps {
+		progress(i, len(steps), step)
+		c := j.Prepare(ctx, service, Change{PR: step.PR, Head: step.Commit, Base: j.Branch, BaseTip: step.Parent})
+		verdict := c.notAffected()
+		if c.Affected() {
+			r, err := c.evalOnce(ctx)
+			if err != nil {
+				return test, err
+			}
+			verdict = c.supposing(ctx, r, Supposition{Trust: decide.TrustHigh, Time: step.At})
+		}
+		if ctx.Err() != nil {
+			return test, context.Cause(ctx)
+		}
+		test.Add(report.PastChange{Commit: step.Commit, PR: step.PR, Subject: step.Subject, MergedAt: step.At}, verdict, reverts[step.Commit].Commit)
+	}
+	return test, nil
+}
+
+func (j *Judge) revertsOf(ctx context.Context, steps []history.Step) (map[string]history.Revert, error) {
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	landings := make([]history.Landing, len(steps))
+	for i, step := range steps {
+		landings[i] = step.Landing
+	}
+	name, _ := j.OriginName(ctx) // without one, "Reverts a/b#1" is taken to be about this repository
+	return history.FindReverts(ctx, j.Repo, name, landings, steps[len(steps)-1].Parent, j.Commit)
+}
+
+// evalOnce keeps each complete result under its exam, which is how a backtest
+// resumes. An incomplete one may be the machine's fault, and is tried again.
+func (c *Case) evalOnce(ctx context.Context) (result.Result, error) {
+	if c.obstacle != nil {
+		return c.notRun(*c.obstacle).Result, nil
+	}
+	path := c.StateDir("backtest", c.exam+".json")
+	if data, err := os.ReadFile(path); err == nil {
+		if kept, err := c.restore(data); err == nil {
+			return c.reissue(kept), nil
+		}
+	}
+	r := c.Eval(ctx, nil).Result
+	if !r.Complete() {
+		return r, nil
+	}
+	data, err := r.Marshal()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err == nil {
+		err = os.WriteFile(path, data, 0o600)
+	}
+	return r, err
+}

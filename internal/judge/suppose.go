@@ -1,0 +1,64 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
+)
+
+// Supposition stands in for the ledger and the clock, to ask what the gate would say.
+type Supposition struct {
+	Trust  decide.Level
+	Frozen bool
+	Time   time.Time
+}
+
+// Suppose decides on made-up facts, by the same rules as a real run. It runs and records nothing.
+func (j *Judge) Suppose(ctx context.Context, service config.Service, change Change, paths []string, r result.Result, s Supposition) report.Verdict {
+	c := j.newCase(service, change)
+	if c.classify(paths); c.spared {
+		return c.notAffected()
+	}
+	return c.supposing(ctx, r, s)
+}
+
+func (c *Case) supposing(ctx context.Context, r result.Result, s Supposition) report.Verdict {
+	workspace, then := *c.Workspace, *c
+	workspace.Now = func() time.Time { return s.Time }
+	then.Judge = &Judge{&workspace, c.Snapshot}
+	// The draw is by chance, and says nothing about the change.
+	then.Service.DecidePolicy.AuditRate = 0
+	v := then.verdict(ctx, r, 0, standing{Authority: decide.Authority{Trust: s.Trust, Frozen: s.Frozen, Recorded: true}, trust: trust.Standing{Level: s.Trust}})
+	v.DryRun = true
+	return v
+}
+
+// WorkingTree returns a judge under the rules as they would be committed from
+// the working tree that contains dir, for trying them out. Call remove when done.
+func (w *Workspace) WorkingTree(ctx context.Context, dir string) (_ *Judge, remove func(), err error) {
+	scratch := *w
+	var commit string
+	if scratch.Repo, commit, remove, err = w.Repo.Scratch(ctx, dir); err != nil {
+		return nil, nil, err
+	}
+	branch := "main"
+	if name, err := w.Repo.Run(ctx, "symbolic-ref", "refs/remotes/"+Origin+"/HEAD"); err == nil {
+		branch, _ = originBranch(name)
+	}
+	j, err := scratch.At(ctx, commit, branch)
+	if err != nil {
+		remove()
+		return nil, nil, err
+	}
+	if errors.Is(j.Unconfigured, errNoConfig) {
+		j.Unconfigured = hint.With(errors.New("the working tree has no "+config.Path), "run sigil-ci init, and check that git does not ignore the file")
+	}
+	return j, remove, nil
+}
