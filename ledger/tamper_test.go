@@ -210,8 +210,25 @@ func TestRepairOfASoundLedgerChangesNothing(t *testing.T) {
 func TestRepairStartsAfreshOnABranchWithNothingSigned(t *testing.T) {
 	t.Parallel()
 	r := newRemote(t)
-	add(t, r.open(withKey(dummyKey("stranger"))), decided(66))
+	r.setTip(must(r.repo.CommitTree(t.Context(), gitrepo.Commit{Tree: r.input("", "mktree"), Message: "First", Name: "author", Email: "author@example.com", When: epoch})))
 	same(t, "resumed from", r.mend(r.open()).Resumed, "")
+}
+
+// With the wrong key, the gate's own ledger looks just like a stranger's.
+func TestRepairDoesNotTakeALedgerFromItsWriters(t *testing.T) {
+	t.Parallel()
+	r, _ := threeCommits(t)
+	bad := r.unsigned(r.git("rev-parse", ref+"^{tree}"), r.tip())
+	r.setTip(bad)
+	for says, l := range map[string]*ledger.Ledger{
+		"no commit of the ledger": r.open(withKey(dummyKey("person"))),
+		"would not accept":        r.open(withKey(dummyKey("person"), gateKey)),
+	} {
+		if _, err := l.Repair(t.Context()); err == nil || !strings.Contains(err.Error(), says) || r.tip() != bad {
+			t.Errorf("want %q, got %v", says, err)
+		}
+	}
+	must(r.open(withKey(dummyKey("person"), gateKey, dummyKey("person"))).Repair(t.Context()))
 }
 
 func TestRepairTakesNothingFromAnotherLedger(t *testing.T) {

@@ -114,7 +114,7 @@ func (in *invocation) deedCommand(cmd *cobra.Command, d deed) *cobra.Command {
 				services = append(services, service)
 			}
 		}
-		by := cmp.Or(in.getenv("GITHUB_ACTOR"), j.SignerName(), in.getenv("USER"), "unknown")
+		by := cmp.Or(in.getenv("GITHUB_ACTOR"), j.SignerName(), in.getenv("USER"), "a key holder")
 		done, err := j.Perform(cmd.Context(), services, d.act(j, args, by, reason))
 		if err == nil && len(done) == 0 {
 			err = d.idle(args)

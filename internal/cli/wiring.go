@@ -25,14 +25,18 @@ import (
 
 // workspace opens the clone that the command runs in.
 func (in *invocation) workspace(ctx context.Context, flags evalFlags) (*judge.Workspace, error) {
+	repo, err := gitrepo.Open(ctx, in.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return in.workspaceIn(ctx, repo, flags)
+}
+
+func (in *invocation) workspaceIn(ctx context.Context, repo *gitrepo.Repo, flags evalFlags) (*judge.Workspace, error) {
 	if flags.evidenceDir != "" {
 		if err := evidence.CheckNew(in.path(flags.evidenceDir)); err != nil {
 			return nil, err
 		}
-	}
-	repo, err := gitrepo.Open(ctx, in.Dir)
-	if err != nil {
-		return nil, err
 	}
 	w := &judge.Workspace{Repo: repo, Now: in.Now, Version: version()}
 	w.Identity, w.NoIdentity = keys.Load(in.getenv)

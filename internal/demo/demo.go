@@ -107,7 +107,7 @@ func (t *tour) earnTrust(ctx context.Context) error {
 }
 
 func (t *tour) autonomy(ctx context.Context) error {
-	t.chapter("The first automatic merge", `The team turns on a merge queue and sets mode = "auto".`)
+	t.chapter("The first automatic merge", `The team requires the check, turns on a merge queue and sets mode = "auto".`)
 	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto), t.requireQueue(ctx)); err != nil {
 		return err
 	}
@@ -116,6 +116,10 @@ func (t *tour) autonomy(ctx context.Context) error {
 		return err
 	}
 	if err := t.sigil(ctx, t.Out, allowed, "ci", t.pullName(number), "--auto-merge"); err != nil {
+		return err
+	}
+	t.say("\nThe queue asks for the check again, on the very commit that will land.\n")
+	if err := t.sigil(ctx, t.Out, allowed, "sweep"); err != nil {
 		return err
 	}
 	commit, err := t.landed(ctx, number)

@@ -76,7 +76,9 @@ func (t *tour) requireQueue(ctx context.Context) error {
 		"conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}},
 		"rules": [{"type": "merge_queue", "parameters": {
 			"merge_method": "SQUASH", "grouping_strategy": "ALLGREEN", "check_response_timeout_minutes": 60, "max_entries_to_build": 5,
-			"max_entries_to_merge": 5, "min_entries_to_merge": 1, "min_entries_to_merge_wait_minutes": 0}}]}`, &struct{}{})
+			"max_entries_to_merge": 5, "min_entries_to_merge": 1, "min_entries_to_merge_wait_minutes": 0}},
+			{"type": "required_status_checks", "parameters": {
+			"strict_required_status_checks_policy": false, "required_status_checks": [{"context": "sigil/shop"}]}}]}`, &struct{}{})
 }
 
 // landed returns the commit that a pull request was merged as.

@@ -165,3 +165,18 @@ func (w *world) processes() (found []string) {
 	}
 	return found
 }
+
+// runProgram runs another program, which must succeed, with env besides PATH.
+func runProgram(t *testing.T, dir string, env files, argv ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}
+	for name, value := range env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", argv[0], err, out)
+	}
+	return string(out)
+}

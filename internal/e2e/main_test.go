@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,19 +30,27 @@ func TestMain(m *testing.M) {
 	os.Exit(runWithBinaries(m))
 }
 
+// builtBinaries names the folder of programs, in a test that another has started.
+const builtBinaries = "SIGIL_E2E_BINARIES"
+
 func runWithBinaries(m *testing.M) int {
-	dir := must(os.MkdirTemp("", "e2e-bin-"))
-	defer os.RemoveAll(dir)
+	dir := os.Getenv(builtBinaries)
+	built := dir != ""
+	if !built {
+		dir = must(os.MkdirTemp("", "e2e-bin-"))
+		defer os.RemoveAll(dir)
+	}
 	// Tests that act as an ordinary user must reach the programs too.
 	if err := os.Chmod(dir, 0o755); err != nil {
 		panic(err)
 	}
 	sigilPath, servicePath = filepath.Join(dir, "gate", "sigil-ci"), filepath.Join(dir, "subject", "service")
 	for target, source := range map[string]string{sigilPath: "../../cmd/sigil-ci", servicePath: "./testdata/service"} {
-		build := exec.Command("go", "build", "-o", target, source)
-		if target == servicePath {
-			build.Env = append(os.Environ(), "CGO_ENABLED=0") // so that it also runs in an empty image
+		if built {
+			break
 		}
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", target, source)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as released, and so that the service runs in an empty image
 		if out, err := build.CombinedOutput(); err != nil {
 			fmt.Fprintf(os.Stderr, "build %s: %v\n%s", source, err, out)
 			return 1
@@ -65,3 +74,18 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+// writeFiles writes a tree below dir. A file that starts with #! is executable.
+func writeFiles(t *testing.T, dir string, tree files) {
+	t.Helper()
+	for name, content := range tree {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), map[bool]os.FileMode{true: 0o755, false: 0o644}[strings.HasPrefix(content, "#!")])); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func readFile(path ...string) string { return string(must(os.ReadFile(filepath.Join(path...)))) }
+
+func globIn(dir, pattern string) []string { return must(filepath.Glob(filepath.Join(dir, pattern))) }

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,24 +9,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/keys"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
-
-// judgeGroup runs the Action on one merge group's event.
-func (w *world) judgeGroup(commit string) outcome {
-	w.t.Helper()
-	dir, plain := w.t.TempDir(), w.env
-	event := filepath.Join(dir, "event.json")
-	body := fmt.Sprintf(`{"action": "checks_requested", "merge_group": {"head_sha": %q, "base_ref": "refs/heads/%s"}}`, commit, w.trunk)
-	if err := os.WriteFile(event, []byte(body), 0o644); err != nil {
-		w.t.Fatal(err)
-	}
-	w.env = files(plain).with(files{
-		"GITHUB_EVENT_NAME": "merge_group", "GITHUB_EVENT_PATH": event, "GITHUB_REPOSITORY": w.repo, "GITHUB_WORKSPACE": w.clone, "RUNNER_TEMP": dir,
-		"GITHUB_OUTPUT": filepath.Join(dir, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(dir, "summary"),
-		"INPUT_TOKEN": plain["GITHUB_TOKEN"], "INPUT_AGE-KEY": plain["AGE_KEY"],
-	})
-	defer func() { w.env = plain }()
-	return w.run("action")
-}
 
 func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
 	t.Parallel()

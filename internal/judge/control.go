@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -21,6 +23,19 @@ func BranchRef(branch string) string { return "refs/heads/" + branch }
 
 // PullRef returns the ref under which GitHub serves a pull request's head.
 func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+// OwnClone opens or creates a bare clone for the gate alone. It is filled as commits are needed.
+func OwnClone(ctx context.Context, dir, url string) (repo *gitrepo.Repo, err error) {
+	repo = &gitrepo.Repo{Dir: dir}
+	if _, missing := os.Stat(filepath.Join(dir, "objects")); missing != nil {
+		repo, err = gitrepo.InitBare(ctx, dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The address is not stored, as it changes when the repository is renamed.
+	return repo.With(gitrepo.Setting{Key: "remote." + Origin + ".url", Value: url}), nil
+}
 
 var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
@@ -108,6 +123,10 @@ func (w *Workspace) Current(ctx context.Context, controlRef string, refs ...stri
 		if err := w.Fetch(ctx, commit); err != nil {
 			return nil, listed, fmt.Errorf("fetch the control ref: %w", err)
 		}
+	}
+	if w.OwnsClone {
+		// Git leaves out of a fetch only what some ref reaches. Losing a race for it costs nothing.
+		_, _ = w.Repo.Run(ctx, "update-ref", "refs/sigil/control", commit)
 	}
 	j, err := w.At(ctx, commit, branch)
 	return j, listed, err

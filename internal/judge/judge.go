@@ -24,6 +24,8 @@ import (
 // Workspace is one clone and what the gate works with there.
 type Workspace struct {
 	Repo *gitrepo.Repo
+	// OwnsClone is true if Repo comes from [OwnClone], and is not a user's.
+	OwnsClone bool
 	// Credentials returns git's settings for reaching the remote, if it needs
 	// any. It is asked each time, since a token can expire during an eval.
 	Credentials func(context.Context) ([]gitrepo.Setting, error)

@@ -39,7 +39,7 @@ func TestWhatIsNoAnswerIsAnError(t *testing.T) {
 		`decide := "fine"`:                               `unknown decision "fine"`,
 		`decide := {"message": "no"}`:                    "no decision",
 		`decide := {"decision": "allow", "block": true}`: `unknown key "block"`,
-		"decide := \"allow\" if true\ndecide := \"block\" if true":             "multiple outputs",
+		"decide := \"allow\" if true\ndecide := \"block\" if true":             "conflicting values",
 		"default decide := \"allow\"\ndecide := \"block\" if to_number(\"x\")": "to_number",
 	} {
 		if got, err := ask(t, "package sigil\n"+rules, time.Minute); err == nil || !strings.Contains(err.Error(), want) || got.Verdict != decide.Undecided {

@@ -62,7 +62,7 @@ type Row struct {
 
 // Label names the verdict for people.
 func (r Row) Label() string {
-	return map[string]string{"clean": "No findings", "review": "REVIEW", "block": "BLOCK", "unjudged": "Nothing"}[r.Verdict]
+	return map[string]string{"clean": "No findings", "review": "REVIEW", "block": "BLOCK", "unjudged": "Not judged"}[r.Verdict]
 }
 
 // Sample is a sample with its link.
