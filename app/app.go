@@ -1,1 +1,2 @@
+// Package app is the GitHub App.
 package app

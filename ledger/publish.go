@@ -22,7 +22,7 @@ const (
 // spreads gives, after each lost race, the range of the random pause in lengths
 // of the attempt. Writers get through when spread over about as many lengths as
 // there are of them, so the first suits a handful and the last a crowd.
-var spreads = []time.Duration{4, 32, 64}
+var spreads = []int{4, 32, 64}
 
 // position is where the remote branch and the cache's seen tip were at some time.
 type position struct {
@@ -123,7 +123,7 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 	if result == store.Unknown || w.stumbles > 1 {
 		return nil, stumblePause << w.stumbles, nil
 	}
-	return nil, time.Since(start) * spreads[min(w.losses, len(spreads))-1], nil
+	return nil, time.Since(start) * time.Duration(spreads[min(w.losses, len(spreads))-1]), nil
 }
 
 // landed returns the view at the pushed commit if the branch holds it, and else
