@@ -1,2 +1,215 @@
-// Package app is the GitHub App.
+// Package app is the GitHub App: webhooks, jobs and pages around the same loop as
+// the command line. Start at [Serve]. A delivery is only a hint, and the database
+// only a queue: the truth is GitHub and each repository's ledger.
 package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sigil-ci/sigil-ci/app/internal/intake"
+	"github.com/sigil-ci/sigil-ci/app/internal/metrics"
+	"github.com/sigil-ci/sigil-ci/app/internal/pages"
+	"github.com/sigil-ci/sigil-ci/app/internal/store"
+	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
+	"github.com/sigil-ci/sigil-ci/app/internal/worker"
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/helper"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+)
+
+// The paths that GitHub must be told of, below the public URL.
+const (
+	WebhookPath  = "/webhook"
+	CallbackPath = pages.CallbackPath
+)
+
+// RunHelper must come first in the main function of a program that calls [Serve], which starts
+// that program again for sandboxes and scenarios. If it ran one of those, exit with its code.
+func RunHelper(args []string) (exit int, ran bool) { return helper.Run(args) }
+
+// server is one process of the App.
+type server struct {
+	Options
+	store   *store.Store
+	tenants *tenant.Host
+	metrics *metrics.Metrics
+}
+
+// Serve runs until ctx ends. It then takes no more work, and gives running jobs
+// the drain's time to finish; those that do not are left for the next process.
+func Serve(ctx context.Context, options Options) (err error) {
+	s := &server{Options: options}
+	if err := s.complete(); err != nil {
+		return err
+	}
+	if s.DataDir, err = filepath.Abs(s.DataDir); err != nil {
+		return err
+	}
+	if s.tenants, err = s.newTenants(); err != nil {
+		return err
+	}
+	lock, err := lockFolder(s.DataDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if s.store, err = store.Open(ctx, s.DatabaseURL, s.DataDir, warningsOnly(s.Log)); err != nil {
+		return err
+	}
+	defer s.store.Close()
+	s.metrics = metrics.New(s.store.Backlog)
+	return s.run(ctx)
+}
+
+func (s *server) newTenants() (*tenant.Host, error) {
+	master, err := keys.Parse(s.MasterKey)
+	if err != nil {
+		return nil, fmt.Errorf("the master key (AGE_KEY): %w", err)
+	}
+	// A worker must not sit out one owner's rate limit while others wait; its job is tried again.
+	github, err := ghclient.New(ghclient.Options{APIURL: s.APIURL, AppID: s.AppID, PrivateKey: []byte(s.PrivateKey), MaxRateLimitWait: 10 * time.Second})
+	return &tenant.Host{
+		Dir: filepath.Join(s.DataDir, "repos"), GitHub: github, Master: master, Owners: s.Owners, Leave: tenant.Leave{Allowed: s.Allow, Env: s.Env},
+		Hidden: append([]string{s.DataDir}, s.Hidden...), Version: s.Version, Now: s.Now,
+	}, err
+}
+
+func lockFolder(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, hint.With(err, "give --data-dir a folder that this user can write")
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = hint.With(fmt.Errorf("another process is using %s", dir), "give each process a --data-dir of its own")
+	}
+	return lock, err
+}
+
+func (s *server) run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	routes, err := s.routes(ctx)
+	if err != nil {
+		return err
+	}
+	// The listeners stay up through the drain, so that deliveries are still stored.
+	drained, endDrain := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error {
+		defer endDrain()
+		if s.Role == RoleWeb {
+			<-ctx.Done()
+			return nil
+		}
+		if err := s.pool().Run(ctx); !errors.Is(err, context.Canceled) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error { return serveUntil(drained, s.Listener, routes) })
+	if s.Metrics != nil {
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", s.metrics)
+		group.Go(func() error { return serveUntil(drained, s.Metrics, mux) })
+	}
+	group.Go(func() error { s.keepTidy(ctx); return nil })
+	s.Log.Info("serving", "listen", s.Listener.Addr().String(), "role", s.Role, "owners", s.Owners, "version", s.Version)
+	defer context.AfterFunc(ctx, func() { s.Log.Info("draining") })()
+	return group.Wait()
+}
+
+func (s *server) pool() *worker.Pool {
+	pool := &worker.Pool{
+		Store: s.store, Tenants: s.tenants, Metrics: s.metrics, Log: s.Log, RiverLog: warningsOnly(s.Log),
+		AppID: s.AppID, DataDir: s.DataDir, Size: s.Workers, SweepInterval: s.SweepInterval, Drain: s.Drain,
+	}
+	if s.PublicURL != "" {
+		pool.ReportPage = func(repo, service, id string) string { return s.PublicURL + pages.EvalPath(repo, service, id) }
+	}
+	return pool
+}
+
+func (s *server) routes(running context.Context) (http.Handler, error) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+		defer cancel()
+		switch {
+		case running.Err() != nil:
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+		case s.store.DB.PingContext(ctx) != nil:
+			http.Error(w, "the database cannot be reached", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	if s.Role == RoleWorker {
+		return mux, nil
+	}
+	mux.Handle("POST "+WebhookPath, intake.Handler{
+		Secret: []byte(s.WebhookSecret), AppID: s.AppID, Serves: s.tenants.Serves, Add: s.store.Add, Log: s.Log, Count: s.metrics.Delivery,
+	})
+	site, err := (&pages.Site{Store: s.store, Tenants: s.tenants, Log: s.Log, PublicURL: s.PublicURL, ClientID: s.ClientID, ClientSecret: s.ClientSecret}).Handler()
+	if err == nil {
+		mux.Handle("/", site)
+	}
+	return mux, err
+}
+
+func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if server.Shutdown(last) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (s *server) keepTidy(ctx context.Context) {
+	for {
+		used, err := s.tenants.Tidy(ctx, s.MaxDisk)
+		if s.metrics.Disk(used); err != nil && ctx.Err() == nil {
+			s.Log.Error("the data folder was not tidied", "error", err.Error())
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(s.SweepInterval):
+		}
+	}
+}
+
+// warningsOnly is for River, which tells of every step at the level Info.
+func warningsOnly(log *slog.Logger) *slog.Logger {
+	return slog.New(quietHandler{log.Handler()}).With("from", "river")
+}
+
+type quietHandler struct{ slog.Handler }
+
+func (q quietHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && q.Handler.Enabled(ctx, level)
+}
+
+func (q quietHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return quietHandler{q.Handler.WithAttrs(attrs)}
+}

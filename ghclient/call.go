@@ -18,6 +18,8 @@ type retryPolicy struct {
 // operation describes a call, for its credentials and its errors.
 type operation struct {
 	repo Repo
+	// global is true for a call about no repository, which as an App brings its own credentials.
+	global bool
 	// what opens the error message.
 	what string
 	// needs names the permissions, as a workflow file spells them.
@@ -26,7 +28,7 @@ type operation struct {
 
 // call runs attempt until it succeeds, gets a definite answer or uses up the retry policy.
 func (c *Client) call(ctx context.Context, op operation, attempt func(session) error) error {
-	if !op.repo.valid() {
+	if !op.global && !op.repo.valid() {
 		return badRepo(op.repo.String())
 	}
 	pauses := backoff.ExponentialBackOff{

@@ -2,6 +2,7 @@ package ghclient
 
 import (
 	"context"
+	"strings"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -15,6 +16,8 @@ type CheckRun struct {
 	Completed bool
 	// Conclusion is GitHub's word, such as "success" or "timed_out". It is empty until the run completes.
 	Conclusion string
+	// ExternalID, Title and Summary are as its App wrote them.
+	ExternalID, Title, Summary string
 }
 
 // Passed reports whether the run satisfies a required check, as "neutral" and "skipped" also do.
@@ -38,6 +41,7 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 			runs = append(runs, CheckRun{
 				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(),
 				Completed: run.GetStatus() == "completed", Conclusion: run.GetConclusion(),
+				ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
 			})
 		}
 		return resp, nil
@@ -46,4 +50,69 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 		return nil, err
 	}
 	return runs, nil
+}
+
+// GitHub's limits on a check run.
+const (
+	maxSummaryBytes = 65535
+	maxAnnotations  = 50
+)
+
+// Conclusion is how a check run ends. GitHub's "neutral" and "skipped" are left out, as they pass a required check.
+type Conclusion string
+
+// The conclusions. A run with none is in progress.
+const (
+	ConclusionSuccess        Conclusion = "success"
+	ConclusionFailure        Conclusion = "failure"
+	ConclusionActionRequired Conclusion = "action_required"
+)
+
+// CheckReport is what a check run is to show.
+type CheckReport struct {
+	Name, ExternalID, DetailsURL string
+	Conclusion                   Conclusion
+	// Summary is Markdown. Past GitHub's limit it is cut.
+	Title, Summary string
+	// Annotations are added to those that the run has. Only the first 50 are sent.
+	Annotations []Annotation
+}
+
+// Annotation marks a line of a file.
+type Annotation struct {
+	Path           string
+	Line           int
+	Title, Message string
+	// Failure is false for a warning.
+	Failure bool
+}
+
+// WriteCheckRun updates the run with the given id or, with 0, creates one on the commit. It needs an App's token.
+func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id int64, r CheckReport) error {
+	if err := checkCommit(sha); err != nil {
+		return err
+	}
+	output := &github.CheckRunOutput{Title: &r.Title, Summary: new(strings.ToValidUTF8(r.Summary[:min(len(r.Summary), maxSummaryBytes)], ""))}
+	for _, a := range r.Annotations[:min(len(r.Annotations), maxAnnotations)] {
+		level := map[bool]string{true: "failure", false: "warning"}[a.Failure]
+		output.Annotations = append(output.Annotations, &github.CheckRunAnnotation{
+			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: &level, Title: &a.Title, Message: &a.Message,
+		})
+	}
+	optional := func(text string) *string { return map[bool]*string{true: &text}[text != ""] }
+	status := map[bool]string{true: "in_progress", false: "completed"}[r.Conclusion == ""]
+	update := github.UpdateCheckRunOptions{
+		Name: r.Name, Status: &status, Conclusion: optional(string(r.Conclusion)), DetailsURL: optional(r.DetailsURL), ExternalID: optional(r.ExternalID), Output: output,
+	}
+	op := operation{repo: repo, what: "write a check run on " + commitName(repo, sha), needs: `"checks: write"`}
+	return c.call(ctx, op, func(s session) (err error) {
+		if id != 0 {
+			_, _, err = s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, update)
+			return err
+		}
+		_, _, err = s.rest.Checks.CreateCheckRun(ctx, repo.Owner, repo.Name, github.CreateCheckRunOptions{
+			Name: r.Name, HeadSHA: sha, Status: update.Status, Conclusion: update.Conclusion, DetailsURL: update.DetailsURL, ExternalID: update.ExternalID, Output: output,
+		})
+		return err
+	})
 }

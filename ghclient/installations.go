@@ -45,6 +45,9 @@ func newInstallations(c *Client, appID int64, privateKey []byte) (credentials, e
 }
 
 func (in *installations) token(ctx context.Context, repo Repo) (string, error) {
+	if repo == (Repo{}) {
+		return "", nil
+	}
 	key := strings.ToLower(repo.String())
 	in.mu.Lock()
 	issued, found := in.tokens[key]

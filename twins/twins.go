@@ -25,6 +25,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/twins/internal/graph"
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
 	"github.com/sigil-ci/sigil-ci/twins/internal/rest"
+	"github.com/sigil-ci/sigil-ci/twins/internal/web"
 	"github.com/sigil-ci/sigil-ci/twins/internal/webhook"
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
@@ -48,6 +49,7 @@ type Server struct {
 	dir      string
 	hub      *hub.Hub
 	git      *githttp.Handler
+	pages    *http.ServeMux
 	faults   *faults.Set
 	webhooks *webhook.Sender
 	trace    trace
@@ -66,7 +68,7 @@ func New(options Options) (*Server, error) {
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.webhooks = webhook.NewSender(s.ctx, s.faults)
 	s.hub = hub.New(s.ctx, dir, options.Now, func(e hub.Event) { s.webhooks.Announce(s.hub.Apps(), e) })
-	s.git = &githttp.Handler{Hub: s.hub}
+	s.git, s.pages = &githttp.Handler{Hub: s.hub}, web.Pages(s.hub)
 	return s, nil
 }
 
@@ -134,7 +136,9 @@ func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults
 		Write: r.Method != http.MethodGet && r.Method != http.MethodHead,
 	}}
 	var handler http.Handler = rest.Handler{Hub: s.hub}
-	switch {
+	switch _, page := s.pages.Handler(r); {
+	case page != "":
+		handler = s.pages
 	case gitService != "":
 		handler, entry.Git, entry.Write = s.git, true, entry.Write && gitService == githttp.Push
 	case r.Method == http.MethodPost && (r.URL.Path == "/graphql" || r.URL.Path == "/api/graphql"):

@@ -15,11 +15,9 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/helper"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/runner"
-	"github.com/sigil-ci/sigil-ci/internal/sandbox"
 )
 
 // The exit codes. A command that is not about a decision uses the first three
@@ -52,11 +50,8 @@ type invocation struct {
 
 // Main runs the command in this process's own surroundings and returns its exit code.
 func Main(args []string) int {
-	if len(args) > 0 && args[0] == sandbox.Subcommand {
-		return sandbox.Main(args[1:])
-	}
-	if len(args) > 0 && args[0] == eval.RunnerCommand {
-		return runner.Main(args[1:]...)
+	if exit, ran := helper.Run(args); ran {
+		return exit
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -44,7 +44,7 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted
 	root.AddCommand(in.ciCommand(), in.evalCommand(), in.decideCommand(), in.twinCommand(), in.demoCommand(),
 		in.reportCommand(), in.replayCommand(), in.evidenceCommand(), in.keysCommand(), in.scenarioCommand(),
 		in.sweepCommand(), in.overrideCommand(), in.incidentCommand(), in.freezeCommand(),
-		in.trustCommand(), in.ledgerCommand(), in.backtestCommand(), in.policyCommand(), in.actionCommand())
+		in.trustCommand(), in.ledgerCommand(), in.backtestCommand(), in.policyCommand(), in.actionCommand(), in.serveCommand(), in.appCommand())
 	return root
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/internal/demo"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/twins"
 )
 
@@ -43,10 +41,10 @@ address. The token twin-LOGIN is that user, so listen only where everyone is tru
 }
 
 // withTwin serves a twin for as long as use runs, and then removes it.
-func withTwin(listen string, seed uint64, use func(address string) error) (err error) {
-	listener, err := net.Listen("tcp", listen)
+func withTwin(address string, seed uint64, use func(address string) error) (err error) {
+	listener, err := listen("--listen", address)
 	if err != nil {
-		return hint.With(err, "give --listen a free address, such as 127.0.0.1:8777")
+		return err
 	}
 	defer listener.Close()
 	dir, err := os.MkdirTemp("", "sigil-twin-")
@@ -64,18 +62,34 @@ func withTwin(listen string, seed uint64, use func(address string) error) (err e
 }
 
 func (in *invocation) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var (
+		serve   bool
+		address string
+	)
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the gate earn its first merge, against a fake GitHub",
 		Long: `Run the real gate on a small service and a fake GitHub, from shadow mode to its
 first automatic merge. It needs Go and git, and touches nothing outside a temporary folder.`,
-		Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withTwin("127.0.0.1:0", 0, func(address string) error {
-				return demo.Run(cmd.Context(), demo.Stage{GitHub: address, Out: in.Stdout, Sigil: in.inDemo})
-			})
-		},
+		Example: "  sigil-ci demo\n  sigil-ci demo --serve",
+		Args:    takes(),
 	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "let the App judge, and leave its pages open until interrupted")
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "with --serve, the address of the pages")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		stage := demo.Stage{Out: in.Stdout, Sigil: in.inDemo}
+		if serve {
+			if stage.Serve, err = listen("--listen", address); err != nil {
+				return err
+			}
+			defer stage.Serve.Close()
+		}
+		return withTwin("127.0.0.1:0", 0, func(twin string) error {
+			stage.GitHub = twin
+			return demo.Run(cmd.Context(), stage)
+		})
+	}
+	return cmd
 }
 
 // inDemo runs this program with the demo's variables, and none of the user's credentials.

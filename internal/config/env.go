@@ -13,7 +13,10 @@ import (
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // gateSecrets would let whoever reads them open holdouts or forge a verdict.
-var gateSecrets = []string{"AGE_KEY", "GITHUB_TOKEN", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET"}
+var gateSecrets = []string{"AGE_KEY", "GITHUB_TOKEN", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET", "SIGIL_APP_CLIENT_SECRET", "SIGIL_DATABASE_URL"}
+
+// IsGateSecret reports whether a variable must never reach a scenario or a build.
+func IsGateSecret(name string) bool { return slices.Contains(gateSecrets, name) }
 
 // Env maps variables' names to their sources.
 type Env map[string]EnvValue
@@ -66,7 +69,7 @@ func (v *EnvValue) read(raw any) error {
 		return hint.With(errors.New(`want a string or { from = "VARIABLE" }`),
 			"put a literal in quotes, or name one of the gate's environment variables with from")
 	}
-	if slices.Contains(gateSecrets, from) {
+	if IsGateSecret(from) {
 		return hint.With(fmt.Errorf("%s is the gate's own secret and cannot be passed on", from),
 			"make a separate credential that can do only what is needed, and name that")
 	}

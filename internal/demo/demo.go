@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 
@@ -22,6 +23,8 @@ type Stage struct {
 	Out    io.Writer
 	// Sigil runs the command line in dir, with only env for its environment.
 	Sigil func(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) (exit int)
+	// Serve, if set, is where the App listens. It then judges in place of Sigil, and stays up until the context ends.
+	Serve net.Listener
 }
 
 // The exit codes of the ci command.
@@ -35,6 +38,7 @@ var (
 	dropRefundLimit = edit{"main.go", "o.Refunded+cents > o.Cents", "cents > o.Cents"}
 	weakenScenario  = edit{"scenarios/shop/refund-limit.lua", "res.status == 422", "res.status < 500"}
 	enableAuto      = edit{".sigil/sigil.toml", `mode = "shadow"`, `mode = "auto"`}
+	enableMerging   = edit{".sigil/sigil.toml", "auto_merge = false", "auto_merge = true"}
 )
 
 // route adds an endpoint, which is a harmless change.
@@ -51,7 +55,28 @@ func Run(ctx context.Context, stage Stage) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	t := &tour{Stage: stage, dir: dir}
-	for _, step := range []func(context.Context) error{t.setUp, t.shadow, t.regression, t.ownExam, t.earnTrust, t.autonomy} {
+	if err := t.setUp(ctx); err != nil {
+		return fmt.Errorf("demo: %w", errors.Join(ctx.Err(), err))
+	}
+	if t.Serve == nil {
+		return t.tell(ctx)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	drained, err := t.startApp(ctx)
+	if err != nil {
+		return err
+	}
+	if err = t.tell(ctx); err != nil {
+		stop()
+	} else {
+		t.say("\nOpen %s and sign in as maintainer. Ctrl-C ends the demo.", t.pages)
+	}
+	return errors.Join(err, drained())
+}
+
+func (t *tour) tell(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{t.shadow, t.regression, t.ownExam, t.earnTrust, t.autonomy} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("demo: %w", errors.Join(ctx.Err(), err))
 		}
@@ -99,40 +124,48 @@ func (t *tour) earnTrust(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, &out)
 		}
-		_, trust, _ := strings.Cut(out.String(), "\nTrust: ")
-		trust, _, _ = strings.Cut(trust, "\n")
-		t.say("#%d is clean, and merged by a maintainer. Trust before it: %s", number, trust)
+		line := fmt.Sprintf("#%d is clean, and merged by a maintainer.", number)
+		if _, trust, told := strings.Cut(out.String(), "\nTrust: "); told {
+			trust, _, _ = strings.Cut(trust, "\n")
+			line += " Trust before it: " + trust
+		}
+		t.say("%s", line)
 	}
 	return nil
 }
 
 func (t *tour) autonomy(ctx context.Context) error {
 	t.chapter("The first automatic merge", `The team requires the check, turns on a merge queue and sets mode = "auto".`)
-	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto), t.requireQueue(ctx)); err != nil {
+	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto, enableMerging), t.requireQueue(ctx)); err != nil {
 		return err
 	}
-	number, err := t.propose(ctx, "Add /metrics", route("metrics"))
+	number, err := t.proposeAndJudge(ctx, t.Out, "Add /metrics", allowed, route("metrics"))
 	if err != nil {
 		return err
 	}
-	if err := t.sigil(ctx, t.Out, allowed, "ci", t.pullName(number), "--auto-merge"); err != nil {
-		return err
+	t.say("\nThe queue asks for the check again, on the very commit that will land.")
+	if t.Serve == nil {
+		t.say("")
+		if err := t.sigil(ctx, t.Out, allowed, "sweep"); err != nil {
+			return err
+		}
 	}
-	t.say("\nThe queue asks for the check again, on the very commit that will land.\n")
-	if err := t.sigil(ctx, t.Out, allowed, "sweep"); err != nil {
-		return err
-	}
-	commit, err := t.landed(ctx, number)
-	if err == nil {
-		t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(commit))
-	}
-	return err
+	return await(ctx, func() (bool, error) {
+		commit, err := t.landed(ctx, number)
+		if commit != "" {
+			t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(commit))
+		}
+		return commit != "", err
+	})
 }
 
 func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, title string, want int, edits ...edit) (int, error) {
 	number, err := t.propose(ctx, title, edits...)
 	if err != nil {
 		return 0, err
+	}
+	if t.Serve != nil {
+		return number, t.awaitVerdict(ctx, out, number, want)
 	}
 	return number, t.sigil(ctx, out, want, "ci", t.pullName(number))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -81,15 +80,15 @@ func (t *tour) requireQueue(ctx context.Context) error {
 			"strict_required_status_checks_policy": false, "required_status_checks": [{"context": "sigil/shop"}]}}]}`, &struct{}{})
 }
 
-// landed returns the commit that a pull request was merged as.
+// landed returns the commit that a pull request was merged as, or "".
 func (t *tour) landed(ctx context.Context, number int) (string, error) {
 	var pull struct {
 		Merged bool
 		Commit string `json:"merge_commit_sha"`
 	}
 	err := t.call(ctx, maintainer, http.MethodGet, fmt.Sprintf("/repos/%s/pulls/%d", repository, number), "", &pull)
-	if err == nil && !pull.Merged {
-		err = errors.New("the allowed pull request did not land")
+	if !pull.Merged {
+		return "", err
 	}
 	return pull.Commit, err
 }

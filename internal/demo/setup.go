@@ -30,6 +30,8 @@ type tour struct {
 	clone    *gitrepo.Repo
 	env      map[string]string
 	chapters int
+	// pages is the App's address, if there is one.
+	pages string
 }
 
 // setUp creates the repository on the twin, with the service and its scenarios on main.

@@ -8,16 +8,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/cli"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 // outcome is how one run of the command ended.
 type outcome struct {
-	t              *testing.T
+	t              testing.TB
 	exit           int
 	stdout, stderr string
 }
@@ -25,8 +30,41 @@ type outcome struct {
 // running is a command that has been started.
 type running struct {
 	*exec.Cmd
-	t              *testing.T
-	stdout, stderr bytes.Buffer
+	t              testing.TB
+	stdout, stderr transcript
+}
+
+// transcript can be read while a process writes it.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+// await returns the first group of a pattern, once the command has printed it.
+func (r *running) await(pattern string) string {
+	r.t.Helper()
+	wanted := regexp.MustCompile(pattern)
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		text := r.stdout.String() + r.stderr.String()
+		if m := wanted.FindStringSubmatch(text); m != nil {
+			return m[1]
+		}
+		if time.Now().After(deadline) || strings.Contains(text, "sigil-ci: error:") {
+			r.t.Fatalf("want %s in\n%s", pattern, text)
+		}
+	}
 }
 
 // start starts the built command in the clone, with w.env.
@@ -134,13 +172,30 @@ func (w *world) earnTrust() {
 	}
 }
 
-// trustedWorld returns a project in auto mode that has earned MEDIUM. tables follow [policy.api].
-func trustedWorld(t *testing.T, tables string) *world {
+// trustedWorld returns a project in auto mode at MEDIUM. tables follow [policy.api].
+func trustedWorld(t testing.TB, tables string) *world {
 	t.Helper()
 	w := newWorld(t, project(2, autoPolicy+tables))
-	w.earnTrust()
+	w.seedTrust(w.identity)
 	return w
 }
+
+// seedTrust gives the ledger the five good samples that earnTrust would, at a fraction of its cost.
+func (w *world) seedTrust(gate *keys.Identity) {
+	w.t.Helper()
+	ctx, at := w.t.Context(), w.now().Add(-time.Minute)
+	batch := ledger.Batch{Entries: []ledger.Entry{{Kind: ledger.KindScanComplete, Service: "api", Scan: &ledger.Scan{Through: at, Tips: map[string]string{w.trunk: w.tip(w.trunk)}}}}}
+	for pr := seededPull; pr < seededPull+5; pr++ {
+		head := fmt.Sprintf("%040d", pr)
+		batch.Entries = append(batch.Entries,
+			ledger.Entry{Kind: ledger.KindEvalDecision, Service: "api", PR: pr, Decision: &ledger.Decision{Head: head, Base: w.trunk, Verdict: ledger.Review, Clean: true, Risk: 1}},
+			ledger.Entry{Kind: ledger.KindPROutcome, Service: "api", PR: pr, Outcome: &ledger.Outcome{Event: ledger.Merged, Head: head, Base: w.trunk, Commit: head, At: at}})
+	}
+	book := must(ledger.Open(ctx, ledger.Options{Dir: w.t.TempDir(), URL: w.pushURL(), Branch: ledgerBranch, Key: gate.SigningKey(), Now: w.now}))
+	must(book.Append(ctx, func(*ledger.View) (ledger.Batch, error) { return batch, nil }))
+}
+
+const seededPull = 9001
 
 // wantNothingLeft checks that no temporary file or process of the world's commands remains.
 func (w *world) wantNothingLeft() {
@@ -167,7 +222,7 @@ func (w *world) processes() (found []string) {
 }
 
 // runProgram runs another program, which must succeed, with env besides PATH.
-func runProgram(t *testing.T, dir string, env files, argv ...string) string {
+func runProgram(t testing.TB, dir string, env files, argv ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH")}

@@ -20,7 +20,7 @@ import (
 )
 
 // hiddenWorld is a project whose files ending in .age are sealed to the gate. tables follow the config.
-func hiddenWorld(t *testing.T, tree files, tables string) *world {
+func hiddenWorld(t testing.TB, tree files, tables string) *world {
 	t.Helper()
 	id := must(keys.Generate())
 	tree = tree.with(files{configPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[configPath], tables, id.Recipient())})

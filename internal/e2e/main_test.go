@@ -60,7 +60,7 @@ func runWithBinaries(m *testing.M) int {
 	return m.Run()
 }
 
-func needSandbox(t *testing.T) {
+func needSandbox(t testing.TB) {
 	t.Helper()
 	if noSandbox != nil {
 		need.Skip(t, "there is no sandbox: "+noSandbox.Error())
@@ -76,7 +76,7 @@ func must[T any](value T, err error) T {
 }
 
 // writeFiles writes a tree below dir. A file that starts with #! is executable.
-func writeFiles(t *testing.T, dir string, tree files) {
+func writeFiles(t testing.TB, dir string, tree files) {
 	t.Helper()
 	for name, content := range tree {
 		path := filepath.Join(dir, name)

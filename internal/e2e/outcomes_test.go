@@ -150,7 +150,7 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 
 	// A stranger earns trust with a key of their own, on a ledger of their own, and pushes it on top.
 	theirs := newWorldOn(t, "main", must(keys.Generate()), project(1, autoPolicy))
-	theirs.earnTrust()
+	theirs.seedTrust(theirs.identity)
 	theirs.open(theirs.harmless()).ci().want("ALLOW")
 	w.git(w.desk, "fetch", theirs.pushURL(), "sigil/ledger")
 	tree := w.git(w.desk, "rev-parse", "FETCH_HEAD^{tree}")
@@ -227,7 +227,7 @@ func TestADismissedIncidentCostsNothing(t *testing.T) {
 	var opened struct {
 		ID string `json:"incident_id"`
 	}
-	if err := json.Unmarshal([]byte(w.run("incident", "open", "--pr", "1", "--reason", "an outage", "--format", "json").wantExit(0).stdout), &opened); err != nil {
+	if err := json.Unmarshal([]byte(w.run("incident", "open", "--pr", fmt.Sprint(seededPull), "--reason", "an outage", "--format", "json").wantExit(0).stdout), &opened); err != nil {
 		t.Fatal(err)
 	}
 	w.run("sweep").wantExit(0)

@@ -76,7 +76,7 @@ func breaking(routes ...string) files {
 
 // world is one twin with the repository acme/api, and a clone for the gate.
 type world struct {
-	t *testing.T
+	t testing.TB
 	// url is the twin's, and repo the repository's "owner/name".
 	url, repo string
 	trunk     string
@@ -87,22 +87,22 @@ type world struct {
 	tmp      string
 	identity *keys.Identity
 	// ahead is how far the twin's clock, and that of inProcess runs, is ahead of the machine's.
-	ahead  atomic.Int64
+	ahead  *atomic.Int64
 	serial int
 	// before, if set, sees each request first. It may call the twin itself.
 	before atomic.Pointer[func(*http.Request)]
 }
 
-func newWorld(t *testing.T, tree files) *world {
+func newWorld(t testing.TB, tree files) *world {
 	return newWorldOn(t, "main", must(keys.Generate()), tree)
 }
 
-func newWorldOn(t *testing.T, trunk string, identity *keys.Identity, tree files) *world {
+func newWorldOn(t testing.TB, trunk string, identity *keys.Identity, tree files) *world {
 	t.Helper()
 	// The name is short, as a Unix socket's path must be.
 	root := must(os.MkdirTemp("", "e2e"))
 	t.Cleanup(func() { os.RemoveAll(root) })
-	w := &world{t: t, repo: "acme/api", trunk: trunk, identity: identity, desk: filepath.Join(root, "desk"), tmp: filepath.Join(root, "tmp")}
+	w := &world{t: t, ahead: new(atomic.Int64), repo: "acme/api", trunk: trunk, identity: identity, desk: filepath.Join(root, "desk"), tmp: filepath.Join(root, "tmp")}
 	home := filepath.Join(root, "home")
 	for _, dir := range []string{w.desk, w.tmp, home} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
@@ -131,6 +131,17 @@ func newWorldOn(t *testing.T, trunk string, identity *keys.Identity, tree files)
 	w.commit(trunk, "", tree)
 	w.clone = w.freshClone()
 	return w
+}
+
+// sibling creates another private repository of the same twin. It has no clone.
+func (w *world) sibling(name string, tree files) *world {
+	s := &world{t: w.t, url: w.url, repo: name, trunk: "main", desk: w.desk, env: w.env, tmp: w.tmp, ahead: w.ahead}
+	owner, name, _ := strings.Cut(name, "/")
+	s.desk = must(os.MkdirTemp(filepath.Dir(w.desk), "desk"))
+	s.git(s.desk, "init", "--bare", "--template=")
+	s.api("maintainer", "POST", "/orgs/"+owner+"/repos", fmt.Sprintf(`{"name": %q, "private": true}`, name), nil)
+	s.commit(s.trunk, "", tree)
+	return s
 }
 
 func (w *world) now() time.Time          { return time.Now().Add(time.Duration(w.ahead.Load())) }

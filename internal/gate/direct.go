@@ -25,6 +25,13 @@ func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decisio
 	if err := r.requiredChecks(ctx); err != nil {
 		return r.refusal(err)
 	}
+	if r.Turn != nil {
+		end, err := r.Turn(ctx, r.change.Base)
+		if err != nil {
+			return r.mergeFailed(err)
+		}
+		defer end()
+	}
 	tips, err := r.tips(ctx, r.change.Base)
 	if err != nil {
 		return r.mergeFailed(err)

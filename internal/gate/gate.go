@@ -36,6 +36,8 @@ type Options struct {
 	// Sole says that no other run can be at work on the same pull request or group,
 	// so that a pending status is known to be a dead run's.
 	Sole bool
+	// Turn, if set, waits until no other run is merging directly into base. GitHub cannot make a merge conditional on it.
+	Turn func(ctx context.Context, base string) (end func(), err error)
 }
 
 // Gate guards one repository from a clone of it. It is not for concurrent use.
@@ -49,11 +51,16 @@ type Gate struct {
 
 // New returns a gate whose git commands use the client's token.
 func New(workspace judge.Workspace, github *ghclient.Client, repo ghclient.Repo, options Options) *Gate {
-	workspace.Credentials = func(ctx context.Context) ([]gitrepo.Setting, error) {
+	workspace.Credentials = GitCredentials(github, repo)
+	return &Gate{Options: options, workspace: &workspace, github: github, repo: repo, writers: map[string]bool{}}
+}
+
+// GitCredentials returns what lets git reach a repository with the client's token.
+func GitCredentials(github *ghclient.Client, repo ghclient.Repo) func(context.Context) ([]gitrepo.Setting, error) {
+	return func(ctx context.Context) ([]gitrepo.Setting, error) {
 		token, err := github.Token(ctx, repo)
 		return gitrepo.TokenAuth(github.Endpoints().Web, token), err
 	}
-	return &Gate{Options: options, workspace: &workspace, github: github, repo: repo, writers: map[string]bool{}}
 }
 
 // Session is the gate under one snapshot of the rules.

@@ -71,6 +71,7 @@ func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err
 		if ruleErr != nil {
 			return verdicts, errors.Join(err, ruleErr)
 		}
+		verdict.Context = status.Context
 		verdict.Merge = report.Merge{Action: report.MergeNone, Reason: "the queue merges it once all its checks pass"}
 		verdicts = append(verdicts, verdict)
 		lasting, cancel := outlive(ctx)

@@ -145,7 +145,7 @@ func (r *pullRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err 
 		if ruleErr != nil {
 			return verdicts, errors.Join(err, ruleErr)
 		}
-		if ruling.Recorded {
+		if ruling.Title, ruling.Context = r.pull.Title, name; ruling.Recorded {
 			ruling.ReportURL = r.reportURL(service.Name, ruling.Result.ID)
 		}
 		err = errors.Join(err, r.publish(ctx, service, &ruling), r.writeEvidence(ruling))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
@@ -72,6 +73,12 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 	if err = errors.Join(err, r.withdraw(ctx)); err != nil || !allowed || !s.merges() || s.DryRun || r.pull.InQueue || r.pull.Draft {
 		return Refreshed{}, err
 	}
+	// A revert since the verdict must cost its trust first. A sweep has just looked.
+	if s.openPulls == nil {
+		if err := s.RecordOutcomes(ctx, nil); err != nil {
+			return Refreshed{}, err
+		}
+	}
 	m := r.merge(ctx)
 	if m.baseMoved {
 		if _, err := r.followBase(ctx); err != nil {
@@ -130,6 +137,10 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 		return false, false, err
 	}
 	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) {
+		return true, false, nil
+	}
+	// A run that died between the status and the comment has left the comment behind.
+	if own, _ := r.ownComment(service.Name); r.comments() && !r.DryRun && !strings.Contains(own.Body, now.Decision.EvalID) {
 		return true, false, nil
 	}
 	now, err = r.settle(ctx, service, view)

@@ -107,7 +107,7 @@ var fixedSettings = []Setting{
 // secrets that git has no use for.
 var withheld = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",
-	"AGE_KEY", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET",
+	"AGE_KEY", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET", "SIGIL_APP_CLIENT_SECRET", "SIGIL_DATABASE_URL",
 }
 
 // Command prepares a git command in r.

@@ -29,7 +29,8 @@ type Snapshot struct {
 }
 
 var (
-	errNoConfig = errors.New("no " + config.Path)
+	// ErrNoConfig is in Unconfigured if there is no file at all.
+	ErrNoConfig = errors.New("no " + config.Path)
 	errNoFile   = errors.New("no such file")
 	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
 )
@@ -43,7 +44,7 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 		return nil, fmt.Errorf("read the config: %w", err)
 	}
 	if errors.Is(err, errNoFile) {
-		err = hint.With(fmt.Errorf("%s has %w at %s", branch, errNoConfig, report.Short(commit)),
+		err = hint.With(fmt.Errorf("%s has %w at %s", branch, ErrNoConfig, report.Short(commit)),
 			"merge a config into the control branch; the gate never reads one from a pull request or a working tree")
 	}
 	if err == nil {
@@ -54,7 +55,9 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 		}
 	}
 	if err == nil && w.Restrict != nil {
-		err = w.Restrict(s.Config)
+		if err = w.Restrict(s.Config); err != nil {
+			s.Config.Ledger = config.Default().Ledger // a refused config must not name a remote
+		}
 	}
 	s.Unconfigured = err
 	return &Judge{w, s}, nil
@@ -83,8 +86,9 @@ func (s *Snapshot) ReadFile(ctx context.Context, path string, limit int64) ([]by
 // Services returns the services that a --service flag means. Without a config
 // that is one stand-in, so that the status can still say what is wrong.
 func (s *Snapshot) Services(flag string) ([]config.Service, error) {
-	if s.Unconfigured == nil {
-		return s.Config.Select(flag)
+	// A config that was only refused still names its statuses.
+	if services, err := s.Config.Select(flag); err == nil || s.Unconfigured == nil {
+		return services, err
 	}
 	if flag == "" {
 		return []config.Service{{StatusContext: "sigil"}}, nil

@@ -57,7 +57,7 @@ func (w *Workspace) WorkingTree(ctx context.Context, dir string) (_ *Judge, remo
 		remove()
 		return nil, nil, err
 	}
-	if errors.Is(j.Unconfigured, errNoConfig) {
+	if errors.Is(j.Unconfigured, ErrNoConfig) {
 		j.Unconfigured = hint.With(errors.New("the working tree has no "+config.Path), "run sigil-ci init, and check that git does not ignore the file")
 	}
 	return j, remove, nil

@@ -15,9 +15,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"filippo.io/age"
+	"github.com/cosmos/btcutil/bech32"
 
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
@@ -123,6 +125,16 @@ func (id *Identity) Successor() (*Identity, error) {
 		return nil, err
 	}
 	return Parse(next.FileText() + id.FileText())
+}
+
+// ForRepository derives the identity that an App uses for one repository. Sealed
+// files and stored ledgers depend on this derivation, so it never changes.
+func (id *Identity) ForRepository(repoID int64) (*Identity, error) {
+	secret, err := bech32.EncodeFromBase256("age-secret-key-", id.Hash("repository identity", strconv.FormatInt(repoID, 10)))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(strings.ToUpper(secret))
 }
 
 // Succeeds reports whether id is what Successor returned for old.

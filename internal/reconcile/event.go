@@ -10,9 +10,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
 )
 
-// payload is the little that is taken from an event. Everything that a decision
+// Payload is the little that is taken from an event. Everything that a decision
 // depends on is read from GitHub afresh, since an event can be old or replayed.
-type payload struct {
+type Payload struct {
 	Action      string `json:"action"`
 	PullRequest struct {
 		Number int `json:"number"`
@@ -34,7 +34,7 @@ type payload struct {
 	WorkflowRun commitOnBranch `json:"workflow_run"`
 	CheckSuite  commitOnBranch `json:"check_suite"`
 	CheckRun    struct {
-		HeadSHA    string         `json:"head_sha"`
+		commitOnBranch
 		CheckSuite commitOnBranch `json:"check_suite"`
 	} `json:"check_run"`
 	// SHA, State and Description are a status event's.
@@ -44,6 +44,8 @@ type payload struct {
 	// Ref is a push's.
 	Ref        string `json:"ref"`
 	Repository struct {
+		ID            int64  `json:"id"`
+		FullName      string `json:"full_name"`
 		DefaultBranch string `json:"default_branch"`
 	} `json:"repository"`
 }
@@ -53,19 +55,30 @@ type commitOnBranch struct {
 	HeadBranch string `json:"head_branch"`
 	// Event is what started a workflow run.
 	Event string `json:"event"`
+	App   struct {
+		ID int64 `json:"id"`
+	} `json:"app"`
 }
 
 // WorkFor returns the work that a webhook or an Actions event hints at. Its Kind is Nothing if there is none.
 func WorkFor(event string, body []byte) (Work, error) {
-	var p payload
+	var p Payload
 	if err := json.Unmarshal(body, &p); err != nil {
 		return Work{}, fmt.Errorf("read the %s event: %w", event, err)
 	}
+	return p.Work(event)
+}
+
+// Work is [WorkFor] for a body that has been decoded.
+func (p Payload) Work(event string) (Work, error) {
 	w := p.work(event)
 	return w, w.validate()
 }
 
-func (p payload) work(event string) Work {
+// CheckApp returns the App whose check the event is about, or 0.
+func (p Payload) CheckApp() int64 { return max(p.CheckRun.App.ID, p.CheckSuite.App.ID) }
+
+func (p Payload) work(event string) Work {
 	switch event {
 	case "pull_request", "pull_request_target":
 		return p.pullWork()
@@ -98,7 +111,7 @@ func (p payload) work(event string) Work {
 	return Work{}
 }
 
-func (p payload) pullWork() Work {
+func (p Payload) pullWork() Work {
 	switch {
 	case p.Action == "closed":
 		return Work{Kind: RecordOutcomes}
@@ -111,7 +124,7 @@ func (p payload) pullWork() Work {
 	return Work{}
 }
 
-func (p payload) checkWork() Work {
+func (p Payload) checkWork() Work {
 	on := p.CheckSuite
 	if p.CheckRun.HeadSHA != "" {
 		on = commitOnBranch{HeadSHA: p.CheckRun.HeadSHA, HeadBranch: p.CheckRun.CheckSuite.HeadBranch}

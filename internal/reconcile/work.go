@@ -70,9 +70,9 @@ func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 	case JudgePull, RefreshPull:
 		err = done.pull(ctx, g, w.Pull, w.Kind == JudgePull)
 	case JudgeCommit, RefreshCommit:
-		pulls, listErr := g.PullsAt(ctx, w.Commit)
-		for _, pull := range pulls {
-			err = errors.Join(err, done.pull(ctx, g, pull.Number, w.Kind == JudgeCommit))
+		parts, listErr := Split(ctx, g, w)
+		for _, part := range parts {
+			err = errors.Join(err, done.pull(ctx, g, part.Pull, part.Kind == JudgePull))
 		}
 		err = errors.Join(listErr, err)
 	default:

@@ -38,6 +38,13 @@ func (v Verdict) Markdown() string {
 	return b.String()
 }
 
+// Summary returns the report, short enough for a check run.
+func (v Verdict) Summary() string {
+	var b strings.Builder
+	v.writeMarkdown(&b, commentFailureBytes)
+	return b.String()
+}
+
 // Comment returns the pull request's comment: the report, and the same facts as JSON.
 func (v Verdict) Comment() (string, error) {
 	var b strings.Builder

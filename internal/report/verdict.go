@@ -13,11 +13,13 @@ import (
 // Verdict is all that is public about one service's decision on one change.
 type Verdict struct {
 	// Subject names the change for people, as in acme/api#42.
-	Subject  string
-	Result   result.Result
-	Decision decide.Decision
-	Mode     decide.Mode
-	Trust    trust.Standing
+	Subject string
+	// Title is the pull request's, and Context the name of its status. Neither is printed.
+	Title, Context string
+	Result         result.Result
+	Decision       decide.Decision
+	Mode           decide.Mode
+	Trust          trust.Standing
 	// DecideError says why deciding failed, if it did.
 	DecideError string
 	// NotAffected is true if the change touches none of the service's paths.

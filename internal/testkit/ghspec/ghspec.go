@@ -137,3 +137,6 @@ func checkQuery(body []byte) error {
 	}
 	return err
 }
+
+// Folder returns where GitHub's descriptions are, or "".
+func Folder() string { return folder }

@@ -18,6 +18,9 @@ func Skip(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// Full reports whether the long tests are to run at their full size, which takes too long for CI.
+func Full() bool { return os.Getenv("SIGIL_TEST_FULL") == "1" }
+
 // Program returns the path of a program that the test cannot do without.
 func Program(t testing.TB, name string) string {
 	t.Helper()

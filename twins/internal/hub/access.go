@@ -63,6 +63,8 @@ type Actor struct {
 	Grant *Grant
 	// App is set with Grant, and alone when an App speaks for itself with a JWT.
 	App *App
+	// Through is the App that a person signed in to, if this is its token for them.
+	Through *App
 }
 
 // Login names the actor, or is "".
@@ -84,6 +86,9 @@ func (h *Hub) Authenticate(token string) (Actor, error) {
 			return Actor{}, ErrBadCredentials
 		}
 		return Actor{Account: account}, nil
+	}
+	if strings.HasPrefix(token, "ghu_") {
+		return h.authenticateUser(token)
 	}
 	if strings.HasPrefix(token, "eyJ") {
 		return h.authenticateApp(token)
@@ -158,6 +163,10 @@ func (r *Repo) Authorize(a Actor, need Access) error {
 		return a.Grant.authorize(r, need)
 	case a.App != nil:
 		return ErrBadCredentials
+	case a.Through != nil && r.Private && a.Through.InstallationOn(r.Owner) == nil:
+		return ErrNotFound
+	case a.Through != nil && !a.Through.Permissions.Allow(need.Scope, need.Level):
+		return ErrIntegration
 	case a.Account == nil && need.Level == Write:
 		return ErrAnonymous
 	}

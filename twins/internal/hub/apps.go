@@ -23,6 +23,9 @@ type App struct {
 	Key           *rsa.PrivateKey
 	WebhookURL    string
 	WebhookSecret string
+	ClientSecret  string
+	// Callbacks are the addresses that a sign-in may return to.
+	Callbacks []string
 	// Site is the twin's address as the App's owner knows it, for URLs in webhooks.
 	Site          string
 	Installations []*Installation
@@ -74,7 +77,7 @@ func (h *Hub) RegisterApp(app *App, owners []string) (err error) {
 	if app.Key, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
 		return err
 	}
-	if app.WebhookSecret == "" {
+	if app.ClientSecret = rand.Text(); app.WebhookSecret == "" {
 		app.WebhookSecret = rand.Text()
 	}
 	h.mu.Lock()

@@ -25,11 +25,12 @@ type Hub struct {
 	Actions  *App
 	queueBot *Account
 
-	mu       sync.Mutex
-	accounts map[string]*Account // by lower-case login
-	repos    map[string]*Repo    // by lower-case name, former names included
-	apps     []*App
-	grants   map[string]*Grant // by token
+	mu              sync.Mutex
+	accounts        map[string]*Account // by lower-case login
+	repos           map[string]*Repo    // by lower-case name, former names included
+	apps            []*App
+	grants          map[string]*Grant // by token
+	codes, signedIn map[string]Code   // by code, and by user token
 }
 
 // ActionsAppID is the id of GitHub Actions on github.com, which rulesets name.
@@ -39,6 +40,7 @@ const ActionsAppID = 15368
 // notify with the event's repository locked.
 func New(ctx context.Context, dir string, now func() time.Time, notify func(Event)) *Hub {
 	h := &Hub{ctx: ctx, dir: dir, now: now, notify: notify, accounts: map[string]*Account{}, repos: map[string]*Repo{}, grants: map[string]*Grant{}}
+	h.codes, h.signedIn = map[string]Code{}, map[string]Code{}
 	h.lastID.Store(1000)
 	h.queueBot = h.account("github-merge-queue[bot]", Bot)
 	h.Actions = &App{
@@ -102,6 +104,12 @@ func NodeID(kind string, ids ...int64) string {
 		kind += fmt.Sprintf("_%d", id)
 	}
 	return kind
+}
+
+// EventScopes names the permission that an App needs to hear of each event.
+var EventScopes = map[string]string{
+	"pull_request": "pull_requests", "pull_request_review": "pull_requests", "issue_comment": "issues",
+	"merge_group": "merge_queues", "push": "contents", "status": "statuses", "check_run": "checks", "check_suite": "checks",
 }
 
 // Event is something that GitHub would send a webhook for. Which fields are set

@@ -135,21 +135,55 @@ func registerApp(c *call) (any, error) {
 		Name           string
 		Owners, Events []string
 		Permissions    hub.Permissions
-		WebhookURL     string `json:"webhook_url"`
-		WebhookSecret  string `json:"webhook_secret"`
+		WebhookURL     string   `json:"webhook_url"`
+		WebhookSecret  string   `json:"webhook_secret"`
+		Callbacks      []string `json:"callback_urls"`
 	}
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
 	app := &hub.App{
 		Name: cmp.Or(body.Name, "app"), Permissions: body.Permissions, Events: body.Events,
-		WebhookURL: body.WebhookURL, WebhookSecret: body.WebhookSecret, Site: c.site.Web,
+		WebhookURL: body.WebhookURL, WebhookSecret: body.WebhookSecret, Callbacks: body.Callbacks, Site: c.site.Web,
 	}
 	if err := c.hub.RegisterApp(app, body.Owners); err != nil {
 		return nil, err
 	}
+	return c.withSecrets(app).With(wire.Object{"installations": wire.Each(app.Installations, c.site.Installation)}), nil
+}
+
+func (c *call) withSecrets(app *hub.App) wire.Object {
 	key := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(app.Key)})
-	return c.site.App(app).With(wire.Object{
-		"pem": string(key), "webhook_secret": app.WebhookSecret, "installations": wire.Each(app.Installations, c.site.Installation),
-	}), nil
+	return c.site.App(app).With(wire.Object{"pem": string(key), "webhook_secret": app.WebhookSecret, "client_id": app.ClientID(), "client_secret": app.ClientSecret})
+}
+
+func convertManifest(c *call) (any, error) {
+	code, ok := c.hub.Redeem(c.params["code"])
+	if !ok || code.User != nil {
+		return nil, hub.ErrNotFound
+	}
+	return c.withSecrets(code.App), nil
+}
+
+func signedIn(serve func(*call, *hub.App) (any, error)) handler {
+	return func(c *call) (any, error) {
+		if c.actor.Through == nil {
+			return nil, hub.Refuse(http.StatusForbidden, "You must authenticate with an access token authorized to a GitHub App in order to list installations")
+		}
+		return serve(c, c.actor.Through)
+	}
+}
+
+func listUserInstallations(c *call, app *hub.App) (any, error) {
+	return wire.Object{"total_count": len(app.Installations), "installations": page(c, app.Installations, c.site.Installation)}, nil
+}
+
+func listUserInstallationRepos(c *call, app *hub.App) (any, error) {
+	repos := slices.DeleteFunc(c.hub.Repos(), func(r *hub.Repo) bool {
+		r.Lock()
+		defer r.Unlock()
+		installation := app.InstallationOn(r.Owner)
+		return installation == nil || installation.ID != c.id("id") || r.Authorize(c.actor, hub.Reading("metadata")) != nil
+	})
+	return wire.Object{"total_count": len(repos), "repositories": page(c, repos, c.lockedRepo)}, nil
 }

@@ -64,6 +64,9 @@ var routes = sync.OnceValue(func() []route {
 		inRepo("GET /rules/branches/{branch...}", metadata, listBranchRules),
 
 		on("GET /user", getViewer),
+		on("GET /user/installations", signedIn(listUserInstallations)),
+		on("GET /user/installations/{id}/repositories", signedIn(listUserInstallationRepos)),
+		on("POST /app-manifests/{code}/conversions", convertManifest),
 		on("GET /users/{login}", getUser),
 		on("GET /rate_limit", getRateLimit),
 		on("GET /app", asApp(getApp)),

@@ -69,17 +69,11 @@ func (s *Sender) Log() []Delivery {
 	return append([]Delivery{}, s.log...)
 }
 
-// scopes names the permission that an App needs to hear of each event.
-var scopes = map[string]string{
-	"pull_request": "pull_requests", "pull_request_review": "pull_requests", "issue_comment": "issues",
-	"merge_group": "merge_queues", "push": "contents", "status": "statuses", "check_run": "checks",
-}
-
 // Announce queues an event for each of the apps that should hear of it.
 func (s *Sender) Announce(apps []*hub.App, e hub.Event) {
 	for _, app := range apps {
 		installation := app.InstallationOn(e.Repo.Owner)
-		subscribed := app.Permissions.Allow(scopes[e.Name], hub.Read) && (len(app.Events) == 0 || slices.Contains(app.Events, e.Name))
+		subscribed := app.Permissions.Allow(hub.EventScopes[e.Name], hub.Read) && (len(app.Events) == 0 || slices.Contains(app.Events, e.Name))
 		if app.WebhookURL == "" || installation == nil || !subscribed || e.Action == "rerequested" && e.CheckRun.App != app {
 			continue
 		}

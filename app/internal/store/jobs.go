@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+)
+
+// Discover is the kind of work that lists the App's repositories, and has each swept.
+const Discover reconcile.Kind = "discover"
+
+// maxAttempts spreads over a few minutes. What still fails is left to the sweep.
+const maxAttempts = 5
+
+// Job is work in one repository. It is stored, so fields may be added but never changed.
+type Job struct {
+	RepoID int64          `json:"repo_id"`
+	Repo   string         `json:"repo"`
+	Work   reconcile.Work `json:"work"`
+	// Subject is what the job claims while it runs.
+	Subject string `json:"subject"`
+	// Rerun is true if a person pressed a check run's button, and waits for a new run.
+	Rerun bool `json:"rerun,omitempty"`
+	// Delay is how long the job waits before it is due.
+	Delay time.Duration `json:"-"`
+}
+
+// NewJob returns the job for some work.
+func NewJob(repoID int64, repo string, work reconcile.Work) Job {
+	return Job{RepoID: repoID, Repo: repo, Work: work, Subject: fmt.Sprint(repoID, "/", work.Subject())}
+}
+
+// Kind names the job to River.
+func (Job) Kind() string { return "sigil_work" }
+
+// InsertOpts puts merge groups first: each holds up all that is queued behind it.
+func (j Job) InsertOpts() river.InsertOpts {
+	if j.Work.Kind == reconcile.JudgeGroup {
+		return river.InsertOpts{Priority: 1, MaxAttempts: maxAttempts}
+	}
+	return river.InsertOpts{Priority: 2, MaxAttempts: maxAttempts}
+}
+
+// Add stores jobs. They are committed when it returns.
+func (s *Store) Add(ctx context.Context, jobs ...Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	params := make([]river.InsertManyParams, len(jobs))
+	for i, job := range jobs {
+		if params[i].Args = job; job.Delay > 0 {
+			params[i].InsertOpts = &river.InsertOpts{ScheduledAt: time.Now().Add(job.Delay)}
+		}
+	}
+	_, err := s.inserter.InsertMany(ctx, params)
+	return err
+}
+
+// The statements below work on River's own table, for what its API has no call for.
+const (
+	waiting = `state IN ('available', 'scheduled', 'retryable')`
+	ofRepo  = `CAST(args->>'repo_id' AS BIGINT) = $1`
+)
+
+// Absorb drops the waiting jobs that a job about to start makes needless, since it will
+// read GitHub after their events. This is how pushes to one pull request coalesce.
+func (s *Store) Absorb(ctx context.Context, job Job) error {
+	_, err := s.exec(ctx, `DELETE FROM river_job WHERE `+waiting+` AND args->>'subject' = $1 AND args->'work'->>'kind' IN ($2, $3) AND args->>'rerun' IS NULL`,
+		job.Subject, string(job.Work.Kind), string(reconcile.RefreshPull))
+	return err
+}
+
+// Yield moves a repository's due jobs behind everybody else's, so that repositories take turns.
+func (s *Store) Yield(ctx context.Context, repoID int64) error {
+	_, err := s.exec(ctx, `UPDATE river_job SET scheduled_at = `+s.now+` WHERE id IN (SELECT id FROM river_job WHERE state = 'available' AND scheduled_at < `+s.now+` AND `+ofRepo+s.skipLocked()+`)`, repoID)
+	return err
+}
+
+// skipLocked keeps two workers' updates of many rows from deadlocking.
+func (s *Store) skipLocked() string {
+	if s.pool == nil {
+		return ""
+	}
+	return " FOR UPDATE SKIP LOCKED"
+}
+
+// Newest returns the id of the latest unfinished job on a subject.
+func (s *Store) Newest(ctx context.Context, subject string) (id int64, _ error) {
+	err := s.DB.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM river_job WHERE (`+waiting+` OR state = 'running') AND args->>'subject' = $1`, subject).Scan(&id)
+	return id, err
+}
+
+// Backlog counts the jobs that wait and that run.
+func (s *Store) Backlog(ctx context.Context) (waits, runs int, _ error) {
+	err := s.DB.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM river_job WHERE `+waiting+`), (SELECT count(*) FROM river_job WHERE state = 'running')`).Scan(&waits, &runs)
+	return waits, runs, err
+}
+
+// Unfinished is a job that waits or runs.
+type Unfinished struct {
+	Job
+	// State is River's word for it.
+	State   string
+	Attempt int
+}
+
+// Unfinished lists up to 100 of a repository's jobs, the running ones first.
+func (s *Store) Unfinished(ctx context.Context, repoID int64) ([]Unfinished, error) {
+	return list(ctx, s, func(u *Unfinished) []any { return []any{jsonColumn{&u.Job}, &u.State, &u.Attempt} },
+		`SELECT `+s.argsAsText()+`, CAST(state AS TEXT), attempt FROM river_job WHERE (`+waiting+` OR state = 'running') AND `+ofRepo+` ORDER BY state <> 'running', priority, id LIMIT 100`, repoID)
+}
+
+func (s *Store) argsAsText() string {
+	if s.pool == nil {
+		return "json(args)"
+	}
+	return "args::text"
+}
+
+type jsonColumn struct{ job *Job }
+
+func (c jsonColumn) Scan(text any) error { return json.Unmarshal(fmt.Appendf(nil, "%s", text), c.job) }

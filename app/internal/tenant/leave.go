@@ -1,0 +1,78 @@
+package tenant
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+)
+
+// The settings that reach beyond a sandbox, as the operator names them.
+const (
+	exec        = "exec"
+	origins     = "origins"
+	external    = "external"
+	hostNetwork = "host-network"
+	noIsolation = "no-isolation"
+	toolchains  = "toolchains"
+)
+
+// Allowances lists all that an operator can allow.
+var Allowances = []string{exec, origins, external, hostNetwork, noIsolation, toolchains}
+
+// Leave is what the operator allows every repository.
+type Leave struct {
+	Allowed []string
+	// Env holds the only variables that `from =` can read.
+	Env map[string]string
+}
+
+func (l Leave) lookupEnv(name string) (string, bool) {
+	value, ok := l.Env[name]
+	return value, ok
+}
+
+// restrict refuses a config that asks for more than is allowed.
+func (l Leave) restrict(c *config.Config) (refusal error) {
+	refuse := func(setting, flag string) {
+		if refusal == nil {
+			refusal = hint.With(fmt.Errorf("this App does not allow %s", setting), "remove it from "+config.Path+", or ask the App's operator for "+flag)
+		}
+	}
+	check := func(asked bool, allowance, setting string) {
+		if asked && !slices.Contains(l.Allowed, allowance) {
+			refuse(setting, "--allow "+allowance)
+		}
+	}
+	checkEnv := func(env config.Env) {
+		for _, name := range env.Resolve(l.lookupEnv).Missing {
+			refuse(fmt.Sprintf("from = %q", name), "--allow-env "+name)
+		}
+	}
+	if c.Ledger.Remote != judge.Origin {
+		// It could be a path on this machine, and the token is good for no other repository.
+		return hint.With(fmt.Errorf("the App keeps a ledger only in its own repository, not at %q", c.Ledger.Remote), "remove remote from [ledger]")
+	}
+	if !slices.Contains(l.Allowed, exec) {
+		c.Eval.DeniedCapabilities = append(slices.Clone(c.Eval.DeniedCapabilities), exec)
+	}
+	check(len(c.Eval.AllowedOrigins)+len(c.Eval.Services) > 0, origins, "allowed_origins or services in [eval]")
+	checkEnv(c.Scenario.Env)
+	for _, name := range c.ServiceNames() {
+		service, err := c.Service(name)
+		if err != nil {
+			return err
+		}
+		d := service.Deploy
+		checkEnv(d.BuildEnv)
+		check(d.Backend == config.BackendExternal, external, `backend = "external"`)
+		check(d.Network == config.NetworkHost, hostNetwork, `network = "host"`)
+		check(d.Isolation == config.IsolationNone, noIsolation, `isolation = "none"`)
+		// The one runs on the host, and the other shows any of its folders.
+		check(!slices.Contains([]string{"", "docker compose", "docker-compose"}, d.Compose.Command), noIsolation, "a compose_command of its own")
+		check(len(d.Toolchains) > 0, toolchains, "toolchains")
+	}
+	return refusal
+}

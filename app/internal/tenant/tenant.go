@@ -1,0 +1,105 @@
+// Package tenant keeps repositories apart from each other and from the host: each
+// has its own identity, clone and cache, and a config that may ask only for what
+// the operator allows.
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+	"github.com/sigil-ci/sigil-ci/internal/sandbox"
+)
+
+// ErrNotServed means that a repository is gone, has another owner, or is not the one that had its name.
+var ErrNotServed = errors.New("the repository is not served")
+
+const (
+	cloneDir = "clone.git"
+	cacheDir = "cache"
+)
+
+// Host is what all tenants of one process share.
+type Host struct {
+	// Dir holds a folder for each repository, named by its id.
+	Dir    string
+	GitHub *ghclient.Client
+	Master *keys.Identity
+	Owners []string
+	Leave  Leave
+	// Hidden lists what no side may see.
+	Hidden  []string
+	Version string
+	Now     func() time.Time
+
+	// folders maps each id to the *folderLock of its folder.
+	folders sync.Map
+}
+
+// folderLock is held for reading by each user of a folder, and for writing by housekeeping.
+type folderLock struct {
+	sync.RWMutex
+	creating sync.Mutex
+}
+
+func (h *Host) lockOf(id int64) *folderLock {
+	lock, _ := h.folders.LoadOrStore(id, &folderLock{})
+	return lock.(*folderLock)
+}
+
+// Serves reports whether an owner is listed.
+func (h *Host) Serves(owner string) bool {
+	return slices.ContainsFunc(h.Owners, func(listed string) bool { return strings.EqualFold(listed, owner) })
+}
+
+// Tenant is one repository's workspace. Close it after use.
+type Tenant struct {
+	ghclient.Repository
+	Workspace judge.Workspace
+	Close     func()
+}
+
+// Enter opens the workspace of the repository with this name and id. A name can
+// pass to another repository, so GitHub is asked before any key is derived.
+func (h *Host) Enter(ctx context.Context, name ghclient.Repo, id int64) (*Tenant, error) {
+	repo, err := h.GitHub.Repository(ctx, name)
+	if errors.Is(err, ghclient.ErrNotFound) || err == nil && (repo.ID != id || !h.Serves(repo.Repo.Owner)) {
+		return nil, fmt.Errorf("%s: %w", name, ErrNotServed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	identity, err := h.Master.ForRepository(id)
+	if err != nil {
+		return nil, err
+	}
+	lock, dir := h.lockOf(id), filepath.Join(h.Dir, strconv.FormatInt(id, 10))
+	lock.RLock()
+	lock.creating.Lock()
+	clone, err := judge.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+repo.Repo.String()+".git")
+	lock.creating.Unlock()
+	if err == nil {
+		err = os.Chtimes(dir, time.Time{}, time.Now()) // housekeeping removes the least recently used
+	}
+	if err != nil {
+		lock.RUnlock()
+		return nil, err
+	}
+	return &Tenant{Repository: repo, Close: lock.RUnlock, Workspace: judge.Workspace{
+		Repo: clone, OwnsClone: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Identity: identity,
+		Now: h.Now, Restrict: h.Leave.restrict, Version: h.Version,
+		Host: eval.Host{CacheDir: filepath.Join(dir, cacheDir), Hidden: h.Hidden, LookupEnv: h.Leave.lookupEnv, ProbeSandbox: sandbox.Probe, Progress: func(string) {}},
+	}}, nil
+}

@@ -1,0 +1,142 @@
+package ghclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/google/go-github/v93/github"
+)
+
+func restRepository(r *github.Repository) Repository {
+	return Repository{Repo: Repo{Owner: r.GetOwner().GetLogin(), Name: r.GetName()}, ID: r.GetID(), DefaultBranch: r.GetDefaultBranch()}
+}
+
+// Installed lists the repositories that the App is installed on, among the owners that
+// wanted accepts. Archived repositories and suspended installations are left out.
+func (c *Client) Installed(ctx context.Context, wanted func(owner string) bool) (repos []Repository, _ error) {
+	app, ok := c.credentials.(*installations)
+	if !ok {
+		return nil, errors.New("only a GitHub App has installations")
+	}
+	var ids []int64
+	err := c.restPages(ctx, operation{global: true, what: "list the App's installations"}, func(_ session, page github.ListOptions) (*github.Response, error) {
+		list, resp, err := app.api.Apps.ListInstallations(ctx, &page)
+		for _, installation := range list {
+			if installation.SuspendedAt == nil && wanted(installation.GetAccount().GetLogin()) {
+				ids = append(ids, installation.GetID())
+			}
+		}
+		return resp, err
+	})
+	for _, id := range ids {
+		var own session
+		op := operation{global: true, what: fmt.Sprint("list the repositories of installation ", id)}
+		err = errors.Join(err, c.restPages(ctx, op, func(_ session, page github.ListOptions) (*github.Response, error) {
+			if own.rest == nil {
+				namesOnly := &github.InstallationTokenOptions{Permissions: &github.InstallationPermissions{Metadata: new("read")}}
+				token, _, err := app.api.Apps.CreateInstallationToken(ctx, id, namesOnly)
+				if err == nil {
+					own, err = c.newSession(token.GetToken())
+				}
+				if err != nil {
+					return nil, err
+				}
+			}
+			list, resp, err := own.rest.Apps.ListRepos(ctx, &page)
+			repos = appendActive(repos, list.GetRepositories())
+			return resp, err
+		}))
+	}
+	return repos, err
+}
+
+func appendActive(repos []Repository, listed []*github.Repository) []Repository {
+	for _, r := range listed {
+		if !r.GetArchived() {
+			repos = append(repos, restRepository(r))
+		}
+	}
+	return repos
+}
+
+// Login returns whose token the client has. Only a person's token has an answer.
+func (c *Client) Login(ctx context.Context) (login string, _ error) {
+	err := c.call(ctx, operation{global: true, what: "read the token's user"}, func(s session) error {
+		user, _, err := s.rest.Users.Get(ctx, "")
+		login = user.GetLogin()
+		return err
+	})
+	return login, err
+}
+
+// Visible lists the repositories of an App that a person can read. It needs the token that the App's sign-in gave them.
+func (c *Client) Visible(ctx context.Context) (repos []Repository, _ error) {
+	op := operation{global: true, what: "list your repositories"}
+	var installed []*github.Installation
+	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+		list, resp, err := s.rest.Apps.ListUserInstallations(ctx, &page)
+		installed = append(installed, list...)
+		return resp, err
+	})
+	for _, installation := range installed {
+		if installation.SuspendedAt != nil {
+			continue
+		}
+		err = errors.Join(err, c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+			list, resp, err := s.rest.Apps.ListUserRepos(ctx, installation.GetID(), &page)
+			repos = appendActive(repos, list.GetRepositories())
+			return resp, err
+		}))
+	}
+	return repos, err
+}
+
+// Access returns a repository and the access that the token's own user has to it.
+// One that they cannot read gives [ErrNotFound].
+func (c *Client) Access(ctx context.Context, repo Repo) (found Repository, permission Permission, _ error) {
+	err := c.call(ctx, operation{repo: repo, what: "read " + repo.String(), needs: needMetadata}, func(s session) error {
+		r, _, err := s.rest.Repositories.Get(ctx, repo.Owner, repo.Name)
+		if err != nil {
+			return err
+		}
+		switch found, permission = restRepository(r), PermissionRead; {
+		case r.GetPermissions().GetAdmin():
+			permission = PermissionAdmin
+		case r.GetPermissions().GetPush():
+			permission = PermissionWrite
+		}
+		return nil
+	})
+	return found, permission, err
+}
+
+// CreatedApp is a new GitHub App, with the secrets that GitHub shows only once.
+type CreatedApp struct {
+	ID int64
+	// URL is its page, below which /installations/new installs it.
+	URL                                               string
+	PrivateKey, WebhookSecret, ClientID, ClientSecret string
+}
+
+// CompleteManifest trades the code from GitHub's manifest flow for the App that it created.
+func CompleteManifest(ctx context.Context, apiURL, code string) (created CreatedApp, _ error) {
+	c, err := New(Options{APIURL: apiURL, Token: "unused"})
+	if err != nil {
+		return created, err
+	}
+	anonymous, err := c.newREST(c.wire)
+	if err != nil {
+		return created, err
+	}
+	err = c.call(ctx, operation{global: true, what: "fetch the new App's credentials"}, func(session) error {
+		app, _, err := anonymous.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
+		created = CreatedApp{app.GetID(), app.GetHTMLURL(), app.GetPEM(), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}
+		if err == nil && (created.ID == 0 || created.PrivateKey == "") {
+			return incomplete()
+		}
+		return err
+	})
+	return created, err
+}

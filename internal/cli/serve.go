@@ -1,0 +1,221 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/sigil-ci/sigil-ci/app"
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+	"github.com/sigil-ci/sigil-ci/internal/setup"
+)
+
+// appFolders are the flags that say where the App's files are.
+type appFolders struct{ data, credentials string }
+
+func (f *appFolders) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.data, "data-dir", "", "the App's own folder (required)")
+	cmd.Flags().StringVar(&f.credentials, "credentials", "", "the folder of the App's credentials (default: credentials in the data folder)")
+}
+
+func (in *invocation) appSettings(cmd *cobra.Command, f appFolders) (*setup.Settings, error) {
+	if f.data == "" {
+		return nil, usageError(cmd, errors.New("--data-dir is needed"))
+	}
+	dir, err := filepath.Abs(in.path(cmp.Or(f.credentials, filepath.Join(f.data, "credentials"))))
+	return &setup.Settings{Getenv: in.getenv, Dir: dir}, err
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	return listener, hint.With(err, "give "+flag+" a free address, such as 127.0.0.1:8080")
+}
+
+// serveFlags are the options that need work before the App can take them.
+type serveFlags struct {
+	appFolders
+	listen, metrics, maxDisk string
+	variables                []string
+	role, level              *choice
+}
+
+func (in *invocation) serveCommand() *cobra.Command {
+	f, o := serveFlags{role: newChoice("all", "web", "worker"), level: newChoice("info", "debug", "warn", "error")}, app.Options{Version: version(), Now: in.Now}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gate as a GitHub App",
+		Long: `Take GitHub's webhooks at /webhook, judge pull requests, and show the pages. It reads what
+app setup saved, or SIGIL_APP_ID, SIGIL_APP_PRIVATE_KEY, SIGIL_WEBHOOK_SECRET and AGE_KEY.
+It logs JSON lines to standard error, and drains on SIGTERM.`,
+		Example: `  sigil-ci serve --data-dir /var/lib/sigil --listen :8080 --owner acme
+  sigil-ci serve --data-dir /var/lib/sigil --role worker --database-url postgres://sigil@db/sigil`,
+		Args: takes(),
+	}
+	f.register(cmd)
+	flags, apiURL := cmd.Flags(), apiURLFlag(cmd)
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the address for webhooks, pages and health")
+	flags.StringVar(&f.metrics, "metrics-listen", "", "a separate address for /metrics (default: none)")
+	flags.StringSliceVar(&o.Owners, "owner", nil, "a user or organisation to serve (default: $"+setup.Owners+")")
+	flags.StringVar(&o.PublicURL, "public-url", "", "where people reach the pages (default: $"+setup.PublicURL+")")
+	flags.StringVar(&o.DatabaseURL, "database-url", "", "PostgreSQL's address (default: $"+setup.DatabaseURL+", else SQLite in the data folder)")
+	flags.Var(f.role, "role", "the part that this process plays")
+	flags.IntVar(&o.Workers, "workers", 0, "how many jobs run at once (default: half the processors, at least 2)")
+	flags.DurationVar(&o.SweepInterval, "sweep-interval", app.DefaultSweepInterval, "how often every repository is swept")
+	flags.DurationVar(&o.Drain, "drain", app.DefaultDrain, "how long running jobs get after SIGTERM")
+	flags.StringVar(&f.maxDisk, "max-disk", humanize.IBytes(app.DefaultMaxDisk), "the limit on clones and build caches")
+	flags.StringSliceVar(&o.Allow, "allow", nil, "let repositories use: "+strings.Join(app.Allowances(), ", "))
+	flags.StringSliceVar(&f.variables, "allow-env", nil, "a variable that every repository's config may read")
+	flags.Var(f.level, "log-level", "the least that is logged")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		o.APIURL = *apiURL
+		if err := in.completeServe(cmd, f, &o); err != nil {
+			return err
+		}
+		var err error
+		if o.Listener, err = listen("--listen", f.listen); err != nil {
+			return err
+		}
+		defer o.Listener.Close()
+		if f.metrics != "" {
+			if o.Metrics, err = listen("--metrics-listen", f.metrics); err != nil {
+				return err
+			}
+			defer o.Metrics.Close()
+		}
+		return app.Serve(cmd.Context(), o)
+	}
+	return cmd
+}
+
+func (in *invocation) completeServe(cmd *cobra.Command, f serveFlags, o *app.Options) error {
+	settings, err := in.appSettings(cmd, f.appFolders)
+	if err != nil {
+		return err
+	}
+	o.DataDir, o.Hidden, o.Role = in.path(f.data), []string{settings.Dir}, app.Role(f.role.value)
+	o.APIURL, o.PublicURL = cmp.Or(o.APIURL, settings.Get(setup.APIURL)), cmp.Or(o.PublicURL, settings.Get(setup.PublicURL))
+	if o.DatabaseURL = cmp.Or(o.DatabaseURL, settings.Get(setup.DatabaseURL)); len(o.Owners) == 0 {
+		o.Owners = strings.Fields(strings.ReplaceAll(settings.Get(setup.Owners), ",", " "))
+	}
+	if o.Credentials, err = settings.Credentials(); err != nil {
+		return err
+	}
+	limit, err := humanize.ParseBytes(f.maxDisk)
+	if o.MaxDisk = int64(limit); err != nil || o.MaxDisk <= 0 {
+		return usageError(cmd, fmt.Errorf("--max-disk %q is not a size, such as 50GB", f.maxDisk))
+	}
+	o.Env = map[string]string{}
+	for _, name := range f.variables {
+		var set bool
+		if o.Env[name], set = in.LookupEnv(name); !set || config.IsGateSecret(name) {
+			return usageError(cmd, fmt.Errorf("--allow-env %s names a variable that is not set, or is the App's own secret", name))
+		}
+	}
+	var level slog.Level
+	err = level.UnmarshalText([]byte(f.level.value))
+	o.Log = slog.New(slog.NewJSONHandler(in.Stderr, &slog.HandlerOptions{Level: level}))
+	return err
+}
+
+func (in *invocation) appCommand() *cobra.Command {
+	return group("app", "Set up the GitHub App", in.appSetupCommand(), in.appKeysCommand())
+}
+
+func (in *invocation) appSetupCommand() *cobra.Command {
+	var (
+		folders appFolders
+		wanted  setup.NewApp
+		address string
+	)
+	cmd := &cobra.Command{
+		Use:     "setup --owner LOGIN --public-url URL --data-dir DIR",
+		Short:   "Create the App on GitHub, and save its credentials",
+		Long:    "Create the App through GitHub's manifest flow, with the least permissions that it needs. It takes a browser.",
+		Example: "  sigil-ci app setup --owner acme --public-url https://sigil.example.com --data-dir /var/lib/sigil",
+		Args:    takes(),
+	}
+	folders.register(cmd)
+	apiURL := apiURLFlag(cmd)
+	cmd.Flags().StringVar(&wanted.Owner, "owner", "", "the organisation that will own the App (required)")
+	cmd.Flags().BoolVar(&wanted.Personal, "personal", false, "the owner is you, and not an organisation")
+	cmd.Flags().StringVar(&wanted.Name, "name", "", "the App's name, which must be new on GitHub (default: sigil-ci-OWNER)")
+	cmd.Flags().StringVar(&wanted.PublicURL, "public-url", "", "where GitHub and people will reach serve (required)")
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "the address for your browser to open")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := in.appSettings(cmd, folders)
+		if err != nil {
+			return err
+		}
+		if _, err := ghclient.ParseRepo(wanted.Owner + "/x"); err != nil {
+			return usageError(cmd, errors.New("--owner needs a login, such as acme"))
+		}
+		if wanted.PublicURL, err = app.ParsePublicURL(wanted.PublicURL); err != nil {
+			return fmt.Errorf("--public-url: %w", err)
+		}
+		wanted.Dir, wanted.APIURL, wanted.Name = settings.Dir, cmp.Or(*apiURL, in.getenv(setup.APIURL)), cmp.Or(wanted.Name, fmt.Sprintf("sigil-ci-%.25s", wanted.Owner))
+		listener, err := listen("--listen", address)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		install, err := wanted.Create(cmd.Context(), listener, func(page string) {
+			fmt.Fprintln(in.Stdout, "Open this in a browser that is signed in to GitHub:\n ", page)
+		})
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(in.Stdout, "\nThe credentials are in %s. Back up %s there: every repository's keys come from it.\n\n1. Install the App: %s\n2. Start it: sigil-ci serve --data-dir %s\n",
+			settings.Dir, keys.Variable, install, setup.ShellWord(folders.data))
+		return nil
+	}
+	return cmd
+}
+
+func (in *invocation) appKeysCommand() *cobra.Command {
+	var folders appFolders
+	cmd := &cobra.Command{
+		Use:     "keys OWNER/REPO",
+		Short:   "Print the App's public keys for a repository, as lines for its config",
+		Example: "  sigil-ci app keys acme/api --data-dir /var/lib/sigil",
+		Args:    takes("a repository, such as acme/api"),
+	}
+	folders.register(cmd)
+	apiURL := apiURLFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		settings, err := in.appSettings(cmd, folders)
+		if err != nil {
+			return err
+		}
+		name, nameErr := ghclient.ParseRepo(args[0])
+		credentials, err := settings.Credentials()
+		if err = cmp.Or(nameErr, err); err != nil {
+			return err
+		}
+		master, keyErr := keys.Parse(credentials.MasterKey)
+		github, err := ghclient.New(ghclient.Options{APIURL: cmp.Or(*apiURL, settings.Get(setup.APIURL)), AppID: credentials.AppID, PrivateKey: []byte(credentials.PrivateKey)})
+		if err = cmp.Or(keyErr, err); err != nil {
+			return err
+		}
+		repo, err := github.Repository(cmd.Context(), name)
+		if err != nil {
+			return err
+		}
+		id, err := master.ForRepository(repo.ID)
+		if err == nil {
+			fmt.Fprintf(in.Stdout, "[keys]\napp = %q\n\n[ledger.signers]\napp = %q\n", id.Recipient(), judge.SignerOf(id))
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/keys"
+)
+
+// installation is an App on the world's twin, served by real processes: one on
+// SQLite, or one web process and two workers on PostgreSQL.
+type installation struct {
+	*world
+	// front is the public address. It outlives the processes behind it.
+	front     string
+	web       atomic.Pointer[url.URL]
+	processes []*process
+	// insistent makes the front repeat each delivery until it is acknowledged.
+	insistent atomic.Bool
+	dir       string
+	settings  files
+}
+
+type process struct {
+	*running
+	args    []string
+	address string
+}
+
+// newInstallation creates the App but starts no process.
+func newInstallation(t testing.TB) *installation {
+	in := &installation{world: newWorld(t, files{"README.md": "This repository does not use the gate."}), dir: t.TempDir()}
+	in.web.Store(&url.URL{})
+	proxy := &httputil.ReverseProxy{
+		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(in.web.Load()); r.Out.Host = r.In.Host },
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	}
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !in.insistent.Load() {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		for reply := httptest.NewRecorder(); t.Context().Err() == nil; reply = httptest.NewRecorder() {
+			again := r.Clone(t.Context())
+			again.Body = io.NopCloser(bytes.NewReader(body))
+			if proxy.ServeHTTP(reply, again); reply.Code < http.StatusMultipleChoices {
+				return
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+	}))
+	t.Cleanup(front.Close)
+	in.front = front.URL
+	var app struct {
+		ID            int64
+		PEM           string
+		WebhookSecret string `json:"webhook_secret"`
+		ClientID      string `json:"client_id"`
+		ClientSecret  string `json:"client_secret"`
+	}
+	in.api("maintainer", "POST", "/__twin/apps", fmt.Sprintf(`{"name": "gate", "owners": ["acme", "stranger"], "webhook_url": "%[1]s/webhook", "callback_urls": ["%[1]s/auth/callback"],
+		"permissions": {"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read"}}`, in.front), &app)
+	in.settings = files{
+		"SIGIL_APP_ID": fmt.Sprint(app.ID), "SIGIL_APP_PRIVATE_KEY": app.PEM, "SIGIL_WEBHOOK_SECRET": app.WebhookSecret,
+		"SIGIL_APP_CLIENT_ID": app.ClientID, "SIGIL_APP_CLIENT_SECRET": app.ClientSecret,
+	}
+	return in
+}
+
+// serve starts the processes. database is "" for SQLite.
+func (in *installation) serve(database string, flags ...string) {
+	in.t.Helper()
+	roles := [][]string{{"--workers", "2"}}
+	if database != "" {
+		shared := func(role string) []string {
+			return []string{"--role", role, "--workers", "1", "--database-url", database}
+		}
+		roles = [][]string{shared("web"), shared("worker"), shared("worker")}
+	}
+	allow := "toolchains" + map[bool]string{true: ",no-isolation"}[noSandbox != nil]
+	in.processes = nil
+	for i, role := range roles {
+		common := []string{"serve", "--listen", "127.0.0.1:0", "--owner", "acme", "--public-url", in.front, "--allow", allow, "--data-dir", filepath.Join(in.dir, fmt.Sprint(i))}
+		in.processes = append(in.processes, &process{args: slices.Concat(common, role, flags)})
+		in.launch(i)
+	}
+	for i := range roles {
+		in.awaitUp(i)
+	}
+}
+
+func (in *installation) launch(i int) {
+	plain, p := in.env, in.processes[i]
+	in.env = files(plain).with(in.settings)
+	defer func() { in.env = plain }()
+	run := in.start(p.args...)
+	p.running = run
+	in.t.Cleanup(func() {
+		_ = run.Process.Kill()
+		if _ = run.Wait(); in.t.Failed() {
+			log := run.stderr.String()
+			in.t.Logf("process %d ends with:\n%s", i, log[max(0, len(log)-3000):])
+		}
+	})
+}
+
+func (in *installation) awaitUp(i int) {
+	in.t.Helper()
+	p := in.processes[i]
+	if p.address = "http://" + p.await(`"msg":"serving","listen":"(.*?)"`); i == 0 {
+		in.web.Store(must(url.Parse(p.address)))
+	}
+}
+
+// stop ends every process with SIGTERM, and returns their logs.
+func (in *installation) stop() (logs string) {
+	in.t.Helper()
+	for _, p := range in.processes {
+		if err := p.Process.Signal(syscall.SIGTERM); err != nil {
+			in.t.Fatal(err)
+		}
+	}
+	for _, p := range in.processes {
+		logs += p.wait().wantExit(0).stderr
+	}
+	in.web.Store(&url.URL{}) // its port may go to somebody else
+	return logs
+}
+
+// identityOf returns the App's identity for a repository.
+func (in *installation) identityOf(repo *world) *keys.Identity {
+	var described struct{ ID int64 }
+	repo.api("maintainer", "GET", "~", "", &described)
+	return must(in.identity.ForRepository(described.ID))
+}
+
+// deliver posts a body with the right signature, and returns the status.
+func (in *installation) deliver(event, contentType, body string) int {
+	mac := hmac.New(sha256.New, []byte(in.settings["SIGIL_WEBHOOK_SECRET"]))
+	mac.Write([]byte(body))
+	request := must(http.NewRequest(http.MethodPost, in.front+"/webhook", strings.NewReader(body)))
+	request.Header = http.Header{"Content-Type": {contentType}, "X-Github-Event": {event}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}
+	status, _ := fetch(http.DefaultClient, request)
+	return status
+}
+
+func fetch(client *http.Client, request *http.Request) (status int, body string) {
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body) // what is cut short fails the test's own check
+	return response.StatusCode, string(text)
+}
+
+func get(client *http.Client, address string) (status int, body string) {
+	return fetch(client, must(http.NewRequest(http.MethodGet, address, nil)))
+}
+
+// eventually waits until a reading is as wanted.
+func eventually(t testing.TB, within time.Duration, want string, read func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(within); ; time.Sleep(150 * time.Millisecond) {
+		if got := read(); got == want {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+// awaitStatus waits for the description of the head's sigil/api status.
+func (p *pull) awaitStatus(description string) {
+	p.t.Helper()
+	eventually(p.t, 2*time.Minute, description, func() string { return p.status(p.head, "sigil/api").Description })
+}
+
+type checkRun struct {
+	ID                       int64
+	Name, Status, Conclusion string
+	DetailsURL               string `json:"details_url"`
+	Output                   struct {
+		Title, Summary string
+		Annotations    int `json:"annotations_count"`
+	}
+}
+
+// checkRun returns the latest on the head.
+func (p *pull) checkRun() checkRun {
+	var listed struct {
+		Runs []checkRun `json:"check_runs"`
+	}
+	p.api("maintainer", "GET", "~/commits/"+p.head+"/check-runs", "", &listed)
+	return append(listed.Runs, checkRun{})[0]
+}
