@@ -165,6 +165,14 @@ linters:
             - github.com/sigil-ci/sigil-ci/internal/runner/wire
             - github.com/sigil-ci/sigil-ci/internal/scenario
             - github.com/sigil-ci/sigil-ci/ledger
+        app:
+          list-mode: lax
+          files: ["${base-path}/app/**", "!$test"]
+          deny:
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/cli, desc: &door "the doors do not import each other"}
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/action, desc: *door}
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/setup, desc: *door}
+            - {pkg: github.com/sigil-ci/sigil-ci/twins, desc: "the App must not know the fake GitHub"}
   exclusions:
     presets:
       - std-error-handling

@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	servicePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]{0,99}$`)
+	servicePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]*$`)
 	evalIDPattern  = regexp.MustCompile(`^[0-9]{8}-[0-9A-Za-z][0-9A-Za-z_-]{0,63}$`)
 )
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 )
 
 const (
@@ -135,7 +136,7 @@ func (o *Outcome) validate() error {
 }
 
 func checkService(name string) error {
-	if !servicePattern.MatchString(name) {
+	if !servicePattern.MatchString(name) || utf8.RuneCountInString(name) > 100 {
 		return fmt.Errorf("%q is no service name (want up to 100 letters, digits, dots, dashes and underscores)", name)
 	}
 	return nil

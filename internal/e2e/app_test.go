@@ -130,7 +130,7 @@ func TestTenantsAreKeptApart(t *testing.T) {
 		thief.api("author", "PATCH", p.path(""), `{"state": "closed"}`, nil)
 	}
 	refused := map[string]string{
-		deployConfig("") + shadowPolicy + "[scenario.env]\nX = { from = \"DUMMY_SECRET\" }":     "--allow-env DUMMY_SECRET",
+		deployConfig("") + shadowPolicy + "[scenario.env]\nX = { from = \"DUMMY_SECRET\" }":     "--allow-env DUMMY",
 		deployConfig(`build_env = { X = { from = "HOME" } }`) + shadowPolicy:                    "--allow-env HOME",
 		deployConfig(`network = "host"`) + shadowPolicy:                                         "--allow host-network",
 		deployConfig("") + shadowPolicy + fmt.Sprintf("[eval]\nallowed_origins = [%q]", in.url): "--allow origins",

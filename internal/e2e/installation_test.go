@@ -112,7 +112,7 @@ func (in *installation) launch(i int) {
 	p.running = run
 	in.t.Cleanup(func() {
 		_ = run.Process.Kill()
-		if _ = run.Wait(); in.t.Failed() {
+		if _ = run.Wait(); in.t.Failed() && p.running == run {
 			log := run.stderr.String()
 			in.t.Logf("process %d ends with:\n%s", i, log[max(0, len(log)-3000):])
 		}

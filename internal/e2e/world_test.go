@@ -157,7 +157,8 @@ func (w *world) token(permissions string) string {
 // freshClone returns a new clone, which holds no credentials.
 func (w *world) freshClone(flags ...string) string {
 	dir := must(os.MkdirTemp(filepath.Dir(w.desk), "clone"))
-	w.git(dir, slices.Concat([]string{"clone", "--template="}, flags, []string{w.url + "/" + w.repo + ".git", "."})...)
+	w.git(dir, slices.Concat([]string{"clone", "--template="}, flags, []string{w.pushURL(), "."})...)
+	writeFiles(w.t, dir, files{".git/config": strings.Replace(readFile(dir, ".git/config"), "x:twin-maintainer@", "", 1)})
 	return dir
 }
 
