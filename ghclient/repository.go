@@ -82,6 +82,8 @@ type RequiredCheck struct {
 	Context string
 	// AppID is the App that must report it. Zero means that any writer can.
 	AppID int64
+	// RulesetID is the ruleset that requires it.
+	RulesetID int64
 }
 
 // Rules reads the rules of a branch, which need not exist yet.
@@ -115,7 +117,7 @@ func (r *Rules) add(found *github.BranchRules) {
 	}
 	for _, rule := range found.RequiredStatusChecks {
 		for _, check := range rule.Parameters.RequiredStatusChecks {
-			r.RequiredChecks = append(r.RequiredChecks, RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID()})
+			r.RequiredChecks = append(r.RequiredChecks, RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID(), RulesetID: rule.RulesetID})
 		}
 	}
 }

@@ -12,7 +12,7 @@ fetch() { curl --fail --silent --show-error --location --retry 3 --max-time 300 
 
 source_hash() {
   cd "$GITHUB_ACTION_PATH"
-  find go.mod go.sum app cmd decide ghclient internal ledger twins -type f ! -name '*_test.go' -exec git hash-object --no-filters -- {} + -print |
+  find go.mod go.sum app cmd decide examples/workflows ghclient internal ledger twins -type f ! -name '*_test.go' -exec git hash-object --no-filters -- {} + -print |
     LC_ALL=C sort | sha256 | cut -c1-32
 }
 

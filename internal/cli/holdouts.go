@@ -12,10 +12,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/vault"
 )
 
-func (in *invocation) scenarioCommand() *cobra.Command {
-	return group("scenario", "Work on scenarios and holdouts", in.sealCommand(), in.openCommand(), in.editCommand())
-}
-
 func (in *invocation) sealCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "seal FILE...",

@@ -127,14 +127,11 @@ func (in *invocation) ownIdentity() (*keys.Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	if id, err = keys.Generate(); err != nil {
-		return nil, err
+	id, created, err := keys.LoadOrCreate(path)
+	if created {
+		in.progress("saved a new identity in " + path)
 	}
-	if err := id.Save(path); err != nil {
-		return nil, err
-	}
-	in.progress("saved a new identity in " + path)
-	return id, nil
+	return id, err
 }
 
 func (in *invocation) keysRemoveCommand() *cobra.Command {

@@ -41,10 +41,23 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted
 	root.SetOut(in.Stdout)
 	root.SetErr(in.Stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(in.ciCommand(), in.evalCommand(), in.decideCommand(), in.twinCommand(), in.demoCommand(),
-		in.reportCommand(), in.replayCommand(), in.evidenceCommand(), in.keysCommand(), in.scenarioCommand(),
-		in.sweepCommand(), in.overrideCommand(), in.incidentCommand(), in.freezeCommand(),
-		in.trustCommand(), in.ledgerCommand(), in.backtestCommand(), in.policyCommand(), in.actionCommand(), in.serveCommand(), in.appCommand())
+	for _, section := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Getting started", []*cobra.Command{in.demoCommand(), in.initCommand(), in.doctorCommand(), in.backtestCommand()}},
+		{"Judging", []*cobra.Command{in.ciCommand(), in.evalCommand(), in.decideCommand(), in.sweepCommand(), in.serveCommand(), in.appCommand(), in.actionCommand()}},
+		{"Scenarios and rules", []*cobra.Command{in.scenarioCommand(), in.runCommand(), in.keysCommand(), in.policyCommand(), in.schemaCommand(), in.generateTypesCommand(), in.twinCommand()}},
+		{"Records", []*cobra.Command{in.trustCommand(), in.ledgerCommand(), in.reportCommand(), in.replayCommand(), in.evidenceCommand()}},
+		{"Overruling the gate", []*cobra.Command{in.overrideCommand(), in.incidentCommand(), in.freezeCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title + ":"})
+		for _, cmd := range section.commands {
+			cmd.GroupID = section.title
+			root.AddCommand(cmd)
+		}
+	}
+	in.completeFlags(root)
 	return root
 }
 

@@ -93,7 +93,7 @@ type Eval struct {
 	ScenarioConcurrency int            `toml:"scenario_concurrency" min:"1" max:"1024"`
 	MaxEvalAge          time.Duration  `toml:"max_eval_age"`
 	ResponseDiff        DiffMode       `toml:"response_diff" oneof:"off report review"`
-	DiffIgnore          []string       `toml:"diff_ignore"`
+	DiffIgnore          []JSONPath     `toml:"diff_ignore"`
 	AllowedOrigins      []Origin       `toml:"allowed_origins"`
 	// Services are the named origins of sigil.service.
 	Services           map[string]Origin `toml:"services"`

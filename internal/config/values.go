@@ -13,6 +13,7 @@ import (
 
 	"filippo.io/age"
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/theory/jsonpath"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/sigil-ci/sigil-ci/internal/hint"
@@ -82,6 +83,24 @@ func (o *Origin) UnmarshalText(text []byte) error {
 		return hint.With(errors.New("want an origin, with no path or credentials"), `write it like "https://auth.example.com:8443"`)
 	}
 	*o = Origin(written)
+	return nil
+}
+
+// JSONPath is a query in the syntax of RFC 9535.
+type JSONPath string
+
+// UnmarshalText supplies the "$" of a path that has none.
+func (p *JSONPath) UnmarshalText(text []byte) error {
+	query := string(text)
+	if strings.HasPrefix(query, "[") || strings.HasPrefix(query, ".") {
+		query = "$" + query
+	} else if !strings.HasPrefix(query, "$") {
+		query = "$." + query
+	}
+	if _, err := jsonpath.Parse(query); err != nil {
+		return hint.With(fmt.Errorf("%q is not a JSON path", text), `write it like "$.meta.took", "$.items[*].rank", "$..etag" or "$['request-id']"`)
+	}
+	*p = JSONPath(query)
 	return nil
 }
 

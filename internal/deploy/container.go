@@ -145,3 +145,12 @@ func (s *containerSide) blame(ctx context.Context, err error, stage Stage, cause
 	}
 	return s.failure(stage, cause, next)
 }
+
+// ProbeEngine says why the container or compose backend cannot run here, if it cannot.
+func ProbeEngine(ctx context.Context, d config.Deploy) error {
+	err := docker.Ping(ctx)
+	if err == nil && d.Backend == config.BackendCompose {
+		_, err = docker.FindCompose(ctx, d.Compose.Command)
+	}
+	return err
+}

@@ -126,7 +126,10 @@ func TestTenantsAreKeptApart(t *testing.T) {
 		thief.land(files{"scenarios/api/hidden.lua.age": deleted}.with(change))
 		p := thief.open(thief.harmless())
 		p.awaitStatus(status)
-		eventually(t, time.Minute, "true", func() string { return fmt.Sprint(strings.Contains(p.checkRun().Output.Summary, says)) })
+		eventually(t, time.Minute, "completed", func() string { return p.checkRun().Status })
+		if summary := p.checkRun().Output.Summary; !strings.Contains(summary, says) {
+			t.Errorf("want %q in %s", says, summary)
+		}
 		thief.api("author", "PATCH", p.path(""), `{"state": "closed"}`, nil)
 	}
 	refused := map[string]string{

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -78,6 +79,8 @@ type evaluation struct {
 	Request
 	Outcome
 	full FullReport
+	// solo starts the subject with no baseline; ownCode says that it is the user's own.
+	solo, ownCode bool
 }
 
 // Run runs the eval, and leaves no process or folder behind. It has no error:
@@ -125,6 +128,7 @@ func (e *evaluation) run(ctx context.Context) error {
 	if job.Targets, err = e.start(ctx, sides); err != nil {
 		return err
 	}
+	job.Exec.Scratch = sides.root.Path
 	e.Progress(fmt.Sprintf("running %d visible scenarios on both sides", len(job.Scenarios)))
 	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}}, job)
 	if err != nil {
@@ -152,7 +156,14 @@ func (e *evaluation) runVisible(session *observer.Session, sides *sides) error {
 			unloadable = append(unloadable, file)
 			continue
 		}
-		e.Result.Scenarios = append(e.Result.Scenarios, e.compare(file))
+		compared := e.compare(file)
+		e.Result.Scenarios = append(e.Result.Scenarios, compared)
+		for _, change := range file.Changes {
+			if !compared.Quarantined {
+				e.Result.Changes.Add(result.Change(change))
+				e.Result.Changes.Review = e.Config.Eval.ResponseDiff == config.DiffReview
+			}
+		}
 		e.full.addVisible(file)
 	}
 	if e.Result.Failing() {
@@ -175,18 +186,29 @@ func (e *evaluation) blockedAlready() bool {
 }
 
 func (e *evaluation) job() wire.Job {
-	settings := e.Config.Eval
+	e.resolve("[scenario.env]", e.Config.Scenario.Env) // for its warnings
+	job := JobFor(e.Config, e.Service, e.Set, e.LookupEnv)
+	job.Seed = e.Result.Provenance.Seed
+	return job
+}
+
+// JobFor returns the runner's job for a service's visible scenarios, with no seed or target yet.
+func JobFor(c *config.Config, service config.Service, set *scenario.Set, lookupEnv func(string) (string, bool)) wire.Job {
+	settings := c.Eval
 	job := wire.Job{
-		Invocation: rand.Text(), Seed: e.Result.Provenance.Seed,
-		Runs: settings.RunsPerScenario, Concurrency: settings.ScenarioConcurrency, Budget: settings.Budget,
+		Invocation: rand.Text(), Runs: settings.RunsPerScenario, Concurrency: settings.ScenarioConcurrency, Budget: settings.Budget,
 		Env: map[string]wire.EnvValue{}, Services: map[string]string{}, DeniedCapabilities: settings.DeniedCapabilities,
-		Helpers: e.Set.Helpers, Scenarios: e.Set.Visible, Holdouts: len(e.Set.Holdouts),
+		Exec: wire.Exec{Path: os.Getenv("PATH"), Service: service.Name}, Diff: settings.ResponseDiff != config.DiffOff,
+		Helpers: set.Helpers, Scenarios: set.Visible, Holdouts: len(set.Holdouts),
 	}
-	for name, value := range e.resolve("[scenario.env]", e.Config.Scenario.Env).Values {
-		job.Env[name] = wire.EnvValue{Value: value, Secret: e.Config.Scenario.Env[name].From != ""}
+	for name, value := range c.Scenario.Env.Resolve(lookupEnv).Values {
+		job.Env[name] = wire.EnvValue{Value: value, Secret: c.Scenario.Env[name].From != ""}
 	}
-	for _, hook := range e.Config.Scenario.Reset {
+	for _, hook := range c.Scenario.Reset {
 		job.Resets = append(job.Resets, wire.Reset(hook))
+	}
+	for _, path := range settings.DiffIgnore {
+		job.DiffIgnore = append(job.DiffIgnore, string(path))
 	}
 	for _, origin := range settings.AllowedOrigins {
 		job.AllowedOrigins = append(job.AllowedOrigins, string(origin))

@@ -30,8 +30,8 @@ func (e *evaluation) openHoldouts() *hiddenFiles {
 		gap = &decide.Gap{Code: decide.HoldoutsUnavailable, Cause: "there is no key to open the holdouts with"}
 	}
 	if gap == nil {
-		scenarios, scenariosErr := openAll(e.Identity, e.Set.Holdouts)
-		helpers, helpersErr := openAll(e.Identity, e.Set.SealedHelpers)
+		scenarios, scenariosErr := OpenAll(e.Identity, e.Set.Holdouts)
+		helpers, helpersErr := OpenAll(e.Identity, e.Set.SealedHelpers)
 		err := cmp.Or(scenariosErr, helpersErr)
 		if err == nil {
 			return &hiddenFiles{scenarios, helpers}
@@ -49,7 +49,8 @@ func (e *evaluation) openHoldouts() *hiddenFiles {
 	return nil
 }
 
-func openAll(id *keys.Identity, sealed []scenario.File) ([]scenario.File, error) {
+// OpenAll decrypts sealed files, in memory.
+func OpenAll(id *keys.Identity, sealed []scenario.File) ([]scenario.File, error) {
 	opened := make([]scenario.File, len(sealed))
 	for i, file := range sealed {
 		plain, err := id.Open(file.Source)
@@ -85,7 +86,7 @@ func (e *evaluation) runHoldouts(session *observer.Session, hidden *hiddenFiles,
 		}
 		s := e.compare(file)
 		if s.Outcome != decide.Passed {
-			detail.Scenarios = append(detail.Scenarios, FullScenario{Label: label, Scenario: s, Logs: firstFailed(file.Runs[wire.PR]).Logs})
+			detail.Scenarios = append(detail.Scenarios, FullScenario{Label: label, Scenario: s, Logs: firstFailed(file.Runs[wire.PR]).Lines()})
 		}
 		if s.Quarantined {
 			continue

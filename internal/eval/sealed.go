@@ -51,7 +51,7 @@ type FullScenario struct {
 }
 
 func (r *FullReport) addVisible(file wire.FileResult) {
-	logs := firstFailed(file.Runs[wire.PR]).Logs
+	logs := firstFailed(file.Runs[wire.PR]).Lines()
 	for _, line := range logs {
 		r.logged += len(line)
 	}

@@ -27,13 +27,15 @@ type side struct {
 type sides struct {
 	root         *deploy.Root
 	pr, baseline side
+	// solo leaves the baseline out.
+	solo bool
 }
 
 // each works on both sides at once, leaving out one that has already failed.
 func (s *sides) each(work func(*side) error) {
 	var wg sync.WaitGroup
 	for _, one := range []*side{&s.pr, &s.baseline} {
-		if one.err == nil {
+		if one.err == nil && (one == &s.pr || !s.solo) {
 			wg.Go(func() {
 				// Unrecovered here, a panic would skip teardown and exit as if for BLOCK.
 				defer func() {
@@ -51,7 +53,7 @@ func (s *sides) each(work func(*side) error) {
 // newSides prepares both sides. The caller must stop the result even after an error.
 func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*sides, error) {
 	provenance := e.Result.Provenance
-	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}}
+	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}, solo: e.solo}
 	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates}
 	var err error
 	if spec.Unconfined, err = e.unconfined(ctx); err != nil {
@@ -75,7 +77,10 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 			baseline.BuildEnv.Values = nil
 		}
 	}
-	if err := s.pr.prepare(s.root.Path, pr); err != nil {
+	if e.ownCode {
+		pr.Name, pr.WriteCache = "working tree", true
+	}
+	if err := s.pr.prepare(s.root.Path, pr); err != nil || s.solo {
 		return s, err
 	}
 	return s, s.baseline.prepare(s.root.Path, baseline)
@@ -117,7 +122,7 @@ func (s *side) prepare(root string, spec deploy.Spec) error {
 // have ended, because a build has the network.
 func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error) {
 	if e.Service.Deploy.Backend != config.BackendExternal {
-		e.Progress("building the change and its baseline")
+		e.Progress(map[bool]string{false: "building the change and its baseline", true: "building"}[s.solo])
 		s.each(func(one *side) error {
 			if err := e.Export(ctx, one.tree, one.dir); err != nil {
 				return err
@@ -126,7 +131,7 @@ func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error)
 		})
 	}
 	if s.baseline.err == nil {
-		e.Progress("waiting for both sides to become healthy")
+		e.Progress(map[bool]string{false: "waiting for both sides to become healthy", true: "waiting for it to become healthy"}[s.solo])
 		s.each(func(one *side) (err error) {
 			one.endpoint, err = one.Start(ctx)
 			return err
@@ -137,6 +142,9 @@ func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error)
 	}
 	if s.pr.err != nil {
 		return nil, e.deployError(s.pr.err, decide.PRDeployFailed)
+	}
+	if s.solo {
+		return []wire.Target{wire.Target(s.pr.endpoint)}, nil
 	}
 	return []wire.Target{wire.PR: wire.Target(s.pr.endpoint), wire.Baseline: wire.Target(s.baseline.endpoint)}, nil
 }

@@ -14,6 +14,7 @@ type Accepted struct {
 	scenarios map[string]bool
 	// holdouts is a count, since the ledger does not say which ones.
 	holdouts int
+	changes  result.Changes
 	codes    []decide.Code
 }
 
@@ -33,6 +34,7 @@ func (a *Accepted) Add(ctx context.Context, view *ledger.View, service string, d
 	for _, s := range stored.Scenarios {
 		a.scenarios[s.ID] = a.scenarios[s.ID] || s.Outcome != decide.Passed && !s.Quarantined
 	}
+	a.changes.List, a.changes.Total = append(a.changes.List, stored.Changes.List...), a.changes.Total+stored.Changes.Total
 	a.holdouts += brokenHoldouts(stored.Facts(0))
 	for _, reason := range d.Reasons {
 		a.codes = append(a.codes, decide.Code(reason.Code))
@@ -67,9 +69,12 @@ func (a Accepted) Beyond(group result.Result, policy decide.Policy) []decide.Rea
 			}
 		}
 	}
+	if group.Changes.Total <= a.changes.Total && !slices.ContainsFunc(group.Changes.List, func(c result.Change) bool { return !a.changes.Has(c) }) {
+		facts.BehaviourChanges = 0
+	}
 	decision := decide.Decide(decide.Facts{Policy: policy, Eval: facts, Change: decide.Change{BaseGated: true}})
 	return slices.DeleteFunc(decision.Reasons, func(r decide.Reason) bool {
-		itemised := r.Code == decide.Regression || r.Code == decide.NewFlake || r.Code == decide.HoldoutFailed
+		itemised := r.Code == decide.Regression || r.Code == decide.NewFlake || r.Code == decide.HoldoutFailed || r.Code == decide.BehaviourChanged
 		return !r.Code.IsFinding() || !itemised && slices.Contains(a.codes, r.Code)
 	})
 }

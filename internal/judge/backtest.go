@@ -34,7 +34,7 @@ func (j *Judge) Backtest(ctx context.Context, service config.Service, n int, pro
 		progress(i, len(steps), step)
 		c := j.Prepare(ctx, service, Change{PR: step.PR, Head: step.Commit, Base: j.Branch, BaseTip: step.Parent})
 		verdict := c.notAffected()
-		if c.Affected() {
+		if c.past = true; c.Affected() {
 			r, err := c.evalOnce(ctx)
 			if err != nil {
 				return test, err

@@ -57,6 +57,8 @@ type Case struct {
 	// obstacle is why no eval can be run, if none can.
 	obstacle *decide.Gap
 	spared   bool
+	// past is true in a backtest, where nobody reviews.
+	past bool
 }
 
 // Prepare works out what is to be compared with what. Whatever stands in the
@@ -223,11 +225,18 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 	if err != nil {
 		return c.notRun(eval.GapFor(ctx, err))
 	}
-	return eval.Run(ctx, c.Host, eval.Request{
+	request := c.request()
+	request.Newer, request.HoldoutsBarred = setOf(newer), barred
+	outcome := eval.Run(ctx, c.Host, request)
+	outcome.Result.Preview = c.preview(ctx, request, outcome.Result)
+	return outcome
+}
+
+func (c *Case) request() eval.Request {
+	return eval.Request{
 		Config: c.Config, Service: c.Service, Set: c.set, Templates: c.templates, Blank: c.blank(), Export: c.Repo.Export,
-		Edited: c.edited, Newer: setOf(newer), BaselineGated: c.baseGated(), FromFork: c.FromFork,
-		Identity: c.Identity, HoldoutsBarred: barred, Now: c.Now,
-	})
+		Edited: c.edited, BaselineGated: c.baseGated(), FromFork: c.FromFork, Identity: c.Identity, Now: c.Now,
+	}
 }
 
 func (c *Case) baseGated() bool { return slices.Contains(c.GatedBranches(), c.Base) }

@@ -87,6 +87,13 @@ func originBranch(ref string) (string, bool) {
 	return strings.CutPrefix(strings.TrimPrefix(ref, "refs/remotes/"), Origin+"/")
 }
 
+// LikelyDefaultBranch returns origin's default branch as the clone remembers it, or else main.
+func (w *Workspace) LikelyDefaultBranch(ctx context.Context) string {
+	name, _ := w.Repo.Run(ctx, "symbolic-ref", "refs/remotes/"+Origin+"/HEAD") // not every clone has it
+	branch, _ := originBranch(name)
+	return cmp.Or(branch, "main")
+}
+
 // Current returns a judge under the control ref as it is on origin now, and what
 // origin said of the further refs.
 //

@@ -127,6 +127,11 @@ func (h *hearing) withoutLedger(ctx context.Context, failure error) Ruling {
 		ruling.Warnings = append(ruling.Warnings, "trust is taken to be NONE: without AGE_KEY, only a signer listed in [ledger.signers] can vouch for the ledger")
 		return ruling
 	}
+	if address, _ := h.Repo.RemoteURL(ctx, Origin); h.DryRun && address == Origin && h.Config.Ledger.Remote == Origin {
+		ruling := h.unrecorded(ctx, standing{Authority: decide.Authority{Recorded: true}})
+		ruling.Warnings = append(ruling.Warnings, "trust is taken to be NONE: this repository has no origin, and so no ledger")
+		return ruling
+	}
 	return h.unrecorded(ctx, standing{failure: failure})
 }
 

@@ -48,11 +48,7 @@ func (w *Workspace) WorkingTree(ctx context.Context, dir string) (_ *Judge, remo
 	if scratch.Repo, commit, remove, err = w.Repo.Scratch(ctx, dir); err != nil {
 		return nil, nil, err
 	}
-	branch := "main"
-	if name, err := w.Repo.Run(ctx, "symbolic-ref", "refs/remotes/"+Origin+"/HEAD"); err == nil {
-		branch, _ = originBranch(name)
-	}
-	j, err := scratch.At(ctx, commit, branch)
+	j, err := scratch.At(ctx, commit, w.LikelyDefaultBranch(ctx))
 	if err != nil {
 		remove()
 		return nil, nil, err

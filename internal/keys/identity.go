@@ -118,6 +118,22 @@ func Load(getenv func(string) string) (*Identity, error) {
 	return id, nil
 }
 
+// LoadOrCreate returns the identity in a file, and saves a new one there if there is no file.
+func LoadOrCreate(path string) (id *Identity, created bool, _ error) {
+	text, err := os.ReadFile(path)
+	if created = errors.Is(err, fs.ErrNotExist); created {
+		if id, err = Generate(); err == nil {
+			err = id.Save(path)
+		}
+	} else if err == nil {
+		id, err = Parse(string(text))
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("%s: %w", path, err)
+	}
+	return id, created, nil
+}
+
 // Successor returns a new identity that still opens what was sealed to this one.
 func (id *Identity) Successor() (*Identity, error) {
 	next, err := Generate()

@@ -38,14 +38,16 @@ type Document struct {
 
 // Findings is the part of a document that comes from the eval alone.
 type Findings struct {
-	Satisfaction float64           `json:"satisfaction"`
-	Confidence   float64           `json:"confidence"`
-	Counts       decide.Tally      `json:"counts"`
-	Scenarios    []result.Scenario `json:"scenarios"`
-	Holdouts     Holdouts          `json:"holdouts"`
-	Provenance   result.Provenance `json:"provenance"`
-	ReusedFrom   string            `json:"reused_from,omitempty"`
-	Output       string            `json:"output,omitempty"`
+	Satisfaction    float64           `json:"satisfaction"`
+	Confidence      float64           `json:"confidence"`
+	Counts          decide.Tally      `json:"counts"`
+	Scenarios       []result.Scenario `json:"scenarios"`
+	Holdouts        Holdouts          `json:"holdouts"`
+	Provenance      result.Provenance `json:"provenance"`
+	ReusedFrom      string            `json:"reused_from,omitempty"`
+	Output          string            `json:"output,omitempty"`
+	ResponseChanges []result.Change   `json:"response_changes"`
+	Preview         *result.Preview   `json:"preview,omitempty"`
 }
 
 // Holdouts is what JSON says about the hidden scenarios.
@@ -62,7 +64,7 @@ func findingsOf(r result.Result) Findings {
 	return Findings{
 		Satisfaction: tally.Satisfaction(), Confidence: facts.Confidence(), Counts: tally, Scenarios: orEmpty(r.Scenarios),
 		Holdouts:   Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
-		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output,
+		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Changes.List), Preview: r.Preview,
 	}
 }
 

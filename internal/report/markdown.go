@@ -12,8 +12,8 @@ import (
 // The byte budgets of a comment's parts add up to less than GitHub's limit of
 // 65,536 characters. A report may take what a job summary holds.
 const (
-	commentFailureBytes = 20_000
-	commentJSONBytes    = 22_000
+	commentFailureBytes = 14_000
+	commentJSONBytes    = 20_000
 	reportFailureBytes  = 900_000
 	maxMessage          = 400
 	maxOutput           = 3_000
@@ -65,6 +65,7 @@ func (v Verdict) Comment() (string, error) {
 func (v Verdict) commentJSON() ([]byte, error) {
 	doc := v.Document()
 	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
+	doc.Preview, doc.ResponseChanges = nil, doc.ResponseChanges[:min(len(doc.ResponseChanges), maxListed)]
 	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
 	for i := range doc.Reasons {
 		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
@@ -103,6 +104,9 @@ func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
 	v.writeFailures(b, failureBytes)
 	if output := []rune(Inert(v.Result.Output)); len(output) > 0 {
 		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", string(output[max(0, len(output)-maxOutput):])))
+	}
+	for _, aside := range v.asides(failureBytes / 2000) {
+		fmt.Fprintf(b, "\n#### %s\n\n%s", aside.title, codeBlock("text", strings.Join(aside.lines, "\n")))
 	}
 	v.writeHoldouts(b)
 	paragraph(b, "Trust", v.trustLine())

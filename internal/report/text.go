@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -93,7 +94,12 @@ func (v Verdict) writeDetails(b *strings.Builder) {
 		b.WriteString("\n  The service's last output:\n")
 		indented(b, v.Result.Output)
 	}
-	if len(listed) > 0 || v.Result.Output != "" {
+	asides := v.asides(math.MaxInt)
+	for _, aside := range asides {
+		fmt.Fprintf(b, "\n  %s:\n", aside.title)
+		indented(b, strings.Join(aside.lines, "\n"))
+	}
+	if len(listed)+len(asides) > 0 || v.Result.Output != "" {
 		b.WriteString("\n")
 	}
 	labelled(b, "Holdouts", holdoutLine(v.Result.Holdouts))

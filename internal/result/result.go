@@ -19,6 +19,8 @@ type Result struct {
 	Provenance Provenance `json:"provenance"`
 	Scenarios  []Scenario `json:"scenarios,omitempty"`
 	Holdouts   Holdouts   `json:"holdouts"`
+	Changes    Changes    `json:"changes,omitzero"`
+	Preview    *Preview   `json:"preview,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.
@@ -87,6 +89,9 @@ func (r Result) WithGap(gap decide.Gap) Result {
 // Facts returns the result as decide reads it, at the given age.
 func (r Result) Facts(age time.Duration) decide.Eval {
 	facts := decide.Eval{Gaps: r.Gaps, Age: age}
+	if r.Changes.Review {
+		facts.BehaviourChanges = r.Changes.Total
+	}
 	for _, s := range r.Scenarios {
 		facts.Scenarios = append(facts.Scenarios, decide.Scenario{
 			ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome,

@@ -28,6 +28,8 @@ func (w *worker) runFile(ctx context.Context, file scenario.File) *wire.FileResu
 	}
 	if problem != nil {
 		result.LoadError, result.Runs = problem, nil
+	} else if ctx.Err() == nil {
+		result.Changes = w.changes(ctx, loaded, result)
 	}
 	return result
 }
@@ -49,7 +51,7 @@ func (w *worker) addRuns(ctx context.Context, loaded *engine.Scenario, result *w
 					return
 				}
 				if len(earlier) > 0 && (run.Passed || slices.ContainsFunc(earlier, failed)) {
-					run.Logs = nil
+					run.Notes = wire.Notes{}
 				}
 				result.Runs[side] = append(earlier, run)
 			}

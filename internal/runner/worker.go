@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/runner/origin"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
@@ -21,6 +22,9 @@ type worker struct {
 	engine  *engine.Engine
 	sides   []*origin.Client
 	journal *evidence.Writer
+	// diffing is true while replies are compared, which a holdout's never are.
+	diffing  bool
+	comparer diff.Comparer
 
 	mu      sync.Mutex
 	reports *json.Encoder
@@ -36,6 +40,11 @@ func newWorker(job *wire.Job, memory memoryCap, reports, journal io.Writer) (*wo
 		}
 		w.sides = append(w.sides, client)
 	}
+	var err error
+	if w.comparer, err = w.engine.Comparer(); err != nil {
+		return nil, err
+	}
+	w.diffing = job.Diff && len(w.sides) == 2
 	w.journal = evidence.NewWriter(journal, w.plan)
 	return w, nil
 }
@@ -53,7 +62,7 @@ func (w *worker) holdouts(ctx context.Context, phase wire.HoldoutPhase) evidence
 	if phase.Skip {
 		return evidence.Finished
 	}
-	w.engine = w.engine.WithHelpers(phase.Helpers)
+	w.engine, w.diffing = w.engine.WithHelpers(phase.Helpers), false
 	return w.phase(ctx, phase.Scenarios,
 		func(int) { w.journal.StartHoldout() },
 		func(r *wire.FileResult) {

@@ -1,3 +1,2 @@
-// Package setup gets a team started: it creates the GitHub App, writes a
-// repository's first files, and checks that all is in place.
+// Package setup gets a team started: it writes a repository's first files, and creates the GitHub App.
 package setup

@@ -119,15 +119,8 @@ func (a NewApp) prepareFolder() error {
 	if _, err := os.Stat(filepath.Join(a.Dir, appID)); err == nil {
 		return hint.With(fmt.Errorf("%s already holds an App's credentials", a.Dir), "use another --data-dir for another App")
 	}
-	path := filepath.Join(a.Dir, keys.Variable)
-	if _, err := os.Stat(path); err == nil {
-		return nil
-	}
-	master, err := keys.Generate()
-	if err != nil {
-		return err
-	}
-	return master.Save(path)
+	_, _, err := keys.LoadOrCreate(filepath.Join(a.Dir, keys.Variable))
+	return err
 }
 
 func (a NewApp) save(created ghclient.CreatedApp) (err error) {

@@ -37,7 +37,7 @@ func Open(ctx context.Context, dir string) (*Vault, error) {
 	}
 	v := &Vault{Root: root}
 	if v.text, err = os.ReadFile(v.configPath()); errors.Is(err, fs.ErrNotExist) {
-		return nil, hint.With(fmt.Errorf("this working tree has no %s", config.Path), "write one first")
+		return nil, hint.With(fmt.Errorf("this working tree has no %s", config.Path), "run sigil-ci init")
 	} else if err != nil {
 		return nil, err
 	}

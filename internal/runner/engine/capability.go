@@ -9,9 +9,13 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
 
-const httpCapability = "http"
+const (
+	httpCapability     = "http"
+	propertyCapability = "property"
+	execCapability     = "exec"
+)
 
-var capabilities = []string{httpCapability, "property", "exec"}
+var capabilities = []string{httpCapability, propertyCapability, execCapability}
 
 // unsupported reports whether name is a capability of Sigil's that is not offered here.
 func unsupported(name string) bool {

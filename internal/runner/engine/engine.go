@@ -52,6 +52,7 @@ func (e *Engine) WithHelpers(files []scenario.File) *Engine {
 type Scenario struct {
 	Meta wire.Meta
 
+	id           string
 	engine       *Engine
 	chunk        *chunk
 	budget       time.Duration
@@ -64,7 +65,7 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 	if bad != nil {
 		return nil, e.failureAt(bad.place, wire.Crash, bad.message)
 	}
-	s := &Scenario{engine: e, chunk: compiled}
+	s := &Scenario{id: file.ID, engine: e, chunk: compiled}
 	var declared declaration
 	outcome := newRun(s, nil, [32]byte{}).perform(ctx, loadBudget, func(r *run, state *lua.LState) {
 		declared = r.declaration(r.callChunk(state, compiled))
@@ -81,6 +82,7 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 // If ctx ends first, the results mean nothing.
 func (s *Scenario) Run(ctx context.Context, client *origin.Client, seed [32]byte) (_ wire.Run, loadProblem *wire.Failure) {
 	outcome := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
+		defer r.finish()
 		body := r.runFunction(r.callChunk(state, s.chunk))
 		r.driving = true
 		state.Push(body)

@@ -53,13 +53,8 @@ func (r *run) settleExpect(state *lua.LState) int {
 }
 
 func (r *run) expect(s *site, seen []observation, condition, message lua.LValue) {
-	step := wire.Step{Passed: lua.LVAsBool(condition), Description: r.engine.clean(s.description, maxLine)}
-	r.mu.Lock()
-	if r.outcome.Failure == nil && (!step.Passed || len(r.outcome.Steps) < wire.MaxSteps) {
-		r.outcome.Steps = append(r.outcome.Steps, step)
-	}
-	r.mu.Unlock()
-	if step.Passed {
+	if lua.LVAsBool(condition) {
+		r.conclusion(s.description, nil)
 		return
 	}
 	if options, isTable := message.(*lua.LTable); isTable {
@@ -71,7 +66,7 @@ func (r *run) expect(s *site, seen []observation, condition, message lua.LValue)
 	}
 	failure := r.engine.failureAt(s.place, wire.Assertion, text)
 	r.explain(failure, s, seen)
-	r.abort(failure)
+	r.conclusion(s.description, failure)
 }
 
 // explainCrash shows how far a condition got, if the error arose inside one.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/theory/jsonpath"
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/runner/origin"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
@@ -54,6 +57,7 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	if err == nil {
 		var table *lua.LTable
 		if table, err = r.replyTable(state, reply); err == nil {
+			r.note(state, req, reply)
 			return table
 		}
 	}
@@ -82,7 +86,7 @@ func (r *run) replyTable(state *lua.LState, reply *origin.Reply) (*lua.LTable, e
 		headers.RawSetString(strings.ToLower(name), lua.LString(strings.Join(reply.Header[name], ", ")))
 	}
 	parsed := lua.LNil
-	if isJSON(reply.Header.Get("Content-Type")) {
+	if diff.IsJSON(reply.Header.Get("Content-Type")) {
 		// A body that is not the JSON it claims to be can still be tested as text.
 		var err error
 		if parsed, err = r.json.decode(reply.Body); errors.Is(err, errTooDeep) {
@@ -99,8 +103,33 @@ func (r *run) replyTable(state *lua.LState, reply *origin.Reply) (*lua.LTable, e
 	}.table(state), nil
 }
 
-func isJSON(contentType string) bool {
-	media, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	media = strings.TrimSpace(media)
-	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
+// note keeps an exchange with the side's own service, for the response diff.
+func (r *run) note(state *lua.LState, req request, reply *origin.Reply) {
+	if !r.engine.job.Diff || req.Service != "" || req.BaseURL != "" || len(r.exchanges) >= diff.MaxExchanges {
+		return
+	}
+	e := diff.Exchange{Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.Meta.Endpoints), Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
+	if diff.IsJSON(e.ContentType) && len(reply.Body) <= diff.MaxBody && r.noted < maxNoted {
+		// The sides can have different addresses, and put them in links.
+		_, host, _ := strings.Cut(r.client.Reach().Own, "://")
+		e.Body = bytes.ReplaceAll(reply.Body, []byte(host), []byte("service"))
+		r.noted += len(e.Body)
+	}
+	r.exchanges = append(r.exchanges, e)
+}
+
+// maxNoted bounds the bodies that one run keeps, in bytes.
+const maxNoted = 4 << 20
+
+// Comparer returns what compares the exchanges of the job's runs.
+func (e *Engine) Comparer() (diff.Comparer, error) {
+	c := diff.Comparer{Show: func(text string) string { return e.clean(text, 80) }}
+	for _, text := range e.job.DiffIgnore {
+		path, err := jsonpath.Parse(text)
+		if err != nil {
+			return c, err
+		}
+		c.Ignore = append(c.Ignore, path)
+	}
+	return c, nil
 }

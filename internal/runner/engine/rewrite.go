@@ -11,6 +11,7 @@ const (
 	openGlobal   = "(open)"
 	probeGlobal  = "(probe)"
 	settleGlobal = "(expect)"
+	checkGlobal  = "(check)"
 )
 
 // site is one call of expect in the source.
@@ -50,8 +51,15 @@ const (
 //
 // (probe) returns its argument, so everything is evaluated once and in order.
 func rewriteExpects(c *chunk, statements []ast.Stmt) {
-	callVisitor(func(call *ast.FuncCallExpr) {
-		if name, isName := call.Func.(*ast.IdentExpr); !isName || name.Value != "expect" || len(call.Args) == 0 {
+	visitor(func(expr ast.Expr) {
+		call, isCall := expr.(*ast.FuncCallExpr)
+		if !isCall || len(call.Args) == 0 {
+			return
+		}
+		if label(call.Func) == "sigil.check" {
+			deferCheck(call)
+		}
+		if label(call.Func) != "expect" {
 			return
 		}
 		line := call.Func.Line()
@@ -67,6 +75,24 @@ func rewriteExpects(c *chunk, statements []ast.Stmt) {
 		call.Func = atLine(line, &ast.IdentExpr{Value: settleGlobal})
 		c.sites = append(c.sites, s)
 	}).statements(statements)
+}
+
+// deferCheck turns sigil.check(x, label) into (check)(sigil.check, function() return x end, label),
+// so that an error in x can be caught. Inside a function, "..." would mean something else.
+func deferCheck(call *ast.FuncCallExpr) {
+	line, variadic := call.Func.Line(), false
+	visitor(func(expr ast.Expr) { _, dots := expr.(*ast.Comma3Expr); variadic = variadic || dots }).exprs(call.Args[0])
+	if variadic {
+		return
+	}
+	result := &ast.ReturnStmt{Exprs: []ast.Expr{call.Args[0]}}
+	result.SetLine(line)
+	result.SetLastLine(line)
+	if inner, isCall := call.Args[0].(*ast.FuncCallExpr); isCall {
+		inner.AdjustRet = true // a tail call would lose its line
+	}
+	call.Args = append([]ast.Expr{call.Func, atLine(line, &ast.FunctionExpr{ParList: &ast.ParList{}, Stmts: []ast.Stmt{result}})}, call.Args[1:]...)
+	call.Func = atLine(line, &ast.IdentExpr{Value: checkGlobal})
 }
 
 func givesManyValues(expr ast.Expr) bool {

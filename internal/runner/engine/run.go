@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/runner/origin"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
@@ -38,6 +40,13 @@ type run struct {
 	// raised is the last catchable error that has a class of its own.
 	raised         classedError
 	protectedDepth int
+	// trial is the innermost attempt under way, if any.
+	trial         *trial
+	generatorMeta *lua.LTable
+	exchanges     []diff.Exchange
+	noted         int
+	// home is the folder of sigil.exec's commands, once there is one.
+	home string
 
 	// mu guards what is read even while a stuck script goes on.
 	mu      sync.Mutex
@@ -102,31 +111,46 @@ func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, 
 	return result
 }
 
+// finish hands over the run's exchanges, and removes its folder.
+func (r *run) finish() {
+	if r.home != "" {
+		_ = os.RemoveAll(r.home) // the eval removes what is left with its own folder
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outcome.Exchanges = r.exchanges
+}
+
 // conclude records how the script ended, unless the run had already failed.
 func (r *run) conclude(err error) {
-	at, message := place{chunk: r.chunk}, ""
-	if thrown, ok := errors.AsType[*lua.ApiError](err); ok {
-		if text, isText := thrown.Object.(lua.LString); isText {
-			at, message = r.locate(string(text))
-		} else {
-			message = "error: " + r.render(thrown.Object, maxValue)
-		}
+	var thrown lua.LValue = lua.LString("")
+	if e, ok := errors.AsType[*lua.ApiError](err); ok {
+		thrown = e.Object
 	}
-	switch {
+	switch at, _ := r.locate(lua.LVAsString(thrown)); {
 	case r.ctx.Err() != nil:
 		r.record(r.overBudget(at, ""), false)
 	case err != nil:
-		class := wire.Crash
-		if r.raised.message != "" && strings.HasSuffix(message, r.raised.message) {
-			class = r.raised.class
-		}
-		if message == "lua callstack overflow" {
-			message = "stack overflow"
-		}
-		failure := r.engine.failureAt(at, class, message)
-		r.explainCrash(failure, at)
-		r.record(failure, !r.driving)
+		r.record(r.failureOf(thrown), !r.driving)
 	}
+}
+
+// failureOf explains an error that the script did not catch.
+func (r *run) failureOf(thrown lua.LValue) *wire.Failure {
+	at, message := r.locate(lua.LVAsString(thrown))
+	if thrown.Type() != lua.LTString {
+		message = "error: " + r.render(thrown, maxValue)
+	}
+	class := wire.Crash
+	if r.raised.message != "" && strings.HasSuffix(message, r.raised.message) {
+		class = r.raised.class
+	}
+	if message == "lua callstack overflow" {
+		message = "stack overflow"
+	}
+	failure := r.engine.failureAt(at, class, message)
+	r.explainCrash(failure, at)
+	return failure
 }
 
 func (r *run) overBudget(at place, doing string) *wire.Failure {

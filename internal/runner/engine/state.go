@@ -52,7 +52,7 @@ func (lib library) table(state *lua.LState) *lua.LTable {
 
 // libraries is the allow-list: a script can reach nothing that is not named here.
 type libraries struct {
-	base, strings, table, math, os, coroutine, utf8, sigil, sigilMeta, json library
+	base, strings, table, math, os, coroutine, utf8, sigil, sigilMeta, json, gen library
 }
 
 var allowed = sync.OnceValue(func() *libraries {
@@ -62,7 +62,8 @@ var allowed = sync.OnceValue(func() *libraries {
 			"_VERSION error getmetatable ipairs next pairs rawequal rawget rawset select setmetatable tonumber tostring type unpack",
 			map[string]builtin{
 				"assert": (*run).assert, "pcall": (*run).pcall, "xpcall": (*run).xpcall, "print": (*run).log, "require": (*run).require,
-				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect,
+				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect, checkGlobal: (*run).settleCheck,
+				"invariant": (*run).invariant,
 			}), libraryEntry{"expect", expectFunction}),
 		strings: newLibrary(stock.RawGetString("string"), "byte char find format gmatch gsub len lower match reverse sub upper",
 			map[string]builtin{"rep": (*run).repeat}),
@@ -74,8 +75,11 @@ var allowed = sync.OnceValue(func() *libraries {
 		os:        newLibrary(stock.RawGetString("os"), "clock date time", nil),
 		coroutine: newLibrary(stock.RawGetString("coroutine"), "create resume running status wrap yield", nil),
 		utf8:      utf8Library(),
-		sigil: append(verbs(""), newLibrary(nil, "",
-			map[string]builtin{"service": (*run).service, "env": (*run).env, "log": (*run).log, "sleep": (*run).sleep})...),
+		sigil: slices.Concat(verbs(""), library{{"check", checkFunction}}, newLibrary(nil, "", map[string]builtin{
+			"service": (*run).service, "env": (*run).env, "log": (*run).log, "attach": (*run).attach, "sleep": (*run).sleep,
+			"eventually": (*run).eventually, "exec": (*run).exec,
+		})),
+		gen:       newLibrary(nil, "", generators),
 		sigilMeta: newLibrary(nil, "", map[string]builtin{"__index": (*run).missingSigilField}),
 		json:      newLibrary(nil, "", map[string]builtin{"encode": (*run).jsonEncode, "decode": (*run).jsonDecode, "array": (*run).jsonArray}),
 	}
@@ -98,6 +102,7 @@ func (r *run) newState() *lua.LState {
 	sigil, json := libs.sigil.table(state), libs.json.table(state)
 	json.RawSetString("null", r.json.null)
 	sigil.RawSetString("json", json)
+	sigil.RawSetString("gen", libs.gen.table(state))
 	sigil.Metatable = libs.sigilMeta.table(state)
 
 	library{

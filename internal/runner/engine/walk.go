@@ -7,10 +7,10 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// callVisitor is shown each call in a file, inner calls first.
-type callVisitor func(*ast.FuncCallExpr)
+// visitor is shown each expression in a file, inner ones first.
+type visitor func(ast.Expr)
 
-func (visit callVisitor) statements(statements []ast.Stmt) {
+func (visit visitor) statements(statements []ast.Stmt) {
 	for _, statement := range statements {
 		switch s := statement.(type) {
 		case *ast.AssignStmt:
@@ -46,7 +46,7 @@ func (visit callVisitor) statements(statements []ast.Stmt) {
 	}
 }
 
-func (visit callVisitor) exprs(exprs ...ast.Expr) {
+func (visit visitor) exprs(exprs ...ast.Expr) {
 	for _, expr := range exprs {
 		switch e := expr.(type) {
 		case *ast.AttrGetExpr:
@@ -58,7 +58,6 @@ func (visit callVisitor) exprs(exprs ...ast.Expr) {
 		case *ast.FuncCallExpr:
 			visit.exprs(e.Func, e.Receiver)
 			visit.exprs(e.Args...)
-			visit(e)
 		case *ast.LogicalOpExpr:
 			visit.exprs(e.Lhs, e.Rhs)
 		case *ast.RelationalOpExpr:
@@ -76,6 +75,7 @@ func (visit callVisitor) exprs(exprs ...ast.Expr) {
 		case *ast.FunctionExpr:
 			visit.statements(e.Stmts)
 		}
+		visit(expr)
 	}
 }
 

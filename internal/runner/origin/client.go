@@ -83,6 +83,9 @@ func NewClient(reach Reach) (*Client, error) {
 	}, nil
 }
 
+// Reach returns what the client may reach.
+func (c *Client) Reach() Reach { return c.reach }
+
 // pinned sits below redirects, so that every hop is checked.
 type pinned struct {
 	origins []origin

@@ -55,11 +55,23 @@ type Job struct {
 	AllowedOrigins     []string            `json:"allowed_origins,omitempty"`
 	Services           map[string]string   `json:"services,omitempty"`
 	DeniedCapabilities []string            `json:"denied_capabilities,omitempty"`
+	Exec               Exec                `json:"exec"`
+	// Diff compares the two sides' replies in the visible scenarios, apart from the JSON paths in DiffIgnore.
+	Diff       bool     `json:"diff,omitempty"`
+	DiffIgnore []string `json:"diff_ignore,omitempty"`
 
 	Helpers   []scenario.File `json:"helpers,omitempty"`
 	Scenarios []scenario.File `json:"scenarios,omitempty"`
 	// Holdouts is how many holdouts the service has, whether or not they run.
 	Holdouts int `json:"holdouts"`
+}
+
+// Exec is the surroundings of sigil.exec.
+type Exec struct {
+	// Path is $PATH, and Service $SIGIL_SERVICE.
+	Path, Service string
+	// Scratch is where each run gets a home folder. Commands start there, or in Dir if that is set.
+	Scratch, Dir string
 }
 
 // Target is one side's service.

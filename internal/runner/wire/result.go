@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
 )
 
 // Report is one message from the runner. Exactly one field is set.
@@ -28,6 +29,8 @@ type FileResult struct {
 	LoadError *Failure `json:"load_error,omitempty"`
 	// Runs holds each side's runs, indexed as Job.Targets. The sides have equally many.
 	Runs [][]Run `json:"runs,omitempty"`
+	// Changes are the differences between the sides' replies, if every run passed.
+	Changes []diff.Change `json:"changes,omitempty"`
 }
 
 // Meta is what a scenario says about itself.
@@ -46,9 +49,48 @@ type Run struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Steps are the first MaxSteps expectations, and then the one that failed.
 	Steps []Step `json:"steps,omitempty"`
-	// Logs are kept for a side's first run and its first failed run.
-	Logs    []string      `json:"logs,omitempty"`
+	// Notes are kept for a side's first run and its first failed run.
+	Notes
 	Elapsed time.Duration `json:"elapsed"`
+	// Exchanges never leave the runner.
+	Exchanges []diff.Exchange `json:"-"`
+}
+
+// Notes is what a run records that has no bearing on its outcome.
+type Notes struct {
+	Logs        []string     `json:"logs,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+}
+
+// Check is one call of sigil.check.
+type Check struct {
+	Label  string `json:"label"`
+	Passed bool   `json:"passed"`
+	// Error is what its condition raised, if anything.
+	Error string `json:"error,omitempty"`
+}
+
+// Attachment is one call of sigil.attach. A value that is no string is JSON.
+type Attachment struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Base64 is true if the value was not text, and has been encoded.
+	Base64 bool `json:"base64,omitempty"`
+}
+
+// Lines lays the notes out as a log, without the checks that passed.
+func (n Notes) Lines() []string {
+	lines := slices.Clone(n.Logs)
+	for _, c := range n.Checks {
+		if !c.Passed {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("check failed: %s: %s", c.Label, c.Error), ": "))
+		}
+	}
+	for _, a := range n.Attachments {
+		lines = append(lines, fmt.Sprintf("attachment %s%s: %s", a.Name, map[bool]string{true: " (base64)"}[a.Base64], a.Value))
+	}
+	return lines
 }
 
 // MaxSteps bounds the passing steps that are listed for a run.
@@ -154,6 +196,17 @@ func (r *FileResult) NeedsRerun() bool {
 	default:
 		return len(pr) < runsIfMixed
 	}
+}
+
+// Failure returns why the file did not load, or else the first failure on the first side, or nil.
+func (r *FileResult) Failure() *Failure {
+	if r.LoadError != nil {
+		return r.LoadError
+	}
+	if i := slices.IndexFunc(r.Runs[PR], func(run Run) bool { return !run.Passed }); i >= 0 {
+		return r.Runs[PR][i].Failure
+	}
+	return nil
 }
 
 // Counts returns the journal's counts for each side; none if the file did not load.

@@ -1,0 +1,64 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+)
+
+// preview tries the rules that the change proposes, or returns nil if it proposes none.
+func (c *Case) preview(ctx context.Context, request eval.Request, judged result.Result) *result.Preview {
+	if len(c.paths.Governance) == 0 || len(c.Members) > 0 || c.past || ctx.Err() != nil {
+		return nil
+	}
+	var p result.Preview
+	proposed := &Snapshot{Commit: c.provenance.SubjectTree, repo: c.Repo}
+	if c.edited[config.Path] {
+		p.Config = "valid"
+		text, err := proposed.ReadFile(ctx, config.Path, config.MaxSize)
+		if err == nil {
+			_, err = config.Parse(text)
+		}
+		if errors.Is(err, errNoFile) {
+			p.Config = "the change deletes it"
+		} else if err != nil {
+			p.Config = err.Error()
+		}
+	}
+	set, err := proposed.Scenarios(ctx, c.Service)
+	if err != nil {
+		p.Problem = err.Error()
+		return &p
+	}
+	switch edited := slices.DeleteFunc(set.Visible, func(f scenario.File) bool { return !c.edited[f.Path] }); {
+	case len(edited) == 0 && p.Config == "":
+		return nil
+	case len(edited) == 0:
+	case c.Service.Deploy.Backend == config.BackendExternal && len(c.set.Holdouts) > 0:
+		p.Problem = "they were not run, as an external service may have heard the holdouts"
+	case slices.ContainsFunc(judged.Gaps, func(g decide.Gap) bool { return g.Code == decide.PRDeployFailed }):
+		p.Problem = "they were not run, as the change does not start"
+	default:
+		p.Scenarios, p.Problem = eval.Preview(ctx, c.Host, request, edited, set.Helpers)
+	}
+	return &p
+}
+
+// Solo starts the commit that the rules come from, with no baseline. It is for a judge from [Workspace.WorkingTree].
+func (j *Judge) Solo(ctx context.Context, service config.Service, use func(wire.Job) error) error {
+	c := j.Prepare(ctx, service, Change{Head: j.Commit, Base: j.Branch, BaseTip: j.Commit})
+	if c.obstacle != nil {
+		return hint.With(errors.New(c.obstacle.Cause), c.obstacle.Next)
+	}
+	host := j.Host
+	host.CacheDir += "-working" // the gate's own cache takes only what is on a gated branch
+	return eval.Solo(ctx, host, c.request(), use)
+}

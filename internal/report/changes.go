@@ -1,0 +1,62 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/result"
+)
+
+// changeLines lists up to most changed replies, those of one endpoint together.
+func changeLines(changes result.Changes, most int) (lines []string) {
+	listed := slices.SortedStableFunc(slices.Values(changes.List), func(a, b result.Change) int { return cmp.Compare(a.Endpoint, b.Endpoint) })
+	for _, c := range listed[:min(len(listed), most)] {
+		lines = append(lines, clip(InertLine(c.Endpoint+": "+c.Message), maxMessage))
+	}
+	if more := changes.Total - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
+// previewLines shows up to most scenarios, those that failed first.
+func previewLines(p *result.Preview, most int) (lines []string) {
+	if p == nil {
+		return nil
+	}
+	if p.Config != "" {
+		lines = append(lines, "config: "+brief(p.Config))
+	}
+	listed := slices.Concat(
+		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return s.Passed }),
+		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return !s.Passed }))
+	for _, s := range listed[:min(len(listed), most)] {
+		lines = append(lines, map[bool]string{true: "passed", false: "failed"}[s.Passed]+"  "+brief(s.ID))
+		if !s.Passed {
+			lines = append(lines, "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
+		}
+	}
+	if more := len(listed) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	if p.Problem != "" {
+		lines = append(lines, "scenarios: "+brief(p.Problem))
+	}
+	return lines
+}
+
+// section is a titled block of text from the change.
+type section struct {
+	title string
+	lines []string
+}
+
+// asides returns what a verdict shows besides its outcomes, with up to most items in each.
+func (v Verdict) asides(most int) []section {
+	return slices.DeleteFunc([]section{
+		{"Replies that changed where no assertion looks", changeLines(v.Result.Changes, most)},
+		{"The change's own config and scenarios, which do not count", previewLines(v.Result.Preview, most)},
+	}, func(s section) bool { return len(s.lines) == 0 })
+}

@@ -1,0 +1,53 @@
+package diff
+
+import (
+	"regexp"
+	"strings"
+)
+
+// likeAnID matches a path segment that names one thing: a number, or a long mix with a digit or an @ in it.
+var likeAnID = regexp.MustCompile(`^\d+$|^[0-9a-fA-F-]{16,}$|@|%40|^(?:.{7,}\d.*|.*\d.{7,})$`)
+
+// Endpoint names what a request was for, as in "GET /orders/{id}". It takes the
+// first of a scenario's declared endpoints that fits, and otherwise guesses at the ids.
+func Endpoint(method, path string, declared []string) string {
+	path, _, _ = strings.Cut(path, "?")
+	if _, rest, absolute := strings.Cut(path, "://"); absolute {
+		_, path, _ = strings.Cut(rest, "/")
+	}
+	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	for _, endpoint := range declared {
+		if pattern, ok := strings.CutPrefix(endpoint, method+" /"); ok && fits(strings.Split(pattern, "/"), segments) {
+			return endpoint
+		}
+	}
+	for i, segment := range segments {
+		if likeAnID.MatchString(segment) {
+			segments[i] = "{id}"
+		}
+	}
+	return method + " /" + strings.Join(segments, "/")
+}
+
+func fits(pattern, segments []string) bool {
+	if len(pattern) != len(segments) {
+		return false
+	}
+	for i, part := range pattern {
+		if part != segments[i] && !strings.HasPrefix(part, "{") && !strings.HasPrefix(part, ":") {
+			return false
+		}
+	}
+	return true
+}
+
+// IsJSON reports whether a content type is JSON's, or ends in +json.
+func IsJSON(contentType string) bool {
+	media := mediaType(contentType)
+	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
+}
+
+func mediaType(contentType string) string {
+	media, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	return strings.TrimSpace(media)
+}

@@ -1,0 +1,164 @@
+---@meta
+-- What a scenario can use, for the Lua language server. `sigil-ci generate-types` wrote this file.
+
+---@class sigil.Scenario
+---@field priority "P0"|"P1"|"P2" One regressed P0 blocks.
+---@field run fun() Drives the service.
+---@field title? string
+---@field description? string
+---@field tags? string[]
+---@field endpoints? string[] Such as "GET /orders/{id}".
+---@field budget? { max_seconds: number }
+---@field policy? { capabilities: ("http"|"property"|"exec")[] }
+
+---@alias sigil.Values table<string, string|number|boolean|(string|number)[]>
+
+---@class sigil.Options
+---@field headers? sigil.Values
+---@field query? sigil.Values
+---@field form? sigil.Values Sent as a URL-encoded body.
+---@field timeout_ms? number
+---@field base_url? string Another allowed origin.
+---@field follow_redirects? boolean
+
+---@class sigil.Reply
+---@field status integer
+---@field headers table<string, string> By lower-case name.
+---@field body string
+---@field json any The decoded body, if it is JSON.
+---@field elapsed_ms number
+
+---A table body is sent as JSON, and a string as it is.
+---@alias sigil.Send fun(path: string, body?: table|string, opts?: sigil.Options): sigil.Reply
+---@alias sigil.Fetch fun(path: string, body_or_opts?: sigil.Options|table|string, opts?: sigil.Options): sigil.Reply
+
+---@class sigil.Service
+---@field get sigil.Fetch
+---@field head sigil.Fetch
+---@field delete sigil.Fetch
+---@field post sigil.Send
+---@field put sigil.Send
+---@field patch sigil.Send
+---@field options sigil.Send
+
+---@class sigil: sigil.Service
+sigil = {}
+
+---Fails the run unless the condition holds, and shows the values in it.
+---@param condition any
+---@param message? string|{ message: string }
+function expect(condition, message) end
+
+---Checks seeded cases, and reports the smallest that fails. It needs the capability "property".
+---@param name string
+---@param opts { for_all: table<string, sigil.Generator>, check: fun(case: table): any, cases?: integer, shrink?: boolean }
+function invariant(name, opts) end
+
+---A service named in [eval] services.
+---@param name string
+---@return sigil.Service
+function sigil.service(name) end
+
+---Records a condition, and never fails the run.
+---@param condition any
+---@param label? string
+---@return boolean
+function sigil.check(condition, label) end
+
+---Repeats a function until its expectations hold, and returns what it returns.
+---@param fn fun(): ...
+---@param opts? { timeout_ms?: number, interval_ms?: number }
+---@return any ...
+function sigil.eventually(fn, opts) end
+
+---A value from [scenario.env].
+---@param name string
+---@return string?
+function sigil.env(name) end
+
+---@param ... any
+function sigil.log(...) end
+
+---Adds a value to the full report.
+---@param name string
+---@param value any
+function sigil.attach(name, value) end
+
+---@param seconds number
+function sigil.sleep(seconds) end
+
+---Runs a shell line. It needs the capability "exec".
+---@param line string
+---@param opts? { cwd?: string, env?: table<string, string>, stdin?: string }
+---@return { status: integer, stdout: string, stderr: string, stdout_truncated: boolean, stderr_truncated: boolean }
+function sigil.exec(line, opts) end
+
+sigil.json = {}
+
+---A null inside an array.
+---@type userdata
+sigil.json.null = nil
+
+---@param value any
+---@return string
+function sigil.json.encode(value) end
+
+---@param text string
+---@return any
+function sigil.json.decode(text) end
+
+---Marks a table as an array, so that {} encodes as [].
+---@param t? table
+---@return table
+function sigil.json.array(t) end
+
+---@class sigil.Generator
+---@field map fun(self: sigil.Generator, fn: fun(value: any): any): sigil.Generator
+---@field filter fun(self: sigil.Generator, fn: (fun(value: any): any), tries?: integer): sigil.Generator
+---@field list fun(self: sigil.Generator, min?: integer, max?: integer): sigil.Generator
+
+sigil.gen = {}
+
+---@param min? integer
+---@param max? integer
+---@return sigil.Generator
+function sigil.gen.int(min, max) end
+
+---@param min? number
+---@param max? number
+---@return sigil.Generator
+function sigil.gen.float(min, max) end
+
+---@return sigil.Generator
+function sigil.gen.bool() end
+
+---@return sigil.Generator
+function sigil.gen.uuid() end
+
+---@param opts? { domain?: string }
+---@return sigil.Generator
+function sigil.gen.email(opts) end
+
+---@param min? integer
+---@param max? integer
+---@param charset? "alnum"|"alpha"|"lower"|"upper"|"digits"|"hex"|"ascii"|string A name, or the characters themselves.
+---@return sigil.Generator
+function sigil.gen.string(min, max, charset) end
+
+---@param min? integer
+---@param max? integer
+---@return sigil.Generator
+function sigil.gen.bytes(min, max) end
+
+---@param value any
+---@return sigil.Generator
+function sigil.gen.const(value) end
+
+---@param options any[] Values, generators or both.
+---@return sigil.Generator
+function sigil.gen.one_of(options) end
+
+---Draws one value: the same on both sides, and new in each run.
+---@param generator sigil.Generator
+---@return any
+function sigil.gen.sample(generator) end

@@ -1,0 +1,13 @@
+-- A start. An ALLOW is worth only what the scenarios check, so add one for each thing
+-- that must not break. `sigil-ci scenario strength` shows what they would miss.
+
+---@type sigil.Scenario
+return {
+  title = "The service answers",
+  priority = "P0",
+  run = function()
+    local res = sigil.get("{{or .Health "/"}}")
+    --- {{if .Health}}It says that it is well.{{else}}It does not fail.{{end}}
+    expect(res.status {{if .Health}}== 200{{else}}< 500{{end}})
+  end,
+}
