@@ -79,6 +79,11 @@ func TestRules(t *testing.T) {
 	} {
 		got, err := w.client.Rules(t.Context(), acmeAPI, branch)
 		succeed(t, err)
+		for i, check := range got.RequiredChecks {
+			if got.RequiredChecks[i].RulesetID = 0; check.RulesetID == 0 {
+				t.Errorf("%s names no ruleset", check.Context)
+			}
+		}
 		same(t, branch, got, want)
 	}
 }

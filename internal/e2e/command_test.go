@@ -70,7 +70,19 @@ func (r *running) await(pattern string) string {
 // start starts the built command in the clone, with w.env.
 func (w *world) start(args ...string) *running {
 	w.t.Helper()
-	r := &running{Cmd: exec.Command(sigilPath, args...), t: w.t}
+	return w.startProgram(sigilPath, args...)
+}
+
+// shell runs a script as a user would type it, up to the first command that fails.
+func (w *world) shell(script string) outcome {
+	w.t.Helper()
+	const user = `export GIT_AUTHOR_NAME=user GIT_AUTHOR_EMAIL=user@example.com GIT_COMMITTER_NAME=user GIT_COMMITTER_EMAIL=user@example.com PATH="$0:$PATH"`
+	return w.startProgram("bash", "-ec", user+"\n"+script, filepath.Dir(sigilPath)).wait()
+}
+
+func (w *world) startProgram(program string, args ...string) *running {
+	w.t.Helper()
+	r := &running{Cmd: exec.Command(program, args...), t: w.t}
 	r.Dir, r.Stdout, r.Stderr, r.Env = w.clone, &r.stdout, &r.stderr, []string{"PATH=" + os.Getenv("PATH")}
 	for name, value := range w.env {
 		r.Env = append(r.Env, name+"="+value)

@@ -84,6 +84,9 @@ func (r *Repo) CommitTree(ctx context.Context, c Commit) (string, error) {
 // ChangedPaths lists every path that differs between two commits or trees.
 // A rename gives both of its ends.
 func (r *Repo) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
+	if from == to {
+		return nil, nil
+	}
 	out, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
 	if err != nil {
 		return nil, err

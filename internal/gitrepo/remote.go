@@ -3,6 +3,7 @@ package gitrepo
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (r *Repo) ListRemote(ctx context.Context, remote string, refs ...string) (R
 }
 
 // Fetch makes the commits and their whole history present, and moves no ref.
-// A shallow clone is deepened, because a cut history gives wrong merge-bases.
+// A shallow clone is deepened, because a cut history gives wrong merge-bases. Dir must be the git folder.
 func (r *Repo) Fetch(ctx context.Context, remote string, commits ...string) error {
 	// Two fetches that both rewrite the shallow file make one of them fail.
 	lock := flock.New(filepath.Join(r.Dir, "sigil-fetch.lock"))
@@ -51,17 +52,13 @@ func (r *Repo) Fetch(ctx context.Context, remote string, commits ...string) erro
 	defer func() { _ = lock.Unlock() }()
 
 	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
-	shallow, err := r.Run(ctx, "rev-parse", "--is-shallow-repository")
-	if err != nil {
-		return err
-	}
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head"}
-	if shallow == "true" {
+	if _, err := os.Stat(filepath.Join(r.Dir, "shallow")); err == nil {
 		args = append(args, "--unshallow")
 	} else if r.hasHistory(ctx, commits) {
 		return nil
 	}
-	_, err = r.Run(ctx, slices.Concat(args, []string{"--end-of-options", remote}, commits)...)
+	_, err := r.Run(ctx, slices.Concat(args, []string{"--end-of-options", remote}, commits)...)
 	return err
 }
 

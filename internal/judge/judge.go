@@ -11,6 +11,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/config"
@@ -58,6 +59,7 @@ func (w *Workspace) StateDir(parts ...string) string {
 type Judge struct {
 	*Workspace
 	*Snapshot
+	opened openedLedger
 }
 
 // Ledger opens the ledger that the config names.
@@ -66,6 +68,23 @@ func (j *Judge) Ledger(ctx context.Context) (*ledger.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.opened.Lock()
+	defer j.opened.Unlock()
+	if j.opened.book == nil || !slices.Equal(j.opened.credentials, repo.Config) {
+		j.opened.book, err = j.openLedger(ctx, repo)
+		j.opened.credentials = repo.Config
+	}
+	return j.opened.book, err
+}
+
+// openedLedger is kept while the token is the same, for the objects that it has in memory.
+type openedLedger struct {
+	sync.Mutex
+	book        *ledger.Ledger
+	credentials []gitrepo.Setting
+}
+
+func (j *Judge) openLedger(ctx context.Context, repo *gitrepo.Repo) (_ *ledger.Ledger, err error) {
 	settings := j.Config.Ledger
 	options := ledger.Options{
 		// Named by the remote and not by its address, so that a renamed repository

@@ -60,7 +60,7 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 		}
 	}
 	s.Unconfigured = err
-	return &Judge{w, s}, nil
+	return &Judge{Workspace: w, Snapshot: s}, nil
 }
 
 // ReadFile returns a regular file of at most limit bytes.

@@ -32,7 +32,7 @@ func (j *Judge) Suppose(ctx context.Context, service config.Service, change Chan
 func (c *Case) supposing(ctx context.Context, r result.Result, s Supposition) report.Verdict {
 	workspace, then := *c.Workspace, *c
 	workspace.Now = func() time.Time { return s.Time }
-	then.Judge = &Judge{&workspace, c.Snapshot}
+	then.Judge = &Judge{Workspace: &workspace, Snapshot: c.Snapshot}
 	// The draw is by chance, and says nothing about the change.
 	then.Service.DecidePolicy.AuditRate = 0
 	v := then.verdict(ctx, r, 0, standing{Authority: decide.Authority{Trust: s.Trust, Frozen: s.Frozen, Recorded: true}, trust: trust.Standing{Level: s.Trust}})

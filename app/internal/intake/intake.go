@@ -7,13 +7,15 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/ghclient"
@@ -111,7 +113,8 @@ type envelope struct {
 
 func (h Handler) jobFor(event string, body []byte) (store.Job, answer) {
 	var e envelope
-	if err := json.Unmarshal(body, &e); err != nil {
+	// Nearly all of an event is skipped, which encoding/json does at a third of this speed.
+	if err := json.Unmarshal(body, &e, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return store.Job{}, malformed(errors.New("the body is not an event in JSON"))
 	}
 	if event == "installation" || event == "installation_repositories" {

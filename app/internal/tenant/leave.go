@@ -68,8 +68,8 @@ func (l Leave) restrict(c *config.Config) (refusal error) {
 		d := service.Deploy
 		checkEnv(d.BuildEnv)
 		check(d.Backend == config.BackendExternal, external, `backend = "external"`)
-		check(d.Network == config.NetworkHost, hostNetwork, `network = "host"`)
 		check(d.Isolation == config.IsolationNone, noIsolation, `isolation = "none"`)
+		check(d.Network == config.NetworkHost && d.Isolation != config.IsolationNone, hostNetwork, `network = "host"`)
 		// The one runs on the host, and the other shows any of its folders.
 		check(!slices.Contains([]string{"", "docker compose", "docker-compose"}, d.Compose.Command), noIsolation, "a compose_command of its own")
 		check(len(d.Toolchains) > 0, toolchains, "toolchains")

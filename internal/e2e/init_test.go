@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/testkit/need"
+)
+
+// printedCommands returns the lines of init's output that start with a prefix, as a script.
+func printedCommands(o outcome, prefixes string) string {
+	return strings.Join(regexp.MustCompile(`(?m)^  (?:`+prefixes+`) .*$`).FindAllString(o.stdout, -1), "\n")
+}
+
+var newcomers = map[string]files{
+	"go": {"go.mod": "module example.com/api\n\ngo 1.22\n", "cmd/api/main.go": `package main
+
+import "net/http"
+
+func main() {
+	http.HandleFunc("/healthz", func(http.ResponseWriter, *http.Request) {})
+	http.ListenAndServe(":8090", nil)
+}`},
+	"node": {"package.json": "\ufeff" + `{"scripts": {"start": "node app.js"}}`, "app.js": `require("http").createServer((_, res) => res.end("hi")).listen(process.env.PORT || 3000)`},
+	"python3": {"requirements.txt": "# none\r\n", "app.py": `import os, http.server as h
+h.HTTPServer(("", int(os.environ["PORT"])), h.SimpleHTTPRequestHandler).serve_forever()`},
+}
+
+func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
+	t.Parallel()
+	for program, tree := range newcomers {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			need.Program(t, program)
+			needSandbox(t)
+			w := newWorld(t, tree.with(files{"CODEOWNERS": "* @acme/all\n"}))
+			delete(w.env, "AGE_KEY")
+			o := w.run("init").wantExit(0, "wrote  .sigil/sigil.toml", "wrote  .github/workflows/sigil-gate.yml", "kept   CODEOWNERS", "gh secret set AGE_KEY --repo acme/api")
+			w.shell(printedCommands(o, "git add|sigil-ci eval")).wantExit(1, "1/1 passed", "shadow_mode_cap")
+			if strings.Contains(w.git(w.clone, "show", "HEAD"), "AGE-SECRET-KEY") || readFile(w.clone, "CODEOWNERS") != "* @acme/all\n" {
+				t.Error("it committed a secret, or changed a file")
+			}
+			if again := w.run("init").wantExit(0); strings.Contains(again.stdout, "wrote") || w.git(w.clone, "status", "--porcelain") != "" {
+				t.Errorf("a second run changed something: %s", again)
+			}
+		})
+	}
+}
+
+func TestInitRecognisesContainers(t *testing.T) {
+	t.Parallel()
+	for want, tree := range map[string]files{
+		"port = 9000":     {"Dockerfile": "FROM scratch\r\nEXPOSE 9000\r\n"},
+		`service = "web"`: {"go.mod": "module a", "compose.yaml": "services:\n  db: {image: postgres}\n  web: {build: .}\n"},
+		"./run.sh":        {"README.md": ""},
+	} {
+		w := newWorld(t, tree)
+		w.run("init", "--quick", "--code-owner", "acme/core").wantExit(0, "wrote  .github/workflows/sigil.yml")
+		if config := readFile(w.clone, configPath); !strings.Contains(config, want) || !strings.Contains(readFile(w.clone, ".github/CODEOWNERS"), "/.sigil/ @acme/core") {
+			t.Errorf("want %s in\n%s", want, config)
+		}
+	}
+}
+
+func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
+	t.Parallel()
+	const workflow = "on: [pull_request]\njobs:\n  gate:\n    steps:\n      - uses: acme/sigil-ci@v1\n"
+	w := newWorld(t, project(1, autoPolicy+"[ci]\nauto_merge = true").with(files{".github/workflows/gate.yml": workflow}))
+	doctor := func(exit int, texts ...string) {
+		t.Helper()
+		// It learns a permission from how GitHub refuses a write that can never succeed.
+		for _, c := range w.traced(func() { w.run("doctor").wantExit(exit, texts...) }) {
+			if c.Write && c.Status < 400 {
+				t.Errorf("it wrote: %+v", c)
+			}
+		}
+	}
+	gateToken := w.env["GITHUB_TOKEN"]
+	w.env["GITHUB_TOKEN"] = w.token(`"contents": "read", "pull_requests": "read"`)
+	doctor(1, "the token lacks", "statuses: write", "contents: write", "no ruleset requires it", "any writer can roll sigil/ledger back", "has no queue", "fix: require the status sigil/api")
+
+	w.env["GITHUB_TOKEN"] = "twin-maintainer"
+	w.ruleset("sigil/ledger", `{"type": "non_fast_forward"}`, `{"type": "deletion"}`)
+	var rules struct{ ID int }
+	const onMain = `"name": "main", "enforcement": "active", "conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}}`
+	w.api("maintainer", "POST", "~/rulesets", "{"+onMain+`, "rules": [`+requiredChecks("sigil/api")+","+queueRule("ALLGREEN")+"]}", &rules)
+	doctor(1, "own workflow could post sigil/api", "nobody can merge past", "does not run for merge groups")
+
+	w.api("maintainer", "DELETE", fmt.Sprint("~/rulesets/", rules.ID), "", nil)
+	w.ruleset("main", strings.Replace(requiredChecks("sigil/api"), `"}`, `", "integration_id": 77}`, 1), queueRule("ALLGREEN"))
+	withGroups := strings.Replace(workflow, "pull_request", "pull_request, merge_group", 1)
+	writeFiles(t, w.clone, files{".github/workflows/gate.yml": withGroups})
+	doctor(1, "starts no merge_group run", "1 of ")
+	writeFiles(t, w.clone, files{".github/workflows/gate.yml": withGroups + "        with: {app-id: 77}\n"})
+	doctor(0, "only App 77 can post", "merge groups start the gate")
+	w.env["GITHUB_TOKEN"] = gateToken
+	doctor(0, "the token can write", "cannot see who may bypass")
+	writeFiles(t, w.clone, files{configPath: "[deploy]\nbakend = \"process\""})
+	doctor(1, "sigil.toml:2", "backend")
+}
