@@ -228,3 +228,12 @@ func TestAllowImpliesAuthorityAndNoFindings(t *testing.T) {
 		t.Errorf("only %d cases reached ALLOW, too few to show anything", allowed)
 	}
 }
+
+func BenchmarkDecide(b *testing.B) {
+	facts := allowable(2000)
+	for b.Loop() {
+		if decide.Decide(facts).Verdict != decide.Allow {
+			b.Fatal("it was not allowed")
+		}
+	}
+}

@@ -77,6 +77,7 @@ func TestParsePullRef(t *testing.T) {
 	}
 }
 
+// Property: a reference that parses reads back from its own spelling.
 func FuzzParsePullRef(f *testing.F) {
 	f.Add("acme/api#42")
 	f.Add("https://github.com/acme/api/pull/42/files")

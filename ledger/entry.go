@@ -80,6 +80,8 @@ type Eval struct {
 	SpentAttempt bool `json:"spent_attempt,omitempty"`
 	// Complete is false if evidence was missing.
 	Complete bool `json:"complete"`
+	// Transient is true if a failure that may pass, such as git's, ended the eval.
+	Transient bool `json:"transient,omitempty"`
 }
 
 // Decision records a verdict on one head commit for one base branch. With a PR of

@@ -2,13 +2,7 @@ package ledger_test
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -117,25 +111,33 @@ func TestALongLivedPartialCacheIsTidied(t *testing.T) {
 	same(t, "entries", len(must(add(t, l, decided(200)).Pull(t.Context(), "api", 200))), 5)
 }
 
-func BenchmarkColdDecision(b *testing.B) {
-	r, now, last := newRemote(b), epoch, 0
-	writer := r.open(withClock(&now))
-	for _, evals := range []int{1000, 100_000} {
-		b.Run(strconv.Itoa(evals), func(b *testing.B) {
-			last = grow(b, writer, &now, last, evals-last)
-			r.git("repack", "-adq")
-			var dir string
-			for b.Loop() {
-				dir = b.TempDir()
-				decideOn(b.Context(), r.open(inDir(dir), withClock(&now)), now, last+1)
-			}
+// BenchmarkGoalColdDecision compares 100,000 evals in the ledger with 1,000.
+func BenchmarkGoalColdDecision(b *testing.B) {
+	const rounds = 10
+	var seconds, bytes [2]float64
+	var decisions []func()
+	for i, evals := range []int{1000, 100_000} {
+		r, now := newRemote(b), epoch
+		last := grow(b, r.open(withClock(&now)), &now, 0, evals)
+		r.git("repack", "-adq")
+		decisions = append(decisions, func() {
+			dir, began := b.TempDir(), time.Now()
+			decideOn(b.Context(), r.open(inDir(dir), withClock(&now)), now, last+1)
 			_, size := packs(dir)
-			b.ReportMetric(float64(size), "fetched-B")
+			seconds[i], bytes[i] = seconds[i]+time.Since(began).Seconds(), bytes[i]+float64(size)
 		})
 	}
+	for b.Loop() {
+		for turn := range 2 * rounds {
+			decisions[turn%2]()
+		}
+	}
+	b.ReportMetric(seconds[1]/seconds[0], "x-time")
+	b.ReportMetric(bytes[1]/bytes[0], "x-bytes")
+	b.ReportMetric(seconds[1]/float64(rounds*b.N), "s/decision")
 }
 
-func BenchmarkFiftyWriters(b *testing.B) {
+func BenchmarkGoalFiftyWriters(b *testing.B) {
 	var pushes atomic.Int64
 	for b.Loop() {
 		r := newRemote(b).overHTTP(func(w http.ResponseWriter, req *http.Request, git http.Handler) {
@@ -151,25 +153,4 @@ func BenchmarkFiftyWriters(b *testing.B) {
 		race(b, writers)
 	}
 	b.ReportMetric(float64(pushes.Load())/float64(50*b.N), "pushes/writer")
-}
-
-// BenchmarkGrowth appends clean evals whose reports hold hashes that do not
-// compress, and 600 sealed bytes.
-func BenchmarkGrowth(b *testing.B) {
-	r, pr := newRemote(b), 0
-	l := r.open()
-	for b.Loop() {
-		pr++
-		batch := mergedPulls(pr, 1)
-		batch.Entries = batch.Entries[:2]
-		text := fmt.Sprint(digest(pr, 1), digest(pr, 2), digest(pr, 3), digest(pr, 4), strings.Repeat("scenario passed\n", 40))
-		report := &batch.Reports[0]
-		report.Markdown, report.Result, report.Sealed = []byte("# "+text), []byte(strconv.Quote(text)), make([]byte, 600)
-		must(rand.Read(report.Sealed))
-		must(l.Append(b.Context(), fixed(batch)))
-	}
-	b.StopTimer()
-	r.git("repack", "-adq")
-	pack := must(os.Stat(must(filepath.Glob(r.repo.Dir + "/objects/pack/*.pack"))[0]))
-	b.ReportMetric(float64(pack.Size())/float64(pr), "packed-B/eval")
 }

@@ -276,6 +276,7 @@ func TestManualLoadsAndNamesEveryKey(t *testing.T) {
 	walk(reflect.TypeFor[config.Config]())
 }
 
+// Property: a config is refused with a way out, or each of its services resolves.
 func FuzzParse(f *testing.F) {
 	f.Add(process + "[policy.api]\nmode = \"auto\"\n[[scenarios]]\nservice = \"b\"\n[services.c]\npaths = [\"c/**\"]")
 	f.Add("scenario = { reset = [{ path = \"/a\", headers = { a = \"b\" } }], env.A.from = \"B\" }\n\"\" = [[], [1]]")

@@ -37,6 +37,8 @@ type Spec struct {
 	CacheDir string
 	// WriteCache must be true only for a commit that is already on a gated branch.
 	WriteCache bool
+	// TreeID identifies the files in Tree. With WriteCache, it lets one build stand in for the next.
+	TreeID string
 	// Hidden lists files and folders that the side must not see even if a
 	// toolchain holds them: the clone, its git folder, key files.
 	Hidden []string

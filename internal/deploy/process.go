@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/deploy/cache"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/sandbox"
 )
 
@@ -76,6 +79,12 @@ func (s *processSide) Build(ctx context.Context) error {
 	if err := errors.Join(os.MkdirAll(s.home, 0o700), os.MkdirAll(s.temp, 0o700)); err != nil {
 		return err
 	}
+	built, reusable := s.built()
+	if reusable {
+		if found, err := built.Restore(ctx); found || err != nil {
+			return hint.With(err, "delete the build cache, "+built.Dir)
+		}
+	}
 	store := cache.Store{Dir: s.spec.CacheDir}
 	for _, folder := range s.spec.Config.Cache {
 		store.Folders = append(store.Folders, string(folder))
@@ -91,11 +100,25 @@ func (s *processSide) Build(ctx context.Context) error {
 	}
 	// The cache is saved before the service starts, so it holds nothing that the service saw.
 	if s.spec.WriteCache {
-		if err := store.Save(ctx, s.home); err != nil {
+		err := store.Save(ctx, s.home)
+		if reusable {
+			err = errors.Join(err, built.Save(ctx))
+		}
+		if err != nil {
 			_, _ = fmt.Fprintf(s.output, "sigil-ci: the build cache was not saved: %v\n", err)
 		}
 	}
 	return ctx.Err()
+}
+
+// built returns where this side's whole build is kept, if it may be. Only in a sandbox are the
+// paths the same each time, and a build that was given a secret may have written it anywhere.
+func (s *processSide) built() (_ cache.Built, reusable bool) {
+	d := s.spec.Config
+	recipe := fmt.Sprintf("%q %q %q %q %q", d.Build, d.Cache, d.Toolchains, s.spec.BuildEnv.Values, s.view.Env())
+	secret := slices.ContainsFunc(slices.Collect(maps.Values(d.BuildEnv)), func(v config.EnvValue) bool { return v.From != "" })
+	return cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: s.spec.TreeID, Folders: []string{s.spec.Tree, s.home}},
+		s.spec.WriteCache && s.spec.TreeID != "" && s.spec.CacheDir != "" && s.confined && !secret && strings.TrimSpace(d.Build) != ""
 }
 
 func (s *processSide) runBuild(ctx context.Context) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/testkit/postgres"
 )
 
-// BenchmarkAnswerUnderLoad sends 200 deliveries a second for ten seconds, while both workers run evals.
-func BenchmarkAnswerUnderLoad(b *testing.B) {
+// BenchmarkGoalAnswerUnderLoad sends 200 deliveries a second for ten seconds, while both workers run evals.
+func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
 	for _, name := range []string{"SQLite", "PostgreSQL"} {
 		b.Run(name, func(b *testing.B) {
 			in, database := newInstallation(b), ""
@@ -55,5 +56,31 @@ func BenchmarkAnswerUnderLoad(b *testing.B) {
 			b.ReportMetric(float64(took[len(took)*99/100].Microseconds())/1000, "p99-ms")
 			b.ReportMetric(float64(judged), "evals")
 		})
+	}
+}
+
+// BenchmarkGoalTwoWorkers compares two workers with one, on a service that takes two seconds to start.
+func BenchmarkGoalTwoWorkers(b *testing.B) {
+	const pulls = 24
+	perMinute := func(workers string) float64 {
+		in := newInstallation(b)
+		tree := project(10, shadowPolicy)
+		repo := in.sibling("acme/shop", tree.with(files{configPath: strings.Replace(tree[configPath], `process.command = "`, `process.command = "sleep 2; `, 1)}))
+		var all []*pull
+		for range pulls {
+			all = append(all, repo.open(repo.harmless()))
+		}
+		began := time.Now()
+		in.serve("", "--workers", workers)
+		for _, p := range all {
+			p.awaitStatus("sigil: REVIEW — clean (10/10 passed); capped by shadow mode (ceiling: review)")
+		}
+		defer in.stop()
+		return pulls / time.Since(began).Minutes()
+	}
+	for b.Loop() {
+		one, two := perMinute("1"), perMinute("2")
+		b.ReportMetric(two, "pulls/min")
+		b.ReportMetric(two/one, "x-one-worker")
 	}
 }

@@ -36,13 +36,17 @@ type running struct {
 
 // transcript can be read while a process writes it.
 type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
+	mu    sync.Mutex
+	text  strings.Builder
+	heard func(string)
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.heard != nil {
+		t.heard(string(p))
+	}
 	return t.text.Write(p)
 }
 
@@ -67,9 +71,12 @@ func (r *running) await(pattern string) string {
 	}
 }
 
-// start starts the built command in the clone, with w.env.
+// start starts the built command in the clone, with w.env and on the world's clock.
 func (w *world) start(args ...string) *running {
 	w.t.Helper()
+	if w.clockAhead() != 0 {
+		return w.startProgram(clockedPath, args...)
+	}
 	return w.startProgram(sigilPath, args...)
 }
 
@@ -82,8 +89,15 @@ func (w *world) shell(script string) outcome {
 
 func (w *world) startProgram(program string, args ...string) *running {
 	w.t.Helper()
+	return w.startHeard(nil, program, args...)
+}
+
+// startHeard tells heard of each write to standard error, as it comes.
+func (w *world) startHeard(heard func(string), program string, args ...string) *running {
+	w.t.Helper()
 	r := &running{Cmd: exec.Command(program, args...), t: w.t}
-	r.Dir, r.Stdout, r.Stderr, r.Env = w.clone, &r.stdout, &r.stderr, []string{"PATH=" + os.Getenv("PATH")}
+	r.stderr.heard = heard
+	r.Dir, r.Stdout, r.Stderr, r.Env = w.clone, &r.stdout, &r.stderr, []string{"PATH=" + os.Getenv("PATH"), "CLOCK_AHEAD=" + w.clockAhead().String()}
 	for name, value := range w.env {
 		r.Env = append(r.Env, name+"="+value)
 	}

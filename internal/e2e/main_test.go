@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,8 +17,8 @@ import (
 )
 
 var (
-	// sigilPath is the built command, and servicePath the built testdata/service.
-	sigilPath, servicePath string
+	// sigilPath is the built command. The other two are built from testdata.
+	sigilPath, clockedPath, servicePath string
 	// noSandbox says why bubblewrap cannot be used here, if it cannot.
 	noSandbox error
 )
@@ -45,14 +46,15 @@ func runWithBinaries(m *testing.M) int {
 		panic(err)
 	}
 	sigilPath, servicePath = filepath.Join(dir, "gate", "sigil-ci"), filepath.Join(dir, "subject", "service")
-	for target, source := range map[string]string{sigilPath: "../../cmd/sigil-ci", servicePath: "./testdata/service"} {
+	clockedPath = filepath.Join(dir, "gate", "clocked")
+	for target, sources := range map[string][]string{filepath.Dir(sigilPath) + "/": {"../../cmd/sigil-ci", "./testdata/clocked"}, servicePath: {"./testdata/service"}} {
 		if built {
 			break
 		}
-		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", target, source)
+		build := exec.Command("go", append([]string{"build", "-ldflags=-s -w", "-o", target}, sources...)...)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as released, and so that the service runs in an empty image
 		if out, err := build.CombinedOutput(); err != nil {
-			fmt.Fprintf(os.Stderr, "build %s: %v\n%s", source, err, out)
+			fmt.Fprintf(os.Stderr, "build %s: %v\n%s", sources, err, out)
 			return 1
 		}
 	}
@@ -89,3 +91,10 @@ func writeFiles(t testing.TB, dir string, tree files) {
 func readFile(path ...string) string { return string(must(os.ReadFile(filepath.Join(path...)))) }
 
 func globIn(dir, pattern string) []string { return must(filepath.Glob(filepath.Join(dir, pattern))) }
+
+// freePort returns one that was free a moment ago.
+func freePort() string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+}

@@ -167,7 +167,7 @@ func TestTheLifeOfARepository(t *testing.T) {
 	w := newWorld(t, project(1, "").with(files{configPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\""}))
 	service := newTrap(t).url
 	judge := func(p *pull, flags ...string) outcome {
-		return w.inProcess(append([]string{"ci", p.name(), "--format", "json", "--pr-endpoint", service, "--baseline-endpoint", service}, flags...)...)
+		return w.run(append([]string{"ci", p.name(), "--format", "json", "--pr-endpoint", service, "--baseline-endpoint", service}, flags...)...)
 	}
 	merge := func(n int) {
 		for range n {

@@ -3,13 +3,14 @@ package e2e
 import (
 	"encoding/xml"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
 func TestRunNeedsNoConfigOrGit(t *testing.T) {
 	t.Parallel()
 	const hostile = `<b>&]]> "quoted"`
-	w := &world{t: t, clone: t.TempDir(), env: files{"TOKEN": "dummy-token-value"}}
+	w := &world{t: t, ahead: new(atomic.Int64), clone: t.TempDir(), env: files{"TOKEN": "dummy-token-value"}}
 	writeFiles(t, w.clone, files{
 		"my checks/lib/shop.lua":    `return { state = function() return sigil.get("/status").json.state end }`,
 		"my checks/größe.lua":       "\ufeffreturn { priority = 'P1', tags = { 'smoke' },\r\nrun = function() expect(require('lib.shop').state() == 'up') end }\r\n",

@@ -27,9 +27,9 @@ func TestActionlintAcceptsEveryWorkflow(t *testing.T) {
 	t.Parallel()
 	actionlint, dir := need.Program(t, "actionlint"), t.TempDir()
 	// As a local action, ours has its inputs checked too.
-	tree := files{".git/HEAD": "", "sigil/action.yml": readFile(projectRoot, "action.yml")}
+	tree := files{".git/HEAD": "", "action.yml": readFile(projectRoot, "action.yml")}
 	for _, path := range append(globIn(projectRoot, ".github/workflows/*"), globIn(projectRoot, "examples/workflows/*.yml")...) {
-		tree[".github/workflows/"+filepath.Base(path)] = strings.ReplaceAll(readFile(path), "uses: OWNER/sigil-ci@REF", "uses: ./sigil")
+		tree[".github/workflows/"+fmt.Sprint(len(tree))+filepath.Base(path)] = strings.ReplaceAll(readFile(path), "uses: OWNER/sigil-ci@REF", "uses: ./")
 	}
 	writeFiles(t, dir, tree)
 	if out := runProgram(t, dir, nil, actionlint, "-verbose"); !strings.Contains(out, fmt.Sprintf("Found 0 errors in %d files", len(tree)-2)) {

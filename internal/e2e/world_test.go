@@ -86,7 +86,7 @@ type world struct {
 	env      map[string]string
 	tmp      string
 	identity *keys.Identity
-	// ahead is how far the twin's clock, and that of inProcess runs, is ahead of the machine's.
+	// ahead is how far the twin's clock, and the gate's, is ahead of the machine's.
 	ahead  *atomic.Int64
 	serial int
 	// before, if set, sees each request first. It may call the twin itself.
@@ -144,8 +144,9 @@ func (w *world) sibling(name string, tree files) *world {
 	return s
 }
 
-func (w *world) now() time.Time          { return time.Now().Add(time.Duration(w.ahead.Load())) }
-func (w *world) pass(time time.Duration) { w.ahead.Add(int64(time)) }
+func (w *world) now() time.Time            { return time.Now().Add(w.clockAhead()) }
+func (w *world) clockAhead() time.Duration { return time.Duration(w.ahead.Load()) }
+func (w *world) pass(time time.Duration)   { w.ahead.Add(int64(time)) }
 
 // token mints a workflow's token with the given members of its permissions object.
 func (w *world) token(permissions string) string {

@@ -71,6 +71,8 @@ type Outcome struct {
 	// Sealed is the full report, or nil if it would add nothing to Result.
 	Sealed   []byte
 	Evidence *evidence.Record
+	// Fault is the error that ended the eval early, if one did.
+	Fault error
 }
 
 // evaluation is one eval in progress.
@@ -92,8 +94,8 @@ func Run(ctx context.Context, host Host, request Request) Outcome {
 		e.Result.Holdouts = result.Holdouts{State: result.HoldoutsSkipped, Total: total}
 	}
 	if len(e.Set.Visible)+len(e.Set.Holdouts) > 0 {
-		if err := e.run(ctx); err != nil {
-			e.Result = e.Result.WithGap(GapFor(ctx, err))
+		if e.Fault = e.run(ctx); e.Fault != nil {
+			e.Result = e.Result.WithGap(GapFor(ctx, e.Fault))
 		}
 	}
 	e.Result.FinishedAt = e.Now().UTC()

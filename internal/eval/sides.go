@@ -69,6 +69,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	pr, baseline := spec, spec
 	pr.Name, pr.Endpoint = "pull request", e.PREndpoint
 	baseline.Name, baseline.Endpoint, baseline.WriteCache = "baseline", e.BaselineEndpoint, e.BaselineGated
+	baseline.TreeID = s.baseline.tree
 	if e.FromFork && len(spec.BuildEnv.Values) > 0 {
 		e.warn("build_env is withheld from a pull request that may come from a fork")
 		pr.BuildEnv.Values = nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 var pass = Settlement{Verdict: CompletePass}
 
 // goodRecord is a complete run of three scenarios, two at a time, and two holdouts.
-func goodRecord(t *testing.T, failedOnPR int, stop Stop) *Record {
+func goodRecord(t testing.TB, failedOnPR int, stop Stop) *Record {
 	t.Helper()
 	a, b, c := File{"a", "sha256:aa"}, File{"b", "sha256:bb"}, File{"c", "sha256:cc"}
 	clean := []Count{{Runs: 3}, {Runs: 3}}
@@ -194,6 +195,31 @@ func TestTheFolderMustBeNew(t *testing.T) {
 	for _, err := range []error{CheckNew(dir), goodRecord(t, 0, Finished).Write(dir, pass)} {
 		if err == nil || !strings.Contains(err.Error(), "already exists") {
 			t.Errorf("got %v", err)
+		}
+	}
+}
+
+// Property: against one plan, a journal passes only if it is a whole one, with its records in some order.
+func FuzzJournal(f *testing.F) {
+	good := goodRecord(f, 0, Finished)
+	f.Add(good.Journal)
+	number := regexp.MustCompile(`"seq":\d+`)
+	records := func(journal []byte) []string {
+		return slices.Sorted(strings.Lines(number.ReplaceAllString(string(journal), "")))
+	}
+	f.Fuzz(func(t *testing.T, journal []byte) {
+		r := *good
+		if r.Journal = journal; r.Check() == nil && !slices.Equal(records(journal), records(good.Journal)) {
+			t.Errorf("it accepts\n%s", journal)
+		}
+	})
+}
+
+func BenchmarkCheck(b *testing.B) {
+	good := goodRecord(b, 0, Finished)
+	for b.Loop() {
+		if err := good.Check(); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

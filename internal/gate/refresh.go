@@ -136,7 +136,8 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	if err != nil {
 		return false, false, err
 	}
-	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) {
+	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) ||
+		now.State == standing.Held && judge.WorthRetrying(entries) {
 		return true, false, nil
 	}
 	// A run that died between the status and the comment has left the comment behind.

@@ -65,7 +65,7 @@ func (j *Judge) revertsOf(ctx context.Context, steps []history.Step) (map[string
 // resumes. An incomplete one may be the machine's fault, and is tried again.
 func (c *Case) evalOnce(ctx context.Context) (result.Result, error) {
 	if c.obstacle != nil {
-		return c.notRun(*c.obstacle).Result, nil
+		return c.notRun(*c.obstacle, c.stumble).Result, nil
 	}
 	path := c.StateDir("backtest", c.exam+".json")
 	if data, err := os.ReadFile(path); err == nil {

@@ -56,7 +56,9 @@ type Case struct {
 	edited    map[string]bool
 	// obstacle is why no eval can be run, if none can.
 	obstacle *decide.Gap
-	spared   bool
+	// stumble is the error behind it, if there is one.
+	stumble error
+	spared  bool
 	// past is true in a backtest, where nobody reviews.
 	past bool
 }
@@ -71,7 +73,7 @@ func (j *Judge) Prepare(ctx context.Context, service config.Service, change Chan
 		// The error lists paths, and one of them could be a holdout's.
 		c.obstacle = &decide.Gap{Code: decide.MergeConflict, Cause: "the change does not merge cleanly into " + change.Base}
 	} else if err != nil {
-		c.obstacle = new(eval.GapFor(ctx, err))
+		c.obstacle, c.stumble = new(eval.GapFor(ctx, err)), err
 	}
 	return c
 }
@@ -212,18 +214,18 @@ func (c *Case) blank() result.Result {
 	}
 }
 
-func (c *Case) notRun(why decide.Gap) eval.Outcome {
-	return eval.Outcome{Result: c.blank().WithGap(why), Evidence: &evidence.Record{}}
+func (c *Case) notRun(why decide.Gap, fault error) eval.Outcome {
+	return eval.Outcome{Result: c.blank().WithGap(why), Evidence: &evidence.Record{}, Fault: fault}
 }
 
 // Eval runs the scenarios, and records nothing. barred, if set, says why holdouts must not run.
 func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 	if c.obstacle != nil {
-		return c.notRun(*c.obstacle)
+		return c.notRun(*c.obstacle, c.stumble)
 	}
 	newer, err := c.Repo.ChangedPaths(ctx, c.provenance.Baseline, c.Commit)
 	if err != nil {
-		return c.notRun(eval.GapFor(ctx, err))
+		return c.notRun(eval.GapFor(ctx, err), err)
 	}
 	request := c.request()
 	request.Newer, request.HoldoutsBarred = setOf(newer), barred

@@ -2,9 +2,11 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -108,6 +110,7 @@ func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
 		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
 		SpentAttempt: !h.recalled && (r.Holdouts.Failed() > 0 || unfinished),
 	}
+	_, sat.Transient = errors.AsType[*gitrepo.Error](h.outcome.Fault)
 	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: h.outcome.Sealed}
 	if r.Holdouts.State != h.outcome.Result.Holdouts.State {
 		files.Sealed = nil // its size would show what was withheld

@@ -50,12 +50,12 @@ func (h *hearing) decideKept(ctx context.Context) Ruling {
 	case h.spared:
 		return Ruling{Verdict: h.notAffected()}
 	case h.obstacle != nil:
-		h.outcome = h.notRun(*h.obstacle)
+		h.outcome = h.notRun(*h.obstacle, h.stumble)
 		return h.unrecorded(ctx, standing{})
 	}
 	var err error
 	if h.outcome.Result, err = h.kept(); err != nil {
-		h.outcome = h.notRun(decide.Gap{Code: decide.EvalIncomplete, Cause: "there is no eval to decide on", Next: hint.Of(err)})
+		h.outcome = h.notRun(decide.Gap{Code: decide.EvalIncomplete, Cause: "there is no eval to decide on", Next: hint.Of(err)}, err)
 		return h.unrecorded(ctx, standing{failure: err})
 	}
 	return h.rehearse(ctx)

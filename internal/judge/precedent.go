@@ -59,6 +59,22 @@ func RerunGranted(entries []ledger.Entry, head string) bool {
 	return found && e.Override != nil && e.Override.Head == head
 }
 
+// maxStumbles is how many evals in a row git may break before a person has to look.
+const maxStumbles = 3
+
+// WorthRetrying reports whether git broke the latest eval, and has not done so too often.
+func WorthRetrying(entries []ledger.Entry) bool {
+	stumbles := 0
+	for _, e := range entries {
+		if e.Eval != nil {
+			if stumbles++; !e.Eval.Transient {
+				stumbles = 0
+			}
+		}
+	}
+	return stumbles > 0 && stumbles < maxStumbles
+}
+
 // attemptsSpent returns the gap that bars the holdouts, if the author has no attempt left.
 func (c *Case) attemptsSpent(d dossier) *decide.Gap {
 	if c.PR == 0 || RerunGranted(d.own, c.Head) {

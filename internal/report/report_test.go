@@ -3,6 +3,7 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -82,6 +83,35 @@ func TestAHugeVerdictFitsGitHubsLimits(t *testing.T) {
 		}
 		if n := utf8.RuneCountInString(v.Description()); n > 140 {
 			t.Errorf("the description has %d characters", n)
+		}
+	}
+}
+
+// Property: whatever a change says, it appears in a comment only as code, and in a log never as a command or a control character.
+func FuzzEscaping(f *testing.F) {
+	for _, text := range hostile {
+		f.Add(text)
+	}
+	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	code, command := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`), regexp.MustCompile(`(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x{2028}]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		v := saying("@canary"+text+"@canary", 1)
+		comment, err := v.Comment()
+		var page, log bytes.Buffer
+		if err = errors.Join(err, markdown.Convert([]byte(comment), &page), saying(text, 1).WriteText(&log, report.Style{})); err != nil {
+			t.Fatal(err)
+		}
+		if live := code.ReplaceAllString(page.String(), ""); strings.Contains(live, "@canary") || command.Match(log.Bytes()) {
+			t.Errorf("it came alive in\n%s\nor in\n%s", live, &log)
+		}
+	})
+}
+
+func BenchmarkComment(b *testing.B) {
+	v := saying("a failure with `code` in it", 200)
+	for b.Loop() {
+		if _, err := v.Comment(); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

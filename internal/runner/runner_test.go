@@ -31,6 +31,8 @@ func TestMain(m *testing.M) {
 			os.Exit(runner.Main(os.Args[2:]...))
 		case "__watched":
 			os.Exit(watchedRunner(os.Args[2]))
+		case "__orders":
+			os.Exit(serveOrders())
 		case "__liar":
 			os.Exit(lyingRunner(os.Args[2]))
 		}

@@ -106,8 +106,8 @@ func TestGitHubsOwnPayloads(t *testing.T) {
 	}
 }
 
-// BenchmarkIntake compares, over HTTP, the intake with a handler that only checks the signature and commits one row.
-func BenchmarkIntake(b *testing.B) {
+// BenchmarkGoalIntake compares, over HTTP, the intake with a handler that only checks the signature and commits one row.
+func BenchmarkGoalIntake(b *testing.B) {
 	// A pull request's event has some 25 KB, nearly all of it short fields.
 	body := []byte(`{"action": "opened", "pull_request": {` + strings.Repeat(`"some_url": "https://api.github.example/repos/acme/api/things{/number}", `, 330) + `"number": 1}, ` + repository + `}`)
 	for _, database := range []string{"SQLite", "PostgreSQL"} {
@@ -155,4 +155,22 @@ func BenchmarkIntake(b *testing.B) {
 			b.ReportMetric(spent[1].Seconds()/spent[0].Seconds(), "of-plain-rate")
 		})
 	}
+}
+
+// Property: an unsigned delivery is refused, a signed one never gets a server error, and only one that is accepted stores work, for a served owner.
+func FuzzDelivery(f *testing.F) {
+	f.Add("pull_request", `{"action": "opened", "pull_request": {"number": 1}, `+repository+`}`)
+	f.Add("merge_group", `{"action": "checks_requested", "merge_group": {"head_sha": "`+strings.Repeat("a", 40)+`", "base_ref": "refs/heads/main"}, `+repository+`}`)
+	f.Add("issue_comment", `{"issue": {"number": 2, "pull_request": {}}, "comment": {"body": "/sigil rerun"}, `+repository+`}`)
+	f.Add("installation", `{"installation": {"account": {"login": "stranger"}}, "repository": null}`)
+	f.Fuzz(func(t *testing.T, event, body string) {
+		if status := post(handler(nil), event, sign([]byte(body+" ")), strings.NewReader(body)); status != http.StatusUnauthorized {
+			t.Errorf("a wrong signature got %d", status)
+		}
+		status, job := deliver(event, []byte(body))
+		stored, inRepository := job.Work.Kind != reconcile.Nothing, job.RepoID > 0 && !strings.HasPrefix(job.Repo, "stranger/")
+		if status >= 500 || stored != (status == http.StatusAccepted) || stored && !inRepository && job.Work.Kind != store.Discover || job.Work.Pull < 0 || strings.HasPrefix(job.Work.Commit, "-") {
+			t.Errorf("got %d and %+v", status, job)
+		}
+	})
 }

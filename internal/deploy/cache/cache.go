@@ -1,4 +1,4 @@
-// Package cache keeps folders of a build's home between builds.
+// Package cache keeps folders of a build's home between builds, and whole builds of baselines.
 //
 // No build ever touches the stored folders. Each works on a copy of its own, and
 // the copy of a trusted build is mirrored back when it has ended. Links are copied
@@ -44,12 +44,7 @@ func (s Store) Restore(ctx context.Context, home string) error {
 		if _, err := os.Stat(filepath.Join(slot, wholeName)); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		from, err := os.OpenRoot(filepath.Join(slot, filesName))
-		if err != nil {
-			return err
-		}
-		defer from.Close()
-		return mirrorInto(ctx, from, filepath.Join(home, folder))
+		return mirrorPath(ctx, filepath.Join(slot, filesName), filepath.Join(home, folder))
 	})
 }
 
@@ -84,18 +79,22 @@ func (s Store) eachSlot(ctx context.Context, acquire lockFunc, use func(slot, fo
 	var errs []error
 	for _, folder := range s.Folders {
 		slot := filepath.Join(s.Dir, fmt.Sprintf("%.40s-%.8x", path.Base(folder), sha256.Sum256([]byte(folder))))
-		if err := os.MkdirAll(slot, 0o700); err != nil {
-			return err
-		}
-		lock := flock.New(filepath.Join(slot, lockName))
-		if _, err := acquire(lock, ctx, lockRetry); err != nil {
-			return err
-		}
-		if err := errors.Join(use(slot, folder), lock.Unlock()); err != nil {
+		if err := inSlot(ctx, slot, acquire, func() error { return use(slot, folder) }); err != nil {
 			errs = append(errs, fmt.Errorf("~/%s: %w", folder, err))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func inSlot(ctx context.Context, slot string, acquire lockFunc, use func() error) error {
+	if err := os.MkdirAll(slot, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(slot, lockName))
+	if _, err := acquire(lock, ctx, lockRetry); err != nil {
+		return err
+	}
+	return errors.Join(use(), lock.Unlock())
 }
 
 func openWithoutLinks(home, folder string) (*os.Root, error) {

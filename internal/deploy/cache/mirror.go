@@ -11,6 +11,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+func mirrorPath(ctx context.Context, source, dir string) error {
+	from, err := os.OpenRoot(source)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	return mirrorInto(ctx, from, dir)
+}
+
 // mirrorInto makes the folder dir equal to from.
 func mirrorInto(ctx context.Context, from *os.Root, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -50,7 +59,7 @@ func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) err
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case info.IsDir():
-			err = mirrorFolder(ctx, workers, from, to, name)
+			err = mirrorFolder(ctx, workers, from, to, info)
 		case kept:
 		case info.Mode().IsRegular():
 			err = copyFile(from, to, info)
@@ -95,8 +104,12 @@ func unchanged(wanted, old fs.FileInfo) bool {
 }
 
 // mirrorFolder hands the folder to an idle worker, or else does it itself.
-func mirrorFolder(ctx context.Context, workers *errgroup.Group, fromParent, toParent *os.Root, name string) error {
-	if err := toParent.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+func mirrorFolder(ctx context.Context, workers *errgroup.Group, fromParent, toParent *os.Root, info fs.FileInfo) error {
+	name := info.Name()
+	if err := toParent.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := toParent.Chmod(name, info.Mode().Perm()|0o700); err != nil {
 		return err
 	}
 	from, err := fromParent.OpenRoot(name)

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+type fuzzing struct {
+	filter, results string
+	each            time.Duration
+	cpu             int
+	asJSON          bool
+}
+
+type fuzzResult struct {
+	target
+	Passed     bool `json:"passed"`
+	Executions int  `json:"executions"`
+	// Replay is the command that shows a failure again.
+	Replay string `json:"replay,omitempty"`
+}
+
+func fuzzCommand() *cobra.Command {
+	var f fuzzing
+	list, run := leaf("list", "List the fuzz targets", f.list), leaf("run", "Fuzz each target alone", f.run)
+	list.Flags().BoolVar(&f.asJSON, "json", false, "print a JSON list, for a workflow's matrix")
+	run.Flags().DurationVar(&f.each, "time", 2*time.Minute, "how long to fuzz each target")
+	run.Flags().IntVar(&f.cpu, "cpu", runtime.NumCPU(), "processors for each target")
+	run.Flags().StringVar(&f.results, "results", "results/fuzz", "the folder for logs, summary.md and metadata.json")
+	cmd := group("fuzz", "Run Go's fuzzer, and share its inputs", list, run, corpusCommand())
+	cmd.PersistentFlags().StringVar(&f.filter, "filter", "", "a pattern for PACKAGE:NAME")
+	return cmd
+}
+
+func (f *fuzzing) targets(t tree) ([]target, error) {
+	targets, err := t.targets("Fuzz", f.filter)
+	if err == nil && len(targets) == 0 {
+		err = fmt.Errorf("no fuzz target matches %q", f.filter)
+	}
+	return targets, err
+}
+
+func (f *fuzzing) list(t tree) error {
+	targets, err := f.targets(t)
+	if err == nil && f.asJSON {
+		return json.NewEncoder(os.Stdout).Encode(targets)
+	}
+	for _, g := range targets {
+		fmt.Println(g)
+	}
+	return err
+}
+
+func (f *fuzzing) run(t tree) (err error) {
+	report := struct {
+		metadata
+		Seconds float64      `json:"seconds_each"`
+		CPU     int          `json:"cpu"`
+		Results []fuzzResult `json:"results"`
+	}{Seconds: f.each.Seconds(), CPU: f.cpu}
+	targets, targetsErr := f.targets(t)
+	dir, dirErr := t.folder(f.results)
+	report.metadata, err = t.metadata()
+	if err = errors.Join(targetsErr, dirErr, err); err != nil {
+		return err
+	}
+	summary := "| Target | Executions | Result |\n|---|---|---|\n"
+	for _, g := range targets {
+		log, runErr := t.command("go", "test", "-run=^$", "-fuzz=^"+g.Name+"$", "-fuzztime="+f.each.String(), "-fuzzminimizetime=5s", fmt.Sprint("-parallel=", f.cpu), g.Package).CombinedOutput()
+		r, said := readFuzzLog(g, string(log), runErr), "passed"
+		if !r.Passed {
+			said, err = "failed; replay with `"+r.Replay+"`", errors.Join(err, fmt.Errorf("%s failed:\n%s", g, log))
+		}
+		fmt.Printf("%s: %d executions, %s\n", g, r.Executions, said)
+		summary += fmt.Sprintf("| `%s` | %d | %s |\n", g, r.Executions, said)
+		report.Results = append(report.Results, r)
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, strings.ReplaceAll(g.String()[2:], "/", "-")+".log"), log, 0o644))
+	}
+	return errors.Join(err, os.WriteFile(filepath.Join(dir, "summary.md"), []byte(summary), 0o644), writeJSON(filepath.Join(dir, "metadata.json"), report))
+}
+
+var (
+	executions   = regexp.MustCompile(`execs: (\d+)`)
+	failingInput = regexp.MustCompile(`go test -run=(\S+)`)
+)
+
+func readFuzzLog(g target, log string, err error) fuzzResult {
+	r := fuzzResult{target: g}
+	for _, m := range executions.FindAllStringSubmatch(log, -1) {
+		r.Executions, _ = strconv.Atoi(m[1])
+	}
+	if r.Passed = err == nil && r.Executions > 0; !r.Passed {
+		name := g.Name
+		if m := failingInput.FindStringSubmatch(log); m != nil {
+			name = m[1]
+		}
+		r.Replay = fmt.Sprintf("go test -run=%s %s", name, g.Package)
+	}
+	return r
+}

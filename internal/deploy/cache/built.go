@@ -1,0 +1,68 @@
+package cache
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// builtSlots is how many commits' builds are kept for one recipe. A new one takes the place of whichever shares its slot.
+	builtSlots = 3
+	// builtLife bounds how long an upgraded toolchain can go unnoticed.
+	builtLife = 24 * time.Hour
+)
+
+// Built is all that one build of a trusted commit left behind.
+type Built struct {
+	Dir string
+	// Recipe and Tree are all that the build depends on.
+	Recipe, Tree string
+	// Folders are where the build works.
+	Folders []string
+}
+
+func (b Built) slot() string {
+	return filepath.Join(b.Dir, fmt.Sprintf("built-%.8x-%d", sha256.Sum256([]byte(b.Recipe)), sha256.Sum256([]byte(b.Tree))[0]%builtSlots))
+}
+
+// Restore makes the folders what they were after the build, if it is kept. After an error they are neither.
+func (b Built) Restore(ctx context.Context) (found bool, _ error) {
+	err := inSlot(ctx, b.slot(), (*flock.Flock).TryRLockContext, func() error {
+		whole := filepath.Join(b.slot(), wholeName)
+		tree, _ := os.ReadFile(whole)
+		info, err := os.Stat(whole)
+		if found = err == nil && string(tree) == b.Tree && time.Since(info.ModTime()) < builtLife; !found {
+			return nil
+		}
+		return b.eachFolder(func(working, kept string) error { return mirrorPath(ctx, kept, working) })
+	})
+	return found, err
+}
+
+// Save keeps the folders. Nothing may be writing to them.
+func (b Built) Save(ctx context.Context) error {
+	return inSlot(ctx, b.slot(), (*flock.Flock).TryLockContext, func() error {
+		whole := filepath.Join(b.slot(), wholeName)
+		if err := os.RemoveAll(whole); err != nil {
+			return err
+		}
+		if err := b.eachFolder(func(working, kept string) error { return mirrorPath(ctx, working, kept) }); err != nil {
+			return err
+		}
+		return os.WriteFile(whole, []byte(b.Tree), 0o600)
+	})
+}
+
+func (b Built) eachFolder(use func(working, kept string) error) (err error) {
+	for i, folder := range b.Folders {
+		err = errors.Join(err, use(folder, filepath.Join(b.slot(), fmt.Sprint(i))))
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/testkit/need"
+)
+
+// countWork judges a first pull request, a second on the same baseline, the first again, and
+// its merge group. It returns the builds and the scenario runs that each took.
+func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
+	needSandbox(t)
+	need.Program(t, "curl")
+	var built, ran atomic.Int64
+	counter := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		map[bool]*atomic.Int64{true: &built, false: &ran}[r.URL.Path == "/built"].Add(1)
+	}))
+	t.Cleanup(counter.Close)
+	// Each side serves what its build made, and the service then spoils it.
+	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`, buildSeconds, counter.URL)
+	config := strings.Replace(deployConfig(build), `process.command = "`, `process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
+	w := newWorld(t, files{
+		configPath: config + autoPolicy + mergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL), "made.json": "{}", "routes/r2.json": "{}",
+		"scenarios/api/r1.lua": scenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
+	})
+	w.seedTrust(w.identity)
+	w.ruleset("main", queueRule("ALLGREEN"), requiredChecks("sigil/api"))
+	first, second := w.open(w.harmless()), w.open(files{"made.json": `{"then": 500}`})
+	for _, work := range []func(){
+		func() { first.ci("--auto-merge=false").want("ALLOW") },
+		func() { second.ci().want("BLOCK regression low_satisfaction") },
+		func() { first.ci().want("ALLOW") },
+		func() { w.run("sweep").wantExit(0, "1 merge group") },
+	} {
+		work()
+		builds, runs = append(builds, int(built.Swap(0))), append(runs, int(ran.Swap(0)))
+	}
+	if !first.merged() {
+		t.Error("the group did not land")
+	}
+	// The new baseline is the first change's tree, and nothing from that change's own build is taken for it.
+	if w.open(w.harmless()).ci("--auto-merge=false").want("ALLOW"); built.Load() != 2 {
+		t.Errorf("a new baseline took %d builds", built.Load())
+	}
+	return builds, runs
+}
+
+func TestWorkIsNotDoneTwice(t *testing.T) {
+	t.Parallel()
+	if builds, runs := countWork(t, 0); !slices.Equal(builds, []int{2, 1, 0, 0}) || !slices.Equal(runs, []int{6, 12, 0, 0}) {
+		t.Errorf("it took the builds %v and the runs %v", builds, runs)
+	}
+}
+
+func BenchmarkGoalReuse(b *testing.B) {
+	for b.Loop() {
+		builds, runs := countWork(b, 10)
+		b.ReportMetric(float64(builds[1]-1), "baseline-builds-for-a-second-pull")
+		b.ReportMetric(float64(builds[2]+builds[3]), "builds-when-judged-before")
+		b.ReportMetric(float64(runs[2]+runs[3]), "runs-when-judged-before")
+	}
+}

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/harden"
+)
+
+// stages are those of a run that merges, each with the progress line or the request that ends it.
+var stages = []struct{ name, line, request string }{
+	{name: "1 read and prepare", line: "building"}, {name: "2 export and build", line: "waiting for both"}, {name: "3 start", line: "running"},
+	{name: "4 scenarios and teardown", request: "/graphql"}, {name: "5 decide and record", request: "/statuses/"}, {name: "6 publish and merge", request: "/merge"},
+}
+
+// TestEachStageIsTimed checks that the stages come in their order. It sets no limit on their times.
+func TestEachStageIsTimed(t *testing.T) {
+	t.Parallel()
+	plan, findings := planned(t, harden.Plan{Cases: 1})
+	w := newWorld(t, project(50, autoPolicy+mergingTables))
+	w.seedTrust(w.identity)
+	seconds := map[string][]float64{}
+	for i := 0; i < plan.Cases && time.Now().Before(plan.Deadline); i++ {
+		p := w.open(w.harmless())
+		var mu sync.Mutex
+		next, last := 0, time.Now()
+		passed := func(line, request string) {
+			mu.Lock()
+			defer mu.Unlock()
+			if next < len(stages) && stages[next].line == line && strings.Contains(request, stages[next].request) {
+				seconds[stages[next].name], last = append(seconds[stages[next].name], time.Since(last).Seconds()), time.Now()
+				next++
+			}
+		}
+		hook := func(r *http.Request) { passed("", r.URL.Path) }
+		w.before.Store(&hook)
+		run := w.startHeard(func(text string) {
+			for _, stage := range stages[:3] {
+				if strings.Contains(text, stage.line) {
+					passed(stage.line, "")
+				}
+			}
+		}, sigilPath, "ci", p.name(), "--format", "json")
+		doc := run.wait().want("ALLOW")
+		if w.before.Store(nil); len(seconds[stages[len(stages)-1].name]) != i+1 {
+			t.Fatalf("not every stage came: %v", seconds)
+		}
+		findings.Complete(fmt.Sprint(i), []string{summary(doc), string(doc.Merge.Action)})
+	}
+	for name, all := range seconds {
+		findings.Seconds[name] = slices.Sorted(slices.Values(all))[len(all)/2]
+	}
+}
