@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +66,22 @@ func TestGatingGoHTTPBin(t *testing.T) {
 		t.Errorf("%q regressed, want %q", regressed, want)
 	}
 	w.wantNothingLeft()
+}
+
+func TestTheProjectGatesItself(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	// The command is built already, and building it in both sandboxes would take minutes.
+	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(readFile(projectRoot, configPath),
+		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", sigilPath, filepath.Dir(sigilPath)))
+	tree := files{configPath: config}
+	for _, path := range slices.Concat(globIn(projectRoot, "scenarios/app/*.lua"), globIn(projectRoot, "scenarios/app/lib/*"), globIn(projectRoot, ".sigil/*.sh"), globIn(projectRoot, "internal/e2e/testdata/compat/dummy*")) {
+		tree[must(filepath.Rel(projectRoot, path))] = readFile(path)
+	}
+	w := newWorld(t, tree)
+	if doc := w.open(w.harmless()).ci().want("REVIEW shadow_mode_cap"); doc.Counts.Passed != 4 {
+		t.Errorf("the counts are %+v", doc.Counts)
+	}
 }
 
 func TestTheDemo(t *testing.T) {

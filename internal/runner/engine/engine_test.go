@@ -225,8 +225,8 @@ func TestTheManualsExampleFailsAsShown(t *testing.T) {
 		t.Fatal(err)
 	}
 	examples := regexp.MustCompile("(?s)```lua\n(.*?)```").FindAllSubmatch(manual, -1)
-	if len(examples) != 2 {
-		t.Fatalf("the manual has %d Lua examples, and this test runs a scenario and its helper", len(examples))
+	if len(examples) < 2 {
+		t.Fatalf("the manual has %d Lua examples, and must open with a scenario and its helper", len(examples))
 	}
 	b := &bench{wire.Job{Targets: []wire.Target{{Origin: serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -16,6 +16,7 @@ func FuzzCommit(f *testing.F) {
 	}
 	f.Add(uint16(0), uint8(0), []byte("parent 0\n"))
 	f.Add(uint16(300), uint8(1), []byte("\n "))
+	f.Add(uint16(len(commit.Data)-2), uint8(0), []byte("0"))
 	f.Fuzz(func(t *testing.T, at uint16, cut uint8, inserted []byte) {
 		from := int(at) % len(commit.Data)
 		edited := slices.Concat(commit.Data[:from], inserted, commit.Data[min(from+int(cut), len(commit.Data)):])

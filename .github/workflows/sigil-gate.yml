@@ -1,0 +1,40 @@
+# Half of the hardened pair. It runs from the default branch, so no pull request
+# can edit it. Keep its secrets in the environment "sigil", limited to that branch.
+name: sigil-gate
+
+on:
+  workflow_run:
+    workflows: [sigil-signal]
+    types: [completed]
+  issue_comment:
+    types: [created]
+  schedule:
+    - cron: "7,37 * * * *"
+  workflow_dispatch:
+
+# The gate acts as your App, whose statuses no other workflow can fake.
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/sigil')
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    environment: sigil
+    concurrency:
+      group: sigil-${{ github.event.workflow_run.head_sha || github.event.issue.number || 'sweep' }}
+    steps:
+      # These events check out the default branch, so a pull request is never its own judge.
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: ./
+        with:
+          app-id: ${{ vars.SIGIL_APP_ID }}
+          app-private-key: ${{ secrets.SIGIL_APP_PRIVATE_KEY }}
+          age-key: ${{ secrets.AGE_KEY }}
+          fail-on: never
