@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/harden"
+	"github.com/sigil-ci/sigil-ci/internal/testkit/need"
 )
 
 // mishap runs the gate on a pull request with something going wrong at a step, and reports whether the run got that far.
@@ -78,10 +80,12 @@ func TestFaultSweep(t *testing.T) {
 	// The lanes spend much of their time waiting to retry, so all run at once.
 	var lanes sync.WaitGroup
 	var runs atomic.Int64
-	for name, strike := range mishaps {
+	// CI has time for every third step. The lanes start on different ones, so each API call is still spoiled in three ways.
+	stride := map[bool]int{true: 1, false: 3}[need.Full()]
+	for i, name := range slices.Sorted(maps.Keys(mishaps)) {
 		for _, verdict := range []string{"ALLOW", "BLOCK"} {
 			lanes.Go(func() {
-				t.Run(verdict+"/"+name, func(t *testing.T) { runs.Add(int64(sweepSteps(t, verdict, strike))) })
+				t.Run(verdict+"/"+name, func(t *testing.T) { runs.Add(int64(sweepSteps(t, verdict, mishaps[name], i%stride, stride))) })
 			})
 		}
 	}
@@ -89,23 +93,23 @@ func TestFaultSweep(t *testing.T) {
 	t.Logf("%d runs were disturbed", runs.Load())
 }
 
-func sweepSteps(t *testing.T, verdict string, strike mishap) int {
+func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) (disturbed int) {
 	w := trustedWorld(t, "[eval]\nruns_per_scenario = 1\n"+mergingTables+"comment = true\n")
-	for step := 0; ; step++ {
+	for step := first; ; step, disturbed = step+stride, disturbed+1 {
 		change := w.harmless()
 		if verdict == "BLOCK" {
 			change = change.with(breaking("r1"))
 		}
 		p := w.open(change)
 		o, struck := strike(p, step)
-		if !struck && step < 6 {
+		if !struck && step < 4 {
 			t.Fatalf("the run had only %d steps: %s", step, o)
 		} else if !struck {
 			if wrong := p.shortOf(verdict); wrong != "" {
 				t.Fatalf("undisturbed, %s: %s", wrong, o)
 			}
 			w.run("ledger", "verify").wantExit(0)
-			return step
+			return disturbed
 		}
 		green := slices.IndexFunc(p.statuses(p.head), func(s status) bool { return s.State == "success" })
 		if verdict == "BLOCK" && (green >= 0 || o.exit == 0) || p.merged() && green < 0 {
@@ -113,6 +117,9 @@ func sweepSteps(t *testing.T, verdict string, strike mishap) int {
 		}
 		if green >= 0 && !strings.Contains(w.git(w.desk, "grep", "-h", evalOf(p.statuses(p.head)[green]), w.tip(ledgerBranch), "--", "*.jsonl"), `"verdict":"ALLOW"`) {
 			t.Fatalf("step %d: it is green, and the ledger has no such ALLOW: %s", step, o)
+		}
+		if o.exit < 0 && p.merged() && len(p.gateComments()) == 0 {
+			t.Errorf("step %d: it was merged with nothing said", step)
 		}
 		if p.shortOf(verdict) != "" {
 			w.pass(longerThanAnyRun)
@@ -135,7 +142,7 @@ func (p *pull) shortOf(verdict string) string {
 		return fmt.Sprintf("the status is %+v", shown)
 	case p.merged() != (verdict == "ALLOW"):
 		return "it is not merged"
-	case len(comments) > 1, verdict == "BLOCK" && (len(comments) == 0 || !strings.Contains(comments[0].Body, "BLOCK")):
+	case len(comments) > 1, len(comments) == 0 && verdict == "BLOCK", len(comments) == 1 && !strings.Contains(comments[0].Body, "sigil: "+verdict):
 		return fmt.Sprintf("the comments are %+v", comments)
 	}
 	return ""

@@ -17,11 +17,18 @@ func printedCommands(o outcome, prefixes string) string {
 var newcomers = map[string]files{
 	"go": {"go.mod": "module example.com/api\n\ngo 1.22\n", "cmd/api/main.go": `package main
 
-import "net/http"
+import "net" // net/http would take a minute to compile in two empty sandboxes
 
 func main() {
-	http.HandleFunc("/healthz", func(http.ResponseWriter, *http.Request) {})
-	http.ListenAndServe(":8090", nil)
+	listener, _ := net.Listen("tcp", ":8090")
+	for {
+		c, _ := listener.Accept()
+		request := make([]byte, 4096)
+		if c.Read(request); string(request[:12]) == "GET /healthz" {
+			c.Write([]byte("HTTP/1.0 200 OK\r\n\r\n"))
+		}
+		c.Close()
+	}
 }`},
 	"node": {"package.json": "\ufeff" + `{"scripts": {"start": "node app.js"}}`, "app.js": `require("http").createServer((_, res) => res.end("hi")).listen(process.env.PORT || 3000)`},
 	"python3": {"requirements.txt": "# none\r\n", "app.py": `import os, http.server as h

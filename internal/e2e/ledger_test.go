@@ -22,6 +22,9 @@ func TestEachWayToTamper(t *testing.T) {
 	w := trustedWorld(t, "")
 	p, stranger := w.open(w.harmless()), filepath.Join(t.TempDir(), "key")
 	runProgram(t, "", nil, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", stranger)
+	for range 3 {
+		w.shell("sigil-ci freeze set --reason 'to make some history'; sigil-ci freeze clear").wantExit(0)
+	}
 	p.ci().want("ALLOW")
 	git := func(args ...string) string { return w.git(w.desk, args...) }
 	log := func(tip string) (path string, lines []string) {

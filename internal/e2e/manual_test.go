@@ -37,7 +37,7 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 	rego := filepath.Join(projectRoot, "docs/rego.md")
 	lua := examplesIn("lua", manualPages()...)
 	tree := files{
-		configPath: deployConfig("") + examplesIn("toml", rego)[0], ".sigil/policy.rego": examplesIn("rego", rego)[0], "cases.yaml": examplesIn("yaml", rego)[0],
+		configPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0], "cases.yaml": examplesIn("yaml", rego)[0],
 		"scenarios/api/lib/carts.lua": lua[1],
 	}
 	for i, text := range slices.Delete(lua, 1, 2) {

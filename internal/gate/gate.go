@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
@@ -33,6 +34,9 @@ type Options struct {
 	ReportPage func(service, evalID string) string
 	// Shown, if set, is told of each status as it now stands, and whether that took a write.
 	Shown func(ctx context.Context, commit string, status ghclient.Status, wrote bool)
+	// Merging, if set, is called just before a merge is tried, with any new verdicts.
+	// No later run looks at a merged pull request, so all that must be said is said by then.
+	Merging func(context.Context, []report.Verdict)
 	// Sole says that no other run can be at work on the same pull request or group,
 	// so that a pending status is known to be a dead run's.
 	Sole bool

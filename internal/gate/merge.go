@@ -57,7 +57,7 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 			}
 			return m
 		}
-		m := r.merge(ctx)
+		m := r.merge(ctx, *verdicts)
 		if !m.baseMoved || round == maxRejudgings || r.EvidenceDir != "" {
 			return m
 		}
@@ -88,7 +88,8 @@ func (r *pullRun) followBase(ctx context.Context) (bool, error) {
 }
 
 // merge enqueues or merges the judged head, if everything read afresh still allows it.
-func (r *pullRun) merge(ctx context.Context) merging {
+func (r *pullRun) merge(ctx context.Context, verdicts []report.Verdict) merging {
+	r.announce(ctx, verdicts)
 	view, err := r.judge.Sync(ctx)
 	if err == nil {
 		err = r.reread(ctx)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -159,42 +158,6 @@ func (s *Session) writeEvidence(ruling judge.Ruling) error {
 		return nil
 	}
 	return eval.EvidenceDir{Path: s.EvidenceDir, Shared: len(s.services) > 1}.Write(ruling.Evidence, ruling.Result)
-}
-
-// comment keeps one comment for the service, edited in place.
-func (r *pullRun) comment(ctx context.Context, v report.Verdict) error {
-	if r.DryRun || !r.comments() {
-		return nil
-	}
-	ctx, cancel := outlive(ctx)
-	defer cancel()
-	body, err := v.Comment()
-	if err != nil {
-		return err
-	}
-	own, found := r.ownComment(v.Result.Service)
-	switch {
-	case found && (own.Body == body || r.pull.HeadSHA != r.change.Head):
-		// It is up to date, or belongs to the run on the newer head.
-		return nil
-	case found:
-		if err = r.github.EditComment(ctx, r.repo, own.ID, body); !errors.Is(err, ghclient.ErrNotFound) {
-			return err
-		}
-	case v.NotAffected:
-		return nil
-	}
-	_, err = r.github.CreateComment(ctx, r.repo, r.pull.Number, body)
-	return err
-}
-
-func (r *pullRun) ownComment(service string) (ghclient.Comment, bool) {
-	for _, c := range r.pull.Comments {
-		if c.Mine && strings.HasPrefix(c.Body, report.Marker(service)) {
-			return c, true
-		}
-	}
-	return ghclient.Comment{}, false
 }
 
 // link returns where a status leads: to the report or, without one, to the comment.

@@ -79,7 +79,7 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 			return Refreshed{}, err
 		}
 	}
-	m := r.merge(ctx)
+	m := r.merge(ctx, nil)
 	if m.baseMoved {
 		if _, err := r.followBase(ctx); err != nil {
 			return Refreshed{}, err

@@ -3,12 +3,12 @@
 package intake
 
 import (
+	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -72,7 +72,10 @@ func (h Handler) receive(w http.ResponseWriter, r *http.Request) answer {
 	if !signed {
 		return unsigned
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+	// The length is a stranger's claim so far, so it reserves only what a usual event needs.
+	received := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	_, err := received.ReadFrom(http.MaxBytesReader(w, r.Body, MaxBody))
+	body := received.Bytes()
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge
 	} else if err != nil {

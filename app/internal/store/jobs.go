@@ -57,7 +57,12 @@ func (s *Store) Add(ctx context.Context, jobs ...Job) error {
 			params[i].InsertOpts = &river.InsertOpts{ScheduledAt: time.Now().Add(job.Delay)}
 		}
 	}
-	_, err := s.inserter.InsertMany(ctx, params)
+	if s.pool != nil {
+		_, err := s.inserter.InsertMany(ctx, params)
+		return err
+	}
+	// SQLite compiles each statement afresh, and watches a context from a goroutine. Its busy_timeout bounds the wait.
+	_, err := s.inserter.InsertManyFast(context.WithoutCancel(ctx), params)
 	return err
 }
 

@@ -43,6 +43,7 @@ type Store struct {
 // Client is the part of a River client that is the same for every driver.
 type Client interface {
 	InsertMany(context.Context, []river.InsertManyParams) ([]*rivertype.JobInsertResult, error)
+	InsertManyFast(context.Context, []river.InsertManyParams) (int, error)
 	Start(context.Context) error
 	Stopped() <-chan struct{}
 }

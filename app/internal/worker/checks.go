@@ -57,6 +57,16 @@ func (c *checkRuns) conclude(ctx context.Context, verdicts []report.Verdict) (er
 	return err
 }
 
+// concludeAll is conclude before a merge, when no later job could make up for an earlier one.
+func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Verdict) {
+	for i := range c.statuses {
+		c.statuses[i].wrote = true
+	}
+	if c.conclude(ctx, verdicts) == nil {
+		c.statuses = nil
+	}
+}
+
 func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Verdict) error {
 	github, repo := c.Tenants.GitHub, c.tenant.Repo
 	wanted := ghclient.CheckReport{Name: checkName(s.Context), Conclusion: conclusionOf(s.Status), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
