@@ -94,13 +94,6 @@ func (r *Risk) UnmarshalText(text []byte) error {
 	return parseName(r, "risk class", string(text), riskNames, R0)
 }
 
-// ParseMode reads a mode that a team can choose, in any letter case.
-func ParseMode(text string) (Mode, error) {
-	var m Mode
-	err := parseName(&m, "mode", text, modeNames, ModeShadow)
-	return m, err
-}
-
 // Ceiling returns the most lenient verdict that the mode permits.
 func (m Mode) Ceiling() Verdict {
 	if m == ModeAuto {

@@ -187,7 +187,7 @@ func listKeys[T ~string](table map[string]T, own string) []listedKey {
 }
 
 func (in *invocation) keysListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the keys and the ledger's signers, and show your own", Args: takes()}
+	cmd := &cobra.Command{Use: "list", Short: "List the keys and the ledger's signers, and show your own", Example: "  sigil-ci keys list", Args: takes()}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		v, err := vault.Open(cmd.Context(), in.Dir)

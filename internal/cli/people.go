@@ -185,7 +185,7 @@ func (in *invocation) freezeCommand() *cobra.Command {
 		Example: `  sigil-ci freeze set --reason "release weekend"`,
 		Args:    takes(),
 	}, deed{needsReason: true, idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) judge.Act { return judge.SetFreeze(by, reason) }})
-	lift := in.deedCommand(&cobra.Command{Use: "clear", Short: "Lift the freeze", Args: takes()},
+	lift := in.deedCommand(&cobra.Command{Use: "clear", Short: "Lift the freeze", Example: "  sigil-ci freeze clear", Args: takes()},
 		deed{idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) judge.Act { return judge.ClearFreeze(by, reason) }})
 	return group("freeze", "Suspend or restore the gate's autonomy", set, lift)
 }

@@ -48,7 +48,7 @@ func Parse(data []byte) (*Config, error) {
 	}
 	var document map[string]any
 	if err := toml.Unmarshal(data, &document); err != nil {
-		return nil, syntaxError(err)
+		return nil, syntaxError(err, string(data))
 	}
 	var r reader
 	c := Default()
@@ -62,13 +62,16 @@ func Parse(data []byte) (*Config, error) {
 	return c, nil
 }
 
-func syntaxError(err error) *Error {
+func syntaxError(err error, text string) *Error {
 	e := &Error{
 		Message: "invalid TOML: " + strings.TrimPrefix(err.Error(), "toml: "),
 		next:    "strings need quotes, brackets must close, and each key or table may appear once",
 	}
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		e.Line, _ = decodeErr.Position()
+	}
+	if lines := strings.Split(text, "\n"); e.Line > 0 && e.Line <= len(lines) && strings.ContainsAny(lines[e.Line-1], "\u00a0“”‘’") {
+		e.next = "this line has a no-break space or a curly quote, as pasted text often does; type it again"
 	}
 	return e
 }

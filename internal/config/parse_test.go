@@ -233,6 +233,15 @@ func TestQuarantineEndsAfterItsLastDay(t *testing.T) {
 	equal(t, "unlisted", eval.Quarantined("other", time.Time{}), false)
 }
 
+func TestPastedCharactersAreNamed(t *testing.T) {
+	for _, text := range []string{"\ndefault_service =\u00a0\"api\"", "\ndefault_service = “api”"} {
+		_, err := config.Parse([]byte(text))
+		if e, ok := errors.AsType[*config.Error](err); !ok || e.Line != 2 || !strings.Contains(e.Hint(), "no-break space or a curly quote") {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
 func TestResolveEnv(t *testing.T) {
 	env := parse(t, `scenario.env = { A = "plain", B = { from = "SET" }, C = { from = "UNSET" } }`).Scenario.Env
 	got := env.Resolve(func(name string) (string, bool) { return "dummy", name == "SET" })

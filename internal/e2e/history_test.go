@@ -39,7 +39,7 @@ func playHistory(t testing.TB, h harden.History) *play {
 		"routes/secret.json":                   `{"clashes": ["sly", "sly"], "parrot": true}`,
 		"scenarios/api/" + marker + ".lua.age": scenarioOf(fmt.Sprintf(`expect(sigil.post("/secret", %[1]q).status == 200, %[1]q)`, marker)),
 	})
-	p := &play{world: hiddenWorld(t, tree, ""), model: harden.Model{History: h}, pulls: map[int]*pull{}, counted: map[string]int{}, mergeCommits: map[int]string{}, tally: map[string]int{}}
+	p := &play{world: hiddenWorld(t, tree, "[ledger.signers]\nci = \"$SIGNER\""), model: harden.Model{History: h}, pulls: map[int]*pull{}, counted: map[string]int{}, mergeCommits: map[int]string{}, tally: map[string]int{}}
 	if h.Trusted {
 		p.seedTrust(p.identity)
 	}

@@ -14,16 +14,17 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/keys"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/result"
 )
 
-// hiddenWorld is a project whose files ending in .age are sealed to the gate. tables follow the config.
+// hiddenWorld is a project whose files ending in .age are sealed to the gate. tables follow the config, with $SIGNER for the gate's.
 func hiddenWorld(t testing.TB, tree files, tables string) *world {
 	t.Helper()
 	id := must(keys.Generate())
-	tree = tree.with(files{configPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[configPath], tables, id.Recipient())})
+	tree = tree.with(files{configPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[configPath], strings.ReplaceAll(tables, "$SIGNER", judge.SignerOf(id)), id.Recipient())})
 	for path, content := range tree {
 		if strings.HasSuffix(path, ".age") {
 			tree[path] = string(must(keys.Seal([]byte(content), []string{id.Recipient()})))

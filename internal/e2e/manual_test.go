@@ -89,7 +89,7 @@ func TestTheManualsCommandsExist(t *testing.T) {
 	}
 	for _, script := range scripts {
 		runProgram(t, "", nil, "bash", "-nc", script)
-		for _, call := range regexp.MustCompile(`(?m)(?:^|[ (])(sigil-ci(?: [a-z][a-z-]*\b)+)([^\n#;|&]*)`).FindAllStringSubmatch(script, -1) {
+		for _, call := range regexp.MustCompile(`(?m)(?:^ *|[&;|"] )(sigil-ci(?: [a-z][a-z-]*\b)+)([^\n#;|&]*)`).FindAllStringSubmatch(script, -1) {
 			words := strings.Fields(call[1])
 			for len(words) > 2 && !slices.Contains(commands, strings.Join(words, " ")+" --help") {
 				words = words[:len(words)-1]

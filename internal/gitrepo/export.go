@@ -24,7 +24,7 @@ const (
 // committed: no attribute, filter or hook applies. A tree that cannot be written
 // whole, because it has submodules or Git LFS files, is refused.
 func (r *Repo) Export(ctx context.Context, treeish, dir string) error {
-	entries, err := r.ListTree(ctx, treeish)
+	entries, err := r.listTree(ctx, "--end-of-options", treeish)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,11 @@ func (r *Repo) Export(ctx context.Context, treeish, dir string) error {
 		ids[i] = e.ID
 	}
 	w := exporter{root: root, buffer: make([]byte, 1<<16)}
-	if err := r.streamObjects(ctx, ids, func(i int, content io.Reader) error { return w.write(entries[i], content) }); err != nil {
+	defer w.leave()
+	if err := r.streamObjects(ctx, ids, func(i int, content *io.LimitedReader) error {
+		entries[i].Size = content.N
+		return w.write(entries[i], content)
+	}); err != nil {
 		return err
 	}
 	if w.usesLFS && w.lfsPointer != "" {
@@ -80,9 +84,29 @@ func checkExportable(e Entry) error {
 type exporter struct {
 	root   *os.Root
 	buffer []byte
+	// folder is the one last written to, since root would walk each file's path afresh.
+	folder     *os.Root
+	folderPath string
 	// A pointer alone may be a fixture; with the filter declared it is a missing file.
 	usesLFS    bool
 	lfsPointer string
+}
+
+func (w *exporter) leave() {
+	if w.folder != nil {
+		_ = w.folder.Close() // it was only searched
+	}
+}
+
+func (w *exporter) create(name string, perm os.FileMode) (_ *os.File, err error) {
+	if parent := path.Dir(name); parent != w.folderPath {
+		w.leave()
+		if w.folder, err = w.root.OpenRoot(parent); err != nil {
+			return nil, err
+		}
+		w.folderPath = parent
+	}
+	return w.folder.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 }
 
 func (w *exporter) write(e Entry, content io.Reader) error {
@@ -107,7 +131,7 @@ func (w *exporter) write(e Entry, content io.Reader) error {
 	if e.Mode == ModeExecutable {
 		perm = 0o755
 	}
-	file, err := w.root.OpenFile(e.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	file, err := w.create(e.Path, perm)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,12 @@ type Entry struct {
 
 // ListTree lists the files of a commit or tree, or only those at or under paths.
 func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([]Entry, error) {
-	out, err := r.Run(ctx, append([]string{"ls-tree", "-r", "-z", "--long", "--full-tree", "--end-of-options", treeish}, paths...)...)
+	return r.listTree(ctx, append([]string{"--long", "--end-of-options", treeish}, paths...)...)
+}
+
+// listTree gives sizes only with --long, for which git opens every object.
+func (r *Repo) listTree(ctx context.Context, args ...string) ([]Entry, error) {
+	out, err := r.Run(ctx, append([]string{"ls-tree", "-r", "-z", "--full-tree"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +44,10 @@ func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([
 	for _, line := range splitNUL(out) {
 		meta, path, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(meta)
-		if len(fields) != 4 {
+		if len(fields) < 3 {
 			return nil, fmt.Errorf("git ls-tree: unexpected line %q", line)
 		}
-		size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule has "-"
+		size, _ := strconv.ParseInt(append(fields, "")[3], 10, 64) // a submodule has "-"
 		entries = append(entries, Entry{Path: path, Mode: Mode(fields[0]), ID: fields[2], Size: size})
 	}
 	return entries, nil
@@ -51,7 +56,7 @@ func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([
 // ReadBlobs returns the contents of the objects, in order.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []string) ([][]byte, error) {
 	contents := make([][]byte, len(ids))
-	err := r.streamObjects(ctx, ids, func(i int, content io.Reader) (err error) {
+	err := r.streamObjects(ctx, ids, func(i int, content *io.LimitedReader) (err error) {
 		contents[i], err = io.ReadAll(content)
 		return err
 	})
@@ -59,7 +64,7 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string) ([][]byte, error) {
 }
 
 // streamObjects hands each object's content to visit, through one git process.
-func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int, content io.Reader) error) error {
+func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int, content *io.LimitedReader) error) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -85,7 +90,7 @@ func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int
 	return readErr
 }
 
-func readBatch(out *bufio.Reader, ids []string, visit func(int, io.Reader) error) error {
+func readBatch(out *bufio.Reader, ids []string, visit func(int, *io.LimitedReader) error) error {
 	for i, id := range ids {
 		header, err := out.ReadString('\n')
 		if err != nil {

@@ -71,7 +71,7 @@ var goTypes = regexp.MustCompile(` (in type|into) \S+`)
 func Parse(name string, data []byte) ([]Case, error) {
 	cases, err := parse(data)
 	if err != nil {
-		return nil, hint.With(fmt.Errorf("%s: %s", name, goTypes.ReplaceAllString(err.Error(), " here")), "each entry under cases: takes name, service, facts and expect; see sigil-ci policy test --help")
+		return nil, hint.With(fmt.Errorf("%s: %s", name, goTypes.ReplaceAllString(err.Error(), " here")), "each entry under cases: takes name, service, facts and expect, indented with plain spaces; see sigil-ci policy test --help")
 	}
 	for i := range cases {
 		cases[i].file = name

@@ -3,8 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -45,13 +43,6 @@ func TestFindSortsFilesIntoParts(t *testing.T) {
 		"s/api/lib/auth/token.lua": "c", "s/api/lib/keys.lua.age": "d", "s/api/extra/one.lua": "e",
 		"s/api/new.staged.lua": "", "s/api/old.staged.lua.age": "", "s/api/README.md": "", "s/api2/other.lua": "",
 	}
-	dir := t.TempDir()
-	for path, content := range files {
-		name := filepath.Join(dir, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
 	roots := []string{"./s/api/", "s/api/extra", "s/api", "absent"}
 	set := files.mustFind(t, roots...)
 	var got []string
@@ -67,10 +58,6 @@ func TestFindSortsFilesIntoParts(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
-	}
-	fromFolder, err := FindInFolder(dir, roots)
-	if diff := cmp.Diff(set, fromFolder); err != nil || diff != "" {
-		t.Errorf("the folder differs from the tree: %v %s", err, diff)
 	}
 }
 

@@ -14,29 +14,22 @@ var hashes = struct {
 	of map[string]func() (string, error)
 }{of: map[string]func() (string, error){}}
 
-// hashInBackground starts hashing the executable, unless this process already
-// has, and returns a function that waits for the answer.
-func hashInBackground(path string) func() (string, error) {
+// hashOf returns a function that hashes the executable. Few runs ask, so it is only opened
+// here, which keeps it the same file even if an upgrade replaces it.
+func hashOf(path string) func() (string, error) {
 	hashes.Lock()
 	defer hashes.Unlock()
-	hash, started := hashes.of[path]
-	if !started {
-		hash = sync.OnceValues(func() (string, error) { return hashFile(path) })
-		hashes.of[path] = hash
-		go func() { _, _ = hash() }()
+	if hashes.of[path] == nil {
+		file, err := os.Open(path)
+		hashes.of[path] = sync.OnceValues(func() (string, error) {
+			if err != nil {
+				return "", err
+			}
+			defer file.Close()
+			sum := sha256.New()
+			_, err := io.Copy(sum, file)
+			return hex.EncodeToString(sum.Sum(nil)), err
+		})
 	}
-	return hash
-}
-
-func hashFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, f); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
+	return hashes.of[path]
 }

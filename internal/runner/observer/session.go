@@ -74,7 +74,7 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	s := &Session{job: job, progress: opts.Progress, child: child, record: evidence.Record{
 		Plan:           job.Plan(),
 		Reported:       map[string][]evidence.Count{},
-		ExecutableHash: hashInBackground(child.cmd.Path),
+		ExecutableHash: hashOf(child.cmd.Path),
 	}}
 	go child.watchMemory(cmp.Or(job.MemoryLimit, wire.MaxMemory))
 	child.send(job)

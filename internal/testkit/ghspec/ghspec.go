@@ -41,14 +41,11 @@ func findFolder() string {
 	return ""
 }
 
-// Present reports whether there are descriptions to check against.
-func Present() bool { return folder != "" }
-
 // Check returns h, with t.Errorf called for each request or reply that breaks
 // the descriptions. It passes over git, /__twin/, routes that are not described
 // and replies that the twin spoiled on purpose.
 func Check(t testing.TB, h http.Handler) http.Handler {
-	if !Present() {
+	if folder == "" {
 		return h
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
