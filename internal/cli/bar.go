@@ -38,6 +38,16 @@ func (b bar) show(done, total int, next string) {
 	fmt.Fprint(b.in.Stderr, "\r\x1b[K"+string(line[:min(len(line), b.columns-1)]))
 }
 
+// count is show for many short steps, of which a log gets every hundredth.
+func (b bar) count(done, total int, last string) {
+	switch {
+	case done == total:
+		b.clear()
+	case b.columns > 0 || done%100 == 0:
+		b.show(done-1, total, last)
+	}
+}
+
 func (b bar) clear() {
 	if b.columns > 0 {
 		fmt.Fprint(b.in.Stderr, "\r\x1b[K")

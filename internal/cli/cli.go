@@ -92,6 +92,7 @@ func withImpliedCI(args []string) []string {
 }
 
 func (in *invocation) printError(err error) {
+	in.newBar().clear()
 	seen := map[string]bool{}
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
 		if line = report.InertLine(line); line != "" && !seen[line] {
@@ -105,6 +106,7 @@ func (in *invocation) printError(err error) {
 }
 
 func (in *invocation) progress(line string) {
+	in.newBar().clear()
 	fmt.Fprintln(in.Stderr, "sigil-ci:", report.InertLine(line))
 }
 

@@ -56,6 +56,21 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 	}
 }
 
+func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newcomers["python3"])
+	delete(w.env, "AGE_KEY")
+	o := w.run("init", "--action", "acme/sigil-ci@v1.0.0").wantExit(0)
+	w.shell(`sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q ` + w.pushURL() + " HEAD").wantExit(0)
+	w.env["GITHUB_TOKEN"] = "twin-maintainer"
+	w.run("doctor").wantExit(1, "no ruleset requires it")
+	for _, rules := range regexp.MustCompile(`(?s)/rulesets --input - <<'?JSON'?\n(.*?)\nJSON`).FindAllStringSubmatch(o.stdout, -1) {
+		w.api("maintainer", "POST", "~/rulesets", strings.ReplaceAll(rules[1], "$APP_ID", "77"), nil)
+	}
+	needSandbox(t)
+	w.run("doctor").wantExit(0, "only App 77 can post", "somebody can merge past")
+}
+
 func TestInitRecognisesContainers(t *testing.T) {
 	t.Parallel()
 	for want, tree := range map[string]files{

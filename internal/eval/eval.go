@@ -40,6 +40,8 @@ type Host struct {
 	PREndpoint, BaselineEndpoint string
 	// Progress is told of each stage, in text that the author may read.
 	Progress func(line string)
+	// Finished, if set, is told as each visible scenario ends.
+	Finished func(done, total int, id string)
 }
 
 // Request is one eval to run. All of it comes from the control ref, except the two trees.
@@ -131,8 +133,12 @@ func (e *evaluation) run(ctx context.Context) error {
 		return err
 	}
 	job.Exec.Scratch = sides.root.Path
-	e.Progress(fmt.Sprintf("running %d visible scenarios on both sides", len(job.Scenarios)))
-	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}}, job)
+	e.Progress(fmt.Sprintf("running %d visible scenario%s on both sides", len(job.Scenarios), map[bool]string{true: "s"}[len(job.Scenarios) != 1]))
+	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}, Progress: func(done, total int, file wire.FileResult) {
+		if e.Finished != nil {
+			e.Finished(done, total, file.ID)
+		}
+	}}, job)
 	if err != nil {
 		return err
 	}
