@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/runner"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/workbench"
 )
@@ -108,7 +109,6 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 bad usage.`,
 var (
 	namedEndpoint = regexp.MustCompile(`^([\w.-]+)=(.*)$`)
 	resetHook     = regexp.MustCompile(`^(?i)(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS):)?(/.*)$`)
-	capability    = regexp.MustCompile(`^(http|property|exec|judge|intent|browser|db|wasm(\..*)?)$`)
 )
 
 func (in *invocation) jobFrom(f runFlags) (wire.Job, error) {
@@ -144,7 +144,7 @@ func (in *invocation) jobFrom(f runFlags) (wire.Job, error) {
 		job.Resets = append(job.Resets, wire.Reset{Method: m[1], Path: m[2]})
 	}
 	for _, name := range f.denied {
-		if !capability.MatchString(name) {
+		if !runner.KnowsCapability(name) {
 			return job, fmt.Errorf("unknown capability %q (want http, property or exec)", name)
 		}
 	}

@@ -96,7 +96,9 @@ func (r *reader) list(at *place, raw any, target reflect.Value, tag reflect.Stru
 func fieldsOf(table reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
 	for field := range table.Fields() {
-		fields[field.Tag.Get("toml")] = field
+		if key := field.Tag.Get("toml"); key != "" {
+			fields[key] = field
+		}
 	}
 	return fields
 }
@@ -127,7 +129,6 @@ func tablesWith(key string, t reflect.Type, dotted string) (homes []string) {
 	case reflect.Struct:
 		for name, field := range fieldsOf(t) {
 			switch {
-			case name == "":
 			case name == key && dotted == "":
 				homes = append(homes, "to the top level, above the first table")
 			case name == key:

@@ -33,6 +33,8 @@ type Config struct {
 	Risk     Risk                 `toml:"risk"`
 	Ledger   Ledger               `toml:"ledger"`
 	CI       CI                   `toml:"ci"`
+
+	ignored []string
 }
 
 // ServiceTable is one [services.NAME].

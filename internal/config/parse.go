@@ -52,6 +52,7 @@ func Parse(data []byte) (*Config, error) {
 	}
 	var r reader
 	c := Default()
+	c.ignored = r.adoptSigil(places, document)
 	r.table(places, document, reflect.ValueOf(c).Elem())
 	if r.first == nil {
 		r.check(places, c)

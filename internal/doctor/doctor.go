@@ -66,6 +66,9 @@ type exam struct {
 func Examine(ctx context.Context, p Patient) Report {
 	e := &exam{Patient: p, Report: Report{SchemaVersion: report.SchemaVersion}}
 	if e.must("config", p.Judge.Unconfigured, config.Path+" is valid") {
+		if warning := p.Judge.Config.Warning(); warning != "" {
+			e.add("config", Warning, "remove them", "%s", warning)
+		}
 		for _, name := range p.Judge.Config.ServiceNames() {
 			service, _ := p.Judge.Config.Service(name) // it has just been listed
 			e.services = append(e.services, service)

@@ -63,6 +63,12 @@ func TestChangedRepliesCanNeedReview(t *testing.T) {
 	}
 }
 
+func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, project(1, shadowPolicy).with(files{"routes/r1.json": `{"body": "1"}`}))
+	w.open(files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).ci().want("BLOCK low_satisfaction new_flake low_confidence")
+}
+
 func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
 	t.Parallel()
 	measure := func(suite files) (*world, strength.Report) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/keys"
 	"github.com/sigil-ci/sigil-ci/internal/result"
 )
 
@@ -212,5 +213,41 @@ func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
 	out := w.open(files{"routes/r1.json": `{"parrot": true}`}).ci().wantExit(2, "r1.lua:4", "key")
 	if strings.Contains(out.String(), w.env["TEST_KEY"]) {
 		t.Errorf("the secret is in %s", out)
+	}
+}
+
+func TestAConfigWrittenForSigil(t *testing.T) {
+	t.Parallel()
+	recipient := must(keys.Generate()).Recipient()
+	w := newWorld(t, project(1, shadowPolicy+fmt.Sprintf(`opa = { policy_path = ".sigil/p.rego", required = true }
+[judge]
+model = "any"
+[generate]
+[browser]
+[feedback]
+[observability.otlp]
+[attestation]
+enabled = false
+[ledger]
+backend = "git"
+auto_sync = true
+sync_retry = 3
+[keys]
+ci = { public_key = %q, role = "ci" }`, recipient)).with(files{".sigil/p.rego": "package sigil\ndecide := \"allow\""}))
+	if got := w.open(w.harmless()).ci().want("REVIEW shadow_mode_cap").Warnings; len(got) != 1 || !strings.Contains(got[0], "[judge], [generate], [browser], [feedback], [observability]") {
+		t.Errorf("the warnings are %q", got)
+	}
+	w.run("keys", "list").wantExit(0, recipient)
+	for text, says := range map[string]string{
+		"[security]":                    ":2: [security] is not supported",
+		"[[plugins]]":                   ":2: [plugins] is not supported",
+		"[attestation]\nenabled = true": ":2: an enabled [attestation] is not supported",
+		"[services.a.deploy]\nbackend = \"Kubernetes\"\nkubernetes.namespace = \"a\"": ":3: the kubernetes backend is not supported",
+		"policy.a.opa.required = true": "is required, and no policy is enabled",
+		"keys.a = { role = \"ci\" }":   "takes public_key and role",
+		"ledger.auto_sync = \"yes\"":   "ledger.auto_sync",
+	} {
+		writeFiles(t, w.clone, files{configPath: "\n" + text})
+		w.run("scenario", "list").wantExit(3, says)
 	}
 }

@@ -17,7 +17,7 @@ func TestATerminalGetsColourAndABar(t *testing.T) {
 	for line, want := range map[string][2]bool{
 		`script -qec 'stty cols 80; sigil-ci eval HEAD' /dev/null`:            {true, true},
 		`script -qec 'stty cols 80; NO_COLOR=1 sigil-ci eval HEAD' /dev/null`: {false, true},
-		`sigil-ci eval HEAD 2>&1`:                                             {false, false},
+		`sigil-ci eval HEAD 2>&1`: {false, false},
 	} {
 		out := strings.ReplaceAll(w.shell(line).wantExit(0, "running 3 visible scenarios").stdout, "\x1b[1;3", colour)
 		if got := [2]bool{strings.Contains(out, colour), strings.Contains(out, bar)}; got != want {

@@ -285,3 +285,17 @@ func TestAMonorepo(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAMergeThatIsGivenUpIsNoLongerPromised(t *testing.T) {
+	t.Parallel()
+	w := trustedWorld(t, mergingTables+"comment = true")
+	w.ruleset("main", requiredChecks("build"))
+	p := w.open(w.harmless())
+	p.wantMerge(report.MergeWaiting, "waiting for other checks")
+	w.check(p.head, "build", "failure")
+	w.run("sweep").wantExit(0)
+	if body := p.gateComments()[0].Body; !strings.Contains(body, "GitHub refused: build") || strings.Contains(body, "will finish") {
+		t.Error(body)
+	}
+	w.wantNoWrites(func() { w.run("sweep").wantExit(0) })
+}

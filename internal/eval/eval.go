@@ -195,6 +195,9 @@ func (e *evaluation) blockedAlready() bool {
 
 func (e *evaluation) job() wire.Job {
 	e.resolve("[scenario.env]", e.Config.Scenario.Env) // for its warnings
+	if warning := e.Config.Warning(); warning != "" {
+		e.warn("%s", warning)
+	}
 	job := JobFor(e.Config, e.Service, e.Set, e.LookupEnv)
 	job.Seed = e.Result.Provenance.Seed
 	return job

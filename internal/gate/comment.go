@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -58,4 +59,13 @@ func (r *pullRun) announce(ctx context.Context, verdicts []report.Verdict) {
 	if r.Merging != nil {
 		r.Merging(ctx, verdicts)
 	}
+}
+
+// promisesOtherwise reports whether a comment still expects a merge that has been given up.
+func (r *pullRun) promisesOtherwise(m report.Merge) bool {
+	givenUp := m.Action == report.MergeNone || m.Action == report.MergeFailed
+	return givenUp && r.comments() && slices.ContainsFunc(r.services, func(s config.Service) bool {
+		own, _ := r.ownComment(s.Name)
+		return report.PromisesMerge(own.Body)
+	})
 }

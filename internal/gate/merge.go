@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -77,11 +78,11 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 
 // followBase moves the run to the present rules and base, and reports whether the base had moved.
 func (r *pullRun) followBase(ctx context.Context) (bool, error) {
-	s, err := r.Open(ctx, "refs/heads/"+r.change.Base)
+	s, err := r.Open(ctx, judge.BranchRef(r.change.Base))
 	if err != nil {
 		return false, err
 	}
-	tip := s.refs.Commits["refs/heads/"+r.change.Base]
+	tip := s.refs.Commits[judge.BranchRef(r.change.Base)]
 	moved := tip != r.change.BaseTip
 	r.Session, r.change.BaseTip = s, tip
 	return moved, s.judge.Fetch(ctx, tip)

@@ -86,6 +86,9 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 		}
 		return r.rejudge(ctx, r.services, nil)
 	}
+	if m.err == nil && r.promisesOtherwise(m.Merge) {
+		return r.rejudge(ctx, r.services, nil)
+	}
 	return Refreshed{Merge: m.Merge}, m.err
 }
 

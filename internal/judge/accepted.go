@@ -11,11 +11,13 @@ import (
 
 // Accepted is what people have let through on the members of a merge group.
 type Accepted struct {
-	scenarios map[string]bool
-	// holdouts is a count, since the ledger does not say which ones.
-	holdouts int
-	changes  result.Changes
-	codes    []decide.Code
+	scenarios map[string][]decide.Outcome
+	// The holdouts are counted, since the ledger does not say which ones.
+	regressedHoldouts, flakyHoldouts int
+	// block is true if one was a BLOCK, which skips the holdouts.
+	block   bool
+	changes result.Changes
+	codes   []decide.Code
 }
 
 // Add takes in the findings of a decision that a person resolved.
@@ -28,25 +30,43 @@ func (a *Accepted) Add(ctx context.Context, view *ledger.View, service string, d
 	if err != nil {
 		return err
 	}
-	if a.scenarios == nil {
-		a.scenarios = map[string]bool{}
-	}
-	for _, s := range stored.Scenarios {
-		a.scenarios[s.ID] = a.scenarios[s.ID] || s.Outcome != decide.Passed && !s.Quarantined
-	}
-	a.changes.List, a.changes.Total = append(a.changes.List, stored.Changes.List...), a.changes.Total+stored.Changes.Total
-	a.holdouts += brokenHoldouts(stored.Facts(0))
-	for _, reason := range d.Reasons {
-		a.codes = append(a.codes, decide.Code(reason.Code))
-	}
+	a.add(stored.Facts(0), stored.Changes, d)
 	return nil
 }
 
-func broken(o decide.Outcome) bool { return o == decide.Regressed || o == decide.NewlyFlaky }
+func (a *Accepted) add(e decide.Eval, changes result.Changes, d *ledger.Decision) {
+	if a.scenarios == nil {
+		a.scenarios = map[string][]decide.Outcome{}
+	}
+	for _, s := range e.Scenarios {
+		if s.Outcome != decide.Passed && !s.Quarantined {
+			a.scenarios[s.ID] = append(a.scenarios[s.ID], excuses(s.Outcome)...)
+		}
+	}
+	a.changes.List, a.changes.Total = append(a.changes.List, changes.List...), a.changes.Total+changes.Total
+	a.regressedHoldouts += holdoutsThat(decide.Regressed, e)
+	a.flakyHoldouts += holdoutsThat(decide.NewlyFlaky, e)
+	a.block = a.block || d.Verdict == ledger.Block
+	for _, reason := range d.Reasons {
+		a.codes = append(a.codes, decide.Code(reason.Code))
+	}
+}
 
-func brokenHoldouts(e decide.Eval) (n int) {
+// excuses returns the outcomes that are no worse than one that was accepted.
+func excuses(o decide.Outcome) []decide.Outcome {
+	switch o {
+	case decide.Regressed:
+		return []decide.Outcome{o, decide.NewlyFlaky, decide.Flaky, decide.AlreadyFailing}
+	case decide.NewlyFlaky:
+		return []decide.Outcome{o, decide.Flaky}
+	default:
+		return []decide.Outcome{o}
+	}
+}
+
+func holdoutsThat(o decide.Outcome, e decide.Eval) (n int) {
 	for _, h := range e.Holdouts {
-		if broken(h.Outcome) {
+		if h.Outcome == o {
 			n++
 		}
 	}
@@ -54,17 +74,21 @@ func brokenHoldouts(e decide.Eval) (n int) {
 }
 
 // Beyond returns the findings of a group's eval that nobody has accepted.
-// Accepting one scenario's regression accepts no other's.
+// Accepting one scenario's regression accepts no other's, and accepting a flake accepts no regression.
 func (a Accepted) Beyond(group result.Result, policy decide.Policy) []decide.Reason {
+	// Regressions that each needed only an approval can add up to a BLOCK, and so skip the holdouts.
+	if group.Holdouts.State == result.HoldoutsSkipped && !a.block {
+		return []decide.Reason{{Code: decide.HoldoutsUnavailable, Verdict: decide.Review}}
+	}
 	facts := group.Facts(0)
 	for i, s := range facts.Scenarios {
-		if a.scenarios[s.ID] {
+		if slices.Contains(a.scenarios[s.ID], s.Outcome) {
 			facts.Scenarios[i].Outcome, facts.Scenarios[i].Agrees = decide.Passed, true
 		}
 	}
-	if brokenHoldouts(facts) <= a.holdouts {
+	if spare := a.regressedHoldouts - holdoutsThat(decide.Regressed, facts); spare >= 0 && holdoutsThat(decide.NewlyFlaky, facts) <= a.flakyHoldouts+spare {
 		for i, h := range facts.Holdouts {
-			if broken(h.Outcome) {
+			if h.Outcome == decide.Regressed || h.Outcome == decide.NewlyFlaky {
 				facts.Holdouts[i].Outcome = decide.Passed
 			}
 		}

@@ -195,12 +195,10 @@ func (c *Case) examHash() (string, error) {
 		// The rate settles whether holdouts are skipped.
 		MaxRegressionRate float64
 		BuildEnvWithheld  bool
-		Endpoints         [2]string
 	}{
 		c.Service.Name, c.provenance.SubjectTree, c.provenance.BaselineTree, c.provenance.ScenarioSet, c.Version,
 		c.Service.Deploy, c.templates, c.Config.Scenario, settings, quarantined, c.Config.Holdout.Feedback,
 		c.Service.Policy.MaxRegressionRate, c.FromFork && len(c.Service.Deploy.BuildEnv) > 0,
-		[2]string{c.Host.PREndpoint, c.Host.BaselineEndpoint},
 	})
 	return fmt.Sprintf("%.16x", sha256.Sum256(encoded)), err
 }

@@ -3,89 +3,12 @@ package judge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
-
-// Origin is the remote that holds the repository.
-const Origin = "origin"
-
-// BranchRef returns a branch's full name.
-func BranchRef(branch string) string { return "refs/heads/" + branch }
-
-// PullRef returns the ref under which GitHub serves a pull request's head.
-func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
-
-// OwnClone opens or creates a bare clone for the gate alone. It is filled as commits are needed.
-func OwnClone(ctx context.Context, dir, url string) (repo *gitrepo.Repo, err error) {
-	repo = &gitrepo.Repo{Dir: dir}
-	if _, missing := os.Stat(filepath.Join(dir, "objects")); missing != nil {
-		repo, err = gitrepo.InitBare(ctx, dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	// The address is not stored, as it changes when the repository is renamed.
-	return repo.With(gitrepo.Setting{Key: "remote." + Origin + ".url", Value: url}), nil
-}
-
-var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
-
-// OriginName returns "owner/name" from origin's address.
-func (w *Workspace) OriginName(ctx context.Context) (string, error) {
-	address, err := w.Repo.RemoteURL(ctx, Origin)
-	if m := repositoryInURL.FindStringSubmatch(address); m != nil {
-		return m[1], nil
-	}
-	return "", errors.Join(err, errors.New("the address of origin does not name a repository"))
-}
-
-// originAddress takes the host and the path from an HTTP or an SSH address, and leaves any credentials.
-var originAddress = regexp.MustCompile(`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
-
-// OriginPage returns the repository's web page, or "" if origin's address gives none.
-func (w *Workspace) OriginPage(ctx context.Context) string {
-	address, _ := w.Repo.RemoteURL(ctx, Origin)
-	m := originAddress.FindStringSubmatch(address)
-	if m == nil {
-		return ""
-	}
-	return cmp.Or(m[1], "https://") + m[2] + m[3] + "/" + m[4]
-}
-
-// ListOrigin asks origin for its default branch and for the given refs.
-func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (gitrepo.RemoteRefs, error) {
-	repo, err := w.Online(ctx)
-	if err != nil {
-		return gitrepo.RemoteRefs{}, err
-	}
-	listed, err := repo.ListRemote(ctx, Origin, refs...)
-	if err != nil {
-		return listed, hint.With(fmt.Errorf("read %s: %w", Origin, err), `run this in a clone whose origin is the repository, with a token that has "contents: read"`)
-	}
-	return listed, nil
-}
-
-// Fetch makes commits and their history present.
-func (w *Workspace) Fetch(ctx context.Context, commits ...string) error {
-	repo, err := w.Online(ctx)
-	if err == nil {
-		err = repo.Fetch(ctx, Origin, commits...)
-	}
-	return hint.With(err, "check that the commit was pushed, and that this clone's origin is the repository")
-}
-
-func originBranch(ref string) (string, bool) {
-	return strings.CutPrefix(strings.TrimPrefix(ref, "refs/remotes/"), Origin+"/")
-}
 
 // LikelyDefaultBranch returns origin's default branch as the clone remembers it, or else main.
 func (w *Workspace) LikelyDefaultBranch(ctx context.Context) string {
@@ -175,40 +98,4 @@ func (w *Workspace) atRevision(ctx context.Context, rev, fallback string) (*Judg
 		}
 	}
 	return w.At(ctx, commit, branch)
-}
-
-var (
-	pullHead = regexp.MustCompile(`^(?:refs/)?pull/(\d{1,9})/head$`)
-	fullID   = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
-)
-
-// LocalChange returns a revision, or pull/N/head, as a change to the control ref.
-func (j *Judge) LocalChange(ctx context.Context, ref string) (Change, error) {
-	change := Change{Name: ref, Base: j.Branch, BaseTip: j.Commit}
-	var err error
-	if m := pullHead.FindStringSubmatch(ref); m != nil {
-		change.PR, _ = strconv.Atoi(m[1])
-		change.FromFork = true // git cannot tell that it is not
-		change.Head, err = j.remoteCommit(ctx, PullRef(change.PR))
-	} else if change.Head, err = j.Repo.Resolve(ctx, ref); errors.Is(err, gitrepo.ErrUnknownRevision) {
-		branch, _ := originBranch(ref)
-		if change.Head, err = ref, nil; !fullID.MatchString(ref) {
-			change.Head, err = j.remoteCommit(ctx, BranchRef(branch))
-		}
-	}
-	if err == nil {
-		err = j.Fetch(ctx, change.Head, change.BaseTip)
-	}
-	if err != nil {
-		return change, hint.With(fmt.Errorf("find the commit %s: %w", ref, err), "name a revision of this clone, a branch of origin, or pull/N/head")
-	}
-	return change, nil
-}
-
-func (w *Workspace) remoteCommit(ctx context.Context, ref string) (string, error) {
-	listed, err := w.ListOrigin(ctx, ref)
-	if commit, ok := listed.Commits[ref]; ok || err != nil {
-		return commit, err
-	}
-	return "", fmt.Errorf("neither this clone nor %s has it", Origin)
 }

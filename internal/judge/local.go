@@ -7,9 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/result"
@@ -81,4 +84,40 @@ func (c *Case) kept() (result.Result, error) {
 		return result.Result{}, hint.With(fmt.Errorf("the scenarios or the baseline have changed since eval %s", stored.ID), again)
 	}
 	return c.restore(data)
+}
+
+var (
+	pullHead = regexp.MustCompile(`^(?:refs/)?pull/(\d{1,9})/head$`)
+	fullID   = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+)
+
+// LocalChange returns a revision, or pull/N/head, as a change to the control ref.
+func (j *Judge) LocalChange(ctx context.Context, ref string) (Change, error) {
+	change := Change{Name: ref, Base: j.Branch, BaseTip: j.Commit}
+	var err error
+	if m := pullHead.FindStringSubmatch(ref); m != nil {
+		change.PR, _ = strconv.Atoi(m[1])
+		change.FromFork = true // git cannot tell that it is not
+		change.Head, err = j.remoteCommit(ctx, PullRef(change.PR))
+	} else if change.Head, err = j.Repo.Resolve(ctx, ref); errors.Is(err, gitrepo.ErrUnknownRevision) {
+		branch, _ := originBranch(ref)
+		if change.Head, err = ref, nil; !fullID.MatchString(ref) {
+			change.Head, err = j.remoteCommit(ctx, BranchRef(branch))
+		}
+	}
+	if err == nil {
+		err = j.Fetch(ctx, change.Head, change.BaseTip)
+	}
+	if err != nil {
+		return change, hint.With(fmt.Errorf("find the commit %s: %w", ref, err), "name a revision of this clone, a branch of origin, or pull/N/head")
+	}
+	return change, nil
+}
+
+func (w *Workspace) remoteCommit(ctx context.Context, ref string) (string, error) {
+	listed, err := w.ListOrigin(ctx, ref)
+	if commit, ok := listed.Commits[ref]; ok || err != nil {
+		return commit, err
+	}
+	return "", fmt.Errorf("neither this clone nor %s has it", Origin)
 }

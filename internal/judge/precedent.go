@@ -53,8 +53,9 @@ func last(entries []ledger.Entry, match func(ledger.Entry) bool) (ledger.Entry, 
 
 // RerunGranted reports whether an approver has asked for a new eval of head, and none has run since.
 func RerunGranted(entries []ledger.Entry, head string) bool {
+	retrying := WorthRetrying(entries)
 	e, found := last(entries, func(e ledger.Entry) bool {
-		return e.Eval != nil || e.Override != nil && e.Override.To == ledger.RuleRerun
+		return e.Eval != nil && (!retrying || !e.Eval.Transient) || e.Override != nil && e.Override.To == ledger.RuleRerun
 	})
 	return found && e.Override != nil && e.Override.Head == head
 }

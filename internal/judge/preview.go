@@ -8,9 +8,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/result"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 )
 
@@ -50,15 +48,4 @@ func (c *Case) preview(ctx context.Context, request eval.Request, judged result.
 		p.Scenarios, p.Problem = eval.Preview(ctx, c.Host, request, edited, set.Helpers)
 	}
 	return &p
-}
-
-// Solo starts the commit that the rules come from, with no baseline. It is for a judge from [Workspace.WorkingTree].
-func (j *Judge) Solo(ctx context.Context, service config.Service, use func(wire.Job) error) error {
-	c := j.Prepare(ctx, service, Change{Head: j.Commit, Base: j.Branch, BaseTip: j.Commit})
-	if c.obstacle != nil {
-		return hint.With(errors.New(c.obstacle.Cause), c.obstacle.Next)
-	}
-	host := j.Host
-	host.CacheDir += "-working" // the gate's own cache takes only what is on a gated branch
-	return eval.Solo(ctx, host, c.request(), use)
 }

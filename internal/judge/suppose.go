@@ -2,12 +2,10 @@ package judge
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/result"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
@@ -38,23 +36,4 @@ func (c *Case) supposing(ctx context.Context, r result.Result, s Supposition) re
 	v := then.verdict(ctx, r, 0, standing{Authority: decide.Authority{Trust: s.Trust, Frozen: s.Frozen, Recorded: true}, trust: trust.Standing{Level: s.Trust}})
 	v.DryRun = true
 	return v
-}
-
-// WorkingTree returns a judge under the rules as they would be committed from
-// the working tree that contains dir, for trying them out. Call remove when done.
-func (w *Workspace) WorkingTree(ctx context.Context, dir string) (_ *Judge, remove func(), err error) {
-	scratch := *w
-	var commit string
-	if scratch.Repo, commit, remove, err = w.Repo.Scratch(ctx, dir); err != nil {
-		return nil, nil, err
-	}
-	j, err := scratch.At(ctx, commit, w.LikelyDefaultBranch(ctx))
-	if err != nil {
-		remove()
-		return nil, nil, err
-	}
-	if errors.Is(j.Unconfigured, ErrNoConfig) {
-		j.Unconfigured = hint.With(errors.New("the working tree has no "+config.Path), "run sigil-ci init, and check that git does not ignore the file")
-	}
-	return j, remove, nil
 }

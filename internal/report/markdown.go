@@ -168,3 +168,10 @@ func (v Verdict) writeHoldouts(b *strings.Builder) {
 			Code("sigil-ci report "+v.Result.ID), Code(clip(strings.Join(v.KeyHolders, ", "), maxMessage)))
 	}
 }
+
+// PromisesMerge reports whether a comment's JSON says that a merge is under way.
+func PromisesMerge(comment string) bool {
+	return slices.ContainsFunc([]MergeAction{MergeWaiting, MergeEnqueued}, func(action MergeAction) bool {
+		return strings.Contains(comment, fmt.Sprintf(`"merge":{"action":%q`, action))
+	})
+}

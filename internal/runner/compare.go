@@ -16,7 +16,7 @@ const (
 )
 
 // changes compares the replies of a scenario that passes on both sides. It runs the
-// scenario again while a difference could be chance; those runs count for nothing else.
+// scenario again while a difference could be chance; those runs count only if one fails on the change alone.
 func (w *worker) changes(ctx context.Context, loaded *engine.Scenario, result *wire.FileResult) []diff.Change {
 	if !w.diffing || wire.Failed(result.Runs[wire.PR])+wire.Failed(result.Runs[wire.Baseline]) > 0 {
 		return nil
@@ -29,9 +29,13 @@ func (w *worker) changes(ctx context.Context, loaded *engine.Scenario, result *w
 		if len(found) == 0 || runs >= runsToConfirm {
 			return found[:min(len(found), maxChanges)]
 		}
-		if w.addRuns(ctx, loaded, &extra, 1) != nil || ctx.Err() != nil || !extra.Runs[wire.PR][runs].Passed || !extra.Runs[wire.Baseline][runs].Passed {
+		if w.addRuns(ctx, loaded, &extra, 1) != nil || ctx.Err() != nil || !extra.Runs[wire.Baseline][runs].Passed {
 			// It cannot be repeated any further, and one run alone shows no noise.
 			return found[:min(len(found), maxChanges*min(runs-1, 1))]
+		}
+		if !extra.Runs[wire.PR][runs].Passed {
+			result.Runs = extra.Runs
+			return found[:min(len(found), maxChanges)]
 		}
 	}
 }

@@ -22,14 +22,14 @@ func (w *worker) runFile(ctx context.Context, file scenario.File) *wire.FileResu
 		return result
 	}
 	result.Meta, result.Runs = loaded.Meta, make([][]wire.Run, len(w.sides))
-	problem = w.addRuns(ctx, loaded, result, w.job.Runs)
+	if problem = w.addRuns(ctx, loaded, result, w.job.Runs); problem == nil && ctx.Err() == nil {
+		result.Changes = w.changes(ctx, loaded, result)
+	}
 	for problem == nil && ctx.Err() == nil && result.NeedsRerun() {
 		problem = w.addRuns(ctx, loaded, result, 1)
 	}
 	if problem != nil {
 		result.LoadError, result.Runs = problem, nil
-	} else if ctx.Err() == nil {
-		result.Changes = w.changes(ctx, loaded, result)
 	}
 	return result
 }

@@ -20,9 +20,9 @@ func dialProgram(port int) (net.Conn, error) {
 	return conn, nil
 }
 
-// awaitPort returns the program's address once it accepts. The gate cannot tell
+// AwaitPort returns the program's address once it accepts. The gate cannot tell
 // that from outside, where the forwarder accepts from the start.
-func awaitPort(port int) string {
+func AwaitPort(port int) string {
 	for {
 		if conn, err := dialProgram(port); err == nil {
 			address := conn.RemoteAddr().String()
@@ -40,16 +40,19 @@ func forward(socket *os.File, port int) error {
 	if err = errors.Join(err, socket.Close()); err != nil {
 		return err
 	}
-	go func() {
-		for {
-			if outside, err := listener.Accept(); err == nil {
-				go carry(outside, port)
-			} else {
-				time.Sleep(pollInterval) // out of descriptors, until a connection ends
-			}
-		}
-	}()
+	go Forward(listener, port)
 	return nil
+}
+
+// Forward carries each connection to a loopback port. It never returns.
+func Forward(listener net.Listener, port int) {
+	for {
+		if outside, err := listener.Accept(); err == nil {
+			go carry(outside, port)
+		} else {
+			time.Sleep(pollInterval) // out of descriptors, until a connection ends
+		}
+	}
 }
 
 func carry(outside net.Conn, port int) {

@@ -76,7 +76,7 @@ func supervise(lifeline io.Reader, events io.Writer) error {
 	}
 	send(event{Group: pid})
 	if p.Port != 0 {
-		go func() { send(event{Listening: awaitPort(p.Port)}) }()
+		go func() { send(event{Listening: AwaitPort(p.Port)}) }()
 	}
 	status := awaitExit(pid, exits, stop, p.Grace)
 	killDescendants(pid)

@@ -132,6 +132,9 @@ func (t *task) judge(ctx context.Context) error {
 	for _, v := range done.Verdicts {
 		err = errors.Join(err, t.note(ctx, v))
 	}
+	for _, m := range done.Merges {
+		t.log.Info("a waiting merge went on", "merge", m.Action, "why", m.Reason)
+	}
 	return err
 }
 

@@ -53,7 +53,10 @@ func (b Built) Save(ctx context.Context) error {
 		if err := os.RemoveAll(whole); err != nil {
 			return err
 		}
-		if err := b.eachFolder(func(working, kept string) error { return mirrorPath(ctx, working, kept) }); err != nil {
+		if err := b.eachFolder(func(working, kept string) error {
+			// A build can give changed files their old times, so nothing of the last one may stay.
+			return errors.Join(os.RemoveAll(kept), mirrorPath(ctx, working, kept))
+		}); err != nil {
 			return err
 		}
 		return os.WriteFile(whole, []byte(b.Tree), 0o600)

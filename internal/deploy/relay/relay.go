@@ -8,17 +8,16 @@ package relay
 
 import (
 	"fmt"
-	"io"
 	"net"
 	"os"
-	"time"
+	"strconv"
+
+	"github.com/sigil-ci/sigil-ci/internal/sandbox"
 )
 
 // Subcommand makes the program a relay, given a socket's path and a port.
 // The socket appears once the port accepts connections.
 const Subcommand = "__relay"
-
-const pollInterval = 10 * time.Millisecond
 
 func init() {
 	if len(os.Args) == 4 && os.Args[1] == Subcommand {
@@ -27,13 +26,12 @@ func init() {
 	}
 }
 
-func serve(socket, port string) error {
-	for ; ; time.Sleep(pollInterval) {
-		if conn, err := dial(port); err == nil {
-			_ = conn.Close()
-			break
-		}
+func serve(socket, portText string) error {
+	port, err := strconv.Atoi(portText)
+	if err != nil {
+		return err
 	}
+	sandbox.AwaitPort(port)
 	listener, err := net.Listen("unix", socket+".new")
 	if err != nil {
 		return err
@@ -45,32 +43,6 @@ func serve(socket, port string) error {
 	if err := os.Rename(socket+".new", socket); err != nil {
 		return err
 	}
-	for {
-		if outside, err := listener.Accept(); err == nil {
-			go carry(outside, port)
-		} else {
-			time.Sleep(pollInterval) // out of descriptors, until a connection ends
-		}
-	}
-}
-
-func dial(port string) (net.Conn, error) {
-	if conn, err := net.Dial("tcp4", "127.0.0.1:"+port); err == nil {
-		return conn, nil
-	}
-	return net.Dial("tcp6", "[::1]:"+port)
-}
-
-func carry(outside net.Conn, port string) {
-	defer outside.Close()
-	inside, err := dial(port)
-	if err != nil {
-		return
-	}
-	defer inside.Close()
-	go func() {
-		_, _ = io.Copy(inside, outside)
-		_ = inside.(*net.TCPConn).CloseWrite()
-	}()
-	_, _ = io.Copy(outside, inside)
+	sandbox.Forward(listener, port)
+	return nil
 }

@@ -20,7 +20,7 @@ const (
 type trial struct{ failure *wire.Failure }
 
 // attempt calls a function, and returns why it did not hold: a failed expect, even one
-// whose error the script caught, any other error, or a result of false.
+// whose error the script caught, any other error, or a result of false or nil.
 func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LValue, *wire.Failure) {
 	outer, own := r.trial, &trial{}
 	r.trial = own
@@ -32,8 +32,8 @@ func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LV
 		return nil, own.failure
 	case thrown != nil:
 		return nil, r.failureOf(thrown)
-	case len(results) > 0 && results[0] == lua.LFalse:
-		return nil, r.engine.failureAt(at, wire.Assertion, "the function returned false")
+	case len(results) > 0 && !lua.LVAsBool(results[0]):
+		return nil, r.engine.failureAt(at, wire.Assertion, "the function returned "+results[0].String())
 	}
 	return results, nil
 }

@@ -22,6 +22,11 @@ func unsupported(name string) bool {
 	return slices.Contains([]string{"judge", "intent", "browser", "db", "wasm"}, name) || strings.HasPrefix(name, "wasm.")
 }
 
+// KnowsCapability reports whether a name is a capability, supported or not.
+func KnowsCapability(name string) bool {
+	return slices.Contains(capabilities, name) || unsupported(name)
+}
+
 // checkAvailable rejects the scenario unless it could be given the capability.
 func (r *run) checkAvailable(at place, name string) {
 	switch {

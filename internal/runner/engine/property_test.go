@@ -88,6 +88,8 @@ func TestEventually(t *testing.T) {
 		local n = 0 sigil.eventually(function() n = n + 1 sigil.get(n < 2 and "/hangup" or "/echo") end, { interval_ms = 1 }) expect(n == 2)`)
 	run := b.run(t, "", `sigil.eventually(function() expect(1 == 2) end, { timeout_ms = 20, interval_ms = 5 })`)
 	wantFailure(t, "never", run.Failure, wire.Assertion, "still, after 20ms")
+	run = b.run(t, "", `sigil.eventually(function() return sigil.get("/echo").json.absent end, { timeout_ms = 0 })`)
+	wantFailure(t, "nil", run.Failure, wire.Assertion, "returned nil")
 	run = b.run(t, "", `sigil.eventually(function() sigil.get("/", { base_url = "http://elsewhere.invalid" }) end)`)
 	wantFailure(t, "pinning", run.Failure, wire.Pinning, "elsewhere.invalid")
 }

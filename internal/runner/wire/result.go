@@ -29,7 +29,7 @@ type FileResult struct {
 	LoadError *Failure `json:"load_error,omitempty"`
 	// Runs holds each side's runs, indexed as Job.Targets. The sides have equally many.
 	Runs [][]Run `json:"runs,omitempty"`
-	// Changes are the differences between the sides' replies, if every run passed.
+	// Changes are the differences between the sides' replies, if the first runs all passed.
 	Changes []diff.Change `json:"changes,omitempty"`
 }
 

@@ -1,0 +1,87 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+)
+
+// Origin is the remote that holds the repository.
+const Origin = "origin"
+
+// BranchRef returns a branch's full name.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
+// PullRef returns the ref under which GitHub serves a pull request's head.
+func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+// OwnClone opens or creates a bare clone for the gate alone. It is filled as commits are needed.
+func OwnClone(ctx context.Context, dir, url string) (repo *gitrepo.Repo, err error) {
+	repo = &gitrepo.Repo{Dir: dir}
+	if _, missing := os.Stat(filepath.Join(dir, "objects")); missing != nil {
+		repo, err = gitrepo.InitBare(ctx, dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The address is not stored, as it changes when the repository is renamed.
+	return repo.With(gitrepo.Setting{Key: "remote." + Origin + ".url", Value: url}), nil
+}
+
+var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+
+// OriginName returns "owner/name" from origin's address.
+func (w *Workspace) OriginName(ctx context.Context) (string, error) {
+	address, err := w.Repo.RemoteURL(ctx, Origin)
+	if m := repositoryInURL.FindStringSubmatch(address); m != nil {
+		return m[1], nil
+	}
+	return "", errors.Join(err, errors.New("the address of origin does not name a repository"))
+}
+
+// originAddress takes the host and the path from an HTTP or an SSH address, and leaves any credentials.
+var originAddress = regexp.MustCompile(`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
+
+// OriginPage returns the repository's web page, or "" if origin's address gives none.
+func (w *Workspace) OriginPage(ctx context.Context) string {
+	address, _ := w.Repo.RemoteURL(ctx, Origin)
+	m := originAddress.FindStringSubmatch(address)
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(m[1], "https://") + m[2] + m[3] + "/" + m[4]
+}
+
+// ListOrigin asks origin for its default branch and for the given refs.
+func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (gitrepo.RemoteRefs, error) {
+	repo, err := w.Online(ctx)
+	if err != nil {
+		return gitrepo.RemoteRefs{}, err
+	}
+	listed, err := repo.ListRemote(ctx, Origin, refs...)
+	if err != nil {
+		return listed, hint.With(fmt.Errorf("read %s: %w", Origin, err), `run this in a clone whose origin is the repository, with a token that has "contents: read"`)
+	}
+	return listed, nil
+}
+
+// Fetch makes commits and their history present.
+func (w *Workspace) Fetch(ctx context.Context, commits ...string) error {
+	repo, err := w.Online(ctx)
+	if err == nil {
+		err = repo.Fetch(ctx, Origin, commits...)
+	}
+	return hint.With(err, "check that the commit was pushed, and that this clone's origin is the repository")
+}
+
+func originBranch(ref string) (string, bool) {
+	return strings.CutPrefix(strings.TrimPrefix(ref, "refs/remotes/"), Origin+"/")
+}
