@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -46,6 +47,7 @@ type invocation struct {
 	Process
 	exit    int
 	printed bool
+	chores  sync.WaitGroup
 }
 
 // Main runs the command in this process's own surroundings and returns its exit code.
@@ -63,6 +65,7 @@ func Main(args []string) int {
 // Run runs the command and returns its exit code.
 func Run(ctx context.Context, p Process) (exit int) {
 	in := &invocation{Process: p}
+	defer in.chores.Wait()
 	// Go's own exit code for a panic is 2, which here would read as BLOCK.
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -42,7 +42,7 @@ func (in *invocation) workspaceIn(ctx context.Context, repo *gitrepo.Repo, flags
 	w.Identity, w.NoIdentity = keys.Load(in.getenv)
 	w.Host = eval.Host{
 		CacheDir: w.StateDir("cache"), Hidden: []string{repo.Dir}, LookupEnv: in.LookupEnv, ProbeSandbox: sandbox.Probe,
-		PREndpoint: flags.prEndpoint, BaselineEndpoint: flags.baselineEndpoint, Progress: in.progress, Finished: in.newBar().count,
+		PREndpoint: flags.prEndpoint, BaselineEndpoint: flags.baselineEndpoint, Progress: in.progress, Finished: in.newBar().count, Meanwhile: in.chores.Go,
 	}
 	if top, err := gitrepo.WorkTree(ctx, in.Dir); err == nil {
 		w.Host.Hidden = append(w.Host.Hidden, top)

@@ -26,8 +26,7 @@ type Spec struct {
 	Tree string
 	// Scratch is an empty private folder outside Tree. Stop empties it.
 	Scratch string
-	// Executable is a program that passes the arguments after "__sandbox" to
-	// sandbox.Main. The default is the running one.
+	// Executable is a program that imports this package. The default is the running one.
 	Executable string
 	// BuildEnv is Config.BuildEnv resolved. Only the build gets it, and its
 	// secrets are masked in all output.
@@ -42,6 +41,8 @@ type Spec struct {
 	// Hidden lists files and folders that the side must not see even if a
 	// toolchain holds them: the clone, its git folder, key files.
 	Hidden []string
+	// LeaveFiles lets Stop leave Tree and Scratch as they are, for the [Root] that holds them.
+	LeaveFiles bool
 	// Unconfined runs the side without a sandbox whatever Config says.
 	Unconfined bool
 	// Endpoint is the origin of an external side.

@@ -28,8 +28,6 @@ const helper = "deploy-test-helper"
 // TestMain lets the test program stand in for the supervisor, a service and a network probe.
 func TestMain(m *testing.M) {
 	switch role := append(os.Args, "")[1]; role {
-	case sandbox.Subcommand:
-		os.Exit(sandbox.Main(os.Args[2:]))
 	case "serve":
 		serve()
 	case "dial":

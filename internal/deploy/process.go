@@ -235,7 +235,9 @@ func (s *processSide) Stop(ctx context.Context) error {
 		if s.service != nil {
 			s.halt(ctx, s.service)
 		}
-		s.stopErr = errors.Join(s.door.close(), empty(s.spec.Tree), empty(s.spec.Scratch))
+		if s.stopErr = s.door.close(); !s.spec.LeaveFiles {
+			s.stopErr = errors.Join(s.stopErr, empty(s.spec.Tree), empty(s.spec.Scratch))
+		}
 	})
 	return s.stopErr
 }

@@ -40,6 +40,8 @@ type Host struct {
 	PREndpoint, BaselineEndpoint string
 	// Progress is told of each stage, in text that the author may read.
 	Progress func(line string)
+	// Meanwhile, if set, does work that the verdict need not wait for, and waits for it before the process ends.
+	Meanwhile func(work func())
 	// Finished, if set, is told as each visible scenario ends.
 	Finished func(done, total int, id string)
 }
@@ -87,7 +89,7 @@ type evaluation struct {
 	solo, ownCode bool
 }
 
-// Run runs the eval, and leaves no process or folder behind. It has no error:
+// Run runs the eval, and leaves no process behind, nor a folder once [Host.Meanwhile] is done. It has no error:
 // whatever goes wrong is a gap in the result.
 func Run(ctx context.Context, host Host, request Request) Outcome {
 	e := &evaluation{Host: host, Request: request, Outcome: Outcome{Result: request.Blank, Evidence: &evidence.Record{}}}

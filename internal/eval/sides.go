@@ -54,7 +54,7 @@ func (s *sides) each(work func(*side) error) {
 func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*sides, error) {
 	provenance := e.Result.Provenance
 	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}, solo: e.solo}
-	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates}
+	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates, LeaveFiles: e.Meanwhile != nil}
 	var err error
 	if spec.Unconfined, err = e.unconfined(ctx); err != nil {
 		return s, err
@@ -168,13 +168,22 @@ func (e *evaluation) stop(ctx context.Context, s *sides) {
 		}
 		return one.Stop(ctx)
 	})
-	err := errors.Join(s.pr.err, s.baseline.err, s.root.Remove())
-	switch {
-	case err == nil:
-	case e.Result.Holdouts.Started():
-		// The error could name a file that the service named after a holdout's request.
-		e.warn("teardown left something behind in %s", s.root.Path)
-	default:
-		e.warn("teardown left something behind: %v", err)
+	holdoutsRan := e.Result.Holdouts.Started()
+	report := func(err error, warn func(string)) {
+		switch {
+		case err == nil:
+		case holdoutsRan:
+			// The error could name a file that the service named after a holdout's request.
+			warn("teardown left something behind in " + s.root.Path)
+		default:
+			warn("teardown left something behind: " + err.Error())
+		}
 	}
+	err := errors.Join(s.pr.err, s.baseline.err)
+	if e.Meanwhile == nil {
+		err = errors.Join(err, s.root.Remove())
+	} else {
+		e.Meanwhile(func() { report(s.root.Remove(), e.Progress) })
+	}
+	report(err, func(text string) { e.warn("%s", text) })
 }

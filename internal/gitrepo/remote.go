@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -44,6 +45,36 @@ func (r *Repo) ListRemote(ctx context.Context, remote string, refs ...string) (R
 // Fetch makes the commits and their whole history present, and moves no ref.
 // A shallow clone is deepened, because a cut history gives wrong merge-bases. Dir must be the git folder.
 func (r *Repo) Fetch(ctx context.Context, remote string, commits ...string) error {
+	commits = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(commits))), r.fetched.has)
+	if len(commits) == 0 {
+		return nil
+	}
+	err := r.fetch(ctx, remote, commits)
+	if err == nil {
+		r.fetched.add(commits)
+	}
+	return err
+}
+
+// commitSet is safe for concurrent use. A nil one stays empty.
+type commitSet struct{ members sync.Map }
+
+func (s *commitSet) has(commit string) (found bool) {
+	if s != nil {
+		_, found = s.members.Load(commit)
+	}
+	return found
+}
+
+func (s *commitSet) add(commits []string) {
+	for _, commit := range commits {
+		if s != nil {
+			s.members.Store(commit, true)
+		}
+	}
+}
+
+func (r *Repo) fetch(ctx context.Context, remote string, commits []string) error {
 	// Two fetches that both rewrite the shallow file make one of them fail.
 	lock := flock.New(filepath.Join(r.Dir, "sigil-fetch.lock"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
@@ -51,7 +82,6 @@ func (r *Repo) Fetch(ctx context.Context, remote string, commits ...string) erro
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	commits = slices.Compact(slices.Sorted(slices.Values(commits)))
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head"}
 	if _, err := os.Stat(filepath.Join(r.Dir, "shallow")); err == nil {
 		args = append(args, "--unshallow")

@@ -30,6 +30,9 @@ type Repo struct {
 	// Config is applied to every command through the environment, so that a
 	// credential reaches neither the disk nor a command line.
 	Config []Setting
+
+	// fetched spares a command that has opened a clone from checking a commit twice.
+	fetched *commitSet
 }
 
 // Setting is one git configuration value.
@@ -59,7 +62,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{Dir: gitDir}, nil
+	return &Repo{Dir: gitDir, fetched: new(commitSet)}, nil
 }
 
 // WorkTree returns the top of the working tree that contains dir.
@@ -89,7 +92,7 @@ func TokenAuth(webRoot, token string) []Setting {
 
 // With returns a copy of r with further settings.
 func (r *Repo) With(settings ...Setting) *Repo {
-	return &Repo{Dir: r.Dir, Env: r.Env, Config: slices.Concat(r.Config, settings)}
+	return &Repo{Dir: r.Dir, Env: r.Env, Config: slices.Concat(r.Config, settings), fetched: r.fetched}
 }
 
 // fixedSettings keep hooks and housekeeping out of our commands, and end a

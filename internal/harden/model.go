@@ -7,7 +7,8 @@ import (
 
 // The branches, and what the test repository's rules come to.
 const (
-	Main, Side = "main", "side"
+	Main = "main"
+	Side = "side"
 	// samplesForTrust are needed before an ALLOW, with window = 1.
 	samplesForTrust = 5
 	decay           = 7 * 24 * time.Hour

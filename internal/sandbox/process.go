@@ -27,7 +27,7 @@ const outputDelay = 2 * time.Second
 
 // Command is a program to run.
 type Command struct {
-	// Executable passes the arguments after Subcommand to Main.
+	// Executable is a program that imports this package.
 	Executable string
 	// Args starts with the program's absolute path.
 	Args []string

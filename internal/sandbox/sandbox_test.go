@@ -22,8 +22,6 @@ import (
 
 func TestMain(m *testing.M) {
 	switch role := append(os.Args, "")[1]; role {
-	case sandbox.Subcommand:
-		os.Exit(sandbox.Main(os.Args[2:]))
 	case "gate":
 		c, err := command(sandbox.Scope{}, "echo started; sleep 600", os.Stdout)
 		if os.Args[2] == "unconfined" {

@@ -15,9 +15,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Main is the supervisor. The executable must call it, with the arguments after
-// Subcommand, before it does anything else, and exit with its result.
-func Main(args []string) int {
+// Any program that imports this package can be the supervisor. Starting here
+// spares it the set-up of the gate's other libraries, which takes longer than its own.
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == Subcommand {
+		os.Exit(supervisorMain(os.Args[2:]))
+	}
+}
+
+func supervisorMain(args []string) int {
 	if len(args) > 0 || !isPipe(lifelineFD) || !isPipe(eventsFD) {
 		fmt.Fprintf(os.Stderr, "sigil-ci: error: %s is run by the gate itself, not by hand\n", Subcommand)
 		return 3
