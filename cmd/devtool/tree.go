@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path"
@@ -80,7 +83,6 @@ func (t tree) targets(prefix, filter string) (found []target, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	declaration := regexp.MustCompile(`(?m)^func (` + prefix + `\w*)\(\w+ \*testing\.[BF]\)`)
 	for packages := json.NewDecoder(strings.NewReader(listed)); packages.More(); {
 		var p struct {
 			Dir, ImportPath           string
@@ -91,12 +93,16 @@ func (t tree) targets(prefix, filter string) (found []target, _ error) {
 			return nil, err
 		}
 		for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
-			source, err := os.ReadFile(filepath.Join(p.Dir, name))
+			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, parser.SkipObjectResolution)
 			if err != nil {
 				return nil, err
 			}
-			for _, m := range declaration.FindAllSubmatch(source, -1) {
-				if g := (target{"." + path.Clean("/"+strings.TrimPrefix(p.ImportPath, p.Module.Path)), string(m[1]), p.ImportPath}); wanted.MatchString(g.String()) {
+			for _, declaration := range file.Decls {
+				fn, ok := declaration.(*ast.FuncDecl)
+				if !ok || fn.Recv != nil || !strings.HasPrefix(fn.Name.Name, prefix) {
+					continue
+				}
+				if g := (target{"." + path.Clean("/"+strings.TrimPrefix(p.ImportPath, p.Module.Path)), fn.Name.Name, p.ImportPath}); wanted.MatchString(g.String()) {
 					found = append(found, g)
 				}
 			}

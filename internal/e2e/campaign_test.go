@@ -105,9 +105,13 @@ func saveReduced(t *testing.T, path string, r harden.Reproducer) (err error) {
 	return os.WriteFile(path, append(must(json.MarshalIndent(r, "", "  ")), '\n'), 0o644)
 }
 
-func TestHistoriesThatOnceBrokeAPromise(t *testing.T) {
+func TestKeptHistories(t *testing.T) {
 	t.Parallel()
-	for _, path := range globIn("testdata/histories", "*.json") {
+	paths := globIn("testdata/histories", "*.json")
+	if len(paths) == 0 {
+		t.Fatal("testdata/histories is empty")
+	}
+	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			if p := playHistory(t, readReproducer(t, path).History); p.mismatch != nil {
 				t.Errorf("%+v after %q", *p.mismatch, p.observed)
