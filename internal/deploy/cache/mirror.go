@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -73,6 +74,7 @@ func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) err
 	return nil
 }
 
+// list passes over holdouts, so that no cache holds one or its name, and a checkout keeps its own.
 func list(root *os.Root) (map[string]fs.FileInfo, error) {
 	dir, err := root.Open(".")
 	if err != nil {
@@ -85,6 +87,9 @@ func list(root *os.Root) (map[string]fs.FileInfo, error) {
 	}
 	infos := make(map[string]fs.FileInfo, len(names))
 	for _, name := range names {
+		if strings.HasSuffix(name, ".lua.age") {
+			continue
+		}
 		if infos[name], err = root.Lstat(name); err != nil {
 			return nil, err
 		}
