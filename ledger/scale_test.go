@@ -119,7 +119,7 @@ func BenchmarkGoalColdDecision(b *testing.B) {
 	for i, evals := range []int{1000, 100_000} {
 		r, now := newRemote(b), epoch
 		last := grow(b, r.open(withClock(&now)), &now, 0, evals)
-		r.git("repack", "-adq")
+		r.git("-c", "pack.writeReverseIndex=true", "repack", "-adq") // the default from git 2.41 on
 		decisions = append(decisions, func() {
 			dir, began := b.TempDir(), time.Now()
 			decideOn(b.Context(), r.open(inDir(dir), withClock(&now)), now, last+1)
