@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,6 +146,10 @@ func (c jsonCodec) fromLua(value lua.LValue, depth int) (any, error) {
 	case lua.LBool:
 		return bool(v), nil
 	case lua.LNumber:
+		// Bare digits would pass for an exact integer, and decode as text.
+		if n := float64(v); math.Abs(n) > maxExactInteger && !math.IsInf(n, 0) {
+			return json.Number(strconv.FormatFloat(n, 'e', -1, 64)), nil
+		}
 		return float64(v), nil
 	case lua.LString:
 		if !utf8.ValidString(string(v)) {
