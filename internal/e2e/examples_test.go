@@ -87,7 +87,7 @@ func TestTheProjectGatesItself(t *testing.T) {
 func TestTheDemo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{"unused": ""})
-	w.useGoSettings("GOCACHE", "GOROOT", "CGO_ENABLED")
+	w.useGoSettings("GOCACHE", "GOFLAGS", "GOROOT", "CGO_ENABLED")
 	w.env["PATH"] = pathWithOnly(t, "git", "sh") + ":" + w.env["GOROOT"] + "/bin"
 	if gcc, err := exec.LookPath("gcc"); err == nil {
 		w.env["CC"], w.env["COMPILER_PATH"] = gcc, strings.TrimSuffix(gcc, "/gcc") // so that Go's cache has the standard library

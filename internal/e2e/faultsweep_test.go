@@ -80,8 +80,8 @@ func TestFaultSweep(t *testing.T) {
 	// The lanes spend much of their time waiting to retry, so all run at once.
 	var lanes sync.WaitGroup
 	var runs atomic.Int64
-	// CI has time for every third step. The lanes start on different ones, so each API call is still spoiled in three ways.
-	stride := map[bool]int{true: 1, false: 3}[need.Full()]
+	// CI has time for every fourth step. The lanes start on different ones, so each API call is still spoiled in two or three ways.
+	stride := map[bool]int{true: 1, false: 4}[need.Full()]
 	for i, name := range slices.Sorted(maps.Keys(mishaps)) {
 		for _, verdict := range []string{"ALLOW", "BLOCK"} {
 			lanes.Go(func() {

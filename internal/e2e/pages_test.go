@@ -125,7 +125,7 @@ func TestThePagesInChromium(t *testing.T) {
 func TestTheDemoServesItsPages(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, files{"README.md": ""})
-	w.useGoSettings("GOCACHE", "CGO_ENABLED")
+	w.useGoSettings("GOCACHE", "GOFLAGS", "CGO_ENABLED")
 	demo := w.start("demo", "--serve")
 	front := demo.await(`has landed on main(?s:.*)Open (\S+) and sign in`)
 	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") || !strings.Contains(page, "Merge group #8") {
