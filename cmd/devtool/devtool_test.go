@@ -144,3 +144,21 @@ func TestEveryBugCanStillBePlanted(t *testing.T) {
 		t.Errorf("%d bugs: %v", len(all), err)
 	}
 }
+
+func TestOnlyATestThatPassedBeforeCatchesABug(t *testing.T) {
+	module := newModule(t)
+	write(t, module.dir, "small.go", "package small\n\nvar answer = 1\n")
+	write(t, module.dir, "small_test.go", `package small
+
+import "testing"
+
+func TestSharp(t *testing.T)  { if answer != 1 { t.Error("wrong") } }
+func TestBlind(t *testing.T)  {}
+func TestBroken(t *testing.T) { t.Error("always") }
+`)
+	for test, want := range map[string]string{"TestSharp": "<nil>", "TestBlind": "did not catch it", "TestBroken": "does not pass without the bug"} {
+		if err := (bug{File: "small.go", Old: "= 1", New: "= 2", Package: ".", Test: test}).try(module); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", test, err)
+		}
+	}
+}

@@ -54,6 +54,11 @@ func (b bug) planted(top string) ([]byte, error) {
 
 // try gives the compiler an overlay, so the working tree stays as it is.
 func (b bug) try(t tree) error {
+	test := []string{"test", "-count=1", "-vet=off", "-run", "^" + b.Test + "$", b.Package}
+	// A test that skips or fails anyway says nothing about the bug.
+	if _, err := t.with("SIGIL_TEST_STRICT=1").output("go", test...); err != nil {
+		return fmt.Errorf("%s: %s does not pass without the bug: %w", b.Name, b.Test, err)
+	}
 	scratch, err := os.MkdirTemp("", "devtool-")
 	if err != nil {
 		return err
@@ -64,7 +69,7 @@ func (b bug) try(t tree) error {
 	if err = errors.Join(err, os.WriteFile(edited, source, 0o644), writeJSON(overlay, map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}})); err != nil {
 		return err
 	}
-	out, err := t.with("GOFLAGS=-overlay="+overlay+" "+os.Getenv("GOFLAGS")).output("go", "test", "-count=1", "-vet=off", "-run", "^"+b.Test+"$", b.Package)
+	out, err := t.with("GOFLAGS=-overlay="+overlay+" "+os.Getenv("GOFLAGS")).output("go", test...)
 	why := regexp.MustCompile(`(?s)--- FAIL: ` + b.Test + `.*?(\w+_test\.go:\d+: [^\n]{0,100})`).FindStringSubmatch(out)
 	if why == nil {
 		return errors.Join(fmt.Errorf("%s: %s did not catch it", b.Name, b.Test), err)

@@ -164,7 +164,8 @@ func FuzzDelivery(f *testing.F) {
 	f.Add("issue_comment", `{"issue": {"number": 2, "pull_request": {}}, "comment": {"body": "/sigil rerun"}, `+repository+`}`)
 	f.Add("installation", `{"installation": {"account": {"login": "stranger"}}, "repository": null}`)
 	f.Fuzz(func(t *testing.T, event, body string) {
-		if status := post(handler(nil), event, sign([]byte(body+" ")), strings.NewReader(body)); status != http.StatusUnauthorized {
+		storing := handler(func(context.Context, ...store.Job) error { return nil })
+		if status := post(storing, event, sign([]byte(body+" ")), strings.NewReader(body)); status != http.StatusUnauthorized {
 			t.Errorf("a wrong signature got %d", status)
 		}
 		status, job := deliver(event, []byte(body))
