@@ -162,3 +162,16 @@ func TestBroken(t *testing.T) { t.Error("always") }
 		}
 	}
 }
+
+func TestOnlyTheFuzzersOwnDeadlineEarnsASecondRun(t *testing.T) {
+	const failed = "fuzz: elapsed: 2m0s, execs: 9 (0/sec)\n--- FAIL: FuzzCommit (120.04s)\n"
+	for rest, again := range map[string]bool{
+		"    context deadline exceeded\nFAIL\n":                                                    true,
+		"    context deadline exceeded\n    Failing input written to testdata/ab12\nFAIL\n":        false,
+		"    --- FAIL: FuzzCommit (0.00s)\n        a_test.go:9: context deadline exceeded\nFAIL\n": false,
+	} {
+		if got := trippedOnItsDeadline.MatchString(failed + rest); got != again {
+			t.Errorf("run again = %v after:\n%s", got, rest)
+		}
+	}
+}

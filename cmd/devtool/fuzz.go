@@ -76,7 +76,10 @@ func (f *fuzzing) run(t tree) (err error) {
 	}
 	summary := "| Target | Executions | Result |\n|---|---|---|\n"
 	for _, g := range targets {
-		log, runErr := t.command("go", "test", "-run=^$", "-fuzz=^"+g.Name+"$", "-fuzztime="+f.each.String(), "-fuzzminimizetime=5s", fmt.Sprint("-parallel=", f.cpu), g.Package).CombinedOutput()
+		log, runErr := f.fuzz(t, g)
+		if trippedOnItsDeadline.Match(log) {
+			log, runErr = f.fuzz(t, g)
+		}
 		r, said := readFuzzLog(g, string(log), runErr), "passed"
 		if !r.Passed {
 			said, err = "failed; replay with `"+r.Replay+"`", errors.Join(err, fmt.Errorf("%s failed:\n%s", g, log))
@@ -89,9 +92,15 @@ func (f *fuzzing) run(t tree) (err error) {
 	return errors.Join(err, os.WriteFile(filepath.Join(dir, "summary.md"), []byte(summary), 0o644), writeJSON(filepath.Join(dir, "metadata.json"), report))
 }
 
+func (f *fuzzing) fuzz(t tree, g target) ([]byte, error) {
+	return t.command("go", "test", "-run=^$", "-fuzz=^"+g.Name+"$", "-fuzztime="+f.each.String(), "-fuzzminimizetime=5s", fmt.Sprint("-parallel=", f.cpu), g.Package).CombinedOutput()
+}
+
 var (
 	executions   = regexp.MustCompile(`execs: (\d+)`)
 	failingInput = regexp.MustCompile(`go test -run=(\S+)`)
+	// Before Go 1.27 the fuzzer now and then takes the end of -fuzztime for a failure, with no input to blame.
+	trippedOnItsDeadline = regexp.MustCompile(`(?m)^--- FAIL: \w+ \(\S+\)\n    context deadline exceeded\nFAIL$`)
 )
 
 func readFuzzLog(g target, log string, err error) fuzzResult {
