@@ -56,7 +56,7 @@ func (b bug) planted(top string) ([]byte, error) {
 func (b bug) try(t tree) error {
 	test := []string{"test", "-count=1", "-vet=off", "-run", "^" + b.Test + "$", b.Package}
 	// A test that skips or fails anyway says nothing about the bug.
-	if _, err := t.with("SIGIL_TEST_STRICT=1").output("go", test...); err != nil {
+	if err := t.with("SIGIL_TEST_STRICT=1").run("go", test...); err != nil {
 		return fmt.Errorf("%s: %s does not pass without the bug: %w", b.Name, b.Test, err)
 	}
 	scratch, err := os.MkdirTemp("", "devtool-")
