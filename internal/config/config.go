@@ -137,7 +137,9 @@ type Policy struct {
 	Settle            time.Duration `toml:"settle" min:"0"`
 	AuditRate         float64       `toml:"audit_rate" min:"0" max:"1"`
 	NeverAuto         []string      `toml:"never_auto"`
-	OPA               OPA           `toml:"opa"`
+	// AutoAuthors is empty if installed Apps and everyone with write access may get ALLOW.
+	AutoAuthors []Login `toml:"auto_authors"`
+	OPA         OPA     `toml:"opa"`
 }
 
 // OPA is a service's Rego policy.
@@ -184,4 +186,6 @@ type CI struct {
 	Approvers              []string `toml:"approvers"`
 	ApprovalResolvesReview bool     `toml:"approval_resolves_review"`
 	AllowSelfOverride      bool     `toml:"allow_self_override"`
+	// IgnoreChecks are the optional checks that a merge does not wait for.
+	IgnoreChecks []CheckGlob `toml:"ignore_checks"`
 }
