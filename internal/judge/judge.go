@@ -30,7 +30,12 @@ type Workspace struct {
 	// Credentials returns git's settings for reaching the remote, if it needs
 	// any. It is asked each time, since a token can expire during an eval.
 	Credentials func(context.Context) ([]gitrepo.Setting, error)
-	Host        eval.Host
+	// TokenIsYoung, if set, reports whether the token is so new that GitHub may still refuse it.
+	TokenIsYoung func() bool
+	// RepositoryID is GitHub's id of the repository, which survives renames and
+	// transfers. It is 0 where a command does not talk to GitHub.
+	RepositoryID int64
+	Host         eval.Host
 	// Identity is nil if there is no usable key; NoIdentity then says why.
 	Identity   *keys.Identity
 	NoIdentity error
