@@ -33,7 +33,7 @@ linters:
             - {pkg: github.com/sigil-ci/sigil-ci, desc: "this import runs against the layers in docs/architecture.md"}
         leaves:
           list-mode: lax
-          files: ["${base-path}/ghclient/**", "${base-path}/internal/gitrepo/**", "${base-path}/internal/keys/**", "${base-path}/internal/sandbox/**", "${base-path}/internal/scenario/**", "${base-path}/internal/evidence/**", "!$test"]
+          files: ["${base-path}/ghclient/**", "${base-path}/internal/gitrepo/**", "${base-path}/internal/keys/**", "${base-path}/internal/memlimit/**", "${base-path}/internal/crash/**", "${base-path}/internal/sandbox/**", "${base-path}/internal/scenario/**", "${base-path}/internal/evidence/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/internal/hint
@@ -68,6 +68,7 @@ linters:
           allow:
             - github.com/sigil-ci/sigil-ci/decide
             - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/memlimit
         runner:
           list-mode: lax
           files: ["${base-path}/internal/runner/**", "!$test"]
@@ -75,6 +76,7 @@ linters:
           allow:
             - github.com/sigil-ci/sigil-ci/internal/evidence
             - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/memlimit
             - github.com/sigil-ci/sigil-ci/internal/runner
             - github.com/sigil-ci/sigil-ci/internal/scenario
         deploy:

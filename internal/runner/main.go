@@ -4,15 +4,18 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/memlimit"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
 
@@ -47,7 +50,9 @@ func serve(args []string) error {
 	holdouts := make(chan wire.HoldoutPhase, 1)
 	go followParent(input, holdouts)
 
-	memory := capMemory(job.MemoryLimit)
+	memory := memlimit.Enforce(cmp.Or(job.MemoryLimit, wire.MaxMemory), wire.ExitMemory)
+	// Lua states are short-lived and the live heap is tiny, so the default would collect every few runs.
+	debug.SetGCPercent(400)
 	w, err := newWorker(&job, memory, os.Stdout, os.NewFile(wire.JournalFD, "journal"))
 	if err != nil {
 		return err

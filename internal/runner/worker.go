@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/memlimit"
 	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/runner/origin"
@@ -31,8 +32,8 @@ type worker struct {
 	sendErr error
 }
 
-func newWorker(job *wire.Job, memory memoryCap, reports, journal io.Writer) (*worker, error) {
-	w := &worker{job: job, plan: job.Plan(), engine: engine.New(job, memory.reserve), reports: json.NewEncoder(reports)}
+func newWorker(job *wire.Job, memory memlimit.Limit, reports, journal io.Writer) (*worker, error) {
+	w := &worker{job: job, plan: job.Plan(), engine: engine.New(job, memory.Reserve), reports: json.NewEncoder(reports)}
 	for _, target := range job.Targets {
 		client, err := origin.NewClient(job.Reach(target))
 		if err != nil {

@@ -19,6 +19,7 @@ const maxStderr = 64 << 10
 var (
 	errOverdue   = errors.New("the runner is overdue")
 	errAbandoned = errors.New("the runner was abandoned")
+	errMemory    = errors.New("the runner passed its memory cap")
 )
 
 // child is the runner process and its pipes.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/memlimit"
 	"github.com/sigil-ci/sigil-ci/internal/runner/mask"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
@@ -76,7 +77,7 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 		Reported:       map[string][]evidence.Count{},
 		ExecutableHash: hashOf(child.cmd.Path),
 	}}
-	go child.watchMemory(cmp.Or(job.MemoryLimit, wire.MaxMemory))
+	go memlimit.Watch(child.ctx, child.cmd.Process.Pid, cmp.Or(job.MemoryLimit, wire.MaxMemory), func() { child.cancel(errMemory) })
 	child.send(job)
 	return s, nil
 }
