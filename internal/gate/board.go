@@ -43,7 +43,7 @@ func (s *Session) boardOf(ctx context.Context, commit string) (*board, error) {
 func (b *board) evaluating(ctx context.Context, name string) error {
 	// Posted even over another run's, as its time is how a sweep tells a live run from a dead one.
 	b.forget(name)
-	_, err := b.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusPending, Description: report.StatusEvaluating})
+	_, err := b.show(ctx, Shown{Status: ghclient.Status{Context: name, State: ghclient.StatusPending, Description: report.StatusEvaluating}})
 	// Even after an error the status may be there, unless GitHub refused it outright.
 	if !errors.Is(err, ghclient.ErrForbidden) && !errors.Is(err, ghclient.ErrUnauthorized) {
 		b.open = append(b.open, name)
@@ -52,16 +52,16 @@ func (b *board) evaluating(ctx context.Context, name string) error {
 }
 
 // show makes a context read as wanted, and reports whether that took a write.
-func (b *board) show(ctx context.Context, wanted ghclient.Status) (wrote bool, err error) {
+func (b *board) show(ctx context.Context, wanted Shown) (wrote bool, err error) {
 	if b.DryRun {
 		return false, nil
 	}
 	if b.posted.Count(wanted.Context) >= ghclient.StatusCap-statusReserve {
-		wanted = ghclient.Status{Context: wanted.Context, State: ghclient.StatusFailure, Description: statusesUsedUp}
+		wanted = needsReview(wanted.Context, statusesUsedUp)
 	}
 	shown, found := b.posted.Latest(wanted.Context)
 	if !found || shown.State != wanted.State || shown.Description != ghclient.FitDescription(wanted.Description) || shown.TargetURL != wanted.TargetURL {
-		if shown, err = b.github.PostStatus(ctx, b.repo, b.commit, wanted); err != nil {
+		if shown, err = b.github.PostStatus(ctx, b.repo, b.commit, wanted.Status); err != nil {
 			b.forget(wanted.Context) // the write may have been applied all the same
 			return false, fmt.Errorf("the status %s was not posted: %w", wanted.Context, err)
 		}
@@ -129,7 +129,7 @@ func (b *board) abandon(ctx context.Context) (err error) {
 	ctx, cancel := outlive(ctx)
 	defer cancel()
 	for _, name := range slices.Clone(b.open) {
-		_, showErr := b.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusFailure, Description: statusBroken})
+		_, showErr := b.show(ctx, needsReview(name, statusBroken))
 		err = errors.Join(err, showErr)
 	}
 	return err

@@ -33,7 +33,7 @@ type Options struct {
 	// ReportPage, if set, gives the page that a status links to, in place of the ledger's file.
 	ReportPage func(service, evalID string) string
 	// Shown, if set, is told of each status as it now stands, and whether that took a write.
-	Shown func(ctx context.Context, commit string, status ghclient.Status, wrote bool)
+	Shown func(ctx context.Context, commit string, status Shown, wrote bool)
 	// Merging, if set, is called just before a merge is tried, with any new verdicts.
 	// No later run looks at a merged pull request, so all that must be said is said by then.
 	Merging func(context.Context, []report.Verdict)

@@ -82,8 +82,8 @@ func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err
 	return verdicts, err
 }
 
-func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Verdict, ghclient.Status, error) {
-	status := ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusFailure}
+func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Verdict, Shown, error) {
+	status := needsReview(r.contextFor(service, r.change.Base), "")
 	c := r.judge.Prepare(ctx, service, r.change)
 	// A member that is not green gets no eval, and so no look at the holdouts.
 	if c.Affected() && c.Fault == nil && r.judge.Unconfigured == nil {
@@ -118,6 +118,7 @@ func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Ver
 			status.State = ghclient.StatusSuccess
 		}
 	}
+	status.Verdict = ruling.Decision.Verdict
 	return ruling.Verdict, status, nil
 }
 

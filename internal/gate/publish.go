@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
@@ -30,9 +31,10 @@ func (r *pullRun) publish(ctx context.Context, service config.Service, ruling *j
 		return err
 	}
 	// Only what is on the ledger's remote, or needs no decision, is ever green.
-	status := ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusFailure, Description: ruling.Description(), TargetURL: r.link(ruling.Verdict)}
+	status := needsReview(r.contextFor(service, r.change.Base), ruling.Description())
+	status.TargetURL, status.Verdict = r.link(ruling.Verdict), min(ruling.Decision.Verdict, decide.Review)
 	if ruling.NotAffected {
-		status.State = ghclient.StatusSuccess
+		status = notAffected(status.Context)
 	}
 	_, err := r.board.show(ctx, status)
 	if err == nil && r.comments() && !ruling.NotAffected {
@@ -73,14 +75,21 @@ func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledg
 	}
 	// The facts are not known. What is already red may stay; nothing else may.
 	if shown, _ := r.board.posted.Latest(name); shown.State != ghclient.StatusFailure {
-		_, showErr := r.board.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusFailure, Description: report.StatusDecideFailed})
+		_, showErr := r.board.show(ctx, needsReview(name, report.StatusDecideFailed))
 		err = errors.Join(err, showErr)
 	}
 	return standing.Standing{}, fmt.Errorf("confirm the status %s: %w", name, err)
 }
 
-func (r *pullRun) statusFor(service config.Service, now standing.Standing) ghclient.Status {
-	status := ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusFailure, Description: now.Description}
+func (r *pullRun) statusFor(service config.Service, now standing.Standing) Shown {
+	status := needsReview(r.contextFor(service, r.change.Base), now.Description)
+	switch now.State {
+	case standing.Blocked:
+		status.Verdict = decide.Block
+	case standing.Allowed:
+		status.Verdict = decide.Allow
+	default:
+	}
 	if now.Green() {
 		status.State = ghclient.StatusSuccess
 	}

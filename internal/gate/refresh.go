@@ -115,7 +115,7 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 		return false, false, err
 	}
 	if !r.judge.Affects(ctx, service, r.change) {
-		_, err := r.board.show(ctx, ghclient.Status{Context: r.contextFor(service, r.change.Base), State: ghclient.StatusSuccess, Description: report.StatusNotAffected})
+		_, err := r.board.show(ctx, notAffected(r.contextFor(service, r.change.Base)))
 		return false, true, err
 	}
 	state, since := r.board.pending(service, r.change.Base)
@@ -156,7 +156,7 @@ func (r *pullRun) retract(ctx context.Context) (err error) {
 	for _, service := range r.services {
 		name := r.contextFor(service, r.change.Base)
 		if shown, _ := r.board.posted.Latest(name); shown.State == ghclient.StatusSuccess && shown.Description != report.StatusNotAffected {
-			_, showErr := r.board.show(ctx, ghclient.Status{Context: name, State: ghclient.StatusFailure, Description: report.StatusDecideFailed})
+			_, showErr := r.board.show(ctx, needsReview(name, report.StatusDecideFailed))
 			err = errors.Join(err, showErr)
 		}
 	}

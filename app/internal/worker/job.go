@@ -114,8 +114,8 @@ func (t *task) judge(ctx context.Context) error {
 	evalCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	checks, watching := &checkRuns{task: t}, false
-	done, err := reconcile.Do(evalCtx, t.gate(gate.Options{Turn: t.mergeTurn, Merging: checks.concludeAll, Shown: func(ctx context.Context, commit string, status ghclient.Status, wrote bool) {
-		checks.shown(ctx, commit, status, wrote)
+	done, err := reconcile.Do(evalCtx, t.gate(gate.Options{Turn: t.mergeTurn, Merging: checks.concludeAll, Shown: func(ctx context.Context, commit string, status gate.Shown, wrote bool) {
+		checks.shown(ctx, commit, status.Status, wrote)
 		if status.State == ghclient.StatusPending && t.Work.Pull != 0 && !watching {
 			watching = true
 			go t.watchHead(evalCtx, commit, cancel)
