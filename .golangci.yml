@@ -98,6 +98,7 @@ linters:
             - github.com/sigil-ci/sigil-ci/internal/deploy
             - github.com/sigil-ci/sigil-ci/internal/eval
             - github.com/sigil-ci/sigil-ci/internal/evidence
+            - github.com/sigil-ci/sigil-ci/internal/gitrepo
             - github.com/sigil-ci/sigil-ci/internal/hint
             - github.com/sigil-ci/sigil-ci/internal/keys
             - github.com/sigil-ci/sigil-ci/internal/result

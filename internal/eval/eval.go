@@ -77,6 +77,9 @@ type Outcome struct {
 	Evidence *evidence.Record
 	// Fault is the error that ended the eval early, if one did.
 	Fault error
+	// Transient is true if that error is not the change's doing and may pass: the baseline
+	// did not build, start or stay up, or the machine failed.
+	Transient bool
 }
 
 // evaluation is one eval in progress.
@@ -100,6 +103,7 @@ func Run(ctx context.Context, host Host, request Request) Outcome {
 	if len(e.Set.Visible)+len(e.Set.Holdouts) > 0 {
 		if e.Fault = e.run(ctx); e.Fault != nil {
 			e.Result = e.Result.WithGap(GapFor(ctx, e.Fault))
+			e.Transient = ctx.Err() != nil || errors.As(e.Fault, new(transientError))
 		}
 	}
 	e.Result.FinishedAt = e.Now().UTC()
@@ -123,13 +127,18 @@ type gapError decide.Gap
 
 func (g gapError) Error() string { return g.Cause }
 
+// transientError marks an error for [Outcome.Transient].
+type transientError struct{ error }
+
+func (t transientError) Unwrap() error { return t.error }
+
 func (e *evaluation) run(ctx context.Context) error {
 	job := e.job()
 	hidden := e.openHoldouts()
 	sides, err := e.newSides(ctx, job.Secrets())
 	defer e.stop(ctx, sides)
 	if err != nil {
-		return err
+		return transientError{err}
 	}
 	if job.Targets, err = e.start(ctx, sides); err != nil {
 		return err
@@ -142,7 +151,7 @@ func (e *evaluation) run(ctx context.Context) error {
 		}
 	}}, job)
 	if err != nil {
-		return err
+		return transientError{err}
 	}
 	defer func() { e.Evidence, _ = session.Finish() }()
 

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/deploy"
+	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
@@ -126,7 +128,7 @@ func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error)
 		e.Progress(map[bool]string{false: "building the change and its baseline", true: "building"}[s.solo])
 		s.each(func(one *side) error {
 			if err := e.Export(ctx, one.tree, one.dir); err != nil {
-				return err
+				return exportError(err)
 			}
 			return one.Build(ctx)
 		})
@@ -150,14 +152,30 @@ func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error)
 	return []wire.Target{wire.PR: wire.Target(s.pr.endpoint), wire.Baseline: wire.Target(s.baseline.endpoint)}, nil
 }
 
-// deployError blames a side only for what its own code did.
-func (e *evaluation) deployError(err error, code decide.Code) error {
-	failure, own := errors.AsType[*deploy.Failure](err)
-	if !own {
+// exportError tells a tree that can never be written, such as one with a submodule, from a failure of git or the disk.
+func exportError(err error) error {
+	_, git := errors.AsType[*gitrepo.Error](err)
+	if errno, system := errors.AsType[syscall.Errno](err); git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {
 		return err
 	}
+	return gapError{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
+}
+
+// deployError blames a side only for what its own code did.
+func (e *evaluation) deployError(err error, code decide.Code) error {
+	if errors.As(err, new(gapError)) {
+		return err
+	}
+	failure, own := errors.AsType[*deploy.Failure](err)
+	if !own {
+		return transientError{err}
+	}
 	e.Result.Output = failure.Output
-	return gapError{Code: code, Cause: fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause), Next: failure.Hint()}
+	gap := gapError{Code: code, Cause: fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause), Next: failure.Hint()}
+	if code == decide.PRDeployFailed {
+		return gap
+	}
+	return transientError{gap}
 }
 
 func (e *evaluation) stop(ctx context.Context, s *sides) {

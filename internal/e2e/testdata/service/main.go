@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 )
@@ -31,6 +32,20 @@ type route struct {
 
 func exists(path string) bool { _, err := os.Stat(path); return err == nil }
 
+// switchedOff lets a test end the baseline alone in mid-eval, and later leave it up, with no commit.
+//
+// Commit a file "exit-switch" that holds a name that no other test uses. Then write a file of that name
+// beside this program, holding the path of a file that only the pull request has, such as "src/feature1.txt".
+// Until it is removed, a side that lacks that path starts, is healthy, and exits at its first request for a route.
+func switchedOff() bool {
+	name, err := os.ReadFile("exit-switch")
+	if err != nil {
+		return false
+	}
+	spared, err := os.ReadFile(filepath.Join(filepath.Dir(os.Args[0]), strings.TrimSpace(string(name))))
+	return err == nil && !exists(strings.TrimSpace(string(spared)))
+}
+
 func main() {
 	if exists("crash-at-start") {
 		log.Fatal("cannot open the database")
@@ -51,6 +66,9 @@ func main() {
 		clear(seen)
 	})
 	http.HandleFunc("/{name}", func(w http.ResponseWriter, r *http.Request) {
+		if switchedOff() {
+			log.Fatal("switched off")
+		}
 		name := r.PathValue("name")
 		var behaviour route
 		text, err := os.ReadFile(filepath.Join("routes", name+".json"))
