@@ -32,7 +32,7 @@ func (l *Ledger) Append(ctx context.Context, build func(*View) (Batch, error)) (
 		if err != nil || tree.Root == view.tip.Tree {
 			return view.tip, err
 		}
-		next := view.tip.Next(FormatVersion)
+		next := successor(view.tip, l.repository)
 		next.Tree = tree.Root
 		next.Entries += int64(len(batch.Entries))
 		if err := l.checkNotRetired(view.tip); err != nil {
@@ -78,7 +78,7 @@ func (l *Ledger) Handover(ctx context.Context, newKey ed25519.PrivateKey) (*View
 			}
 			return signed.Commit{}, err
 		}
-		offer := view.tip.Next(FormatVersion)
+		offer := successor(view.tip, l.repository)
 		offer.Retired, offer.Successor = append(offer.Retired, l.signer), heir.signer
 		// An empty edit gives the tree as an object, should this be the first commit.
 		reader := l.store.Reader()

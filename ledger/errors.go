@@ -18,6 +18,10 @@ var (
 	// ErrUntrusted means that the branch holds what no trusted writer would have put there.
 	ErrUntrusted = hint.With(errors.New("the ledger cannot be trusted"),
 		"if the signer is one of yours, add it to [ledger.signers]; if not, run `sigil-ci ledger verify`, then `sigil-ci ledger repair`")
+	// ErrOtherRepository means that the ledger is bound to another repository. Such an error is an [ErrUntrusted] too.
+	ErrOtherRepository = hint.With(errors.New("it was copied, or the repository was created anew"),
+		"run `sigil-ci ledger repair` with GITHUB_TOKEN set, which resumes this repository's own ledger or starts one with no trust; "+
+			"if the ledger is not on origin, name a new branch in [ledger]")
 	// ErrRollback means that the branch has lost a commit that this cache has seen on it.
 	ErrRollback = hint.With(errors.New("the ledger was rolled back"),
 		"run `sigil-ci ledger repair` in this clone, and forbid force-pushes and deletion on the ledger's branch")

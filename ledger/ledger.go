@@ -38,6 +38,13 @@ type Options struct {
 	Branch string
 	// GitConfig, such as credentials, reaches git through the environment alone.
 	GitConfig []Setting
+	// TokenIsYoung, if set, reports whether the remote may still refuse the
+	// credentials for being new. While it does, a refused transfer is tried again.
+	TokenIsYoung func() bool
+	// RepositoryID is GitHub's id of the repository that the ledger is about, or 0
+	// if it is not known. The next append binds the ledger to it for good, and a
+	// ledger that is bound to another gives [ErrOtherRepository].
+	RepositoryID int64
 	// Key signs commits, and is trusted. With none, the ledger is read-only.
 	Key ed25519.PrivateKey
 	// Signers are further trusted keys, as authorized_keys lines.
@@ -56,9 +63,11 @@ type Ledger struct {
 	signer  string
 	trusted map[string]bool
 	// listed is true if signer is among the options' Signers too.
-	listed   bool
-	now      func() time.Time
-	deadline time.Duration
+	listed bool
+	// repository is 0 if it is not known.
+	repository int64
+	now        func() time.Time
+	deadline   time.Duration
 }
 
 // badBranch matches what git forbids in a branch name, some of which would mean
@@ -70,10 +79,12 @@ func Open(ctx context.Context, o Options) (*Ledger, error) {
 	switch {
 	case o.Dir == "" || o.URL == "":
 		return nil, errors.New("a ledger needs a cache folder and a remote")
+	case o.RepositoryID < 0:
+		return nil, fmt.Errorf("%d is not a repository's id", o.RepositoryID)
 	case badBranch.MatchString(o.Branch):
 		return nil, hint.With(fmt.Errorf("%q is not a valid name for the ledger's branch", o.Branch), `use a name such as "sigil/ledger"`)
 	}
-	l := &Ledger{trusted: map[string]bool{}, now: o.Now, deadline: cmp.Or(o.Deadline, defaultDeadline)}
+	l := &Ledger{trusted: map[string]bool{}, repository: o.RepositoryID, now: o.Now, deadline: cmp.Or(o.Deadline, defaultDeadline)}
 	if l.now == nil {
 		l.now = time.Now
 	}

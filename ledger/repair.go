@@ -33,7 +33,8 @@ type Mending struct {
 // Repair resumes the ledger from the highest sound, signed commit that the remote
 // or this cache has, through any parent. It pushes without force: what it skips
 // stays in history, and [Ledger.Verify] accepts it from then on. Signed entries
-// that would be skipped are appended again.
+// that would be skipped are appended again, unless they may be another
+// repository's. If the whole ledger is another's, a new one is started.
 func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 	var here position
 	var mending Mending
@@ -82,7 +83,7 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 	if err != nil {
 		return signed.Commit{}, Mending{}, l.explainLoss(err)
 	}
-	next, kept := resumed.Next(FormatVersion), s.reach(resumed.ID)
+	next, kept := successor(resumed, s.repository), s.reach(resumed.ID)
 	for _, key := range slices.Sorted(maps.Keys(s.retired)) {
 		if !slices.Contains(next.Retired, key) {
 			next.Retired = append(next.Retired, key)
@@ -109,7 +110,11 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 		next.Parents = append(next.Parents, here.seen)
 	}
 	strays := slices.DeleteFunc(s.genuine, func(c signed.Commit) bool { return kept[c.ID] })
-	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), strays)
+	freezes, err := l.freezesAt(ctx, slices.DeleteFunc(s.foreignTips, func(c signed.Commit) bool { return kept[c.ID] }))
+	if err != nil {
+		return signed.Commit{}, Mending{}, l.explainLoss(err)
+	}
+	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), freezes, strays)
 	if err != nil {
 		return signed.Commit{}, Mending{}, l.explainLoss(err)
 	}
@@ -126,11 +131,12 @@ func (l *Ledger) checkMayRepair(s *survey) error {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.commits)), func(c signed.Commit) bool { return c.ID != "" && c.Flaw == nil }) {
 		return nil
 	}
-	if len(s.genuine) == 0 {
+	known := slices.Concat(s.genuine, s.foreignTips)
+	if len(known) == 0 {
 		return hint.With(errors.New("no commit of the ledger is signed by this key or by a listed one"),
 			"repair it with the gate's key, or list the gate in [ledger.signers]; if the ledger is a stranger's, delete its branch")
 	}
-	if !l.listed && !slices.ContainsFunc(s.genuine, func(c signed.Commit) bool { return c.Signer == l.signer }) {
+	if !l.listed && !slices.ContainsFunc(known, func(c signed.Commit) bool { return c.Signer == l.signer }) {
 		return hint.With(errors.New("this key is not in [ledger.signers] and has never signed the ledger, so the gate would not accept its repair"),
 			"repair it with the gate's key, or with a listed one")
 	}
@@ -145,10 +151,32 @@ func (l *Ledger) explainLoss(err error) error {
 		"or give them up by removing "+l.store.Dir())
 }
 
-// salvage returns the tree of base with what the stray commits add and it lacks,
-// and the number of those entries. They keep their times.
-func salvage(ctx context.Context, reader *store.Reader, base *View, strays []signed.Commit) (filetree.Tree, int, error) {
-	var found []Entry
+// freezesAt returns the freezes that are in force at the commits. They can only
+// stop merges, so a repair keeps them even where it cannot tell whose they are.
+func (l *Ledger) freezesAt(ctx context.Context, commits []signed.Commit) ([]Entry, error) {
+	var freezes []Entry
+	for _, c := range commits {
+		view := l.view(c, l.now())
+		services, err := view.Services(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, service := range services {
+			state, err := view.State(ctx, service)
+			if err != nil {
+				return nil, err
+			}
+			if state.Freeze != nil {
+				freezes = append(freezes, *state.Freeze)
+			}
+		}
+	}
+	return freezes, nil
+}
+
+// salvage returns the tree of base with what it lacks of the found entries and of
+// what the stray commits add, and the number of those entries. They keep their times.
+func salvage(ctx context.Context, reader *store.Reader, base *View, found []Entry, strays []signed.Commit) (filetree.Tree, int, error) {
 	reports := map[string][]byte{}
 	for _, c := range strays {
 		added, err := checkStep(ctx, reader, c)

@@ -20,6 +20,12 @@ type survey struct {
 	genuine []signed.Commit
 	// retired holds the keys that any commit by a trusted key has retired.
 	retired map[string]bool
+	// repository is the one whose ledger is being repaired, or 0 if nothing says.
+	repository int64
+	// foreign holds the commits that were, or may have been, written for another repository.
+	foreign map[string]bool
+	// foreignTips holds the last commit by a trusted key of each line of those.
+	foreignTips []signed.Commit
 }
 
 func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position) (*survey, error) {
@@ -40,8 +46,11 @@ func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position
 			byTrusted = append(byTrusted, c)
 		}
 	}
-	byTrusted, err := s.ofThisLedger(byTrusted, here)
+	byTrusted, err := s.ofThisRepository(byTrusted, here, l.repository)
 	if err != nil {
+		return nil, err
+	}
+	if byTrusted, err = s.ofThisLedger(byTrusted, here); err != nil {
 		return nil, err
 	}
 	for _, c := range byTrusted {
@@ -55,7 +64,7 @@ func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position
 		if s.retired[c.Signer] {
 			continue
 		}
-		for ; c.ID != "" && c.Flaw == nil && genuine[c.ID].ID == ""; c = s.commits[c.Previous()] {
+		for ; c.ID != "" && c.Flaw == nil && !s.foreign[c.ID] && genuine[c.ID].ID == ""; c = s.commits[c.Previous()] {
 			genuine[c.ID] = c
 		}
 	}

@@ -20,7 +20,7 @@ func (l *Ledger) Sync(ctx context.Context) (*View, error) {
 		return nil, err
 	}
 	defer unlock()
-	seen, err := l.store.Seen()
+	seen, err := l.seenTip(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +40,9 @@ func (l *Ledger) Sync(ctx context.Context) (*View, error) {
 		return nil, err
 	}
 	if err := checkSignerOrHeir(ctx, reader, tip, l.trusted); err != nil {
+		return nil, err
+	}
+	if err := l.checkRepository(tip); err != nil {
 		return nil, err
 	}
 	if id == seen {

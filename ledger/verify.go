@@ -22,6 +22,8 @@ const maxFaults = 10
 type Audit struct {
 	// Commit is the tip, or "" if the ledger does not exist yet.
 	Commit string
+	// RepositoryID is the repository that the tip is bound to, or 0.
+	RepositoryID int64
 	// Commits and Entries count what passed.
 	Commits, Entries int
 	// Skipped names the commits that repairs left out.
@@ -31,7 +33,7 @@ type Audit struct {
 }
 
 // Verify fetches the whole ledger and checks every commit: its signer, its
-// sequence number, that it only appends, and that its indexes equal a
+// sequence number, its binding, that it only appends, and that its indexes equal a
 // recomputation. The error names each offending commit.
 func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 	here, err := l.fetchAll(ctx)
@@ -41,6 +43,7 @@ func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 	reader := l.store.Reader()
 	defer reader.Close()
 	audit, trusted := Audit{Commit: here.tip}, maps.Clone(l.trusted)
+	var problems []error
 	for id := here.tip; id != "" && len(audit.Faults) < maxFaults; {
 		c, err := readCommit(ctx, reader, id)
 		if err != nil {
@@ -53,8 +56,11 @@ func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 			}
 			added, err = checkStep(ctx, reader, c)
 		}
+		if err == nil && id == here.tip {
+			audit.RepositoryID, err = c.Repository, l.checkRepository(c)
+		}
 		if fault, ok := errors.AsType[Fault](err); ok {
-			audit.Faults = append(audit.Faults, fault)
+			audit.Faults, problems = append(audit.Faults, fault), append(problems, err)
 		} else if err != nil {
 			return audit, err
 		} else {
@@ -63,10 +69,6 @@ func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 			audit.Skipped = append(audit.Skipped, c.Skips...)
 		}
 		id = c.Previous()
-	}
-	var problems []error
-	for _, fault := range audit.Faults {
-		problems = append(problems, fault)
 	}
 	return audit, errors.Join(append(problems, l.checkContains(ctx, here.tip, here.seen))...)
 }
@@ -79,7 +81,7 @@ func (l *Ledger) fetchAll(ctx context.Context) (position, error) {
 	}
 	defer unlock()
 	here := position{at: l.now()}
-	if here.seen, err = l.store.Seen(); err != nil {
+	if here.seen, err = l.seenTip(ctx); err != nil {
 		return position{}, err
 	}
 	if here.tip, err = l.store.FetchAll(ctx); err != nil {

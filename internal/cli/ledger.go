@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -26,14 +27,43 @@ func (in *invocation) openLedger(ctx context.Context, s scope) (*ledger.Ledger, 
 	if err != nil {
 		return nil, err
 	}
-	return readableLedger(ctx, j)
+	return in.readableLedger(ctx, j)
 }
 
-func readableLedger(ctx context.Context, j *judge.Judge) (*ledger.Ledger, error) {
+func (in *invocation) readableLedger(ctx context.Context, j *judge.Judge) (*ledger.Ledger, error) {
 	if j.Identity == nil && len(j.Config.Ledger.Signers) == 0 {
 		return nil, fmt.Errorf("[ledger.signers] is empty, so only the gate's own key can vouch for the ledger: %w", j.NoIdentity)
 	}
+	var err error
+	if j.RepositoryID, err = in.originID(ctx, j); err != nil {
+		return nil, err
+	}
 	return j.Ledger(ctx)
+}
+
+// originID returns GitHub's id of origin, or 0 if there is no token for its host. It is
+// 0 too if the ledger is kept elsewhere, since origin may then be a person's fork.
+func (in *invocation) originID(ctx context.Context, j *judge.Judge) (int64, error) {
+	if strings.TrimSpace(in.getenv("GITHUB_TOKEN")) == "" || j.Config.Ledger.Remote != judge.Origin {
+		return 0, nil
+	}
+	github, err := in.github("")
+	if err != nil {
+		return 0, err
+	}
+	name, onGitHub := strings.CutPrefix(j.OriginPage(ctx), github.Endpoints().Web+"/")
+	if !onGitHub {
+		return 0, nil
+	}
+	repo, err := ghclient.ParseRepo(name)
+	if err != nil {
+		return 0, err
+	}
+	found, err := github.Repository(ctx, repo)
+	if err != nil {
+		return 0, fmt.Errorf("find which repository the ledger must belong to: %w", err)
+	}
+	return found.ID, nil
 }
 
 func (in *invocation) ledgerListCommand() *cobra.Command {
@@ -138,7 +168,11 @@ Exit codes: 0 sound, 1 not sound, 3 it could not be checked.`,
 	s.registerControlRef(cmd)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		book, err := in.openLedger(cmd.Context(), s)
+		j, err := in.currentJudge(cmd.Context(), s)
+		if err != nil {
+			return err
+		}
+		book, err := in.readableLedger(cmd.Context(), j)
 		if err != nil {
 			return err
 		}
@@ -149,7 +183,13 @@ Exit codes: 0 sound, 1 not sound, 3 it could not be checked.`,
 		if err != nil {
 			in.exit = exitFail
 		}
-		if len(audit.Faults) > 0 {
+		if audit.RepositoryID != 0 && j.RepositoryID == 0 {
+			in.progress(fmt.Sprintf("the ledger is bound to repository %d; to check that this is the one, "+
+				"the ledger must be on origin and GITHUB_TOKEN set", audit.RepositoryID))
+		}
+		if errors.Is(err, ledger.ErrOtherRepository) {
+			err = hint.With(err, hint.Of(ledger.ErrOtherRepository))
+		} else if len(audit.Faults) > 0 {
 			err = hint.With(err, "if the signer is one of yours, add it to [ledger.signers]; if not, run sigil-ci ledger repair")
 		}
 		return in.print(format, report.AuditOf(audit, err))
@@ -163,7 +203,8 @@ func (in *invocation) ledgerRepairCommand() *cobra.Command {
 		Use:   "repair",
 		Short: "Resume the ledger from its highest signed commit",
 		Long: `Resume the ledger from the highest sound, signed commit that the remote or this clone has.
-No signed entry is lost, and nothing is force-pushed. It needs the gate's key, or one in [ledger.signers].`,
+No signed entry of this repository is lost, and nothing is force-pushed. It needs the gate's key, or one in [ledger.signers].
+With GITHUB_TOKEN set, it starts a new ledger in place of one that is another repository's.`,
 		Example: "  sigil-ci ledger repair && sigil-ci sweep",
 		Args:    takes(),
 	}

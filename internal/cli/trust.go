@@ -42,7 +42,7 @@ func (in *invocation) calibrationCommand(cmd *cobra.Command, view func(calibrati
 		if err != nil {
 			return err
 		}
-		book, err := readableLedger(ctx, j)
+		book, err := in.readableLedger(ctx, j)
 		if err != nil {
 			return err
 		}

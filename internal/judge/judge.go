@@ -75,18 +75,19 @@ func (j *Judge) Ledger(ctx context.Context) (*ledger.Ledger, error) {
 	}
 	j.opened.Lock()
 	defer j.opened.Unlock()
-	if j.opened.book == nil || !slices.Equal(j.opened.credentials, repo.Config) {
+	if j.opened.book == nil || !slices.Equal(j.opened.credentials, repo.Config) || j.opened.repositoryID != j.RepositoryID {
 		j.opened.book, err = j.openLedger(ctx, repo)
-		j.opened.credentials = repo.Config
+		j.opened.credentials, j.opened.repositoryID = repo.Config, j.RepositoryID
 	}
 	return j.opened.book, err
 }
 
-// openedLedger is kept while the token is the same, for the objects that it has in memory.
+// openedLedger is kept while the token and the repository's id are the same, for the objects that it has in memory.
 type openedLedger struct {
 	sync.Mutex
-	book        *ledger.Ledger
-	credentials []gitrepo.Setting
+	book         *ledger.Ledger
+	credentials  []gitrepo.Setting
+	repositoryID int64
 }
 
 func (j *Judge) openLedger(ctx context.Context, repo *gitrepo.Repo) (_ *ledger.Ledger, err error) {
@@ -95,7 +96,7 @@ func (j *Judge) openLedger(ctx context.Context, repo *gitrepo.Repo) (_ *ledger.L
 		// Named by the remote and not by its address, so that a renamed repository
 		// is still held to the latest tip that this clone has seen.
 		Dir:    j.StateDir(fmt.Sprintf("ledger-%.6x.git", sha256.Sum256([]byte(settings.Remote+"\n"+string(settings.Branch))))),
-		Branch: string(settings.Branch), Now: j.Now,
+		Branch: string(settings.Branch), RepositoryID: j.RepositoryID, TokenIsYoung: j.TokenIsYoung, Now: j.Now,
 	}
 	if options.URL, err = repo.RemoteURL(ctx, settings.Remote); err != nil {
 		return nil, err

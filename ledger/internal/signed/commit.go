@@ -32,6 +32,8 @@ type Commit struct {
 	Format int64
 	// Ledger is a random name that the first commit gives the ledger.
 	Ledger string
+	// Repository is GitHub's id of the repository that the ledger is bound to, or 0 before it is.
+	Repository int64
 	// Sequence counts commits from 1, and Entries the entries in Tree.
 	Sequence, Entries int64
 	// Retired lists the keys that may sign no later commit.
@@ -50,7 +52,7 @@ func Origin() Commit { return Commit{Tree: filetree.Empty} }
 // Next returns the unsigned commit that follows c and changes nothing.
 func (c Commit) Next(format int64) Commit {
 	next := Commit{
-		Tree: c.Tree, Format: format, Ledger: c.Ledger,
+		Tree: c.Tree, Format: format, Ledger: c.Ledger, Repository: c.Repository,
 		Sequence: c.Sequence + 1, Entries: c.Entries, Retired: slices.Clone(c.Retired),
 	}
 	if c.ID == "" {
@@ -84,8 +86,11 @@ func (c Commit) Follows(previous Commit) error {
 	return c.Respects(previous)
 }
 
-// Respects checks that c honours the handovers that an earlier commit knows of.
+// Respects checks that c honours the binding and the handovers that an earlier commit knows of.
 func (c Commit) Respects(earlier Commit) error {
+	if earlier.Repository != 0 && c.Repository != earlier.Repository {
+		return fmt.Errorf("does not keep the ledger's binding to repository %d", earlier.Repository)
+	}
 	if slices.Contains(earlier.Retired, c.Signer) {
 		return fmt.Errorf("is signed by a key that was retired (%s)", c.Signer)
 	}
@@ -111,6 +116,9 @@ func (c Commit) Sign(key ed25519.PrivateKey, subject string, when time.Time) (fi
 	text += fmt.Sprintf("author %[1]s %[2]d +0000\ncommitter %[1]s %[2]d +0000\n\n%[3]s\n\n", identity, max(when.Unix(), 0), subject)
 	add("Sigil-Format:", strconv.FormatInt(c.Format, 10))
 	add("Sigil-Ledger:", c.Ledger)
+	if c.Repository != 0 {
+		add("Sigil-Repository:", strconv.FormatInt(c.Repository, 10))
+	}
 	add("Sigil-Sequence:", strconv.FormatInt(c.Sequence, 10))
 	add("Sigil-Entries:", strconv.FormatInt(c.Entries, 10))
 	// Without it, two writers with equal batches would make one commit, and both believe it theirs.
@@ -138,9 +146,12 @@ func Parse(raw []byte) Commit {
 	c.Sequence, c.Entries = number(message, "Sigil-Sequence:"), number(message, "Sigil-Entries:")
 	c.Retired, c.Successor = values(message, "Sigil-Retired:"), only(message, "Sigil-Successor:")
 	c.Vouches, c.Skips = values(message, "Sigil-Vouches:"), values(message, "Sigil-Skips:")
+	if len(values(message, "Sigil-Repository:")) > 0 {
+		c.Repository = number(message, "Sigil-Repository:")
+	}
 	lineal := int(min(c.Sequence-1, 1))
 	switch {
-	case c.Format < 1 || c.Ledger == "" || c.Sequence < 1 || c.Entries < 0:
+	case c.Format < 1 || c.Ledger == "" || c.Sequence < 1 || c.Entries < 0 || c.Repository < 0:
 		c.Flaw = errors.New("lacks the trailers of a ledger commit")
 	case len(c.Parents) < lineal:
 		c.Flaw = fmt.Errorf("has the sequence number %d and no parent", c.Sequence)
