@@ -1,20 +1,15 @@
-// Package opa runs a team's Rego policy in process. A policy sees its [Input]
-// and nothing else, and its answer can only tighten a decision.
+// Package opa runs a team's Rego policy, in a child process with limits on its time
+// and memory. A policy sees its [Input] and nothing else, and its answer can only
+// tighten a decision.
 package opa
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/rego"
-
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
 
 // Policy is one Rego file, and the rule in it that answers.
@@ -25,90 +20,18 @@ type Policy struct {
 	Timeout    time.Duration
 }
 
-const fixPolicy = "correct the policy on the control branch; sigil-ci policy test tries it first"
-
-// capabilities leaves out every built-in that can reach the network, a file or
-// the environment, or that is random. A schema's $ref can name a URL or a file.
-func capabilities() *ast.Capabilities {
-	c := ast.CapabilitiesForThisVersion()
-	c.AllowNet = []string{}
-	c.Builtins = slices.DeleteFunc(c.Builtins, func(b *ast.Builtin) bool {
-		return b.Nondeterministic && b != ast.NowNanos || b == ast.JSONMatchSchema || b == ast.JSONSchemaVerify
-	})
-	return c
-}
-
 // Check reports whether the policy compiles.
 func (p Policy) Check(ctx context.Context) error {
-	_, err := p.compile(ctx)
-	return hint.With(err, fixPolicy)
-}
-
-func (p Policy) compile(ctx context.Context) (rego.PreparedEvalQuery, error) {
-	query, err := rego.New(
-		rego.Query(p.Entrypoint), rego.Module(p.Path, string(p.Source)), rego.Capabilities(capabilities()),
-		// By default a failing built-in makes its rule undefined, and a default of "allow" would answer.
-		rego.StrictBuiltinErrors(true),
-	).PrepareForEval(ctx)
-	if err != nil {
-		return query, fmt.Errorf("the Rego policy does not compile: %w", err)
-	}
-	return query, nil
+	_, err := request{Policy: p}.send(ctx)
+	return err
 }
 
 // Ask evaluates the policy. No answer, or one of another shape, is an error.
 func (p Policy) Ask(ctx context.Context, input Input) (decide.RegoAnswer, error) {
-	answer, err := p.ask(ctx, input)
-	return answer, hint.With(err, fixPolicy)
-}
-
-func (p Policy) ask(ctx context.Context, input Input) (decide.RegoAnswer, error) {
-	late := fmt.Errorf("%s gave no answer within %s (timeout_seconds)", p.Path, p.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, late)
-	defer cancel()
-	query, err := p.compile(ctx)
+	encoded, err := json.Marshal(input)
 	if err != nil {
-		return decide.RegoAnswer{}, err
+		return decide.RegoAnswer{}, fmt.Errorf("encode the input of %s: %w", p.Path, err)
 	}
-	results, err := query.Eval(ctx, rego.EvalInput(input), rego.EvalTime(input.Time))
-	switch {
-	case ctx.Err() != nil:
-		return decide.RegoAnswer{}, context.Cause(ctx)
-	case err != nil:
-		return decide.RegoAnswer{}, fmt.Errorf("the Rego policy failed: %w", err)
-	case len(results) == 0:
-		return decide.RegoAnswer{}, fmt.Errorf(`%s is undefined in %s for this change; give the rule a default, such as "allow"`, p.Entrypoint, p.Path)
-	case len(results) > 1 || len(results[0].Expressions) != 1:
-		return decide.RegoAnswer{}, fmt.Errorf("the entrypoint %s must name one rule", p.Entrypoint)
-	}
-	answer, err := answerFrom(results[0].Expressions[0].Value)
-	if err != nil {
-		return decide.RegoAnswer{}, fmt.Errorf(`%s gave a malformed answer: %w; want "allow", "review", "block" or {"decision": …, "message": …}`, p.Entrypoint, err)
-	}
-	return answer, nil
-}
-
-// answerFrom reads a Rego value, which can be of any JSON type.
-func answerFrom(value any) (answer decide.RegoAnswer, err error) {
-	fields, isObject := value.(map[string]any)
-	if !isObject {
-		fields = map[string]any{"decision": value}
-	}
-	for name, field := range fields {
-		text, isText := field.(string)
-		switch {
-		case name != "decision" && name != "message":
-			return answer, fmt.Errorf("unknown key %q", name)
-		case !isText:
-			return answer, fmt.Errorf("its %s is not a string", name)
-		case name == "message":
-			answer.Message = strings.TrimSpace(text)
-		case answer.Verdict.UnmarshalText([]byte(text)) != nil:
-			return answer, fmt.Errorf("unknown decision %q", text)
-		}
-	}
-	if answer.Verdict == decide.Undecided {
-		return answer, errors.New("it has no decision")
-	}
-	return answer, nil
+	out, err := request{Policy: p, Input: encoded, Time: input.Time}.send(ctx)
+	return decide.RegoAnswer{Verdict: out.Verdict, Message: out.Message}, err
 }

@@ -1,6 +1,8 @@
 package opa_test
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -61,5 +63,49 @@ func TestASlowPolicyTimesOut(t *testing.T) {
 	const slow = "package sigil\nn := numbers.range(1, 2000)\ndecide := \"allow\" if { some a in n; some b in n; some c in n; a + b + c < 0 }"
 	if _, err := ask(t, slow, 200*time.Millisecond); err == nil || !strings.Contains(err.Error(), "no answer within 200ms") {
 		t.Errorf("it gave %v", err)
+	}
+}
+
+func TestAPolicyCannotTakeTheGatesMemory(t *testing.T) {
+	const want = "policy.rego needed more than 512 MiB of memory"
+	for name, value := range map[string]string{
+		"bit by bit": `[s | some i in numbers.range(1, 2000); s := sprintf("%999999d", [i])]`,
+		"at once":    `concat(sprintf("%999999d", [1]), ["" | some _ in numbers.range(1, 2000)])`,
+	} {
+		if _, err := ask(t, "package sigil\ndecide := \"allow\" if count("+value+") > 0", 5*time.Minute); err == nil || err.Error() != want {
+			t.Errorf("%s: it gave %v", name, err)
+		}
+	}
+}
+
+func TestALongMessageIsCutAndItsDecisionKept(t *testing.T) {
+	const rule = `decide := {"decision": "block", "message": concat("<é", ["" | some _ in numbers.range(1, 50000)])}`
+	got, err := ask(t, "package sigil\n"+rule, time.Minute)
+	if err != nil || got.Verdict != decide.Block || len(got.Message) > 9000 || !strings.HasSuffix(got.Message, "é<…") {
+		t.Errorf("it gave %s with %d bytes, %v", got.Verdict, len(got.Message), err)
+	}
+}
+
+func TestAnAnswerWithManyFaultsAlwaysGivesTheSameError(t *testing.T) {
+	for range 5 {
+		_, err := ask(t, "package sigil\n"+`decide := {"e": 1, "d": 1, "c": 1, "b": 1, "a": 1}`, time.Minute)
+		if err == nil || !strings.Contains(err.Error(), `unknown key "a"`) {
+			t.Fatalf("it gave %v", err)
+		}
+	}
+}
+
+func TestCheckCompilesAndDoesNotEvaluate(t *testing.T) {
+	policy := opa.Policy{Path: "policy.rego", Entrypoint: "data.sigil.decide", Timeout: time.Minute}
+	if policy.Source = []byte("package sigil\ndecide := 1 / 0"); policy.Check(t.Context()) != nil {
+		t.Errorf("it gave %v", policy.Check(t.Context()))
+	}
+	policy.Source = []byte("package sigil\ndecide :=")
+	if err := policy.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "does not compile") {
+		t.Errorf("it gave %v", err)
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	if cancel(); !errors.Is(policy.Check(cancelled), context.Canceled) {
+		t.Errorf("it gave %v", policy.Check(cancelled))
 	}
 }
