@@ -29,7 +29,7 @@ inputs:
     description: GitHub's REST root
     default: ${{ github.api_url }}
   fail-on:
-    description: The mildest decision that fails the step (review, block or never). An error always fails it
+    description: The mildest decision that fails the step (review, block or never). An error or a crash always fails it
     default: review
   evidence-dir:
     description: A new folder for the runner's journal

@@ -2,9 +2,8 @@
 package main
 
 import (
-	"os"
-
 	"github.com/sigil-ci/sigil-ci/internal/cli"
+	"github.com/sigil-ci/sigil-ci/internal/crash"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { crash.Main(cli.Main) }

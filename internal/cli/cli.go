@@ -66,7 +66,7 @@ func Main(args []string) int {
 func Run(ctx context.Context, p Process) (exit int) {
 	in := &invocation{Process: p}
 	defer in.chores.Wait()
-	// Go's own exit code for a panic is 2, which here would read as BLOCK.
+	// A panic on this goroutine can end as an error does. Package crash sees to all others.
 	defer func() {
 		if cause := recover(); cause != nil {
 			in.printError(hint.With(fmt.Errorf("internal error: %v", cause), "this is a bug in sigil-ci; please report it with the trace below"))

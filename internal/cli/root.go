@@ -29,7 +29,8 @@ func (in *invocation) rootCommand() *cobra.Command {
 		Long: `sigil-ci runs a pull request and its baseline against your scenarios, decides
 ALLOW, REVIEW or BLOCK, records that in a signed ledger and tells GitHub.
 
-Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted.`,
+Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted.
+A crash ends by a signal, which a shell shows as 128 or more.`,
 		Example: `  sigil-ci demo
   sigil-ci ci acme/api#42 --service api
   sigil-ci eval HEAD && sigil-ci decide HEAD`,

@@ -7,15 +7,18 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/cli"
+	"github.com/sigil-ci/sigil-ci/internal/crash"
 )
 
-func main() {
+func main() { crash.Main(run) }
+
+func run(args []string) int {
 	ahead, err := time.ParseDuration(os.Getenv("CLOCK_AHEAD"))
 	if err != nil {
-		os.Exit(cli.Main(os.Args[1:])) // one of the gate's helpers, which have no environment
+		return cli.Main(args) // one of the gate's helpers, which have no environment
 	}
-	os.Exit(cli.Run(context.Background(), cli.Process{
-		Args: os.Args[1:], Dir: ".", Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, LookupEnv: os.LookupEnv,
+	return cli.Run(context.Background(), cli.Process{
+		Args: args, Dir: ".", Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, LookupEnv: os.LookupEnv,
 		Now: func() time.Time { return time.Now().Add(ahead) },
-	}))
+	})
 }
