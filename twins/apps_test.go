@@ -19,7 +19,7 @@ func (w *world) appJWT(id, pem string, life time.Duration) string {
 	if err != nil {
 		w.Fatal(err)
 	}
-	claims := jwt.MapClaims{"iss": id, "iat": time.Now().Add(-time.Minute).Unix(), "exp": time.Now().Add(life).Unix()}
+	claims := jwt.MapClaims{"iss": id, "iat": w.now().Add(-time.Minute).Unix(), "exp": w.now().Add(life).Unix()}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, claims).SignedString(key)
 	if err != nil {
 		w.Fatal(err)

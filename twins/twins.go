@@ -106,13 +106,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// Only once the body is read does net/http notice a client that leaves.
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	s.setDate(w)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		wire.WriteError(w, hub.Refuse(http.StatusRequestEntityTooLarge, "The body is larger than %d bytes", limit))
 	} else if err != nil {
 		wire.WriteError(w, hub.Refuse(http.StatusBadRequest, "The body could not be read: %v", err))
 	} else {
-		s.answer(r, service, body).Send(w)
+		reply := s.answer(r, service, body)
+		s.setDate(w) // again, so that no time in the reply is later
+		reply.Send(w)
 	}
+}
+
+func (s *Server) setDate(w http.ResponseWriter) {
+	w.Header().Set("Date", s.hub.Now().Format(http.TimeFormat))
 }
 
 func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults.Reply {
@@ -127,13 +134,13 @@ func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	if strings.HasPrefix(r.URL.Path, "/__twin/") {
-		return faults.Fault{}.Serve(http.HandlerFunc(s.control), r)
+		return faults.Fault{}.Serve(http.HandlerFunc(s.control), r, s.hub.Now)
 	}
 
 	actor, _ := s.hub.Authenticate(wire.Token(r)) // the handler refuses a bad token
 	entry := traced{Query: r.URL.RawQuery, Request: faults.Request{
 		Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, wire.EnterprisePrefix), Actor: actor.Login(),
-		Write: r.Method != http.MethodGet && r.Method != http.MethodHead,
+		Write: r.Method != http.MethodGet && r.Method != http.MethodHead, TokenAge: s.hub.TokenAge(actor),
 	}}
 	var handler http.Handler = rest.Handler{Hub: s.hub}
 	switch _, page := s.pages.Handler(r); {
@@ -149,7 +156,7 @@ func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults
 	fault := s.faults.ForRequest(entry.Request)
 	entry.Fault = fault.Kind
 	finish := s.trace.begin(entry)
-	reply := fault.Serve(handler, r)
+	reply := fault.Serve(handler, r, s.hub.Now)
 	finish(reply.Status)
 	return reply
 }

@@ -33,14 +33,14 @@ type world struct {
 	twin    *twins.Server
 	url     string
 	clone   string
+	start   time.Time
 	elapsed *atomic.Int64
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{T: t, clone: t.TempDir(), elapsed: new(atomic.Int64)}
-	start := time.Now()
-	twin, err := twins.New(twins.Options{Dir: t.TempDir(), Seed: 1, Now: func() time.Time { return start.Add(time.Duration(w.elapsed.Load())) }})
+	w := &world{T: t, clone: t.TempDir(), start: time.Now(), elapsed: new(atomic.Int64)}
+	twin, err := twins.New(twins.Options{Dir: t.TempDir(), Seed: 1, Now: w.now})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,6 +65,8 @@ func (w *world) unchecked() *world {
 	w.Cleanup(server.Close)
 	return &world{T: w.T, url: server.URL}
 }
+
+func (w *world) now() time.Time { return w.start.Add(time.Duration(w.elapsed.Load())) }
 
 func (w *world) wait(d time.Duration) { w.elapsed.Add(int64(d)) }
 

@@ -25,6 +25,8 @@ type NewApp struct {
 	Owners      []string    `json:"owners"`
 	Permissions Permissions `json:"permissions"`
 	WebhookURL  string      `json:"webhook_url,omitempty"`
+	// Private hides the App from other Apps' tokens.
+	Private bool `json:"private,omitempty"`
 }
 
 // App is a registered GitHub App. Its login is Slug + "[bot]".
@@ -43,6 +45,12 @@ func (h *Hub) CreateApp(spec NewApp) App {
 	return app
 }
 
+// UseFreePlan takes rulesets and protection away from an owner's private repositories.
+func (h *Hub) UseFreePlan(owner string) {
+	h.t.Helper()
+	h.Call(Admin, http.MethodPost, "/__twin/plans", object{"owner": owner, "plan": "free"}, nil)
+}
+
 // Fault makes the twin misbehave; docs/twin.md explains the fields. It strikes this package's own calls too, unless
 // Actor or another field keeps them out.
 type Fault struct {
@@ -55,6 +63,8 @@ type Fault struct {
 	Git    *bool  `json:"git,omitempty"`
 	Write  *bool  `json:"write,omitempty"`
 	Event  string `json:"event,omitempty"`
+
+	TokenAgeMS int `json:"token_age_ms,omitempty"`
 
 	Skip        int     `json:"skip,omitempty"`
 	Count       int     `json:"count,omitempty"`

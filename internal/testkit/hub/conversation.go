@@ -55,3 +55,46 @@ func (p *Pull) Comments() []Comment {
 	p.repo.t.Helper()
 	return list[Comment](p.repo.hub, p.path("issues", "/comments"))
 }
+
+// RequestReviews asks people, and teams by their slugs, for a review.
+func (p *Pull) RequestReviews(logins, teams []string) {
+	p.repo.t.Helper()
+	p.repo.hub.Call(Admin, http.MethodPost, p.path("pulls", "/requested_reviewers"), reviewers(logins, teams), nil)
+}
+
+// RemoveRequests withdraws requests for a review.
+func (p *Pull) RemoveRequests(logins, teams []string) {
+	p.repo.t.Helper()
+	p.repo.hub.Call(Admin, http.MethodDelete, p.path("pulls", "/requested_reviewers"), reviewers(logins, teams), nil)
+}
+
+func reviewers(logins, teams []string) object {
+	return object{"reviewers": append([]string{}, logins...), "team_reviewers": append([]string{}, teams...)}
+}
+
+// OpenThread comments on the first line of a changed file as a login, and returns the new thread's id.
+func (p *Pull) OpenThread(login, path string) string {
+	p.repo.t.Helper()
+	comment := object{"body": "Why?", "commit_id": p.Head, "path": path, "line": 1}
+	p.repo.hub.Call(login, http.MethodPost, p.path("pulls", "/comments"), comment, nil)
+	var data struct {
+		Node struct {
+			ReviewThreads struct{ Nodes []struct{ ID string } }
+		}
+	}
+	const query = `query($id: ID!) { node(id: $id) { ... on PullRequest { reviewThreads(last: 1) { nodes { id } } } } }`
+	p.repo.hub.graphQL(login, query, object{"id": p.NodeID}, &data)
+	return data.Node.ReviewThreads.Nodes[0].ID
+}
+
+// ResolveThread resolves a thread as a login.
+func (p *Pull) ResolveThread(login, id string) {
+	p.repo.t.Helper()
+	p.repo.hub.graphQL(login, `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }`, object{"id": id}, nil)
+}
+
+// UnresolveThread opens a thread again as a login.
+func (p *Pull) UnresolveThread(login, id string) {
+	p.repo.t.Helper()
+	p.repo.hub.graphQL(login, `mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { clientMutationId } }`, object{"id": id}, nil)
+}

@@ -82,6 +82,11 @@ func (h *Hub) Call(login, method, path string, body, result any) {
 // Try is [Hub.Call] for a call that may be refused: it returns the status, and the refusal as an error.
 func (h *Hub) Try(login, method, path string, body, result any) (int, error) {
 	h.t.Helper()
+	return h.send(UserToken(login), login, method, path, body, result)
+}
+
+func (h *Hub) send(token, login, method, path string, body, result any) (int, error) {
+	h.t.Helper()
 	var payload bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&payload).Encode(body); err != nil {
@@ -92,7 +97,7 @@ func (h *Hub) Try(login, method, path string, body, result any) (int, error) {
 	if err != nil {
 		h.t.Fatal(err)
 	}
-	req.Header.Set("Authorization", "Bearer "+UserToken(login))
+	req.Header.Set("Authorization", "Bearer "+token)
 	req.Header.Set("Content-Type", "application/json")
 	resp, err := h.client.Do(req)
 	if err != nil {

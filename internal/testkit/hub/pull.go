@@ -123,6 +123,29 @@ func (p *Pull) Label(labels ...string) {
 	p.repo.hub.Call(Admin, http.MethodPost, p.path("issues", "/labels"), object{"labels": labels}, nil)
 }
 
+// Assign adds assignees.
+func (p *Pull) Assign(logins ...string) {
+	p.repo.t.Helper()
+	p.repo.hub.Call(Admin, http.MethodPost, p.path("issues", "/assignees"), object{"assignees": logins}, nil)
+}
+
+// Stack makes a stack of pull requests, lowest first. Each must be based on the branch of the one below.
+func (r *Repo) Stack(pulls ...*Pull) {
+	r.t.Helper()
+	var numbers []int
+	for _, p := range pulls {
+		numbers = append(numbers, p.Number)
+	}
+	r.hub.Call(Admin, http.MethodPost, r.Path("/stacks"), object{"pull_requests": numbers}, nil)
+}
+
+// SetMergeabilityPending starts or ends the time in which GitHub does not know yet whether the pull request can merge.
+func (p *Pull) SetMergeabilityPending(pending bool) {
+	p.repo.t.Helper()
+	body := object{"repository": p.repo.FullName(), "number": p.Number, "pending": pending}
+	p.repo.hub.Call(Admin, http.MethodPost, "/__twin/mergeability", body, nil)
+}
+
 // PullState is a pull request as it is now.
 type PullState struct {
 	Open, Merged bool

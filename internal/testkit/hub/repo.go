@@ -141,3 +141,15 @@ func (r *Repo) PostStatus(login, sha, context, state string) {
 	r.t.Helper()
 	r.hub.Call(login, http.MethodPost, r.Path("/statuses/"+sha), object{"context": context, "state": state}, nil)
 }
+
+// PostCheckRun adds a check run with an App's or a workflow's token. With no conclusion it is in progress.
+func (r *Repo) PostCheckRun(token, sha, name, conclusion string) {
+	r.t.Helper()
+	body := object{"name": name, "head_sha": sha, "status": "in_progress", "details_url": "https://ci.example/" + url.PathEscape(name)}
+	if conclusion != "" {
+		body["status"], body["conclusion"] = "completed", conclusion
+	}
+	if _, err := r.hub.send(token, "an App", http.MethodPost, r.Path("/check-runs"), body, nil); err != nil {
+		r.t.Fatal(err)
+	}
+}

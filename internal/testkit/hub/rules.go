@@ -12,13 +12,25 @@ type Ruleset struct {
 	Branch         string
 	RequiredChecks []string
 	// ChecksAppID, if set, is the App that must report the required checks.
-	ChecksAppID     int64
+	ChecksAppID int64
+	// Strict requires a pull request to be up to date with its base.
+	Strict          bool
+	Reviews         *Reviews
 	Queue           *Queue
 	ForbidForcePush bool
 	ForbidDeletion  bool
 	RestrictUpdates bool
 	// BypassAppID, if set, is an App that the rules do not bind.
 	BypassAppID int64
+}
+
+// Reviews configures a pull_request rule.
+type Reviews struct {
+	Approvals        int  `json:"required_approving_review_count"`
+	DismissStale     bool `json:"dismiss_stale_reviews_on_push"`
+	CodeOwners       bool `json:"require_code_owner_review"`
+	LastPushApproval bool `json:"require_last_push_approval"`
+	ResolvedThreads  bool `json:"required_review_thread_resolution"`
 }
 
 // Queue configures a merge queue.
@@ -38,6 +50,9 @@ func (r *Repo) AddRuleset(set Ruleset) {
 	rules := []object{}
 	if len(set.RequiredChecks) > 0 {
 		rules = append(rules, set.checksRule())
+	}
+	if set.Reviews != nil {
+		rules = append(rules, object{"type": "pull_request", "parameters": set.Reviews})
 	}
 	if set.Queue != nil {
 		rules = append(rules, set.Queue.rule())
@@ -71,7 +86,7 @@ func (set Ruleset) checksRule() object {
 		checks = append(checks, check)
 	}
 	return object{"type": "required_status_checks", "parameters": object{
-		"required_status_checks": checks, "strict_required_status_checks_policy": false,
+		"required_status_checks": checks, "strict_required_status_checks_policy": set.Strict,
 	}}
 }
 

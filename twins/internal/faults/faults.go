@@ -49,6 +49,8 @@ type Fault struct {
 	Git    *bool  `json:"git,omitempty"`
 	Write  *bool  `json:"write,omitempty"`
 	Event  string `json:"event,omitempty"`
+	// TokenAgeMS matches installation and workflow tokens that are younger.
+	TokenAgeMS int `json:"token_age_ms,omitempty"`
 
 	Skip        int     `json:"skip,omitempty"`
 	Count       int     `json:"count,omitempty"`
@@ -82,12 +84,15 @@ type Request struct {
 	Git    bool   `json:"git"`
 	// Fields are those of a GraphQL request.
 	Fields []string `json:"-"`
+	// TokenAge is nil unless the token is an installation's or a workflow's.
+	TokenAge *time.Duration `json:"-"`
 }
 
 func (f Fault) matches(r Request) bool {
 	return !f.onWebhooks() && f.path.MatchString(r.Path) &&
 		strings.EqualFold(cmp.Or(f.Method, r.Method), r.Method) && cmp.Or(f.Actor, r.Actor) == r.Actor &&
 		(f.Git == nil || *f.Git == r.Git) && (f.Write == nil || *f.Write == r.Write) &&
+		(f.TokenAgeMS == 0 || r.TokenAge != nil && r.TokenAge.Milliseconds() < int64(f.TokenAgeMS)) &&
 		(f.Field == "" || slices.Contains(r.Fields, f.Field)) && (f.Kind != GraphQLError || r.Fields != nil)
 }
 
@@ -114,8 +119,8 @@ func (s *Set) Add(body io.Reader) (Fault, error) {
 		return f, fmt.Errorf("unknown kind %q (want one of %v)", f.Kind, kinds)
 	case f.Probability < 0 || f.Probability > 1:
 		return f, errors.New("probability must be between 0 and 1")
-	case min(f.Skip, f.Count, f.DelayMS, f.RetryAfter) < 0:
-		return f, errors.New("skip, count, delay_ms and retry_after cannot be negative")
+	case min(f.Skip, f.Count, f.DelayMS, f.RetryAfter, f.TokenAgeMS) < 0:
+		return f, errors.New("skip, count, delay_ms, retry_after and token_age_ms cannot be negative")
 	case f.Status != 0 && (f.Status < http.StatusBadRequest || f.Status > 599):
 		return f, errors.New("status must be between 400 and 599")
 	}

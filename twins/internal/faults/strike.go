@@ -52,8 +52,8 @@ func (r *Reply) Send(w http.ResponseWriter) {
 	}
 }
 
-// Serve has next answer the request, as far as the fault lets it.
-func (f Fault) Serve(next http.Handler, r *http.Request) *Reply {
+// Serve has next answer the request, as far as the fault lets it. now is the twin's clock.
+func (f Fault) Serve(next http.Handler, r *http.Request, now func() time.Time) *Reply {
 	reply := &Reply{header: http.Header{}}
 	if f.Kind != "" {
 		reply.header.Set("X-Twin-Fault", string(f.Kind))
@@ -73,8 +73,7 @@ func (f Fault) Serve(next http.Handler, r *http.Request) *Reply {
 	case Error:
 		refuse(http.StatusInternalServerError, cmp.Or(http.StatusText(f.Status), "Server Error"))
 	case RateLimit:
-		// The client waits by the machine's clock, whatever the twin's says.
-		reset := strconv.FormatInt(time.Now().Unix()+int64(retryAfter), 10)
+		reset := strconv.FormatInt(now().Unix()+int64(retryAfter), 10)
 		for name, value := range map[string]string{"Limit": "5000", "Used": "5000", "Remaining": "0", "Reset": reset} {
 			reply.header.Set("X-RateLimit-"+name, value)
 		}

@@ -56,7 +56,11 @@ func (q *request) pull(p *hub.Pull) object {
 			reviews := slices.DeleteFunc(slices.Clone(p.Reviews), func(v *hub.Review) bool { return !wanted(args.States, v.State) })
 			return connection("PullRequestReview", args, reviews, q.review)
 		},
-		"timelineItems": func(args arguments) (any, error) { return q.timeline(p, args) },
+		"timelineItems":  func(args arguments) (any, error) { return q.timeline(p, args) },
+		"reviewDecision": func(arguments) (any, error) { return wire.OrNull(p.ReviewDecision()), nil },
+		"reviewThreads":  listing("PullRequestReviewThread", p.Threads, thread),
+		"reviewRequests": listing("ReviewRequest", p.Requests, q.reviewRequest),
+		"assignees":      listing("User", p.Assignees, user),
 	}
 	if p.Merged() {
 		o["mergedAt"] = p.Closed
@@ -67,16 +71,9 @@ func (q *request) pull(p *hub.Pull) object {
 func (q *request) timeline(p *hub.Pull, args arguments) (any, error) {
 	var items []object
 	for _, e := range p.Timeline {
-		kind, typeName := "ADDED_TO_MERGE_QUEUE_EVENT", "AddedToMergeQueueEvent"
-		if e.Reason != "" {
-			kind, typeName = "REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"
-		}
-		if e.Retargeted {
-			kind, typeName = "BASE_REF_CHANGED_EVENT", "BaseRefChangedEvent"
-		}
-		if wanted(args.ItemTypes, kind) {
+		if wanted(args.ItemTypes, e.Kind.ItemType) {
 			items = append(items, object{
-				"__typename": typeName, "id": hub.NodeID("MQV", p.Repo.ID, e.ID), "actor": actor(e.Actor),
+				"__typename": e.Kind.TypeName, "id": hub.NodeID("MQV", p.Repo.ID, e.ID), "actor": actor(e.Actor),
 				"createdAt": e.At, "reason": e.Reason, "beforeCommit": q.commit(p.Repo, e.Head),
 			})
 		}
@@ -91,6 +88,25 @@ func (q *request) review(v *hub.Review) object {
 		"author": actor(v.Author), "authorAssociation": r.Association(v.Author), "authorCanPushToRepository": r.RoleOf(v.Author) >= hub.RoleWrite,
 		"state": v.State, "body": v.Body, "commit": q.commit(r, v.Commit), "submittedAt": v.Submitted, "reactionGroups": []object{},
 	}
+}
+
+func thread(t *hub.Thread) object {
+	return object{
+		"__typename": "PullRequestReviewThread", "id": t.NodeID(), "path": t.Path, "line": wire.OrNull(t.Line),
+		"isResolved": t.ResolvedBy != nil, "resolvedBy": user(t.ResolvedBy),
+	}
+}
+
+func (q *request) reviewRequest(r hub.ReviewRequest) object {
+	return object{"__typename": "ReviewRequest", "requestedReviewer": func(arguments) (any, error) {
+		switch {
+		case r.Reviewer != nil:
+			return actor(r.Reviewer), nil
+		case q.actor.Grant != nil && !q.actor.Grant.Permissions.Allow("members", hub.Read):
+			return nil, hub.ErrIntegration
+		}
+		return object{"__typename": "Team", "name": r.Team, "slug": r.Team}, nil
+	}}
 }
 
 func (q *request) comment(c *hub.Comment) object {

@@ -22,6 +22,19 @@ func actor(a *hub.Account) object {
 	return object{"__typename": kind, "id": hub.NodeID("U", a.ID), "databaseId": a.ID, "login": strings.TrimSuffix(a.Login, "[bot]")}
 }
 
+// user is an account where GraphQL has only a User, so that a bot keeps its "[bot]".
+func user(a *hub.Account) object {
+	o := actor(a)
+	if o != nil {
+		o["__typename"], o["login"] = "User", a.Login
+	}
+	return o
+}
+
+func (q *request) gitActor(s gitstore.Signature) object {
+	return object{"__typename": "GitActor", "name": s.Name, "email": s.Email, "user": user(q.hub.AccountByEmail(s.Email))}
+}
+
 // reading guards a field with a permission.
 func (q *request) reading(r *hub.Repo, scope string, resolve resolver) resolver {
 	return func(args arguments) (any, error) {
@@ -107,7 +120,12 @@ func (q *request) commit(r *hub.Repo, c *gitstore.Commit) object {
 		contexts := listing("StatusCheckRollupContext", q.checks(r, c.SHA), func(o object) object { return o })
 		return object{"__typename": "StatusCheckRollup", "state": strings.ToUpper(state), "contexts": contexts}, nil
 	}
-	return object{"__typename": "Commit", "oid": c.SHA, "message": c.Message, "statusCheckRollup": q.reading(r, "statuses", q.reading(r, "checks", rollup))}
+	return object{
+		"__typename": "Commit", "oid": c.SHA, "message": c.Message,
+		"statusCheckRollup": q.reading(r, "statuses", q.reading(r, "checks", rollup)),
+		"authors":           func(args arguments) (any, error) { return connection("GitActor", args, hub.Authors(c), q.gitActor) },
+		"committer":         func(arguments) (any, error) { return q.gitActor(c.Committer), nil },
+	}
 }
 
 func (q *request) checks(r *hub.Repo, sha string) []object {

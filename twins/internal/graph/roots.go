@@ -12,11 +12,8 @@ import (
 )
 
 func (q *request) query() object {
-	// The viewer is a User even if it is a bot, and keeps its "[bot]".
-	viewer := actor(q.actor.Account)
-	viewer["__typename"], viewer["login"] = "User", q.actor.Login()
 	return object{
-		"__typename": "Query", "viewer": viewer, "__type": describeType,
+		"__typename": "Query", "viewer": user(q.actor.Account), "__type": describeType,
 		"repository": func(args arguments) (any, error) {
 			name := args.Owner + "/" + args.Name
 			r := q.hub.Repo(name)
@@ -76,6 +73,7 @@ func (q *request) pullByID(id string, needs ...hub.Access) (*hub.Pull, error) {
 type mutationInput struct {
 	ClientMutationID                   *string
 	ID, PullRequestID, ExpectedHeadOid string
+	ThreadID                           string
 	Title, Body                        string
 	Draft, Jump                        bool
 }
@@ -121,5 +119,27 @@ func (q *request) mutation() object {
 			return object{"pullRequest": q.pull(p)}, err
 		})
 	}
+	root["resolveReviewThread"] = q.setResolved("ResolveReviewThreadPayload", true)
+	root["unresolveReviewThread"] = q.setResolved("UnresolveReviewThreadPayload", false)
 	return root
+}
+
+func (q *request) setResolved(payload string, resolved bool) resolver {
+	return func(args arguments) (any, error) {
+		unknown := fail("NOT_FOUND", "Could not resolve to a node with the global id of '%s'", args.Input.ThreadID)
+		var repoID, number, commentID int64
+		if _, err := fmt.Sscanf(args.Input.ThreadID, "PRRT_%d_%d_%d", &repoID, &number, &commentID); err != nil {
+			return nil, unknown
+		}
+		p, err := q.pullByID(hub.NodeID("PR", repoID, number))
+		if err != nil || p.ThreadOf(commentID) == nil {
+			return nil, unknown
+		}
+		if err := p.Repo.AuthorizeChange(q.actor, p.Author); err != nil {
+			return nil, err
+		}
+		t := p.ThreadOf(commentID)
+		t.SetResolved(q.actor.Account, resolved)
+		return object{"__typename": payload, "clientMutationId": args.Input.ClientMutationID, "thread": thread(t)}, nil
+	}
 }

@@ -24,6 +24,8 @@ type App struct {
 	WebhookURL    string
 	WebhookSecret string
 	ClientSecret  string
+	// Private hides it from other Apps' tokens.
+	Private bool
 	// Callbacks are the addresses that a sign-in may return to.
 	Callbacks []string
 	// Site is the twin's address as the App's owner knows it, for URLs in webhooks.
@@ -47,6 +49,8 @@ type Grant struct {
 	Repos       []*Repo // empty: all of the owner's
 	Permissions Permissions
 	Expires     time.Time // zero: never
+
+	issued time.Time
 }
 
 // Covers reports whether the token was issued for r.
@@ -93,13 +97,25 @@ func (h *Hub) Apps() []*App {
 	return slices.Clone(h.apps)
 }
 
+// AppBySlug returns an App as a may see it.
+func (h *Hub) AppBySlug(a Actor, slug string) (*App, error) {
+	app := find(append(h.Apps(), h.Actions), func(app *App) bool { return strings.EqualFold(app.Slug, slug) })
+	switch {
+	case app == nil, app.Private && a.Account == nil:
+		return nil, ErrNotFound
+	case app.Private && a.App != nil && a.App != app:
+		return nil, ErrIntegration
+	}
+	return app, nil
+}
+
 // InstallationOn returns the App's installation on owner, or nil.
 func (a *App) InstallationOn(owner *Account) *Installation {
 	return find(a.Installations, func(i *Installation) bool { return i.Owner == owner })
 }
 
-// authenticateApp checks a JWT. Its times are held against the machine's clock
-// and not the twin's, since that is the clock its signer reads.
+// authenticateApp checks a JWT. Its times may fit the machine's clock in place
+// of the twin's, since most signers can read no other.
 func (h *Hub) authenticateApp(token string) (Actor, error) {
 	var app *App
 	claims := jwt.MapClaims{}
@@ -110,11 +126,18 @@ func (h *Hub) authenticateApp(token string) (Actor, error) {
 		}
 		return &app.Key.PublicKey, nil
 	})
-	now := time.Now()
+	if err != nil {
+		return Actor{}, Refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
+	}
+	if err := checkTimes(claims, h.Now()); err != nil && checkTimes(claims, time.Now()) != nil {
+		return Actor{}, err
+	}
+	return Actor{Account: app.Bot, App: app}, nil
+}
+
+func checkTimes(claims jwt.MapClaims, now time.Time) error {
 	var problem string
 	switch {
-	case err != nil:
-		problem = "A JSON web token could not be decoded"
 	case !claims.VerifyIssuedAt(now.Unix(), true):
 		problem = "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued"
 	case !claims.VerifyExpiresAt(now.Unix(), true):
@@ -122,9 +145,9 @@ func (h *Hub) authenticateApp(token string) (Actor, error) {
 	case claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()+1, true):
 		problem = "'Expiration time' claim ('exp') is too far in the future"
 	default:
-		return Actor{Account: app.Bot, App: app}, nil
+		return nil
 	}
-	return Actor{}, Refuse(http.StatusUnauthorized, "%s", problem)
+	return Refuse(http.StatusUnauthorized, "%s", problem)
 }
 
 // InstallationToken issues a token for an hour, narrowed to repos and
@@ -163,10 +186,19 @@ func (h *Hub) WorkflowToken(r *Repo, permissions Permissions) (*Grant, error) {
 // issue makes a token as long, and with the same punctuation, as GitHub's.
 func (h *Hub) issue(g *Grant) *Grant {
 	g.Token = fmt.Sprintf("ghs_%d_%s.%s.%s-%s", g.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text(), rand.Text())
+	g.issued = h.now()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.grants[g.Token] = g
 	return g
+}
+
+// TokenAge is how long ago a's installation or workflow token was issued, or nil for any other credential.
+func (h *Hub) TokenAge(a Actor) *time.Duration {
+	if a.Grant == nil {
+		return nil
+	}
+	return new(h.now().Sub(a.Grant.issued))
 }
 
 // Revoke ends a token.

@@ -11,9 +11,28 @@ import (
 
 // CheckRun is an App's report on a commit.
 type CheckRun struct {
-	ID  int64
-	App *App
+	ID      int64
+	App     *App
+	SuiteID int64
 	CheckRunFields
+}
+
+// suiteKey is what has a check suite on a commit: an App, or one run of a workflow, which its token stands for.
+type suiteKey struct {
+	sha string
+	app *App
+	run *Grant
+}
+
+func (r *Repo) suiteOf(a Actor, sha string) int64 {
+	key := suiteKey{sha: sha, app: a.App}
+	if a.App == r.hub.Actions {
+		key.run = a.Grant
+	}
+	if r.suites[key] == 0 {
+		r.suites[key] = r.hub.nextID()
+	}
+	return r.suites[key]
 }
 
 // CheckRunFields is the body that creates or updates a check run.
@@ -114,7 +133,8 @@ func (r *Repo) CreateCheckRun(a Actor, f CheckRunFields) (*CheckRun, error) {
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
-	run := &CheckRun{r.hub.nextID(), a.App, CheckRunFields{HeadSHA: f.HeadSHA, Status: "queued", Started: r.hub.Now(), Output: &CheckOutput{}}}
+	run := &CheckRun{ID: r.hub.nextID(), App: a.App, SuiteID: r.suiteOf(a, f.HeadSHA)}
+	run.CheckRunFields = CheckRunFields{HeadSHA: f.HeadSHA, Status: "queued", Started: r.hub.Now(), Output: &CheckOutput{}}
 	run.apply(f, r.hub.Now())
 	r.checkRuns = append(r.checkRuns, run)
 	const keptPerName = 1000
@@ -169,7 +189,7 @@ func (c *CheckRun) apply(f CheckRunFields, now time.Time) {
 	}
 }
 
-func (c *CheckRun) key() string { return fmt.Sprint(c.App.ID, "/", c.Name) }
+func (c *CheckRun) key() string { return fmt.Sprint(c.SuiteID, "/", c.Name) }
 
 // CheckRun returns a check run, or nil.
 func (r *Repo) CheckRun(id int64) *CheckRun {
@@ -181,7 +201,7 @@ func (r *Repo) CheckRuns(sha string) []*CheckRun {
 	return slices.DeleteFunc(slices.Clone(r.checkRuns), func(c *CheckRun) bool { return c.HeadSHA != sha })
 }
 
-// LatestCheckRuns keeps the newest run of each App and name.
+// LatestCheckRuns keeps the newest run of each suite and name.
 func (r *Repo) LatestCheckRuns(sha string) []*CheckRun {
 	return latestBy(r.CheckRuns(sha), (*CheckRun).key)
 }

@@ -31,6 +31,7 @@ type Hub struct {
 	apps            []*App
 	grants          map[string]*Grant // by token
 	codes, signedIn map[string]Code   // by code, and by user token
+	freePlan        map[*Account]bool
 }
 
 // ActionsAppID is the id of GitHub Actions on github.com, which rulesets name.
@@ -41,6 +42,7 @@ const ActionsAppID = 15368
 func New(ctx context.Context, dir string, now func() time.Time, notify func(Event)) *Hub {
 	h := &Hub{ctx: ctx, dir: dir, now: now, notify: notify, accounts: map[string]*Account{}, repos: map[string]*Repo{}, grants: map[string]*Grant{}}
 	h.codes, h.signedIn = map[string]Code{}, map[string]Code{}
+	h.freePlan = map[*Account]bool{}
 	h.lastID.Store(1000)
 	h.queueBot = h.account("github-merge-queue[bot]", Bot)
 	h.Actions = &App{
@@ -110,23 +112,28 @@ func NodeID(kind string, ids ...int64) string {
 var EventScopes = map[string]string{
 	"pull_request": "pull_requests", "pull_request_review": "pull_requests", "issue_comment": "issues",
 	"merge_group": "merge_queues", "push": "contents", "status": "statuses", "check_run": "checks", "check_suite": "checks",
+	"pull_request_review_comment": "pull_requests", "pull_request_review_thread": "pull_requests",
 }
 
 // Event is something that GitHub would send a webhook for. Which fields are set
 // depends on Name and Action.
 type Event struct {
-	Name, Action string
-	Repo         *Repo
-	Sender       *Account
-	Pull         *Pull
-	Review       *Review
-	Comment      *Comment
-	Label        *Label
-	Status       *Status
-	CheckRun     *CheckRun
-	Entry        *QueueEntry
-	Update       RefUpdate
-	Reason       string
+	Name, Action  string
+	Repo          *Repo
+	Sender        *Account
+	Pull          *Pull
+	Review        *Review
+	Comment       *Comment
+	Label         *Label
+	Request       *ReviewRequest
+	Assignee      *Account
+	ReviewComment *ReviewComment
+	Thread        *Thread
+	Status        *Status
+	CheckRun      *CheckRun
+	Entry         *QueueEntry
+	Update        RefUpdate
+	Reason        string
 	// Former holds what an edit replaced: title, body, base_ref and base_sha.
 	Former map[string]string
 }

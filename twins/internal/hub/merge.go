@@ -45,6 +45,8 @@ func (p *Pull) Merge(a Actor, m MergeRequest) error {
 		return err
 	case methodNames[m.Method] == "":
 		return Invalid("PullRequest", "merge_method", "")
+	case p.stacked():
+		return Refuse(http.StatusForbidden, "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
 	case p.Open() && m.SHA != "" && m.SHA != p.Head.SHA:
 		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
 	case testMerge == nil:
@@ -84,6 +86,9 @@ func (p *Pull) unmetRules(rules []Rule) []string {
 	if unmet := p.unmetReviews(rules); unmet != "" {
 		broken = append(broken, unmet)
 	}
+	if p.unresolved() && slices.ContainsFunc(parameters[ReviewRule](rules), func(r *ReviewRule) bool { return r.ResolvedThreads }) {
+		broken = append(broken, "A conversation must be resolved before this pull request can be merged.")
+	}
 	judged := p.Head.SHA
 	if p.testMerge != nil && len(p.Repo.statuses[p.testMerge.SHA]) > 0 {
 		judged = p.testMerge.SHA
@@ -98,7 +103,7 @@ func (p *Pull) unmetRules(rules []Rule) []string {
 }
 
 func (p *Pull) behind(rules []Rule) bool {
-	strict := slices.ContainsFunc(parameters[ChecksRule](rules), func(r *ChecksRule) bool { return r.Strict })
+	strict := slices.ContainsFunc(parameters[ChecksRule](rules), func(r *ChecksRule) bool { return r.Strict && len(r.Checks) > 0 })
 	return strict && p.Repo.QueueRule(p.BaseRef) == nil && !p.Head.Contains(p.Base)
 }
 
@@ -107,7 +112,7 @@ func (p *Pull) MergeState() (string, error) {
 	testMerge, err := p.TestMerge()
 	rules := p.Repo.branchRules(p.BaseRef)
 	switch {
-	case err != nil || !p.Open():
+	case err != nil || !p.Open() || p.MergeabilityPending:
 		return "unknown", err
 	case testMerge == nil:
 		return "dirty", nil

@@ -29,6 +29,11 @@ type Pull struct {
 	Comments                 []*Comment
 	Entry                    *QueueEntry // nil unless queued
 	Timeline                 []TimelineItem
+	Requests                 []ReviewRequest
+	Assignees                []*Account
+	Threads                  []*Thread
+	// MergeabilityPending says that GitHub is still working out whether it can merge.
+	MergeabilityPending bool
 
 	landedOn           *gitstore.Commit // the base's tip just before the merge
 	testMerge          *gitstore.Commit // nil after a conflict
@@ -142,7 +147,7 @@ func (p *Pull) Edit(by *Account, title, body, baseRef string) error {
 		if err := p.attach(baseRef); err != nil {
 			return err
 		}
-		p.Timeline = append(p.Timeline, TimelineItem{ID: p.Repo.hub.nextID(), Actor: by, At: p.Repo.hub.Now(), Retargeted: true})
+		p.record(TimelineItem{Kind: Retargeted, Actor: by})
 	}
 	if title != p.Title {
 		former["title"], p.Title = p.Title, title

@@ -137,6 +137,7 @@ func (r *Repo) moveRef(by *Account, ref, sha string) error {
 	if !isBranch {
 		return nil
 	}
+	r.recordActivity(by, u)
 	for _, repo := range r.network.repos {
 		for _, p := range repo.Pulls {
 			if p.Open() && (p.HeadRepo == r && p.HeadRef == branch || repo == r && p.BaseRef == branch) {
@@ -169,6 +170,10 @@ func (p *Pull) follow(by *Account) error {
 		return err
 	}
 	p.dismissStaleReviews(by)
+	if p.Repo.Forced(u) {
+		p.record(TimelineItem{Kind: ForcePushed, Actor: by, Head: p.Repo.Git.Objects().Commit(u.Old)})
+		p.moveApprovals()
+	}
 	p.announce(Event{Action: "synchronize", Sender: by, Update: u})
 	if base.Contains(head) {
 		return p.close(by) // nothing is left to merge

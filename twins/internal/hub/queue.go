@@ -25,16 +25,6 @@ type QueueEntry struct {
 	silent bool // a workflow's token starts no merge_group run
 }
 
-// TimelineItem is a change of base, or a move into or out of the queue. Reason is "" unless it left.
-type TimelineItem struct {
-	Retargeted      bool
-	ID              int64
-	Actor, Enqueuer *Account
-	Head            *gitstore.Commit
-	At              time.Time
-	Reason          string
-}
-
 // removal is a reason to leave a queue, as the timeline and as webhooks spell it.
 type removal struct{ timeline, webhook string }
 
@@ -59,6 +49,8 @@ func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
 	switch {
 	case err != nil:
 		return err
+	case p.stacked():
+		return Unprocessable("This pull request is part of a stack and must be enqueued using the asynchronous merge REST API")
 	case r.QueueRule(p.BaseRef) == nil:
 		return Unprocessable("No merge queue found for branch '%s'", p.BaseRef)
 	case !p.Open():
@@ -69,6 +61,8 @@ func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
 		return Unprocessable("Pull request is already in the queue")
 	case p.Draft:
 		return Unprocessable("Pull request is in draft")
+	case p.MergeabilityPending:
+		return Unprocessable("Pull request mergeability check has not yet completed")
 	case testMerge == nil:
 		return Unprocessable("Pull request has merge conflicts")
 	}
@@ -81,7 +75,7 @@ func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
 		place = 0
 	}
 	r.queues[p.BaseRef] = slices.Insert(r.queues[p.BaseRef], place, p.Entry)
-	p.recordQueueEvent(a.Account, "")
+	p.record(TimelineItem{Kind: Enqueued, Actor: a.Account})
 	p.announce(Event{Action: "enqueued", Sender: a.Account})
 	return nil
 }
@@ -95,11 +89,6 @@ func (p *Pull) Dequeue(by *Account) error {
 	return nil
 }
 
-func (p *Pull) recordQueueEvent(by *Account, reason string) {
-	h := p.Repo.hub
-	p.Timeline = append(p.Timeline, TimelineItem{ID: h.nextID(), Actor: by, Enqueuer: p.Entry.Enqueuer, Head: p.Head, At: h.Now(), Reason: reason})
-}
-
 func (p *Pull) leaveQueue(by *Account, why removal) {
 	entry, r := p.Entry, p.Repo
 	if entry == nil {
@@ -110,7 +99,7 @@ func (p *Pull) leaveQueue(by *Account, why removal) {
 	} else {
 		entry.destroyGroup("dequeued")
 	}
-	p.recordQueueEvent(by, why.timeline)
+	p.record(TimelineItem{Kind: Dequeued, Actor: by, Head: p.Head, Reason: why.timeline})
 	p.Entry = nil
 	r.queues[p.BaseRef] = slices.DeleteFunc(slices.Clone(r.queues[p.BaseRef]), func(e *QueueEntry) bool { return e == entry })
 	p.announce(Event{Action: "dequeued", Sender: by, Reason: why.webhook})

@@ -36,6 +36,9 @@ type Repo struct {
 	labels    []*Label
 	statuses  map[string][]*Status // by commit, oldest first
 	checkRuns []*CheckRun
+	suites    map[suiteKey]int64
+	activity  []*Activity // oldest first
+	stacks    []*Stack
 	queues    map[string][]*QueueEntry // by branch
 }
 
@@ -128,7 +131,7 @@ func (h *Hub) newRepo(creator, owner *Account, n *network) *Repo {
 	return &Repo{
 		ID: h.nextID(), Owner: owner, Created: h.Now(), Pushed: h.Now(), Forbidden: map[MergeMethod]bool{},
 		hub: h, network: n, roles: map[*Account]Role{creator: RoleAdmin},
-		statuses: map[string][]*Status{}, queues: map[string][]*QueueEntry{},
+		statuses: map[string][]*Status{}, queues: map[string][]*QueueEntry{}, suites: map[suiteKey]int64{},
 	}
 }
 

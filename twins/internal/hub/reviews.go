@@ -27,10 +27,13 @@ type Review struct {
 	State, Body string
 	Commit      *gitstore.Commit
 	Submitted   time.Time
+	Comments    []*ReviewComment
+
+	reviewed *gitstore.Commit // Commit, before any force-push moved it
 }
 
-// AddReview submits a review of commitID, or of the head if that is "".
-func (p *Pull) AddReview(by *Account, event, body, commitID string) (*Review, error) {
+// AddReview submits a review of commitID, or of the head if that is "". It answers a request to its author.
+func (p *Pull) AddReview(by *Account, event, body, commitID string, comments ...NewReviewComment) (*Review, error) {
 	state := map[string]string{"APPROVE": Approved, "REQUEST_CHANGES": ChangesRequested, "COMMENT": Commented}[event]
 	commit := p.Repo.Git.Objects().Commit(cmp.Or(commitID, p.Head.SHA))
 	switch {
@@ -44,12 +47,21 @@ func (p *Pull) AddReview(by *Account, event, body, commitID string) (*Review, er
 		return nil, unprocessableNote("Review Can not approve your own pull request")
 	case by == p.Author && state == ChangesRequested:
 		return nil, unprocessableNote("Review Can not request changes on your own pull request")
-	case state != Approved && strings.TrimSpace(body) == "":
+	case state != Approved && strings.TrimSpace(body) == "" && len(comments) == 0:
 		return nil, unprocessableNote("Review You need to leave a comment indicating the requested changes.")
 	}
+	for _, comment := range comments {
+		if err := p.checkReviewComment(comment); err != nil {
+			return nil, err
+		}
+	}
 	h := p.Repo.hub
-	review := &Review{ID: h.nextID(), Pull: p, Author: by, State: state, Body: body, Commit: commit, Submitted: h.Now()}
+	review := &Review{ID: h.nextID(), Pull: p, Author: by, State: state, Body: body, Commit: commit, Submitted: h.Now(), reviewed: commit}
 	p.Reviews = append(p.Reviews, review)
+	p.Requests = slices.DeleteFunc(p.Requests, func(r ReviewRequest) bool { return r.Reviewer == by })
+	for _, comment := range comments {
+		review.addComment(comment)
+	}
 	review.announce("submitted", by)
 	return review, nil
 }
@@ -95,24 +107,49 @@ func (p *Pull) Opinions() []*Review {
 	return slices.DeleteFunc(latest, func(v *Review) bool { return v.State == Dismissed })
 }
 
-// unmetReviews is GitHub's sentence about the reviews that p lacks, or "".
-func (p *Pull) unmetReviews(rules []Rule) string {
-	tally := map[string]int{}
-	for _, review := range p.Opinions() {
-		if p.Repo.RoleOf(review.Author) >= RoleWrite {
-			tally[review.State]++
+// moveApprovals makes the approvals of commits that a force-push dropped name the new head, as GitHub may.
+func (p *Pull) moveApprovals() {
+	for _, review := range p.Reviews {
+		if review.State == Approved && !p.Head.Contains(review.Commit) {
+			review.Commit = p.Head
 		}
 	}
+}
+
+// counted lists the standing reviews in one state that rules count: those by writers.
+func (p *Pull) counted(state string) []*Review {
+	return slices.DeleteFunc(p.Opinions(), func(v *Review) bool { return v.State != state || p.Repo.RoleOf(v.Author) < RoleWrite })
+}
+
+// unmetReviews is GitHub's sentence about the reviews that p lacks, or "".
+func (p *Pull) unmetReviews(rules []Rule) string {
+	approvals := p.counted(Approved)
+	coversLastPush := func(v *Review) bool { return v.reviewed == p.Head && v.Author != p.lastPusher() }
 	for _, rule := range parameters[ReviewRule](rules) {
 		switch {
-		case tally[ChangesRequested] > 0:
+		case len(p.counted(ChangesRequested)) > 0:
 			return "Changes requested by reviewers with write access."
-		case tally[Approved] >= rule.Approvals:
-		case rule.Approvals == 1:
+		case len(approvals) < rule.Approvals && rule.Approvals == 1:
 			return "At least 1 approving review is required by reviewers with write access."
-		default:
+		case len(approvals) < rule.Approvals:
 			return fmt.Sprintf("At least %d approving reviews are required by reviewers with write access.", rule.Approvals)
+		case rule.LastPushApproval && !slices.ContainsFunc(approvals, coversLastPush):
+			return "New changes require approval from someone other than the last pusher."
 		}
+	}
+	return ""
+}
+
+// ReviewDecision is GraphQL's reviewDecision, or "" where no rule asks for a review.
+func (p *Pull) ReviewDecision() string {
+	rules := p.Repo.branchRules(p.BaseRef)
+	switch unmet := p.unmetReviews(rules) != ""; {
+	case unmet && len(p.counted(ChangesRequested)) > 0:
+		return ChangesRequested
+	case unmet:
+		return "REVIEW_REQUIRED"
+	case slices.ContainsFunc(parameters[ReviewRule](rules), func(r *ReviewRule) bool { return r.Approvals > 0 || r.LastPushApproval }):
+		return Approved
 	}
 	return ""
 }

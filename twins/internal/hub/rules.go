@@ -63,7 +63,7 @@ type RequiredCheck struct {
 	IntegrationID int64  `json:"integration_id,omitempty"`
 }
 
-// ReviewRule requires a pull request. The twin enforces its first three fields.
+// ReviewRule requires a pull request. The twin enforces all but CodeOwners.
 type ReviewRule struct {
 	Approvals        int           `json:"required_approving_review_count"`
 	DismissStale     bool          `json:"dismiss_stale_reviews_on_push"`
@@ -143,6 +143,9 @@ func (r *Repo) DeleteRuleset(id int64) {
 
 // RulesetsOn lists the active rulesets that cover a full ref name.
 func (r *Repo) RulesetsOn(ref string) []*Ruleset {
+	if r.CheckPlan() != nil {
+		return nil
+	}
 	matches := func(pattern string) bool {
 		matched, _ := doublestar.Match(pattern, ref) // a malformed pattern matches nothing
 		return matched || pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && ref == "refs/heads/"+r.DefaultBranch

@@ -49,13 +49,17 @@ func (c *call) decode(body any) error {
 	return nil
 }
 
-// page renders the requested page of items, and links to the others.
-func page[T, R any](c *call, items []T, render func(T) R) []R {
+func (c *call) pageSize() int {
 	size, _ := strconv.Atoi(c.query("per_page"))
 	if size < 1 {
-		size = 30
+		return 30
 	}
-	size = min(size, 100)
+	return min(size, 100)
+}
+
+// page renders the requested page of items, and links to the others.
+func page[T, R any](c *call, items []T, render func(T) R) []R {
+	size := c.pageSize()
 	last := max(1, (len(items)+size-1)/size)
 	number, _ := strconv.Atoi(c.query("page"))
 	number = min(max(number, 1), last+1)

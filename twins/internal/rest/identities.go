@@ -57,6 +57,11 @@ func asInstallation(serve func(*call, *hub.Grant) (any, error)) handler {
 
 func getApp(c *call, app *hub.App) (any, error) { return c.site.App(app), nil }
 
+func getAppBySlug(c *call) (any, error) {
+	app, err := c.hub.AppBySlug(c.actor, c.params["slug"])
+	return c.site.App(app), err
+}
+
 func listInstallations(c *call, app *hub.App) (any, error) {
 	return page(c, app.Installations, c.site.Installation), nil
 }
@@ -134,6 +139,7 @@ func registerApp(c *call) (any, error) {
 	var body struct {
 		Name           string
 		Owners, Events []string
+		Private        bool
 		Permissions    hub.Permissions
 		WebhookURL     string   `json:"webhook_url"`
 		WebhookSecret  string   `json:"webhook_secret"`
@@ -143,7 +149,7 @@ func registerApp(c *call) (any, error) {
 		return nil, err
 	}
 	app := &hub.App{
-		Name: cmp.Or(body.Name, "app"), Permissions: body.Permissions, Events: body.Events,
+		Name: cmp.Or(body.Name, "app"), Permissions: body.Permissions, Events: body.Events, Private: body.Private,
 		WebhookURL: body.WebhookURL, WebhookSecret: body.WebhookSecret, Callbacks: body.Callbacks, Site: c.site.Web,
 	}
 	if err := c.hub.RegisterApp(app, body.Owners); err != nil {

@@ -99,11 +99,12 @@ func createReview(c *call, p *hub.Pull) (any, error) {
 	var body struct {
 		Event, Body string
 		CommitID    string `json:"commit_id"`
+		Comments    []hub.NewReviewComment
 	}
 	if err := c.decode(&body); err != nil {
 		return nil, err
 	}
-	review, err := p.AddReview(c.actor.Account, body.Event, body.Body, body.CommitID)
+	review, err := p.AddReview(c.actor.Account, body.Event, body.Body, body.CommitID, body.Comments...)
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +127,45 @@ func dismissReview(c *call, p *hub.Pull) (any, error) {
 		return nil, err
 	}
 	return c.site.Review(review), nil
+}
+
+func createStack(c *call) (any, error) {
+	var body struct {
+		Numbers []int `json:"pull_requests"`
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	stack, err := c.repo.CreateStack(body.Numbers)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Object{
+		"id": stack.ID, "number": stack.Number, "open": true, "base": wire.Object{"ref": stack.Pulls[0].BaseRef},
+		"pull_requests": wire.Each(stack.Pulls, c.site.PullSummary),
+	}, nil
+}
+
+func unstack(c *call) (any, error) { return nil, c.repo.Unstack(int(c.id("number"))) }
+
+func setMergeability(c *call) (any, error) {
+	var body struct {
+		Repository string
+		Number     int
+		Pending    bool
+	}
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	repo := c.hub.Repo(body.Repository)
+	if repo == nil {
+		return nil, hub.Unprocessable("There is no repository %q", body.Repository)
+	}
+	repo.Lock()
+	defer repo.Unlock()
+	p, err := repo.Pull(body.Number)
+	if err == nil {
+		p.MergeabilityPending = body.Pending
+	}
+	return nil, err
 }

@@ -71,3 +71,26 @@ func listBranchRules(c *call) (any, error) {
 	}
 	return page(c, rules, func(r activeRule) activeRule { return r }), nil
 }
+
+// paid is a route that private repositories lack on the Free plan.
+func paid(serve handler) handler {
+	return func(c *call) (any, error) {
+		if err := c.repo.CheckPlan(); err != nil {
+			return nil, err
+		}
+		return serve(c)
+	}
+}
+
+func setPlan(c *call) (any, error) {
+	var body struct{ Owner, Plan string }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	owner, err := c.hub.Account(body.Owner, hub.Organization)
+	if err != nil || body.Plan != "free" && body.Plan != "enterprise" {
+		return nil, hub.Unprocessable(`Give an owner's login, and the plan "free" or "enterprise"`)
+	}
+	c.hub.SetFreePlan(owner, body.Plan == "free")
+	return nil, nil
+}

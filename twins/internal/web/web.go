@@ -33,6 +33,7 @@ type pages struct{ hub *hub.Hub }
 func (p pages) createApp(w http.ResponseWriter, r *http.Request) {
 	var manifest struct {
 		Name, URL   string
+		Public      bool
 		Hook        struct{ URL string } `json:"hook_attributes"`
 		Redirect    string               `json:"redirect_url"`
 		Callbacks   []string             `json:"callback_urls"`
@@ -50,7 +51,7 @@ func (p pages) createApp(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	app := &hub.App{
-		Name: manifest.Name, Permissions: manifest.Permissions, Events: manifest.Events,
+		Name: manifest.Name, Permissions: manifest.Permissions, Events: manifest.Events, Private: !manifest.Public,
 		WebhookURL: manifest.Hook.URL, Callbacks: manifest.Callbacks, Site: wire.SiteOf(r).Web,
 	}
 	var owners []string

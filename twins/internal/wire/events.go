@@ -23,6 +23,14 @@ func (s Site) Event(e hub.Event, to *hub.Installation) Object {
 	if e.Label != nil {
 		o["label"] = s.Label(r, e.Label)
 	}
+	if e.Assignee != nil {
+		o["assignee"] = s.Account(e.Assignee)
+	}
+	if e.Request != nil && e.Request.Reviewer != nil {
+		o["requested_reviewer"] = s.Account(e.Request.Reviewer)
+	} else if e.Request != nil {
+		o["requested_team"] = s.team(r.Owner, e.Request.Team)
+	}
 	if e.Update != (hub.RefUpdate{}) {
 		o["before"], o["after"] = cmp.Or(e.Update.Old, gitstore.ZeroID), cmp.Or(e.Update.New, gitstore.ZeroID)
 	}
@@ -32,6 +40,11 @@ func (s Site) Event(e hub.Event, to *hub.Installation) Object {
 	case "pull_request_review":
 		o["pull_request"] = s.PullSummary(e.Pull)
 		o["review"] = s.Review(e.Review).With(Object{"state": strings.ToLower(e.Review.State), "body": OrNull(e.Review.Body)})
+	case "pull_request_review_comment":
+		o["pull_request"], o["comment"] = s.PullSummary(e.Pull), s.ReviewComment(e.ReviewComment)
+	case "pull_request_review_thread":
+		o["pull_request"] = s.PullSummary(e.Pull)
+		o["thread"] = Object{"node_id": e.Thread.NodeID(), "comments": Each(e.Thread.Comments, s.ReviewComment)}
 	case "issue_comment":
 		o["issue"], o["comment"] = s.Issue(e.Pull), s.Comment(e.Comment)
 	case "merge_group":

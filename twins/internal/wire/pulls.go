@@ -32,10 +32,15 @@ func (s Site) conversation(p *hub.Pull) Object {
 	if p.Open() {
 		state = "open"
 	}
+	var assignee *hub.Account
+	if len(p.Assignees) > 0 {
+		assignee = p.Assignees[0]
+	}
 	return Object{
 		"id": p.ID, "node_id": p.NodeID(), "number": p.Number, "state": state, "draft": p.Draft, "locked": false,
 		"title": p.Title, "body": OrNull(p.Body), "user": s.Account(p.Author), "author_association": p.Repo.Association(p.Author),
-		"labels": s.Labels(p), "assignee": nil, "milestone": nil, "html_url": s.PullPage(p), "comments_url": s.issueURL(p) + "/comments",
+		"labels": s.Labels(p), "milestone": nil, "html_url": s.PullPage(p), "comments_url": s.issueURL(p) + "/comments",
+		"assignee": s.Account(assignee), "assignees": Each(p.Assignees, s.Account),
 		"created_at": p.Created, "updated_at": p.Updated, "closed_at": OrNull(p.Closed),
 	}
 }
@@ -60,6 +65,7 @@ func (s Site) PullSummary(p *hub.Pull) Object {
 		"url": self, "diff_url": page + ".diff", "patch_url": page + ".patch", "issue_url": s.issueURL(p), "commits_url": self + "/commits",
 		"review_comments_url": self + "/comments", "review_comment_url": repo + "/pulls/comments{/number}", "statuses_url": repo + "/statuses/" + p.Head.SHA,
 	})
+	o["requested_reviewers"], o["requested_teams"] = s.Requested(p)
 	links := Object{"self": Object{"href": self}}
 	for _, name := range []string{"comments", "commits", "statuses", "html", "issue", "review_comments", "review_comment"} {
 		links[name] = Object{"href": o[name+"_url"]}
@@ -95,7 +101,7 @@ func (s Site) Pull(p *hub.Pull) (Object, error) {
 		additions, deletions = additions+c.Additions, deletions+c.Deletions
 	}
 	o := s.PullUncomputed(p).With(Object{"mergeable_state": state, "changed_files": len(changes), "additions": additions, "deletions": deletions})
-	if p.Open() {
+	if p.Open() && !p.MergeabilityPending {
 		o["mergeable"] = p.LastTestMerge() != nil
 	}
 	return o, nil

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -178,10 +179,18 @@ func (s Site) CheckRun(r *hub.Repo, c *hub.CheckRun) Object {
 		"id": c.ID, "node_id": hub.NodeID("CR", r.ID, c.ID), "name": c.Name, "head_sha": c.HeadSHA, "external_id": c.ExternalID,
 		"url": self, "html_url": fmt.Sprintf("%s/runs/%d", s.RepoPage(r), c.ID), "details_url": OrNull(c.DetailsURL),
 		"status": c.Status, "conclusion": OrNull(c.Conclusion), "started_at": c.Started, "completed_at": OrNull(c.Completed),
-		"check_suite": Object{"id": c.App.ID, "head_sha": c.HeadSHA}, "app": s.App(c.App), "pull_requests": pulls,
+		"check_suite": Object{"id": c.SuiteID, "head_sha": c.HeadSHA}, "app": s.App(c.App), "pull_requests": pulls,
 		"output": Object{
 			"title": OrNull(c.Output.Title), "summary": OrNull(c.Output.Summary), "text": OrNull(c.Output.Text),
 			"annotations_count": len(c.Output.Annotations), "annotations_url": self + "/annotations",
 		},
+	}
+}
+
+// Activity is a move of a branch.
+func (s Site) Activity(a *hub.Activity) Object {
+	return Object{
+		"id": a.ID, "node_id": hub.NodeID("PSH", a.ID), "ref": a.Ref, "activity_type": a.Type, "timestamp": a.At,
+		"before": cmp.Or(a.Old, gitstore.ZeroID), "after": cmp.Or(a.New, gitstore.ZeroID), "actor": s.Account(a.Actor),
 	}
 }
