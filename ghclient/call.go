@@ -24,6 +24,8 @@ type operation struct {
 	what string
 	// needs names the permissions, as a workflow file spells them.
 	needs string
+	// mayBeHidden says that a 403 or a 404 is an ordinary answer, which is no reason for a new token.
+	mayBeHidden bool
 }
 
 // call runs attempt until it succeeds, gets a definite answer or uses up the retry policy.
@@ -36,7 +38,7 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 	}
 	attemptsLeft, limitWaitLeft, mayRenew := c.retry.attempts, c.retry.maxLimitWait, true
 	for {
-		renewable, err := c.try(ctx, op.repo, attempt)
+		renewable, err := c.try(ctx, op, attempt)
 		if err == nil {
 			return nil
 		}
@@ -52,7 +54,7 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 		case errors.Is(f, ErrRateLimited) && f.wait <= limitWaitLeft:
 			pause = f.wait
 			limitWaitLeft -= pause
-		case errors.Is(f, ErrUnavailable) && attemptsLeft > 1:
+		case (errors.Is(f, ErrUnavailable) || errors.Is(f, ErrNotReady)) && attemptsLeft > 1:
 			pause = pauses.NextBackOff()
 			attemptsLeft--
 		default:
@@ -67,8 +69,8 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 }
 
 // try makes one attempt, and reports whether the next one would get a different token.
-func (c *Client) try(ctx context.Context, repo Repo, attempt func(session) error) (renewable bool, err error) {
-	token, err := c.credentials.token(ctx, repo)
+func (c *Client) try(ctx context.Context, op operation, attempt func(session) error) (renewable bool, err error) {
+	token, err := c.credentials.token(ctx, op.repo)
 	if err != nil {
 		return false, err
 	}
@@ -78,8 +80,8 @@ func (c *Client) try(ctx context.Context, repo Repo, attempt func(session) error
 	}
 	err = attempt(s)
 	// A token keeps the permissions and the repository that it was made with, so it can be out of date in each way.
-	if errors.Is(err, ErrUnauthorized) || errors.Is(err, ErrForbidden) || errors.Is(err, ErrNotFound) {
-		renewable = c.credentials.discard(repo, token)
+	if errors.Is(err, ErrUnauthorized) || isHidden(err) && !op.mayBeHidden && !isNotInPlan(err) {
+		renewable = c.credentials.discard(op.repo, token)
 	}
 	return renewable, err
 }

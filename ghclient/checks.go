@@ -12,6 +12,12 @@ type CheckRun struct {
 	ID    int64
 	Name  string
 	AppID int64
+	// AppSlug is "github-actions" for a workflow's job.
+	AppSlug string
+	// SuiteID tells apart runs of one name: each run of a workflow has its own suite.
+	SuiteID int64
+	// URL is the run's page on GitHub, and DetailsURL the page that its App gave.
+	URL, DetailsURL string
 	// Completed is false while the run is queued, waiting or in progress.
 	Completed bool
 	// Conclusion is GitHub's word, such as "success" or "timed_out". It is empty until the run completes.
@@ -25,7 +31,7 @@ func (r CheckRun) Passed() bool {
 	return r.Completed && (r.Conclusion == "success" || r.Conclusion == "neutral" || r.Conclusion == "skipped")
 }
 
-// CheckRuns lists the latest run of each check on a commit.
+// CheckRuns lists the latest run of each name in each suite of a commit.
 func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckRun, error) {
 	if err := checkCommit(sha); err != nil {
 		return nil, err
@@ -39,7 +45,8 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 		}
 		for _, run := range list.GetCheckRuns() {
 			runs = append(runs, CheckRun{
-				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(),
+				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(), AppSlug: run.GetApp().GetSlug(),
+				SuiteID: run.GetCheckSuite().GetID(), URL: run.GetHTMLURL(), DetailsURL: run.GetDetailsURL(),
 				Completed: run.GetStatus() == "completed", Conclusion: run.GetConclusion(),
 				ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
 			})

@@ -22,6 +22,10 @@ func classifyHTTP(resp *http.Response, body []byte) *failure {
 	case status == http.StatusUnauthorized:
 		return &failure{kind: ErrUnauthorized, message: message,
 			hint: "check that the token or App key is current and belongs to this GitHub host"}
+	case status == http.StatusForbidden && stacked.MatchString(said):
+		return refusal(said, message)
+	case status == http.StatusForbidden && strings.HasPrefix(said, "Upgrade to GitHub "):
+		return &failure{kind: ErrForbidden, message: message, notInPlan: true, hint: "upgrade the owner's plan, or make the repository public"}
 	case status == http.StatusForbidden:
 		return &failure{kind: ErrForbidden, message: message}
 	case status == http.StatusNotFound && said == "":
@@ -76,6 +80,9 @@ func classifyGraphQL(header http.Header, body []byte) *failure {
 	}
 	first := reply.Errors[0]
 	message := "GitHub answered: " + oneLine(first.Message)
+	if stacked.MatchString(first.Message) {
+		return refusal(first.Message, message)
+	}
 	switch first.Type {
 	case "NOT_FOUND":
 		return &failure{kind: ErrNotFound, message: message}
@@ -102,6 +109,9 @@ var refusals = []struct {
 	{regexp.MustCompile(`^Head branch was modified|expected head oid does not match`), ErrHeadMoved,
 		"the new head needs its own verdict"},
 	{regexp.MustCompile(`^Base branch was modified`), ErrBaseMoved, "try again on the new base"},
+	{regexp.MustCompile(`^Head branch is out of date`), ErrBehind, "update the branch from its base"},
+	{stacked, ErrStacked, "merge the stack by hand, or take the pull request out of it"},
+	{regexp.MustCompile(`(?i)^(pull request )*mergeability check has not yet completed`), ErrNotReady, "try again shortly"},
 	{regexp.MustCompile(`^No merge queue found`), ErrNoQueue, noQueueHint},
 	{regexp.MustCompile(`maximum number of statuses`), ErrStatusCap, "push a new commit"},
 	{regexp.MustCompile(`(?i)required status check.*\b(failing|errored|cancell?ed)\b`), ErrChecksFailing,
@@ -109,6 +119,8 @@ var refusals = []struct {
 	{regexp.MustCompile(`(?i)required status check.*\b(expected|in progress|pending|queued)\b`), ErrChecksPending,
 		"wait for the required checks"},
 }
+
+var stacked = regexp.MustCompile(`(?i)^(pull request )?(merging stacked PRs|this pull request is part of a stack)`)
 
 const noQueueHint = "add a merge queue rule to the branch, or merge directly"
 
@@ -137,9 +149,14 @@ func rateLimited(header http.Header, message string) *failure {
 		wait = time.Duration(seconds) * time.Second
 	} else if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil &&
 		header.Get("X-Ratelimit-Remaining") == "0" {
-		wait = time.Until(time.Unix(reset, 0))
+		// The reset is by GitHub's clock, which the same reply gives.
+		now, err := http.ParseTime(header.Get("Date"))
+		if err != nil {
+			now = time.Now()
+		}
+		wait = time.Unix(reset, 0).Sub(now)
 	}
-	// The floor keeps a fast clock on our side from turning the wait into a busy loop.
+	// The floor keeps a reset that is already due from turning the wait into a busy loop.
 	wait = max(wait, time.Second)
 	return &failure{kind: ErrRateLimited, message: message, wait: wait,
 		hint: fmt.Sprintf("try again in %s, when the rate limit lifts", wait.Round(time.Second))}

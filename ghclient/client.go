@@ -39,6 +39,8 @@ type Options struct {
 	RetryDelay time.Duration
 	// MaxRateLimitWait bounds the time that one call waits for rate limits. The default is 90 seconds.
 	MaxRateLimitWait time.Duration
+	// Now is the local clock, which [Client.Now] corrects. The default is [time.Now].
+	Now func() time.Time
 }
 
 // Client talks to one GitHub host. It is safe for concurrent use.
@@ -65,12 +67,16 @@ func New(opts Options) (*Client, error) {
 	if opts.Timeout < 0 || opts.Attempts < 0 || opts.RetryDelay < 0 || opts.MaxRateLimitWait < 0 {
 		return nil, errors.New("GitHub time-outs and retry bounds must not be negative")
 	}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	c := &Client{
 		endpoints: endpoints,
 		wire: &wire{
 			next:       cmp.Or(opts.Transport, http.DefaultTransport),
 			timeout:    cmp.Or(opts.Timeout, 15*time.Second),
 			graphQLURL: endpoints.GraphQL,
+			clock:      &clock{local: opts.Now},
 		},
 		retry: retryPolicy{
 			attempts:     cmp.Or(opts.Attempts, 4),

@@ -21,6 +21,13 @@ var (
 	ErrHeadMoved = errors.New("head moved")
 	// ErrBaseMoved means that the base branch changed while GitHub was merging.
 	ErrBaseMoved = errors.New("base moved")
+	// ErrBehind means that GitHub calls the head out of date. Rulesets do not say so, and give [ErrChecksPending]
+	// instead: [Client.MergeState] tells the two apart.
+	ErrBehind = errors.New("behind its base")
+	// ErrStacked means that the pull request is part of a stack, which GitHub merges only with those below it.
+	ErrStacked = errors.New("stacked")
+	// ErrNotReady means that GitHub had still not worked out, at the last attempt, whether the pull request can merge.
+	ErrNotReady = errors.New("mergeability not known yet")
 	// ErrChecksPending means that required checks have not finished, and none has failed.
 	ErrChecksPending = errors.New("checks pending")
 	// ErrChecksFailing means that a required check has failed.
@@ -39,6 +46,8 @@ type failure struct {
 	message string
 	hint    string
 	wait    time.Duration // how long a rate limit lasts
+	// notInPlan marks a feature that the repository's plan lacks, so that no token would help.
+	notInPlan bool
 }
 
 func (f *failure) Error() string { return f.message }
@@ -57,3 +66,10 @@ func unavailable(message string) *failure {
 
 // incomplete is a reply that reports success and lacks what was asked for.
 func incomplete() *failure { return unavailable("GitHub's reply is incomplete") }
+
+func isHidden(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) }
+
+func isNotInPlan(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.notInPlan
+}

@@ -95,6 +95,9 @@ func (c *Client) change(ctx context.Context, op operation, number int, write fun
 		if done {
 			return nil
 		}
+		if errors.Is(writeErr, ErrStacked) {
+			return writeErr // its base is a branch of the stack, which has no queue of its own
+		}
 		return cmp.Or(err, writeErr)
 	})
 }

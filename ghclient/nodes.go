@@ -30,9 +30,18 @@ type repositoryNode struct {
 }
 
 func (n repositoryNode) repository() Repository {
-	owner, name, _ := strings.Cut(n.NameWithOwner, "/")
-	return Repository{Repo: Repo{Owner: owner, Name: name}, ID: n.DatabaseID, DefaultBranch: n.DefaultBranchRef.Name}
+	return Repository{Repo: repoNamed(n.NameWithOwner), ID: n.DatabaseID, DefaultBranch: n.DefaultBranchRef.Name}
 }
+
+func repoNamed(nameWithOwner string) Repo {
+	owner, name, _ := strings.Cut(nameWithOwner, "/")
+	return Repo{Owner: owner, Name: name}
+}
+
+type threadNode struct{ IsResolved bool }
+
+// userNode keeps a bot's "[bot]", unlike actorNode.
+type userNode struct{ Login string }
 
 type reviewNode struct {
 	Author      actorNode
@@ -131,6 +140,10 @@ type timelineNode struct {
 	} `graphql:"... on RemovedFromMergeQueueEvent"`
 	Retargeted   struct{ CreatedAt time.Time } `graphql:"... on BaseRefChangedEvent"`
 	FollowedBase struct{ CreatedAt time.Time } `graphql:"... on AutomaticBaseChangeSucceededEvent"`
+	ForcePushed  struct {
+		Actor     actorNode
+		CreatedAt time.Time
+	} `graphql:"... on HeadRefForcePushedEvent"`
 }
 
 func (n timelineNode) addTo(pull *Pull) {
@@ -141,6 +154,8 @@ func (n timelineNode) addTo(pull *Pull) {
 		pull.RetargetedAt = n.Retargeted.CreatedAt
 	case "AutomaticBaseChangeSucceededEvent":
 		pull.RetargetedAt = n.FollowedBase.CreatedAt
+	case "HeadRefForcePushedEvent":
+		pull.ForcePushedAt, pull.ForcePushedBy = n.ForcePushed.CreatedAt, n.ForcePushed.Actor.actor()
 	default:
 		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt})
 	}

@@ -56,10 +56,32 @@ type Pull struct {
 	QueueEvents []QueueEvent
 	// RetargetedAt is when the base branch was last changed, if ever.
 	RetargetedAt time.Time
-	Repository   Repository
+	// ForcePushedAt and ForcePushedBy describe the last force-push to the head, if any. One can make an earlier
+	// review name the new head, so that only its time shows what it is about.
+	ForcePushedAt time.Time
+	ForcePushedBy Actor
+	// ReviewRequests counts the people and teams who have not answered. [Client.RequestedReviewers] names them.
+	ReviewRequests    int
+	UnresolvedThreads int
+	ReviewDecision    ReviewDecision
+	Assignees         []string
+	// HeadRepo holds the head branch. It is zero if that repository was deleted.
+	HeadRepo   Repo
+	Repository Repository
 	// Viewer is the login that the client's token acts as.
 	Viewer string
 }
+
+// ReviewDecision is how a pull request stands with the reviews that its base branch requires. It is empty where
+// GitHub has no view, which does not prove that no rule asks for a review: see [Rules].
+type ReviewDecision string
+
+// The review decisions.
+const (
+	ReviewDecisionRequired         ReviewDecision = "REVIEW_REQUIRED"
+	ReviewDecisionChangesRequested ReviewDecision = "CHANGES_REQUESTED"
+	ReviewDecisionApproved         ReviewDecision = "APPROVED"
+)
 
 // Repository describes a repository as it is now.
 type Repository struct {
@@ -85,7 +107,7 @@ const (
 type Review struct {
 	Author Actor
 	State  ReviewState
-	// CommitSHA is the commit that was reviewed. It is empty if GitHub no longer has it.
+	// CommitSHA is the commit that was reviewed. It is empty if GitHub no longer has it. See [Pull.ForcePushedAt].
 	CommitSHA   string
 	SubmittedAt time.Time
 }

@@ -15,7 +15,13 @@ type pullQuery struct {
 		PullRequest struct {
 			summaryNode
 			Comments      connection[commentNode]  `graphql:"comments(first: 100, after: $comments)"`
-			TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
+			TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT, HEAD_REF_FORCE_PUSHED_EVENT])"`
+			ReviewThreads connection[threadNode]   `graphql:"reviewThreads(first: 100, after: $threads)"`
+			Assignees     connection[userNode]     `graphql:"assignees(first: 100, after: $assignees)"`
+			// An App's token may be refused a requested team's fields, which would fail the whole query.
+			ReviewRequests struct{ TotalCount int }
+			ReviewDecision ReviewDecision
+			HeadRepository struct{ NameWithOwner string }
 		} `graphql:"pullRequest(number: $number)"`
 	} `graphql:"repository(owner: $owner, name: $name)"`
 }
@@ -35,7 +41,7 @@ func pullOperation(verb string, repo Repo, number int, needs string) operation {
 // Pull reads a pull request in one call, and one more for each further 100 items in its longest list.
 func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) {
 	var pull Pull
-	vars := pullVariables(repo, number, "labels", "reviews", "comments", "events")
+	vars := pullVariables(repo, number, "labels", "reviews", "comments", "events", "threads", "assignees")
 	err := queryPages(ctx, c, pullOperation("read", repo, number, needReadPulls), vars, func(q pullQuery) bool {
 		node := q.Repository.PullRequest
 		pull.PullSummary = node.summary(pull.Labels, pull.Reviews)
@@ -46,10 +52,21 @@ func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) 
 		for _, n := range node.TimelineItems.Nodes {
 			n.addTo(&pull)
 		}
-		// The four lists page together; one that has ended yields empty pages.
+		pull.ReviewRequests, pull.ReviewDecision = node.ReviewRequests.TotalCount, node.ReviewDecision
+		pull.HeadRepo = repoNamed(node.HeadRepository.NameWithOwner)
+		for _, thread := range node.ReviewThreads.Nodes {
+			if !thread.IsResolved {
+				pull.UnresolvedThreads++
+			}
+		}
+		for _, user := range node.Assignees.Nodes {
+			pull.Assignees = append(pull.Assignees, user.Login)
+		}
+		// The lists page together; one that has ended yields empty pages.
 		return slices.Contains([]bool{
 			node.Labels.advance(vars, "labels"), node.Reviews.advance(vars, "reviews"),
 			node.Comments.advance(vars, "comments"), node.TimelineItems.advance(vars, "events"),
+			node.ReviewThreads.advance(vars, "threads"), node.Assignees.advance(vars, "assignees"),
 		}, true)
 	})
 	if err != nil {

@@ -44,6 +44,7 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 		},
 		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repo.ID, DefaultBranch: "main"},
 		Viewer:     hub.ActionsBot,
+		HeadRepo:   acmeAPI,
 	})
 	same(t, "the comment as created", mine, got.Comments[1])
 }

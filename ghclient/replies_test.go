@@ -26,6 +26,7 @@ var (
 		ghclient.ErrNotFound, ghclient.ErrUnauthorized, ghclient.ErrForbidden, ghclient.ErrRateLimited,
 		ghclient.ErrUnavailable, ghclient.ErrHeadMoved, ghclient.ErrBaseMoved, ghclient.ErrChecksPending,
 		ghclient.ErrChecksFailing, ghclient.ErrNoQueue, ghclient.ErrStatusCap, ghclient.ErrRefused,
+		ghclient.ErrBehind, ghclient.ErrStacked, ghclient.ErrNotReady,
 	}
 	pending = ghclient.Status{Context: "sigil/api", State: ghclient.StatusPending, Description: "sigil: evaluating"}
 )
@@ -87,6 +88,8 @@ func TestRESTRepliesAreClassified(t *testing.T) {
 		{"several pending checks", 405, `{"message":"2 of 2 required status checks are expected."}`, ghclient.ErrChecksPending},
 		{"pending and failing checks", 405, `{"message":"2 of 3 required status checks have not succeeded: 1 expected and 1 failing."}`, ghclient.ErrChecksFailing},
 		{"a check named after a state", 405, `{"message":"Required status check \"failing tests\" is expected."}`, ghclient.ErrChecksPending},
+		{"behind", 405, `{"message":"Head branch is out of date. Review and try the merge again."}`, ghclient.ErrBehind},
+		{"a title that quotes a refusal", 422, `{"message":"Failed to remove PR #1 'Merging stacked PRs'"}`, ghclient.ErrRefused},
 		{"unknown wording", 405, `{"message":"Not today"}`, ghclient.ErrRefused},
 		{"unknown status", 451, ``, ghclient.ErrRefused},
 		{"a proxy's error page", 502, `<html>Bad Gateway</html>`, ghclient.ErrUnavailable},

@@ -75,6 +75,16 @@ type Rules struct {
 	ForbidsDeletion     bool
 	// RestrictsUpdates says that only those who can bypass the rule may push.
 	RestrictsUpdates bool
+	// Strict says that a pull request must be up to date with the branch.
+	Strict bool
+	// RequiredApprovals is the most that any rule asks for.
+	RequiredApprovals  int
+	RequiresCodeOwners bool
+	// RequiresLastPushApproval says that someone other than its pusher must approve the latest push.
+	RequiresLastPushApproval bool
+	DismissesStaleApprovals  bool
+	// NotInPlan says that the repository can have no rules, being private on the Free plan. All else is then zero.
+	NotInPlan bool
 }
 
 // RequiredCheck is a status context or check name that must pass.
@@ -101,7 +111,9 @@ func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, er
 		rules.add(found)
 		return resp, nil
 	})
-	if err != nil {
+	if isNotInPlan(err) {
+		return Rules{NotInPlan: true}, nil
+	} else if err != nil {
 		return Rules{}, err
 	}
 	return rules, nil
@@ -115,7 +127,15 @@ func (r *Rules) add(found *github.BranchRules) {
 		r.MergeQueue = true
 		r.QueueChecksOnlyLast = r.QueueChecksOnlyLast || queue.Parameters.GroupingStrategy == github.MergeGroupingStrategyHeadGreen
 	}
+	for _, rule := range found.PullRequest {
+		r.RequiredApprovals = max(r.RequiredApprovals, rule.Parameters.RequiredApprovingReviewCount)
+		r.RequiresCodeOwners = r.RequiresCodeOwners || rule.Parameters.RequireCodeOwnerReview
+		r.RequiresLastPushApproval = r.RequiresLastPushApproval || rule.Parameters.RequireLastPushApproval
+		r.DismissesStaleApprovals = r.DismissesStaleApprovals || rule.Parameters.DismissStaleReviewsOnPush
+	}
 	for _, rule := range found.RequiredStatusChecks {
+		// The flag has no effect in a rule that requires no check.
+		r.Strict = r.Strict || rule.Parameters.StrictRequiredStatusChecksPolicy && len(rule.Parameters.RequiredStatusChecks) > 0
 		for _, check := range rule.Parameters.RequiredStatusChecks {
 			r.RequiredChecks = append(r.RequiredChecks, RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID(), RulesetID: rule.RulesetID})
 		}

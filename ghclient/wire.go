@@ -24,6 +24,7 @@ type wire struct {
 	next       http.RoundTripper
 	timeout    time.Duration
 	graphQLURL string
+	clock      *clock
 }
 
 func (w *wire) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -61,10 +62,12 @@ func (w *wire) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (w *wire) send(req *http.Request) (*http.Response, []byte, error) {
+	sent := w.clock.local()
 	resp, err := w.next.RoundTrip(req)
 	var body []byte
 	if err == nil {
 		defer resp.Body.Close()
+		w.clock.observe(resp.Header, sent)
 		body, err = io.ReadAll(io.LimitReader(resp.Body, maxReplySize+1))
 	}
 	switch {

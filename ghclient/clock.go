@@ -1,0 +1,59 @@
+package ghclient
+
+import (
+	"net/http"
+	"sync"
+	"time"
+)
+
+// clockSlack is how far a reply may contradict the offset in use, on top of its own uncertainty, before that changes.
+const clockSlack = time.Second
+
+// clock follows GitHub's time by the Date header of its replies.
+type clock struct {
+	local func() time.Time
+
+	mu     sync.Mutex
+	known  bool
+	offset time.Duration // GitHub's time less the local one
+}
+
+// observe learns from a reply that has just arrived. sent is the local time of its request.
+func (c *clock) observe(header http.Header, sent time.Time) {
+	date, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		return
+	}
+	// The header was written during the round trip, and rounded down to a second.
+	least, most := date.Sub(c.local()), date.Add(time.Second).Sub(sent)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.known = true
+	switch {
+	case least <= c.offset && c.offset <= most+clockSlack:
+	case least-clockSlack <= 0 && 0 <= most+clockSlack:
+		c.offset = 0
+	default:
+		c.offset = most // any less could fall behind GitHub's stamps
+	}
+}
+
+func (c *clock) read() (offset time.Duration, known bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.offset, c.known
+}
+
+// Now corrects a reading of [Options.Now] to GitHub's clock. It is unchanged before the first reply, and while the
+// clocks agree within about two seconds. A corrected time is never behind GitHub's, and at most two seconds and a
+// round trip ahead.
+func (c *Client) Now(local time.Time) time.Time {
+	offset, _ := c.wire.clock.read()
+	return local.Add(offset)
+}
+
+// KnowsTime reports whether a reply has told the client GitHub's time.
+func (c *Client) KnowsTime() bool {
+	_, known := c.wire.clock.read()
+	return known
+}
