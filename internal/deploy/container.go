@@ -43,6 +43,11 @@ type containerSide struct {
 	stack   *stack.Stack
 	compose []string
 
+	// service and companions are the containers that ran when the side became ready.
+	service    string
+	companions []string
+	server     server
+
 	claim       *Root
 	started     bool
 	interrupted bool

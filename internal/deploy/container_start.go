@@ -116,7 +116,7 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 			}()
 		}
 		if why = s.probe(watch, endpoint); why == nil {
-			return nil
+			return s.remember(ctx, service, endpoint)
 		}
 	}
 

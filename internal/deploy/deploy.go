@@ -1,8 +1,8 @@
 // Package deploy builds, starts and stops one side of an eval.
 //
 // An error from a Side is one of three kinds. A *Failure means that the side's
-// own code did not build or start. An error that wraps the context's means that
-// the caller gave up. Any other means that the gate's machinery failed, and says
+// own code did not build, start or stay up. An error that wraps the context's means
+// that the caller gave up. Any other means that the gate's machinery failed, and says
 // nothing about the code.
 package deploy
 
@@ -58,6 +58,11 @@ type Side interface {
 	// Start returns once the service is ready. The service then runs until Stop,
 	// whatever becomes of ctx.
 	Start(ctx context.Context) (Endpoint, error)
+	// Running returns a *Failure if the started service has exited. It sends the service nothing.
+	Running(ctx context.Context) error
+	// Answering returns a *Failure unless the server that became ready is still there, and healthy.
+	// sameServer is false if a restart since then could have gone unseen.
+	Answering(ctx context.Context) (sameServer bool, err error)
 	// Output returns the end of what the build and the service have printed. It
 	// may be called at any time. Once a holdout has run, it must not be published.
 	Output() string
@@ -95,9 +100,10 @@ type Stage string
 const (
 	StageBuild Stage = "build"
 	StageStart Stage = "start"
+	StageRun   Stage = "stay up"
 )
 
-// Failure says that a side's own code did not build or start.
+// Failure says that a side's own code did not build, start or stay up.
 type Failure struct {
 	// Side is Spec.Name.
 	Side  string

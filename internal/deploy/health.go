@@ -24,26 +24,12 @@ type notReady struct{ cause, next string }
 
 // awaitHealthy asks the health check until it answers 2xx.
 func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy) *notReady {
-	client := &http.Client{
-		Transport: endpoint.transport(),
-		Timeout:   probeTimeout,
-		// A redirect would let the service send the gate to any address.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
 	last, limit := poll(ctx, settings, func(ctx context.Context) string {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.Origin+settings.HealthCheck, nil)
-		if err != nil {
-			return "is not a valid request"
+		status, complaint := get(ctx, endpoint, settings.HealthCheck)
+		if complaint == "" && status/100 != 2 {
+			return fmt.Sprintf("answered %d", status)
 		}
-		response, err := client.Do(request)
-		if err != nil {
-			return describeConnectionError(err)
-		}
-		_ = response.Body.Close()
-		if response.StatusCode/100 != 2 {
-			return fmt.Sprintf("answered %d", response.StatusCode)
-		}
-		return ""
+		return complaint
 	})
 	if last == "" {
 		return nil
@@ -52,6 +38,26 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 		cause: fmt.Sprintf("GET %s %s when %s ran out", settings.HealthCheck, last, limit),
 		next:  "health_check must name a path that answers 2xx, without a redirect; if the service is only slow, raise that time-out under [deploy]",
 	}
+}
+
+// get returns the status of a path, or what kept a reply from coming.
+func get(ctx context.Context, endpoint Endpoint, path string) (status int, complaint string) {
+	client := &http.Client{
+		Transport: endpoint.transport(),
+		Timeout:   probeTimeout,
+		// A redirect would let the service send the gate to any address.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.Origin+path, nil)
+	if err != nil {
+		return 0, "is not a valid request"
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, describeConnectionError(err)
+	}
+	_ = response.Body.Close()
+	return response.StatusCode, ""
 }
 
 // poll repeats probe until it has no complaint, or the health time-out or ctx's

@@ -32,6 +32,7 @@ type processSide struct {
 	home, temp string
 
 	service *sandbox.Process
+	server  server
 	door    door
 	stop    sync.Once
 	stopErr error
@@ -159,6 +160,7 @@ func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	}
 	endpoint, why := s.awaitReady(ctx)
 	if why == nil {
+		s.server = server{endpoint, findListeners(s.service.Supervisor(), s.door.port)}
 		return endpoint, nil
 	}
 	exited := isClosed(s.service.Done())

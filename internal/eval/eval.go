@@ -155,20 +155,27 @@ func (e *evaluation) run(ctx context.Context) error {
 	}
 	defer func() { e.Evidence, _ = session.Finish() }()
 
-	if err := e.runVisible(session, sides); err != nil {
+	if err := e.runVisible(ctx, session, sides); err != nil {
 		session.SkipHoldouts("the visible scenarios did not all run")
 		return err
 	}
 	if hidden != nil && !e.blockedAlready() {
-		return e.runHoldouts(session, hidden, sides)
+		return e.runHoldouts(ctx, session, hidden, sides)
 	}
 	session.SkipHoldouts(string(e.Result.Holdouts.State))
 	_, err = session.Finish()
 	return err
 }
 
-func (e *evaluation) runVisible(session *observer.Session, sides *sides) error {
+func (e *evaluation) runVisible(ctx context.Context, session *observer.Session, sides *sides) error {
 	files, err := session.Visible()
+	// No result is kept: nobody knows from when on the baseline's failures meant nothing.
+	if lost := e.checkBaseline(ctx, sides.baseline.Side, phase{files: files, cutShort: err != nil}); lost != nil {
+		if ctx.Err() == nil {
+			e.Result.Output = sides.baseline.Output()
+		}
+		return transientError{lost}
+	}
 	var unloadable []wire.FileResult
 	for _, file := range files {
 		if file.LoadError != nil {

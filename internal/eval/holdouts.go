@@ -3,6 +3,7 @@ package eval
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,11 +65,19 @@ func OpenAll(id *keys.Identity, sealed []scenario.File) ([]scenario.File, error)
 	return opened, nil
 }
 
-func (e *evaluation) runHoldouts(session *observer.Session, hidden *hiddenFiles, sides *sides) error {
+func (e *evaluation) runHoldouts(ctx context.Context, session *observer.Session, hidden *hiddenFiles, sides *sides) error {
 	e.Progress("running the holdouts")
 	e.Result.Holdouts.State = result.HoldoutsWithheld
 	files, runErr := session.Holdouts(hidden.scenarios, hidden.helpers)
 	_, finishErr := session.Finish()
+	const askKeyHolder = "ask a key holder to open the sealed report"
+	if lost := e.checkBaseline(ctx, sides.baseline.Side, phase{files: files, cutShort: runErr != nil, hidden: true}); lost != nil {
+		// How and where it ended could tell what a holdout sent.
+		e.full.Holdouts = &HoldoutDetail{Error: lost.Error(), Output: sides.baseline.Output()}
+		return transientError{gapError{
+			Code: decide.EvalIncomplete, Cause: baselineLost + " during the holdouts", Next: "run the check again, or " + askKeyHolder,
+		}}
+	}
 	detail := &HoldoutDetail{Output: sides.pr.Output()}
 
 	// Labels follow a keyed order, so that they do not map to the files' names.
@@ -100,7 +109,7 @@ func (e *evaluation) runHoldouts(session *observer.Session, hidden *hiddenFiles,
 	if err := cmp.Or(runErr, finishErr); err != nil {
 		// How and where it stopped is the service's to choose, so it stays sealed.
 		detail.Error, e.full.Holdouts = err.Error(), detail
-		return gapError{Code: decide.EvalIncomplete, Cause: "the holdouts did not all finish", Next: "ask a key holder to open the sealed report"}
+		return gapError{Code: decide.EvalIncomplete, Cause: "the holdouts did not all finish", Next: askKeyHolder}
 	}
 	if e.Result.Holdouts = public; public.Failed() > 0 {
 		e.full.Holdouts = detail

@@ -39,7 +39,7 @@ type HoldoutDetail struct {
 	Omitted   int            `json:"omitted,omitempty"`
 	// Error says why the holdouts did not all finish, if they did not.
 	Error string `json:"error,omitempty"`
-	// Output is the end of what the change's service printed.
+	// Output is the end of what the change's service printed, or the baseline's if that did not stay up.
 	Output string `json:"output,omitempty"`
 }
 

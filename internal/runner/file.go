@@ -43,8 +43,8 @@ func (w *worker) addRuns(ctx context.Context, loaded *engine.Scenario, result *w
 		sides.Go(func() {
 			for range count {
 				earlier := result.Runs[side]
-				var run wire.Run
-				if run.Failure = w.reset(ctx, client, result.Path); run.Failure == nil {
+				run, ready := w.reset(ctx, client, result.Path)
+				if ready {
 					run, problems[side] = loaded.Run(ctx, client, runSeed(w.job.Seed, result.ID, len(earlier)))
 				}
 				if problems[side] != nil || ctx.Err() != nil {

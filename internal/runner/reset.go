@@ -17,23 +17,24 @@ import (
 // resetTimeout is each hook's own, so that a slow hook costs a scenario nothing.
 const resetTimeout = 30 * time.Second
 
-// reset sends the hooks in order, and returns the first one's failure.
-func (w *worker) reset(ctx context.Context, client *origin.Client, path string) *wire.Failure {
+// reset sends the hooks in order. If one fails, it returns that as a failed run.
+func (w *worker) reset(ctx context.Context, client *origin.Client, path string) (_ wire.Run, ok bool) {
 	for _, hook := range w.job.Resets {
 		hook.Method = strings.ToUpper(cmp.Or(hook.Method, http.MethodPost))
 		err := sendReset(ctx, client, hook)
 		if err == nil {
 			continue
 		}
-		class := wire.Crash
+		class, noReply := wire.Crash, origin.NoReplyIn(err)
 		if _, pinned := errors.AsType[*origin.PinningError](err); pinned {
 			class = wire.Pinning
 		} else if errors.Is(err, context.DeadlineExceeded) {
 			class, err = wire.Timeout, fmt.Errorf("no reply within %s", resetTimeout)
 		}
-		return w.engine.Failure(class, fmt.Sprintf("%s: reset hook %s %s: %v", path, hook.Method, hook.Path, err))
+		failure := w.engine.Failure(class, fmt.Sprintf("%s: reset hook %s %s: %v", path, hook.Method, hook.Path, err))
+		return wire.Run{Failure: failure, NoReply: noReply}, false
 	}
-	return nil
+	return wire.Run{}, true
 }
 
 func sendReset(ctx context.Context, client *origin.Client, hook wire.Reset) error {

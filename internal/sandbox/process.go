@@ -55,6 +55,7 @@ func (e *ExitError) Error() string { return e.how }
 // Process is a started program.
 type Process struct {
 	supervisor *exec.Cmd
+	confined   bool
 	// lifeline carries the plan. Its closing, even by the gate's death, is the order to stop.
 	lifeline  *os.File
 	listening chan string
@@ -70,10 +71,10 @@ func Start(c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{lifeline: lifeline, listening: make(chan string, 1), done: make(chan struct{})}
+	p := &Process{confined: c.Walls != nil, lifeline: lifeline, listening: make(chan string, 1), done: make(chan struct{})}
 	if p.supervisor, err = supervisorCommand(c, &theirs); err == nil {
 		started := make(chan error)
-		go p.run(started, events, c.Walls != nil)
+		go p.run(started, events)
 		err = <-started
 	}
 	if err != nil {
@@ -108,7 +109,7 @@ func supervisorCommand(c Command, theirs *inheritance) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-func (p *Process) run(started chan<- error, events *os.File, confined bool) {
+func (p *Process) run(started chan<- error, events *os.File) {
 	// bubblewrap dies with the thread that started it, so that thread must be kept.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -137,7 +138,7 @@ func (p *Process) run(started chan<- error, events *os.File, confined bool) {
 			end = e.End
 		}
 	}
-	if end == nil && !confined && group > 1 {
+	if end == nil && !p.confined && group > 1 {
 		_ = syscall.Kill(-group, syscall.SIGKILL) // the supervisor was killed before it could
 	}
 	_, _ = p.lifeline.Close(), events.Close()
@@ -152,6 +153,19 @@ func (p *Process) run(started chan<- error, events *os.File, confined bool) {
 
 // Listening yields the address of Command.Port once it accepts connections.
 func (p *Process) Listening() <-chan string { return p.listening }
+
+// Supervisor returns the id of a process that shares a listening program's network, or 0 if it cannot be found.
+func (p *Process) Supervisor() int {
+	pid := p.supervisor.Process.Pid
+	if !p.confined {
+		return pid
+	}
+	// bubblewrap stays outside, and the supervisor is its only child.
+	if inside := children(pid); len(inside) == 1 {
+		return inside[0]
+	}
+	return 0
+}
 
 // Done is closed when the program and all that it started have ended.
 func (p *Process) Done() <-chan struct{} { return p.done }

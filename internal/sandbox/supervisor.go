@@ -123,7 +123,7 @@ func killDescendants(group int) {
 	// Each death hands its children to us, those in other sessions too.
 	for killed := true; killed; {
 		killed = false
-		for _, pid := range children() {
+		for _, pid := range children(os.Getpid()) {
 			if unix.Kill(pid, unix.SIGKILL) == nil {
 				killed = true
 				_, _ = unix.Wait4(pid, nil, 0, nil)

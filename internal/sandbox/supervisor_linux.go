@@ -32,8 +32,8 @@ func harden() error {
 	)
 }
 
-func children() (pids []int) {
-	lists, _ := filepath.Glob("/proc/self/task/*/children")
+func children(parent int) (pids []int) {
+	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(parent) + "/task/*/children")
 	for _, list := range lists {
 		text, _ := os.ReadFile(list)
 		for field := range strings.FieldsSeq(string(text)) {

@@ -12,4 +12,4 @@ func harden() error {
 }
 
 // children finds none: only Linux hands orphans to a supervisor.
-func children() []int { return nil }
+func children(int) []int { return nil }

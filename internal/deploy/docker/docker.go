@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -100,6 +101,20 @@ func (c Client) Containers(ctx context.Context, labels ...string) ([]string, err
 		args = append(args, "--filter", "label="+label)
 	}
 	return Run(ctx, args...)
+}
+
+// RunningContainers lists those of the side's containers that run.
+func (c Client) RunningContainers(ctx context.Context) ([]string, error) {
+	return Run(ctx, "ps", "--quiet", "--filter", "label="+c.Label())
+}
+
+// PID returns the number that the engine's machine gives a container's first process, or 0 if it has ended.
+func PID(ctx context.Context, container string) (int, error) {
+	pid, err := Run(ctx, "container", "inspect", "--format", "{{.State.Pid}}", container)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.Join(pid, ""))
 }
 
 // CreateNetwork makes the side's network, named Name.

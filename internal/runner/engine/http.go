@@ -62,6 +62,10 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 		}
 	}
 
+	r.mu.Lock()
+	r.outcome.NoReply = max(r.outcome.NoReply, origin.NoReplyIn(err))
+	r.mu.Unlock()
+
 	name := req.Method + " " + r.engine.clean(req.Path, maxLine)
 	message := fmt.Sprintf("%s: %v", name, err)
 	_, pinned := errors.AsType[*origin.PinningError](err)

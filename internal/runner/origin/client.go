@@ -28,6 +28,7 @@ var ErrReplyTooLarge = errors.New("the reply is larger than 32 MiB")
 // concurrent use, and keeps no cookies.
 type Client struct {
 	reach             Reach
+	own               origin
 	following, direct *http.Client
 }
 
@@ -71,6 +72,7 @@ func NewClient(reach Reach) (*Client, error) {
 	}}
 	return &Client{
 		reach: reach,
+		own:   origins[0],
 		following: &http.Client{Transport: transport, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects {
 				return fmt.Errorf("more than %d redirects", maxRedirects)
@@ -111,15 +113,17 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	}
 	began := time.Now()
 	res, err := client.Do(req)
-	if err != nil {
-		return nil, plainCause(err)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, c.exchangeError(ctx, failed.URL, err)
+	} else if err != nil {
+		return nil, err
 	}
 	defer res.Body.Close()
 	reply := &Reply{Status: res.StatusCode, Header: res.Header}
 	// After a protocol switch the body is the raw connection, which no context ends.
 	if res.StatusCode != http.StatusSwitchingProtocols {
 		if reply.Body, err = io.ReadAll(io.LimitReader(res.Body, maxReply+1)); err != nil {
-			return nil, fmt.Errorf("read the reply: %w", plainCause(err))
+			return nil, fmt.Errorf("read the reply: %w", c.exchangeError(ctx, res.Request.URL.String(), err))
 		}
 	}
 	if len(reply.Body) > maxReply {

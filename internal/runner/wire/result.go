@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/runner/origin"
 )
 
 // Report is one message from the runner. Exactly one field is set.
@@ -47,6 +48,8 @@ type Run struct {
 	Passed bool `json:"passed"`
 	// Failure is set exactly when Passed is false.
 	Failure *Failure `json:"failure,omitempty"`
+	// NoReply says how the side left a request unanswered, even if the scenario caught that.
+	NoReply origin.NoReply `json:"no_reply,omitempty"`
 	// Steps are the first MaxSteps expectations, and then the one that failed.
 	Steps []Step `json:"steps,omitempty"`
 	// Notes are kept for a side's first run and its first failed run.
@@ -55,6 +58,12 @@ type Run struct {
 	// Exchanges never leave the runner.
 	Exchanges []diff.Exchange `json:"-"`
 }
+
+// Unanswered reports whether the side gave no reply to some request.
+func (r Run) Unanswered() bool { return r.NoReply != origin.Replied }
+
+// Disconnected reports whether the side refused or dropped a connection.
+func (r Run) Disconnected() bool { return r.NoReply == origin.Disconnected }
 
 // Notes is what a run records that has no bearing on its outcome.
 type Notes struct {

@@ -23,6 +23,8 @@ type route struct {
 	Body     string
 	Hang     bool
 	Exit     bool
+	// Drop closes the connection with no reply, as a handler's panic does.
+	Drop bool
 	// Needs makes it answer 500 unless this file exists; Clashes, if both of these do.
 	Needs   string
 	Clashes []string
@@ -97,6 +99,8 @@ func main() {
 		switch {
 		case behaviour.Exit:
 			os.Exit(1)
+		case behaviour.Drop:
+			panic(http.ErrAbortHandler)
 		case behaviour.Hang:
 			time.Sleep(time.Hour)
 		case behaviour.Needs != "" && !exists(behaviour.Needs), len(behaviour.Clashes) == 2 && exists(behaviour.Clashes[0]) && exists(behaviour.Clashes[1]):
