@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/deploy/docker"
@@ -72,7 +73,21 @@ func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error
 	if missing := s.spec.BuildEnv.Missing; len(missing) > 0 {
 		next += "; build_env did not get " + strings.Join(missing, ", ")
 	}
-	return s.blame(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
+	bases := docker.Bases(build.Text)
+	build.Pull = s.mustPull(ctx, bases)
+	err = s.blame(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
+	if failure, own := errors.AsType[*Failure](err); own {
+		failure.Bases = bases
+	}
+	return err
+}
+
+// mustPull reports whether a build has to ask the registry for images that the engine holds. They would hide
+// an outage from it that the other side met, if that side needed an image of its own.
+func (s *containerSide) mustPull(ctx context.Context, bases []string) bool {
+	foreign := func(image string) bool { return !slices.Contains(bases, image) }
+	unpublished := func(image string) bool { return docker.IsLocal(ctx, image) }
+	return slices.ContainsFunc(s.spec.OtherBases, foreign) && !slices.ContainsFunc(bases, unpublished)
 }
 
 // describe checks each file that the docker command opens with the gate's own rights.

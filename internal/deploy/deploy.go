@@ -38,6 +38,10 @@ type Spec struct {
 	WriteCache bool
 	// TreeID identifies the files in Tree. With WriteCache, it lets one build stand in for the next.
 	TreeID string
+	// Afresh builds without reading or writing any cache, so that it needs all that a new change's build may need.
+	Afresh bool
+	// OtherBases is the [Failure.Bases] of the side whose failure an Afresh build puts to the test.
+	OtherBases []string
 	// Hidden lists files and folders that the side must not see even if a
 	// toolchain holds them: the clone, its git folder, key files.
 	Hidden []string
@@ -112,7 +116,9 @@ type Failure struct {
 	Cause string
 	// Output is the end of what the side printed, with secrets masked. It is untrusted text.
 	Output string
-	next   string
+	// Bases lists the images that a failed image build starts from.
+	Bases []string
+	next  string
 }
 
 func (f *Failure) Error() string {

@@ -80,6 +80,10 @@ func (s *processSide) Build(ctx context.Context) error {
 	if err := errors.Join(os.MkdirAll(s.home, 0o700), os.MkdirAll(s.temp, 0o700)); err != nil {
 		return err
 	}
+	hasBuild := strings.TrimSpace(s.spec.Config.Build) != ""
+	if s.spec.Afresh && hasBuild {
+		return s.runBuild(ctx)
+	}
 	built, reusable := s.built()
 	if reusable {
 		if found, err := built.Restore(ctx); found || err != nil {
@@ -93,7 +97,7 @@ func (s *processSide) Build(ctx context.Context) error {
 	if err := store.Restore(ctx, s.home); err != nil {
 		return fmt.Errorf("restore the build cache: %w", err)
 	}
-	if strings.TrimSpace(s.spec.Config.Build) == "" {
+	if !hasBuild {
 		return nil
 	}
 	if err := s.runBuild(ctx); err != nil {

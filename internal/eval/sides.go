@@ -8,20 +8,18 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/deploy"
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
 )
 
 // side is one version of the service, and how far it got.
 type side struct {
 	deploy.Side
+	spec      deploy.Spec
 	tree, dir string
+	built     bool
 	endpoint  deploy.Endpoint
 	err       error
 }
@@ -116,66 +114,19 @@ func (s *side) prepare(root string, spec deploy.Spec) error {
 	if err := errors.Join(os.Mkdir(spec.Tree, 0o755), os.Mkdir(spec.Scratch, 0o700)); err != nil {
 		return err
 	}
-	s.dir = spec.Tree
+	s.spec, s.dir = spec, spec.Tree
 	s.Side, err = deploy.New(spec)
 	return err
 }
 
-// start builds and starts both sides. Neither service starts until both builds
-// have ended, because a build has the network.
-func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error) {
-	if e.Service.Deploy.Backend != config.BackendExternal {
-		e.Progress(map[bool]string{false: "building the change and its baseline", true: "building"}[s.solo])
-		s.each(func(one *side) error {
-			if err := e.Export(ctx, one.tree, one.dir); err != nil {
-				return exportError(err)
-			}
-			return one.Build(ctx)
-		})
+// discard stops the side and frees its space, so that it can be prepared again.
+func (s *side) discard(ctx context.Context, root *deploy.Root) error {
+	if s.Side == nil {
+		return nil
 	}
-	if s.baseline.err == nil {
-		e.Progress(map[bool]string{false: "waiting for both sides to become healthy", true: "waiting for it to become healthy"}[s.solo])
-		s.each(func(one *side) (err error) {
-			one.endpoint, err = one.Start(ctx)
-			return err
-		})
-	}
-	if s.baseline.err != nil {
-		return nil, e.deployError(s.baseline.err, decide.BaselineDeployFailed)
-	}
-	if s.pr.err != nil {
-		return nil, e.deployError(s.pr.err, decide.PRDeployFailed)
-	}
-	if s.solo {
-		return []wire.Target{wire.Target(s.pr.endpoint)}, nil
-	}
-	return []wire.Target{wire.PR: wire.Target(s.pr.endpoint), wire.Baseline: wire.Target(s.baseline.endpoint)}, nil
-}
-
-// exportError tells a tree that can never be written, such as one with a submodule, from a failure of git or the disk.
-func exportError(err error) error {
-	_, git := errors.AsType[*gitrepo.Error](err)
-	if errno, system := errors.AsType[syscall.Errno](err); git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {
-		return err
-	}
-	return gapError{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
-}
-
-// deployError blames a side only for what its own code did.
-func (e *evaluation) deployError(err error, code decide.Code) error {
-	if errors.As(err, new(gapError)) {
-		return err
-	}
-	failure, own := errors.AsType[*deploy.Failure](err)
-	if !own {
-		return transientError{err}
-	}
-	e.Result.Output = failure.Output
-	gap := gapError{Code: code, Cause: fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause), Next: failure.Hint()}
-	if code == decide.PRDeployFailed {
-		return gap
-	}
-	return transientError{gap}
+	err := errors.Join(s.Stop(ctx), root.Discard(filepath.Dir(s.dir)))
+	*s = side{tree: s.tree, spec: s.spec}
+	return err
 }
 
 func (e *evaluation) stop(ctx context.Context, s *sides) {

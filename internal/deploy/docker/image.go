@@ -19,6 +19,8 @@ type Build struct {
 	Args       map[string]string
 	// SecretArgs are build arguments that are kept off the command line.
 	SecretArgs map[string]string
+	// Pull asks the registry for the base images even if the engine holds them.
+	Pull bool
 }
 
 // Build builds an image with no cache, as the last to write it may have been any pull request.
@@ -29,6 +31,9 @@ func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 	} else {
 		cmd.Args = append(cmd.Args, "--file", "-")
 		cmd.Stdin = strings.NewReader(labelStages(b.Text, c.Label()))
+	}
+	if b.Pull {
+		cmd.Args = append(cmd.Args, "--pull")
 	}
 	if b.Target != "" {
 		cmd.Args = append(cmd.Args, "--target", b.Target)
@@ -44,6 +49,26 @@ func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 }
 
 var fromInstruction = regexp.MustCompile(`(?i)^\x{FEFF}?\s*FROM\s`)
+
+var baseImage = regexp.MustCompile(`(?im)^\x{FEFF}?\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?`)
+
+// Bases lists the images that a Dockerfile's stages start from, as they are written.
+func Bases(dockerfile []byte) (images []string) {
+	stages := []string{"scratch"}
+	for _, from := range baseImage.FindAllStringSubmatch(string(dockerfile), -1) {
+		if !slices.Contains(stages, strings.ToLower(from[1])) {
+			images = append(images, from[1])
+		}
+		stages = append(stages, strings.ToLower(from[2]))
+	}
+	return images
+}
+
+// IsLocal reports whether the engine holds an image that came from no registry.
+func IsLocal(ctx context.Context, image string) bool {
+	digests, err := Run(ctx, "image", "inspect", "--format", "{{range .RepoDigests}}{{.}} {{end}}", "--", image)
+	return err == nil && len(digests) == 0
+}
 
 // labelStages labels each stage from its start. The classic builder keeps an
 // image for every step, and those of an earlier stage or a failed build would
