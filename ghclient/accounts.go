@@ -38,7 +38,7 @@ func (c *Client) Installed(ctx context.Context, wanted func(owner string) bool) 
 				namesOnly := &github.InstallationTokenOptions{Permissions: &github.InstallationPermissions{Metadata: new("read")}}
 				token, _, err := app.api.Apps.CreateInstallationToken(ctx, id, namesOnly)
 				if err == nil {
-					own, err = c.newSession(token.GetToken())
+					own, err = c.newSession(c.newToken(token.GetToken()).use())
 				}
 				if err != nil {
 					return nil, err

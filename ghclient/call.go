@@ -49,6 +49,9 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 			return fmt.Errorf("%s: %w", op.what, context.Cause(ctx))
 		case !classified:
 			return fmt.Errorf("%s: %w", op.what, err)
+		case f.youngToken:
+			// A new token would only start the wait again.
+			pause, mayRenew = youngPauseDelays*c.retry.delay, false
 		case errors.Is(f, ErrUnauthorized) && renewable && mayRenew:
 			mayRenew = false
 		case errors.Is(f, ErrRateLimited) && f.wait <= limitWaitLeft:
@@ -79,11 +82,26 @@ func (c *Client) try(ctx context.Context, op operation, attempt func(session) er
 		return false, err
 	}
 	err = attempt(s)
-	// A token keeps the permissions and the repository that it was made with, so it can be out of date in each way.
-	if errors.Is(err, ErrUnauthorized) || isHidden(err) && !op.mayBeHidden && !isNotInPlan(err) {
+	if f, ok := errors.AsType[*failure](err); ok && op.outdates(token, f) {
 		renewable = c.credentials.discard(op.repo, token)
 	}
 	return renewable, err
+}
+
+// outdates reports whether a new token might do better. One keeps the permissions and the repository that it was made with.
+func (op operation) outdates(token *accessToken, f *failure) bool {
+	switch {
+	case f.youngToken:
+		return false
+	case errors.Is(f, ErrUnauthorized):
+		return true
+	case op.mayBeHidden || f.notInPlan:
+		return false
+	case errors.Is(f, ErrForbidden):
+		// Each new token's first 403 is waited out, so a lasting one gets a new token only about once a minute.
+		return token.age() > 10*token.youth
+	}
+	return errors.Is(f, ErrNotFound)
 }
 
 func (op operation) explain(f *failure) error {
@@ -108,4 +126,5 @@ const (
 	needWriteStatuses = `"statuses: write"`
 	needReadChecks    = `"checks: read"`
 	needMerge         = `"contents: write" and "pull-requests: write"`
+	needDequeue       = needMerge + ` (an App may also need "merge_queues: write")`
 )

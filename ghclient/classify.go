@@ -21,7 +21,7 @@ func classifyHTTP(resp *http.Response, body []byte) *failure {
 		return rateLimited(resp.Header, message)
 	case status == http.StatusUnauthorized:
 		return &failure{kind: ErrUnauthorized, message: message,
-			hint: "check that the token or App key is current and belongs to this GitHub host"}
+			hint: "check that the token is current and belongs to this GitHub host"}
 	case status == http.StatusForbidden && stacked.MatchString(said):
 		return refusal(said, message)
 	case status == http.StatusForbidden && strings.HasPrefix(said, "Upgrade to GitHub "):
@@ -33,6 +33,8 @@ func classifyHTTP(resp *http.Response, body []byte) *failure {
 		return &failure{kind: ErrNotFound, message: message, hint: addressHint}
 	case status == http.StatusNotFound, strings.HasPrefix(said, "No commit found for SHA"):
 		return &failure{kind: ErrNotFound, message: message}
+	case status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
+		return timedOut(message)
 	case status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
 		return unavailable(message)
 	}
@@ -90,12 +92,14 @@ func classifyGraphQL(header http.Header, body []byte) *failure {
 		return &failure{kind: ErrForbidden, message: message}
 	case "RATE_LIMITED", "RATE_LIMIT":
 		return rateLimited(header, message)
-	case "INTERNAL", "SERVICE_UNAVAILABLE":
+	case "INTERNAL":
+		return timedOut(message)
+	case "SERVICE_UNAVAILABLE":
 		return unavailable(message)
 	}
 	// A query that times out on GitHub's side has no type.
 	if strings.HasPrefix(first.Message, "Something went wrong") {
-		return unavailable(message)
+		return timedOut(message)
 	}
 	return refusal(first.Message, message)
 }

@@ -33,9 +33,10 @@ type Options struct {
 	Transport http.RoundTripper
 	// Timeout bounds one attempt, reply included. The default is 15 seconds.
 	Timeout time.Duration
-	// Attempts is how often a call is tried while GitHub is unavailable. The default is 4.
+	// Attempts is how often a call is tried while GitHub is unavailable or not ready. The default is 4.
 	Attempts int
 	// RetryDelay is the mean pause before the second attempt; it doubles each time. The default is 400 ms.
+	// A new token that GitHub refuses is tried again for 14 times as long.
 	RetryDelay time.Duration
 	// MaxRateLimitWait bounds the time that one call waits for rate limits. The default is 90 seconds.
 	MaxRateLimitWait time.Duration
@@ -53,9 +54,11 @@ type Client struct {
 
 // credentials supplies the token for a repository.
 type credentials interface {
-	token(ctx context.Context, repo Repo) (string, error)
+	token(ctx context.Context, repo Repo) (*accessToken, error)
+	// young reports whether the token that would be supplied now is young.
+	young(repo Repo) bool
 	// discard forgets a token that GitHub turned down, and reports whether another can be had.
-	discard(repo Repo, token string) bool
+	discard(repo Repo, token *accessToken) bool
 }
 
 // New checks the options and returns a client. It makes no request.
@@ -110,7 +113,7 @@ func (c *Client) newCredentials(opts Options) (credentials, error) {
 			hint:    "copy the token again, with nothing around it",
 		}
 	}
-	return fixedToken(token), nil
+	return fixedToken{c.newToken(token)}, nil
 }
 
 // Endpoints returns the addresses of the client's host.
@@ -127,11 +130,6 @@ func (c *Client) Token(ctx context.Context, repo Repo) (string, error) {
 	return token, err
 }
 
-type fixedToken string
-
-func (t fixedToken) token(context.Context, Repo) (string, error) { return string(t), nil }
-func (fixedToken) discard(Repo, string) bool                     { return false }
-
 // session is GitHub's two APIs under one token.
 type session struct {
 	token   string
@@ -139,26 +137,15 @@ type session struct {
 	graphQL *githubv4.Client
 }
 
-func (c *Client) newSession(token string) (session, error) {
+func (c *Client) newSession(token *accessToken) (session, error) {
 	transport := bearer{token: token, next: c.wire}
 	rest, err := c.newREST(transport)
 	graphQL := githubv4.NewEnterpriseClient(c.endpoints.GraphQL, &http.Client{Transport: transport})
-	return session{token: token, rest: rest, graphQL: graphQL}, err
+	return session{token: token.value, rest: rest, graphQL: graphQL}, err
 }
 
 func (c *Client) newREST(transport http.RoundTripper) (*github.Client, error) {
 	// The retry policy deals with rate limits, for REST and GraphQL alike.
 	return github.NewClient(github.WithTransport(transport), github.WithURLs(&c.endpoints.REST, nil),
 		github.WithDisableRateLimitCheck())
-}
-
-type bearer struct {
-	token string
-	next  http.RoundTripper
-}
-
-func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	req.Header.Set("Authorization", "Bearer "+b.token)
-	return b.next.RoundTrip(req)
 }

@@ -1,6 +1,7 @@
 package ghclient
 
 import (
+	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -42,6 +43,19 @@ func (c *clock) read() (offset time.Duration, known bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.offset, c.known
+}
+
+// describe says, for a hint, how the local clock stands.
+func (c *clock) describe() string {
+	switch offset, known := c.read(); {
+	case !known:
+		return "check this machine's clock too"
+	case offset < 0:
+		return fmt.Sprintf("set this machine's clock too, which is %s ahead of GitHub's", -offset.Round(time.Second))
+	case offset > 0:
+		return fmt.Sprintf("set this machine's clock too, which is %s behind GitHub's", offset.Round(time.Second))
+	}
+	return "this machine's clock agrees with GitHub's"
 }
 
 // Now corrects a reading of [Options.Now] to GitHub's clock. It is unchanged before the first reply, and while the

@@ -48,6 +48,10 @@ type failure struct {
 	wait    time.Duration // how long a rate limit lasts
 	// notInPlan marks a feature that the repository's plan lacks, so that no token would help.
 	notInPlan bool
+	// youngToken marks a refusal that may pass once the token has reached all of GitHub's servers.
+	youngToken bool
+	// timedOut marks a request that may have asked for too much at once.
+	timedOut bool
 }
 
 func (f *failure) Error() string { return f.message }
@@ -62,6 +66,12 @@ func unavailable(message string) *failure {
 		message: message,
 		hint:    "check the API address and GitHub's status page, then try again",
 	}
+}
+
+func timedOut(message string) *failure {
+	f := unavailable(message)
+	f.timedOut = true
+	return f
 }
 
 // incomplete is a reply that reports success and lacks what was asked for.

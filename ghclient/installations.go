@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/golang-jwt/jwt/v4"
 	"github.com/google/go-github/v93/github"
 )
 
@@ -19,20 +19,16 @@ const tokenReuse = 45 * time.Minute
 
 // installations makes and keeps an App's tokens, one for each repository.
 type installations struct {
-	appID int64
-	api   *github.Client // authenticated as the App itself
+	appID    int64
+	api      *github.Client // authenticated as the App itself
+	newToken func(value string) *accessToken
 
 	mu     sync.Mutex
-	tokens map[string]issuedToken
-}
-
-type issuedToken struct {
-	value string
-	at    time.Time
+	tokens map[string]*accessToken // by repository, in lower case
 }
 
 func newInstallations(c *Client, appID int64, privateKey []byte) (credentials, error) {
-	transport, err := ghinstallation.NewAppsTransport(c.wire, appID, privateKey)
+	key, err := jwt.ParseRSAPrivateKeyFromPEM(privateKey)
 	if err != nil {
 		return nil, &failure{
 			kind:    ErrUnauthorized,
@@ -40,38 +36,49 @@ func newInstallations(c *Client, appID int64, privateKey []byte) (credentials, e
 			hint:    "give the whole text of the .pem file, line breaks included, and not its path",
 		}
 	}
-	api, err := c.newREST(transport)
-	return &installations{appID: appID, api: api, tokens: map[string]issuedToken{}}, err
+	api, err := c.newREST(appSigner{appID: appID, key: key, next: c.wire})
+	return &installations{appID: appID, api: api, newToken: c.newToken, tokens: map[string]*accessToken{}}, err
 }
 
-func (in *installations) token(ctx context.Context, repo Repo) (string, error) {
-	if repo == (Repo{}) {
-		return "", nil
-	}
-	key := strings.ToLower(repo.String())
+// kept returns the token that is still good for a repository, or nil.
+func (in *installations) kept(repo Repo) *accessToken {
 	in.mu.Lock()
-	issued, found := in.tokens[key]
-	in.mu.Unlock()
-	if found && time.Since(issued.at) < tokenReuse {
-		return issued.value, nil
+	defer in.mu.Unlock()
+	if token := in.tokens[strings.ToLower(repo.String())]; token != nil && token.age() < tokenReuse {
+		return token
+	}
+	return nil
+}
+
+func (in *installations) token(ctx context.Context, repo Repo) (*accessToken, error) {
+	if repo == (Repo{}) {
+		return &accessToken{}, nil
+	}
+	if token := in.kept(repo); token != nil {
+		return token, nil
 	}
 	// The lock is not held here: a slow repository must not stall the others, and a spare token does no harm.
-	at := time.Now()
 	value, err := in.issue(ctx, repo)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	token := in.newToken(value).use()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.tokens[key] = issuedToken{value: value, at: at}
-	return value, nil
+	in.tokens[strings.ToLower(repo.String())] = token
+	return token, nil
 }
 
-func (in *installations) discard(repo Repo, token string) bool {
+func (in *installations) young(repo Repo) bool {
+	token := in.kept(repo)
+	return token == nil || token.young()
+}
+
+func (in *installations) discard(repo Repo, token *accessToken) bool {
 	key := strings.ToLower(repo.String())
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.tokens[key].value == token {
+	if in.tokens[key] == token {
 		delete(in.tokens, key)
 	}
 	return true

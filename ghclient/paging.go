@@ -2,6 +2,7 @@ package ghclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/google/go-github/v93/github"
@@ -75,11 +76,16 @@ func queryOnce[Q answer](ctx context.Context, s session, vars variables) (Q, err
 }
 
 // queryPages runs a query, and repeats it for as long as visit, which advances the cursors, asks for more.
+// If the query takes its page size from $size, that is halved each time GitHub runs out of time.
 func queryPages[Q answer](ctx context.Context, c *Client, op operation, vars variables, visit func(Q) (more bool)) error {
 	for range pageLimit {
 		var q Q
 		err := c.call(ctx, op, func(s session) (err error) {
 			q, err = queryOnce[Q](ctx, s, vars)
+			size, sized := vars["size"].(githubv4.Int)
+			if f, ok := errors.AsType[*failure](err); ok && f.timedOut && sized {
+				vars["size"] = max(size/2, 1)
+			}
 			return err
 		})
 		if err != nil || !visit(q) {

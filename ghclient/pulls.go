@@ -75,18 +75,21 @@ func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) 
 	return pull, nil
 }
 
+const summariesPerPage = 50
+
 type summariesQuery struct {
 	Repository struct {
 		ID           string
-		PullRequests connection[summaryNode] `graphql:"pullRequests(first: 50, after: $pulls, states: $states, orderBy: $order)"`
+		PullRequests connection[summaryNode] `graphql:"pullRequests(first: $size, after: $pulls, states: $states, orderBy: $order)"`
 	} `graphql:"repository(owner: $owner, name: $name)"`
 }
 
 func (q summariesQuery) complete() bool { return q.Repository.ID != "" }
 
-// OpenPulls lists the open pull requests, oldest first, at 50 a call.
+// OpenPulls lists the open pull requests, oldest first, at 50 a call, or fewer once GitHub has timed out.
 func (c *Client) OpenPulls(ctx context.Context, repo Repo) ([]PullSummary, error) {
 	vars := repoVariables(repo, "pulls", "labels", "reviews")
+	vars["size"] = githubv4.Int(summariesPerPage)
 	vars["states"] = []githubv4.PullRequestState{githubv4.PullRequestStateOpen}
 	vars["order"] = githubv4.IssueOrder{Field: githubv4.IssueOrderFieldCreatedAt, Direction: githubv4.OrderDirectionAsc}
 	op := operation{repo: repo, what: "list the open pull requests of " + repo.String(), needs: needReadPulls}
@@ -102,15 +105,16 @@ func (c *Client) OpenPulls(ctx context.Context, repo Repo) ([]PullSummary, error
 }
 
 // ClosedPulls lists the closed and merged pull requests that were updated at or after since, latest update first.
-// It reads at most maxPages pages of 50, and always one. reached is false if older ones were left unread.
+// It reads at most maxPages times 50 of them, and always 50. reached is false if older ones were left unread.
 func (c *Client) ClosedPulls(ctx context.Context, repo Repo, since time.Time, maxPages int) (pulls []PullSummary, reached bool, err error) {
 	vars := repoVariables(repo, "pulls", "labels", "reviews")
+	vars["size"] = githubv4.Int(summariesPerPage)
 	vars["states"] = []githubv4.PullRequestState{githubv4.PullRequestStateClosed, githubv4.PullRequestStateMerged}
 	vars["order"] = githubv4.IssueOrder{Field: githubv4.IssueOrderFieldUpdatedAt, Direction: githubv4.OrderDirectionDesc}
 	op := operation{repo: repo, what: "list the closed pull requests of " + repo.String(), needs: needReadPulls}
 	// GitHub keeps whole seconds, so an update just after since can be stamped just before it.
 	since = since.Truncate(time.Second)
-	pagesLeft := min(maxPages, pageLimit)
+	most, callsLeft := summariesPerPage*min(max(maxPages, 1), pageLimit), pageLimit
 	var nodes []summaryNode
 	err = queryPages(ctx, c, op, vars, func(q summariesQuery) bool {
 		for _, n := range q.Repository.PullRequests.Nodes {
@@ -118,11 +122,14 @@ func (c *Client) ClosedPulls(ctx context.Context, repo Repo, since time.Time, ma
 				reached = true
 				return false
 			}
+			if len(nodes) == most {
+				return false
+			}
 			nodes = append(nodes, n)
 		}
 		reached = !q.Repository.PullRequests.advance(vars, "pulls")
-		pagesLeft--
-		return !reached && pagesLeft > 0
+		callsLeft--
+		return !reached && len(nodes) < most && callsLeft > 0
 	})
 	if err == nil {
 		pulls, err = c.summaries(ctx, repo, nodes)
@@ -166,7 +173,7 @@ type headsQuery struct {
 			Number      int
 			HeadRefOid  string
 			BaseRefName string
-		}] `graphql:"pullRequests(first: 100, after: $pulls, states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC})"`
+		}] `graphql:"pullRequests(first: $size, after: $pulls, states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC})"`
 	} `graphql:"repository(owner: $owner, name: $name)"`
 }
 
@@ -179,6 +186,7 @@ func (c *Client) PullsWithHead(ctx context.Context, repo Repo, sha string) ([]Pu
 		return nil, err
 	}
 	vars := repoVariables(repo, "pulls")
+	vars["size"] = githubv4.Int(100)
 	op := operation{repo: repo, what: "find the pull requests of " + commitName(repo, sha), needs: needReadPulls}
 	var pulls []PullBase
 	err := queryPages(ctx, c, op, vars, func(q headsQuery) bool {

@@ -116,7 +116,7 @@ func (c *Client) Enqueue(ctx context.Context, repo Repo, pull PullSummary, sha s
 func (c *Client) Dequeue(ctx context.Context, repo Repo, pull PullSummary) error {
 	// The id is the pull request's, not the entry's.
 	input := githubv4.DequeuePullRequestInput{ID: pull.NodeID}
-	return c.change(ctx, pullOperation("dequeue", repo, pull.Number, needMerge), pull.Number, func(s session) error {
+	return c.change(ctx, pullOperation("dequeue", repo, pull.Number, needDequeue), pull.Number, func(s session) error {
 		var m struct {
 			DequeuePullRequest *struct{ ClientMutationID string } `graphql:"dequeuePullRequest(input: $input)"`
 		}

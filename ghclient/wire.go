@@ -72,7 +72,7 @@ func (w *wire) send(req *http.Request) (*http.Response, []byte, error) {
 	}
 	switch {
 	case err != nil && req.Context().Err() != nil:
-		return nil, nil, unavailable(fmt.Sprintf("GitHub at %s did not answer within %s", req.URL.Host, w.timeout))
+		return nil, nil, timedOut(fmt.Sprintf("GitHub at %s did not answer within %s", req.URL.Host, w.timeout))
 	case err != nil:
 		return nil, nil, unavailable(fmt.Sprintf("GitHub at %s is unreachable: %v", req.URL.Host, err))
 	case len(body) > maxReplySize:
