@@ -39,20 +39,45 @@ func (e *exam) remote(ctx context.Context) {
 		return
 	}
 	e.Workspace.Credentials = gate.GitCredentials(e.GitHub, found.Repo)
-	e.permissions(ctx, found.Repo, e.merged(ctx))
+	e.Workspace.RepositoryID = found.ID
+	e.Workspace.TokenIsYoung = func() bool { return e.GitHub.TokenIsYoung(found.Repo) }
+	e.permissions(ctx, found.Repo, e.merged(ctx), e.merges(flows))
 	rules, err := e.GitHub.Rules(ctx, found.Repo, found.DefaultBranch)
 	if !e.must("rules", err, "") {
 		return
 	}
-	for _, service := range e.services {
-		e.required(ctx, found, service, rules)
+	if rules.NotInPlan {
+		e.freePlan(found.Repo)
+	} else {
+		for _, service := range e.services {
+			e.required(ctx, found, service, rules)
+		}
+		e.ledgerRules(ctx, found.Repo, rules)
 	}
-	e.ledgerRules(ctx, found.Repo, rules)
 	if rules.MergeQueue {
 		e.queue(flows)
 	} else if ci := e.Judge.Config.CI; ci.AutoMerge && ci.MergeMethod == "" {
 		e.add("queue", Failed, "turn on a merge queue, or set merge_method in [ci]", "auto_merge is on, and %s has no queue", found.DefaultBranch)
 	}
+}
+
+// merges reports whether the config or a workflow turns auto-merge on.
+func (e *exam) merges(flows []workflow) bool {
+	return e.Judge.Config.CI.AutoMerge || slices.ContainsFunc(flows, func(w workflow) bool {
+		s, _ := w.gateStep()
+		return strings.EqualFold(s.With["auto-merge"], "true")
+	})
+}
+
+// freePlan stands in for the checks of rules, whose fixes could not be followed.
+func (e *exam) freePlan(repo ghclient.Repo) {
+	state := Warning
+	if slices.ContainsFunc(e.services, func(s config.Service) bool { return s.Policy.Mode == decide.ModeAuto }) {
+		state = Failed
+	}
+	e.add("plan", state, "upgrade the plan or make the repository public; until then use the workflow of sigil-ci init --quick, and not auto mode",
+		"%s is private on the Free plan, which has no rulesets, branch protection or environments: a BLOCK stops nothing, "+
+			"any writer can roll the ledger back, and a workflow's environment: cannot hold the gate's secrets", repo)
 }
 
 // merged checks the default branch's own config and ledger, and returns its commit.
@@ -73,7 +98,7 @@ func (e *exam) merged(ctx context.Context) string {
 	return current.Commit
 }
 
-func (e *exam) permissions(ctx context.Context, repo ghclient.Repo, commit string) {
+func (e *exam) permissions(ctx context.Context, repo ghclient.Repo, commit string, merges bool) {
 	lacking, err := e.GitHub.Lacks(ctx, repo)
 	clone, onlineErr := e.Workspace.Online(ctx)
 	if !e.must("permissions", errors.Join(err, onlineErr), "") {
@@ -82,6 +107,14 @@ func (e *exam) permissions(ctx context.Context, repo ghclient.Repo, commit strin
 	// A dry run gets as far as GitHub's check of the permission, and sends nothing.
 	if _, err := clone.Run(ctx, "push", "--dry-run", "--no-verify", judge.Origin, commit+":refs/heads/sigil/doctor"); err != nil && commit != "" {
 		lacking = append(lacking, `"contents: write"`)
+	}
+	if merges && commit != "" {
+		// Every merge first reads the head's check runs.
+		if _, err := e.GitHub.CheckRuns(ctx, repo, commit); errors.Is(err, ghclient.ErrForbidden) {
+			lacking = append(lacking, `"checks: read"`)
+		} else if !e.must("permissions", err, "") {
+			return
+		}
 	}
 	if len(lacking) > 0 {
 		e.add("permissions", Failed, "grant that to the App, or under permissions: in the workflow", "the token lacks %s", strings.Join(lacking, ", "))

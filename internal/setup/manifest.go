@@ -26,7 +26,10 @@ var appPermissions = map[string]string{
 	"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read", "metadata": "read",
 }
 
-var appEvents = []string{"pull_request", "pull_request_review", "issue_comment", "merge_group", "check_run", "check_suite", "status", "push"}
+var appEvents = []string{
+	"pull_request", "pull_request_review", "pull_request_review_thread", "issue_comment",
+	"merge_group", "check_run", "check_suite", "status", "push",
+}
 
 // NewApp is a GitHub App to create through GitHub's manifest flow.
 type NewApp struct {
