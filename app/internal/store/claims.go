@@ -27,7 +27,7 @@ func (s *Store) Rescue(ctx context.Context, silence time.Duration) (jobs int64, 
 	if s.pool != nil {
 		holder = "attempted_by[cardinality(attempted_by)]"
 	}
-	// Dying is not the job's own failure, so it gets the attempt back; but not for ever, in case it is.
+	// River gets the attempt back, so that the job lives to end its status. The try is counted in [Crashes].
 	jobs, jobsErr := s.exec(ctx, `UPDATE river_job SET state = 'available', max_attempts = max_attempts + 1
 		WHERE state = 'running' AND attempt < 50 AND `+holder+` NOT IN (SELECT id FROM sigil_workers)`)
 	return jobs, errors.Join(err, claimsErr, jobsErr)

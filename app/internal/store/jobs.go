@@ -14,8 +14,8 @@ import (
 // Discover is the kind of work that lists the App's repositories, and has each swept.
 const Discover reconcile.Kind = "discover"
 
-// maxAttempts spreads over a few minutes. What still fails is left to the sweep.
-const maxAttempts = 5
+// MaxAttempts spreads over a few minutes. What still fails is left to the sweep.
+const MaxAttempts = 5
 
 // Job is work in one repository. It is stored, so fields may be added but never changed.
 type Job struct {
@@ -41,9 +41,9 @@ func (Job) Kind() string { return "sigil_work" }
 // InsertOpts puts merge groups first: each holds up all that is queued behind it.
 func (j Job) InsertOpts() river.InsertOpts {
 	if j.Work.Kind == reconcile.JudgeGroup {
-		return river.InsertOpts{Priority: 1, MaxAttempts: maxAttempts}
+		return river.InsertOpts{Priority: 1, MaxAttempts: MaxAttempts}
 	}
-	return river.InsertOpts{Priority: 2, MaxAttempts: maxAttempts}
+	return river.InsertOpts{Priority: 2, MaxAttempts: MaxAttempts}
 }
 
 // Add stores jobs. They are committed when it returns.

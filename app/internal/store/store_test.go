@@ -165,4 +165,5 @@ func TestTheVersion1FixtureOpens(t *testing.T) {
 	if got := fmt.Sprint(jobs, titles, services, jobsErr, titlesErr, err); got != want {
 		t.Errorf("it holds %s", got)
 	}
+	wantCrashes(t, s, "7/pull/42", 0)
 }

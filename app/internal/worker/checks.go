@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -21,13 +23,13 @@ type checkRuns struct {
 }
 
 type shownStatus struct {
-	ghclient.Status
+	gate.Shown
 	commit string
 	wrote  bool
 }
 
 // shown starts a check run with a pending status. The others wait for the verdicts, which come later.
-func (c *checkRuns) shown(ctx context.Context, commit string, status ghclient.Status, wrote bool) {
+func (c *checkRuns) shown(ctx context.Context, commit string, status gate.Shown, wrote bool) {
 	now := shownStatus{status, commit, wrote}
 	c.statuses = slices.DeleteFunc(c.statuses, func(s shownStatus) bool {
 		same := s.commit == commit && s.Context == status.Context
@@ -69,7 +71,7 @@ func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Verdict) 
 
 func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Verdict) error {
 	github, repo := c.Tenants.GitHub, c.tenant.Repo
-	wanted := ghclient.CheckReport{Name: checkName(s.Context), Conclusion: conclusionOf(s.Status), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
+	wanted := ghclient.CheckReport{Name: checkName(s.Context), Conclusion: conclusionOf(s.Shown), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
 	runs, err := github.CheckRuns(ctx, repo, s.commit)
 	if err != nil {
 		return err
@@ -102,13 +104,13 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Ve
 	return github.WriteCheckRun(ctx, repo, s.commit, current.ID, wanted)
 }
 
-func conclusionOf(status ghclient.Status) ghclient.Conclusion {
+func conclusionOf(status gate.Shown) ghclient.Conclusion {
 	switch {
 	case status.State == ghclient.StatusPending:
 		return ""
 	case status.State == ghclient.StatusSuccess:
 		return ghclient.ConclusionSuccess
-	case strings.HasPrefix(status.Description, "sigil: BLOCK"):
+	case status.Verdict == decide.Block:
 		return ghclient.ConclusionFailure
 	}
 	return ghclient.ConclusionActionRequired

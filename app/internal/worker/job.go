@@ -55,7 +55,10 @@ func (p *Pool) work(ctx context.Context, job *river.Job[store.Job]) error {
 	began := time.Now()
 	err := errors.Join(p.Store.Absorb(ctx, t.Job), p.Store.Yield(ctx, t.RepoID))
 	if err == nil {
-		err = t.do(ctx)
+		err = t.try(ctx)
+	}
+	if wait, early := errors.AsType[notDue](err); early {
+		return river.JobSnooze(time.Duration(wait))
 	}
 	result := "done"
 	switch {
@@ -67,6 +70,9 @@ func (p *Pool) work(ctx context.Context, job *river.Job[store.Job]) error {
 		result, err = "superseded", nil
 	case errors.Is(err, tenant.ErrNotServed):
 		result, err = "not_served", nil
+	case errors.Is(err, errGivenUp):
+		t.log.Error("a job is given up", "error", err.Error(), "hint", "look for a trace earlier in this log, or for a lack of memory")
+		result, err = "given_up", nil
 	case err != nil:
 		result = "failed"
 		t.log.Error("a job failed", "attempt", t.attempt, "error", err.Error(), "hint", hint.Of(err))
@@ -87,6 +93,18 @@ func (t *task) do(ctx context.Context) error {
 			return errNotYet
 		}
 	}
+	if err := t.enter(ctx); err != nil {
+		return err
+	}
+	defer t.tenant.Close()
+	if t.Work.Compound() {
+		return t.split(ctx)
+	}
+	return t.judge(ctx)
+}
+
+// enter sets the tenant, which the caller must close.
+func (t *task) enter(ctx context.Context) error {
 	name, err := ghclient.ParseRepo(t.Repo)
 	if err != nil {
 		return err
@@ -94,12 +112,8 @@ func (t *task) do(ctx context.Context) error {
 	if t.tenant, err = t.Tenants.Enter(ctx, name, t.RepoID); err != nil {
 		return err
 	}
-	defer t.tenant.Close()
 	t.tenant.Workspace.Host.Progress = func(line string) { t.log.Debug(line) }
-	if t.Work.Compound() {
-		return t.split(ctx)
-	}
-	return t.judge(ctx)
+	return nil
 }
 
 func (t *task) gate(options gate.Options) *gate.Gate {
@@ -115,7 +129,7 @@ func (t *task) judge(ctx context.Context) error {
 	defer cancel(nil)
 	checks, watching := &checkRuns{task: t}, false
 	done, err := reconcile.Do(evalCtx, t.gate(gate.Options{Turn: t.mergeTurn, Merging: checks.concludeAll, Shown: func(ctx context.Context, commit string, status gate.Shown, wrote bool) {
-		checks.shown(ctx, commit, status.Status, wrote)
+		checks.shown(ctx, commit, status, wrote)
 		if status.State == ghclient.StatusPending && t.Work.Pull != 0 && !watching {
 			watching = true
 			go t.watchHead(evalCtx, commit, cancel)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/metrics"
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
@@ -43,7 +44,9 @@ type Pool struct {
 	SweepInterval, Drain time.Duration
 
 	id string
-	mu sync.Mutex
+	// slots has one for each worker. A job that must run alone takes them all.
+	slots *semaphore.Weighted
+	mu    sync.Mutex
 	// lease ends when the other workers are about to take this one for dead.
 	lease context.Context
 }
@@ -60,6 +63,7 @@ func (p *Pool) Run(ctx context.Context) error {
 	end := p.renewLease(alive)
 	beating.Go(func() { p.beat(alive, end) })
 
+	p.slots = semaphore.NewWeighted(int64(p.Size))
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(p.work))
 	discover := store.NewJob(0, "", reconcile.Work{Kind: store.Discover})

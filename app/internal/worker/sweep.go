@@ -28,7 +28,7 @@ func (t *task) discover(ctx context.Context) error {
 	if err == nil && len(repos) == 0 {
 		t.log.Warn("the App is installed on no repository of the listed owners", "owners", t.Tenants.Owners)
 	}
-	return errors.Join(err, t.Store.Add(ctx, jobs...), t.Store.ForgetOldTitles(ctx))
+	return errors.Join(err, t.Store.Add(ctx, jobs...), t.Store.ForgetOldTitles(ctx), t.Store.ForgetOldCrashes(ctx))
 }
 
 // split stores a job for each part of the work, so that no job holds a worker for long.
