@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/workflow"
 )
 
 // actionsApp is the App that every workflow's own token belongs to.
@@ -62,9 +63,9 @@ func (e *exam) remote(ctx context.Context) {
 }
 
 // merges reports whether the config or a workflow turns auto-merge on.
-func (e *exam) merges(flows []workflow) bool {
-	return e.Judge.Config.CI.AutoMerge || slices.ContainsFunc(flows, func(w workflow) bool {
-		s, _ := w.gateStep()
+func (e *exam) merges(flows []workflow.Workflow) bool {
+	return e.Judge.Config.CI.AutoMerge || slices.ContainsFunc(flows, func(w workflow.Workflow) bool {
+		s, _ := w.GateStep()
 		return strings.EqualFold(s.With["auto-merge"], "true")
 	})
 }
