@@ -40,6 +40,7 @@ const (
 	LedgerStale       Code = "ledger_stale"
 	Frozen            Code = "frozen"
 	AuditSample       Code = "audit_sample"
+	AuthorNotTrusted  Code = "author_not_trusted"
 )
 
 // DecideFailed is the reason when deciding could not be finished.
@@ -49,7 +50,8 @@ const DecideFailed Code = "decide_failed"
 // is taken to be one.
 func (c Code) IsFinding() bool {
 	switch c {
-	case ShadowModeCap, AdvisoryModeCap, PolicyModeUnsetCap, TrustInsufficient, LedgerStale, Frozen, AuditSample, DecideFailed:
+	case ShadowModeCap, AdvisoryModeCap, PolicyModeUnsetCap, TrustInsufficient, LedgerStale, Frozen, AuditSample,
+		AuthorNotTrusted, DecideFailed:
 		return false
 	default:
 		return true
@@ -97,5 +99,6 @@ var nextSteps = map[Code]string{
 	LedgerStale:            `give the token "contents: write" and let it push to the ledger branch, then run the check again`,
 	Frozen:                 "wait until the freeze is cleared, or ask a maintainer for an override",
 	AuditSample:            askForReview,
+	AuthorNotTrusted:       askForReview + ", or to list its author in auto_authors",
 	DecideFailed:           "remove the cause, then run the check again",
 }

@@ -49,16 +49,8 @@ func (d Decision) Cap() (Code, bool) {
 }
 
 // Decide judges the facts.
-func Decide(f Facts) Decision { return conclude(f, append(gapReasons(f), apply(rules, f)...)) }
-
-// Reconsider judges again a change that was allowed, by the facts that can have
-// changed since: its tags and base, the eval's age, the mode and the gate's
-// authority. It looks at no scenario, so it is no substitute for [Decide].
-func Reconsider(f Facts) Decision {
-	return conclude(f, apply([]rule{evalExpired, neverAuto, baseNotGated}, f))
-}
-
-func conclude(f Facts, reasons []Reason) Decision {
+func Decide(f Facts) Decision {
+	reasons := append(gapReasons(f), findings(f)...)
 	switch {
 	case f.Failure != "":
 		// The findings stand: a failure must never soften a BLOCK.
@@ -110,6 +102,9 @@ func holds(f Facts) []Reason {
 	}
 	if a.Frozen {
 		reasons = append(reasons, because(Frozen, Review, "the service is frozen: %s", cmp.Or(a.FreezeReason, "no reason was given")))
+	}
+	if why := f.Change.UntrustedAuthor; why != "" {
+		reasons = append(reasons, because(AuthorNotTrusted, Review, "%s", why))
 	}
 	if a.AuditDraw < f.Policy.AuditRate {
 		reasons = append(reasons, because(AuditSample, Review, "the change is clean, and was drawn for the %s that a person audits", percent(f.Policy.AuditRate)))

@@ -114,6 +114,8 @@ type Change struct {
 	Risk Risk
 	// Tags are the pull request's labels and the tags of its changed paths.
 	Tags []string
+	// UntrustedAuthor says why its author may not get ALLOW, if they may not.
+	UntrustedAuthor string
 }
 
 // Authority is the gate's own standing.

@@ -17,7 +17,7 @@ var rules = []rule{
 	noScenarios, evalExpired, governanceChanged, neverAuto, baseNotGated, regoPolicy,
 }
 
-func apply(rules []rule, f Facts) []Reason {
+func findings(f Facts) []Reason {
 	var reasons []Reason
 	for _, rule := range rules {
 		if reason, found := rule(f); found {

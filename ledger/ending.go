@@ -16,6 +16,7 @@ type Ending struct {
 	Base   string    `json:"base"`
 	Commit string    `json:"commit,omitempty"`
 	Landed []string  `json:"landed,omitempty"`
+	Empty  bool      `json:"empty,omitempty"`
 
 	// These are of the last decision on Head for Base. With none, Verdict is
 	// empty and Risk is that of a head that was objected to.
@@ -54,7 +55,7 @@ func EndingOf(entries []Entry) (Ending, bool) {
 	final := target{o.Head, o.Base}
 	ending := Ending{
 		PR: h.end.PR, Seq: entries[len(entries)-1].Seq, EndSeq: h.end.Seq,
-		Event: o.Event, At: o.At.UTC(), Head: o.Head, Base: o.Base, Commit: o.Commit, Landed: o.Landed,
+		Event: o.Event, At: o.At.UTC(), Head: o.Head, Base: o.Base, Commit: o.Commit, Landed: o.Landed, Empty: o.Empty,
 		Reverted: h.reverted, Incident: len(h.incidents) > 0, Intended: h.rulings[final] == RuleIntended,
 	}
 	// An objection may have been recorded before the decision that it is about.

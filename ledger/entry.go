@@ -80,12 +80,12 @@ type Eval struct {
 	SpentAttempt bool `json:"spent_attempt,omitempty"`
 	// Complete is false if evidence was missing.
 	Complete bool `json:"complete"`
-	// Transient is true if a failure that may pass, such as git's, ended the eval.
+	// Transient is true if a failure that may pass, such as git's or the baseline's, ended the eval.
 	Transient bool `json:"transient,omitempty"`
 }
 
 // Decision records a verdict on one head commit for one base branch. With a PR of
-// 0 it is about a merge group.
+// 0 it is about a merge group, or about a merge that has Landed.
 type Decision struct {
 	EvalID string `json:"eval_id"`
 	Head   string `json:"head"`
@@ -98,6 +98,8 @@ type Decision struct {
 	// Baseline is the commit that the change was compared with, at EvaluatedAt.
 	Baseline    string    `json:"baseline,omitempty"`
 	EvaluatedAt time.Time `json:"evaluated_at,omitzero"`
+	// Tree is the tree that was judged.
+	Tree string `json:"tree,omitempty"`
 	// Description is the text of the commit status.
 	Description string `json:"description"`
 	// Clean is true if deciding was finished and there were no findings.
@@ -109,12 +111,17 @@ type Decision struct {
 	Risk int `json:"risk"`
 	// Members are the pull requests of a merge group.
 	Members []int `json:"members,omitempty"`
+	// Landed is true if Head is the commit that merging its one member put on Base.
+	Landed bool `json:"landed,omitempty"`
 }
 
 // Reason is one ground for a stored decision.
 type Reason struct {
 	Code    string  `json:"code"`
 	Verdict Verdict `json:"verdict"`
+	// Digest tells apart the findings of one code that the eval's result does not
+	// list, such as two messages of the team's policy.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Event is something that happened to a pull request.
@@ -143,6 +150,10 @@ type Outcome struct {
 	Landed []string `json:"landed,omitempty"`
 	// Bypassed is true if it was merged while the gate's status was not green.
 	Bypassed bool `json:"bypassed,omitempty"`
+	// Empty is true if the merge put no change of its own on the base branch.
+	Empty bool `json:"empty,omitempty"`
+	// Unjudged is true if Commit's tree is not one that was judged.
+	Unjudged bool `json:"unjudged,omitempty"`
 }
 
 // Scan records how far outcomes and reverts have been collected.
@@ -165,6 +176,9 @@ const (
 	RuleBlock    Ruling = "block"
 	RuleRerun    Ruling = "rerun"
 )
+
+// Allows reports whether the ruling turns a status green.
+func (r Ruling) Allows() bool { return r == RuleAllow || r == RuleIntended }
 
 // Override records a person's ruling on one head commit for one base branch.
 type Override struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
 
@@ -23,6 +24,7 @@ type Inputs struct {
 func (s *Step) Inputs() (Inputs, error) {
 	in := Inputs{APIURL: s.input("github-api-url"), PREndpoint: s.input("pr-endpoint"), BaselineEndpoint: s.input("baseline-endpoint")}
 	in.Options = gate.Options{Service: s.input("service"), ControlRef: s.input("control-ref"), EvidenceDir: s.input("evidence-dir"), Public: true}
+	in.Job = hold.JobIn(s.getenv)
 	// The Action's clone has no local branches, so a bare name can only mean origin's.
 	if ref := strings.TrimPrefix(in.ControlRef, "refs/heads/"); ref != "" && !strings.HasPrefix(ref, "origin/") {
 		in.ControlRef = "origin/" + ref

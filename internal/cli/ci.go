@@ -11,6 +11,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
@@ -35,6 +36,7 @@ func (f *gateFlags) register(cmd *cobra.Command) {
 func (in *invocation) gateOptions(cmd *cobra.Command, f gateFlags) gate.Options {
 	return gate.Options{
 		Service: f.service, ControlRef: f.controlRef, DryRun: f.dryRun, Public: in.getenv("GITHUB_ACTIONS") == "true",
+		Job:     hold.JobIn(in.getenv),
 		Comment: ifGiven(cmd, "comment", f.comment), AutoMerge: ifGiven(cmd, "auto-merge", f.autoMerge),
 	}
 }

@@ -27,16 +27,33 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// order is a command, with who gave it and when.
+// order is the commands of one comment, with who gave them and when.
 type order struct {
-	command.Command
+	commands  []command.Command
 	by        ghclient.Actor
 	at        time.Time
 	commentID int64
 }
 
-// obey records the commands in the pull request's comments that have had no reply yet.
-func (r *pullRun) obey(ctx context.Context) (err error) {
+func replyMarkerFor(c ghclient.Comment) string { return fmt.Sprint(replyMarker, c.ID, " ") }
+
+// unanswered returns the comments that address the gate and have had no reply yet.
+func (r *pullRun) unanswered() (comments []ghclient.Comment) {
+	for _, c := range r.pull.Comments {
+		answered := func(reply ghclient.Comment) bool {
+			return reply.Mine && strings.HasPrefix(reply.Body, replyMarkerFor(c))
+		}
+		// With a person's token, the gate's own comments are no bot's, and they quote what a service printed.
+		own := c.Mine && strings.HasPrefix(c.Body, report.MarkerPrefix)
+		if !c.Author.IsBot && !own && command.Addressed(c.Body) && !slices.ContainsFunc(r.pull.Comments, answered) {
+			comments = append(comments, c)
+		}
+	}
+	return comments
+}
+
+// obey records the commands in the comments that have had no reply yet.
+func (r *pullRun) obey(ctx context.Context) error {
 	if r.DryRun || r.judge.Identity == nil || r.judge.Unconfigured != nil {
 		return nil
 	}
@@ -46,22 +63,19 @@ func (r *pullRun) obey(ctx context.Context) (err error) {
 			refusals++
 		}
 	}
-	for _, c := range r.pull.Comments {
-		marker := fmt.Sprint(replyMarker, c.ID, " ")
-		answered := func(reply ghclient.Comment) bool { return reply.Mine && strings.HasPrefix(reply.Body, marker) }
-		if c.Author.IsBot || !command.Addressed(c.Body) || slices.ContainsFunc(r.pull.Comments, answered) {
-			continue
-		}
-		confirmation, obeyErr := r.obeyComment(ctx, c)
+	for _, c := range r.unanswered() {
+		marker := replyMarkerFor(c)
+		confirmation, err := r.obeyComment(ctx, c)
 		reply := marker + "-->\nsigil: " + confirmation
-		if why, refused := errors.AsType[refusal](obeyErr); refused {
+		if why, refused := errors.AsType[refusal](err); refused {
 			if refusals++; refusals > maxRefusals {
 				continue
 			}
-			reply = fmt.Sprintf("%s%s\nsigil: the command from %s changed nothing: %s", strings.TrimSpace(marker), refusalMarker, report.Code(c.Author.Login), report.Prose(why.Error()))
-		} else if obeyErr != nil {
+			reply = fmt.Sprintf("%s%s\nsigil: the command from %s changed nothing: %s",
+				strings.TrimSpace(marker), refusalMarker, report.Code(c.Author.Login), report.Prose(why.Error()))
+		} else if err != nil {
 			// Later commands must wait, or this one could overrule them when it is retried.
-			return errors.Join(err, fmt.Errorf("record the command of %s: %w", c.Author.Login, obeyErr))
+			return fmt.Errorf("record the command of %s: %w", c.Author.Login, err)
 		} else if confirmation == "" {
 			continue
 		}
@@ -70,16 +84,13 @@ func (r *pullRun) obey(ctx context.Context) (err error) {
 			r.judge.Host.Progress("warning: no reply to a command was posted: " + replyErr.Error())
 		}
 	}
-	return err
+	return nil
 }
 
-// obeyComment returns the confirmation to reply with, or "" if another run has recorded the command.
+// obeyComment returns the confirmation to reply with, or "" if another run has recorded the comment.
 func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, error) {
-	if err := r.checkApprover(ctx, c.Author); err != nil {
-		return "", err
-	}
+	commands, err := command.Parse(c.Body)
 	var unusable error
-	parsed, err := command.Parse(c.Body)
 	if err != nil {
 		unusable = refusal(err.Error())
 	}
@@ -87,21 +98,38 @@ func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, 
 		// Anyone with write access can edit anyone's comment.
 		unusable = refusal("an edited comment is not obeyed; write the command in a new one")
 	}
-	recorded, _, err := r.record(ctx, order{parsed, c.Author, c.CreatedAt, c.ID}, unusable)
+	o := order{commands, c.Author, c.CreatedAt, c.ID}
+	if err := r.checkApprover(ctx, o); err != nil {
+		return "", err
+	}
+	recorded, _, err := r.record(ctx, o, unusable)
 	if err != nil || !recorded {
 		return "", err
 	}
-	what := fmt.Sprintf("the override of %s to %s", report.Code(parsed.EvalID), parsed.To)
-	if parsed.To == ledger.RuleRerun {
-		what = "a rerun of " + report.Code(report.Short(r.pull.HeadSHA))
+	var done []string
+	for _, c := range commands {
+		if c.To == ledger.RuleRerun {
+			done = append(done, "a rerun of "+report.Code(report.Short(r.pull.HeadSHA)))
+		} else {
+			done = append(done, fmt.Sprintf("the override of %s to %s", report.Code(c.EvalID), c.To))
+		}
 	}
-	return fmt.Sprintf("recorded %s, by %s.", what, report.Code(c.Author.Login)), nil
+	return fmt.Sprintf("recorded %s, by %s.", someOf(done), report.Code(c.Author.Login)), nil
 }
 
-func (r *pullRun) checkApprover(ctx context.Context, who ghclient.Actor) error {
-	why, err := r.whyNotApprover(ctx, who, r.pull.Author)
-	if err == nil && why != "" {
+func (r *pullRun) checkApprover(ctx context.Context, o order) error {
+	why, err := r.whyNotApprover(ctx, o.by, r.pull.Author)
+	switch {
+	case err != nil:
+		return err
+	case why != "":
 		return refusal(why)
+	case !slices.ContainsFunc(o.commands, func(c command.Command) bool { return !c.HoldsBack() }):
+		return nil
+	}
+	contributors, err := r.contributorsTo(ctx, r.pull, r.pull.HeadSHA)
+	if slices.ContainsFunc(contributors, func(login string) bool { return strings.EqualFold(login, o.by.Login) }) {
+		return refusal("whoever pushed the head, or asked for the change, cannot let it through")
 	}
 	return err
 }
@@ -129,20 +157,26 @@ func (r *pullRun) record(ctx context.Context, o order, unusable error) (recorded
 		if unusable != nil {
 			return batch, unusable
 		}
-		batch.Entries, err = r.entriesFor(ctx, view, o, known)
-		recorded = err == nil
-		return batch, err
+		for _, c := range o.commands {
+			entries, err := r.entriesFor(ctx, view, o, c, known)
+			if err != nil {
+				return ledger.Batch{}, err
+			}
+			batch.Entries = append(batch.Entries, entries...)
+		}
+		recorded = true
+		return batch, nil
 	})
 	return recorded, view, err
 }
 
-// entriesFor binds an order to the decisions that its author could have seen.
-func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, known []ledger.Entry) ([]ledger.Entry, error) {
+// entriesFor binds a command to the decisions that its author could have seen.
+func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, c command.Command, known []ledger.Entry) ([]ledger.Entry, error) {
 	// GitHub's times are whole seconds.
 	later := func(e ledger.Entry) bool { return e.Time.Truncate(time.Second).After(o.at) }
 	byService := map[string]ledger.Entry{}
 	for _, e := range known {
-		if d := e.Decision; d != nil && (d.EvalID == o.EvalID || o.To == ledger.RuleRerun && !later(e)) {
+		if d := e.Decision; d != nil && (d.EvalID == c.EvalID || c.To == ledger.RuleRerun && !later(e)) {
 			byService[e.Service] = e
 		}
 	}
@@ -159,13 +193,12 @@ func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, kn
 		if err != nil {
 			return nil, err
 		}
-		lenient := o.To == ledger.RuleAllow || o.To == ledger.RuleIntended
-		if lenient && (state.Freeze != nil && later(*state.Freeze) || slices.ContainsFunc(known, func(e ledger.Entry) bool {
+		if c.To.Allows() && (state.Freeze != nil && later(*state.Freeze) || slices.ContainsFunc(known, func(e ledger.Entry) bool {
 			return e.Service == service && e.Override != nil && e.Override.CommentID == 0 && later(e)
 		})) {
 			return nil, refusal("a freeze or another override came after it; give it again if it still holds")
 		}
-		override := &ledger.Override{EvalID: d.EvalID, Head: d.Head, Base: d.Base, To: o.To, By: o.by.Login, Reason: o.Reason, CommentID: o.commentID}
+		override := &ledger.Override{EvalID: d.EvalID, Head: d.Head, Base: d.Base, To: c.To, By: o.by.Login, Reason: c.Reason, CommentID: o.commentID}
 		for _, e := range known {
 			if e.Eval != nil && e.Eval.ID == d.EvalID {
 				override.Exam = e.Eval.Exam

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 // comment keeps one comment for the service, edited in place.
@@ -61,11 +62,20 @@ func (r *pullRun) announce(ctx context.Context, verdicts []report.Verdict) {
 	}
 }
 
-// promisesOtherwise reports whether a comment still expects a merge that has been given up.
-func (r *pullRun) promisesOtherwise(m report.Merge) bool {
-	givenUp := m.Action == report.MergeNone || m.Action == report.MergeFailed
-	return givenUp && r.comments() && slices.ContainsFunc(r.services, func(s config.Service) bool {
-		own, _ := r.ownComment(s.Name)
-		return report.PromisesMerge(own.Body)
-	})
+// commentOnMerge corrects what the comments say about the merge, after a try that needed no new verdict.
+func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m merging) (err error) {
+	for _, service := range r.services {
+		own, found := r.ownComment(service.Name)
+		if !r.comments() || !found || report.SaysMerge(own.Body, m.Merge) || !r.judge.Affects(ctx, service, r.change) {
+			continue
+		}
+		now, readErr := r.standingOf(ctx, view, service, r.pull, r.change)
+		if err = errors.Join(err, readErr); now.State != standing.Allowed {
+			continue
+		}
+		v := now.Decision.Today
+		v.Merge, v.Warnings, v.ReportURL = m.Merge, append(v.Warnings, m.warnings...), r.reportURL(service.Name, v.Result.ID)
+		err = errors.Join(err, r.comment(ctx, v))
+	}
+	return err
 }

@@ -2,81 +2,123 @@ package gate
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
+// mergeStatePauses are the waits between looks at a merge state that may only be lagging.
+var mergeStatePauses = []time.Duration{time.Second, 2 * time.Second}
+
 func baseMoved() merging {
 	m := notMerged(report.MergeWaiting, "the base has moved since it was judged; a later event or sweep will judge the new merge result")
-	m.baseMoved = true
+	m.outdated = true
 	return m
+}
+
+// heldByRules applies the branch's rules about reviews and being up to date. GitHub
+// does not apply them to a token that may bypass them, and the gate never uses that right.
+func (r *pullRun) heldByRules(ctx context.Context, rules ghclient.Rules) (*report.Merge, error) {
+	reviews, err := r.writersReviews(ctx, r.pull)
+	if err != nil {
+		return nil, err
+	}
+	approvals := 0
+	for _, review := range standing.LatestReviews(reviews) {
+		stale := review.CommitSHA != r.change.Head || !review.SubmittedAt.After(r.pull.ForcePushedAt)
+		if review.State == ghclient.ReviewApproved && (!stale || !rules.DismissesStaleApprovals) {
+			approvals++
+		}
+	}
+	switch {
+	case approvals < rules.RequiredApprovals:
+		return waitingFor("the %s that the branch's rules require; it has %d", report.Count(rules.RequiredApprovals, "approval"), approvals), nil
+	case r.pull.ReviewDecision == ghclient.ReviewDecisionRequired, r.pull.ReviewDecision == ghclient.ReviewDecisionChangesRequested:
+		return waitingFor("an approval that the branch's rules require"), nil
+	case !rules.Strict || r.pull.QueueEnabled:
+		return nil, nil
+	}
+	upToDate, err := r.judge.Repo.IsAncestor(ctx, r.change.BaseTip, r.change.Head)
+	if err != nil || upToDate {
+		return nil, err
+	}
+	return r.behind(), nil
+}
+
+func (r *pullRun) behind() *report.Merge {
+	return waitingFor("its branch to be updated: it is behind %s, whose rules forbid that", r.change.Base)
+}
+
+// heldByMergeState asks GitHub about the rules that the gate cannot read or apply, such as classic protection.
+func (r *pullRun) heldByMergeState(ctx context.Context) (*report.Merge, error) {
+	state, err := r.github.MergeState(ctx, r.repo, r.pull.Number)
+	for _, pause := range mergeStatePauses {
+		if err != nil || state != ghclient.MergeStateBlocked && state != ghclient.MergeStateUnknown {
+			break
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+		state, err = r.github.MergeState(ctx, r.repo, r.pull.Number)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch state {
+	case ghclient.MergeStateClean, ghclient.MergeStateUnstable, ghclient.MergeStateHasHooks:
+		return nil, nil
+	case ghclient.MergeStateBehind:
+		return r.behind(), nil
+	case ghclient.MergeStateDirty:
+		return waitingFor("its conflicts with %s to be resolved", r.change.Base), nil
+	case ghclient.MergeStateBlocked:
+		return waitingFor("a rule of %s to be met; GitHub's merge box says which, and the gate bypasses none", r.change.Base), nil
+	default:
+		return notReady(), nil
+	}
+}
+
+func notReady() *report.Merge {
+	return waitingFor("GitHub to work out whether it can merge; a later event or sweep will finish the merge")
 }
 
 // mergeDirectly merges where there is no queue, provided that what lands is what was judged.
 func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decision) merging {
-	method := r.judge.Config.CI.MergeMethod
-	if method == "" {
-		return notMerged(report.MergeNone, "the base branch has no merge queue, and merge_method is not set in [ci]")
+	judgedOnAnother := func(tip string) bool {
+		return slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Baseline != tip })
 	}
-	if err := r.requiredChecks(ctx); err != nil {
-		return r.refusal(err)
-	}
-	if r.Turn != nil {
-		end, err := r.Turn(ctx, r.change.Base)
-		if err != nil {
-			return r.mergeFailed(err)
-		}
-		defer end()
+	if held, err := r.heldByMergeState(ctx); held != nil || err != nil {
+		return r.heldOrFailed(held, err)
 	}
 	tips, err := r.tips(ctx, r.change.Base)
 	if err != nil {
 		return r.mergeFailed(err)
 	}
-	if slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Baseline != tips[r.change.Base] }) {
+	if judgedOnAnother(tips[r.change.Base]) {
 		return baseMoved()
 	}
-	commit, err := r.github.Merge(ctx, r.repo, r.pull.Number, r.change.Head, ghclient.MergeMethod(method))
+	commit, err := r.github.Merge(ctx, r.repo, r.pull.Number, r.change.Head, ghclient.MergeMethod(r.judge.Config.CI.MergeMethod))
 	if err != nil {
 		return r.refusal(err)
 	}
-	return merging{Merge: report.Merge{Action: report.MergeMerged, Reason: "it was merged as " + report.Short(commit)}}
+	m := merging{Merge: report.Merge{Action: report.MergeMerged, Reason: "it was merged as " + report.Short(commit)}}
+	m.landedOtherwise = !r.landedAsJudged(ctx, commit, decisions)
+	if r.pull.Viewer == workflowLogin {
+		m.warnings = []string{"a merge by the workflow's own token starts no push workflow, so nothing deploys; use an App's token"}
+	}
+	return m
 }
 
-// requiredChecks applies the branch's required checks itself, because GitHub
-// does not for a token that may bypass them.
-func (r *pullRun) requiredChecks(ctx context.Context) error {
-	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
-	if err != nil || len(rules.RequiredChecks) == 0 {
-		return err
+// landedAsJudged looks for a push in the instant before the merge, which GitHub cannot make conditional on the base.
+func (r *pullRun) landedAsJudged(ctx context.Context, commit string, decisions []*ledger.Decision) bool {
+	if r.judge.Fetch(ctx, commit) != nil {
+		return false
 	}
-	statuses, err := r.github.Statuses(ctx, r.repo, r.change.Head)
-	if err != nil {
-		return err
-	}
-	var runs []ghclient.CheckRun
-	// Reading check runs takes a permission of its own, so it is done only if needed.
-	if slices.ContainsFunc(rules.RequiredChecks, func(c ghclient.RequiredCheck) bool { return statuses.Count(c.Context) == 0 }) {
-		if runs, err = r.github.CheckRuns(ctx, r.repo, r.change.Head); err != nil {
-			return err
-		}
-	}
-	var pending error
-	for _, check := range rules.RequiredChecks {
-		status, posted := statuses.Latest(check.Context)
-		i := slices.IndexFunc(runs, func(run ghclient.CheckRun) bool {
-			return run.Name == check.Context && (check.AppID == 0 || run.AppID == check.AppID)
-		})
-		switch {
-		case posted && status.State == ghclient.StatusSuccess, !posted && i >= 0 && runs[i].Passed():
-		case posted && status.State != ghclient.StatusPending, !posted && i >= 0 && runs[i].Completed:
-			return fmt.Errorf("%s: %w", check.Context, ghclient.ErrChecksFailing)
-		default:
-			pending = ghclient.ErrChecksPending
-		}
-	}
-	return pending
+	tree, err := r.judge.Repo.TreeOf(ctx, commit)
+	return err == nil && !slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Tree != tree })
 }

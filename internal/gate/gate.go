@@ -7,10 +7,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -19,8 +22,13 @@ import (
 
 // Options are a run's flags.
 type Options struct {
-	Service    string
-	ControlRef string
+	// Service is empty for the config's default_service or, if it has none, for every service.
+	Service string
+	// EveryService makes an empty Service mean them all, whatever the default.
+	EveryService bool
+	ControlRef   string
+	// Job is the job that this run is in, which a merge must not wait for.
+	Job hold.Job
 	// SHA is the head to judge, if not the pull request's present one.
 	SHA    string
 	DryRun bool
@@ -47,16 +55,29 @@ type Options struct {
 // Gate guards one repository from a clone of it. It is not for concurrent use.
 type Gate struct {
 	Options
-	workspace *judge.Workspace
-	github    *ghclient.Client
-	repo      ghclient.Repo
-	writers   map[string]bool
+	workspace    *judge.Workspace
+	github       *ghclient.Client
+	repo         ghclient.Repo
+	writers      map[string]bool
+	contributors map[pullHead][]string
 }
 
-// New returns a gate whose git commands use the client's token.
+// New returns a gate whose git commands use the client's token. It goes by GitHub's
+// clock, since it compares its own records with the times that GitHub gives.
 func New(workspace judge.Workspace, github *ghclient.Client, repo ghclient.Repo, options Options) *Gate {
+	local := workspace.Now
+	workspace.Now = func() time.Time {
+		if now := github.Now(time.Now()); github.KnowsTime() && now.Sub(local()).Abs() > 3*time.Second {
+			return now
+		}
+		return local()
+	}
 	workspace.Credentials = GitCredentials(github, repo)
-	return &Gate{Options: options, workspace: &workspace, github: github, repo: repo, writers: map[string]bool{}}
+	workspace.TokenIsYoung = func() bool { return github.TokenIsYoung(repo) }
+	return &Gate{
+		Options: options, workspace: &workspace, github: github, repo: repo,
+		writers: map[string]bool{}, contributors: map[pullHead][]string{},
+	}
 }
 
 // GitCredentials returns what lets git reach a repository with the client's token.
@@ -80,12 +101,45 @@ type Session struct {
 
 // Open loads the rules as they are now, and fetches the given refs with them.
 func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
+	if g.workspace.RepositoryID == 0 {
+		repository, err := g.github.Repository(ctx, g.repo)
+		if err != nil {
+			return nil, err
+		}
+		g.follow(repository)
+	}
 	j, listed, err := g.workspace.Current(ctx, g.ControlRef, refs...)
 	if err != nil {
 		return nil, err
 	}
-	services, err := j.Services(g.Service)
-	return &Session{Gate: g, judge: j, services: services, refs: listed}, err
+	s := &Session{Gate: g, judge: j, refs: listed}
+	if s.services, err = j.Services(g.Service); err == nil && g.Service == "" && g.EveryService {
+		s.services = s.allServices()
+	}
+	return s, err
+}
+
+// follow takes the repository's present name, and the id that its ledger is bound to.
+func (g *Gate) follow(repository ghclient.Repository) {
+	g.repo, g.workspace.RepositoryID = repository.Repo, repository.ID
+}
+
+// allServices returns every service of the config, or the stand-in if it names none.
+func (s *Session) allServices() (all []config.Service) {
+	for _, name := range s.judge.Config.ServiceNames() {
+		if service, err := s.judge.Config.Service(name); err == nil {
+			all = append(all, service)
+		}
+	}
+	if len(all) == 0 {
+		return s.services
+	}
+	return all
+}
+
+// judges reports whether the service is among those that this run gives verdicts for.
+func (s *Session) judges(service config.Service) bool {
+	return slices.ContainsFunc(s.services, func(own config.Service) bool { return own.Name == service.Name })
 }
 
 func (s *Session) comments() bool { return flagOr(s.Comment, s.judge.Config.CI.Comment) }

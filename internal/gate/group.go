@@ -161,11 +161,14 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 		if pull.HeadSHA != entry.PullHeadSHA || pull.BaseBranch != r.change.Base || pull.State != ghclient.PullOpen {
 			return m, fmt.Errorf("#%d has changed since it was queued", entry.Number)
 		}
+		if err := r.checkQueued(ctx, entry, pull); err != nil {
+			return m, err
+		}
 		own := judge.Change{Head: pull.HeadSHA, Base: r.change.Base, BaseTip: r.change.BaseTip}
 		if !r.judge.Affects(ctx, service, own) {
 			continue
 		}
-		now, err := r.standingOf(ctx, view, service, pull, pull.HeadSHA, r.change.Base)
+		now, err := r.standingOf(ctx, view, service, pull, own)
 		switch {
 		case err != nil:
 			return m, err
@@ -173,12 +176,31 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 			return m, fmt.Errorf("#%d is neither allowed nor approved any more", entry.Number)
 		case now.State == standing.Resolved:
 			m.resolution = now.Resolution
-			if err := m.accepted.Add(ctx, view, service.Name, now.Decision); err != nil {
+			if err := m.accepted.Add(ctx, view, service.Name, now.Decision.Recorded); err != nil {
 				return m, err
 			}
 		default:
 			m.anyAllowed = true
+			m.accepted.AddAllowed()
 		}
 	}
 	return m, nil
+}
+
+// checkQueued returns an error if the gate queued a member, and would not merge it now.
+func (r *groupRun) checkQueued(ctx context.Context, entry ghclient.QueueEntry, pull ghclient.Pull) error {
+	held, err := r.heldInQueue(ctx, pull)
+	switch {
+	case err != nil:
+		return err
+	case held != nil:
+		return fmt.Errorf("#%d is held: %s", entry.Number, held.Reason)
+	case !queuedByGate(pull) || entry.GroupHeadSHA == "" || entry.GroupBaseSHA == "":
+		return nil
+	}
+	paths, err := r.judge.Repo.ChangedPaths(ctx, entry.GroupBaseSHA, entry.GroupHeadSHA)
+	if err == nil && len(paths) == 0 {
+		return fmt.Errorf("#%d changes nothing after what is ahead of it", entry.Number)
+	}
+	return err
 }

@@ -1,20 +1,23 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 const (
-	// maxRejudgings bounds how often one run chases a base that keeps moving.
+	// maxRejudgings bounds how often one run chases a base or rules that keep moving.
 	maxRejudgings = 2
 	// workflowLogin is who a workflow's own token acts as.
 	workflowLogin = "github-actions[bot]"
@@ -24,8 +27,10 @@ const (
 type merging struct {
 	report.Merge
 	warnings []string
-	// baseMoved means that the merge result would be one that nobody judged.
-	baseMoved bool
+	// outdated means that a verdict of this run must be given again first: the base, the rules or the facts have moved.
+	outdated bool
+	// landedOtherwise means that it was merged, and the tree that landed may not be the judged one.
+	landedOtherwise bool
 	// err is GitHub or git failing, as opposed to saying no.
 	err error
 }
@@ -40,15 +45,25 @@ func (r *pullRun) mergeFailed(err error) merging {
 	return m
 }
 
-// mergeAfter merges if the verdicts permit it. It judges again, and replaces
-// them, when a direct merge finds that the base has moved.
+func (r *pullRun) heldOrFailed(held *report.Merge, err error) merging {
+	if err != nil {
+		return r.mergeFailed(err)
+	}
+	return merging{Merge: *held}
+}
+
+// mergeAfter merges if the verdicts permit it. It judges again, and replaces them, when they prove to be outdated.
 func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, trouble error) merging {
 	for round := 0; ; round++ {
 		switch {
 		case !r.merges():
 			return notMerged(report.MergeNone, "merging was not asked for")
 		case slices.ContainsFunc(*verdicts, func(v report.Verdict) bool { return !v.Green() }):
-			return notMerged(report.MergeNone, "merging needs ALLOW from every affected service")
+			m := notMerged(report.MergeNone, "merging needs ALLOW from every affected service%s", objections(*verdicts))
+			if round > 0 {
+				m.err = trouble
+			}
+			return m
 		case r.DryRun:
 			return notMerged(report.MergeNone, "a dry run merges nothing")
 		case trouble != nil:
@@ -59,51 +74,80 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 			return m
 		}
 		m := r.merge(ctx, *verdicts)
-		if !m.baseMoved || round == maxRejudgings || r.EvidenceDir != "" {
+		if !m.outdated || round == maxRejudgings || r.EvidenceDir != "" {
 			return m
 		}
-		moved, err := r.followBase(ctx)
-		if err != nil {
+		if err := r.followBase(ctx); err != nil {
 			return r.mergeFailed(err)
 		}
-		if !moved {
-			return m // it is another job's verdict that is behind
-		}
 		var again []report.Verdict
-		if again, trouble = r.judgeAll(ctx); len(again) > 0 {
+		if again, trouble = r.judgeAll(ctx, r.services); len(again) > 0 {
 			*verdicts = again
 		}
 	}
 }
 
-// followBase moves the run to the present rules and base, and reports whether the base had moved.
-func (r *pullRun) followBase(ctx context.Context) (bool, error) {
+// objections names each verdict that is not ALLOW, with its first reason.
+func objections(verdicts []report.Verdict) (text string) {
+	for _, v := range verdicts {
+		if !v.Green() && len(v.Decision.Reasons) > 0 {
+			text += fmt.Sprintf("; %s gives %s (%s)", cmp.Or(v.Result.Service, "the gate"), v.Decision.Verdict, v.Decision.Reasons[0].Code)
+		}
+	}
+	return text
+}
+
+// followBase moves the run to the present rules and base.
+func (r *pullRun) followBase(ctx context.Context) error {
 	s, err := r.Open(ctx, judge.BranchRef(r.change.Base))
 	if err != nil {
-		return false, err
+		return err
+	}
+	if s.judge.Commit != r.judge.Commit {
+		r.Session = s
 	}
 	tip := s.refs.Commits[judge.BranchRef(r.change.Base)]
-	moved := tip != r.change.BaseTip
-	r.Session, r.change.BaseTip = s, tip
-	return moved, s.judge.Fetch(ctx, tip)
+	if tip == "" {
+		return fmt.Errorf("the base branch %s does not exist", r.change.Base)
+	}
+	r.change.BaseTip = tip
+	return r.judge.Fetch(ctx, tip)
 }
 
 // merge enqueues or merges the judged head, if everything read afresh still allows it.
 func (r *pullRun) merge(ctx context.Context, verdicts []report.Verdict) merging {
 	r.announce(ctx, verdicts)
-	view, err := r.judge.Sync(ctx)
-	if err == nil {
-		err = r.reread(ctx)
+	if r.Turn != nil && !r.pull.QueueEnabled {
+		end, err := r.Turn(ctx, r.change.Base)
+		if err != nil {
+			return r.mergeFailed(err)
+		}
+		defer end()
 	}
+	view, err := r.catchUp(ctx)
 	if err != nil {
 		return r.mergeFailed(err)
 	}
-	if m, settled := r.pullForbids(ctx); settled {
+	if held, err := r.heldByPull(ctx); held != nil || err != nil {
+		return r.heldOrFailed(held, err)
+	}
+	allowed, m := r.allowances(ctx, view)
+	if allowed == nil {
 		return m
 	}
-	decisions, m := r.allowances(ctx, view)
-	if decisions == nil {
-		return m
+	if r.pull.InQueue {
+		return r.enqueue(ctx, view)
+	}
+	if held, err := r.heldByRepository(ctx); held != nil || err != nil {
+		return r.heldOrFailed(held, err)
+	}
+	// Only a pull request that waits for nothing else is worth a new eval.
+	var decisions []*ledger.Decision
+	for _, a := range allowed {
+		if m, stale := r.staleness(ctx, view, a); stale {
+			return m
+		}
+		decisions = append(decisions, a.decision)
 	}
 	if r.pull.QueueEnabled {
 		return r.enqueue(ctx, view)
@@ -111,122 +155,155 @@ func (r *pullRun) merge(ctx context.Context, verdicts []report.Verdict) merging 
 	return r.mergeDirectly(ctx, decisions)
 }
 
-// pullForbids returns what the pull request's own state says, if that settles the matter.
-func (r *pullRun) pullForbids(ctx context.Context) (merging, bool) {
+// catchUp reads again all that a merge rests on, as an eval or a sweep can be long. It returns the ledger.
+func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
+	view, err := r.judge.Sync(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// An earlier merge that went wrong must cost its trust first.
+	judgedLandings, err := r.judge.JudgeLandings(ctx, view, r.allServices())
+	if err != nil {
+		return nil, err
+	}
+	clear(r.writers)
+	if err := errors.Join(r.followBase(ctx), r.reread(ctx)); err != nil {
+		return nil, err
+	}
+	if !judgedLandings && len(r.unanswered()) == 0 {
+		return view, nil
+	}
+	if err := r.obey(ctx); err != nil {
+		return nil, err
+	}
+	return r.judge.Sync(ctx)
+}
+
+// heldByPull returns what the pull request's own state says against merging, or nil.
+func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
 	pull := r.pull
 	switch {
 	case pull.HeadSHA != r.change.Head:
-		return notMerged(report.MergeNone, "the head has moved to %s", report.Short(pull.HeadSHA)), true
+		return notMerging("the head has moved to %s", report.Short(pull.HeadSHA)), nil
 	case pull.BaseBranch != r.change.Base:
-		return notMerged(report.MergeNone, "the base has changed"), true
+		return notMerging("the base has changed"), nil
 	case pull.State == ghclient.PullMerged:
-		return notMerged(report.MergeNone, "it has already been merged"), true
+		return notMerging("it has already been merged"), nil
 	case pull.State != ghclient.PullOpen:
-		return notMerged(report.MergeNone, "it has been closed"), true
-	case pull.Draft:
-		return notMerged(report.MergeNone, "it is a draft"), true
-	}
-	// Anyone with write access can stop a merge, approver or not.
-	var reviews []ghclient.Review
-	for _, review := range pull.Reviews {
-		if review.Author.IsBot || review.State == ghclient.ReviewCommented {
-			continue
-		}
-		writes, err := r.canWrite(ctx, review.Author.Login)
-		if err != nil {
-			return r.mergeFailed(err), true
-		}
-		if writes {
-			reviews = append(reviews, review)
-		}
-	}
-	if login, objected := standing.Objector(reviews); objected {
-		return notMerged(report.MergeNone, "%s has asked for changes", login), true
+		return notMerging("it has been closed"), nil
+	case r.judge.Unconfigured != nil || !r.merges():
+		return notMerging("the rules have changed, and no longer ask for a merge"), nil
 	}
 	if n := len(pull.QueueEvents); n > 0 && !pull.InQueue {
 		if last := pull.QueueEvents[n-1]; last.Action == ghclient.QueueRemoved && !last.Actor.IsBot {
-			return notMerged(report.MergeNone, "a person took it out of the queue, so only a person puts it back"), true
+			return notMerging("a person took it out of the queue, so only a person puts it back"), nil
 		}
 	}
-	return merging{}, false
+	return r.heldByPeople(ctx, pull)
 }
 
-// allowances returns the ALLOW of every service that the change affects, in this
-// run or another. If one is lacking it returns nil, and why.
-func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]*ledger.Decision, merging) {
+// heldByRepository returns what the base branch, its rules or other checks say against merging, or nil.
+func (r *pullRun) heldByRepository(ctx context.Context) (*report.Merge, error) {
+	if !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod == "" {
+		return notMerging("the base branch has no merge queue, and merge_method is not set in [ci]"), nil
+	}
+	if empty, err := r.judge.ChangesNothing(ctx, r.change); empty || err != nil {
+		return notMerging("it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it", r.change.Base), err
+	}
+	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := r.checksNotPassed(ctx, r.pull, rules.RequiredChecks)
+	if held := heldByChecks(checks); held != nil || err != nil {
+		return held, err
+	}
+	return r.heldByRules(ctx, rules)
+}
+
+// allowance is one service's ALLOW.
+type allowance struct {
+	service  config.Service
+	decision *ledger.Decision
+}
+
+// allowances decides again for every service that the change affects, whether it was
+// judged in this run or another. If one does not allow it, it returns nil, and why.
+func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowance, merging) {
 	siblings, err := r.siblings(ctx)
 	if err != nil {
 		return nil, r.mergeFailed(err)
 	}
-	var decisions []*ledger.Decision
-	for _, name := range r.judge.Config.ServiceNames() {
-		service, err := r.judge.Config.Service(name)
-		if err != nil {
-			return nil, r.mergeFailed(err)
-		}
+	var allowed []allowance
+	for _, service := range r.allServices() {
 		if !r.judge.Affects(ctx, service, r.change) {
 			continue
 		}
-		now, err := r.strictest(ctx, view, service, siblings)
-		switch {
-		case err != nil:
-			return nil, r.mergeFailed(err)
-		case now.State == standing.Unjudged:
-			return nil, notMerged(report.MergeWaiting, "it is waiting for the verdict of %s", name)
-		case now.State != standing.Allowed:
-			return nil, notMerged(report.MergeNone, "%s does not allow it (%s)", name, now.Description)
-		}
-		decisions = append(decisions, now.Decision)
-	}
-	return decisions, notMerged(report.MergeNone, "it affects no service, so nothing has allowed it")
-}
-
-func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
-	m := merging{Merge: report.Merge{Action: report.MergeEnqueued, Reason: "it was added to the merge queue"}}
-	if r.pull.Viewer == workflowLogin {
-		m.warnings = []string{"the workflow's own token starts no merge_group run, so the queue will time out; use an App's token"}
-	}
-	if r.pull.InQueue {
-		return m
-	}
-	ejections, err := r.ejections(ctx, view)
-	if err != nil {
-		return r.mergeFailed(err)
-	}
-	if ejections > 1 {
-		return notMerged(report.MergeNone, "this head has failed in the queue twice; push a fix, or enqueue it by hand")
-	}
-	if err := r.github.Enqueue(ctx, r.repo, r.pull.PullSummary, r.change.Head); err != nil {
-		return r.refusal(err)
-	}
-	return m
-}
-
-// ejections counts how often the queue has thrown the pull request out since this head was first judged.
-func (r *pullRun) ejections(ctx context.Context, view *ledger.View) (int, error) {
-	most := 0
-	for _, name := range r.judge.Config.ServiceNames() {
-		entries, err := view.Pull(ctx, name, r.pull.Number)
+		own, worst, err := r.standings(ctx, view, service, siblings)
 		if err != nil {
-			return 0, err
+			return nil, r.mergeFailed(err)
 		}
-		first := slices.IndexFunc(entries, func(e ledger.Entry) bool { return e.Decision != nil && e.Decision.Head == r.change.Head })
-		count := 0
-		for _, event := range r.pull.QueueEvents {
-			if first >= 0 && event.Action == ghclient.QueueRemoved && event.Actor.Login != r.pull.Viewer && event.At.Unix() >= entries[first].Time.Unix() {
-				count++
-			}
+		if worst.State == standing.Allowed {
+			allowed = append(allowed, allowance{service, own.Decision.Recorded})
+			continue
 		}
-		most = max(most, count)
+		m := notMerged(report.MergeNone, "%s does not allow it (%s)", service.Name, worst.Description)
+		if worst.State == standing.Unjudged {
+			m = notMerged(report.MergeWaiting, "it is waiting for the verdict of %s", service.Name)
+		}
+		switch d := own.Decision; {
+		case d == nil || !r.judges(service):
+		case d.Recorded.Verdict == ledger.Allow && !d.Today.Green():
+			m.outdated = true
+		case d.Override != nil:
+			_, m.err = r.settle(ctx, service, view) // it may just have been recorded
+		}
+		return nil, m
 	}
-	return most, nil
+	return allowed, notMerged(report.MergeNone, "it affects no service, so nothing has allowed it")
+}
+
+// staleness says why an ALLOW's eval is not of what would land, or not under today's scenarios and settings.
+func (r *pullRun) staleness(ctx context.Context, view *ledger.View, a allowance) (m merging, stale bool) {
+	if !r.pull.QueueEnabled && a.decision.Baseline != r.change.BaseTip {
+		m = baseMoved()
+	} else if outdated, err := r.judge.EvalOutdated(ctx, view, a.service, r.change, a.decision); err != nil {
+		return r.mergeFailed(err), true
+	} else if outdated {
+		m = notMerged(report.MergeWaiting, "the scenarios or settings of %s have changed since it was judged; a later event or sweep will judge it again", a.service.Name)
+	} else {
+		return m, false
+	}
+	m.outdated = r.judges(a.service)
+	return m, true
+}
+
+// afterMerge judges what landed, if that is not what was judged.
+func (r *pullRun) afterMerge(ctx context.Context, m merging) error {
+	if !m.landedOtherwise {
+		return nil
+	}
+	s, err := r.Open(ctx)
+	if err == nil {
+		err = s.RecordOutcomes(ctx, nil)
+	}
+	if err != nil {
+		return hint.With(fmt.Errorf("%s was merged, and what landed was not checked: %w", r.change.Name, err), "run sigil-ci sweep")
+	}
+	return nil
 }
 
 // refusal sorts GitHub's no into waiting, giving up and failing.
 func (r *pullRun) refusal(err error) merging {
 	switch {
 	case errors.Is(err, ghclient.ErrChecksPending):
-		return notMerged(report.MergeWaiting, "it is waiting for other checks; a later event or sweep will finish the merge")
+		return merging{Merge: *waitingFor("other checks (%v); a later event or sweep will finish the merge", err)}
+	case errors.Is(err, ghclient.ErrNotReady):
+		return merging{Merge: *notReady()}
+	case errors.Is(err, ghclient.ErrBehind):
+		return merging{Merge: *r.behind()}
+	case errors.Is(err, ghclient.ErrStacked):
+		return notMerged(report.MergeNone, "it is part of a stack, and merging it would also land the pull requests below; a person must merge it")
 	case errors.Is(err, ghclient.ErrBaseMoved):
 		return baseMoved()
 	case errors.Is(err, ghclient.ErrHeadMoved):

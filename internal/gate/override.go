@@ -39,24 +39,28 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 	if sat.PR == 0 {
 		return Overridden{}, hint.With(fmt.Errorf("eval %s is a merge group's", c.EvalID), "override the eval of the pull request that is in the group")
 	}
-	service, err := s.judge.Config.Service(sat.Service)
-	if err != nil {
-		return Overridden{}, err
-	}
 	pull, err := g.readOpenPull(ctx, sat.PR)
 	if err != nil {
 		return Overridden{}, err
 	}
-	r := s.runOn(pull)
+	if s, err = g.Open(ctx, judge.PullRef(pull.Number), judge.BranchRef(pull.BaseBranch)); err != nil {
+		return Overridden{}, err
+	}
+	service, err := s.judge.Config.Service(sat.Service)
+	if err != nil {
+		return Overridden{}, err
+	}
+	r, err := s.begin(ctx, pull)
+	if err != nil {
+		return Overridden{}, err
+	}
 	person := ghclient.Actor{Login: pull.Viewer, IsBot: strings.HasSuffix(pull.Viewer, "[bot]")}
-	if err = r.checkApprover(ctx, person); err == nil {
-		_, view, err = r.record(ctx, order{Command: c, by: person, at: s.judge.Now()}, nil)
+	o := order{commands: []command.Command{c}, by: person, at: s.judge.Now()}
+	if err = r.checkApprover(ctx, o); err == nil {
+		_, view, err = r.record(ctx, o, nil)
 	}
 	if _, refused := errors.AsType[refusal](err); refused {
 		return Overridden{}, fmt.Errorf("the override by %s changed nothing: %w", person.Login, err)
-	}
-	if err == nil {
-		r.board, err = s.boardOf(ctx, pull.HeadSHA)
 	}
 	if err != nil {
 		return Overridden{}, err

@@ -3,10 +3,13 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
 )
 
 // whyNotApprover says why somebody's word does not count on a pull request, or "" if it does.
@@ -56,4 +59,29 @@ func (s *Session) approversReviews(ctx context.Context, pull ghclient.PullSummar
 		}
 	}
 	return reviews, nil
+}
+
+// whyUntrusted says why a pull request's author may not get ALLOW from a service, or "" if they may.
+func (s *Session) whyUntrusted(ctx context.Context, service config.Service, pull ghclient.PullSummary) (string, error) {
+	author, listed := pull.Author, service.Policy.AutoAuthors
+	switch {
+	case service.Policy.Mode != decide.ModeAuto:
+		return "", nil // nobody gets ALLOW, so GitHub need not be asked
+	case author.Login == "":
+		return "its author's account has been deleted", nil
+	case slices.ContainsFunc(listed, func(login config.Login) bool { return login.Is(author.Login) }):
+		return "", nil
+	case len(listed) > 0:
+		return fmt.Sprintf("its author, %s, is not listed in auto_authors", author.Login), nil
+	case author.IsBot && pull.FromFork:
+		// Only a branch of this repository shows that an App is installed here.
+		return fmt.Sprintf("its author, %s, is an App that works from a fork", author.Login), nil
+	case author.IsBot:
+		return "", nil
+	}
+	writes, err := s.canWrite(ctx, author.Login)
+	if !writes {
+		return fmt.Sprintf("its author, %s, is not known to have write access", author.Login), err
+	}
+	return "", nil
 }

@@ -64,7 +64,7 @@ func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledg
 		if err = r.reread(ctx); err != nil {
 			break
 		}
-		if now, err = r.strictest(ctx, view, service, siblings); err != nil {
+		if _, now, err = r.standings(ctx, view, service, siblings); err != nil {
 			break
 		}
 		var wrote bool
@@ -94,7 +94,7 @@ func (r *pullRun) statusFor(service config.Service, now standing.Standing) Shown
 		status.State = ghclient.StatusSuccess
 	}
 	if now.Decision != nil {
-		status.TargetURL = r.link(report.Verdict{ReportURL: r.reportURL(service.Name, now.Decision.EvalID)})
+		status.TargetURL = r.link(report.Verdict{ReportURL: r.reportURL(service.Name, now.Decision.Recorded.EvalID)})
 	}
 	return status
 }
@@ -113,19 +113,22 @@ func (r *pullRun) siblings(ctx context.Context) (numbers []int, err error) {
 	return numbers, err
 }
 
-// strictest returns the standing that the commit shows: the worst among the
-// pull requests that share it, and the oldest one's among equals.
-func (r *pullRun) strictest(ctx context.Context, view *ledger.View, service config.Service, siblings []int) (worst standing.Standing, err error) {
+// standings returns the pull request's own standing, and the one that its commit shows:
+// the worst among the pull requests that share it, and the oldest one's among equals.
+func (r *pullRun) standings(ctx context.Context, view *ledger.View, service config.Service, siblings []int) (own, worst standing.Standing, err error) {
 	for _, number := range slices.Sorted(slices.Values(append([]int{r.pull.Number}, siblings...))) {
 		pull := r.pull
 		if number != pull.Number {
 			if pull, err = r.ReadPull(ctx, number); err != nil {
-				return worst, err
+				return own, worst, err
 			}
 		}
-		one, err := r.standingOf(ctx, view, service, pull, r.change.Head, r.change.Base)
+		one, err := r.standingOf(ctx, view, service, pull, r.change)
 		if err != nil {
-			return worst, err
+			return own, worst, err
+		}
+		if number == r.pull.Number {
+			own = one
 		}
 		if one.State == standing.Unjudged {
 			one.Description = fmt.Sprintf("sigil: REVIEW — #%d has this head too, and has not been judged", number)
@@ -134,26 +137,28 @@ func (r *pullRun) strictest(ctx context.Context, view *ledger.View, service conf
 			worst = one
 		}
 	}
-	return worst, nil
+	return own, worst, nil
 }
 
-func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.Pull, head, base string) (standing.Standing, error) {
-	facts := standing.Facts{
-		Head: head, Base: base, BaseGated: slices.Contains(s.judge.GatedBranches(), base), Labels: pull.Labels, Retargeted: pull.RetargetedAt,
-		Policy: service.DecidePolicy, ApprovalResolves: s.judge.Config.CI.ApprovalResolvesReview, Now: s.judge.Now(),
+// standingOf decides again on the commits that on gives, and adds what people have said.
+func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.Pull, on judge.Change) (standing.Standing, error) {
+	change, err := s.changeOf(ctx, service, pull.PullSummary, on)
+	if err != nil {
+		return standing.Standing{}, err
 	}
-	var err error
-	if facts.Entries, err = view.Pull(ctx, service.Name, pull.Number); err != nil {
+	facts := standing.Facts{Retargeted: pull.RetargetedAt, ForcePushed: pull.ForcePushedAt, ApprovalResolves: s.judge.Config.CI.ApprovalResolvesReview}
+	if facts.Decision, err = s.judge.DecideAgain(ctx, view, service, change); err != nil {
 		return standing.Standing{}, err
 	}
 	if facts.Reviews, err = s.approversReviews(ctx, pull.PullSummary); err != nil {
 		return standing.Standing{}, err
 	}
-	state, err := view.State(ctx, service.Name)
-	if err != nil {
-		return standing.Standing{}, err
+	if slices.ContainsFunc(facts.Reviews, func(r ghclient.Review) bool { return r.State == ghclient.ReviewApproved && r.CommitSHA == on.Head }) {
+		if facts.Contributors, err = s.contributorsTo(ctx, pull, on.Head); err != nil {
+			return standing.Standing{}, err
+		}
 	}
-	authority, err := s.judge.Authority(ctx, view, service)
-	facts.Freeze, facts.Trust = state.Freeze, authority.Trust
+	state, err := view.State(ctx, service.Name)
+	facts.Freeze = state.Freeze
 	return standing.Of(facts), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -47,7 +48,7 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run.judgeAndAct(ctx, run.obey(ctx))
+	return run.judgeAndAct(ctx, run.services, run.obey(ctx))
 }
 
 func (g *Gate) readOpenPull(ctx context.Context, number int) (ghclient.Pull, error) {
@@ -64,23 +65,26 @@ func (g *Gate) ReadPull(ctx context.Context, number int) (ghclient.Pull, error) 
 	if err != nil {
 		return pull, err
 	}
-	g.repo = pull.Repository.Repo
+	g.follow(pull.Repository)
 	return pull, nil
 }
 
 // Name returns what people call a pull request, as in acme/api#42.
 func (g *Gate) Name(number int) string { return fmt.Sprintf("%s#%d", g.repo, number) }
 
-func (s *Session) runOn(pull ghclient.Pull) *pullRun {
-	return &pullRun{Session: s, pull: pull, change: judge.Change{
-		Name: s.Name(pull.Number), PR: pull.Number, Author: pull.Author.Login, Head: pull.HeadSHA,
-		Base: pull.BaseBranch, Labels: pull.Labels, FromFork: pull.FromFork,
-	}}
+// changeOf returns a pull request as a change to be judged by a service. on gives its commits.
+// If the author's access cannot be read, the change still comes back, with the author not trusted.
+func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghclient.PullSummary, on judge.Change) (_ judge.Change, err error) {
+	on.Name, on.PR, on.Author, on.Labels, on.FromFork = s.Name(pull.Number), pull.Number, pull.Author.Login, pull.Labels, pull.FromFork
+	// A direct merge lands the merge result, so that is what must be judged.
+	on.Merged = s.merges() && !pull.QueueEnabled && s.judge.Config.CI.MergeMethod != "" && service.Policy.Mode == decide.ModeAuto
+	on.UntrustedAuthor, err = s.whyUntrusted(ctx, service, pull)
+	return on, err
 }
 
 // begin fetches a pull request's commits and reads its statuses.
 func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
-	r := s.runOn(pull)
+	r := &pullRun{Session: s, pull: pull, change: judge.Change{Name: s.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch}}
 	if _, served := s.refs.Commits[judge.PullRef(pull.Number)]; !served {
 		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
 	}
@@ -112,8 +116,8 @@ func (r *pullRun) useSHA(ctx context.Context) (err error) {
 
 // judgeAndAct judges, publishes, merges and comments. unheard is why a person's
 // command could not be recorded, if one could not.
-func (r *pullRun) judgeAndAct(ctx context.Context, unheard error) ([]report.Verdict, error) {
-	verdicts, err := r.judgeAll(ctx)
+func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, unheard error) ([]report.Verdict, error) {
+	verdicts, err := r.judgeAll(ctx, services)
 	err = errors.Join(unheard, err, r.withdraw(ctx))
 	if len(verdicts) == 0 {
 		return nil, err
@@ -124,17 +128,15 @@ func (r *pullRun) judgeAndAct(ctx context.Context, unheard error) ([]report.Verd
 		verdicts[i].Warnings = append(verdicts[i].Warnings, merge.warnings...)
 		err = errors.Join(err, r.comment(ctx, verdicts[i]))
 	}
-	return verdicts, errors.Join(err, merge.err)
+	return verdicts, errors.Join(err, merge.err, r.afterMerge(ctx, merge))
 }
 
-// judgeAll gives every selected service its verdict and its status.
-func (r *pullRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err error) {
+// judgeAll gives each of the services its verdict and its status.
+func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verdicts []report.Verdict, err error) {
 	defer func() { err = errors.Join(err, r.board.abandon(ctx)) }()
-	// A direct merge lands the merge result, so that is what must be judged.
-	direct := r.merges() && !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod != ""
-	for _, service := range r.services {
-		change := r.change
-		change.Merged = direct && service.Policy.Mode == decide.ModeAuto
+	for _, service := range services {
+		change, accessErr := r.changeOf(ctx, service, r.pull.PullSummary, r.change)
+		err = errors.Join(err, accessErr)
 		change.Fault = cmp.Or(change.Fault, r.faults[service.Name])
 		name := r.contextFor(service, change.Base)
 		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Rule(ctx, judge.Procedure{

@@ -80,27 +80,29 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 		}
 	}
 	m := r.merge(ctx, nil)
-	if m.baseMoved {
-		if _, err := r.followBase(ctx); err != nil {
-			return Refreshed{}, err
-		}
+	if m.outdated {
 		return r.rejudge(ctx, r.services, nil)
 	}
-	if m.err == nil && r.promisesOtherwise(m.Merge) {
-		return r.rejudge(ctx, r.services, nil)
+	if m.err != nil {
+		return Refreshed{Merge: m.Merge}, m.err
 	}
-	return Refreshed{Merge: m.Merge}, m.err
+	for _, warning := range m.warnings {
+		r.judge.Host.Progress("warning: " + warning)
+	}
+	return Refreshed{Merge: m.Merge}, errors.Join(r.commentOnMerge(ctx, view, m), r.afterMerge(ctx, m))
 }
 
-func (r *pullRun) rejudge(ctx context.Context, services []config.Service, trouble error) (Refreshed, error) {
+func (r *pullRun) rejudge(ctx context.Context, due []config.Service, trouble error) (Refreshed, error) {
 	// A sweep can be long, and a verdict must be made under the rules of its own time.
-	if _, err := r.followBase(ctx); err != nil {
-		return Refreshed{}, errors.Join(trouble, err)
+	if r.change.BaseTip != "" {
+		if err := r.followBase(ctx); err != nil {
+			return Refreshed{}, errors.Join(trouble, err)
+		}
 	}
-	r.services = slices.DeleteFunc(slices.Clone(r.services), func(s config.Service) bool {
-		return !slices.ContainsFunc(services, func(due config.Service) bool { return due.Name == s.Name })
+	services := slices.DeleteFunc(slices.Clone(r.services), func(s config.Service) bool {
+		return !slices.ContainsFunc(due, func(d config.Service) bool { return d.Name == s.Name })
 	})
-	verdicts, err := r.judgeAndAct(ctx, trouble)
+	verdicts, err := r.judgeAndAct(ctx, services, trouble)
 	done := Refreshed{Verdicts: verdicts}
 	if len(verdicts) > 0 {
 		done.Merge = verdicts[0].Merge
@@ -135,16 +137,21 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	default:
 		return true, false, nil
 	}
-	now, err := r.standingOf(ctx, view, service, r.pull, r.change.Head, r.change.Base)
+	now, err := r.standingOf(ctx, view, service, r.pull, r.change)
 	if err != nil {
-		return false, false, err
-	}
-	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) ||
-		now.State == standing.Held && judge.WorthRetrying(entries) {
+		// Whatever keeps the decision from being made again, a new verdict either gets past it or says so.
 		return true, false, nil
 	}
+	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) {
+		return true, false, nil
+	}
+	if now.State == standing.Held {
+		if retry, err := r.judge.WorthRetrying(ctx, view, service, r.change, now.Decision.Recorded); retry || err != nil {
+			return retry, false, err
+		}
+	}
 	// A run that died between the status and the comment has left the comment behind.
-	if own, _ := r.ownComment(service.Name); r.comments() && !r.DryRun && !strings.Contains(own.Body, now.Decision.EvalID) {
+	if own, _ := r.ownComment(service.Name); r.comments() && !r.DryRun && !strings.Contains(own.Body, now.Decision.Recorded.EvalID) {
 		return true, false, nil
 	}
 	now, err = r.settle(ctx, service, view)

@@ -16,6 +16,7 @@ const sweepPages = 200
 
 // Survey opens a session over all the open pull requests, and returns them, oldest first.
 func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, error) {
+	g.EveryService = true // a sweep is the last resort of every status
 	pulls, err := g.github.OpenPulls(ctx, g.repo)
 	if err != nil {
 		return nil, nil, err
@@ -37,14 +38,17 @@ func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, er
 	return s, pulls, s.judge.Unconfigured
 }
 
-// RecordOutcomes brings the ledger up to date with what people have done.
+// RecordOutcomes brings the ledger up to date with what people have done, and judges what landed unjudged.
 func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
 	if s.DryRun || s.judge.Unconfigured != nil {
 		return nil
 	}
-	_, err := s.judge.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
+	view, err := s.judge.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
 		return s.observe(ctx, since, sweepPages, open)
 	})
+	if err == nil {
+		_, err = s.judge.JudgeLandings(ctx, view, s.services)
+	}
 	return err
 }
 

@@ -69,13 +69,14 @@ func (r Recorder) Entries(ctx context.Context, view *ledger.View, seen Observed)
 		return nil, err
 	}
 	var entries []ledger.Entry
+	merges := &mergeLog{view: view, service: r.Service}
 	for _, p := range pulls {
 		known, err := view.Pull(ctx, r.Service, p.Number)
 		if err != nil {
 			return nil, err
 		}
 		entries = append(entries, r.objections(p, known)...)
-		ending, found, err := r.ending(ctx, p, known, state, seen)
+		ending, found, err := r.ending(ctx, p, known, state, seen, merges)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +118,8 @@ func (r Recorder) objections(p Pull, known []ledger.Entry) []ledger.Entry {
 
 // ending returns the outcome of a pull request that the gate judged, or that was
 // merged past it.
-func (r Recorder) ending(ctx context.Context, p Pull, known []ledger.Entry, state ledger.State, seen Observed) (ledger.Outcome, bool, error) {
+func (r Recorder) ending(ctx context.Context, p Pull, known []ledger.Entry, state ledger.State, seen Observed,
+	merges *mergeLog) (ledger.Outcome, bool, error) {
 	outcome := ledger.Outcome{Event: p.Ending, At: p.EndedAt, Head: p.Head, Base: p.Base}
 	if p.Ending == "" || recorded(known, func(o ledger.Outcome) bool { return o.Event == p.Ending && o.At.Equal(p.EndedAt) }) {
 		return outcome, false, nil
@@ -134,19 +136,25 @@ func (r Recorder) ending(ctx context.Context, p Pull, known []ledger.Entry, stat
 	if outcome.Landed, err = landedWith(ctx, r.Repo, p.MergeCommit, p.Head); err != nil {
 		return outcome, false, err
 	}
-	if !judged(known, p.Head) && state.Scan != nil {
-		if outcome.Bypassed, err = r.affectedBy(ctx, Landing{Commit: p.MergeCommit, Others: outcome.Landed}); err != nil {
-			return outcome, false, err
-		}
+	span, found, err := SpanOf(ctx, r.Repo, outcome)
+	if err != nil || !found {
+		return outcome, judged(known, ""), err
 	}
-	return outcome, outcome.Bypassed || judged(known, ""), nil
-}
-
-func (r Recorder) affectedBy(ctx context.Context, l Landing) (bool, error) {
-	spans, err := spansOf(ctx, r.Repo, []Landing{l})
-	if err != nil || len(spans) == 0 {
-		return false, err
+	paths, err := r.Repo.ChangedPaths(ctx, span.From, span.To)
+	if err != nil {
+		return outcome, false, err
 	}
-	paths, err := r.Repo.ChangedPaths(ctx, spans[0].From, spans[0].To)
-	return r.Affects(paths), err
+	affected := r.Affects(paths)
+	outcome.Bypassed = affected && !judged(known, p.Head) && state.Scan != nil
+	if !outcome.Bypassed && !judged(known, "") {
+		return outcome, false, nil
+	}
+	if outcome.Empty = len(paths) == 0; outcome.Empty {
+		return outcome, true, nil
+	}
+	if outcome.Empty, err = merges.cameWithAnother(ctx, r.Repo, outcome); err != nil || !affected {
+		return outcome, true, err
+	}
+	outcome.Unjudged, err = merges.unjudged(ctx, r.Repo, outcome, known)
+	return outcome, true, err
 }

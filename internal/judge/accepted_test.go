@@ -2,6 +2,7 @@ package judge
 
 import (
 	"testing"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/result"
@@ -33,17 +34,60 @@ func TestAGroupIsExcusedOnlyWhatWasAccepted(t *testing.T) {
 		"holdouts skipped after a block":     {ledger.Block, resultWith(regressed, ""), resultWith(regressed, ""), true},
 	} {
 		var a Accepted
-		a.add(c.member.Facts(0), c.member.Changes, &ledger.Decision{Verdict: c.verdict})
+		a.add(c.member, &ledger.Decision{Verdict: c.verdict})
 		if beyond := a.Beyond(c.group, decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); (len(beyond) == 0) != c.green {
 			t.Errorf("%s: got %+v", name, beyond)
 		}
 	}
 }
 
+func TestAGapExcusesOnlyItself(t *testing.T) {
+	died := decide.Gap{Code: decide.EvalIncomplete, Cause: "the runner died"}
+	stalled := decide.Gap{Code: decide.EvalIncomplete, Cause: "the holdouts did not all finish"}
+	incomplete := resultWith(decide.Passed, "").WithGap(died)
+	for name, c := range map[string]struct {
+		group       result.Result
+		withAllowed bool
+		green       bool
+	}{
+		"the same gap":                   {incomplete, false, true},
+		"the gap has closed":             {resultWith(decide.Passed, decide.Passed), true, true},
+		"another cause":                  {resultWith(decide.Passed, "").WithGap(stalled), false, false},
+		"the gap hides another member":   {incomplete, true, false},
+		"the same gap, and a regression": {resultWith(decide.Regressed, "").WithGap(died), false, false},
+		"a scenario fails on both sides": {resultWith(decide.AlreadyFailing, decide.Passed), false, false},
+		"a holdout regresses":            {resultWith(decide.Passed, decide.Regressed), false, false},
+	} {
+		var a Accepted
+		a.add(incomplete, &ledger.Decision{Verdict: ledger.Review, Reasons: []ledger.Reason{{Code: "eval_incomplete"}, {Code: "low_satisfaction"}}})
+		if c.withAllowed {
+			a.AddAllowed()
+		}
+		if beyond := a.Beyond(c.group, decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); (len(beyond) == 0) != c.green {
+			t.Errorf("%s: got %+v", name, beyond)
+		}
+	}
+}
+
+func TestRetriesGoOnWithLongerPauses(t *testing.T) {
+	var entries []ledger.Entry
+	start := time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
+	const minute, hour = time.Minute, time.Hour
+	for _, pause := range []time.Duration{0, 0, 15 * minute, 30 * minute, hour, 2 * hour, 4 * hour, 8 * hour, 16 * hour, 24 * hour, 24 * hour} {
+		entries = append(entries, ledger.Entry{Time: start, Eval: &ledger.Eval{Transient: true}})
+		if !retryDue(entries, start.Add(pause)) || pause > 0 && retryDue(entries, start.Add(pause-time.Second)) {
+			t.Errorf("after %d tries the pause is not %s", len(entries), pause)
+		}
+	}
+	if retryDue(append(entries, ledger.Entry{Eval: &ledger.Eval{Complete: true}}), start.Add(48*hour)) {
+		t.Error("a complete eval is retried")
+	}
+}
+
 func TestAnEvalThatGitBrokeIsRetriedAndKeepsARerun(t *testing.T) {
 	entries := []ledger.Entry{{Eval: &ledger.Eval{Failed: true}}, {Override: &ledger.Override{To: ledger.RuleRerun, Head: "head"}}}
 	for _, want := range []bool{true, true, false} {
-		if entries = append(entries, ledger.Entry{Eval: &ledger.Eval{Transient: true}}); WorthRetrying(entries) != want || RerunGranted(entries, "head") != want {
+		if entries = append(entries, ledger.Entry{Eval: &ledger.Eval{Transient: true}}); retryDue(entries, time.Time{}) != want || RerunGranted(entries, "head") != want {
 			t.Errorf("after %d entries, want %v", len(entries), want)
 		}
 	}

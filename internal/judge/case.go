@@ -32,6 +32,8 @@ type Change struct {
 	Base, BaseTip string
 	Labels        []string
 	FromFork      bool
+	// UntrustedAuthor says why the author may not get ALLOW, if they may not.
+	UntrustedAuthor string
 	// Merged asks for the merge result to be judged, whatever the config's subject.
 	Merged bool
 	// Members are the pull requests of a merge group.
@@ -61,6 +63,8 @@ type Case struct {
 	spared  bool
 	// past is true in a backtest, where nobody reviews.
 	past bool
+	// landing is set if the change has been merged already.
+	landing *landing
 }
 
 // Prepare works out what is to be compared with what. Whatever stands in the
@@ -89,12 +93,29 @@ func (j *Judge) newCase(service config.Service, change Change) *Case {
 
 // Affects is Affected without the rest of a case's preparation.
 func (j *Judge) Affects(ctx context.Context, service config.Service, change Change) bool {
-	if len(j.Config.Services[service.Name].Paths) == 0 || change.Fault != nil {
+	if len(j.Config.Services[service.Name].Paths) == 0 {
 		return true
 	}
 	c := j.newCase(service, change)
-	return c.findSides(ctx) != nil || c.Affected()
+	return c.findPaths(ctx) != nil || c.Affected()
 }
+
+// findPaths classifies the changed paths, and asks git only the first time.
+func (c *Case) findPaths(ctx context.Context) error {
+	if c.Fault != nil {
+		return c.Fault
+	}
+	if changed, known := c.answers.paths[c.commits()]; known {
+		c.classify(changed)
+		return nil
+	}
+	if err := c.findSides(ctx); !errors.Is(err, gitrepo.ErrConflict) {
+		return err
+	}
+	return nil
+}
+
+func (c *Case) commits() gitrepo.Span { return gitrepo.Span{From: c.BaseTip, To: c.Head} }
 
 // Affected reports whether the change concerns the service. Not knowing means that it does.
 func (c *Case) Affected() bool { return !c.spared }
@@ -159,7 +180,9 @@ func (c *Case) findSides(ctx context.Context) (err error) {
 			p.Baseline, p.SubjectTree, c.edited, conflict = c.BaseTip, merged, landing, err
 		}
 	}
-	if c.classify(slices.Sorted(maps.Keys(all))); c.spared {
+	c.classify(slices.Sorted(maps.Keys(all)))
+	c.answers.keepPaths(c.commits(), c.changed)
+	if c.spared {
 		return nil
 	}
 	p.BaselineTree, err = repo.TreeOf(ctx, p.Baseline)

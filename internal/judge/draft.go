@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/result"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
@@ -18,12 +19,12 @@ type draft struct {
 	batch    ledger.Batch
 }
 
-// age is how old the outcome counts as. A kept failure never expires, as no new run would replace it.
-func (h *hearing) age() time.Duration {
-	if h.obstacle != nil || h.recalled && h.outcome.Result.Failing() {
+// ageOf is how old a result counts as. A failure never expires, as it is kept and no new run would replace it.
+func (c *Case) ageOf(r result.Result) time.Duration {
+	if c.obstacle != nil || r.Failing() {
 		return 0
 	}
-	return h.Now().Sub(h.outcome.Result.FinishedAt)
+	return c.Now().Sub(r.FinishedAt)
 }
 
 func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
@@ -52,7 +53,7 @@ func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
 		return draft{}, err
 	}
 	out.standing.Recorded, out.standing.Behind = true, h.seen.behind()
-	out.verdict = h.verdict(ctx, r, attempt.age(), out.standing)
+	out.verdict = h.verdict(ctx, r, h.ageOf(attempt.outcome.Result), out.standing)
 	if out.standing.Behind != "" {
 		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.standing.Behind)
 	}
@@ -67,6 +68,11 @@ func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
 	}
 	out.batch, err = attempt.batchFor(out.verdict)
 	out.batch.Entries = slices.Concat(fresh.entries, out.batch.Entries)
+	if err == nil && h.landing != nil {
+		var incident []ledger.Entry
+		incident, err = h.incidentFor(ctx, view.With(fresh.entries...), out.verdict)
+		out.batch.Entries = append(out.batch.Entries, incident...)
+	}
 	return out, err
 }
 
@@ -84,20 +90,17 @@ func (h *hearing) alreadyDecided(d dossier, v report.Verdict) bool {
 	}
 	was, now := latest.Decision, h.decisionEntry(v)
 	return was.EvalID == now.EvalID && was.Head == now.Head && was.Base == now.Base && was.Mode == now.Mode && was.Risk == now.Risk &&
-		was.Baseline == now.Baseline && was.Verdict == now.Verdict && slices.Equal(was.Reasons, now.Reasons)
+		was.Baseline == now.Baseline && was.Landed == now.Landed && was.Verdict == now.Verdict && slices.Equal(was.Reasons, now.Reasons)
 }
 
 func (h *hearing) decisionEntry(v report.Verdict) *ledger.Decision {
-	decision := &ledger.Decision{
+	return &ledger.Decision{
 		EvalID: v.Result.ID, Head: h.Head, Base: h.Base, Control: h.Commit, Author: h.Author,
-		Baseline: h.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt,
+		Baseline: h.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt, Tree: h.provenance.SubjectTree,
 		Verdict: ledger.Verdict(v.Decision.Verdict.String()), Description: v.Description(), Clean: v.Decision.Clean(),
 		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(h.paths.Risk), Members: h.Members,
+		Landed: h.landing != nil, Reasons: storedReasons(v.Decision),
 	}
-	for _, reason := range v.Decision.Reasons {
-		decision.Reasons = append(decision.Reasons, ledger.Reason{Code: string(reason.Code), Verdict: ledger.Verdict(reason.Verdict.String())})
-	}
-	return decision
 }
 
 func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
@@ -110,7 +113,8 @@ func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
 		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
 		SpentAttempt: !h.recalled && (r.Holdouts.Failed() > 0 || unfinished),
 	}
-	_, sat.Transient = errors.AsType[*gitrepo.Error](h.outcome.Fault)
+	_, gitFailed := errors.AsType[*gitrepo.Error](h.outcome.Fault)
+	sat.Transient = (gitFailed || h.outcome.Transient) && !sat.Failed
 	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: h.outcome.Sealed}
 	if r.Holdouts.State != h.outcome.Result.Holdouts.State {
 		files.Sealed = nil // its size would show what was withheld

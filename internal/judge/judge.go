@@ -64,7 +64,8 @@ func (w *Workspace) StateDir(parts ...string) string {
 type Judge struct {
 	*Workspace
 	*Snapshot
-	opened openedLedger
+	opened  openedLedger
+	answers gitAnswers
 }
 
 // Ledger opens the ledger that the config names.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// clockSkew allows for GitHub's clock, and its lists, lagging behind ours.
-	clockSkew = 10 * time.Minute
+	// listLag allows for GitHub's lists lagging behind its clock.
+	listLag = 10 * time.Minute
 	// firstLookBack is how far outcomes are sought for decisions that no scan has followed.
 	firstLookBack = 30 * 24 * time.Hour
 )
@@ -52,8 +52,8 @@ func (j *Judge) observe(ctx context.Context, view *ledger.View, observer Observe
 			return &look{err: err}
 		}
 		from := since
-		if state.Scan != nil {
-			from = state.Scan.Scan.Through
+		if through, ok := j.scannedThrough(state); ok {
+			from = through
 		} else if view.Commit() != "" {
 			from = j.Now().Add(-firstLookBack)
 		}
@@ -61,8 +61,16 @@ func (j *Judge) observe(ctx context.Context, view *ledger.View, observer Observe
 			since = from
 		}
 	}
-	seen, err := observer(ctx, since.Add(-clockSkew))
+	seen, err := observer(ctx, since.Add(-listLag))
 	return &look{seen, err}
+}
+
+// scannedThrough returns the time of the last scan. One in the future was dated by a wrong clock, and vouches for nothing.
+func (j *Judge) scannedThrough(state ledger.State) (time.Time, bool) {
+	if state.Scan == nil || state.Scan.Scan.Through.After(j.Now().Add(time.Minute)) {
+		return time.Time{}, false
+	}
+	return state.Scan.Scan.Through, true
 }
 
 // RecordOutcomes appends what has happened since the last scan, and returns the ledger with it.
@@ -123,7 +131,7 @@ func (j *Judge) newsFor(ctx context.Context, view *ledger.View, service config.S
 			return n, err
 		}
 		// Another run may have looked later than we did, and recorded it first.
-		if seen.Complete && (state.Scan == nil || !seen.Through.Before(state.Scan.Scan.Through)) {
+		if through, _ := j.scannedThrough(state); seen.Complete && !seen.Through.Before(through) {
 			n.entries = append(n.entries, recorder.ScanEntry(seen.Observed))
 		}
 		if after, err = trust.Assess(ctx, view.With(n.entries...), service.Name, policy, j.Now()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/config"
@@ -62,37 +63,48 @@ func (j *Judge) Perform(ctx context.Context, services []config.Service, act Act)
 	_, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		done = nil
 		for _, service := range services {
-			before, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), j.Now())
+			entries, acted, err := j.apply(ctx, view, service, act)
 			if err != nil {
 				return batch, err
 			}
-			entries, err := act(ctx, view, service, before)
-			if err != nil {
-				return batch, err
+			if len(entries) > 0 {
+				batch.Entries, done = append(batch.Entries, entries...), append(done, acted)
 			}
-			if len(entries) == 0 {
-				continue
-			}
-			after, err := trust.Assess(ctx, view.With(entries...), service.Name, TrustPolicy(service), j.Now())
-			if err != nil {
-				return batch, err
-			}
-			transition, err := transitionTo(ctx, view, service.Name, after)
-			if err != nil {
-				return batch, err
-			}
-			batch.Entries = slices.Concat(batch.Entries, entries, transition)
-			done = append(done, Acted{entries[0], before.Level, after.Level})
 		}
 		return batch, nil
 	})
 	return done, err
 }
 
+// apply returns an act's entries for one service, followed by any change of level.
+func (j *Judge) apply(ctx context.Context, view *ledger.View, service config.Service, act Act) ([]ledger.Entry, Acted, error) {
+	before, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), j.Now())
+	if err != nil {
+		return nil, Acted{}, err
+	}
+	entries, err := act(ctx, view, service, before)
+	if err != nil || len(entries) == 0 {
+		return nil, Acted{}, err
+	}
+	after, err := trust.Assess(ctx, view.With(entries...), service.Name, TrustPolicy(service), j.Now())
+	if err != nil {
+		return nil, Acted{}, err
+	}
+	transition, err := transitionTo(ctx, view, service.Name, after)
+	return append(entries, transition...), Acted{entries[0], before.Level, after.Level}, err
+}
+
 // OpenIncident caps trust one level below where it stands. If pr is not 0, it
 // applies to the services that judged that pull request, and makes it a bad sample.
 func (j *Judge) OpenIncident(pr int, by, reason string) Act {
-	id := fmt.Sprintf("inc-%s-%s", j.Now().UTC().Format("20060102"), randomHex(3))
+	return openIncident(incidentID(j.Now(), randomHex(3)), pr, by, reason)
+}
+
+func incidentID(day time.Time, suffix string) string {
+	return fmt.Sprintf("inc-%s-%s", day.UTC().Format("20060102"), suffix)
+}
+
+func openIncident(id string, pr int, by, reason string) Act {
 	return func(ctx context.Context, view *ledger.View, service config.Service, before trust.Standing) ([]ledger.Entry, error) {
 		if pr != 0 {
 			if known, err := view.Pull(ctx, service.Name, pr); err != nil || len(known) == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
@@ -53,27 +54,45 @@ func last(entries []ledger.Entry, match func(ledger.Entry) bool) (ledger.Entry, 
 
 // RerunGranted reports whether an approver has asked for a new eval of head, and none has run since.
 func RerunGranted(entries []ledger.Entry, head string) bool {
-	retrying := WorthRetrying(entries)
+	retrying := len(transientRun(entries)) < quickTries
 	e, found := last(entries, func(e ledger.Entry) bool {
 		return e.Eval != nil && (!retrying || !e.Eval.Transient) || e.Override != nil && e.Override.To == ledger.RuleRerun
 	})
 	return found && e.Override != nil && e.Override.Head == head
 }
 
-// maxStumbles is how many evals in a row git may break before a person has to look.
-const maxStumbles = 3
+const (
+	// quickTries is how many evals in a row are made without a pause, if each ends in a failure that may pass.
+	quickTries = 3
+	// The pause before each further try doubles, between these bounds.
+	shortestPause, longestPause = 15 * time.Minute, 24 * time.Hour
+)
 
-// WorthRetrying reports whether git broke the latest eval, and has not done so too often.
-func WorthRetrying(entries []ledger.Entry) bool {
-	stumbles := 0
+// transientRun returns the latest evals, as far back as each ended in a failure that may pass.
+func transientRun(entries []ledger.Entry) (run []ledger.Entry) {
 	for _, e := range entries {
-		if e.Eval != nil {
-			if stumbles++; !e.Eval.Transient {
-				stumbles = 0
-			}
+		switch {
+		case e.Eval == nil:
+		case e.Eval.Transient:
+			run = append(run, e)
+		default:
+			run = nil
 		}
 	}
-	return stumbles > 0 && stumbles < maxStumbles
+	return run
+}
+
+// retryDue reports whether a failure that may pass ended the latest eval, and its pause is over.
+func retryDue(entries []ledger.Entry, now time.Time) bool {
+	run := transientRun(entries)
+	if len(run) < quickTries {
+		return len(run) > 0
+	}
+	pause := shortestPause
+	for range len(run) - quickTries {
+		pause = min(2*pause, longestPause)
+	}
+	return now.Sub(run[len(run)-1].Time) >= pause
 }
 
 // attemptsSpent returns the gap that bars the holdouts, if the author has no attempt left.
@@ -168,11 +187,14 @@ func (c *Case) restore(data []byte) (result.Result, error) {
 	if err != nil {
 		return result.Result{}, err
 	}
-	var ids []string
-	for _, file := range c.set.Visible {
+	return stored.Restore(visibleIDs(c.set))
+}
+
+func visibleIDs(set *scenario.Set) (ids []string) {
+	for _, file := range set.Visible {
 		ids = append(ids, file.ID)
 	}
-	return stored.Restore(ids)
+	return ids
 }
 
 // reissue gives recalled results an id of their own, so that one id always

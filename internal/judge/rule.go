@@ -149,7 +149,7 @@ func (h *hearing) unrecorded(ctx context.Context, s standing) Ruling {
 			r = r.WithGap(interrupted)
 		}
 	}
-	return Ruling{Verdict: h.verdict(context.WithoutCancel(ctx), r, h.age(), s)}
+	return Ruling{Verdict: h.verdict(context.WithoutCancel(ctx), r, h.ageOf(h.outcome.Result), s)}
 }
 
 // rehearse decides on the ledger as it is now, and appends nothing.

@@ -42,12 +42,6 @@ func (j *Judge) standingIn(ctx context.Context, view *ledger.View, service confi
 	return s, err
 }
 
-// Authority returns a service's trust and freeze as they are in view.
-func (j *Judge) Authority(ctx context.Context, view *ledger.View, service config.Service) (decide.Authority, error) {
-	s, err := j.standingIn(ctx, view, service)
-	return s.Authority, err
-}
-
 // verdict decides on a result of the given age.
 func (c *Case) verdict(ctx context.Context, r result.Result, age time.Duration, s standing) report.Verdict {
 	facts := decide.Facts{
@@ -55,6 +49,7 @@ func (c *Case) verdict(ctx context.Context, r result.Result, age time.Duration, 
 		Change: decide.Change{
 			Base: c.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.paths.Governance),
 			EditsConfig: c.paths.EditsConfig, Risk: c.paths.Risk, Tags: slices.Concat(c.Labels, c.paths.Tags),
+			UntrustedAuthor: c.UntrustedAuthor,
 		},
 	}
 	facts.Authority.AuditDraw = c.auditDraw()

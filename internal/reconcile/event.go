@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
+	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 // Payload is the little that is taken from an event. Everything that a decision
@@ -18,7 +19,8 @@ type Payload struct {
 		Number int `json:"number"`
 	} `json:"pull_request"`
 	Changes struct {
-		Base *struct{} `json:"base"`
+		Base  *struct{} `json:"base"`
+		Title *struct{} `json:"title"`
 	} `json:"changes"`
 	Issue struct {
 		Number      int       `json:"number"`
@@ -82,7 +84,7 @@ func (p Payload) work(event string) Work {
 	switch event {
 	case "pull_request", "pull_request_target":
 		return p.pullWork()
-	case "pull_request_review":
+	case "pull_request_review", "pull_request_review_thread":
 		return Work{Kind: RefreshPull, Pull: p.PullRequest.Number}
 	case "issue_comment":
 		if p.Action != "deleted" && p.Issue.PullRequest != nil && command.Addressed(p.Comment.Body) {
@@ -98,7 +100,7 @@ func (p Payload) work(event string) Work {
 		return p.checkWork()
 	case "status":
 		// Our own statuses are left out, or each would start another look.
-		if p.State == "success" && !strings.HasPrefix(p.Description, "sigil: ") {
+		if p.State != "pending" && !report.IsOwnDescription(p.Description) {
 			return Work{Kind: RefreshCommit, Commit: p.SHA}
 		}
 	case "push":
@@ -118,7 +120,8 @@ func (p Payload) pullWork() Work {
 	case slices.Contains([]string{"opened", "reopened", "synchronize", "labeled", "unlabeled", "ready_for_review"}, p.Action),
 		p.Action == "edited" && p.Changes.Base != nil:
 		return Work{Kind: JudgePull, Pull: p.PullRequest.Number}
-	case p.Action == "enqueued", p.Action == "dequeued":
+	case slices.Contains([]string{"enqueued", "dequeued", "review_requested", "review_request_removed"}, p.Action),
+		p.Action == "edited" && p.Changes.Title != nil:
 		return Work{Kind: RefreshPull, Pull: p.PullRequest.Number}
 	}
 	return Work{}

@@ -54,6 +54,8 @@ func (w Work) validate() error {
 
 // Do does the work. A pull request that has ended meanwhile is no error.
 func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
+	// default_service says whose verdict is meant. Work that asks for no verdict is about them all.
+	g.EveryService = g.EveryService || w.Kind == RefreshPull || w.Kind == RefreshCommit || w.Kind == RecordOutcomes
 	switch w.Kind {
 	case Nothing:
 	case SweepAll:

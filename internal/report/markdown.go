@@ -20,8 +20,11 @@ const (
 	maxListed           = 10
 )
 
+// MarkerPrefix opens every comment that the gate writes.
+const MarkerPrefix = "<!-- sigil-ci"
+
 // Marker returns the first line of a service's comment.
-func Marker(service string) string { return "<!-- sigil-ci:" + service + " -->" }
+func Marker(service string) string { return MarkerPrefix + ":" + service + " -->" }
 
 // Markdown returns the eval's public report.
 func (v Verdict) Markdown() string {
@@ -169,9 +172,8 @@ func (v Verdict) writeHoldouts(b *strings.Builder) {
 	}
 }
 
-// PromisesMerge reports whether a comment's JSON says that a merge is under way.
-func PromisesMerge(comment string) bool {
-	return slices.ContainsFunc([]MergeAction{MergeWaiting, MergeEnqueued}, func(action MergeAction) bool {
-		return strings.Contains(comment, fmt.Sprintf(`"merge":{"action":%q`, action))
-	})
+// SaysMerge reports whether a comment's JSON already gives this account of the merge.
+func SaysMerge(comment string, m Merge) bool {
+	account, err := marshalInert(m)
+	return err == nil && strings.Contains(comment, `"merge":`+string(account))
 }

@@ -17,6 +17,9 @@ const (
 
 const maxDescription = 140
 
+// IsOwnDescription reports whether a status on GitHub reads as one of the gate's.
+func IsOwnDescription(description string) bool { return strings.HasPrefix(description, "sigil: ") }
+
 // briefly names a reason in a status. The reasons that the counts already show have no entry.
 var briefly = map[decide.Code]string{
 	decide.HoldoutFailed:          "holdout failed",
@@ -40,6 +43,7 @@ var briefly = map[decide.Code]string{
 	decide.LedgerStale:            "ledger stale",
 	decide.Frozen:                 "frozen",
 	decide.AuditSample:            "audit sample",
+	decide.AuthorNotTrusted:       "author not trusted",
 	decide.DecideFailed:           "decide failed",
 }
 
@@ -86,11 +90,14 @@ func (v Verdict) summary() string {
 	return strings.Join(parts, "; ")
 }
 
-// StatusWithdrawn is the description for a verdict that was green, and no longer holds.
+// StatusWithdrawn is the description for a decision that has become stricter since it was recorded.
 func StatusWithdrawn(d decide.Decision) string {
 	var words []string
 	for _, r := range d.Reasons {
-		words = append(words, cmp.Or(briefly[r.Code], "no longer in auto mode"))
+		words = append(words, cmp.Or(briefly[r.Code], strings.ReplaceAll(string(r.Code), "_", " ")))
+	}
+	if _, capped := d.Cap(); capped {
+		words = []string{"no longer in auto mode"}
 	}
 	return fmt.Sprintf("sigil: %s — %s", d.Verdict, strings.Join(words, ", "))
 }

@@ -85,7 +85,7 @@ func classify(e ledger.Ending) (Class, Action) {
 		return Disagreement, Objected
 	case merged && e.Verdict == ledger.Block && !e.Intended:
 		return Disagreement, Merged
-	case merged && e.Clean:
+	case merged && e.Clean && !e.Empty:
 		return Good, Merged
 	}
 	return "", ""

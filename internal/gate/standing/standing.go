@@ -1,15 +1,18 @@
-// Package standing works out where a pull request stands with one service, from
-// the ledger, the pull request's present state and the time. [Of] is a pure
-// function, so any run that sees the same facts posts the same status.
+// Package standing works out where a pull request stands with one service: what
+// the gate decides today, and what people have made of that. [Of] is a pure
+// function, so any run that sees the same facts posts the same status. It holds
+// no rule about the change itself; those are all in decide.
 package standing
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -30,32 +33,28 @@ const (
 
 // Facts is all that a standing depends on.
 type Facts struct {
-	Head, Base string
-	BaseGated  bool
-	// Retargeted is when the base was last changed, if ever.
-	Retargeted time.Time
-	Labels     []string
+	// Decision is nil if the head has not been judged on this base.
+	Decision *judge.Redecision
 	// Reviews are those of approvers, oldest first.
 	Reviews []ghclient.Review
-	// Entries are the ledger's about this pull request and service.
-	Entries []ledger.Entry
+	// Contributors pushed the head or asked for the change, so their approval does not count.
+	Contributors []string
+	// Retargeted and ForcePushed are when the base and the branch's history last changed, if ever.
+	Retargeted, ForcePushed time.Time
 	// Freeze is the one in force, if any.
 	Freeze           *ledger.Entry
-	Trust            decide.Level
-	Policy           decide.Policy
 	ApprovalResolves bool
-	Now              time.Time
 }
 
 // Standing is a state with its status text.
 type Standing struct {
 	State       State
 	Description string
-	// Decision is the latest on this head and base. It is nil if Unjudged.
-	Decision *ledger.Decision
+	// Decision is nil if Unjudged.
+	Decision *judge.Redecision
 	// Resolution says which person made it green, if one did.
 	Resolution string
-	// Outdated is true if only the gate's own authority held it back, and no longer would.
+	// Outdated is true if a new decision is due, because the recorded one no longer says what is so.
 	Outdated bool
 }
 
@@ -64,110 +63,109 @@ func (s Standing) Green() bool { return s.State >= Resolved }
 
 // Of returns the standing of one head on one base.
 func Of(f Facts) Standing {
-	decision, override := f.latest()
-	if decision == nil {
+	d := f.Decision
+	if d == nil {
 		return Standing{State: Unjudged, Description: report.StatusEvaluating}
 	}
-	s := f.byTheGate(decision)
+	s := byTheGate(d)
 	var approvalsFrom time.Time
-	if override != nil {
-		by := "overridden by @" + override.Override.By
-		switch override.Override.To {
-		case ledger.RuleAllow, ledger.RuleIntended:
+	if d.Override != nil {
+		by := d.Override.Override.By
+		switch to := d.Override.Override.To; {
+		case to == ledger.RuleReview:
+			if approvalsFrom = d.Override.Time; s.State != Blocked {
+				s.State, s.Description = Held, "sigil: REVIEW — overridden by @"+by
+			}
+		case !to.Allows():
+			s.State, s.Description = Blocked, "sigil: BLOCK — overridden by @"+by
+		case s.State == Allowed, f.Freeze != nil && f.Freeze.Seq > d.Override.Seq:
 			// A freeze outranks what was ruled before it.
-			if s.State != Allowed && (f.Freeze == nil || override.Seq > f.Freeze.Seq) {
-				return s.resolved("approved by @" + override.Override.By)
-			}
-		case ledger.RuleReview:
-			if approvalsFrom = override.Time; s.State != Blocked {
-				s.State, s.Description = Held, "sigil: REVIEW — "+by
-			}
+		case d.Covered:
+			return s.resolved("approved by @" + by)
 		default:
-			s.State, s.Description = Blocked, "sigil: BLOCK — "+by
+			// To accept the new findings, a person needs the id of an eval that has them.
+			s.Outdated = s.Outdated || len(d.Added) > 0
+			s.Description += "; new since the override"
 		}
 	}
-	if s.State == Held && f.ApprovalResolves && resolvable(decision) {
+	if s.State == Held && f.ApprovalResolves && resolvable(d) {
 		return f.withApproval(s, approvalsFrom)
 	}
 	return s
 }
 
-// latest returns the last decision and the last override that bind this head and base.
-func (f Facts) latest() (decision *ledger.Decision, override *ledger.Entry) {
-	for _, e := range f.Entries {
-		if d := e.Decision; d != nil && d.Head == f.Head && d.Base == f.Base {
-			decision = d
-		}
-		if o := e.Override; o != nil && o.Head == f.Head && o.Base == f.Base && o.To != ledger.RuleRerun {
-			override = &e
-		}
-	}
-	return decision, override
-}
-
-// byTheGate returns the standing that the decision alone gives today.
-func (f Facts) byTheGate(d *ledger.Decision) Standing {
-	s := Standing{State: Blocked, Description: d.Description, Decision: d}
-	if d.Verdict == ledger.Review {
-		s.State = Held
-	}
-	today := decide.Reconsider(decide.Facts{
-		Policy: f.Policy, Eval: decide.Eval{Age: f.Now.Sub(d.EvaluatedAt)},
-		Change:    decide.Change{Base: f.Base, BaseGated: f.BaseGated, Risk: decide.Risk(d.Risk), Tags: f.Labels},
-		Authority: decide.Authority{Trust: f.Trust, Recorded: true, Frozen: f.Freeze != nil, AuditDraw: 1},
-	})
+// byTheGate is the stricter of the recorded decision and today's: only what is in the ledger is ever green.
+func byTheGate(d *judge.Redecision) Standing {
+	today := d.Today.Decision
+	s := Standing{State: Held, Description: d.Recorded.Description, Decision: d}
 	switch {
-	case d.Verdict != ledger.Allow:
-		audited := slices.ContainsFunc(d.Reasons, func(r ledger.Reason) bool { return r.Code == string(decide.AuditSample) })
-		s.Outdated = d.Clean && !audited && (today.Verdict == decide.Allow || len(today.Reasons) == 1 && today.Has(decide.EvalExpired))
-	case today.Verdict == decide.Allow:
+	case d.Recorded.Verdict == ledger.Block || today.Verdict == decide.Block:
+		s.State = Blocked
+	case d.Recorded.Verdict == ledger.Allow && today.Verdict == decide.Allow:
 		s.State = Allowed
-	case today.Has(decide.EvalExpired):
-		s.State, s.Description = Expired, report.StatusWithdrawn(today)
-	default:
-		s.State, s.Description = Held, report.StatusWithdrawn(today)
+	case d.Recorded.Verdict == ledger.Allow && len(today.Reasons) == 1 && today.Has(decide.EvalExpired):
+		s.State = Expired
 	}
+	if s.State != Allowed && d.Recorded.Verdict == ledger.Allow {
+		s.Description = report.StatusWithdrawn(today)
+	}
+	s.Outdated = len(d.Lifted) > 0 || slices.ContainsFunc(d.Added, needsReport)
 	return s
 }
 
-// resolvable reports whether an approval is enough: the change was examined in full.
-func resolvable(d *ledger.Decision) bool {
-	return !slices.ContainsFunc(d.Reasons, func(r ledger.Reason) bool {
-		code := decide.Code(r.Code)
-		return code.MeansMissingEvidence() || code == decide.DecideFailed
+// needsReport reports whether a status's few words leave a reader asking why.
+func needsReport(code decide.Code) bool {
+	return code == decide.DecideFailed || code.IsFinding() && code != decide.NeverAuto && code != decide.EvalExpired
+}
+
+// resolvable reports whether an approval is enough: the change was examined in full. Age is looked at apart.
+func resolvable(d *judge.Redecision) bool {
+	codes := slices.Clone(d.Added)
+	for _, reason := range d.Recorded.Reasons {
+		codes = append(codes, decide.Code(reason.Code))
+	}
+	return !slices.ContainsFunc(codes, func(code decide.Code) bool {
+		return code == decide.DecideFailed || code.MeansMissingEvidence() && code != decide.EvalExpired
 	})
 }
 
 func (f Facts) withApproval(s Standing, from time.Time) Standing {
-	approver, approved := f.approval(from)
+	approvers := f.approvers(from)
+	other := slices.IndexFunc(approvers, func(login string) bool {
+		return !slices.ContainsFunc(f.Contributors, func(own string) bool { return strings.EqualFold(own, login) })
+	})
 	switch {
-	case !approved:
+	case len(approvers) == 0:
+	case other < 0:
+		s.Description = fmt.Sprintf("sigil: REVIEW — @%s pushed or asked for this change, so another person must approve it", approvers[0])
 	case f.Freeze != nil:
 		s.Description = "sigil: REVIEW — frozen; an approval is not enough, it needs an override"
-	case f.Now.Sub(s.Decision.EvaluatedAt) > f.Policy.MaxEvalAge:
+	case s.Decision.Today.Decision.Has(decide.EvalExpired):
 		s.State, s.Description = Expired, "sigil: REVIEW — eval expired"
 	default:
-		return s.resolved("approved by @" + approver)
+		return s.resolved("approved by @" + approvers[other])
 	}
 	return s
 }
 
-// approval returns an approver of this head on this base, unless another asks for changes.
-func (f Facts) approval(from time.Time) (string, bool) {
+// approvers returns those who approved this head on this base, unless another asks for changes.
+func (f Facts) approvers(from time.Time) (logins []string) {
 	if _, objected := Objector(f.Reviews); objected {
-		return "", false
+		return nil
 	}
-	for _, r := range standingReviews(f.Reviews) {
-		// GitHub's times are whole seconds, so a tie with a retargeting counts against the approval.
-		if r.State == ghclient.ReviewApproved && r.CommitSHA == f.Head && r.SubmittedAt.After(f.Retargeted) && !r.SubmittedAt.Before(from.Truncate(time.Second)) {
-			return r.Author.Login, true
+	for _, r := range LatestReviews(f.Reviews) {
+		// A force-push can make an older review name the new head. GitHub's times are
+		// whole seconds, so a tie with that, or with a retargeting, counts against the approval.
+		current := r.CommitSHA == f.Decision.Recorded.Head && r.SubmittedAt.After(f.ForcePushed) && r.SubmittedAt.After(f.Retargeted)
+		if r.State == ghclient.ReviewApproved && current && !r.SubmittedAt.Before(from.Truncate(time.Second)) {
+			logins = append(logins, r.Author.Login)
 		}
 	}
-	return "", false
+	return logins
 }
 
 func (s Standing) resolved(how string) Standing {
-	verdict := s.Decision.Verdict
+	verdict := s.Decision.Recorded.Verdict
 	if verdict == ledger.Allow {
 		verdict = ledger.Review // it was withdrawn
 	}
@@ -177,7 +175,7 @@ func (s Standing) resolved(how string) Standing {
 
 // Objector returns somebody whose request for changes still stands, on any head.
 func Objector(reviews []ghclient.Review) (string, bool) {
-	for _, r := range standingReviews(reviews) {
+	for _, r := range LatestReviews(reviews) {
 		if r.State == ghclient.ReviewChangesRequested {
 			return r.Author.Login, true
 		}
@@ -185,8 +183,8 @@ func Objector(reviews []ghclient.Review) (string, bool) {
 	return "", false
 }
 
-// standingReviews keeps each person's last review that took a side, or was dismissed.
-func standingReviews(reviews []ghclient.Review) []ghclient.Review {
+// LatestReviews keeps each reviewer's last review that took a side, or was dismissed.
+func LatestReviews(reviews []ghclient.Review) []ghclient.Review {
 	var kept []ghclient.Review
 	for _, r := range reviews {
 		if r.State != ghclient.ReviewCommented {

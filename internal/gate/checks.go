@@ -1,0 +1,103 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// ReportPrefix and a status's name make the name of the App's check run. The two must
+// differ, since a required check has to pass under every kind that has its name.
+const ReportPrefix = "Report for "
+
+// checksNotPassed reads the statuses and check runs of a pull request's head, and returns those that a merge waits for.
+func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, required []ghclient.RequiredCheck) ([]hold.Check, error) {
+	checks := hold.Checks{Required: required, Ignored: s.judge.Config.CI.IgnoreChecks, OwnStatus: s.isOwnStatus}
+	var err error
+	if checks.Statuses, err = s.github.Statuses(ctx, s.repo, pull.HeadSHA); err != nil {
+		return nil, err
+	}
+	if checks.Runs, err = s.github.CheckRuns(ctx, s.repo, pull.HeadSHA); err != nil {
+		return nil, err
+	}
+	if checks.Apps, err = s.appsBehind(ctx, checks.Statuses, required); err != nil {
+		return nil, err
+	}
+	jobs := hold.OwnJobs{Current: s.Job, Runs: checks.Runs}
+	if slices.ContainsFunc(checks.Runs, func(run ghclient.CheckRun) bool { return !run.Passed() }) {
+		if jobs.Workflows, err = s.judge.Workflows(ctx); err != nil {
+			return nil, err
+		}
+	}
+	checks.OwnRun = func(run ghclient.CheckRun) bool {
+		about, isReport := strings.CutPrefix(run.Name, ReportPrefix)
+		return isReport && (s.isOwnContext(about) || isDefaultContext(about)) || jobs.Has(run)
+	}
+	return checks.NotPassed(), nil
+}
+
+// isOwnContext reports whether a status's name is that of any service, on any base.
+func (s *Session) isOwnContext(name string) bool {
+	name, _, _ = strings.Cut(name, "@")
+	return slices.ContainsFunc(s.allServices(), func(service config.Service) bool { return strings.EqualFold(service.StatusContext, name) })
+}
+
+// isDefaultContext covers what the gate posted before it had a config, or for a service that is gone.
+func isDefaultContext(name string) bool {
+	name, _, _ = strings.Cut(name, "@")
+	return name == "sigil" || strings.HasPrefix(name, "sigil/")
+}
+
+func (s *Session) isOwnStatus(status ghclient.Status) bool {
+	return s.isOwnContext(status.Context) || isDefaultContext(status.Context) && report.IsOwnDescription(status.Description)
+}
+
+// appsBehind looks up the bots that posted a status which the rules pin to an App.
+func (s *Session) appsBehind(ctx context.Context, statuses ghclient.Statuses, required []ghclient.RequiredCheck) (map[string]int64, error) {
+	apps := map[string]int64{}
+	for _, rule := range required {
+		status, _ := statuses.Latest(rule.Context)
+		if _, known := apps[status.Creator.Login]; known || rule.AppID == 0 || !status.Creator.IsBot {
+			continue
+		}
+		switch id, err := s.github.AppID(ctx, s.repo, status.Creator.Login); {
+		case err == nil:
+			apps[status.Creator.Login] = id
+		case !errors.Is(err, ghclient.ErrNotFound):
+			return nil, err
+		}
+	}
+	return apps, nil
+}
+
+func failedOnly(checks []hold.Check) []hold.Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c hold.Check) bool { return c.State != hold.Failed })
+}
+
+// heldByChecks names the checks that have not passed, or returns nil if there are none.
+func heldByChecks(checks []hold.Check) *report.Merge {
+	var names []string
+	next := "a later event or sweep will finish the merge"
+	for _, check := range checks {
+		switch {
+		case check.State != hold.Failed:
+		case check.Required:
+			reason := fmt.Sprintf("GitHub refused: %s is required, and has failed; the merge goes on once it passes", check.Name)
+			return &report.Merge{Action: report.MergeFailed, Reason: reason}
+		default:
+			next = "re-run what failed, or list it in [ci] ignore_checks"
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", check.Name, check.State))
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return waitingFor("other checks: %s; %s", someOf(names), next)
+}

@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
+	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// maxNamed bounds the checks or reviewers that one reason names.
+const maxNamed = 8
+
+func waitingFor(format string, args ...any) *report.Merge {
+	return &report.Merge{Action: report.MergeWaiting, Reason: "it is waiting for " + fmt.Sprintf(format, args...)}
+}
+
+func notMerging(format string, args ...any) *report.Merge {
+	return &report.Merge{Action: report.MergeNone, Reason: fmt.Sprintf(format, args...)}
+}
+
+func someOf(names []string) string {
+	if len(names) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+// heldByPeople returns what people or their bots have said against merging now, or nil.
+func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report.Merge, error) {
+	if pull.Draft {
+		return notMerging("it is a draft"), nil
+	}
+	reviews, err := s.writersReviews(ctx, pull)
+	if err != nil {
+		return nil, err
+	}
+	if login, objected := standing.Objector(reviews); objected {
+		return notMerging("%s has asked for changes", login), nil
+	}
+	if hold.ByTitle(pull.Title) {
+		return waitingFor("a title that does not say WIP or do not merge"), nil
+	}
+	if label, found := hold.ByLabel(pull.Labels); found {
+		return waitingFor("the label %q to be removed", label), nil
+	}
+	if pull.ReviewRequests > 0 {
+		// The names only explain the wait, which the count has settled.
+		names, err := s.github.RequestedReviewers(ctx, s.repo, pull.Number)
+		if err != nil || len(names) == 0 {
+			return waitingFor("%s", report.Count(pull.ReviewRequests, "requested review")), nil
+		}
+		return waitingFor("the review requested from %s", someOf(names)), nil
+	}
+	if pull.UnresolvedThreads > 0 {
+		return waitingFor("%s to be resolved", report.Count(pull.UnresolvedThreads, "review thread")), nil
+	}
+	return nil, nil
+}
+
+// writersReviews returns the reviews that can stop a merge: those of anyone with
+// write access, approver or not, and of any App, which can review only where it is installed.
+func (s *Session) writersReviews(ctx context.Context, pull ghclient.Pull) (reviews []ghclient.Review, err error) {
+	for _, review := range pull.Reviews {
+		if review.State == ghclient.ReviewCommented {
+			continue
+		}
+		counts := review.Author.IsBot
+		if !counts {
+			if counts, err = s.canWrite(ctx, review.Author.Login); err != nil {
+				return nil, err
+			}
+		}
+		if counts {
+			reviews = append(reviews, review)
+		}
+	}
+	return reviews, nil
+}
+
+// queuedByGate reports whether the pull request is in the queue on the gate's word, and not a person's.
+func queuedByGate(pull ghclient.Pull) bool {
+	n := len(pull.QueueEvents)
+	return pull.InQueue && n > 0 && pull.QueueEvents[n-1].Action == ghclient.QueueAdded && pull.QueueEvents[n-1].Actor.Login == pull.Viewer
+}
+
+// heldInQueue returns what has come to stand against a pull request since the gate queued it, or nil.
+func (s *Session) heldInQueue(ctx context.Context, pull ghclient.Pull) (*report.Merge, error) {
+	if !queuedByGate(pull) {
+		return nil, nil
+	}
+	if held, err := s.heldByPeople(ctx, pull); held != nil || err != nil {
+		return held, err
+	}
+	checks, err := s.checksNotPassed(ctx, pull, nil)
+	// Joining the queue can itself start checks, so only a failure counts here.
+	return heldByChecks(failedOnly(checks)), err
+}

@@ -1,0 +1,145 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/history"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger"
+)
+
+const (
+	// landingLookBack is how long a recorded merge can wait for its tree to be judged.
+	landingLookBack = 7 * 24 * time.Hour
+	// gateName is who opens the gate's own incidents.
+	gateName = "sigil-ci"
+)
+
+// landing is a merge whose tree is not one that was judged.
+type landing struct {
+	pr    int
+	merge ledger.Outcome
+	// tries counts its evals so far.
+	tries int
+	// known is what the pull request's own verdict showed, so that whoever merged it had been told.
+	known Accepted
+}
+
+// JudgeLandings evaluates each recorded merge whose tree had not been judged, and opens
+// an incident where that finds something new. It reports whether there was any.
+func (j *Judge) JudgeLandings(ctx context.Context, view *ledger.View, services []config.Service) (judged bool, err error) {
+	for _, service := range services {
+		// What answers at an external endpoint is not determined by any tree.
+		if service.Deploy.Backend == config.BackendExternal {
+			continue
+		}
+		entries, readErr := view.Recent(ctx, service.Name, j.Now().Add(-landingLookBack))
+		err = errors.Join(err, readErr)
+		for _, l := range unjudgedLandings(entries) {
+			if landingErr := j.judgeLanding(ctx, view, service, l); landingErr != nil {
+				err = errors.Join(err, fmt.Errorf("judge what #%d landed as: %w", l.pr, landingErr))
+			}
+			judged = true
+		}
+	}
+	return judged, err
+}
+
+func unjudgedLandings(entries []ledger.Entry) (waiting []landing) {
+	finished := false
+	for _, e := range entries {
+		at := func(commit string) int {
+			return slices.IndexFunc(waiting, func(l landing) bool { return l.merge.Commit == commit })
+		}
+		switch {
+		case e.Outcome != nil && e.Outcome.Unjudged && at(e.Outcome.Commit) < 0:
+			waiting = append(waiting, landing{pr: e.PR, merge: *e.Outcome})
+		case e.Eval != nil:
+			// An eval's entry comes just before its decision's. A failure is kept, so no further try would differ.
+			finished = e.Eval.Complete || e.Eval.Failed
+		case e.Decision != nil && e.Decision.Landed && at(e.Decision.Head) >= 0:
+			i := at(e.Decision.Head)
+			if waiting[i].tries++; finished || e.Decision.Verdict == ledger.Block || waiting[i].tries == quickTries {
+				waiting = slices.Delete(waiting, i, i+1)
+			}
+		}
+	}
+	return waiting
+}
+
+func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service config.Service, l landing) error {
+	change := Change{Name: fmt.Sprintf("the merge of #%d", l.pr), Head: l.merge.Commit, Base: l.merge.Base, Members: []int{l.pr}}
+	if change.Fault = j.Fetch(ctx, change.Head); change.Fault == nil {
+		span, found, err := history.SpanOf(ctx, j.Repo, l.merge)
+		if change.BaseTip, change.Fault = span.From, err; err == nil && !found {
+			change.Fault = errors.New("its commits are gone")
+		}
+	}
+	entries, err := view.Pull(ctx, service.Name, l.pr)
+	if d := history.LatestDecision(entries, l.merge.Head, l.merge.Base); d != nil && d.EvalID != "" {
+		err = l.known.Add(ctx, view, service.Name, d)
+	}
+	if err != nil {
+		return err
+	}
+	c := j.Prepare(ctx, service, change)
+	if !c.Affected() {
+		return nil // the service's paths have changed since
+	}
+	c.landing = &l
+	j.Host.Progress(fmt.Sprintf("#%d landed as a tree that had not been judged; judging %s", l.pr, report.Short(change.Head)))
+	ruling, err := c.Rule(ctx, Procedure{})
+	if err != nil || !ruling.Recorded {
+		return errors.Join(err, fmt.Errorf("the decision was not recorded: %s", ruling.Description()))
+	}
+	if finding, found := l.newFinding(ruling.Verdict, service); found {
+		j.Host.Progress(fmt.Sprintf("warning: incident %s: %s", l.incidentID(), l.explain(finding, ruling.Result.ID)))
+	}
+	return nil
+}
+
+// newFinding returns what the merge did that its pull request's verdict had not shown.
+// What was failing before it, or a baseline that does not start, is not its doing.
+func (l landing) newFinding(v report.Verdict, service config.Service) (decide.Reason, bool) {
+	for _, reason := range l.known.Beyond(v.Result, service.DecidePolicy) {
+		switch reason.Code {
+		case decide.Regression, decide.HoldoutFailed, decide.NewFlake, decide.BehaviourChanged, decide.PRDeployFailed:
+			return reason, true
+		case decide.EvalIncomplete:
+			if l.tries+1 >= quickTries {
+				return reason, true
+			}
+		default:
+		}
+	}
+	return decide.Reason{}, false
+}
+
+// incidentID is the same in every run, so that runs which overlap open one incident.
+func (l landing) incidentID() string { return incidentID(l.merge.At, l.merge.Commit[:6]) }
+
+func (l landing) explain(finding decide.Reason, evalID string) string {
+	return fmt.Sprintf("#%d landed as %s, which had not been judged, and eval %s of it gives %s: %s",
+		l.pr, report.Short(l.merge.Commit), evalID, finding.Code, finding.Message)
+}
+
+// incidentFor returns the entries that a verdict on a landing calls for.
+func (c *Case) incidentFor(ctx context.Context, view *ledger.View, v report.Verdict) ([]ledger.Entry, error) {
+	l := c.landing
+	finding, found := l.newFinding(v, c.Service)
+	if !found {
+		return nil, nil
+	}
+	known, err := view.Pull(ctx, c.Service.Name, l.pr)
+	if err != nil || slices.ContainsFunc(known, func(e ledger.Entry) bool { return e.Incident != nil && e.Incident.ID == l.incidentID() }) {
+		return nil, err
+	}
+	entries, _, err := c.apply(ctx, view, c.Service, openIncident(l.incidentID(), l.pr, gateName, l.explain(finding, v.Result.ID)))
+	return entries, err
+}
