@@ -56,7 +56,7 @@ func TestAQuotaResetsByGitHubsClock(t *testing.T) {
 	for _, skew := range []time.Duration{-time.Hour, time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
 			lifts, requests := time.Now().Add(50*time.Second), 0
-			_, err := scripted(t, dated(&skew, new(time.Duration), func(w http.ResponseWriter, r *http.Request) {
+			_, err := scripted(t, dated(&skew, new(time.Duration), func(w http.ResponseWriter, _ *http.Request) {
 				if requests++; time.Now().Before(lifts) {
 					w.Header().Set("X-Ratelimit-Remaining", "0")
 					w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(lifts.Add(skew).Unix()))

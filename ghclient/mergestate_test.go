@@ -22,7 +22,8 @@ func TestReviewRulesShowEvenToATokenThatBypassesThem(t *testing.T) {
 	w := newWorld(t)
 	pull := w.open("a")
 	w.wantState("no rules", pull, ghclient.MergeStateClean, "")
-	w.repo.AddRuleset(hub.Ruleset{Reviews: &hub.Reviews{Approvals: 1, LastPushApproval: true, ResolvedThreads: true}, BypassAppID: actionsAppID})
+	reviews := &hub.Reviews{Approvals: 1, LastPushApproval: true, ResolvedThreads: true}
+	w.repo.AddRuleset(hub.Ruleset{Reviews: reviews, BypassAppID: actionsAppID})
 	w.wantState("no review", pull, ghclient.MergeStateBlocked, ghclient.ReviewDecisionRequired)
 	pull.Review("ann", hub.RequestChanges)
 	w.wantState("changes requested", pull, ghclient.MergeStateBlocked, ghclient.ReviewDecisionChangesRequested)

@@ -150,7 +150,7 @@ func TestATokenIsYoungForGitEvenAfterTheAPIAcceptedIt(t *testing.T) {
 func TestAnAppSurvivesAWrongClock(t *testing.T) {
 	w := newWorld(t)
 	app := w.CreateApp(hub.NewApp{Name: "gate", Owners: []string{"acme"}, Permissions: gatePermissions})
-	for skew, want := range map[time.Duration]string{15 * time.Minute: "ahead of GitHub's", -15 * time.Minute: "behind GitHub's", 0: "agrees"} {
+	for skew, want := range map[time.Duration]string{15 * time.Minute: "ahead of", -15 * time.Minute: "behind", 0: "agrees"} {
 		opts := ghclient.Options{AppID: app.ID, PrivateKey: []byte(app.PrivateKey), Now: func() time.Time { return w.now().Add(skew) }}
 		succeed(t, errOf(w.connect(opts).Repository(t.Context(), acmeAPI)))
 
@@ -168,7 +168,7 @@ func TestARefusedDequeueNamesTheQueuesPermission(t *testing.T) {
 	w.requireQueue()
 	pull := w.openGreen("a")
 	pull.Enqueue(hub.Author)
-	w.AddFault(hub.Fault{Kind: "graphql_error", Field: "dequeuePullRequest", Type: "FORBIDDEN", Message: "Resource not accessible by integration"})
+	w.AddFault(hub.Fault{Kind: "graphql_error", Field: "dequeuePullRequest", Type: "FORBIDDEN", Message: "Not accessible"})
 	err := w.client.Dequeue(t.Context(), acmeAPI, w.read(pull).PullSummary)
 	if wantKind(t, err, ghclient.ErrForbidden); !strings.Contains(hint.Of(err), "merge_queues: write") {
 		t.Errorf("the hint is %q", hint.Of(err))

@@ -76,7 +76,8 @@ func (e *exam) freePlan(repo ghclient.Repo) {
 	if slices.ContainsFunc(e.services, func(s config.Service) bool { return s.Policy.Mode == decide.ModeAuto }) {
 		state = Failed
 	}
-	e.add("plan", state, "upgrade the plan or make the repository public; until then use the workflow of sigil-ci init --quick, and not auto mode",
+	const fix = "upgrade the plan or make the repository public; until then use sigil-ci init --quick, and not auto mode"
+	e.add("plan", state, fix,
 		"%s is private on the Free plan, which has no rulesets, branch protection or environments: a BLOCK stops nothing, "+
 			"any writer can roll the ledger back, and a workflow's environment: cannot hold the gate's secrets", repo)
 }

@@ -96,5 +96,6 @@ func (p *Pull) ResolveThread(login, id string) {
 // UnresolveThread opens a thread again as a login.
 func (p *Pull) UnresolveThread(login, id string) {
 	p.repo.t.Helper()
-	p.repo.hub.graphQL(login, `mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { clientMutationId } }`, object{"id": id}, nil)
+	p.repo.hub.graphQL(login, `mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { clientMutationId } }`,
+		object{"id": id}, nil)
 }

@@ -46,7 +46,8 @@ func (p *Pull) Merge(a Actor, m MergeRequest) error {
 	case methodNames[m.Method] == "":
 		return Invalid("PullRequest", "merge_method", "")
 	case p.stacked():
-		return Refuse(http.StatusForbidden, "Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
+		return Refuse(http.StatusForbidden,
+			"Merging stacked PRs via this endpoint is not supported. Use the asynchronous merge endpoint instead.")
 	case p.Open() && m.SHA != "" && m.SHA != p.Head.SHA:
 		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
 	case testMerge == nil:

@@ -9,6 +9,7 @@ import (
 // routes are tried in order. They are compiled on first use, since every command links the twin.
 var routes = sync.OnceValue(func() []route {
 	metadata, pulls := hub.Reading("metadata"), hub.Reading("pull_requests")
+	protection := hub.Access{Scope: "administration", Level: hub.Read, Role: hub.RoleAdmin}
 	return []route{
 		inRepo("POST /statuses/{sha}", hub.Writing("statuses"), postStatus),
 		inRepo("GET /statuses/{ref...}", hub.Reading("statuses"), listStatuses),
@@ -61,7 +62,7 @@ var routes = sync.OnceValue(func() []route {
 		inRepo("POST /forks", hub.Access{Scope: "administration", Level: hub.Write, Role: hub.RoleRead}, createFork),
 		inRepo("GET /activity", hub.Reading("contents"), listActivity),
 		inRepo("GET /branches", hub.Reading("contents"), listBranches),
-		inRepo("GET /branches/{branch...}/protection", hub.Access{Scope: "administration", Level: hub.Read, Role: hub.RoleAdmin}, paid(getProtection)),
+		inRepo("GET /branches/{branch...}/protection", protection, paid(getProtection)),
 		inRepo("GET /branches/{branch...}", hub.Reading("contents"), getBranch),
 		inRepo("GET /collaborators/{login}/permission", metadata, getPermission),
 		inRepo("PUT /collaborators/{login}", hub.Administering, setPermission),
