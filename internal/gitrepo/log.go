@@ -1,7 +1,6 @@
 package gitrepo
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strconv"
@@ -50,32 +49,4 @@ func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]
 func unixTime(text string) time.Time {
 	seconds, _ := strconv.ParseInt(text, 10, 64)
 	return time.Unix(seconds, 0).UTC()
-}
-
-// Span is the change from one commit to a later one.
-type Span struct{ From, To string }
-
-// PatchIDs maps each span's To to a hash of its added and removed lines, which is
-// the same wherever in a history the change is made. An empty change has none.
-func (r *Repo) PatchIDs(ctx context.Context, spans []Span, reversed bool) (map[string]string, error) {
-	var pairs strings.Builder
-	for _, s := range spans {
-		pairs.WriteString(s.To + " " + s.From + "\n")
-	}
-	args := []string{"diff-tree", "--stdin", "-r", "-p", "-U0", "--no-prefix", "--no-renames", "--full-index"}
-	if reversed {
-		args = append(args, "-R")
-	}
-	patches, err := r.RunInput(ctx, strings.NewReader(pairs.String()), args...)
-	if err != nil {
-		return nil, err
-	}
-	out, err := r.RunInput(ctx, bytes.NewReader(patches), "patch-id", "--stable")
-	ids := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		if id, commit, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
-			ids[commit] = id
-		}
-	}
-	return ids, err
 }

@@ -1,10 +1,10 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"regexp"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,39 +31,47 @@ type Revert struct {
 	At     time.Time
 }
 
-var (
-	revertsCommit = regexp.MustCompile(`(?i)\bThis reverts commit ([0-9a-f]{7,64})\b`)
-	revertsPull   = regexp.MustCompile(`(?im)^\W*Reverts ([\w.-]+/[\w.-]+)?#(\d+)\b`)
-	// A revert of a squashed change quotes its subject, which ends in its number.
-	revertSubject = regexp.MustCompile(`^Revert ".*\(#(\d+)\)"`)
-	revertBranch  = regexp.MustCompile(`^(?:Merge pull request #\d+ from [\w.-]+/)?revert-(\d+)-`)
-)
+// maxRanges bounds the git commands that one message can cause.
+const maxRanges = 20
 
-// claims reports whether a commit message, or a pull request's branch or body,
-// says that it reverts the landing.
-func claims(text, repository string, l Landing) bool {
-	for _, m := range revertsCommit.FindAllStringSubmatch(text, -1) {
-		if l.includes(strings.ToLower(m[1])) {
-			return true
+// claimed returns the landings that a commit message, or a pull request's branch or body, says that it reverts.
+func claimed(ctx context.Context, repo *gitrepo.Repo, text, repository string, landings []Landing) ([]Landing, error) {
+	c := parseClaim(text, repository)
+	for _, r := range c.ranges[:min(len(c.ranges), maxRanges)] {
+		inside, err := r.commits(ctx, repo)
+		if err != nil {
+			return nil, err
 		}
+		c.commits = append(c.commits, inside...)
 	}
-	number := strconv.Itoa(l.PR)
-	for _, m := range revertsPull.FindAllStringSubmatch(text, -1) {
-		if m[2] == number && (m[1] == "" || repository == "" || strings.EqualFold(m[1], repository)) {
-			return true
-		}
-	}
-	return slices.ContainsFunc([]*regexp.Regexp{revertSubject, revertBranch}, func(pattern *regexp.Regexp) bool {
-		m := pattern.FindStringSubmatch(text)
-		return m != nil && m[1] == number
-	})
+	return slices.DeleteFunc(slices.Clone(landings), func(l Landing) bool {
+		return (l.PR == 0 || !slices.Contains(c.pulls, l.PR)) && !slices.ContainsFunc(c.commits, l.includes)
+	}), nil
 }
 
-func mentionsRevert(text string) bool { return strings.Contains(strings.ToLower(text), "revert") }
+// commits lists the range, or nothing if the clone lacks one of its ends. It may be written backwards.
+func (r commitRange) commits(ctx context.Context, repo *gitrepo.Repo) ([]string, error) {
+	from, fromErr := repo.Resolve(ctx, r.from)
+	to, toErr := repo.Resolve(ctx, r.to)
+	if err := cmp.Or(fromErr, toErr); errors.Is(err, gitrepo.ErrUnknownRevision) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	inside, err := repo.Log(ctx, []string{to, "^" + from})
+	if err == nil && len(inside) == 0 {
+		inside, err = repo.Log(ctx, []string{from, "^" + to})
+	}
+	ids := make([]string, len(inside))
+	for i, c := range inside {
+		ids[i] = c.ID
+	}
+	return ids, err
+}
 
-// FindReverts searches the commits in since..tip for reverts of the landings, and
-// returns them by the landing's commit. A revert either says what it reverts or,
-// when a squash has lost that, makes exactly the opposite change.
+// FindReverts searches the commits in since..tip for reverts of the landings, which
+// are newest first, and returns them by the landing's commit. A revert either says
+// what it reverts or makes exactly the opposite change, of one landing or of several.
 func FindReverts(ctx context.Context, repo *gitrepo.Repo, repository string, landings []Landing, since, tip string) (map[string]Revert, error) {
 	found := map[string]Revert{}
 	if len(landings) == 0 || since == tip {
@@ -78,11 +86,11 @@ func FindReverts(ctx context.Context, repo *gitrepo.Repo, repository string, lan
 		return nil, err
 	}
 	for _, c := range slices.Backward(commits) {
-		suspects := opposites[c.ID]
-		if mentionsRevert(c.Message) {
-			suspects = append(suspects, slices.DeleteFunc(slices.Clone(landings), func(l Landing) bool { return !claims(c.Message, repository, l) })...)
+		named, err := claimed(ctx, repo, c.Message, repository, landings)
+		if err != nil {
+			return nil, err
 		}
-		for _, l := range suspects {
+		for _, l := range append(named, opposites[c.ID]...) {
 			if _, known := found[l.Commit]; known {
 				continue
 			}
@@ -138,6 +146,21 @@ func oppositeChanges(ctx context.Context, repo *gitrepo.Repo, landings []Landing
 	opposites := map[string][]Landing{}
 	for step, patch := range undone {
 		opposites[step] = slices.Clone(byPatch[patch])
+	}
+	if len(landings) < 2 {
+		return opposites, nil
+	}
+	deltas, err := repo.Deltas(ctx, slices.Concat(spans, steps))
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
+		// Both are newest first, so this leaves the landings that came before the step.
+		spans = slices.DeleteFunc(spans, func(s gitrepo.Span) bool { return s.To == step.To })
+		for _, span := range undoneTogether(step, spans, deltas) {
+			i := slices.IndexFunc(landings, func(l Landing) bool { return l.Commit == span.To })
+			opposites[step.To] = append(opposites[step.To], landings[i])
+		}
 	}
 	return opposites, nil
 }

@@ -35,7 +35,9 @@ func (r Recorder) reverts(ctx context.Context, view *ledger.View, state ledger.S
 		if err != nil {
 			return nil, err
 		}
-		addClaimedByPulls(found, landings, branch, seen)
+		if err := r.addClaimedByPulls(ctx, found, landings, branch, seen); err != nil {
+			return nil, err
+		}
 		for _, l := range slices.Backward(landings) {
 			if revert, ok := found[l.Commit]; ok {
 				entries = append(entries, r.entry(l.PR, ledger.Outcome{Event: ledger.Reverted, At: revert.At, Commit: revert.Commit}))
@@ -45,19 +47,26 @@ func (r Recorder) reverts(ctx context.Context, view *ledger.View, state ledger.S
 	return entries, nil
 }
 
-// addClaimedByPulls adds the reverts made with GitHub's button, whose commits
-// need not say so once squashed.
-func addClaimedByPulls(found map[string]Revert, landings []Landing, branch string, seen Observed) {
+// addClaimedByPulls adds the reverts that a pull request's body or branch names, as
+// those from GitHub's button do. Their commits need not say so once squashed.
+func (r Recorder) addClaimedByPulls(ctx context.Context, found map[string]Revert, landings []Landing, branch string, seen Observed) error {
 	for _, p := range seen.Pulls {
-		if p.Ending != ledger.Merged || p.Base != branch || !mentionsRevert(p.Branch+p.Body) {
+		if p.Ending != ledger.Merged || p.Base != branch {
 			continue
 		}
-		for _, l := range landings {
-			if l.PR != p.Number && (claims(p.Body, seen.Repository, l) || claims(p.Branch, seen.Repository, l)) {
-				found[l.Commit] = Revert{p.MergeCommit, p.EndedAt}
+		for _, text := range []string{p.Branch, p.Body} {
+			named, err := claimed(ctx, r.Repo, text, seen.Repository, landings)
+			if err != nil {
+				return err
+			}
+			for _, l := range named {
+				if l.PR != p.Number {
+					found[l.Commit] = Revert{p.MergeCommit, p.EndedAt}
+				}
 			}
 		}
 	}
+	return nil
 }
 
 // watchedMerges returns the latest merges that still stand, by branch, newest first.
