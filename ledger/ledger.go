@@ -107,7 +107,7 @@ func Open(ctx context.Context, o Options) (*Ledger, error) {
 		settings[i] = gitrepo.Setting(setting)
 	}
 	var err error
-	if l.store, err = store.Open(ctx, o.Dir, o.URL, o.Branch, settings); err != nil {
+	if l.store, err = store.Open(ctx, o.Dir, o.URL, o.Branch, settings, o.TokenIsYoung); err != nil {
 		return nil, fmt.Errorf("open the ledger's cache: %w", err)
 	}
 	return l, nil

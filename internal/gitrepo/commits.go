@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -27,6 +26,9 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 
 // TreeOf returns a commit's tree.
 func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
+	if err := r.needTrees(ctx, commit); err != nil {
+		return "", err
+	}
 	return r.Run(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
@@ -50,6 +52,9 @@ func (r *Repo) IsAncestor(ctx context.Context, ancestor, commit string) (bool, e
 
 // MergeTree returns the tree that merging head into base gives, or ErrConflict.
 func (r *Repo) MergeTree(ctx context.Context, base, head string) (string, error) {
+	if err := r.needMerge(ctx, base, head); err != nil {
+		return "", err
+	}
 	out, err := r.Run(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", base, head)
 	tree, conflicts, _ := strings.Cut(out, "\n")
 	if answeredNo(err) && tree != "" {
@@ -73,9 +78,9 @@ func (r *Repo) CommitTree(ctx context.Context, c Commit) (string, error) {
 	for _, parent := range c.Parents {
 		args = append(args, "-p", parent)
 	}
-	as := &Repo{Dir: r.Dir, Config: r.Config, Env: slices.Clone(r.Env)}
+	as := r
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		as.Env = append(as.Env, role+"NAME="+c.Name, role+"EMAIL="+c.Email, fmt.Sprintf("%sDATE=@%d +0000", role, c.When.Unix()))
+		as = as.WithEnv(role+"NAME="+c.Name, role+"EMAIL="+c.Email, fmt.Sprintf("%sDATE=@%d +0000", role, c.When.Unix()))
 	}
 	out, err := as.RunInput(ctx, strings.NewReader(c.Message), args...)
 	return strings.TrimSpace(string(out)), err
@@ -86,6 +91,9 @@ func (r *Repo) CommitTree(ctx context.Context, c Commit) (string, error) {
 func (r *Repo) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
 	if from == to {
 		return nil, nil
+	}
+	if err := r.needTrees(ctx, from, to); err != nil {
+		return nil, err
 	}
 	out, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
 	if err != nil {

@@ -24,7 +24,7 @@ const (
 // committed: no attribute, filter or hook applies. A tree that cannot be written
 // whole, because it has submodules or Git LFS files, is refused.
 func (r *Repo) Export(ctx context.Context, treeish, dir string) error {
-	entries, err := r.listTree(ctx, "--end-of-options", treeish)
+	entries, err := r.listTree(ctx, treeish, nil)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,10 @@ func (e LogEntry) Subject() string {
 // line of `git log --stdin`, such as ID or ^ID; one that is missing is ignored.
 func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]LogEntry, error) {
 	args := append([]string{"rev-list", "--no-commit-header", "--ignore-missing", "--format=%H %ct %P%n%B%x00"}, flags...)
-	out, err := r.RunInput(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), append(args, "--stdin")...)
+	if r.promisor() != "" {
+		args = append(args, "--missing=allow-any") // or git would ask the remote for each revision that is missing
+	}
+	out, err := r.RunInput(ctx, lines(revisions), append(args, "--stdin")...)
 	if err != nil {
 		return nil, err
 	}

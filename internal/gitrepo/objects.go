@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,12 +32,18 @@ type Entry struct {
 
 // ListTree lists the files of a commit or tree, or only those at or under paths.
 func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([]Entry, error) {
-	return r.listTree(ctx, append([]string{"--long", "--end-of-options", treeish}, paths...)...)
+	if err := r.needFiles(ctx, treeish, paths); err != nil {
+		return nil, err
+	}
+	return r.listTree(ctx, treeish, paths, "--long")
 }
 
 // listTree gives sizes only with --long, for which git opens every object.
-func (r *Repo) listTree(ctx context.Context, args ...string) ([]Entry, error) {
-	out, err := r.Run(ctx, append([]string{"ls-tree", "-r", "-z", "--full-tree"}, args...)...)
+func (r *Repo) listTree(ctx context.Context, treeish string, paths []string, flags ...string) ([]Entry, error) {
+	if err := r.needTrees(ctx, treeish); err != nil {
+		return nil, err
+	}
+	out, err := r.Run(ctx, slices.Concat([]string{"ls-tree", "-r", "-z", "--full-tree"}, flags, []string{"--end-of-options", treeish}, paths)...)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +75,12 @@ func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int
 	if len(ids) == 0 {
 		return nil
 	}
+	if err := r.needBlobs(ctx, ids); err != nil {
+		return err
+	}
 	var stderr bytes.Buffer
 	cmd := r.Command(ctx, "cat-file", "--batch", "--buffer")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(ids, "\n")+"\n"), &stderr
+	cmd.Stdin, cmd.Stderr = lines(ids), &stderr
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return err

@@ -21,6 +21,9 @@ func (r *Repo) diffSpans(ctx context.Context, spans []Span, flags ...string) ([]
 }
 
 func (r *Repo) patches(ctx context.Context, spans []Span, flags ...string) ([]byte, error) {
+	if err := r.needChanges(ctx, spans); err != nil {
+		return nil, err
+	}
 	return r.diffSpans(ctx, spans, append(flags, "-p", "-U0", "--no-prefix", "--full-index")...)
 }
 

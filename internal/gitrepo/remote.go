@@ -3,98 +3,84 @@ package gitrepo
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// RemoteRefs is what a remote advertises at one moment.
-type RemoteRefs struct {
-	// DefaultBranch is the branch that the remote's HEAD names.
-	DefaultBranch string
-	// Commits maps full ref names to commits.
-	Commits map[string]string
-}
-
-// ListRemote asks a remote for its default branch and for the given full ref names.
-func (r *Repo) ListRemote(ctx context.Context, remote string, refs ...string) (RemoteRefs, error) {
-	out, err := r.Run(ctx, append([]string{"ls-remote", "--symref", "--end-of-options", remote, "HEAD"}, refs...)...)
-	if err != nil {
-		return RemoteRefs{}, err
-	}
-	listed := RemoteRefs{Commits: map[string]string{}}
-	for line := range strings.Lines(out) {
-		value, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		if target, symbolic := strings.CutPrefix(value, "ref: "); !symbolic {
-			listed.Commits[name] = value
-		} else if name == "HEAD" {
-			listed.DefaultBranch = strings.TrimPrefix(target, "refs/heads/")
-		}
-	}
-	if tip, ok := listed.Commits["HEAD"]; ok && listed.DefaultBranch != "" {
-		listed.Commits["refs/heads/"+listed.DefaultBranch] = tip
-	}
-	return listed, nil
-}
-
 // Fetch makes the commits and their whole history present, and moves no ref.
 // A shallow clone is deepened, because a cut history gives wrong merge-bases. Dir must be the git folder.
 func (r *Repo) Fetch(ctx context.Context, remote string, commits ...string) error {
-	commits = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(commits))), r.fetched.has)
+	commits = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(commits))), r.wasFetched)
 	if len(commits) == 0 {
 		return nil
 	}
-	err := r.fetch(ctx, remote, commits)
-	if err == nil {
-		r.fetched.add(commits)
+	unlock, err := r.lockFetches(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	defer unlock()
+	if exists(r.Dir, "shallow") || !r.hasHistory(ctx, commits) {
+		if err := r.fetchHistory(ctx, remote, commits); err != nil {
+			return err
+		}
+	}
+	r.noteFetched(commits)
+	return nil
 }
 
-// commitSet is safe for concurrent use. A nil one stays empty.
-type commitSet struct{ members sync.Map }
-
-func (s *commitSet) has(commit string) (found bool) {
-	if s != nil {
-		_, found = s.members.Load(commit)
+func (r *Repo) wasFetched(commit string) (found bool) {
+	if r.shared != nil {
+		_, found = r.shared.fetched.Load(commit)
 	}
 	return found
 }
 
-func (s *commitSet) add(commits []string) {
+func (r *Repo) noteFetched(commits []string) {
 	for _, commit := range commits {
-		if s != nil {
-			s.members.Store(commit, true)
+		if r.shared != nil {
+			r.shared.fetched.Store(commit, true)
 		}
 	}
 }
 
-func (r *Repo) fetch(ctx context.Context, remote string, commits []string) error {
-	// Two fetches that both rewrite the shallow file make one of them fail.
+// lockFetches makes fetches take turns: of two that both rewrite the shallow file, one would fail.
+func (r *Repo) lockFetches(ctx context.Context) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(r.Dir, "sigil-fetch.lock"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return fmt.Errorf("wait for another fetch: %w", err)
+		return nil, fmt.Errorf("wait for another fetch: %w", err)
 	}
-	defer func() { _ = lock.Unlock() }()
+	return func() { _ = lock.Unlock() }, nil
+}
 
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head"}
-	if _, err := os.Stat(filepath.Join(r.Dir, "shallow")); err == nil {
-		args = append(args, "--unshallow")
-	} else if r.hasHistory(ctx, commits) {
-		return nil
+// fetchHistory fetches commits or refspecs with all their history. The lock must be held.
+func (r *Repo) fetchHistory(ctx context.Context, remote string, wants []string) error {
+	if exists(r.Dir, "shallow") {
+		return r.runFetch(ctx, remote, wants, "--unshallow")
 	}
-	_, err := r.Run(ctx, slices.Concat(args, []string{"--end-of-options", remote}, commits)...)
+	err := r.runFetch(ctx, remote, wants)
+	if err != nil && r.adoptFormatOf(ctx, wants[0]) {
+		return r.runFetch(ctx, remote, wants)
+	}
 	return err
 }
 
-// hasHistory reports whether every object that the commits reach is present.
+func (r *Repo) runFetch(ctx context.Context, remote string, wants []string, flags ...string) error {
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=", "--stdin"}
+	_, err := r.RunInput(ctx, lines(wants), slices.Concat(args, flags, []string{"--end-of-options", remote})...)
+	return err
+}
+
+// hasHistory reports whether every object that the commits reach is present or, in a partial clone, every commit.
 func (r *Repo) hasHistory(ctx context.Context, commits []string) bool {
-	_, err := r.Run(ctx, slices.Concat([]string{"rev-list", "--quiet", "--objects"}, commits, []string{"--not", "--all"})...)
+	scope := "--objects"
+	if r.promisor() != "" {
+		scope = "--missing=allow-promisor"
+	}
+	_, err := r.Run(ctx, slices.Concat([]string{"rev-list", "--quiet", scope}, commits, []string{"--not", "--all"})...)
 	return err == nil
 }
 

@@ -6,7 +6,6 @@ package gitrepo
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -30,9 +31,23 @@ type Repo struct {
 	// Config is applied to every command through the environment, so that a
 	// credential reaches neither the disk nor a command line.
 	Config []Setting
+	// TokenIsYoung, if set, reports whether the remote may still refuse the
+	// credentials for being new. While it does, a refused command is run again.
+	TokenIsYoung func() bool
 
-	// fetched spares a command that has opened a clone from checking a commit twice.
-	fetched *commitSet
+	// shared is nil unless the repository comes from [Open] or [InitBare].
+	shared *shared
+}
+
+// shared is what all the copies of a Repo know about it.
+type shared struct {
+	// own is true if the repository is not a user's.
+	own bool
+	// promisor is the remote of a partial clone, and online what reaches it.
+	promisor string
+	online   atomic.Pointer[func(context.Context) (*Repo, error)]
+	// fetched spares a command from checking a commit twice.
+	fetched sync.Map
 }
 
 // Setting is one git configuration value.
@@ -52,47 +67,18 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: %s", e.Verb, e.Stderr)
 }
 
-// Open finds the repository that contains dir. Dir of the result is its git
-// folder, the one that linked working trees share.
-func Open(ctx context.Context, dir string) (*Repo, error) {
-	gitDir, err := (&Repo{Dir: dir}).Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if _, ran := errors.AsType[*Error](err); ran {
-		return nil, hint.With(err, "run this inside a clone of the repository")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &Repo{Dir: gitDir, fetched: new(commitSet)}, nil
-}
-
-// WorkTree returns the top of the working tree that contains dir.
-func WorkTree(ctx context.Context, dir string) (string, error) {
-	top, err := (&Repo{Dir: dir}).Run(ctx, "rev-parse", "--show-toplevel")
-	return top, hint.With(err, "run this inside a working tree of the repository")
-}
-
-// InitBare creates a bare repository at dir, or opens the one that is there.
-func InitBare(ctx context.Context, dir string) (*Repo, error) {
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, err
-	}
-	r := &Repo{Dir: dir}
-	_, err := r.Run(ctx, "init", "--quiet", "--bare", "--template=")
-	return r, err
-}
-
-// TokenAuth returns the settings that send token to webRoot and to no other host.
-func TokenAuth(webRoot, token string) []Setting {
-	key := "http." + strings.TrimSuffix(webRoot, "/") + "/.extraheader"
-	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-	// The empty value drops a header that the clone already sends, such as the
-	// one actions/checkout leaves: GitHub refuses a request that has two.
-	return []Setting{{key, ""}, {key, "Authorization: Basic " + basic}}
-}
-
 // With returns a copy of r with further settings.
 func (r *Repo) With(settings ...Setting) *Repo {
-	return &Repo{Dir: r.Dir, Env: r.Env, Config: slices.Concat(r.Config, settings), fetched: r.fetched}
+	with := *r
+	with.Config = slices.Concat(r.Config, settings)
+	return &with
+}
+
+// WithEnv returns a copy of r with further NAME=value pairs.
+func (r *Repo) WithEnv(pairs ...string) *Repo {
+	with := *r
+	with.Env = slices.Concat(r.Env, pairs)
+	return &with
 }
 
 // fixedSettings keep hooks and housekeeping out of our commands, and end a
@@ -120,8 +106,14 @@ func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 		return slices.Contains(withheld, name)
 	})
 	env = append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_LITERAL_PATHSPECS=1")
+	// What we create does not depend on the user's defaults, or on those of their version of git.
+	env = append(env, "GIT_DEFAULT_HASH=sha1", "GIT_DEFAULT_REF_FORMAT=files")
+	settings := slices.Concat(fixedSettings, r.Config)
+	if r.shared == nil && isStandaloneGitFolder(r.Dir) {
+		settings = append(settings, Setting{"safe.bareRepository", "all"})
+	}
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, s := range slices.Concat(fixedSettings, r.Config) {
+	for _, s := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.Value))
 		count++
 	}
@@ -143,7 +135,27 @@ func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
 }
 
 // RunInput feeds stdin to a command and returns its exact output, even if it fails.
-func (r *Repo) RunInput(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+func (r *Repo) RunInput(ctx context.Context, stdin io.Reader, args ...string) (out []byte, err error) {
+	if r, err = r.withPromisorCredentials(ctx); err != nil {
+		return nil, err
+	}
+	if r.TokenIsYoung == nil {
+		return r.runOnce(ctx, stdin, args)
+	}
+	var input []byte
+	if stdin != nil {
+		if input, err = io.ReadAll(stdin); err != nil {
+			return nil, err
+		}
+	}
+	err = r.whileTokenIsYoung(ctx, func() error {
+		out, err = r.runOnce(ctx, bytes.NewReader(input), args)
+		return err
+	})
+	return out, err
+}
+
+func (r *Repo) runOnce(ctx context.Context, stdin io.Reader, args []string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := r.Command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
@@ -172,6 +184,9 @@ func answeredNo(err error) bool {
 	gitErr, ok := errors.AsType[*Error](err)
 	return ok && gitErr.ExitCode == 1
 }
+
+// lines returns the input of a command that reads one item a line.
+func lines(items []string) io.Reader { return strings.NewReader(strings.Join(items, "\n") + "\n") }
 
 // splitNUL splits the output of a command run with -z.
 func splitNUL(out string) []string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -22,9 +21,11 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 		return nil, "", nil, err
 	}
 	remove = func() { _ = os.RemoveAll(folder) }
-	view = r.With()
-	view.Env = slices.Concat(r.Env, []string{"GIT_OBJECT_DIRECTORY=" + folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))})
-	staging := &Repo{Dir: top, Env: append(slices.Clone(view.Env), "GIT_INDEX_FILE="+filepath.Join(folder, "index"))}
+	objects := []string{"GIT_OBJECT_DIRECTORY=" + folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))}
+	view = r.WithEnv(objects...)
+	// Git must find the working tree's own git folder, which for a linked one is not r.Dir.
+	staging := r.With()
+	staging.Dir, staging.Env = top, append(objects, "GIT_INDEX_FILE="+filepath.Join(folder, "index"))
 	if commit, err = staging.commitAll(ctx); err != nil {
 		remove()
 		return nil, "", nil, err

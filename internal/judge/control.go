@@ -27,9 +27,13 @@ func (w *Workspace) Current(ctx context.Context, controlRef string, refs ...stri
 	if remote {
 		refs = append(refs, BranchRef(branch))
 	}
-	listed, err := w.ListOrigin(ctx, refs...)
+	repo, err := w.Online(ctx)
 	if err != nil {
-		return nil, listed, err
+		return nil, gitrepo.RemoteRefs{}, err
+	}
+	listed, err := repo.ListRemote(ctx, Origin, refs...)
+	if err != nil {
+		return nil, listed, unreadableOrigin(err)
 	}
 	if controlRef != "" && !remote {
 		j, err := w.atRevision(ctx, controlRef, listed.DefaultBranch)

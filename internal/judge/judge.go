@@ -47,12 +47,16 @@ type Workspace struct {
 }
 
 // Online returns the clone, able to reach its remotes.
-func (w *Workspace) Online(ctx context.Context) (*gitrepo.Repo, error) {
-	if w.Credentials == nil {
-		return w.Repo, nil
+func (w *Workspace) Online(ctx context.Context) (repo *gitrepo.Repo, err error) {
+	// Reading a partial clone fetches too, and its readers hold Repo and not the result.
+	w.Repo.FetchMissingThrough(w.Online)
+	var settings []gitrepo.Setting
+	if w.Credentials != nil {
+		settings, err = w.Credentials(ctx)
 	}
-	settings, err := w.Credentials(ctx)
-	return w.Repo.With(settings...), err
+	repo = w.Repo.With(settings...)
+	repo.TokenIsYoung = w.TokenIsYoung
+	return repo, err
 }
 
 // StateDir returns a folder for the gate's own files, inside the clone's git folder.

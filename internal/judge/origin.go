@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -24,11 +22,8 @@ func BranchRef(branch string) string { return "refs/heads/" + branch }
 func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
 
 // OwnClone opens or creates a bare clone for the gate alone. It is filled as commits are needed.
-func OwnClone(ctx context.Context, dir, url string) (repo *gitrepo.Repo, err error) {
-	repo = &gitrepo.Repo{Dir: dir}
-	if _, missing := os.Stat(filepath.Join(dir, "objects")); missing != nil {
-		repo, err = gitrepo.InitBare(ctx, dir)
-	}
+func OwnClone(ctx context.Context, dir, url string) (*gitrepo.Repo, error) {
+	repo, err := gitrepo.InitBare(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -60,17 +55,22 @@ func (w *Workspace) OriginPage(ctx context.Context) string {
 	return cmp.Or(m[1], "https://") + m[2] + m[3] + "/" + m[4]
 }
 
-// ListOrigin asks origin for its default branch and for the given refs.
-func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (gitrepo.RemoteRefs, error) {
+// ListOrigin asks origin for the given refs. Only [Workspace.Current] learns the default branch.
+func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (listed gitrepo.RemoteRefs, err error) {
 	repo, err := w.Online(ctx)
 	if err != nil {
-		return gitrepo.RemoteRefs{}, err
+		return listed, err
 	}
-	listed, err := repo.ListRemote(ctx, Origin, refs...)
-	if err != nil {
-		return listed, hint.With(fmt.Errorf("read %s: %w", Origin, err), `run this in a clone whose origin is the repository, with a token that has "contents: read"`)
+	listed.Commits, err = repo.ListRefs(ctx, Origin, refs...)
+	return listed, unreadableOrigin(err)
+}
+
+func unreadableOrigin(err error) error {
+	if err == nil {
+		return nil
 	}
-	return listed, nil
+	return hint.With(fmt.Errorf("read %s: %w", Origin, err),
+		`run this in a clone whose origin is the repository, with a token that has "contents: read"`)
 }
 
 // Fetch makes commits and their history present.

@@ -35,7 +35,7 @@ func (s *Store) FetchNew(ctx context.Context) (string, error) {
 	s.tidy(ctx)
 	// The remote may send deltas against old objects that we never asked for. Git
 	// would fetch those with every tree beneath them, so we settle for the commits.
-	err := fetchOnce(ctx, withEnv(s.fetcher, "GIT_NO_LAZY_FETCH=1"), s.refspec(), "--filter="+everything)
+	err := fetchOnce(ctx, s.fetcher.WithEnv("GIT_NO_LAZY_FETCH=1"), s.refspec(), "--filter="+everything)
 	if err != nil && !says(err, noBranch) {
 		err = s.fetch(ctx, s.fetcher, s.refspec(), "--filter="+onlyWanted)
 	}
@@ -57,7 +57,7 @@ func (s *Store) FetchHistory(ctx context.Context, commit string) error {
 
 // refetch hides our shallow commits from the remote, which would take them for complete.
 func (s *Store) refetch(ctx context.Context, want string, flags ...string) error {
-	return s.fetch(ctx, withEnv(s.fetcher, "GIT_SHALLOW_FILE="), want, append(flags, "--refetch", "--filter="+everything)...)
+	return s.fetch(ctx, s.fetcher.WithEnv("GIT_SHALLOW_FILE="), want, append(flags, "--refetch", "--filter="+everything)...)
 }
 
 // unshallow forgets where history was cut, once nothing is missing beyond the cuts.
@@ -69,7 +69,7 @@ func (s *Store) unshallow(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = cuts.Close() }()
-	if _, err := withEnv(s.local, "GIT_SHALLOW_FILE=").RunInput(ctx, cuts, "rev-list", "--quiet", "--stdin"); err != nil {
+	if _, err := s.local.WithEnv("GIT_SHALLOW_FILE=").RunInput(ctx, cuts, "rev-list", "--quiet", "--stdin"); err != nil {
 		return ctx.Err()
 	}
 	return os.Remove(cuts.Name())
@@ -123,8 +123,4 @@ func (s *Store) fetchedTip(fetchErr error) (string, error) {
 		return "", fmt.Errorf("git fetch named no commit for %s", s.ref)
 	}
 	return tip, nil
-}
-
-func withEnv(repo *gitrepo.Repo, pair string) *gitrepo.Repo {
-	return &gitrepo.Repo{Dir: repo.Dir, Config: repo.Config, Env: append(slices.Clone(repo.Env), pair)}
 }

@@ -41,7 +41,7 @@ type Store struct {
 }
 
 // Open returns the cache of one remote branch, in a folder of its own under root.
-func Open(ctx context.Context, root, remote, branch string, settings []gitrepo.Setting) (*Store, error) {
+func Open(ctx context.Context, root, remote, branch string, settings []gitrepo.Setting, tokenIsYoung func() bool) (*Store, error) {
 	name := sha256.Sum256([]byte(withoutCredentials(remote) + "\n" + branch))
 	dir, err := filepath.Abs(filepath.Join(root, fmt.Sprintf("%x.git", name[:8])))
 	if err != nil {
@@ -53,6 +53,7 @@ func Open(ctx context.Context, root, remote, branch string, settings []gitrepo.S
 		gitrepo.Setting{Key: "remote." + remoteName + ".url", Value: remote},
 		gitrepo.Setting{Key: "remote." + remoteName + ".fetch", Value: s.refspec()},
 	)
+	s.pusher.TokenIsYoung = tokenIsYoung
 	s.fetcher = s.pusher.With(
 		gitrepo.Setting{Key: "remote." + remoteName + ".promisor", Value: "true"},
 		gitrepo.Setting{Key: "remote." + remoteName + ".partialCloneFilter", Value: onlyWanted},

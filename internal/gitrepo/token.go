@@ -1,0 +1,44 @@
+package gitrepo
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	refusalPause = 500 * time.Millisecond
+	// maxRefusals ends the wait even if the token is said to stay young.
+	maxRefusals = 40
+)
+
+// TokenAuth returns the settings that send token to webRoot and to no other host.
+func TokenAuth(webRoot, token string) []Setting {
+	key := "http." + strings.TrimSuffix(webRoot, "/") + "/.extraheader"
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	// The empty value drops a header that the clone already sends, such as the
+	// one actions/checkout leaves: GitHub refuses a request that has two.
+	return []Setting{{key, ""}, {key, "Authorization: Basic " + basic}}
+}
+
+// refusal is how git words the statuses 401, 403 and 404.
+var refusal = regexp.MustCompile(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
+	`[Rr]epository (\S+ )?not found`)
+
+// whileTokenIsYoung repeats run for as long as the remote refuses a token that it may not know yet.
+func (r *Repo) whileTokenIsYoung(ctx context.Context, run func() error) (err error) {
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
+		young := r.TokenIsYoung() // asked first, so that the last try starts once the token is old
+		err = run()
+		if gitErr, ok := errors.AsType[*Error](err); ok && young && refusal.MatchString(gitErr.Stderr) {
+			return struct{}{}, err
+		}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(refusalPause)), backoff.WithMaxTries(maxRefusals))
+	return err
+}
