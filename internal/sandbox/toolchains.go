@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,9 +28,13 @@ func (v *View) addPath(folders []string) {
 			continue
 		}
 		kept = append(kept, folder)
-		if !slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, folder) {
-			v.addLinkedPrograms(folder)
+		// The folder may be behind links itself, as where /usr/local/go leads elsewhere.
+		if _, route, ok := followLinks(folder); ok && v.isPublic(route) && withinAny(folder, systemPaths) {
+			v.routes = append(v.routes, route...)
 		}
+	}
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(realPaths(kept)))) {
+		v.addLinkedPrograms(folder)
 	}
 	v.env = append(v.env, "PATH="+cmp.Or(strings.Join(kept, ":"), fallbackPath))
 
@@ -53,7 +56,7 @@ func (v *View) addInstall(folder string) bool {
 		install := filepath.Dir(name)
 		isGo, isJDK := exists(filepath.Join(install, "pkg", "tool")), exists(filepath.Join(install, "lib", "jvm.cfg"))
 		switch {
-		case install == "/" || slices.Contains(v.shared, install) || filepath.Dir(install) == "/home":
+		case v.isMixed(install):
 			// ~/lib is no part of ~/bin.
 		case (isGo || isJDK) && v.add(install):
 		default:
@@ -65,29 +68,9 @@ func (v *View) addInstall(folder string) bool {
 	return true
 }
 
-// addLinkedPrograms follows links such as /usr/local/bin/node to their installs.
-func (v *View) addLinkedPrograms(folder string) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if entry.Type() != fs.ModeSymlink {
-			continue
-		}
-		link := filepath.Join(folder, entry.Name())
-		info, err := os.Stat(link)
-		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-			continue
-		}
-		// The first hop may pass through another link, as with /opt/node/current/bin.
-		first, _ := os.Readlink(link)
-		if !filepath.IsAbs(first) {
-			first = filepath.Join(folder, first)
-		}
-		for _, program := range append(realPaths([]string{link}), first) {
-			if parent := filepath.Dir(program); !v.shows(program) && (!isProgramFolder(parent) || !v.addInstall(parent)) {
-				v.add(program)
-			}
-		}
-	}
+// isMixed reports whether a folder with a bin folder in it is no install, but holds a bit of everything.
+func (v *View) isMixed(folder string) bool {
+	return folder == "/" || slices.Contains(v.shared, folder) || filepath.Dir(folder) == "/home"
 }
 
 func isProgramFolder(folder string) bool {

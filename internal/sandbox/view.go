@@ -26,7 +26,9 @@ type View struct {
 	// one is shown; a shared one may hold toolchains, but is never shown whole.
 	hidden, shared []string
 	mounts, links  []mount
-	env, buildEnv  []string
+	// routes holds the links on the way to programs.
+	routes        []mount
+	env, buildEnv []string
 }
 
 // A mount shows the real path source at target.
@@ -51,6 +53,7 @@ func Survey(scope Scope) (*View, error) {
 	}
 	v.addPath(filepath.SplitList(os.Getenv("PATH")))
 	v.addSettings()
+	v.linkRoutes()
 	return v, nil
 }
 
