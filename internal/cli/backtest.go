@@ -30,7 +30,7 @@ trust. After an interruption, the same command goes on where it stopped.`,
 		Args: takes(),
 	}
 	s.register(cmd)
-	format := formatFlag(cmd)
+	format, noSandbox := formatFlag(cmd), noSandboxFlag(cmd)
 	cmd.Flags().IntVar(&last, "last", 20, "how many changes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if last < 1 || last > maxBacktest {
@@ -44,10 +44,17 @@ trust. After an interruption, the same command goes on where it stopped.`,
 		if err = errors.Join(j.Unconfigured, err); err != nil {
 			return err
 		}
-		j.Host.Progress = func(string) {}
+		j.Host.Progress, j.Host.NoSandbox = func(string) {}, noSandbox()
 		for _, service := range services {
 			if service.Deploy.Backend == config.BackendExternal {
 				return hint.With(fmt.Errorf("%s uses the external backend, which cannot start an old commit", service.Name), "choose another service with --service")
+			}
+			lack, err := j.Host.CheckSandbox(cmd.Context(), service.Deploy)
+			if err != nil {
+				return err
+			}
+			if lack != nil {
+				in.progress("warning: the changes run without a sandbox, with your own access to this machine")
 			}
 			bar := in.newBar()
 			test, err := j.Backtest(cmd.Context(), service, last, func(done, total int, step history.Step) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -84,6 +85,16 @@ func (f *evalFlags) register(cmd *cobra.Command) {
 func (f *evalFlags) registerEndpoints(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.prEndpoint, "pr-endpoint", "", "the change's URL, for the external backend")
 	cmd.Flags().StringVar(&f.baselineEndpoint, "baseline-endpoint", "", "the baseline's URL, for the external backend")
+}
+
+func noSandboxFlag(cmd *cobra.Command) func() eval.NoSandbox {
+	given := cmd.Flags().Bool("no-sandbox", false, "where there is no sandbox, run the code all the same, with your own access to this machine")
+	return func() eval.NoSandbox {
+		if *given {
+			return eval.RunUnconfined
+		}
+		return eval.RefuseUnlessAsked
+	}
 }
 
 // ifGiven returns a flag's value only if it was typed, so that it can beat the config either way.

@@ -112,15 +112,21 @@ Exit codes: 0 the same, 1 different, 2 the replay is incomplete, 3 bad usage.`,
 	}
 	s.registerControlRef(cmd)
 	run.registerEndpoints(cmd)
-	format := formatFlag(cmd)
+	format, noSandbox := formatFlag(cmd), noSandboxFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		j, err := in.localJudge(cmd.Context(), s, run)
 		if err != nil {
 			return err
 		}
+		j.Host.NoSandbox = noSandbox()
 		original, again, err := j.Replay(cmd.Context(), args[0])
 		if err != nil {
 			return err
+		}
+		for _, gap := range again.Gaps {
+			if gap.Next != "" {
+				in.progress("hint: " + report.InertLine(gap.Next))
+			}
 		}
 		compared := report.CompareReplay(original, again)
 		if len(compared.Gaps) > 0 {

@@ -28,6 +28,9 @@ func (in *invocation) workingJudge(ctx context.Context, run evalFlags) (_ *judge
 	if err != nil {
 		return nil, nil, err
 	}
+	if in.onOwnMachine() {
+		workspace.Host.NoSandbox = eval.RunUnconfined
+	}
 	j, remove, err := workspace.WorkingTree(ctx, in.Dir)
 	if err == nil && j.Unconfigured != nil {
 		remove()
@@ -35,6 +38,9 @@ func (in *invocation) workingJudge(ctx context.Context, run evalFlags) (_ *judge
 	}
 	return j, remove, err
 }
+
+// onOwnMachine is false on a hosted runner, which holds the job's secrets and has somebody else's code checked out.
+func (in *invocation) onOwnMachine() bool { return in.getenv("GITHUB_ACTIONS") != "true" }
 
 // currentJudge loads the rules as they are on origin now, for a command that reads or writes the ledger.
 func (in *invocation) currentJudge(ctx context.Context, s scope) (*judge.Judge, error) {
@@ -88,13 +94,16 @@ Exit codes: 0 complete and passing, 1 complete and failing, 2 incomplete, 3 bad 
 	}
 	s.register(cmd)
 	run.register(cmd)
-	format := formatFlag(cmd)
+	format, noSandbox := formatFlag(cmd), noSandboxFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cases, err := in.localCases(cmd.Context(), s, run, args[0])
 		for _, c := range cases {
 			if !c.Affected() {
 				in.progress(c.Service.Name + " is not affected")
 				continue
+			}
+			if c.Host.NoSandbox = noSandbox(); in.onOwnMachine() && c.IsOwnWork(cmd.Context(), c.Change) {
+				c.Host.NoSandbox = eval.RunUnconfined
 			}
 			outcome := c.Eval(cmd.Context(), nil)
 			err = errors.Join(err, c.Keep(outcome),

@@ -68,8 +68,6 @@ func (in *invocation) localWorkspace(ctx context.Context, flags evalFlags) (*jud
 	if err != nil {
 		return nil, err
 	}
-	// A hosted runner is nobody's own machine, and holds the job's secrets.
-	w.Host.Developer = in.getenv("GITHUB_ACTIONS") != "true"
 	if token := strings.TrimSpace(in.getenv("GITHUB_TOKEN")); token != "" {
 		endpoints, err := ghclient.ParseEndpoints(in.getenv("GITHUB_API_URL"))
 		if err != nil {

@@ -34,8 +34,7 @@ type Host struct {
 	LookupEnv func(name string) (string, bool)
 	// ProbeSandbox says why no sandbox can be had, if none can.
 	ProbeSandbox func(context.Context) error
-	// Developer lets an eval go on without a sandbox, with a warning.
-	Developer bool
+	NoSandbox    NoSandbox
 	// PREndpoint and BaselineEndpoint are the sides of the external backend.
 	PREndpoint, BaselineEndpoint string
 	// Progress is told of each stage, in text that the author may read.

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/deploy"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
 
 // side is one version of the service, and how far it got.
@@ -55,9 +53,12 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	provenance := e.Result.Provenance
 	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}, solo: e.solo}
 	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates, LeaveFiles: e.Meanwhile != nil}
-	var err error
-	if spec.Unconfined, err = e.unconfined(ctx); err != nil {
+	lack, err := e.CheckSandbox(ctx, e.Service.Deploy)
+	if err != nil {
 		return s, err
+	}
+	if spec.Unconfined = lack != nil; spec.Unconfined {
+		e.warn("the change ran without a sandbox, with your own access to this machine: %v", lack)
 	}
 	spec.BuildEnv = e.resolve("build_env", e.Service.Deploy.BuildEnv)
 	// The service is sent the scenarios' secrets, and may print them.
@@ -85,23 +86,6 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 		return s, err
 	}
 	return s, s.baseline.prepare(s.root.Path, baseline)
-}
-
-// unconfined reports whether the sides must run without the sandbox that the config asks for.
-func (e *evaluation) unconfined(ctx context.Context) (bool, error) {
-	if d := e.Service.Deploy; d.Backend != config.BackendProcess || d.Isolation == config.IsolationNone {
-		return false, nil
-	}
-	err := e.ProbeSandbox(ctx)
-	switch {
-	case err == nil:
-		return false, nil
-	case e.Developer:
-		e.warn("the change ran without a sandbox, with your own access to this machine: %v", err)
-		return true, nil
-	}
-	return false, hint.With(fmt.Errorf("the pull request's code was not run, as there is no sandbox: %w", err),
-		hint.Of(err)+`; or, to accept the risk, set isolation = "none" in [deploy]`)
 }
 
 func (s *side) prepare(root string, spec deploy.Spec) error {

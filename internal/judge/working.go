@@ -3,6 +3,8 @@ package judge
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
@@ -38,4 +40,40 @@ func (j *Judge) Solo(ctx context.Context, service config.Service, use func(wire.
 	host := j.Host
 	host.CacheDir += "-working" // the gate's own cache takes only what is on a gated branch
 	return eval.Solo(ctx, host, c.request(), use)
+}
+
+// IsOwnWork reports whether a change is the user's own: it was named as HEAD, and each of its commits that is not
+// yet merged was made in this working tree. Being checked out proves nothing, as anybody's pull request can be, and
+// an author's name can be forged; the reflog is written only here. Not knowing means no.
+func (j *Judge) IsOwnWork(ctx context.Context, change Change) bool {
+	if change.Name != "HEAD" && change.Name != "@" {
+		return false
+	}
+	args := []string{"rev-list", change.Head}
+	if merged, err := j.Repo.Resolve(ctx, "refs/remotes/"+Origin+"/"+j.LikelyDefaultBranch(ctx)); err == nil {
+		args = append(args, "^"+merged)
+	}
+	if j.Commit != change.Head {
+		args = append(args, "^"+j.Commit)
+	}
+	unmerged, listErr := j.Repo.Run(ctx, args...)
+	reflog, logErr := j.Repo.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+	own := committedHere(reflog)
+	return listErr == nil && logErr == nil && !slices.ContainsFunc(strings.Fields(unmerged), func(commit string) bool { return !own[commit] })
+}
+
+// committedHere reads HEAD's reflog, newest first. A commit that was rebased or picked here may be anybody's.
+func committedHere(reflog string) map[string]bool {
+	own, previous := map[string]bool{}, ""
+	for _, line := range slices.Backward(strings.Split(reflog, "\n")) {
+		commit, message, _ := strings.Cut(line, " ")
+		switch action, _, _ := strings.Cut(message, ":"); action {
+		case "commit", "commit (initial)", "commit (merge)":
+			own[commit] = true
+		case "commit (amend)":
+			own[commit] = own[previous]
+		}
+		previous = commit
+	}
+	return own
 }

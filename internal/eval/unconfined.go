@@ -1,0 +1,41 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
+)
+
+// NoSandbox is what to do where the config asks for a sandbox and none can be had.
+type NoSandbox int
+
+// The choices.
+const (
+	// Refuse runs nothing.
+	Refuse NoSandbox = iota
+	// RefuseUnlessAsked runs nothing, and names the flag that would.
+	RefuseUnlessAsked
+	// RunUnconfined runs the code with the user's own access, and a warning.
+	RunUnconfined
+)
+
+// CheckSandbox returns an error if a service's code may not run on this host. Otherwise, lack says why
+// it has to run without the sandbox that its config asks for, if it has to.
+func (h Host) CheckSandbox(ctx context.Context, d config.Deploy) (lack, refusal error) {
+	runsHere := d.Backend == config.BackendProcess || strings.TrimSpace(d.Build) != ""
+	if !runsHere || d.Isolation == config.IsolationNone {
+		return nil, nil
+	}
+	if lack = h.ProbeSandbox(ctx); lack == nil || h.NoSandbox == RunUnconfined {
+		return lack, nil
+	}
+	next := `set isolation = "none" in [deploy]`
+	if h.NoSandbox == RefuseUnlessAsked {
+		next = "pass --no-sandbox, which gives the code your own access to this machine"
+	}
+	return nil, hint.With(fmt.Errorf("the change's code was not run, as there is no sandbox: %w", lack),
+		hint.Of(lack)+"; or, to accept the risk, "+next)
+}
