@@ -37,12 +37,17 @@ func (c Changes) Affects(service string) bool { return !c.unaffected[service] }
 func (c *Config) Classify(paths []string) Changes {
 	changes := Changes{unaffected: c.unaffectedBy(paths)}
 	governed := c.governedRoots()
+	var harness []Glob
+	for _, d := range c.Deploys() {
+		harness = slices.Concat(harness, d.Harness, d.Scripts)
+	}
+	foldedHarness := foldGlobs(harness)
 	rules := c.Risk.PathRules
 	r1, r2, r3 := foldGlobs(rules.R1), foldGlobs(rules.R2), foldGlobs(rules.R3)
 	folded := make([]string, len(paths))
 	for i, name := range paths {
 		folded[i] = fold(name)
-		governs := isGovernance(name, folded[i], governed)
+		governs := isGovernance(name, folded[i], governed) || matchAny(foldedHarness, folded[i]) || matchAny(harness, name)
 		if governs {
 			changes.Governance = append(changes.Governance, name)
 			changes.EditsConfig = changes.EditsConfig || folded[i] == Path
@@ -102,13 +107,8 @@ func (c *Config) governedRoots() map[string]bool {
 	for _, policy := range c.Policies {
 		add(policy.OPA.PolicyPath)
 	}
-	if c.Deploy != nil {
-		add(c.Deploy.Compose.Template)
-	}
-	for _, service := range c.Services {
-		if service.Deploy != nil {
-			add(service.Deploy.Compose.Template)
-		}
+	for _, d := range c.Deploys() {
+		add(d.Compose.Template)
 	}
 	return roots
 }

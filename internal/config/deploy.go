@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Backend is a way to run a side.
 type Backend string
@@ -39,6 +42,10 @@ type Deploy struct {
 	BuildEnv     Env           `toml:"build_env"`
 	BuildTimeout time.Duration `toml:"build_timeout" unit:"seconds"`
 	Cache        []HomePath    `toml:"cache"`
+	// Harness matches start scripts and the settings of tools.
+	Harness []Glob `toml:"harness" json:"-"`
+	// Scripts matches the shell scripts that the command lines name. Parse leaves it empty, as it takes the files to tell.
+	Scripts []Glob `json:"-"`
 	// Toolchains are absolute, or start with "~/".
 	Toolchains []string `toml:"toolchains"`
 	// HealthCheck is a URL path, or "" if an open port is enough.
@@ -87,4 +94,18 @@ func (d Deploy) Templates() []string {
 		return nil
 	}
 	return []string{string(d.Compose.Template)}
+}
+
+// InHarness reports whether a path is in Harness or Scripts.
+func (d Deploy) InHarness(name string) bool {
+	return matchAny(d.Harness, name) || matchAny(d.Scripts, name)
+}
+
+// Deploys lists [deploy] and each service's own table.
+func (c *Config) Deploys() []*Deploy {
+	all := []*Deploy{c.Deploy}
+	for _, name := range sortedKeys(c.Services) {
+		all = append(all, c.Services[name].Deploy)
+	}
+	return slices.DeleteFunc(all, func(d *Deploy) bool { return d == nil })
 }

@@ -67,6 +67,9 @@ func (c *Case) evalOnce(ctx context.Context) (result.Result, error) {
 	if c.obstacle != nil {
 		return c.notRun(*c.obstacle, c.stumble).Result, nil
 	}
+	if err := c.useControlHarness(ctx); err != nil {
+		return result.Result{}, fmt.Errorf("take the harness from the control ref: %w", err)
+	}
 	path := c.StateDir("backtest", c.exam+".json")
 	if data, err := os.ReadFile(path); err == nil {
 		if kept, err := c.restore(data); err == nil {

@@ -59,7 +59,11 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 			s.Config.Ledger = config.Default().Ledger // a refused config must not name a remote
 		}
 	}
-	s.Unconfigured = err
+	if s.Unconfigured = err; err == nil {
+		if err := s.findScripts(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return &Judge{Workspace: w, Snapshot: s}, nil
 }
 
