@@ -16,7 +16,8 @@ var migrations = []string{`
 	CREATE TABLE sigil_services (repo BIGINT NOT NULL, name TEXT NOT NULL, mode TEXT NOT NULL, trust TEXT NOT NULL, PRIMARY KEY (repo, name));
 	CREATE TABLE sigil_titles (repo BIGINT NOT NULL, pull BIGINT NOT NULL, title TEXT NOT NULL, seen_at BIGINT NOT NULL, PRIMARY KEY (repo, pull));
 `, `
-	CREATE TABLE sigil_crashes (subject TEXT PRIMARY KEY, crashes INTEGER NOT NULL, head TEXT NOT NULL, tried_at BIGINT NOT NULL, seen_at BIGINT NOT NULL);
+	CREATE TABLE sigil_crashes (subject TEXT PRIMARY KEY, crashes INTEGER NOT NULL, head TEXT NOT NULL,
+		tried_at BIGINT NOT NULL, seen_at BIGINT NOT NULL);
 `}
 
 // migrationLock is the PostgreSQL advisory lock that processes starting together take turns on.

@@ -65,7 +65,8 @@ func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
 		"GITHUB_EVENT_NAME": "schedule", "GITHUB_EVENT_PATH": events + "/event.json", "GITHUB_REPOSITORY": w.Repo, "RUNNER_TEMP": events,
 		"GITHUB_OUTPUT": events + "/output", "GITHUB_STEP_SUMMARY": events + "/summary", "INPUT_FAIL_ON": "never", "GOTRACEBACK": "none",
 	})
-	for signal, command := range map[syscall.Signal]string{syscall.SIGQUIT: "ci " + p.Name(), syscall.SIGSEGV: "sweep", syscall.SIGABRT: "action"} {
+	commands := map[syscall.Signal]string{syscall.SIGQUIT: "ci " + p.Name(), syscall.SIGSEGV: "sweep", syscall.SIGABRT: "action"}
+	for signal, command := range commands {
 		arrived, release := holdFirstRequest(w)
 		run := w.StartProgram("bash", "-c", `ulimit -Sc hard; exec "$0" `+command, e2e.SigilPath)
 		<-arrived
@@ -79,7 +80,8 @@ func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
 		}
 		out := run.Finish()
 		release()
-		if status := run.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGABRT || !strings.Contains(out.Stderr, "goroutine ") {
+		status := run.ProcessState.Sys().(syscall.WaitStatus)
+		if status.Signal() != syscall.SIGABRT || !strings.Contains(out.Stderr, "goroutine ") {
 			t.Errorf("after %q, %s ended with %s:\n%.300s", signal, command, run.ProcessState, out.Stderr)
 		}
 	}
@@ -129,7 +131,8 @@ func TestACrashOfAContainersFirstProcessHasNoVerdictsExitCode(t *testing.T) {
 
 func TestRegosProcessHasNoEnvironmentAndDiesWithTheGate(t *testing.T) {
 	t.Parallel()
-	const endless = "package sigil\nn := numbers.range(1, 9999)\ndecide := \"allow\" if { some a in n; some b in n; some c in n; a == b; b < c; c < a }"
+	const endless = "package sigil\nn := numbers.range(1, 9999)\n" +
+		"decide := \"allow\" if { some a in n; some b in n; some c in n; a == b; b < c; c < a }"
 	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+regoTables+"timeout_seconds = 300").With(e2e.Files{
 		regoPath: endless, ".sigil/tests/cases.yaml": "cases: [{expect: {decision: ALLOW}}]",
 	}))
