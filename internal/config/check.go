@@ -136,11 +136,15 @@ func (r *reader) checkKeys(at *place, keys map[string]Recipient) {
 	names := sortedKeys(keys)
 	quantum := slices.IndexFunc(names, func(name string) bool { return keys[name].postQuantum() })
 	classic := slices.IndexFunc(names, func(name string) bool { return !keys[name].postQuantum() })
-	if quantum >= 0 && classic >= 0 {
-		r.require(false, at.key(names[quantum]),
-			fmt.Sprintf("is a post-quantum key and %s a classic one, and age cannot seal a file to both kinds", at.key(names[classic])),
-			`list keys of one kind in [keys]: age-keygen makes a classic key, and age-keygen -pq one that starts with "age1pq1"`)
+	if quantum < 0 || classic < 0 {
+		return
 	}
+	key := at.key(names[quantum])
+	r.note(&Error{
+		Line: key.line, kind: ErrMixedKeys,
+		Message: fmt.Sprintf("%s is a post-quantum key and %s a classic one, and %v", key, at.key(names[classic]), ErrMixedKeys),
+		next:    `list keys of one kind in [keys]: age-keygen makes a classic key, and age-keygen -pq one that starts with "age1pq1"`,
+	})
 }
 
 func (r *reader) checkCI(at *place, c *Config) {
