@@ -109,7 +109,7 @@ func (l *Ledger) commit(ctx context.Context, c signed.Commit, subject string, tr
 	if err != nil {
 		return signed.Commit{}, err
 	}
-	return signed.Parse(object.Data), l.store.Write(ctx, append(slices.Collect(maps.Values(tree.Fresh)), object))
+	return signed.Parse(object.Data), l.store.Write(ctx, filetree.HashOf(c.Tree), append(slices.Collect(maps.Values(tree.Fresh)), object))
 }
 
 // extend publishes the commit that next makes on a trusted tip. next returns the

@@ -35,7 +35,7 @@ func (l *Ledger) checkRepository(tip signed.Commit) error {
 // another repository's, whose loss is no rollback. The tip's lock must be held.
 func (l *Ledger) seenTip(ctx context.Context) (string, error) {
 	id, err := l.store.Seen()
-	if err != nil || l.repository == 0 {
+	if err != nil || id == "" || l.repository == 0 {
 		return id, err
 	}
 	reader := l.store.Reader()

@@ -112,6 +112,8 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 		w.inDoubt = true
 	case store.Overtaken:
 		w.losses++
+	case store.Reformatted:
+		w.commit = signed.Commit{}
 	}
 	if w.stumbles++; w.stumbles >= maxStumbles {
 		if view, _ := l.settle(ctx, w); view != nil {
@@ -120,7 +122,7 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 		return nil, 0, hint.With(fmt.Errorf("push to the ledger, %d times: %w", w.stumbles, err),
 			"check that the ledger's remote is up, then run this again")
 	}
-	if result == store.Unknown || w.stumbles > 1 {
+	if result != store.Overtaken || w.stumbles > 1 {
 		return nil, stumblePause << w.stumbles, nil
 	}
 	return nil, time.Since(start) * time.Duration(spreads[min(w.losses, len(spreads))-1]), nil

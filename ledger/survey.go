@@ -29,7 +29,11 @@ type survey struct {
 }
 
 func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position) (*survey, error) {
-	s := &survey{commits: map[string]signed.Commit{"": signed.Origin()}, retired: map[string]bool{}}
+	origin, err := readCommit(ctx, reader, "")
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{commits: map[string]signed.Commit{"": origin}, retired: map[string]bool{}}
 	var byTrusted []signed.Commit
 	for queue := []string{here.tip, here.seen}; len(queue) > 0; queue = queue[1:] {
 		if _, known := s.commits[queue[0]]; known {
@@ -46,7 +50,7 @@ func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position
 			byTrusted = append(byTrusted, c)
 		}
 	}
-	byTrusted, err := s.ofThisRepository(byTrusted, here, l.repository)
+	byTrusted, err = s.ofThisRepository(byTrusted, here, l.repository)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +115,7 @@ func (s *survey) reach(tip string) map[string]bool {
 // highestSound returns the genuine commit with the highest sequence number whose
 // whole lineage only appends. Of equals it prefers tip.
 func (s *survey) highestSound(ctx context.Context, reader *store.Reader, tip string) (signed.Commit, error) {
-	sound, highest := map[string]bool{"": true}, signed.Origin()
+	sound, highest := map[string]bool{"": true}, s.commits[""]
 	for _, c := range s.genuine {
 		if !sound[c.Previous()] {
 			continue

@@ -67,7 +67,10 @@ func (l *Ledger) Sync(ctx context.Context) (*View, error) {
 // readCommit takes "" for the ledger before its first commit.
 func readCommit(ctx context.Context, reader *store.Reader, id string) (signed.Commit, error) {
 	if id == "" {
-		return signed.Origin(), nil
+		origin := signed.Origin()
+		hash, err := reader.Hash(ctx)
+		origin.Tree = hash.Empty()
+		return origin, err
 	}
 	raw, err := reader.Read(ctx, []string{id})
 	if err != nil {

@@ -19,12 +19,13 @@ func (t Tree) Edit(ctx context.Context, files map[string][]byte) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
-	e := editor{old: old, files: files, fresh: map[string]Object{}}
+	e := editor{hash: t.hash(), old: old, files: files, fresh: map[string]Object{}}
 	maps.Copy(e.fresh, t.Fresh)
 	return Tree{Source: t.Source, Root: e.rewrite("", paths), Fresh: e.fresh}, nil
 }
 
 type editor struct {
+	hash  Hash
 	old   Part
 	files map[string][]byte
 	fresh map[string]Object
@@ -47,7 +48,7 @@ func (e editor) rewrite(dir string, paths []string) string {
 		}
 	}
 	for name, rest := range beneath {
-		if id := e.rewrite(join(dir, name), rest); id != Empty {
+		if id := e.rewrite(join(dir, name), rest); id != e.hash.Empty() {
 			children[name] = child{name: name, id: id, folder: true}
 		} else {
 			delete(children, name)
@@ -57,7 +58,7 @@ func (e editor) rewrite(dir string, paths []string) string {
 }
 
 func (e editor) keep(object Object) string {
-	id := object.ID()
+	id := e.hash.ID(object)
 	e.fresh[id] = object
 	return id
 }
@@ -83,14 +84,14 @@ func diffFolders(ctx context.Context, trees [2]Tree, dir string, ids [2]string) 
 		if err != nil {
 			return nil, err
 		}
-		children, err := parseFolder(contents[0])
+		children, err := parseFolder(contents[0], tree.hash())
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range children {
 			pair, ok := pairs[key{c.name, c.folder}]
 			if !ok {
-				pair = [2]string{Empty, Empty}
+				pair = [2]string{tree.hash().Empty(), tree.hash().Empty()}
 			}
 			pair[side] = c.id
 			pairs[key{c.name, c.folder}] = pair

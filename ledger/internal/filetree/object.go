@@ -2,16 +2,11 @@ package filetree
 
 import (
 	"bytes"
-	"crypto/sha1"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
-
-// Empty is the id of the tree that holds nothing.
-const Empty = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // Type is the type of a git object, numbered as in a pack.
 type Type byte
@@ -31,14 +26,6 @@ type Object struct {
 	Data []byte
 }
 
-// ID returns the name that git gives the object.
-func (o Object) ID() string {
-	hash := sha1.New()
-	_, _ = fmt.Fprintf(hash, "%s %d\x00", typeNames[o.Type], len(o.Data))
-	_, _ = hash.Write(o.Data)
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
 // child is one entry of a folder.
 type child struct {
 	name, id string
@@ -50,16 +37,17 @@ const (
 	fileMode   = "100644"
 )
 
-func parseFolder(data []byte) ([]child, error) {
+func parseFolder(data []byte, hash Hash) ([]child, error) {
+	idSize := hash.New().Size()
 	var children []child
 	for len(data) > 0 {
 		head, rest, _ := bytes.Cut(data, []byte{0})
 		mode, name, _ := strings.Cut(string(head), " ")
-		if len(rest) < sha1.Size {
+		if len(rest) < idSize {
 			return nil, errors.New("malformed git tree")
 		}
-		children = append(children, child{name, hex.EncodeToString(rest[:sha1.Size]), mode == folderMode})
-		data = rest[sha1.Size:]
+		children = append(children, child{name, hex.EncodeToString(rest[:idSize]), mode == folderMode})
+		data = rest[idSize:]
 	}
 	return children, nil
 }

@@ -23,6 +23,8 @@ type Tree struct {
 	Fresh map[string]Object
 }
 
+func (t Tree) hash() Hash { return HashOf(t.Root) }
+
 // Want says whether a walk reads the file or folder at path. later is the number
 // of names that follow it in its folder.
 type Want func(path string, later int) bool
@@ -69,7 +71,7 @@ func (t Tree) Walk(ctx context.Context, want Want) (Part, error) {
 				part.Files[node.name] = contents[i]
 				continue
 			}
-			children, err := parseFolder(contents[i])
+			children, err := parseFolder(contents[i], t.hash())
 			if err != nil {
 				return Part{}, fmt.Errorf("%s: %w", node.id, err)
 			}
@@ -92,7 +94,7 @@ func (t Tree) read(ctx context.Context, nodes []child) ([][]byte, error) {
 	for i, node := range nodes {
 		if object, ok := t.Fresh[node.id]; ok {
 			contents[i] = object.Data
-		} else if node.id != Empty {
+		} else if node.id != t.hash().Empty() {
 			ids, places = append(ids, node.id), append(places, i)
 		}
 	}

@@ -5,6 +5,7 @@
 package signed
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
@@ -46,8 +47,14 @@ type Commit struct {
 	Skips []string
 }
 
-// Origin stands for the ledger before its first commit.
-func Origin() Commit { return Commit{Tree: filetree.Empty} }
+// Origin stands for the ledger before its first commit. Its tree, in SHA-1, sets the format of all that follow.
+func Origin() Commit { return Commit{Tree: filetree.SHA1.Empty()} }
+
+// hashOf returns the object format of a raw commit, whose first line names its tree.
+func hashOf(raw []byte) filetree.Hash {
+	first, _, _ := bytes.Cut(raw, []byte("\n"))
+	return filetree.HashOf(strings.TrimPrefix(string(first), "tree "))
+}
 
 // Next returns the unsigned commit that follows c and changes nothing.
 func (c Commit) Next(format int64) Commit {
@@ -135,7 +142,7 @@ func (c Commit) Sign(key ed25519.PrivateKey, subject string, when time.Time) (fi
 func Parse(raw []byte) Commit {
 	headers, message, _ := strings.Cut(string(raw), "\n\n")
 	c := Commit{
-		ID:      filetree.Object{Type: filetree.TypeCommit, Data: raw}.ID(),
+		ID:      hashOf(raw).ID(filetree.Object{Type: filetree.TypeCommit, Data: raw}),
 		Tree:    only(headers, "tree"),
 		Parents: values(strings.SplitN(headers, "\nauthor ", 2)[0], "parent"),
 	}

@@ -8,12 +8,13 @@ import (
 
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
+
+	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 )
 
-const (
-	namespace       = "git"
-	signatureHeader = "\ngpgsig "
-)
+const namespace = "git"
+
+var signatureHeaders = map[filetree.Hash]string{filetree.SHA1: "\ngpgsig ", filetree.SHA256: "\ngpgsig-sha256 "}
 
 // Line spells a key as authorized_keys does, with no comment.
 func Line(key ssh.PublicKey) string {
@@ -36,13 +37,13 @@ func sign(payload []byte, key ed25519.PrivateKey) ([]byte, error) {
 func attach(payload []byte, signature *sshsig.Signature) []byte {
 	headers, message, _ := strings.Cut(string(payload), "\n\n")
 	folded := strings.ReplaceAll(strings.TrimSpace(string(sshsig.Armor(signature))), "\n", "\n ")
-	return []byte(headers + signatureHeader + folded + "\n\n" + message)
+	return []byte(headers + signatureHeaders[hashOf(payload)] + folded + "\n\n" + message)
 }
 
 // signerOf returns the key that signed a raw commit.
 func signerOf(raw []byte) (string, error) {
 	headers, message, _ := strings.Cut(string(raw), "\n\n")
-	headers, folded, ok := strings.Cut(headers, signatureHeader)
+	headers, folded, ok := strings.Cut(headers, signatureHeaders[hashOf(raw)])
 	if !ok {
 		return "", errors.New("is not signed")
 	}

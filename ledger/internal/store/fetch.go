@@ -27,7 +27,16 @@ const fetchTries = 4
 // FetchTip fetches the branch's tip commit alone and returns it, or "" if the
 // remote has no such branch.
 func (s *Store) FetchTip(ctx context.Context) (string, error) {
-	return s.fetchedTip(s.fetch(ctx, s.fetcher, s.refspec(), "--depth=1", "--filter="+onlyWanted))
+	return s.fetchBranch(ctx, func() error { return s.fetch(ctx, s.fetcher, s.refspec(), "--depth=1", "--filter="+onlyWanted) })
+}
+
+// fetchBranch runs what may be the cache's first fetch.
+func (s *Store) fetchBranch(ctx context.Context, fetch func() error) (string, error) {
+	err := fetch()
+	if s.switchedFormat(ctx, err) {
+		err = fetch()
+	}
+	return s.fetchedTip(err)
 }
 
 // FetchNew is like FetchTip for the commits since the last fetch, with their files.
@@ -44,7 +53,7 @@ func (s *Store) FetchNew(ctx context.Context) (string, error) {
 
 // FetchAll is like FetchTip for the branch's whole history.
 func (s *Store) FetchAll(ctx context.Context) (string, error) {
-	return s.fetchedTip(s.FetchHistory(ctx, s.refspec()))
+	return s.fetchBranch(ctx, func() error { return s.FetchHistory(ctx, s.refspec()) })
 }
 
 // FetchHistory fetches all that a commit reaches, if the remote still has it.
@@ -92,7 +101,7 @@ func (s *Store) fetch(ctx context.Context, repo *gitrepo.Repo, wants string, fla
 	pauses.InitialInterval, pauses.Multiplier = 100*time.Millisecond, 3
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := fetchOnce(ctx, repo, wants, flags...)
-		if says(err, noBranch) || says(err, onlyRefs) || says(err, gone) || says(err, denied) {
+		if says(err, noBranch) || says(err, onlyRefs) || says(err, gone) || says(err, denied) || says(err, otherFormat) {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err

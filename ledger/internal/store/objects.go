@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/zlib"
 	"context"
-	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func (m *memory) put(id string, data []byte) {
 }
 
 // Write stores objects, as one pack.
-func (s *Store) Write(ctx context.Context, objects []filetree.Object) error {
+func (s *Store) Write(ctx context.Context, hash filetree.Hash, objects []filetree.Object) error {
 	pack := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
 	deflate := zlib.NewWriter(pack)
 	for _, object := range objects {
@@ -63,13 +62,14 @@ func (s *Store) Write(ctx context.Context, objects []filetree.Object) error {
 		_, _ = deflate.Write(object.Data) // a buffer takes every write
 		_ = deflate.Close()
 	}
-	sum := sha1.Sum(pack.Bytes())
-	pack.Write(sum[:])
+	sum := hash.New()
+	_, _ = sum.Write(pack.Bytes())
+	pack.Write(sum.Sum(nil))
 	if _, err := s.local.RunInput(ctx, pack, "index-pack", "--stdin"); err != nil {
 		return err
 	}
 	for _, object := range objects {
-		s.memory.put(object.ID(), object.Data)
+		s.memory.put(hash.ID(object), object.Data)
 	}
 	return nil
 }
@@ -86,6 +86,9 @@ type Reader struct {
 
 // Reader returns a new reader.
 func (s *Store) Reader() *Reader { return &Reader{store: s} }
+
+// Hash returns the cache's object format.
+func (r *Reader) Hash(ctx context.Context) (filetree.Hash, error) { return r.store.hash(ctx) }
 
 // Close ends the reader's process.
 func (r *Reader) Close() {

@@ -38,6 +38,8 @@ const (
 	Overtaken
 	// Refused means that a permission or a rule forbids the push.
 	Refused
+	// Reformatted means that the remote has another object format. The cache now has it too, and has lost the commit.
+	Reformatted
 )
 
 // Push moves the remote branch forward to commit, never by force. The error
@@ -53,6 +55,8 @@ func (s *Store) Push(ctx context.Context, commit string) (Result, error) {
 		err = fmt.Errorf("%s: %w", summary, err)
 	}
 	switch {
+	case s.switchedFormat(ctx, err):
+		return Reformatted, err
 	case declined.MatchString(summary) || says(err, denied):
 		return Refused, err
 	case overtook.MatchString(summary):

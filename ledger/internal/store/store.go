@@ -22,6 +22,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 )
 
 const (
@@ -92,10 +93,7 @@ func (s *Store) create(ctx context.Context) error {
 	if _, err := s.Seen(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if _, err := s.local.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
-		return err
-	}
-	return s.SetSeen("")
+	return s.initialize(ctx, filetree.SHA1)
 }
 
 // LockTip must be held to fetch or push the branch, and to set the seen tip.
