@@ -110,7 +110,8 @@ func TestDecide(t *testing.T) {
 		"holds wait for findings":     {[]edit{governance, func(f *decide.Facts) { f.Authority = decide.Authority{} }}, "REVIEW governance_files_changed"},
 		"every hold": {[]edit{func(f *decide.Facts) { f.Authority, f.Policy.AuditRate = decide.Authority{Frozen: true}, 0.1 }},
 			"REVIEW trust_insufficient ledger_stale frozen audit_sample"},
-		"no facts at all": {[]edit{func(f *decide.Facts) { *f = decide.Facts{} }}, "REVIEW no_scenarios base_not_gated"},
+		"an author who is not trusted": {[]edit{func(f *decide.Facts) { f.Change.UntrustedAuthor = "a reader" }}, "REVIEW author_not_trusted"},
+		"no facts at all":              {[]edit{func(f *decide.Facts) { *f = decide.Facts{} }}, "REVIEW no_scenarios base_not_gated"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := allowable(20)
@@ -166,6 +167,9 @@ func randomFacts(r *rand.Rand) decide.Facts {
 	f.Authority.Recorded, f.Authority.Frozen = !rarely(), rarely()
 	f.Authority.SyncAge = time.Duration(r.IntN(70)) * time.Second
 	if rarely() {
+		f.Change.UntrustedAuthor = "a reader"
+	}
+	if rarely() {
 		f.Authority.Behind = "GitHub is down"
 	}
 	unhealthy := pick(r, 0, 0, 0.1, 0.7)
@@ -220,7 +224,7 @@ func TestAllowImpliesAuthorityAndNoFindings(t *testing.T) {
 		}
 		trusted := a.Trust == decide.TrustHigh || a.Trust == decide.TrustMedium && f.Change.Risk != decide.R3
 		fresh := a.Recorded && a.SyncAge <= time.Minute && a.Behind == ""
-		if f.Policy.Mode != decide.ModeAuto || !trusted || !fresh || a.Frozen || !passed || harmed || len(d.Reasons) > 0 {
+		if f.Policy.Mode != decide.ModeAuto || !trusted || !fresh || a.Frozen || f.Change.UntrustedAuthor != "" || !passed || harmed || len(d.Reasons) > 0 {
 			t.Fatalf("allowed %+v", f)
 		}
 	}

@@ -7,10 +7,10 @@
   test: TestWhatLandsIsWhatWasJudged
 - name: merge a result that nobody judged
   file: internal/gate/direct.go
-  old: "return d.Baseline != tips[r.change.Base]"
-  new: "return tips == nil"
-  package: ./internal/e2e/merging
-  test: TestWhatLandsIsWhatWasJudged
+  old: "if judgedOnAnother(tips[r.change.Base]) {"
+  new: "if judgedOnAnother(r.change.BaseTip) && tips != nil {"
+  package: ./internal/e2e/waiting
+  test: TestABaseThatMovesWhileTheChecksAreRead
 - name: read the config from the pull request
   file: internal/judge/control.go
   old: "j, err := w.At(ctx, commit, branch)"
@@ -71,3 +71,21 @@
   new: "Sub(run[0].CreatedAt) <= 1000*longest:"
   package: ./internal/e2e/merging
   test: TestAPendingStatusAlwaysEnds
+- name: let a force-push carry an approval
+  file: internal/gate/standing/standing.go
+  old: " && r.SubmittedAt.After(f.ForcePushed)"
+  new: ""
+  package: ./internal/gate/standing
+  test: TestStandings
+- name: let an ALLOW outlive its facts
+  file: internal/gate/standing/standing.go
+  old: "case d.Recorded.Verdict == ledger.Allow && today.Verdict == decide.Allow:"
+  new: "case d.Recorded.Verdict == ledger.Allow:"
+  package: ./internal/gate/standing
+  test: TestStandings
+- name: wait only for required checks
+  file: internal/gate/hold/checks.go
+  old: "(required || !ignored)"
+  new: "(required || ignored)"
+  package: ./internal/gate/hold
+  test: TestWhichChecksAMergeWaitsFor
