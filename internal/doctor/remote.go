@@ -59,6 +59,8 @@ func (e *exam) remote(ctx context.Context) {
 		e.queue(flows)
 	} else if ci := e.Judge.Config.CI; ci.AutoMerge && ci.MergeMethod == "" {
 		e.add("queue", Failed, "turn on a merge queue, or set merge_method in [ci]", "auto_merge is on, and %s has no queue", found.DefaultBranch)
+	} else {
+		e.directMerges(flows)
 	}
 }
 

@@ -48,14 +48,32 @@ func (e *exam) queue(all []workflow.Workflow) {
 		e.add("queue", Failed, "add merge_group to its on:, or to that of the workflow that signals it", "%s does not run for merge groups, so every entry would time out", gates[0].Path)
 		return
 	}
-	for _, gate := range gates {
-		s, _ := gate.GateStep()
-		token := strings.ToLower(s.With["token"])
-		enqueues := strings.EqualFold(s.With["auto-merge"], "true") || e.Judge.Config.CI.AutoMerge && !strings.EqualFold(s.With["auto-merge"], "false")
-		if enqueues && s.Uses != "" && s.With["app-id"] == "" && (token == "" || strings.Contains(token, "github.token") || strings.Contains(token, "secrets.github_token")) {
-			e.add("queue", Failed, "give the step app-id and app-private-key", "%s enqueues with the workflow's own token, which starts no merge_group run", gate.Path)
-			return
-		}
+	if path, found := e.mergesWithOwnToken(all); found {
+		e.add("queue", Failed, useAnApp, "%s enqueues with the workflow's own token, which starts no merge_group run", path)
+		return
 	}
 	e.add("queue", OK, "", "merge groups start the gate")
+}
+
+const useAnApp = "give the step app-id and app-private-key"
+
+// directMerges looks at a repository with no queue.
+func (e *exam) directMerges(all []workflow.Workflow) {
+	if path, found := e.mergesWithOwnToken(all); found {
+		e.add("merge", Warning, useAnApp, "%s merges with the workflow's own token, which starts no push workflow, so nothing deploys", path)
+	}
+}
+
+// mergesWithOwnToken returns a workflow in which the Action merges or enqueues with GITHUB_TOKEN.
+func (e *exam) mergesWithOwnToken(all []workflow.Workflow) (path string, found bool) {
+	for _, w := range all {
+		s, _ := w.GateStep()
+		token, asked := strings.ToLower(s.With["token"]), strings.ToLower(s.With["auto-merge"])
+		merges := asked == "true" || e.Judge.Config.CI.AutoMerge && asked != "false"
+		ownToken := token == "" || strings.Contains(token, "github.token") || strings.Contains(token, "secrets.github_token")
+		if merges && s.Uses != "" && s.With["app-id"] == "" && ownToken {
+			return w.Path, true
+		}
+	}
+	return "", false
 }

@@ -41,3 +41,15 @@ func TestATokenThatWasJustMadeIsWaitedFor(t *testing.T) {
 	w.Fault(`"kind": "error", "status": 401, "git": false, "token_age_ms": 3600000, "count": 1`)
 	w.Run("doctor").WantExit(1, "the token can read acme/api", "the token can write")
 }
+
+func TestDoctorWarnsOfAMergeThatDeploysNothing(t *testing.T) {
+	t.Parallel()
+	const warning = "starts no push workflow"
+	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+e2e.MergingTables))
+	for with, warns := range map[string]bool{"{}": true, "{app-id: 1}": false} {
+		e2e.WriteFiles(t, w.Clone, e2e.Files{".github/workflows/gate.yml": "jobs: {gate: {steps: [{uses: acme/sigil-ci@v1, with: " + with + "}]}}"})
+		if out := w.Run("doctor"); strings.Contains(out.Stdout, warning) != warns {
+			t.Errorf("with %s: %s", with, out)
+		}
+	}
+}
