@@ -4,7 +4,7 @@ name: sigil-signal
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review]
+    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review, review_request_removed]
   pull_request_review:
   merge_group:
 

@@ -4,12 +4,13 @@ name: sigil
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review]
+    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review, review_request_removed]
 
 permissions:
   contents: write # the ledger
   statuses: write
   pull-requests: write
+  checks: read
 
 jobs:
   gate:

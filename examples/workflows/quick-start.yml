@@ -4,7 +4,7 @@ name: sigil
 
 on:
   pull_request:
-    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review, closed]
+    types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review, review_request_removed, closed]
   pull_request_review:
   merge_group:
   issue_comment:

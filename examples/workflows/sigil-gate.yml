@@ -4,7 +4,7 @@ name: sigil-gate
 
 on:
   workflow_run:
-    # Add your other required workflows, so that a waiting merge goes on when they end.
+    # Add your other workflows, so that a waiting merge goes on when they end.
     workflows: [sigil-signal]
     types: [completed]
   issue_comment:
