@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -25,6 +26,14 @@ func (l *Login) UnmarshalText(text []byte) error {
 
 // Is reports whether it is this login. Like GitHub, it ignores letter case.
 func (l Login) Is(login string) bool { return strings.EqualFold(string(l), login) }
+
+// WhyUnlisted says why auto_authors leaves an author out, or "" if it lists them or nobody.
+func (p Policy) WhyUnlisted(author string) string {
+	if len(p.AutoAuthors) == 0 || slices.ContainsFunc(p.AutoAuthors, func(login Login) bool { return login.Is(author) }) {
+		return ""
+	}
+	return fmt.Sprintf("its author, %s, is not listed in auto_authors", author)
+}
 
 // CheckGlob matches the names of statuses and check runs.
 type CheckGlob string

@@ -63,16 +63,14 @@ func (s *Session) approversReviews(ctx context.Context, pull ghclient.PullSummar
 
 // whyUntrusted says why a pull request's author may not get ALLOW from a service, or "" if they may.
 func (s *Session) whyUntrusted(ctx context.Context, service config.Service, pull ghclient.PullSummary) (string, error) {
-	author, listed := pull.Author, service.Policy.AutoAuthors
+	author := pull.Author
 	switch {
 	case service.Policy.Mode != decide.ModeAuto:
 		return "", nil // nobody gets ALLOW, so GitHub need not be asked
 	case author.Login == "":
 		return "its author's account has been deleted", nil
-	case slices.ContainsFunc(listed, func(login config.Login) bool { return login.Is(author.Login) }):
-		return "", nil
-	case len(listed) > 0:
-		return fmt.Sprintf("its author, %s, is not listed in auto_authors", author.Login), nil
+	case len(service.Policy.AutoAuthors) > 0:
+		return service.Policy.WhyUnlisted(author.Login), nil
 	case author.IsBot && pull.FromFork:
 		// Only a branch of this repository shows that an App is installed here.
 		return fmt.Sprintf("its author, %s, is an App that works from a fork", author.Login), nil

@@ -76,6 +76,9 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 		r = r.WithGap(decide.Gap{Code: code, Cause: "the case says so"})
 	}
 	change := judge.Change{PR: 1, Author: f.Author, Base: cmp.Or(f.Base, j.Branch), Labels: f.Labels, FromFork: f.FromFork}
+	if f.Author != "" {
+		change.UntrustedAuthor = service.Policy.WhyUnlisted(f.Author)
+	}
 	level := decide.TrustMedium
 	if f.Trust != nil {
 		level = *f.Trust
