@@ -79,7 +79,9 @@ func (s *server) newTenants() (*tenant.Host, error) {
 		return nil, fmt.Errorf("the master key (AGE_KEY): %w", err)
 	}
 	// A worker must not sit out one owner's rate limit while others wait; its job is tried again.
-	github, err := ghclient.New(ghclient.Options{APIURL: s.APIURL, AppID: s.AppID, PrivateKey: []byte(s.PrivateKey), MaxRateLimitWait: 10 * time.Second})
+	github, err := ghclient.New(ghclient.Options{
+		APIURL: s.APIURL, AppID: s.AppID, PrivateKey: []byte(s.PrivateKey), MaxRateLimitWait: 10 * time.Second, Now: s.Now,
+	})
 	return &tenant.Host{
 		Dir: filepath.Join(s.DataDir, "repos"), GitHub: github, Master: master, Owners: s.Owners, Leave: tenant.Leave{Allowed: s.Allow, Env: s.Env},
 		Hidden: append([]string{s.DataDir}, s.Hidden...), Version: s.Version, Now: s.Now,

@@ -106,7 +106,7 @@ func apiURLFlag(cmd *cobra.Command) *string {
 
 // github returns a client with the environment's credentials. An App's come first.
 func (in *invocation) github(apiURL string) (*ghclient.Client, error) {
-	options := ghclient.Options{APIURL: cmp.Or(apiURL, in.getenv("GITHUB_API_URL"))}
+	options := ghclient.Options{APIURL: cmp.Or(apiURL, in.getenv("GITHUB_API_URL")), Now: in.Now}
 	appID, privateKey := strings.TrimSpace(in.getenv("SIGIL_APP_ID")), in.getenv("SIGIL_APP_PRIVATE_KEY")
 	if appID == "" && privateKey == "" {
 		if options.Token = strings.TrimSpace(in.getenv("GITHUB_TOKEN")); options.Token == "" {

@@ -66,12 +66,7 @@ type Gate struct {
 // clock, since it compares its own records with the times that GitHub gives.
 func New(workspace judge.Workspace, github *ghclient.Client, repo ghclient.Repo, options Options) *Gate {
 	local := workspace.Now
-	workspace.Now = func() time.Time {
-		if now := github.Now(time.Now()); github.KnowsTime() && now.Sub(local()).Abs() > 3*time.Second {
-			return now
-		}
-		return local()
-	}
+	workspace.Now = func() time.Time { return github.Now(local()) }
 	workspace.Credentials = GitCredentials(github, repo)
 	workspace.TokenIsYoung = func() bool { return github.TokenIsYoung(repo) }
 	return &Gate{

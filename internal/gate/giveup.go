@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 // GiveUp turns each service's status on a commit red, as an incomplete eval with the given
@@ -34,7 +35,7 @@ func (g *Gate) GiveUpWithoutConfig(ctx context.Context, commit, why string) erro
 	}
 	var names []string
 	for _, status := range b.posted {
-		if strings.HasPrefix(status.Description, "sigil: ") && !slices.Contains(names, status.Context) {
+		if report.IsOwnDescription(status.Description) && !slices.Contains(names, status.Context) {
 			names = append(names, status.Context)
 		}
 	}

@@ -101,7 +101,7 @@ func (s *Site) repository(ctx context.Context, at place) (string, page, error) {
 			if d := e.Decision; d != nil {
 				_, summary, _ := strings.Cut(d.Description, " — ")
 				o.Decisions = append(o.Decisions, about(line{
-					Time: e.Time, Service: e.Service, State: string(d.Verdict), Summary: summary, Subject: groupName(d.Members), Report: EvalPath(at.Repo.String(), e.Service, d.EvalID),
+					Time: e.Time, Service: e.Service, State: string(d.Verdict), Summary: summary, Subject: subjectOf(d), Report: EvalPath(at.Repo.String(), e.Service, d.EvalID),
 				}, e.PR))
 			}
 		}
@@ -111,9 +111,13 @@ func (s *Site) repository(ctx context.Context, at place) (string, page, error) {
 	return "repository", p, errors.Join(err, titlesErr)
 }
 
-func groupName(members []int) string {
+// subjectOf names a decision that is not about one open pull request.
+func subjectOf(d *ledger.Decision) string {
 	name := "Merge group"
-	for _, member := range members {
+	if d.Landed {
+		name = "Merge of"
+	}
+	for _, member := range d.Members {
 		name += fmt.Sprint(" #", member)
 	}
 	return name

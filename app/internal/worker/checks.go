@@ -13,9 +13,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-// checkName differs from the status's own, since a required check must pass under every kind that has its name.
-func checkName(context string) string { return "Report for " + context }
-
 // checkRuns keeps a check run beside each status that a job shows.
 type checkRuns struct {
 	*task
@@ -71,7 +68,7 @@ func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Verdict) 
 
 func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Verdict) error {
 	github, repo := c.Tenants.GitHub, c.tenant.Repo
-	wanted := ghclient.CheckReport{Name: checkName(s.Context), Conclusion: conclusionOf(s.Shown), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
+	wanted := ghclient.CheckReport{Name: gate.ReportPrefix + s.Context, Conclusion: conclusionOf(s.Shown), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
 	runs, err := github.CheckRuns(ctx, repo, s.commit)
 	if err != nil {
 		return err

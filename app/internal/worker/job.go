@@ -118,7 +118,8 @@ func (t *task) enter(ctx context.Context) error {
 
 func (t *task) gate(options gate.Options) *gate.Gate {
 	repo := t.tenant.Repo
-	if options.Sole, options.Public = true, true; t.ReportPage != nil {
+	options.Sole, options.Public, options.EveryService = true, true, true
+	if t.ReportPage != nil {
 		options.ReportPage = func(service, evalID string) string { return t.ReportPage(repo.String(), service, evalID) }
 	}
 	return gate.New(t.tenant.Workspace, t.Tenants.GitHub, repo, options)
