@@ -82,7 +82,7 @@ func (s *survey) evidentRepository(commits []signed.Commit, here position) (int6
 	case len(ids) == 1 && len(names) == 1:
 		return ids[0], nil
 	}
-	return 0, hint.With(fmt.Errorf("%w: trusted keys have signed several ledgers, and nothing says which is this repository's", ErrUntrusted),
+	return 0, hint.With(fmt.Errorf("%w: trusted keys signed several ledgers, and nothing says which is this repository's", ErrUntrusted),
 		"run `sigil-ci ledger repair` with GITHUB_TOKEN set, or in a clone that has read the ledger since it was bound")
 }
 

@@ -43,7 +43,8 @@ func (r *Repo) listTree(ctx context.Context, treeish string, paths []string, fla
 	if err := r.needTrees(ctx, treeish); err != nil {
 		return nil, err
 	}
-	out, err := r.Run(ctx, slices.Concat([]string{"ls-tree", "-r", "-z", "--full-tree"}, flags, []string{"--end-of-options", treeish}, paths)...)
+	args := slices.Concat([]string{"ls-tree", "-r", "-z", "--full-tree"}, flags, []string{"--end-of-options", treeish}, paths)
+	out, err := r.Run(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

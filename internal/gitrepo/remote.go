@@ -69,8 +69,8 @@ func (r *Repo) fetchHistory(ctx context.Context, remote string, wants []string) 
 }
 
 func (r *Repo) runFetch(ctx context.Context, remote string, wants []string, flags ...string) error {
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=", "--stdin"}
-	_, err := r.RunInput(ctx, lines(wants), slices.Concat(args, flags, []string{"--end-of-options", remote})...)
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="}
+	_, err := r.RunInput(ctx, lines(wants), slices.Concat(args, flags, []string{"--stdin", "--end-of-options", remote})...)
 	return err
 }
 

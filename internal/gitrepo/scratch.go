@@ -21,11 +21,11 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 		return nil, "", nil, err
 	}
 	remove = func() { _ = os.RemoveAll(folder) }
-	objects := []string{"GIT_OBJECT_DIRECTORY=" + folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))}
-	view = r.WithEnv(objects...)
+	objects, alternates := "GIT_OBJECT_DIRECTORY="+folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(filepath.Join(r.Dir, "objects"))
+	view = r.WithEnv(objects, alternates)
 	// Git must find the working tree's own git folder, which for a linked one is not r.Dir.
 	staging := r.With()
-	staging.Dir, staging.Env = top, append(objects, "GIT_INDEX_FILE="+filepath.Join(folder, "index"))
+	staging.Dir, staging.Env = top, []string{objects, alternates, "GIT_INDEX_FILE=" + filepath.Join(folder, "index")}
 	if commit, err = staging.commitAll(ctx); err != nil {
 		remove()
 		return nil, "", nil, err

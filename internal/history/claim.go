@@ -36,7 +36,8 @@ var (
 	item           = regexp.MustCompile(`(?i)^(?:` +
 		`(?:https?://\S+?/(?:commits?|compare)/|` + repoPattern + `@)?(?P<id>` + idPattern + `)` +
 		"(?:(?P<link>(?:\\^|~1?)?`?(?: ?\\.{2,3} ?|\\s+(?:through|to)\\s+))`?(?P<to>" + idPattern + `))?|` +
-		`(?:https?://[^/\s]+/(?P<urlRepo>` + repoPattern + `)/pull/|(?P<repo>` + repoPattern + `)?#|gh-)(?P<pull>\d{1,9})(?:/(?:files|commits))?)\b`)
+		`(?:https?://[^/\s]+/(?P<urlRepo>` + repoPattern + `)/pull/|(?P<repo>` + repoPattern + `)?#|gh-)` +
+		`(?P<pull>\d{1,9})(?:/(?:files|commits))?)\b`)
 	// remark is what may follow an item without ending the list: closing marks, a
 	// subject in brackets or quotes, and the parent that git names for a merge.
 	remark = regexp.MustCompile("(?i)^(?:[`*_'\")>\\]]|\\([^\\s()]*\\)|" + `\s\((?:[^()]|\([^()]*\))*\)|[ \t]"[^"]*"|` +
