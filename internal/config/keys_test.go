@@ -23,7 +23,8 @@ func TestPostQuantumAndClassicKeysDoNotMix(t *testing.T) {
 	parse(t, keys(hybrid.Recipient(), hybrid.Recipient()))
 	for _, text := range []string{keys(classic.Recipient(), hybrid.Recipient()), keys(hybrid.Recipient(), classic.Recipient())} {
 		_, err := config.Parse([]byte(text))
-		if !errors.Is(err, config.ErrMixedKeys) || !strings.Contains(err.Error(), "post-quantum") || !strings.Contains(hint.Of(err), "age-keygen") {
+		if !errors.Is(err, config.ErrMixedKeys) || !strings.Contains(err.Error(), "post-quantum") ||
+			!strings.Contains(hint.Of(err), "age-keygen") {
 			t.Errorf("got %v (hint: %s)", err, hint.Of(err))
 		}
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 func TestOnlyWhatMayPassIsTransient(t *testing.T) {
-	c, err := config.Parse([]byte("default_service = 'api'\n[deploy]\nbackend = 'process'\nisolation = 'none'\nbuild = 'test -e good'\nprocess.command = 'false'"))
+	c, err := config.Parse([]byte("default_service = 'api'\n[deploy]\nbackend = 'process'\n" +
+		"isolation = 'none'\nbuild = 'test -e good'\nprocess.command = 'false'"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -46,8 +46,10 @@ func TestLinksInUsrBinLeadToTheirInstalls(t *testing.T) {
 }
 
 func TestLinkedProgramsAreShownWithoutTheirNeighbours(t *testing.T) {
-	shown := []string{"bin/mine", "node/v1/bin/node", "node/v1/lib/node_modules/npm/bin/cli", "node/v1/lib/node_modules/npm/package.json", "tool"}
-	home := newHome(t, append([]string{"notes", "bin/private", "node/v1/.npmrc", "node/v1/bin/key", ".ssh/agent", "clone/bin/built"}, shown...)...)
+	shown := []string{"bin/mine", "node/v1/bin/node", "node/v1/lib/node_modules/npm/bin/cli",
+		"node/v1/lib/node_modules/npm/package.json", "tool"}
+	home := newHome(t, append([]string{"notes", "bin/private", "node/v1/.npmrc", "node/v1/bin/key", ".ssh/agent",
+		"clone/bin/built"}, shown...)...)
 	link(t, "v1", filepath.Join(home, "node/lts"))
 	link(t, "lts", filepath.Join(home, "node/current"))
 	link(t, "../lib/node_modules/npm/bin/cli", filepath.Join(home, "node/v1/bin/npm"))

@@ -16,7 +16,8 @@ func (t tree) List(top string) (map[string]scripts.File, error) {
 	listed := map[string]scripts.File{}
 	for name, content := range t {
 		if top == "." || name == top || strings.HasPrefix(name, top+"/") {
-			listed[name] = scripts.File{Link: strings.HasPrefix(content, "-> "), Executable: strings.HasPrefix(content, "#!"), Size: int64(len(content))}
+			listed[name] = scripts.File{Link: strings.HasPrefix(content, "-> "), Executable: strings.HasPrefix(content, "#!"),
+				Size: int64(len(content))}
 		}
 	}
 	return listed, nil
@@ -59,7 +60,8 @@ func TestScriptsThatALineNames(t *testing.T) {
 		"ci/start": {
 			"bash -eu ci/start", "bash -euo pipefail -- ci/start", "sh < ci/start", "cat ci/start | sh", `eval "$(cat ci/start)"`,
 			`sh "${SCRIPT:-ci/start}"`, "timeout -s KILL 5 nice -n 3 sh ci/start", "sh <<EOF\n. ci/start\nEOF", "dotenv -e x bash ci/start",
-			`sh -c '. "$1"' sh ci/start`, `bash <(cat ci/start)`, `cmd=(sh ci/start); "${cmd[@]}"`, `export S=ci; time sh $S/start`, "./ci/start",
+			`sh -c '. "$1"' sh ci/start`, `bash <(cat ci/start)`, `cmd=(sh ci/start); "${cmd[@]}"`, `export S=ci; time sh $S/start`,
+			"./ci/start",
 		},
 		"ci/run":                       {"./ci/run", "nohup ci/run", "uv run ./ci/run"},
 		"env.sh":                       {". ./env.sh && python app.py", "source env.sh", "BASH_ENV=env.sh bash -c :"},
@@ -79,12 +81,16 @@ func TestScriptsThatALineNames(t *testing.T) {
 		"circle":                       {"sh circle"},
 		"out.sh":                       {"sh out.sh"},
 		"hooks,hooks/pre.sh":           {"make; hooks/pre.sh || true"},
-		"hooks,hooks/pre":              {"make; sh hooks/pre", "make; [ -x hooks/pre ] && hooks/pre", "make; [[ -x hooks/pre ]] && hooks/pre", "hooks/pre"},
-		"**/lib.sh":                    {`. "$(somewhere)/lib.sh"`},
+		"hooks,hooks/pre": {"make; sh hooks/pre", "make; [ -x hooks/pre ] && hooks/pre",
+			"make; [[ -x hooks/pre ]] && hooks/pre", "hooks/pre"},
+		"**/lib.sh": {`. "$(somewhere)/lib.sh"`},
 		"": {
-			"python app.py", "node server.js", "./server.py", "./serve", "./tool.sh", "bin/elf", "go run ./cmd/x", "./new.py", "sh -c 'python app.py'",
-			"go build -o server . && ./server", "make && exec .bin/service", "curl -o install.sh https://example.com/install.sh", "apk add bash curl",
-			"sh /opt/x.sh", "sh ../x.sh", `. ~/.cargo/env`, `sh "$(mktemp)"`, "echo sh ci/start", "uv run ./app.py", "command -v ci/run", "'unclosed",
+			"python app.py", "node server.js", "./server.py", "./serve", "./tool.sh", "bin/elf", "go run ./cmd/x", "./new.py",
+			"sh -c 'python app.py'",
+			"go build -o server . && ./server", "make && exec .bin/service", "curl -o install.sh https://example.com/install.sh",
+			"apk add bash curl",
+			"sh /opt/x.sh", "sh ../x.sh", `. ~/.cargo/env`, `sh "$(mktemp)"`, "echo sh ci/start", "uv run ./app.py",
+			"command -v ci/run", "'unclosed",
 		},
 	} {
 		for _, line := range lines {

@@ -38,14 +38,18 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 		command      string
 		main, change e2e.Files
 	}{
-		"it exits":                  {"SERVICE", e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
+		"it exits": {"SERVICE", e2e.Files{"routes/r2.json": exits},
+			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
 		"the change breaks nothing": {"SERVICE", e2e.Files{"routes/r2.json": exits}, e2e.Files{"routes/r2.json": "{}"}},
-		"its wrapper lives on":      {"SERVICE; sleep 600", e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
-		"its wrapper restarts it":   {restarts, e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r2")},
-		"it hangs":                  {"SERVICE", e2e.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient}, e2e.Breaking("r2")},
+		"its wrapper lives on": {"SERVICE; sleep 600", e2e.Files{"routes/r2.json": exits},
+			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
+		"its wrapper restarts it": {restarts, e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r2")},
+		"it hangs": {"SERVICE", e2e.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient},
+			e2e.Breaking("r2")},
 		"a scenario waits for the restart": {restarts, e2e.Files{
 			"routes/quit.json": exits, "routes/r3.json": `{"then": 500}`,
-			"scenarios/api/r2.lua": e2e.ScenarioOf(`pcall(sigil.get, "/quit") sigil.eventually(function() expect(sigil.get("/r2").status == 200) end)`),
+			"scenarios/api/r2.lua": e2e.ScenarioOf(`pcall(sigil.get, "/quit")
+				sigil.eventually(function() expect(sigil.get("/r2").status == 200) end)`),
 		}, e2e.Files{"routes/quit.json": "{}"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +93,8 @@ func TestABaselineLostDuringTheHoldoutsTellsNothing(t *testing.T) {
 	for _, route := range []string{"{}", `{"then": 500}`} {
 		outcome := w.Open(e2e.Files{"routes/secret.json": route}).CI()
 		doc := outcome.WantExit(1, "the baseline did not stay up").Want("REVIEW eval_incomplete")
-		if text := outcome.String(); doc.Holdouts.State != "withheld" || strings.Contains(text, e2e.Marker) || strings.Contains(text, "status 1") {
+		if text := outcome.String(); doc.Holdouts.State != "withheld" || strings.Contains(text, e2e.Marker) ||
+			strings.Contains(text, "status 1") {
 			t.Errorf("too much was told: %s", text)
 		}
 		reasons = append(reasons, fmt.Sprint(doc.Reasons, doc.Counts, doc.Holdouts))

@@ -20,7 +20,8 @@ func TestStartScriptsAreGovernance(t *testing.T) {
 	}))
 	w.SeedTrust(w.Identity)
 	w.Open(e2e.Files{"ci/notes.txt": "nothing that runs"}).CI().Want("ALLOW")
-	for _, change := range []e2e.Files{{"ci/start.sh": "cd ..; exec " + e2e.ServicePath}, {"ci/settings": "MODE=other"}, {"ci/local.sh": ":"}} {
+	for _, change := range []e2e.Files{{"ci/start.sh": "cd ..; exec " + e2e.ServicePath}, {"ci/settings": "MODE=other"},
+		{"ci/local.sh": ":"}} {
 		w.Open(change).CI().Want("REVIEW governance_files_changed")
 	}
 }
