@@ -1,6 +1,9 @@
 package verdicts
 
 import (
+	"bytes"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -70,8 +73,13 @@ func TestAHeadThatCannotBeFetched(t *testing.T) {
 	t.Parallel()
 	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
 	p := w.Open(w.Harmless())
-	// Listing the refs takes two requests; every fetch after it fails.
-	w.Fault(`"kind": "error", "git": true, "skip": 2`)
+	// Refs can be listed, and every request for objects fails.
+	w.Before.Store(new(func(r *http.Request) {
+		body := e2e.Must(io.ReadAll(r.Body))
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("command=fetch")) {
+			w.Fault(`"kind": "error", "git": true, "count": 1`)
+		}
+	}))
 	p.CI().WantExit(1, "fetch the commit "+p.Head[:7])
 	if got := w.Status(p.Head, "sigil/api"); got.State != "failure" {
 		t.Errorf("the status is %+v", got)
