@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -46,6 +47,9 @@ func (v *Vault) Plan(id *keys.Identity, edits ...Edit) (Plan, error) {
 		text = setInTable(text, e)
 	}
 	next, err := config.Parse([]byte(text))
+	if errors.Is(err, config.ErrMixedKeys) {
+		return Plan{}, err
+	}
 	if err != nil || !v.onlyEdited(next, edits) {
 		return Plan{}, hint.With(fmt.Errorf("%s lists its keys in a form that this command cannot edit", config.Path),
 			`write them one to a line, as name = "key", under [keys] and [ledger.signers]`)
