@@ -5,6 +5,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -55,11 +57,12 @@ type Options struct {
 // Gate guards one repository from a clone of it. It is not for concurrent use.
 type Gate struct {
 	Options
-	workspace    *judge.Workspace
-	github       *ghclient.Client
-	repo         ghclient.Repo
-	writers      map[string]bool
-	contributors map[pullHead][]string
+	workspace     *judge.Workspace
+	github        *ghclient.Client
+	repo          ghclient.Repo
+	writers       map[string]bool
+	contributors  map[pullHead][]string
+	originChecked bool
 }
 
 // New returns a gate whose git commands use the client's token. It goes by GitHub's
@@ -103,6 +106,9 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 		}
 		g.follow(repository)
 	}
+	if err := g.checkOrigin(ctx); err != nil {
+		return nil, err
+	}
 	j, listed, err := g.workspace.Current(ctx, g.ControlRef, refs...)
 	if err != nil {
 		return nil, err
@@ -112,6 +118,27 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 		s.services = s.allServices()
 	}
 	return s, err
+}
+
+// checkOrigin refuses a clone of another repository, whose ledger would be bound to this one for good.
+// An address that GitHub does not know, such as a mirror's, says nothing either way.
+func (g *Gate) checkOrigin(ctx context.Context) error {
+	if g.originChecked || g.workspace.OwnsClone {
+		return nil
+	}
+	name, _ := g.workspace.OriginName(ctx)
+	if origin, err := ghclient.ParseRepo(name); err == nil && !strings.EqualFold(name, g.repo.String()) {
+		found, err := g.github.Repository(ctx, origin)
+		switch {
+		case errors.Is(err, ghclient.ErrNotFound):
+		case err != nil:
+			return err
+		case found.ID != g.workspace.RepositoryID:
+			return hint.With(fmt.Errorf("this clone's origin is %s, not %s", found.Repo, g.repo), "run this inside a clone of "+g.repo.String())
+		}
+	}
+	g.originChecked = true
+	return nil
 }
 
 // follow takes the repository's present name, and the id that its ledger is bound to.
