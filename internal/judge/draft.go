@@ -107,8 +107,8 @@ func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
 	r, service := v.Result, h.Service.Name
 	stored, err := r.Marshal()
 	// Holdouts that started and did not finish cost an attempt too: the service
-	// could otherwise signal by stalling them.
-	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete()
+	// could otherwise signal by stalling them. A lost baseline is not its doing.
+	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete() && !h.outcome.Transient
 	sat := &ledger.Eval{
 		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
 		SpentAttempt: !h.recalled && (r.Holdouts.Failed() > 0 || unfinished),
