@@ -33,7 +33,7 @@ linters:
             - {pkg: github.com/sigil-ci/sigil-ci, desc: "this import runs against the layers in docs/architecture.md"}
         leaves:
           list-mode: lax
-          files: ["${base-path}/ghclient/**", "${base-path}/internal/gitrepo/**", "${base-path}/internal/keys/**", "${base-path}/internal/memlimit/**", "${base-path}/internal/crash/**", "${base-path}/internal/sandbox/**", "${base-path}/internal/scenario/**", "${base-path}/internal/evidence/**", "!$test"]
+          files: ["${base-path}/ghclient/**", "${base-path}/internal/gitrepo/**", "${base-path}/internal/keys/**", "${base-path}/internal/memlimit/**", "${base-path}/internal/crash/**", "${base-path}/internal/sandbox/**", "${base-path}/internal/scenario/**", "${base-path}/internal/evidence/**", "${base-path}/internal/workflow/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/internal/hint
@@ -143,6 +143,7 @@ linters:
             - github.com/sigil-ci/sigil-ci/internal/runner/observer
             - github.com/sigil-ci/sigil-ci/internal/runner/wire
             - github.com/sigil-ci/sigil-ci/internal/scenario
+            - github.com/sigil-ci/sigil-ci/internal/workflow
             - github.com/sigil-ci/sigil-ci/ledger
         gate:
           list-mode: lax
@@ -167,6 +168,7 @@ linters:
             - github.com/sigil-ci/sigil-ci/internal/runner/observer
             - github.com/sigil-ci/sigil-ci/internal/runner/wire
             - github.com/sigil-ci/sigil-ci/internal/scenario
+            - github.com/sigil-ci/sigil-ci/internal/workflow
             - github.com/sigil-ci/sigil-ci/ledger
         app:
           list-mode: lax
