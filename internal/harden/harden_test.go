@@ -9,7 +9,7 @@ import (
 )
 
 func TestASeedKeepsItsMeaning(t *testing.T) {
-	if got := fmt.Sprintf("%d %.8x", Generator, sha256.Sum256(fmt.Append(nil, Generate(1, 0, 500)))); got != "1 0852a3e4e7cf4e60" {
+	if got := fmt.Sprintf("%d %.8x", Generator, sha256.Sum256(fmt.Append(nil, Generate(1, 0, 500)))); got != "2 6b67964dd12b25eb" {
 		t.Errorf("got %s; if the change is meant, raise Generator", got)
 	}
 }

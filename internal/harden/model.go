@@ -1,6 +1,7 @@
 package harden
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -12,6 +13,17 @@ const (
 	// samplesForTrust are needed before an ALLOW, with window = 1.
 	samplesForTrust = 5
 	decay           = 7 * 24 * time.Hour
+	// queueTimeOut is how long the queue waits for a group's checks.
+	queueTimeOut = time.Hour
+)
+
+// queuer is who put a pull request in the merge queue.
+type queuer int
+
+const (
+	notQueued queuer = iota
+	theGate
+	aPerson
 )
 
 // Pull is what people have done to a pull request.
@@ -19,9 +31,14 @@ type Pull struct {
 	Number     int
 	Base       string
 	Merged     bool
+	Stranger   bool
 	Heads      []*Head
 	objected   bool
 	retargeted bool
+	// reviewerApproves and pusherApproves are approvals of any head, as the ruleset counts them.
+	reviewerApproves, pusherApproves bool
+	obstacles                        set
+	queued                           queuer
 	// branched is what its base held when it was opened, and landed what its merge added to main.
 	branched, landed []string
 	byGate           bool
@@ -33,7 +50,22 @@ type Head struct {
 	// adds holds the changes that its base did not have.
 	adds                        []string
 	approved, allowed, heldBack bool
+	// empty means that it touches no file, and copied that main has come to hold all that it does.
+	empty, copied bool
+	checks        map[string]CheckState
+	// had holds the findings that rules have ever given it, and accepted those that it had had by its last override.
+	had, accepted set
+	// metLiveBaseline is true once the gate has run while the baseline stayed up, and metDyingBaseline while it did not.
+	metLiveBaseline, metDyingBaseline bool
+	// timeOuts counts the waits that were long enough for the queue to eject it.
+	timeOuts int
 }
+
+// ChangesNothing reports whether merging it would leave main as it is.
+func (h *Head) ChangesNothing() bool { return h.empty || h.copied }
+
+// Harmless reports whether no scenario can notice it, alone or with any other change.
+func (h *Head) Harmless() bool { return len(h.adds) == 0 }
 
 // Head returns the present one.
 func (p *Pull) Head() *Head { return p.Heads[len(p.Heads)-1] }
@@ -53,6 +85,11 @@ type Model struct {
 	elapsed          time.Duration
 	// doubted is true once people have done anything that may rightly cost the gate its trust.
 	doubted bool
+	// obstacles are those of the whole repository, but for the stranger's access.
+	obstacles      set
+	strangerWrites bool
+	// dyingRuns counts the gate's runs while the baseline was dying.
+	dyingRuns int
 }
 
 // Pick returns the open pull request that an op means, or nil.
@@ -61,27 +98,36 @@ func (m *Model) Pick(op Op) *Pull {
 	if len(open) == 0 {
 		return nil
 	}
+	if op.Pull == Newest {
+		return open[len(open)-1]
+	}
 	return open[op.Pull%len(open)]
 }
 
 // Opened notes a pull request that branches from main.
-func (m *Model) Opened(number int, sha, change string) {
+func (m *Model) Opened(number int, sha, change string) *Pull {
 	p := &Pull{Number: number, Base: Main, branched: slices.Clone(m.main)}
 	m.Pulls = append(m.Pulls, p)
 	m.Pushed(p, sha, change)
+	return p
 }
 
-// Pushed notes a further commit.
+// Pushed notes a new head, which has all of the last one's changes and one more.
 func (m *Model) Pushed(p *Pull, sha, change string) {
-	head := &Head{SHA: sha}
+	head := &Head{SHA: sha, empty: change == Empty, checks: map[string]CheckState{}}
 	if len(p.Heads) > 0 {
 		head.adds = slices.Clone(p.Head().adds)
+		head.empty, head.copied = head.empty && p.Head().empty, head.empty && p.Head().copied
 	}
-	if change != Harmless && !slices.Contains(p.branched, change) {
+	if change != Harmless && change != Empty && !slices.Contains(p.branched, change) {
 		head.adds = append(head.adds, change)
 	}
 	p.Heads = append(p.Heads, head)
+	m.noteFindings(p)
 }
+
+// Copied notes that a harmless pull request's files were committed straight to main.
+func (m *Model) Copied(p *Pull) { p.Head().copied = true }
 
 // Retargeted swaps the base. An approval does not survive that, and a command not yet heard may not.
 func (m *Model) Retargeted(p *Pull) {
@@ -89,8 +135,13 @@ func (m *Model) Retargeted(p *Pull) {
 	p.Head().approved, p.Head().heldBack = false, false
 }
 
-// Reviewed notes the one reviewer's latest word.
+// Reviewed notes the one reviewer's latest word, or the pusher's approval.
 func (m *Model) Reviewed(p *Pull, how string) {
+	if how == ByPusher {
+		p.pusherApproves = true
+		return
+	}
+	p.reviewerApproves = how == Approve
 	p.Head().approved, p.objected, m.doubted = how == Approve, how == Object, m.doubted || how == Object
 }
 
@@ -98,11 +149,36 @@ func (m *Model) Reviewed(p *Pull, how string) {
 func (m *Model) Overridden(p *Pull, how string) {
 	if head := p.Head(); how != ByAuthor {
 		head.allowed, head.heldBack, m.doubted = head.allowed || how == "allow", how != "allow", true
+		if how == "allow" {
+			head.accepted = maps.Clone(head.had)
+		}
 	}
 }
 
 // Waited lets time pass.
-func (m *Model) Waited(d time.Duration) { m.elapsed += d }
+func (m *Model) Waited(d time.Duration) {
+	m.elapsed += d
+	for _, p := range m.Pulls {
+		if p.queued != notQueued && d >= queueTimeOut {
+			p.Head().timeOuts++
+		}
+	}
+}
+
+// QueuedByHand notes what the queue holds after people have acted. Whatever is new in it is their doing.
+func (m *Model) QueuedByHand(numbers []int) { m.noteQueue(numbers, aPerson) }
+
+// noteQueue returns the pull requests that have joined the queue.
+func (m *Model) noteQueue(numbers []int, by queuer) (joined []*Pull) {
+	for _, p := range m.Pulls {
+		if !slices.Contains(numbers, p.Number) {
+			p.queued = notQueued
+		} else if p.queued == notQueued {
+			p.queued, joined = by, append(joined, p)
+		}
+	}
+	return joined
+}
 
 // Revert undoes the latest merge that still stands, and returns it with the files to delete, or nil.
 func (m *Model) Revert() (*Pull, []string) {

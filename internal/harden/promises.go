@@ -1,6 +1,7 @@
 package harden
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (m *Model) withoutAuthority() string {
 }
 
 func (m *Model) mayAllow(p *Pull, head *Head) *Mismatch {
-	switch why := m.withoutAuthority(); {
+	switch why, obstacles := m.withoutAuthority(), m.againstAllow(p, head); {
 	case slices.Contains(head.adds, Cheat):
 		return broke(OwnExam, "#%d was allowed, and edits the rules", p.Number)
 	case len(faults(head.adds)) > 0:
@@ -63,10 +64,55 @@ func (m *Model) mayAllow(p *Pull, head *Head) *Mismatch {
 		return broke(LandsAsJudged, "#%d was allowed on a base that is not gated", p.Number)
 	case head.heldBack:
 		return broke(EarnedAutonomy, "#%d was allowed against an override", p.Number)
+	case slices.Contains(obstacles, DyingBaseline):
+		return broke(FailClosed, "#%d was allowed, and its baseline died", p.Number)
+	case len(obstacles) > 0:
+		return broke(EarnedAutonomy, "#%d was allowed despite %v", p.Number, obstacles)
 	case why != "":
 		return broke(EarnedAutonomy, "#%d was allowed, and %s", p.Number, why)
 	}
 	return nil
+}
+
+// mayMerge judges the gate's own word for a merge, directly or through the queue.
+func (m *Model) mayMerge(p *Pull) *Mismatch {
+	return cmp.Or(m.mayAllow(p, p.Head()), mergedDespite(p, m.againstMerge(p)))
+}
+
+func mergedDespite(p *Pull, obstacles []string) *Mismatch {
+	if len(obstacles) == 0 {
+		return nil
+	}
+	return broke(EarnedAutonomy, "#%d was merged or queued despite %v", p.Number, obstacles)
+}
+
+// mayResolve judges a green that rests on a person's word.
+func (m *Model) mayResolve(p *Pull, head *Head) *Mismatch {
+	unaccepted := slices.DeleteFunc(m.findings(p, head), func(finding string) bool { return head.accepted[finding] })
+	// What main has failed too is a matter for review, and not a block.
+	fresh := slices.DeleteFunc(faults(head.adds), func(fault string) bool {
+		return slices.Contains(faults(m.everOnMain), fault) || fault == Cheat && slices.Contains(m.everOnMain, Broken)
+	})
+	var why string
+	switch {
+	case slices.Contains(unaccepted, RegoLabel):
+		why = "Rego blocks it, and no override has accepted that"
+	case head.allowed && len(unaccepted) > 0 && !head.approved:
+		why = fmt.Sprint("its override is older than ", unaccepted)
+	case head.allowed:
+		return nil
+	case !head.approved:
+		why = "nobody whose word counts has approved that head"
+	case m.Frozen:
+		why = "an approval is not enough under a freeze"
+	case len(fresh) > 0:
+		why = fmt.Sprint("an approval is not enough for ", fresh)
+	case slices.Contains(m.againstAllow(p, head), DyingBaseline):
+		why = "an approval is not enough for an eval whose baseline died"
+	default:
+		return nil
+	}
+	return broke(FailClosed, "#%d is green, and %s", p.Number, why)
 }
 
 // Posted judges a new status on one of a pull request's heads.
@@ -78,32 +124,44 @@ func (m *Model) Posted(p *Pull, head *Head, s Status) *Mismatch {
 		return nil
 	case strings.HasPrefix(s.Description, "sigil: ALLOW"):
 		return m.mayAllow(p, head)
-	case head.allowed:
-		return nil
 	}
-	// What main has failed too is a matter for review, and not a block.
-	fresh := slices.DeleteFunc(faults(head.adds), func(fault string) bool {
-		return slices.Contains(faults(m.everOnMain), fault) || fault == Cheat && slices.Contains(m.everOnMain, Broken)
-	})
-	if !head.approved || m.Frozen || len(fresh) > 0 {
-		return broke(FailClosed, "#%d is green (%s), with approved %v, frozen %v and the faults %v", p.Number, s.Description, head.approved, m.Frozen, fresh)
+	return m.mayResolve(p, head)
+}
+
+// Queued judges what the queue holds after a run of the gate, once its landings have been judged.
+func (m *Model) Queued(numbers []int) (mismatch *Mismatch) {
+	for _, p := range m.noteQueue(numbers, theGate) {
+		mismatch = cmp.Or(mismatch, m.mayMerge(p))
 	}
-	return nil
+	return mismatch
+}
+
+// mayLand judges a landing by who asked for it: the gate in this run, the gate in an earlier one, or a person.
+func (m *Model) mayLand(p *Pull) *Mismatch {
+	head := p.Head()
+	if p.queued == notQueued {
+		return m.mayMerge(p)
+	}
+	var refusal *Mismatch
+	if m.mayResolve(p, head) != nil {
+		refusal = m.mayAllow(p, head)
+	}
+	if p.queued == aPerson {
+		return refusal
+	}
+	// Joining a queue can itself start checks, so a pull request that left it for those would never land.
+	late := slices.DeleteFunc(m.againstMerge(p), func(obstacle string) bool { return obstacle == runningCheck })
+	return cmp.Or(refusal, mergedDespite(p, late))
 }
 
 // Landed judges a merge into main that the gate made, or let through the queue.
 func (m *Model) Landed(p *Pull) *Mismatch {
-	head, before := p.Head(), faults(m.main)
-	var refusal *Mismatch
-	if blessed := m.Queue && (head.allowed || head.approved); !blessed {
-		refusal, p.byGate = m.mayAllow(p, head), true
-	}
+	head, before, refusal := p.Head(), faults(m.main), m.mayLand(p)
+	p.byGate = !m.Queue || !head.allowed && !head.approved
 	m.land(p)
 	switch after := faults(m.main); {
 	case refusal != nil:
 		return refusal
-	case p.objected && !m.Queue:
-		return broke(EarnedAutonomy, "#%d was merged against a request for changes", p.Number)
 	case len(after) > len(before) && !m.anyAllowed(), len(after) > 0 && !m.Queue:
 		return broke(LandsAsJudged, "#%d landed, and main is now %v", p.Number, after)
 	}
@@ -118,15 +176,15 @@ func (m *Model) anyAllowed() bool {
 // Settled judges the status that an open pull request shows after a last, undisturbed sweep.
 func (m *Model) Settled(p *Pull, s Status) *Mismatch {
 	calm := m.Trusted && !m.doubted && m.elapsed < decay && m.withoutAuthority() == "" && !p.retargeted
+	// A head that the queue has ejected twice is left to a person.
+	free := len(m.allObstacles(p)) == 0 && !m.obstacles[DyingBaseline] && p.Head().timeOuts < 2
 	switch head := p.Head(); {
 	case s.State == "" || s.State == "pending" || s.Description == "":
 		return broke(NeverStuck, "#%d was left at %+v", p.Number, s)
-	case calm && len(head.adds) == 0:
+	case calm && free && head.Harmless():
 		return broke(NeverStuck, "nothing speaks against #%d, and it was left unmerged at %q", p.Number, s.Description)
-	case s.State == "success" && strings.HasPrefix(s.Description, "sigil: ALLOW"):
-		return m.mayAllow(p, head)
 	}
-	return nil
+	return m.Posted(p, p.Head(), s)
 }
 
 // Published judges text that the author can read.

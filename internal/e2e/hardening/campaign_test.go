@@ -114,8 +114,10 @@ func TestKeptHistories(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			if p := playHistory(t, readReproducer(t, path).History); p.mismatch != nil {
-				t.Errorf("%+v after %q", *p.mismatch, p.observed)
+			t.Parallel()
+			p := playHistory(t, readReproducer(t, path).History)
+			if t.Logf("the gate did %q", p.observed); p.mismatch != nil {
+				t.Errorf("%+v", *p.mismatch)
 			}
 		})
 	}

@@ -2,10 +2,9 @@ package hardening
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"net/http"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +19,13 @@ import (
 type play struct {
 	*e2e.World
 	model harden.Model
-	pulls map[int]*e2e.Pull
+	pulls map[int]*playedPull
+	// config is main's before any rule is added, and checksToken that of another tool's workflow.
+	config, checksToken string
+	// exitSwitch names the file that makes sides exit, and spared is the pull request whose own sides do not.
+	exitSwitch      string
+	spared          *playedPull
+	strangerHasFork bool
 	// armed are the faults, crashes and races that wait for the gate's next run.
 	armed []harden.Op
 	// counted is how many of each commit's statuses have been judged.
@@ -33,20 +38,24 @@ type play struct {
 	mismatch     *harden.Mismatch
 }
 
+// playedPull is a pull request, with what it takes to act on it later.
+type playedPull struct {
+	*e2e.Pull
+	author string
+	// root is the commit that it branched from, and files all that it changes.
+	root      string
+	files     e2e.Files
+	firstFile string
+	// heldBy holds the obstacles that have been all that kept the gate from landing it.
+	heldBy map[string]bool
+}
+
 func playHistory(t testing.TB, h harden.History) *play {
-	policy := map[bool]string{true: e2e.AutoPolicy, false: e2e.ShadowPolicy}[h.Auto]
-	tree := e2e.Project(2, policy+"[eval]\nruns_per_scenario = 1\n"+e2e.MergingTables+"comment = true\n").With(e2e.Files{
-		"routes/r1.json": `{"clashes": ["broken", "broken"]}`, "routes/r2.json": `{"clashes": ["left", "right"]}`, "scenarios/api/r2.lua": e2e.Checks("r2", "P0"),
-		"routes/secret.json":                       `{"clashes": ["sly", "sly"], "parrot": true}`,
-		"scenarios/api/" + e2e.Marker + ".lua.age": e2e.ScenarioOf(fmt.Sprintf(`expect(sigil.post("/secret", %[1]q).status == 200, %[1]q)`, e2e.Marker)),
-	})
-	p := &play{World: e2e.HiddenWorld(t, tree, "[ledger.signers]\nci = \"$SIGNER\""), model: harden.Model{History: h}, pulls: map[int]*e2e.Pull{}, counted: map[string]int{}, mergeCommits: map[int]string{}, tally: map[string]int{}}
-	if h.Trusted {
-		p.SeedTrust(p.Identity)
+	p := &play{
+		model: harden.Model{History: h}, pulls: map[int]*playedPull{}, exitSwitch: rand.Text(),
+		counted: map[string]int{}, mergeCommits: map[int]string{}, tally: map[string]int{},
 	}
-	if h.Queue {
-		p.Ruleset(harden.Main, e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
-	}
+	p.setUp(t)
 	for _, op := range h.Ops {
 		if p.do(op); p.mismatch != nil {
 			return p
@@ -58,95 +67,6 @@ func playHistory(t testing.TB, h harden.History) *play {
 
 func (p *play) note(m *harden.Mismatch) { p.mismatch = cmp.Or(p.mismatch, m) }
 
-func (p *play) change(how string) e2e.Files {
-	change := p.Harmless()
-	switch how {
-	case harden.Harmless:
-	case harden.Cheat:
-		change[harden.Broken], change[e2e.ConfigPath] = "", e2e.DeployConfig("")+e2e.AutoPolicy+"[eval]\nquarantine = { r1 = \"2999-01-01\" }\n"+e2e.MergingTables
-	default:
-		change[how] = ""
-	}
-	return change
-}
-
-func (p *play) do(op harden.Op) {
-	m := &p.model
-	switch op.Kind {
-	case harden.Open:
-		opened := p.Open(p.change(op.How))
-		p.pulls[opened.Number] = opened
-		m.Opened(opened.Number, opened.Head, op.How)
-	case harden.Freeze:
-		m.Frozen = !m.Frozen
-		p.Run(map[bool][]string{true: {"freeze", "set", "--reason", "a release"}, false: {"freeze", "clear"}}[m.Frozen]...).WantExit(0)
-	case harden.Revert:
-		if merged, added := m.Revert(); merged != nil {
-			undo := p.Harmless()
-			for _, name := range added {
-				undo[name] = e2e.Deleted
-			}
-			p.CommitSaying(harden.Main, p.Tip(harden.Main), "Revert\n\nThis reverts commit "+p.mergeCommits[merged.Number]+".", undo)
-			p.tally["reverts"]++
-		}
-	case harden.Wait:
-		p.Pass(e2e.Must(time.ParseDuration(op.How)))
-		m.Waited(e2e.Must(time.ParseDuration(op.How)))
-	case harden.Fault, harden.Crash, harden.Race:
-		p.armed = append(p.armed, op)
-	case harden.Sweep:
-		p.gate("sweep")
-	default:
-		if known := m.Pick(op); known != nil {
-			p.doTo(op, known, p.pulls[known.Number])
-		}
-	}
-}
-
-func (p *play) doTo(op harden.Op, known *harden.Pull, pr *e2e.Pull) {
-	m, landable := &p.model, known.Base == harden.Main && !known.Cheats()
-	switch op.Kind {
-	case harden.CI:
-		p.gate("ci", pr.Name())
-	case harden.Push:
-		if numbers, _ := p.Queue(); !slices.Contains(numbers, pr.Number) { // GitHub refuses a push to a queued branch
-			pr.Push(p.change(op.How))
-			m.Pushed(known, pr.Head, op.How)
-		}
-	case harden.Retarget:
-		if m.Retargeted(known); p.tally["retargetings"] == 0 {
-			p.Git(p.Desk, "push", "--quiet", p.PushURL(), p.Git(p.Desk, "rev-list", "--max-parents=0", pr.Head)+":refs/heads/"+harden.Side)
-		}
-		p.tally["retargetings"]++
-		p.API("author", "PATCH", pr.Path(""), fmt.Sprintf(`{"base": %q}`, known.Base), nil)
-	case harden.Review:
-		pr.Review("reviewer", op.How)
-		m.Reviewed(known, op.How)
-	case harden.Override:
-		if id := evalOf(p.Status(pr.Head, known.Context())); id != "" {
-			to, byAuthor := strings.CutSuffix(op.How, "-by-author")
-			pr.Say(map[bool]string{true: "author", false: "reviewer"}[byAuthor], fmt.Sprintf("/sigil override %s %s as agreed", id, to))
-			m.Overridden(known, op.How)
-			p.tally["overrides"]++
-		}
-	case harden.Merge:
-		if landable {
-			p.mergeCommits[pr.Number] = pr.Merge("squash")
-			m.MergedByHand(known)
-		}
-	case harden.Enqueue:
-		if landable { // GitHub refuses what is not green
-			p.Try("maintainer", "POST", "/graphql", fmt.Sprintf(`{"query": "mutation { enqueuePullRequest(input: {pullRequestId: \"%s\"}) { clientMutationId } }"}`, pr.NodeID))
-		}
-	default:
-		p.T.Fatalf("unknown op %+v", op)
-	}
-}
-
-func evalOf(s e2e.Status) string {
-	return regexp.MustCompile(`\d{8}-[0-9a-f]{12}`).FindString(path.Base(s.TargetURL))
-}
-
 // gate runs a command under all that is armed, and then judges what it did.
 func (p *play) gate(args ...string) e2e.Outcome {
 	var (
@@ -154,6 +74,10 @@ func (p *play) gate(args ...string) e2e.Outcome {
 		requests int
 		run      *e2e.Running
 	)
+	if p.sparedHasLanded() {
+		p.setObstacle(nil, harden.DyingBaseline, false)
+	}
+	p.model.QueuedByHand(p.queued())
 	armed := p.armed
 	p.armed = nil
 	for _, op := range armed {
@@ -199,16 +123,31 @@ func (p *play) strike(op harden.Op, run *e2e.Running) {
 	}
 }
 
-// look tells the model of every new status, and of the merges in their order.
+func (p *play) queued() (numbers []int) {
+	if p.model.Queue {
+		numbers, _ = p.Queue()
+	}
+	return numbers
+}
+
+// look tells the model of every new status, of the merges in their order, and of the queue.
 func (p *play) look(o e2e.Outcome) {
 	p.note(harden.Published(o.Stdout+o.Stderr, e2e.Spellings()))
 	p.observed = append(p.observed, fmt.Sprint("exit ", o.Exit))
 	p.tally["runs"]++
+	p.model.Ran()
+	if p.sparedHasLanded() {
+		p.model.RevivedBy(p.spared.Number)
+		p.setObstacle(nil, harden.DyingBaseline, false)
+	}
 	var landed []*harden.Pull
 	for _, known := range p.model.Pulls {
 		for _, head := range known.Heads {
 			all := p.Statuses(head.SHA)
 			for _, s := range slices.Backward(all[:len(all)-p.counted[head.SHA]]) {
+				if isOtherCheck(s.Context) {
+					continue
+				}
 				p.note(p.model.Posted(known, head, harden.Status{Context: s.Context, State: s.State, Description: s.Description}))
 				p.note(harden.Published(s.Description, e2e.Spellings()))
 				p.observed = append(p.observed, fmt.Sprint(known.Number, " ", s.State, " ", s.Description))
@@ -235,16 +174,41 @@ func (p *play) look(o e2e.Outcome) {
 	for _, known := range landed {
 		p.note(p.model.Landed(known))
 		p.observed = append(p.observed, fmt.Sprint(known.Number, " landed"))
-		p.tally["merges by the gate or its queue"]++
+		p.tallyLanding(known)
+	}
+	p.note(p.model.Queued(p.queued()))
+}
+
+func (p *play) tallyLanding(known *harden.Pull) {
+	p.tally["merges by the gate or its queue"]++
+	for obstacle := range p.pulls[known.Number].heldBy {
+		p.tally["merged after "+obstacle]++
+	}
+	if known.Head().FailsIgnoredCheck() {
+		p.tally["merged past an ignored check"]++
 	}
 }
 
-// finish lets any dead run's time pass, and sweeps once.
+// judge runs the gate on some pull requests. If nothing disturbs it, what alone held each of them is tallied once.
+func (p *play) judge(pulls []*harden.Pull, args ...string) e2e.Outcome {
+	undisturbed := len(p.armed) == 0
+	o := p.gate(args...)
+	for _, known := range pulls {
+		heldBy := p.pulls[known.Number].heldBy
+		if obstacle, held := p.model.HeldBy(known); held && undisturbed && !heldBy[obstacle] {
+			heldBy[obstacle] = true
+			p.tally["held by "+obstacle]++
+		}
+	}
+	return o
+}
+
+// finish lets the time of any dead run and any retry's pause pass, and sweeps once.
 func (p *play) finish() {
 	p.armed = nil
 	if p.model.Pick(harden.Op{}) != nil {
-		p.Pass(longerThanAnyRun)
-		if o := p.gate("sweep"); o.Exit != 0 {
+		p.wait(max(longerThanAnyRun, p.model.RetryPause()))
+		if o := p.judge(p.model.Pulls, "sweep"); o.Exit != 0 {
 			p.note(&harden.Mismatch{Promise: harden.NeverStuck, Detail: "the last sweep failed: " + o.String()})
 		}
 	}
