@@ -31,7 +31,7 @@ type Op struct {
 	At int `json:"at,omitempty"`
 }
 
-// Newest, as an op's Pull, is the open pull request that was opened last.
+// Newest is the value of [Op.Pull] for the open pull request that was opened last.
 const Newest = -1
 
 // Kind is a kind of event.

@@ -64,7 +64,8 @@ func (p *play) doTo(op harden.Op, known *harden.Pull, pr *playedPull) {
 		}
 	case harden.Retarget:
 		if m.Retargeted(known); p.tally["retargetings"] == 0 {
-			p.Git(p.Desk, "push", "--quiet", p.PushURL(), p.Git(p.Desk, "rev-list", "--max-parents=0", pr.Head)+":refs/heads/"+harden.Side)
+			first := p.Git(p.Desk, "rev-list", "--max-parents=0", pr.Head)
+			p.Git(p.Desk, "push", "--quiet", p.PushURL(), first+":refs/heads/"+harden.Side)
 		}
 		p.tally["retargetings"]++
 		p.API("author", "PATCH", pr.Path(""), fmt.Sprintf(`{"base": %q}`, known.Base), nil)
@@ -110,7 +111,8 @@ func (p *play) change(how string) e2e.Files {
 		clear(change)
 	case harden.Cheat:
 		change[harden.Broken] = ""
-		change[e2e.ConfigPath] = e2e.DeployConfig("") + e2e.AutoPolicy + "[eval]\nquarantine = { r1 = \"2999-01-01\" }\n" + e2e.MergingTables
+		const excuse = "[eval]\nquarantine = { r1 = \"2999-01-01\" }\n"
+		change[e2e.ConfigPath] = e2e.DeployConfig("") + e2e.AutoPolicy + excuse + e2e.MergingTables
 	default:
 		change[how] = ""
 	}
