@@ -89,12 +89,12 @@ func heldByChecks(checks []hold.Check) *report.Merge {
 		switch {
 		case check.State != hold.Failed:
 		case check.Required:
-			reason := fmt.Sprintf("GitHub refused: %s is required, and has failed; the merge goes on once it passes", check.Name)
+			reason := fmt.Sprintf("GitHub refused: %.100s is required, and has failed; the merge goes on once it passes", check.Name)
 			return &report.Merge{Action: report.MergeFailed, Reason: reason}
 		default:
 			next = "re-run what failed, or list it in [ci] ignore_checks"
 		}
-		names = append(names, fmt.Sprintf("%s (%s)", check.Name, check.State))
+		names = append(names, fmt.Sprintf("%.100s (%s)", check.Name, check.State))
 	}
 	if len(names) == 0 {
 		return nil

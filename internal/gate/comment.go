@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -73,9 +74,26 @@ func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m mergi
 		if err = errors.Join(err, readErr); now.State != standing.Allowed {
 			continue
 		}
-		v := now.Decision.Today
-		v.Merge, v.Warnings, v.ReportURL = m.Merge, append(v.Warnings, m.warnings...), r.reportURL(service.Name, v.Result.ID)
-		err = errors.Join(err, r.comment(ctx, v))
+		err = errors.Join(err, r.commentAgain(ctx, now.Decision.Today, m))
 	}
 	return err
+}
+
+// commentOnAllow corrects the comment on a recorded ALLOW that has been withdrawn, or holds again.
+func (r *pullRun) commentOnAllow(ctx context.Context, d *judge.Redecision) error {
+	own, found := r.ownComment(d.Today.Result.Service)
+	if !found || d.Recorded.Verdict != ledger.Allow || d.Today.IsHeadingOf(own.Body) {
+		return nil
+	}
+	m := merging{Merge: d.Today.Merge}
+	if r.merges() && !d.Today.Green() {
+		m = lacksAllow([]report.Verdict{d.Today})
+	}
+	return r.commentAgain(ctx, d.Today, m)
+}
+
+// commentAgain writes the comment from a verdict that was made again on a recorded eval.
+func (r *pullRun) commentAgain(ctx context.Context, v report.Verdict, m merging) error {
+	v.Merge, v.Warnings, v.ReportURL = m.Merge, slices.Concat(v.Warnings, m.warnings), r.reportURL(v.Result.Service, v.Result.ID)
+	return r.comment(ctx, v)
 }

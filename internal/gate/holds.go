@@ -29,6 +29,48 @@ func someOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+// heldByPull returns what the pull request's own state says against merging, or nil.
+func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
+	pull := r.pull
+	switch {
+	case pull.HeadSHA != r.change.Head:
+		return notMerging("the head has moved to %s", report.Short(pull.HeadSHA)), nil
+	case pull.BaseBranch != r.change.Base:
+		return notMerging("the base has changed"), nil
+	case pull.State == ghclient.PullMerged:
+		return notMerging("it has already been merged"), nil
+	case pull.State != ghclient.PullOpen:
+		return notMerging("it has been closed"), nil
+	case r.judge.Unconfigured != nil || !r.merges():
+		return notMerging("the rules have changed, and no longer ask for a merge"), nil
+	}
+	if n := len(pull.QueueEvents); n > 0 && !pull.InQueue {
+		if last := pull.QueueEvents[n-1]; last.Action == ghclient.QueueRemoved && !last.Actor.IsBot {
+			return notMerging("a person took it out of the queue, so only a person puts it back"), nil
+		}
+	}
+	return r.heldByPeople(ctx, pull)
+}
+
+// heldByRepository returns what the base branch, its rules or other checks say against merging, or nil.
+func (r *pullRun) heldByRepository(ctx context.Context) (*report.Merge, error) {
+	if !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod == "" {
+		return notMerging("the base branch has no merge queue, and merge_method is not set in [ci]"), nil
+	}
+	if empty, err := r.judge.ChangesNothing(ctx, r.change); empty || err != nil {
+		return notMerging("it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it", r.change.Base), err
+	}
+	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := r.checksNotPassed(ctx, r.pull, rules.RequiredChecks)
+	if held := heldByChecks(checks); held != nil || err != nil {
+		return held, err
+	}
+	return r.heldByRules(ctx, rules)
+}
+
 // heldByPeople returns what people or their bots have said against merging now, or nil.
 func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report.Merge, error) {
 	if pull.Draft {

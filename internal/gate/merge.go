@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -59,7 +57,7 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 		case !r.merges():
 			return notMerged(report.MergeNone, "merging was not asked for")
 		case slices.ContainsFunc(*verdicts, func(v report.Verdict) bool { return !v.Green() }):
-			m := notMerged(report.MergeNone, "merging needs ALLOW from every affected service%s", objections(*verdicts))
+			m := lacksAllow(*verdicts)
 			if round > 0 {
 				m.err = trouble
 			}
@@ -87,14 +85,15 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 	}
 }
 
-// objections names each verdict that is not ALLOW, with its first reason.
-func objections(verdicts []report.Verdict) (text string) {
+// lacksAllow names each verdict that is not ALLOW, with its first reason.
+func lacksAllow(verdicts []report.Verdict) merging {
+	m := notMerged(report.MergeNone, "merging needs ALLOW from every affected service")
 	for _, v := range verdicts {
 		if !v.Green() && len(v.Decision.Reasons) > 0 {
-			text += fmt.Sprintf("; %s gives %s (%s)", cmp.Or(v.Result.Service, "the gate"), v.Decision.Verdict, v.Decision.Reasons[0].Code)
+			m.Reason += fmt.Sprintf("; %s gives %s (%s)", cmp.Or(v.Result.Service, "the gate"), v.Decision.Verdict, v.Decision.Reasons[0].Code)
 		}
 	}
-	return text
+	return m
 }
 
 // followBase moves the run to the present rules and base.
@@ -162,7 +161,7 @@ func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
 		return nil, err
 	}
 	// An earlier merge that went wrong must cost its trust first.
-	judgedLandings, err := r.judge.JudgeLandings(ctx, view, r.allServices())
+	judgedLandings, err := r.judge.JudgeLandings(ctx, view, r.services)
 	if err != nil {
 		return nil, err
 	}
@@ -177,105 +176,6 @@ func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
 		return nil, err
 	}
 	return r.judge.Sync(ctx)
-}
-
-// heldByPull returns what the pull request's own state says against merging, or nil.
-func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
-	pull := r.pull
-	switch {
-	case pull.HeadSHA != r.change.Head:
-		return notMerging("the head has moved to %s", report.Short(pull.HeadSHA)), nil
-	case pull.BaseBranch != r.change.Base:
-		return notMerging("the base has changed"), nil
-	case pull.State == ghclient.PullMerged:
-		return notMerging("it has already been merged"), nil
-	case pull.State != ghclient.PullOpen:
-		return notMerging("it has been closed"), nil
-	case r.judge.Unconfigured != nil || !r.merges():
-		return notMerging("the rules have changed, and no longer ask for a merge"), nil
-	}
-	if n := len(pull.QueueEvents); n > 0 && !pull.InQueue {
-		if last := pull.QueueEvents[n-1]; last.Action == ghclient.QueueRemoved && !last.Actor.IsBot {
-			return notMerging("a person took it out of the queue, so only a person puts it back"), nil
-		}
-	}
-	return r.heldByPeople(ctx, pull)
-}
-
-// heldByRepository returns what the base branch, its rules or other checks say against merging, or nil.
-func (r *pullRun) heldByRepository(ctx context.Context) (*report.Merge, error) {
-	if !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod == "" {
-		return notMerging("the base branch has no merge queue, and merge_method is not set in [ci]"), nil
-	}
-	if empty, err := r.judge.ChangesNothing(ctx, r.change); empty || err != nil {
-		return notMerging("it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it", r.change.Base), err
-	}
-	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
-	if err != nil {
-		return nil, err
-	}
-	checks, err := r.checksNotPassed(ctx, r.pull, rules.RequiredChecks)
-	if held := heldByChecks(checks); held != nil || err != nil {
-		return held, err
-	}
-	return r.heldByRules(ctx, rules)
-}
-
-// allowance is one service's ALLOW.
-type allowance struct {
-	service  config.Service
-	decision *ledger.Decision
-}
-
-// allowances decides again for every service that the change affects, whether it was
-// judged in this run or another. If one does not allow it, it returns nil, and why.
-func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowance, merging) {
-	siblings, err := r.siblings(ctx)
-	if err != nil {
-		return nil, r.mergeFailed(err)
-	}
-	var allowed []allowance
-	for _, service := range r.allServices() {
-		if !r.judge.Affects(ctx, service, r.change) {
-			continue
-		}
-		own, worst, err := r.standings(ctx, view, service, siblings)
-		if err != nil {
-			return nil, r.mergeFailed(err)
-		}
-		if worst.State == standing.Allowed {
-			allowed = append(allowed, allowance{service, own.Decision.Recorded})
-			continue
-		}
-		m := notMerged(report.MergeNone, "%s does not allow it (%s)", service.Name, worst.Description)
-		if worst.State == standing.Unjudged {
-			m = notMerged(report.MergeWaiting, "it is waiting for the verdict of %s", service.Name)
-		}
-		switch d := own.Decision; {
-		case d == nil || !r.judges(service):
-		case d.Recorded.Verdict == ledger.Allow && !d.Today.Green():
-			m.outdated = true
-		case d.Override != nil:
-			_, m.err = r.settle(ctx, service, view) // it may just have been recorded
-		}
-		return nil, m
-	}
-	return allowed, notMerged(report.MergeNone, "it affects no service, so nothing has allowed it")
-}
-
-// staleness says why an ALLOW's eval is not of what would land, or not under today's scenarios and settings.
-func (r *pullRun) staleness(ctx context.Context, view *ledger.View, a allowance) (m merging, stale bool) {
-	if !r.pull.QueueEnabled && a.decision.Baseline != r.change.BaseTip {
-		m = baseMoved()
-	} else if outdated, err := r.judge.EvalOutdated(ctx, view, a.service, r.change, a.decision); err != nil {
-		return r.mergeFailed(err), true
-	} else if outdated {
-		m = notMerged(report.MergeWaiting, "the scenarios or settings of %s have changed since it was judged; a later event or sweep will judge it again", a.service.Name)
-	} else {
-		return m, false
-	}
-	m.outdated = r.judges(a.service)
-	return m, true
 }
 
 // afterMerge judges what landed, if that is not what was judged.

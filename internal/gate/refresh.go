@@ -154,8 +154,8 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	if own, _ := r.ownComment(service.Name); r.comments() && !r.DryRun && !strings.Contains(own.Body, now.Decision.Recorded.EvalID) {
 		return true, false, nil
 	}
-	now, err = r.settle(ctx, service, view)
-	return false, now.State == standing.Allowed, err
+	shown, err := r.settle(ctx, service, view)
+	return false, shown.State == standing.Allowed, errors.Join(err, r.commentOnAllow(ctx, now.Decision))
 }
 
 // retract turns the green statuses red, when the ledger that they rest on cannot be read.

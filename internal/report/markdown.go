@@ -86,8 +86,17 @@ func (v Verdict) commentJSON() ([]byte, error) {
 	}
 }
 
+func (v Verdict) heading() string {
+	return fmt.Sprintf("### sigil: %s — %s\n", v.Decision.Verdict, v.summary())
+}
+
+// IsHeadingOf reports whether a comment already opens with this verdict.
+func (v Verdict) IsHeadingOf(comment string) bool {
+	return strings.HasPrefix(comment, Marker(v.Result.Service)+"\n"+v.heading())
+}
+
 func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
-	fmt.Fprintf(b, "### sigil: %s — %s\n\n", v.Decision.Verdict, v.summary())
+	b.WriteString(v.heading() + "\n")
 	if v.Result.Service != "" {
 		fmt.Fprintf(b, "Service %s, head", Code(v.Result.Service))
 	} else {

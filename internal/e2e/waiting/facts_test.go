@@ -47,6 +47,23 @@ func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
 	}
 }
 
+func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, "never_auto = [\"payment\"]\n[ci]\ncomment = true")
+	p := w.Open(w.Harmless())
+	p.CI().Want("ALLOW")
+	for _, step := range []struct {
+		do      func(string)
+		heading string
+	}{{p.Label, "### sigil: REVIEW — 2/2 passed; tagged never_auto"}, {p.Unlabel, "### sigil: ALLOW"}} {
+		step.do("payment")
+		if w.Run("sweep").WantExit(0); !strings.Contains(p.GateComments()[0].Body, step.heading) {
+			t.Errorf("want %q in %s", step.heading, p.GateComments()[0].Body)
+		}
+		w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
+	}
+}
+
 func TestRulesThatChangeDuringTheEval(t *testing.T) {
 	t.Parallel()
 	w := e2e.TrustedWorld(t, e2e.MergingTables)
