@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 )
 
@@ -21,11 +22,14 @@ func (p *Pull) Unlabel(name string) {
 func (p *Pull) PushAs(login, parent string, change Files) {
 	p.T.Helper()
 	p.Head = p.Commit("scratch", parent, change)
-	p.Git(p.Desk, "push", "--quiet", "--force", p.pushURLOf(login), p.Head+":refs/heads/"+p.Branch, ":refs/heads/scratch")
+	p.PushHeadAs(login)
 }
 
-func (w *World) pushURLOf(login string) string {
-	return strings.Replace(w.PushURL(), "twin-maintainer", "twin-"+login, 1)
+// PushHeadAs moves the branch to p.Head, a commit on the desk, as login.
+func (p *Pull) PushHeadAs(login string) {
+	p.T.Helper()
+	address := strings.Replace(p.PushURL(), "twin-maintainer", url.PathEscape("twin-"+login), 1)
+	p.Git(p.Desk, "push", "--quiet", "--force", address, p.Head+":refs/heads/"+p.Branch)
 }
 
 // OpenAs opens a pull request by login, which may be a bot's, from a branch that the maintainer pushed.

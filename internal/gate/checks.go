@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/workflow"
 )
 
 // ReportPrefix and a status's name make the name of the App's check run. The two must
@@ -30,15 +31,18 @@ func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, requi
 	if checks.Apps, err = s.appsBehind(ctx, checks.Statuses, required); err != nil {
 		return nil, err
 	}
-	jobs := hold.OwnJobs{Current: s.Job, Runs: checks.Runs}
+	jobs := hold.Jobs{Current: s.Job, Runs: checks.Runs}
 	if slices.ContainsFunc(checks.Runs, func(run ghclient.CheckRun) bool { return !run.Passed() }) {
-		if jobs.Workflows, err = s.judge.Workflows(ctx); err != nil {
+		workflows, err := s.judge.Workflows(ctx)
+		if err != nil {
 			return nil, err
 		}
+		jobs.Known = workflow.Checks(workflows)
 	}
+	checks.OneJob = jobs.IsOneJob
 	checks.OwnRun = func(run ghclient.CheckRun) bool {
 		about, isReport := strings.CutPrefix(run.Name, ReportPrefix)
-		return isReport && (s.isOwnContext(about) || isDefaultContext(about)) || jobs.Has(run)
+		return isReport && (s.isOwnContext(about) || isDefaultContext(about)) || jobs.IsOwn(run)
 	}
 	return checks.NotPassed(), nil
 }

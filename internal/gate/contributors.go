@@ -37,13 +37,14 @@ func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head s
 	if unknown && pull.ForcePushedBy.Login != "" {
 		logins = append(logins, pull.ForcePushedBy.Login)
 	}
-	if unknown || pull.Author.IsBot {
+	byAgent := slices.ContainsFunc(pushers, func(pusher ghclient.Actor) bool { return pusher.IsBot })
+	if unknown || byAgent || pull.Author.IsBot {
 		commits, err := s.github.CommitAuthors(ctx, s.repo, pull.Number)
 		if err != nil {
 			return nil, err
 		}
 		for _, commit := range commits {
-			if pull.Author.IsBot {
+			if pull.Author.IsBot || byAgent && commit.SHA == head {
 				logins = append(logins, commit.Authors...) // an agent names the person who asked as an author
 			}
 			if unknown && commit.SHA == head {

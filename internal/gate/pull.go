@@ -84,7 +84,9 @@ func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghc
 
 // begin fetches a pull request's commits and reads its statuses.
 func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
-	r := &pullRun{Session: s, pull: pull, change: judge.Change{Name: s.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch}}
+	r := &pullRun{Session: s, pull: pull, change: judge.Change{
+		Name: s.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, FromFork: pull.FromFork,
+	}}
 	if _, served := s.refs.Commits[judge.PullRef(pull.Number)]; !served {
 		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -126,9 +127,19 @@ func storedReasons(d decide.Decision) (stored []ledger.Reason) {
 	for _, r := range d.Reasons {
 		reason := ledger.Reason{Code: string(r.Code), Verdict: ledger.Verdict(r.Verdict.String())}
 		if slices.Contains(outsideEval, r.Code) {
-			reason.Digest = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.Message)))
+			reason.Digest = fmt.Sprintf("%.8x", sha256.Sum256([]byte(steadyMessage(r))))
 		}
 		stored = append(stored, reason)
 	}
 	return stored
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// steadyMessage leaves the numbers out of a policy's message, which may quote the time and would then never be the same twice.
+func steadyMessage(r decide.Reason) string {
+	if r.Code == decide.OPAPolicy {
+		return digits.ReplaceAllString(r.Message, "0")
+	}
+	return r.Message
 }

@@ -92,3 +92,12 @@ func TestAnEvalThatGitBrokeIsRetriedAndKeepsARerun(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicysMessageIsTheSameFindingAtAnyTime(t *testing.T) {
+	stored := func(message string) ledger.Reason {
+		return storedReasons(decide.Decision{Reasons: []decide.Reason{{Code: decide.OPAPolicy, Verdict: decide.Review, Message: message}}})[0]
+	}
+	if first := stored("no merges at 9:59"); first != stored("no merges at 10:00") || first == stored("no migrations") {
+		t.Error("the digest follows the time, or ignores the words")
+	}
+}

@@ -66,11 +66,11 @@ func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
 	if attempt.recalled {
 		out.verdict.Result = h.reissue(r)
 	}
-	out.batch, err = attempt.batchFor(out.verdict)
+	out.batch, err = attempt.batchFor(out.verdict, d)
 	out.batch.Entries = slices.Concat(fresh.entries, out.batch.Entries)
 	if err == nil && h.landing != nil {
 		var incident []ledger.Entry
-		incident, err = h.incidentFor(ctx, view.With(fresh.entries...), out.verdict)
+		incident, err = attempt.incidentFor(ctx, view.With(fresh.entries...), out.verdict)
 		out.batch.Entries = append(out.batch.Entries, incident...)
 	}
 	return out, err
@@ -103,18 +103,36 @@ func (h *hearing) decisionEntry(v report.Verdict) *ledger.Decision {
 	}
 }
 
-func (h *hearing) batchFor(v report.Verdict) (ledger.Batch, error) {
+// transient reports whether a failure that may pass ended the eval.
+func (h *hearing) transient() bool {
+	_, gitFailed := errors.AsType[*gitrepo.Error](h.outcome.Fault)
+	return (gitFailed || h.outcome.Transient) && !h.outcome.Result.Failing()
+}
+
+// spendsAttempt reports whether the author could have learned something of the holdouts. Those that started
+// and did not finish count too, as the service could signal by stalling them. It could also starve its
+// baseline, so a lost baseline is excused only as often in a day as a sweep tries again at once.
+func (h *hearing) spendsAttempt(published result.Result, d dossier) bool {
+	if h.recalled {
+		return false
+	}
+	losses := 0
+	for _, e := range d.recent {
+		if e.Eval != nil && e.Eval.Transient && e.Eval.Author == h.Author {
+			losses++
+		}
+	}
+	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete()
+	return published.Holdouts.Failed() > 0 || unfinished && (!h.transient() || losses >= quickTries)
+}
+
+func (h *hearing) batchFor(v report.Verdict, d dossier) (ledger.Batch, error) {
 	r, service := v.Result, h.Service.Name
 	stored, err := r.Marshal()
-	// Holdouts that started and did not finish cost an attempt too: the service
-	// could otherwise signal by stalling them. A lost baseline is not its doing.
-	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete() && !h.outcome.Transient
 	sat := &ledger.Eval{
 		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
-		SpentAttempt: !h.recalled && (r.Holdouts.Failed() > 0 || unfinished),
+		SpentAttempt: h.spendsAttempt(r, d), Transient: h.transient(),
 	}
-	_, gitFailed := errors.AsType[*gitrepo.Error](h.outcome.Fault)
-	sat.Transient = (gitFailed || h.outcome.Transient) && !sat.Failed
 	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: h.outcome.Sealed}
 	if r.Holdouts.State != h.outcome.Result.Holdouts.State {
 		files.Sealed = nil // its size would show what was withheld

@@ -25,8 +25,8 @@ const (
 type landing struct {
 	pr    int
 	merge ledger.Outcome
-	// tries counts its evals so far.
-	tries int
+	// evals are the entries of its evals so far, none of which settled it.
+	evals []ledger.Entry
 	// known is what the pull request's own verdict showed, so that whoever merged it had been told.
 	known Accepted
 }
@@ -41,7 +41,7 @@ func (j *Judge) JudgeLandings(ctx context.Context, view *ledger.View, services [
 		}
 		entries, readErr := view.Recent(ctx, service.Name, j.Now().Add(-landingLookBack))
 		err = errors.Join(err, readErr)
-		for _, l := range unjudgedLandings(entries) {
+		for _, l := range unjudgedLandings(entries, j.Now()) {
 			if landingErr := j.judgeLanding(ctx, view, service, l); landingErr != nil {
 				err = errors.Join(err, fmt.Errorf("judge what #%d landed as: %w", l.pr, landingErr))
 			}
@@ -51,26 +51,38 @@ func (j *Judge) JudgeLandings(ctx context.Context, view *ledger.View, services [
 	return judged, err
 }
 
-func unjudgedLandings(entries []ledger.Entry) (waiting []landing) {
-	finished := false
+// unjudgedLandings returns the merges that are due an eval.
+func unjudgedLandings(entries []ledger.Entry, now time.Time) (waiting []landing) {
+	at := func(commit string) int {
+		return slices.IndexFunc(waiting, func(l landing) bool { return l.merge.Commit == commit })
+	}
+	var eval ledger.Entry // it comes just before its decision
 	for _, e := range entries {
-		at := func(commit string) int {
-			return slices.IndexFunc(waiting, func(l landing) bool { return l.merge.Commit == commit })
-		}
 		switch {
 		case e.Outcome != nil && e.Outcome.Unjudged && at(e.Outcome.Commit) < 0:
 			waiting = append(waiting, landing{pr: e.PR, merge: *e.Outcome})
 		case e.Eval != nil:
-			// An eval's entry comes just before its decision's. A failure is kept, so no further try would differ.
-			finished = e.Eval.Complete || e.Eval.Failed
-		case e.Decision != nil && e.Decision.Landed && at(e.Decision.Head) >= 0:
+			eval = e
+		case e.Decision != nil && e.Decision.Landed && at(e.Decision.Head) >= 0 && eval.Eval != nil:
 			i := at(e.Decision.Head)
-			if waiting[i].tries++; finished || e.Decision.Verdict == ledger.Block || waiting[i].tries == quickTries {
+			waiting[i].evals = append(waiting[i].evals, eval)
+			// A failure is kept, so no further try would differ.
+			if eval.Eval.Complete || eval.Eval.Failed || e.Decision.Verdict == ledger.Block || waiting[i].tries() == quickTries {
 				waiting = slices.Delete(waiting, i, i+1)
 			}
 		}
 	}
-	return waiting
+	return slices.DeleteFunc(waiting, func(l landing) bool { return len(transientRun(l.evals)) > 0 && !retryDue(l.evals, now) })
+}
+
+// tries counts the evals that were incomplete for a cause that is not the baseline's or the machine's.
+func (l landing) tries() (n int) {
+	for _, e := range l.evals {
+		if !e.Eval.Transient {
+			n++
+		}
+	}
+	return n
 }
 
 func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service config.Service, l landing) error {
@@ -98,21 +110,24 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 	if err != nil || !ruling.Recorded {
 		return errors.Join(err, fmt.Errorf("the decision was not recorded: %s", ruling.Description()))
 	}
-	if finding, found := l.newFinding(ruling.Verdict, service); found {
-		j.Host.Progress(fmt.Sprintf("warning: incident %s: %s", l.incidentID(), l.explain(finding, ruling.Result.ID)))
+	state, err := ruling.View.State(ctx, service.Name)
+	if incident, found := last(state.Incidents, func(e ledger.Entry) bool { return e.Incident.ID == l.incidentID() }); found {
+		j.Host.Progress(fmt.Sprintf("warning: incident %s: %s", incident.Incident.ID, incident.Incident.Reason))
+	} else if !ruling.Result.Complete() {
+		j.Host.Progress(fmt.Sprintf("warning: what #%d landed as could not be judged in full: %s", l.pr, ruling.Result.Gaps[0].Cause))
 	}
-	return nil
+	return err
 }
 
 // newFinding returns what the merge did that its pull request's verdict had not shown.
-// What was failing before it, or a baseline that does not start, is not its doing.
-func (l landing) newFinding(v report.Verdict, service config.Service) (decide.Reason, bool) {
+// What was failing before it, or a failure that may pass, is not its doing.
+func (l landing) newFinding(v report.Verdict, service config.Service, transient bool) (decide.Reason, bool) {
 	for _, reason := range l.known.Beyond(v.Result, service.DecidePolicy) {
 		switch reason.Code {
 		case decide.Regression, decide.HoldoutFailed, decide.NewFlake, decide.BehaviourChanged, decide.PRDeployFailed:
 			return reason, true
 		case decide.EvalIncomplete:
-			if l.tries+1 >= quickTries {
+			if !transient && l.tries()+1 >= quickTries {
 				return reason, true
 			}
 		default:
@@ -130,16 +145,16 @@ func (l landing) explain(finding decide.Reason, evalID string) string {
 }
 
 // incidentFor returns the entries that a verdict on a landing calls for.
-func (c *Case) incidentFor(ctx context.Context, view *ledger.View, v report.Verdict) ([]ledger.Entry, error) {
-	l := c.landing
-	finding, found := l.newFinding(v, c.Service)
+func (h *hearing) incidentFor(ctx context.Context, view *ledger.View, v report.Verdict) ([]ledger.Entry, error) {
+	l := h.landing
+	finding, found := l.newFinding(v, h.Service, h.transient())
 	if !found {
 		return nil, nil
 	}
-	known, err := view.Pull(ctx, c.Service.Name, l.pr)
+	known, err := view.Pull(ctx, h.Service.Name, l.pr)
 	if err != nil || slices.ContainsFunc(known, func(e ledger.Entry) bool { return e.Incident != nil && e.Incident.ID == l.incidentID() }) {
 		return nil, err
 	}
-	entries, _, err := c.apply(ctx, view, c.Service, openIncident(l.incidentID(), l.pr, gateName, l.explain(finding, v.Result.ID)))
+	entries, _, err := h.apply(ctx, view, h.Service, openIncident(l.incidentID(), l.pr, gateName, l.explain(finding, v.Result.ID)))
 	return entries, err
 }

@@ -2,7 +2,6 @@
 package workflow
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -30,9 +29,12 @@ type Workflow struct {
 
 // Job is one of a workflow's jobs.
 type Job struct {
-	ID    string `yaml:"-"`
-	Name  string
-	Steps []Step
+	ID   string `yaml:"-"`
+	Name string
+	// Uses names the reusable workflow that it calls, in place of having steps.
+	Uses     string
+	Strategy struct{ Matrix yaml.Node }
+	Steps    []Step
 }
 
 // Step is one of a job's steps.
@@ -88,28 +90,4 @@ func (s Step) runsGate() bool {
 	_, hasKey := s.With["age-key"]
 	return strings.Contains(s.Uses, "/sigil-ci@") || hasKey && (s.Uses == "./" || strings.Contains(strings.ToLower(s.Uses), "sigil")) ||
 		gateCommand.MatchString(s.Run)
-}
-
-// RunsGate reports whether one of its steps runs the gate.
-func (j Job) RunsGate() bool { return slices.ContainsFunc(j.Steps, Step.runsGate) }
-
-// DoesNothing reports whether it is like the signal of the hardened pair, which exists only to end.
-func (j Job) DoesNothing() bool {
-	return len(j.Steps) == 1 && strings.TrimSpace(j.Steps[0].Run) == "true"
-}
-
-var expression = regexp.MustCompile(`\$\{\{.*?\}\}`)
-
-// ReportsAs reports whether GitHub could give the job's check run this name. It adds a
-// matrix's values in brackets, and puts the caller of a reusable workflow in front.
-func (j Job) ReportsAs(name string) bool {
-	literals := expression.Split(cmp.Or(j.Name, j.ID), -1)
-	if strings.TrimSpace(strings.Join(literals, "")) == "" {
-		return false // it could be called anything
-	}
-	for i, literal := range literals {
-		literals[i] = regexp.QuoteMeta(literal)
-	}
-	matched, err := regexp.MatchString(`^(.* / )?`+strings.Join(literals, ".*")+`( \(.*\))?$`, name)
-	return err == nil && matched
 }

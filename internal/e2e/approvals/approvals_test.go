@@ -48,6 +48,13 @@ func TestWhoeverAskedAnAgentCannotApproveItsWork(t *testing.T) {
 		p.Push(w.Harmless())
 		wantBarred(p)
 	})
+	t.Run("an agent's push to a person's pull request", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.Open(w.Harmless())
+		p.Head = w.CommitSaying("draft", p.Head, "As asked\n\nCo-authored-by: Reviewer <reviewer@example.com>", w.Harmless())
+		p.PushHeadAs("agent[bot]")
+		wantBarred(p)
+	})
 	t.Run("Copilot's assignee", func(t *testing.T) {
 		w := shadowWorld(t)
 		p := w.OpenAs("copilot-swe-agent[bot]", "", w.Harmless())

@@ -86,6 +86,19 @@ func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
 	}
 }
 
+func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, "")
+	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`build_env = { MIRROR = "on" }`) + e2e.AutoPolicy + e2e.MergingTables})
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	p := w.OpenFromFork(w.Harmless())
+	p.CI("--auto-merge=false").Want("ALLOW")
+	w.Land(w.Harmless())
+	if out := w.Run("sweep").WantExit(0); out.Stdout != "" || !p.Merged() {
+		t.Errorf("want a merge with no new verdict, got %s", out)
+	}
+}
+
 func TestAChangeOfNothingIsNotMerged(t *testing.T) {
 	t.Parallel()
 	w := e2e.TrustedWorld(t, e2e.MergingTables)

@@ -37,6 +37,8 @@ type Checks struct {
 	// OwnStatus and OwnRun recognise the gate's statuses, and its jobs and reports.
 	OwnStatus func(ghclient.Status) bool
 	OwnRun    func(ghclient.CheckRun) bool
+	// OneJob reports whether all runs of a name are repeats of one job.
+	OneJob func(ghclient.CheckRun) bool
 	// Apps gives the App behind a bot's login, where GitHub tells it.
 	Apps map[string]int64
 }
@@ -100,12 +102,13 @@ func (c Checks) reports() (reports []report) {
 	return reports
 }
 
-// superseded reports whether a run was cancelled for a later one of its name. One that
-// failed still counts: the later one may be another workflow's job of the same name.
+// superseded reports whether a later run of its name takes a run's place. For one that was not just
+// cancelled, that must be known to be the same job, and not another workflow's, and it must really run.
 func (c Checks) superseded(run ghclient.CheckRun) bool {
-	return (run.Conclusion == "cancelled" || run.Conclusion == "stale") && slices.ContainsFunc(c.Runs, func(later ghclient.CheckRun) bool {
-		return later.Name == run.Name && later.AppID == run.AppID && later.ID > run.ID
-	})
+	cancelled := run.Conclusion == "cancelled" || run.Conclusion == "stale"
+	return run.Completed && slices.ContainsFunc(c.Runs, func(later ghclient.CheckRun) bool {
+		return later.Name == run.Name && later.AppID == run.AppID && later.ID > run.ID && later.Conclusion != "skipped"
+	}) && (cancelled || c.OneJob(run))
 }
 
 func stateOfStatus(status ghclient.Status) State {

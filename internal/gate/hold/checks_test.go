@@ -7,7 +7,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/workflow"
 )
 
 func status(name string, state ghclient.StatusState, by string) ghclient.Status {
@@ -41,6 +40,8 @@ func TestWhichChecksAMergeWaitsFor(t *testing.T) {
 		"ignored, but required":     {Checks{Runs: runs{run(1, "ci", "failure")}, Ignored: []config.CheckGlob{"*"}, Required: required}, "ci failed"},
 		"cancelled for a later run": {Checks{Runs: runs{run(1, "ci", "cancelled"), run(2, "ci", "success")}}, ""},
 		"two jobs of one name":      {Checks{Runs: runs{run(1, "ci", "failure"), run(2, "ci", "success")}}, "ci failed"},
+		"one job, run again":        {Checks{Runs: runs{run(1, "once", "failure"), run(2, "once", "success")}}, ""},
+		"one job, then skipped":     {Checks{Runs: runs{run(1, "once", "failure"), run(2, "once", "skipped")}}, "once failed"},
 		"required and missing":      {Checks{Required: required}, "ci not reported"},
 		"a red run, a green status": {Checks{Statuses: statuses{status("ci", "success", "x")}, Runs: runs{run(1, "ci", "failure")}, Required: required}, "ci failed"},
 		"a green run, a red status": {Checks{Statuses: statuses{status("ci", "failure", "x")}, Runs: runs{run(1, "ci", "success")}, Required: required}, "ci failed"},
@@ -53,65 +54,13 @@ func TestWhichChecksAMergeWaitsFor(t *testing.T) {
 		c.checks.Apps = map[string]int64{"ci[bot]": 7, "other[bot]": 8}
 		c.checks.OwnStatus = func(s ghclient.Status) bool { return s.Context == "own" }
 		c.checks.OwnRun = func(r ghclient.CheckRun) bool { return r.Name == "own" }
+		c.checks.OneJob = func(r ghclient.CheckRun) bool { return r.Name == "once" }
 		var got []string
 		for _, check := range c.checks.NotPassed() {
 			got = append(got, fmt.Sprint(check.Name, " ", check.State))
 		}
 		if strings.Join(got, ", ") != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
-		}
-	}
-}
-
-func TestWhichJobsAreTheGatesOwn(t *testing.T) {
-	parse := func(text string) workflow.Workflow {
-		w, err := workflow.Parse("", []byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return w
-	}
-	workflows := []workflow.Workflow{parse(`
-jobs:
-  gate: {steps: [{uses: acme/sigil-ci@v1}]}
-  plain: {name: "Judge ${{ matrix.service }}", steps: [{run: 'sigil-ci ci "$PULL"'}]}
-  nameless: {name: "${{ matrix.name }}", steps: [{uses: acme/sigil-ci@v1}]}
-  signal: {steps: [{run: "true"}]}
-  check: {steps: [{uses: ./, with: {age-key: x}}]}
-  test: {steps: [{run: go test ./...}]}
-  lint: {steps: [{run: sigil-ci scenario lint}]}`), parse(`jobs: {check: {steps: [{run: make check}]}}`)}
-	job := func(name string, workflowRun int, conclusion string) ghclient.CheckRun {
-		r := run(int64(len(name)), name, conclusion)
-		r.AppSlug, r.URL = actionsSlug, fmt.Sprintf("https://github.example/acme/api/actions/runs/%d/job/1", workflowRun)
-		return r
-	}
-	running := []ghclient.CheckRun{job("gate", 12, ""), job("test", 12, ""), job("a third", 12, "")}
-	for _, c := range []struct {
-		run     ghclient.CheckRun
-		current Job
-		others  []ghclient.CheckRun
-		own     bool
-	}{
-		{job("gate", 1, "failure"), Job{}, nil, true},
-		{job("gate (web)", 1, ""), Job{}, nil, true},
-		{job("caller / gate", 1, "cancelled"), Job{}, nil, true},
-		{job("Judge api", 1, ""), Job{}, nil, true},
-		{job("signal", 1, ""), Job{}, nil, true},
-		{job("test", 12, ""), Job{"gate", "12"}, running, false},
-		{job("lint", 1, "failure"), Job{}, nil, false},
-		{job("gateway", 1, "failure"), Job{}, nil, false},
-		{run(1, "gate", "failure"), Job{"gate", "12"}, nil, false},
-		// Another workflow has a job called check too.
-		{job("check", 1, "failure"), Job{"check", "12"}, nil, false},
-		{job("check", 123, ""), Job{"check", "12"}, nil, false},
-		{job("check", 12, ""), Job{"check", "12"}, running, true},
-		// These are in no workflow of the control ref.
-		{job("remote", 12, ""), Job{"remote", "12"}, running, true},
-		{job("Any name", 12, ""), Job{"remote", "12"}, nil, true},
-		{job("Any name", 12, ""), Job{"remote", "12"}, running, false},
-	} {
-		if got := (OwnJobs{c.current, workflows, append(c.others, c.run)}).Has(c.run); got != c.own {
-			t.Errorf("%+v in %+v: got %v", c.run, c.current, got)
 		}
 	}
 }

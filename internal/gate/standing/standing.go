@@ -97,19 +97,22 @@ func Of(f Facts) Standing {
 // byTheGate is the stricter of the recorded decision and today's: only what is in the ledger is ever green.
 func byTheGate(d *judge.Redecision) Standing {
 	today := d.Today.Decision
+	onlyExpired := len(today.Reasons) == 1 && today.Has(decide.EvalExpired)
 	s := Standing{State: Held, Description: d.Recorded.Description, Decision: d}
 	switch {
 	case d.Recorded.Verdict == ledger.Block || today.Verdict == decide.Block:
 		s.State = Blocked
 	case d.Recorded.Verdict == ledger.Allow && today.Verdict == decide.Allow:
 		s.State = Allowed
-	case d.Recorded.Verdict == ledger.Allow && len(today.Reasons) == 1 && today.Has(decide.EvalExpired):
+	case d.Recorded.Verdict == ledger.Allow && onlyExpired:
 		s.State = Expired
 	}
 	if s.State != Allowed && d.Recorded.Verdict == ledger.Allow {
 		s.Description = report.StatusWithdrawn(today)
 	}
-	s.Outdated = len(d.Lifted) > 0 || slices.ContainsFunc(d.Added, needsReport)
+	// Expiry hides a mode's cap, which a new eval would only bring back.
+	stillCapped := onlyExpired && d.Recorded.Clean && d.Today.Mode != decide.ModeAuto
+	s.Outdated = len(d.Lifted) > 0 && !stillCapped || slices.ContainsFunc(d.Added, needsReport)
 	return s
 }
 

@@ -53,6 +53,7 @@ func override(to ledger.Ruling, covered bool) edit {
 func TestStandings(t *testing.T) {
 	approved, governed := review("ann", ghclient.ReviewApproved), recorded(decide.Review, decide.GovernanceFilesChanged)
 	blocked, expired := recorded(decide.Block, decide.Regression), today(decide.Review, decide.EvalExpired)
+	clean := func(f *Facts) { f.Decision.Recorded.Clean = true }
 	byAnn := func(f *Facts) { f.Contributors = []string{"Ann"} }
 	frozenAt := func(seq int64) edit { return func(f *Facts) { f.Freeze = &ledger.Entry{Seq: seq} } }
 	for name, c := range map[string]struct {
@@ -66,6 +67,7 @@ func TestStandings(t *testing.T) {
 		"the policy blocks it now":      {[]edit{today(decide.Block, decide.OPAPolicy)}, Blocked, true},
 		"a hold is lifted":              {[]edit{recorded(decide.Review, decide.TrustInsufficient), lifted}, Held, true},
 		"an old ALLOW":                  {[]edit{expired}, Expired, false},
+		"an old, capped change":         {[]edit{recorded(decide.Review, decide.ShadowModeCap), lifted, expired, clean}, Held, false},
 		"an old REVIEW":                 {[]edit{governed, expired}, Held, false},
 		"an old, approved REVIEW":       {[]edit{governed, expired, approved}, Expired, false},
 		"approved":                      {[]edit{governed, approved}, Resolved, false},
