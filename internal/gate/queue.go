@@ -4,12 +4,16 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
+
+// maxEjections is how often a head may fail in the queue before only a person puts it back.
+const maxEjections = 2
 
 func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
 	m := merging{Merge: report.Merge{Action: report.MergeEnqueued, Reason: "it was added to the merge queue"}}
@@ -19,12 +23,8 @@ func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
 	if r.pull.InQueue {
 		return m
 	}
-	ejections, err := r.ejections(ctx, view)
-	if err != nil {
-		return r.mergeFailed(err)
-	}
-	if ejections > 1 {
-		return notMerged(report.MergeNone, "this head has failed in the queue twice; push a fix, or enqueue it by hand")
+	if held, err := r.heldByEjections(ctx, view); held != nil || err != nil {
+		return r.heldOrFailed(held, err)
 	}
 	if err := r.github.Enqueue(ctx, r.repo, r.pull.PullSummary, r.change.Head); err != nil {
 		return r.refusal(err)
@@ -32,24 +32,49 @@ func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
 	return m
 }
 
-// ejections counts how often the queue has thrown the pull request out since this head was first judged.
-func (r *pullRun) ejections(ctx context.Context, view *ledger.View) (int, error) {
-	most := 0
-	for _, name := range r.judge.Config.ServiceNames() {
-		entries, err := view.Pull(ctx, name, r.pull.Number)
-		if err != nil {
-			return 0, err
+// heldByEjections keeps a head out of the queue that has been thrown out twice. Groups that
+// failed for a cause that may pass do not count, and only make the next try wait.
+func (r *pullRun) heldByEjections(ctx context.Context, view *ledger.View) (*report.Merge, error) {
+	since, err := r.firstJudged(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	ejections := 0
+	for _, event := range r.pull.QueueEvents {
+		if event.Action == ghclient.QueueRemoved && event.Actor.Login != r.pull.Viewer && event.At.Unix() >= since.Unix() {
+			ejections++
 		}
-		first := slices.IndexFunc(entries, func(e ledger.Entry) bool { return e.Decision != nil && e.Decision.Head == r.change.Head })
-		count := 0
-		for _, event := range r.pull.QueueEvents {
-			if first >= 0 && event.Action == ghclient.QueueRemoved && event.Actor.Login != r.pull.Viewer && event.At.Unix() >= entries[first].Time.Unix() {
-				count++
+	}
+	if ejections < maxEjections {
+		return nil, nil
+	}
+	excused, due, err := r.judge.TransientGroups(ctx, view, r.pull.Number, since)
+	switch {
+	case err != nil:
+		return nil, err
+	case ejections-excused >= maxEjections:
+		return notMerging("this head has failed in the queue twice; push a fix, or enqueue it by hand"), nil
+	case !due:
+		return waitingFor("a pause to end: its merge groups could not be judged, and a later sweep will queue it again"), nil
+	}
+	return nil, nil
+}
+
+// firstJudged returns when any service first decided on this head.
+func (r *pullRun) firstJudged(ctx context.Context, view *ledger.View) (time.Time, error) {
+	first := r.judge.Now()
+	for _, service := range r.allServices() {
+		entries, err := view.Pull(ctx, service.Name, r.pull.Number)
+		if err != nil {
+			return first, err
+		}
+		for _, e := range entries {
+			if e.Decision != nil && e.Decision.Head == r.change.Head && e.Time.Before(first) {
+				first = e.Time
 			}
 		}
-		most = max(most, count)
 	}
-	return most, nil
+	return first, nil
 }
 
 // withdraw takes a queued pull request out of the queue, as GitHub may not, if a status that

@@ -151,19 +151,6 @@ func (j *Judge) EvalOutdated(ctx context.Context, view *ledger.View, service con
 	return c.exam != sat.Eval.Exam, nil
 }
 
-// WorthRetrying reports whether a failure that may pass ended the eval of a
-// decision, and either its pause is over or what it ran on has changed.
-func (j *Judge) WorthRetrying(ctx context.Context, view *ledger.View, service config.Service, change Change, d *ledger.Decision) (bool, error) {
-	entries, err := view.Pull(ctx, service.Name, change.PR)
-	if err != nil || len(transientRun(entries)) == 0 {
-		return false, err
-	}
-	if retryDue(entries, j.Now()) {
-		return true, nil
-	}
-	return j.EvalOutdated(ctx, view, service, change, d)
-}
-
 // ChangesNothing reports whether merging the change would leave its base's tree as it is.
 func (j *Judge) ChangesNothing(ctx context.Context, change Change) (bool, error) {
 	merged, err := j.Repo.MergeTree(ctx, change.BaseTip, change.Head)

@@ -61,6 +61,8 @@ type Case struct {
 	// stumble is the error behind it, if there is one.
 	stumble error
 	spared  bool
+	// barred is true if the obstacle is one that people can lift, and no fault of the change.
+	barred bool
 	// past is true in a backtest, where nobody reviews.
 	past bool
 	// landing is set if the change has been merged already.
@@ -122,6 +124,7 @@ func (c *Case) Affected() bool { return !c.spared }
 
 // Bar keeps the scenarios from running: the decision will be eval_incomplete, for this cause.
 func (c *Case) Bar(cause error) {
+	c.barred = true
 	c.Fault, c.obstacle = cause, &decide.Gap{Code: decide.EvalIncomplete, Cause: cause.Error(), Next: hint.Of(cause)}
 }
 
@@ -236,7 +239,7 @@ func (c *Case) blank() result.Result {
 }
 
 func (c *Case) notRun(why decide.Gap, fault error) eval.Outcome {
-	return eval.Outcome{Result: c.blank().WithGap(why), Evidence: &evidence.Record{}, Fault: fault}
+	return eval.Outcome{Result: c.blank().WithGap(why), Evidence: &evidence.Record{}, Fault: fault, Transient: c.barred}
 }
 
 // Eval runs the scenarios, and records nothing. barred, if set, says why holdouts must not run.

@@ -61,40 +61,6 @@ func RerunGranted(entries []ledger.Entry, head string) bool {
 	return found && e.Override != nil && e.Override.Head == head
 }
 
-const (
-	// quickTries is how many evals in a row are made without a pause, if each ends in a failure that may pass.
-	quickTries = 3
-	// The pause before each further try doubles, between these bounds.
-	shortestPause, longestPause = 15 * time.Minute, 24 * time.Hour
-)
-
-// transientRun returns the latest evals, as far back as each ended in a failure that may pass.
-func transientRun(entries []ledger.Entry) (run []ledger.Entry) {
-	for _, e := range entries {
-		switch {
-		case e.Eval == nil:
-		case e.Eval.Transient:
-			run = append(run, e)
-		default:
-			run = nil
-		}
-	}
-	return run
-}
-
-// retryDue reports whether a failure that may pass ended the latest eval, and its pause is over.
-func retryDue(entries []ledger.Entry, now time.Time) bool {
-	run := transientRun(entries)
-	if len(run) < quickTries {
-		return len(run) > 0
-	}
-	pause := shortestPause
-	for range len(run) - quickTries {
-		pause = min(2*pause, longestPause)
-	}
-	return now.Sub(run[len(run)-1].Time) >= pause
-}
-
 // attemptsSpent returns the gap that bars the holdouts, if the author has no attempt left.
 func (c *Case) attemptsSpent(d dossier) *decide.Gap {
 	if c.PR == 0 || RerunGranted(d.own, c.Head) {
