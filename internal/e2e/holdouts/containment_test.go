@@ -49,7 +49,11 @@ func TestAChangeReachesNothingOutsideItsSandbox(t *testing.T) {
 		}
 		w.Env["DUMMY"] = "dummy-token"
 		probe := strings.NewReplacer("@KEY@", key, "@CLONE@", w.Clone, "@TMP@", w.Tmp, "@PORT@", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)).Replace(snoop)
-		w.Open(e2e.Files{"probe": probe, "baseline-only": e2e.Deleted}).CI().Want("REVIEW shadow_mode_cap")
+		// The edited start script needs a person, and still runs.
+		doc := w.Open(e2e.Files{"probe": probe, "baseline-only": e2e.Deleted}).CI().Want("REVIEW governance_files_changed")
+		if len(doc.Scenarios) != 1 || doc.Scenarios[0].Outcome != "passed" {
+			t.Errorf("with isolation %s the probes did not reach just %q: %+v", isolation, want, doc.Scenarios)
+		}
 	}
 }
 
