@@ -144,6 +144,7 @@ func TestTheTreeIsAskedOnlyAboutCandidates(t *testing.T) {
 	}
 }
 
+// Property: any text is read to its end as a line, without an error or a crash.
 func FuzzFind(f *testing.F) {
 	for _, content := range repository {
 		f.Add(content)

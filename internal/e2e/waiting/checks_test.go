@@ -18,7 +18,10 @@ func postAs(p *e2e.Pull, token, path, body string) {
 	p.T.Helper()
 	request := e2e.Must(http.NewRequest(http.MethodPost, p.URL+"/repos/"+p.Repo+path, strings.NewReader(body)))
 	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	response := e2e.Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		p.T.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusCreated {
 		p.T.Fatalf("%s: %s", path, e2e.Must(io.ReadAll(response.Body)))
