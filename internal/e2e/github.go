@@ -71,11 +71,24 @@ func (w *World) Once(matches func(path, body string) bool, action func()) {
 // Try calls the twin as a user. A path that starts with ~ is under the repository.
 func (w *World) Try(login, method, path, body string) (status int, reply []byte) {
 	w.T.Helper()
+	return w.call("twin-"+login, method, path, body)
+}
+
+// PostWithToken creates something with a token that may be no person's.
+func (w *World) PostWithToken(token, path, body string) {
+	w.T.Helper()
+	if status, reply := w.call(token, http.MethodPost, path, body); status != http.StatusCreated {
+		w.T.Fatalf("POST %s: %d %s", path, status, reply)
+	}
+}
+
+func (w *World) call(token, method, path, body string) (status int, reply []byte) {
+	w.T.Helper()
 	if rest, ok := strings.CutPrefix(path, "~"); ok {
 		path = "/repos/" + w.Repo + rest
 	}
 	request := Must(http.NewRequest(method, w.URL+path, strings.NewReader(body)))
-	request.Header.Set("Authorization", "Bearer twin-"+login)
+	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -3,7 +3,6 @@ package hardening
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -166,15 +165,5 @@ func (p *play) report(commit, how string, state harden.CheckState) {
 		progress = `"status": "in_progress"`
 	}
 	body := fmt.Sprintf(`{"name": %q, "head_sha": %q, %s}`, check.name, commit, progress)
-	request := e2e.Must(http.NewRequest(http.MethodPost, p.URL+"/repos/"+p.Repo+"/check-runs", strings.NewReader(body)))
-	request.Header.Set("Authorization", "Bearer "+p.checksToken)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		p.T.Fatal(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusCreated {
-		p.T.Fatalf("the check run %s got %s", body, response.Status)
-	}
+	p.PostWithToken(p.checksToken, "~/check-runs", body)
 }

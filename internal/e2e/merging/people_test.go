@@ -2,7 +2,6 @@ package merging
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -101,11 +100,7 @@ func TestCommandsThatChangeNothing(t *testing.T) {
 	p.Say("reviewer", "/sigil override "+current+" allow")
 	w.API("author", "PATCH", fmt.Sprint("~/issues/comments/", p.Say("reviewer", "Looks odd")), fmt.Sprintf(`{"body": %q}`, allow(current)), nil)
 	p.Say("reviewer", "> "+allow(current)+"\n\nNo.")
-	request := e2e.Must(http.NewRequest(http.MethodPost, w.URL+"/repos/acme/api/issues/1/comments", strings.NewReader(fmt.Sprintf(`{"body": %q}`, allow(current)))))
-	request.Header = http.Header{"Authorization": {"Bearer " + w.Env["GITHUB_TOKEN"]}, "Content-Type": {"application/json"}}
-	if response, err := http.DefaultClient.Do(request); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusCreated {
-		t.Fatal(response, err)
-	}
+	w.PostWithToken(w.Env["GITHUB_TOKEN"], "~/issues/1/comments", fmt.Sprintf(`{"body": %q}`, allow(current)))
 
 	ledger := w.Tip("sigil/ledger")
 	p.CI().Want(blocked)

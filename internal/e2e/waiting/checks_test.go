@@ -2,8 +2,6 @@ package waiting
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -12,21 +10,6 @@ import (
 )
 
 const actionsApp = 15368
-
-// postAs calls the twin with a token that is no person's.
-func postAs(p *e2e.Pull, token, path, body string) {
-	p.T.Helper()
-	request := e2e.Must(http.NewRequest(http.MethodPost, p.URL+"/repos/"+p.Repo+path, strings.NewReader(body)))
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		p.T.Fatal(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusCreated {
-		p.T.Fatalf("%s: %s", path, e2e.Must(io.ReadAll(response.Body)))
-	}
-}
 
 // workflowRun returns what reports the jobs of one run of a workflow. A job with no conclusion is running.
 func workflowRun(p *e2e.Pull, id int) func(job, conclusion string) {
@@ -37,7 +20,7 @@ func workflowRun(p *e2e.Pull, id int) func(job, conclusion string) {
 			state = fmt.Sprintf(`"conclusion": %q`, conclusion)
 		}
 		page := fmt.Sprintf("%s/%s/actions/runs/%d/job/1", p.URL, p.Repo, id)
-		postAs(p, token, "/check-runs", fmt.Sprintf(`{"name": %q, "head_sha": %q, "details_url": %q, %s}`, job, p.Head, page, state))
+		p.PostWithToken(token, "~/check-runs", fmt.Sprintf(`{"name": %q, "head_sha": %q, "details_url": %q, %s}`, job, p.Head, page, state))
 	}
 }
 
@@ -136,7 +119,7 @@ func TestTheGateBypassesNoRule(t *testing.T) {
 			bypassable(p.World, checkRule(fmt.Sprintf(`{"context": "build", "integration_id": %d}`, actionsApp), false))
 			p.Check(p.Head, "build", "success")
 		}, func(p *e2e.Pull) {
-			postAs(p, p.Token(`"statuses": "write"`), "/statuses/"+p.Head, `{"context": "build", "state": "success"}`)
+			p.PostWithToken(p.Token(`"statuses": "write"`), "~/statuses/"+p.Head, `{"context": "build", "state": "success"}`)
 		}, "build (not reported by the App"},
 		"a branch that is behind": {func(p *e2e.Pull) {
 			bypassable(p.World, checkRule(`{"context": "sigil/api"}`, true))
