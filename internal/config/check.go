@@ -45,7 +45,6 @@ func (r *reader) check(root *place, c *Config) {
 		"cannot be above 1 with reset hooks, which would reset the service under a running scenario", "set it to 1, or remove [[scenario.reset]]")
 	r.require(isWord(c.Ledger.Remote) && !strings.HasPrefix(c.Ledger.Remote, "-"), root.key("ledger", "remote"),
 		"must be a remote's name or a URL", `the default is "origin"`)
-	r.checkKeys(root.key("keys"), c.Keys)
 	r.checkCI(root.key("ci"), c)
 }
 
@@ -129,22 +128,6 @@ func (r *reader) checkVariables(table *place) {
 	for _, name := range sortedKeys(table.keys) {
 		r.require(variableName.MatchString(name), table.key(name), "is not a variable's name", `use letters, digits and "_", with no digit first`)
 	}
-}
-
-// checkKeys refuses what age would refuse only when there is something to seal.
-func (r *reader) checkKeys(at *place, keys map[string]Recipient) {
-	names := sortedKeys(keys)
-	quantum := slices.IndexFunc(names, func(name string) bool { return keys[name].postQuantum() })
-	classic := slices.IndexFunc(names, func(name string) bool { return !keys[name].postQuantum() })
-	if quantum < 0 || classic < 0 {
-		return
-	}
-	key := at.key(names[quantum])
-	r.note(&Error{
-		Line: key.line, kind: ErrMixedKeys,
-		Message: fmt.Sprintf("%s is a post-quantum key and %s a classic one, and %v", key, at.key(names[classic]), ErrMixedKeys),
-		next:    `list keys of one kind in [keys]: age-keygen makes a classic key, and age-keygen -pq one that starts with "age1pq1"`,
-	})
 }
 
 func (r *reader) checkCI(at *place, c *Config) {

@@ -1,14 +1,12 @@
 package config_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"filippo.io/age"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
 	"github.com/sigil-ci/sigil-ci/internal/hint"
 )
 
@@ -19,12 +17,14 @@ func TestPostQuantumAndClassicKeysDoNotMix(t *testing.T) {
 		t.Fatal(classicErr, hybridErr)
 	}
 	keys := func(first, second any) string { return fmt.Sprintf("[keys]\nci = %q\nada = %q\n", first, second) }
-	parse(t, keys(classic.Recipient(), classic.Recipient()))
-	parse(t, keys(hybrid.Recipient(), hybrid.Recipient()))
+	for _, text := range []string{keys(classic.Recipient(), classic.Recipient()), keys(hybrid.Recipient(), hybrid.Recipient())} {
+		if err := parse(t, text).CheckKeyKinds(); err != nil {
+			t.Errorf("keys of one kind got %v", err)
+		}
+	}
 	for _, text := range []string{keys(classic.Recipient(), hybrid.Recipient()), keys(hybrid.Recipient(), classic.Recipient())} {
-		_, err := config.Parse([]byte(text))
-		if !errors.Is(err, config.ErrMixedKeys) || !strings.Contains(err.Error(), "post-quantum") ||
-			!strings.Contains(hint.Of(err), "age-keygen") {
+		err := parse(t, text).CheckKeyKinds()
+		if err == nil || !strings.Contains(err.Error(), "post-quantum") || !strings.Contains(hint.Of(err), "age-keygen") {
 			t.Errorf("got %v (hint: %s)", err, hint.Of(err))
 		}
 	}

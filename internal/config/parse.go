@@ -19,13 +19,7 @@ type Error struct {
 	Line    int
 	Message string
 	next    string
-	kind    error
 }
-
-// ErrMixedKeys is the kind of an Error for [keys] that lists both post-quantum and classic keys.
-var ErrMixedKeys = errors.New("age cannot seal a file to both kinds")
-
-func (e *Error) Unwrap() error { return e.kind }
 
 func (e *Error) Error() string {
 	if e.Line == 0 {
@@ -87,12 +81,8 @@ func syntaxError(err error, text string) *Error {
 type reader struct{ first *Error }
 
 func (r *reader) refuse(at *place, message, next string) {
-	r.note(&Error{Line: at.line, Message: message, next: next})
-}
-
-func (r *reader) note(mistake *Error) {
-	if r.first == nil || mistake.Line < r.first.Line {
-		r.first = mistake
+	if r.first == nil || at.line < r.first.Line {
+		r.first = &Error{Line: at.line, Message: message, next: next}
 	}
 }
 

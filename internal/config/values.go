@@ -145,11 +145,6 @@ func (r *Recipient) UnmarshalText(text []byte) error {
 		`it starts with "age1"; if you committed an AGE-SECRET-KEY, replace that identity`)
 }
 
-func (r Recipient) postQuantum() bool {
-	_, err := age.ParseHybridRecipient(string(r))
-	return err == nil
-}
-
 // SignerKey is "ssh-ed25519 BASE64", without a comment.
 type SignerKey string
 

@@ -79,7 +79,9 @@ func (e *exam) backend(ctx context.Context, service config.Service) {
 
 func (e *exam) keys() {
 	j := e.Judge
-	switch {
+	switch mixed := j.Config.CheckKeyKinds(); {
+	case mixed != nil:
+		e.must("keys", mixed, "")
 	case j.Identity == nil && errors.Is(j.NoIdentity, keys.ErrNoIdentity):
 		e.add("keys", Warning, "run sigil-ci keys add-self --signer, or set AGE_KEY", "you have no key, so you can neither open holdouts nor overrule the gate")
 	case j.Identity == nil:

@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -47,12 +46,14 @@ func (v *Vault) Plan(id *keys.Identity, edits ...Edit) (Plan, error) {
 		text = setInTable(text, e)
 	}
 	next, err := config.Parse([]byte(text))
-	if errors.Is(err, config.ErrMixedKeys) {
-		return Plan{}, err
-	}
 	if err != nil || !v.onlyEdited(next, edits) {
 		return Plan{}, hint.With(fmt.Errorf("%s lists its keys in a form that this command cannot edit", config.Path),
 			`write them one to a line, as name = "key", under [keys] and [ledger.signers]`)
+	}
+	// Removing keys is the way out of a mix, so only an addition is refused.
+	addsKey := slices.ContainsFunc(edits, func(e Edit) bool { return e.Table == KeysTable && e.Value != "" })
+	if err := next.CheckKeyKinds(); addsKey && err != nil {
+		return Plan{}, err
 	}
 	plan := Plan{files: map[string][]byte{v.configPath(): []byte(text)}}
 	if id == nil {

@@ -52,6 +52,9 @@ func seal(plain []byte, to *config.Config) ([]byte, error) {
 	if len(to.Keys) == 0 {
 		return nil, hint.With(errors.New("[keys] would name nobody who can open the holdouts"), "add a key first: sigil-ci keys add-self NAME")
 	}
+	if err := to.CheckKeyKinds(); err != nil {
+		return nil, err
+	}
 	var recipients []string
 	for _, name := range slices.Sorted(maps.Keys(to.Keys)) {
 		recipients = append(recipients, string(to.Keys[name]))
