@@ -31,153 +31,104 @@ linters:
           files: ["${base-path}/decide/**", "!$test"]
           deny: &ours
             - {pkg: github.com/sigil-ci/sigil-ci, desc: "this import runs against the layers in docs/architecture.md"}
-        leaves:
+        base:
           list-mode: lax
-          files: ["${base-path}/ghclient/**", "${base-path}/internal/gitrepo/**", "${base-path}/internal/keys/**", "${base-path}/internal/memlimit/**", "${base-path}/internal/crash/**", "${base-path}/internal/sandbox/**", "${base-path}/internal/scenario/**", "${base-path}/internal/evidence/**", "${base-path}/internal/workflow/**", "!$test"]
+          files: ["${base-path}/ghclient/**", "${base-path}/internal/base/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/base/hint
         ledger:
           list-mode: lax
-          files: ["${base-path}/ledger/**", "!${base-path}/ledger/trust/**", "!$test"]
-          deny: *ours
-          allow:
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/ledger/internal
-        trust:
-          list-mode: lax
-          files: ["${base-path}/ledger/trust/**", "!$test"]
+          files: ["${base-path}/ledger/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/base
             - github.com/sigil-ci/sigil-ci/ledger
         twins:
           list-mode: lax
           files: ["${base-path}/twins/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/base
             - github.com/sigil-ci/sigil-ci/twins
-        values:
+        scenario:
           list-mode: lax
-          files: ["${base-path}/internal/config/**", "${base-path}/internal/result/**", "${base-path}/internal/opa/**", "!$test"]
+          files: ["${base-path}/internal/scenario/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/scenario
+        control:
+          list-mode: lax
+          files: ["${base-path}/internal/control/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/memlimit
-        runner:
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/control
+            - github.com/sigil-ci/sigil-ci/internal/scenario$
+        change:
           list-mode: lax
-          files: ["${base-path}/internal/runner/**", "!$test"]
+          files: ["${base-path}/internal/change/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/sigil-ci/sigil-ci/internal/evidence
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/memlimit
-            - github.com/sigil-ci/sigil-ci/internal/runner
-            - github.com/sigil-ci/sigil-ci/internal/scenario
-        deploy:
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/control
+        side:
           list-mode: lax
-          files: ["${base-path}/internal/deploy/**", "!$test"]
+          files: ["${base-path}/internal/side/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/sigil-ci/sigil-ci/internal/config
-            - github.com/sigil-ci/sigil-ci/internal/deploy
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/sandbox
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/control/config
+            - github.com/sigil-ci/sigil-ci/internal/side
         eval:
           list-mode: lax
-          files: ["${base-path}/internal/eval/**", "!$test"]
+          files: ["${base-path}/internal/check/**", "${base-path}/internal/eval/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/internal/config
-            - github.com/sigil-ci/sigil-ci/internal/deploy
-            - github.com/sigil-ci/sigil-ci/internal/eval
-            - github.com/sigil-ci/sigil-ci/internal/evidence
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/keys
-            - github.com/sigil-ci/sigil-ci/internal/result
-            - github.com/sigil-ci/sigil-ci/internal/runner/observer
-            - github.com/sigil-ci/sigil-ci/internal/runner/wire
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/check
+            - github.com/sigil-ci/sigil-ci/internal/control/config
             - github.com/sigil-ci/sigil-ci/internal/scenario
+            - github.com/sigil-ci/sigil-ci/internal/side
+        record:
+          list-mode: lax
+          files: ["${base-path}/internal/record/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/sigil-ci/sigil-ci/decide
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/control
+            - github.com/sigil-ci/sigil-ci/internal/record
+            - github.com/sigil-ci/sigil-ci/ledger
         report:
           list-mode: lax
           files: ["${base-path}/internal/report/**", "!$test"]
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/internal/hint
+            - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/check/result
             - github.com/sigil-ci/sigil-ci/internal/report
-            - github.com/sigil-ci/sigil-ci/internal/result
-            - github.com/sigil-ci/sigil-ci/ledger
-        history:
-          list-mode: lax
-          files: ["${base-path}/internal/history/**", "!$test"]
-          deny: *ours
-          allow:
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
             - github.com/sigil-ci/sigil-ci/ledger
         judge:
           list-mode: lax
           files: ["${base-path}/internal/judge/**", "!$test"]
-          deny: *ours
-          allow:
-            - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/internal/config
-            - github.com/sigil-ci/sigil-ci/internal/deploy
-            - github.com/sigil-ci/sigil-ci/internal/eval
-            - github.com/sigil-ci/sigil-ci/internal/evidence
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/history
-            - github.com/sigil-ci/sigil-ci/internal/keys
-            - github.com/sigil-ci/sigil-ci/internal/opa
-            - github.com/sigil-ci/sigil-ci/internal/report
-            - github.com/sigil-ci/sigil-ci/internal/result
-            - github.com/sigil-ci/sigil-ci/internal/runner/observer
-            - github.com/sigil-ci/sigil-ci/internal/runner/wire
-            - github.com/sigil-ci/sigil-ci/internal/scenario
-            - github.com/sigil-ci/sigil-ci/internal/workflow
-            - github.com/sigil-ci/sigil-ci/ledger
-        gate:
-          list-mode: lax
-          files: ["${base-path}/internal/gate/**", "${base-path}/internal/reconcile/**", "!$test"]
-          deny: *ours
-          allow:
-            - github.com/sigil-ci/sigil-ci/decide
-            - github.com/sigil-ci/sigil-ci/ghclient
-            - github.com/sigil-ci/sigil-ci/internal/config
-            - github.com/sigil-ci/sigil-ci/internal/deploy
-            - github.com/sigil-ci/sigil-ci/internal/eval
-            - github.com/sigil-ci/sigil-ci/internal/evidence
-            - github.com/sigil-ci/sigil-ci/internal/gate
-            - github.com/sigil-ci/sigil-ci/internal/gitrepo
-            - github.com/sigil-ci/sigil-ci/internal/hint
-            - github.com/sigil-ci/sigil-ci/internal/history
-            - github.com/sigil-ci/sigil-ci/internal/judge
-            - github.com/sigil-ci/sigil-ci/internal/keys
-            - github.com/sigil-ci/sigil-ci/internal/opa
-            - github.com/sigil-ci/sigil-ci/internal/report
-            - github.com/sigil-ci/sigil-ci/internal/result
-            - github.com/sigil-ci/sigil-ci/internal/runner/observer
-            - github.com/sigil-ci/sigil-ci/internal/runner/wire
-            - github.com/sigil-ci/sigil-ci/internal/scenario
-            - github.com/sigil-ci/sigil-ci/internal/workflow
-            - github.com/sigil-ci/sigil-ci/ledger
-        app:
-          list-mode: lax
-          files: ["${base-path}/app/**", "!$test"]
           deny:
-            - {pkg: github.com/sigil-ci/sigil-ci/internal/cli, desc: &door "the doors do not import each other"}
-            - {pkg: github.com/sigil-ci/sigil-ci/internal/action, desc: *door}
-            - {pkg: github.com/sigil-ci/sigil-ci/internal/setup, desc: *door}
-            - {pkg: github.com/sigil-ci/sigil-ci/twins, desc: "the App must not know the fake GitHub"}
+            - {pkg: github.com/sigil-ci/sigil-ci/ghclient, desc: "the judge knows nothing of GitHub"}
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/gate, desc: "this import runs against the layers in docs/architecture.md"}
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/cli, desc: "this import runs against the layers in docs/architecture.md"}
+            - {pkg: github.com/sigil-ci/sigil-ci/app, desc: "this import runs against the layers in docs/architecture.md"}
+            - {pkg: github.com/sigil-ci/sigil-ci/twins, desc: "this import runs against the layers in docs/architecture.md"}
+        gate-and-app:
+          list-mode: lax
+          files: ["${base-path}/internal/gate/**", "${base-path}/app/**", "!$test"]
+          deny:
+            - {pkg: github.com/sigil-ci/sigil-ci/internal/cli, desc: "this import runs against the layers in docs/architecture.md"}
+            - {pkg: github.com/sigil-ci/sigil-ci/twins, desc: "the gate must not know the fake GitHub"}
   exclusions:
     presets:
       - std-error-handling

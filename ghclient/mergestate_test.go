@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/hub"
 )
 
 const actionsAppID = 15368

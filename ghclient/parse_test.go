@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
 
 func TestEndpointsAreDerivedFromTheAPIAddress(t *testing.T) {

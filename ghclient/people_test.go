@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/hub"
 )
 
 func TestPullReadsWhoIsWaitedFor(t *testing.T) {

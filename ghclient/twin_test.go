@@ -9,7 +9,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/hub"
 )
 
 var (

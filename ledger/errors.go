@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
 
 // Errors for [errors.Is]. Those with a next step have a method Hint() string.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/store"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gets the Action its binary. Everything after that is Go: see internal/action.
+# Gets the Action its binary. Everything after that is Go: see internal/cli/action.
 set -euo pipefail
 
 folder="$RUNNER_TEMP/sigil-ci-bin"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/testkit/ghspec"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/ghspec"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 func TestRepositoriesAndPeople(t *testing.T) {

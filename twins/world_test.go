@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/testkit/ghspec"
+	"github.com/sigil-ci/sigil-ci/internal/test/ghspec"
 	"github.com/sigil-ci/sigil-ci/twins"
 )
 

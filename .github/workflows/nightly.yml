@@ -18,7 +18,7 @@ jobs:
           - { name: compat, run: go run ./cmd/devtool harden --mode compat }
           - { name: baseline, run: go run ./cmd/devtool harden --mode baseline }
           - { name: planted, run: go run ./cmd/devtool plant }
-          - { name: full-size, run: "SIGIL_TEST_FULL=1 go test -timeout 2h ./internal/e2e/..." }
+          - { name: full-size, run: "SIGIL_TEST_FULL=1 go test -timeout 2h ./internal/test/e2e/..." }
     name: ${{ matrix.name }}
     runs-on: ubuntu-24.04
     timeout-minutes: 240

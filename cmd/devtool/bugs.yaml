@@ -3,19 +3,19 @@
   file: ghclient/queue.go
   old: ", ExpectedHeadOid: new(githubv4.GitObjectID(sha))"
   new: ""
-  package: ./internal/e2e/merging
+  package: ./internal/test/e2e/merging
   test: TestWhatLandsIsWhatWasJudged
 - name: merge a result that nobody judged
   file: internal/gate/direct.go
   old: "if judgedOnAnother(tips[r.change.Base]) {"
   new: "if judgedOnAnother(r.change.BaseTip) && tips != nil {"
-  package: ./internal/e2e/waiting
+  package: ./internal/test/e2e/waiting
   test: TestABaseThatMovesWhileTheChecksAreRead
 - name: read the config from the pull request
   file: internal/judge/control.go
   old: "j, err := w.At(ctx, commit, branch)"
   new: "j, err := w.At(ctx, all[min(1, len(all)-1)], branch)"
-  package: ./internal/e2e/verdicts
+  package: ./internal/test/e2e/verdicts
   test: TestAChangeCannotSetItsOwnExam
 - name: skip the ledger's signature check
   file: ledger/internal/signed/signature.go
@@ -27,7 +27,7 @@
   file: ledger/sync.go
   old: 'case c.Signer != "" && !trusted[c.Signer]:'
   new: "case trusted == nil:"
-  package: ./internal/e2e/trust
+  package: ./internal/test/e2e/trust
   test: TestEachWayToTamper
 - name: skip the webhook's signature check
   file: app/internal/intake/intake.go
@@ -39,37 +39,37 @@
   file: decide/decide.go
   old: "case f.Policy.Mode != ModeAuto:"
   new: "case f.Policy.Mode != ModeAuto && f.Policy.Mode != ModeShadow:"
-  package: ./internal/e2e/verdicts
+  package: ./internal/test/e2e/verdicts
   test: TestACleanChangeInShadowMode
 - name: publish what the service printed during the holdouts
   file: internal/eval/holdouts.go
   old: "detail := &HoldoutDetail{Output: sides.pr.Output()}"
   new: "detail := &HoldoutDetail{Output: sides.pr.Output()}; e.Result.Output = detail.Output"
-  package: ./internal/e2e/holdouts
+  package: ./internal/test/e2e/holdouts
   test: TestAHoldoutLeaksNowhere
 - name: let an approval outlive a retargeting
   file: internal/gate/standing/standing.go
   old: " && r.SubmittedAt.After(f.Retargeted)"
   new: ""
-  package: ./internal/e2e/merging
+  package: ./internal/test/e2e/merging
   test: TestAnApprovalDoesNotSurviveRetargeting
 - name: ignore a freeze
   file: internal/judge/verdict.go
   old: "s.Frozen, s.FreezeReason = true,"
   new: "s.Frozen, s.FreezeReason = false,"
-  package: ./internal/e2e/merging
+  package: ./internal/test/e2e/merging
   test: TestHolds
 - name: ignore a holdout's failure
   file: internal/eval/holdouts.go
   old: "public.Add(s.Outcome, s.Intended)"
   new: "public.Add(decide.Passed, s.Intended)"
-  package: ./internal/e2e/hardening
+  package: ./internal/test/e2e/hardening
   test: TestCampaign
 - name: take a dead run for a live one
   file: internal/gate/board.go
   old: "Sub(run[0].CreatedAt) <= longest:"
   new: "Sub(run[0].CreatedAt) <= 1000*longest:"
-  package: ./internal/e2e/merging
+  package: ./internal/test/e2e/merging
   test: TestAPendingStatusAlwaysEnds
 - name: let a force-push carry an approval
   file: internal/gate/standing/standing.go

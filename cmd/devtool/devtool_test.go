@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/harden"
 )
 
 func check(t *testing.T, err error) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/harden"
 )
 
 // outcome is how a campaign ended.
@@ -38,7 +38,7 @@ type hardenReport struct {
 	Changes []string `json:"changes,omitempty"`
 }
 
-// modes gives each its test in internal/e2e/hardening, and its usual number of cases.
+// modes gives each its test in internal/test/e2e/hardening, and its usual number of cases.
 var modes = map[string]struct {
 	test  string
 	cases int
@@ -115,7 +115,7 @@ func (h *hardening) carryOut(t tree, test string) (harden.Findings, error) {
 	_ = os.Remove(path) // there is seldom one
 	defer os.Remove(path)
 	plan, _ := json.Marshal(h.Plan) // plain values
-	testErr := t.with(harden.PlanVariable+"="+string(plan)).run("go", "test", "-count=1", "-timeout", (h.budget + 30*time.Minute).String(), "-run", "^"+test+"$", "./internal/e2e/hardening")
+	testErr := t.with(harden.PlanVariable+"="+string(plan)).run("go", "test", "-count=1", "-timeout", (h.budget + 30*time.Minute).String(), "-run", "^"+test+"$", "./internal/test/e2e/hardening")
 	findings, err := readJSON[harden.Findings](path)
 	if err != nil {
 		findings = *harden.NewFindings(h.Cases)

@@ -2,8 +2,8 @@
 package main
 
 import (
+	"github.com/sigil-ci/sigil-ci/internal/base/crash"
 	"github.com/sigil-ci/sigil-ci/internal/cli"
-	"github.com/sigil-ci/sigil-ci/internal/crash"
 )
 
 func main() { crash.Main(cli.Main) }

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/action"
+	"github.com/sigil-ci/sigil-ci/internal/cli/action"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 

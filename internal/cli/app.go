@@ -9,9 +9,9 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/app"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/keys"
-	"github.com/sigil-ci/sigil-ci/internal/setup"
 )
 
 func (in *invocation) appCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sigil-ci/sigil-ci/internal/vault"
+	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 )
 
 // completeFlags teaches the shell the values of each choice, and the working tree's services.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
-	"github.com/sigil-ci/sigil-ci/internal/setup"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
 )
 
 func (in *invocation) schemaCommand() *cobra.Command {

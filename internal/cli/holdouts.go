@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/keys"
-	"github.com/sigil-ci/sigil-ci/internal/vault"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 )
 
 func (in *invocation) sealCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
-	"github.com/sigil-ci/sigil-ci/internal/runner"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
-	"github.com/sigil-ci/sigil-ci/internal/workbench"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 const formatJUnit = "junit"

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
+	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/runner"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
-	"github.com/sigil-ci/sigil-ci/internal/strength"
-	"github.com/sigil-ci/sigil-ci/internal/workbench"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 func (in *invocation) scenarioCommand() *cobra.Command {

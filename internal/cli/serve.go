@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/app"
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/setup"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 // appFolders are the flags that say where the App's files are.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 

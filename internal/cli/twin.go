@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/demo"
+	"github.com/sigil-ci/sigil-ci/internal/cli/demo"
 	"github.com/sigil-ci/sigil-ci/twins"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/deploy"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
 const baselineLost = "the baseline did not stay up"
@@ -23,7 +23,7 @@ type phase struct {
 
 // checkBaseline returns an error unless the baseline was alive throughout a phase. A failure there
 // excuses the same failure on the change, and a dead service fails everything.
-func (e *evaluation) checkBaseline(ctx context.Context, baseline deploy.Side, p phase) error {
+func (e *evaluation) checkBaseline(ctx context.Context, baseline side.Side, p phase) error {
 	if err := baseline.Running(ctx); err != nil {
 		return lostBaseline(err)
 	}
@@ -59,7 +59,7 @@ func (e *evaluation) checkBaseline(ctx context.Context, baseline deploy.Side, p 
 
 // lostBaseline words what a side says of its loss as a gap.
 func lostBaseline(err error) error {
-	if failure, own := errors.AsType[*deploy.Failure](err); own {
+	if failure, own := errors.AsType[*side.Failure](err); own {
 		return gapError{Code: decide.EvalIncomplete, Cause: baselineLost + ": " + failure.Cause, Next: failure.Hint()}
 	}
 	return err

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/result"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // flakeMargin is how many more runs must fail on the change than on the

@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/evidence"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/keys"
-	"github.com/sigil-ci/sigil-ci/internal/result"
-	"github.com/sigil-ci/sigil-ci/internal/runner/observer"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // RunnerCommand is the hidden command of this program that is the runner.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/evidence"
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 )
 
 // EvidenceDir is where a run's evidence goes. With no Path, it goes nowhere.

@@ -9,30 +9,30 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sigil-ci/sigil-ci/internal/deploy"
+	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-// side is one version of the service, and how far it got.
-type side struct {
-	deploy.Side
-	spec      deploy.Spec
+// version is one version of the service, and how far it got.
+type version struct {
+	side.Side
+	spec      side.Spec
 	tree, dir string
 	built     bool
-	endpoint  deploy.Endpoint
+	endpoint  side.Endpoint
 	err       error
 }
 
 type sides struct {
-	root         *deploy.Root
-	pr, baseline side
+	root         *side.Root
+	pr, baseline version
 	// solo leaves the baseline out.
 	solo bool
 }
 
 // each works on both sides at once, leaving out one that has already failed.
-func (s *sides) each(work func(*side) error) {
+func (s *sides) each(work func(*version) error) {
 	var wg sync.WaitGroup
-	for _, one := range []*side{&s.pr, &s.baseline} {
+	for _, one := range []*version{&s.pr, &s.baseline} {
 		if one.err == nil && (one == &s.pr || !s.solo) {
 			wg.Go(func() {
 				// Unrecovered here, a panic would skip teardown and exit as if for BLOCK.
@@ -51,8 +51,8 @@ func (s *sides) each(work func(*side) error) {
 // newSides prepares both sides. The caller must stop the result even after an error.
 func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*sides, error) {
 	provenance := e.Result.Provenance
-	s := &sides{pr: side{tree: provenance.SubjectTree}, baseline: side{tree: provenance.BaselineTree}, solo: e.solo}
-	spec := deploy.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates, LeaveFiles: e.Meanwhile != nil}
+	s := &sides{pr: version{tree: provenance.SubjectTree}, baseline: version{tree: provenance.BaselineTree}, solo: e.solo}
+	spec := side.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates, LeaveFiles: e.Meanwhile != nil}
 	lack, err := e.CheckSandbox(ctx, e.Service.Deploy)
 	if err != nil {
 		return s, err
@@ -63,7 +63,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	spec.BuildEnv = e.resolve("build_env", e.Service.Deploy.BuildEnv)
 	// The service is sent the scenarios' secrets, and may print them.
 	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, scenarioSecrets)
-	if s.root, err = deploy.NewRoot(); err != nil {
+	if s.root, err = side.NewRoot(); err != nil {
 		return s, err
 	}
 
@@ -88,7 +88,7 @@ func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*s
 	return s, s.baseline.prepare(s.root.Path, baseline)
 }
 
-func (s *side) prepare(root string, spec deploy.Spec) error {
+func (s *version) prepare(root string, spec side.Spec) error {
 	// A process can see where its files are, so the name must not give its side away.
 	home, err := os.MkdirTemp(root, "")
 	if err != nil {
@@ -99,23 +99,23 @@ func (s *side) prepare(root string, spec deploy.Spec) error {
 		return err
 	}
 	s.spec, s.dir = spec, spec.Tree
-	s.Side, err = deploy.New(spec)
+	s.Side, err = side.New(spec)
 	return err
 }
 
 // discard stops the side and frees its space, so that it can be prepared again.
-func (s *side) discard(ctx context.Context, root *deploy.Root) error {
+func (s *version) discard(ctx context.Context, root *side.Root) error {
 	if s.Side == nil {
 		return nil
 	}
 	err := errors.Join(s.Stop(ctx), root.Discard(filepath.Dir(s.dir)))
-	*s = side{tree: s.tree, spec: s.spec}
+	*s = version{tree: s.tree, spec: s.spec}
 	return err
 }
 
 func (e *evaluation) stop(ctx context.Context, s *sides) {
 	s.pr.err, s.baseline.err = nil, nil
-	s.each(func(one *side) error {
+	s.each(func(one *version) error {
 		if one.Side == nil {
 			return nil
 		}

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/result"
-	"github.com/sigil-ci/sigil-ci/internal/runner/observer"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 const (

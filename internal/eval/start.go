@@ -7,11 +7,11 @@ import (
 	"syscall"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/deploy"
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
 // start builds and starts both sides. Neither service starts until both builds
@@ -52,8 +52,8 @@ func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error)
 }
 
 // changeFailure returns how the change's own code failed, unless the baseline failed too.
-func (s *sides) changeFailure() *deploy.Failure {
-	if failure, own := errors.AsType[*deploy.Failure](s.pr.err); own && s.baseline.err == nil {
+func (s *sides) changeFailure() *side.Failure {
+	if failure, own := errors.AsType[*side.Failure](s.pr.err); own && s.baseline.err == nil {
 		return failure
 	}
 	return nil
@@ -71,10 +71,10 @@ func (e *evaluation) build(ctx context.Context, s *sides) {
 	default:
 		e.Progress("building the change and its baseline")
 	}
-	s.each(func(one *side) error { return e.buildSide(ctx, one) })
+	s.each(func(one *version) error { return e.buildSide(ctx, one) })
 }
 
-func (e *evaluation) buildSide(ctx context.Context, one *side) error {
+func (e *evaluation) buildSide(ctx context.Context, one *version) error {
 	if one.built {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (e *evaluation) launch(ctx context.Context, s *sides) {
 	default:
 		e.Progress("waiting for both sides to become healthy")
 	}
-	s.each(func(one *side) (err error) {
+	s.each(func(one *version) (err error) {
 		one.endpoint, err = one.Start(ctx)
 		return err
 	})
@@ -103,26 +103,26 @@ func (e *evaluation) launch(ctx context.Context, s *sides) {
 
 // tryFreshBaseline puts a second baseline in the failed change's place, so that it has the same
 // room, and takes it as far as the stage that failed. It neither reads nor writes a cache.
-func (e *evaluation) tryFreshBaseline(ctx context.Context, s *sides, failure *deploy.Failure) (err error) {
+func (e *evaluation) tryFreshBaseline(ctx context.Context, s *sides, failure *side.Failure) (err error) {
 	e.Progress(fmt.Sprintf("the change did not %s; building the baseline afresh, to rule out this machine", failure.Stage))
 	if err := s.pr.discard(ctx, s.root); err != nil {
 		return err
 	}
-	fresh, spec := side{tree: s.baseline.tree}, s.baseline.spec
+	fresh, spec := version{tree: s.baseline.tree}, s.baseline.spec
 	spec.Afresh, spec.OtherBases = true, failure.Bases
 	defer func() { err = errors.Join(err, fresh.discard(ctx, s.root)) }()
 	if err = fresh.prepare(s.root.Path, spec); err == nil {
 		err = e.buildSide(ctx, &fresh)
 	}
-	if err == nil && failure.Stage == deploy.StageStart {
+	if err == nil && failure.Stage == side.StageStart {
 		_, err = fresh.Start(ctx)
 	}
 	return err
 }
 
 // renew prepares the change again, and the baseline too if it has been started.
-func (s *sides) renew(ctx context.Context, failed deploy.Stage) error {
-	if err := s.pr.prepare(s.root.Path, s.pr.spec); err != nil || failed == deploy.StageBuild {
+func (s *sides) renew(ctx context.Context, failed side.Stage) error {
+	if err := s.pr.prepare(s.root.Path, s.pr.spec); err != nil || failed == side.StageBuild {
 		return err
 	}
 	if err := s.baseline.discard(ctx, s.root); err != nil {
@@ -145,7 +145,7 @@ func (e *evaluation) deployError(err error, code decide.Code) error {
 	if errors.As(err, new(gapError)) {
 		return err
 	}
-	failure, own := errors.AsType[*deploy.Failure](err)
+	failure, own := errors.AsType[*side.Failure](err)
 	if !own {
 		return transientError{err}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 // whyNotApprover says why somebody's word does not count on a pull request, or "" if it does.

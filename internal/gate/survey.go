@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/history"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record/history"
 )
 
 // sweepPages lets a sweep catch up on more closed pull requests than a single run reads.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/result"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/config/scripts"
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/scripts"
 )
 
 // findScripts completes each harness in the config with the shell scripts that its command lines name at the snapshot.

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 

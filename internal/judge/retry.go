@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
-	"github.com/sigil-ci/sigil-ci/internal/workflow"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/workflow"
 )
 
 // Workflows reads the control ref's workflows, as far as each is valid.

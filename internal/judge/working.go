@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // WorkingTree returns a judge under the rules as they would be committed from

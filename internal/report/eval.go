@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
 // EvalStatus sums up an eval that no decision has been made on.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
 // SchemaVersion is the version of every JSON object that the commands print.

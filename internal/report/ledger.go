@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 

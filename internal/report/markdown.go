@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
 // The byte budgets of a comment's parts add up to less than GitHub's limit of

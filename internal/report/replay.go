@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
 // Replay is an eval compared with its rerun, as JSON.

@@ -15,8 +15,8 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/result"
 )
 
 var hostile = []string{

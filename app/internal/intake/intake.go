@@ -19,7 +19,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 )
 
 // MaxBody is GitHub's own limit on a delivery.

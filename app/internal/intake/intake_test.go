@@ -19,9 +19,9 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/app/internal/intake"
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/ghspec"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/test/ghspec"
+	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 )
 
 const secret = "It's a Secret to Everybody"

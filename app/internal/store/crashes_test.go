@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 )
 
 func wantCrashes(t *testing.T, s *store.Store, subject string, want int) store.Crashes {

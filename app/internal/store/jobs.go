@@ -8,7 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 )
 
 // Discover is the kind of work that lists the App's repositories, and has each swept.

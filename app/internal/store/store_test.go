@@ -16,8 +16,8 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/testkit/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 )
 
 var quiet = slog.New(slog.DiscardHandler)

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 )
 
 // folder is one repository's files.

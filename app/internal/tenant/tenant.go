@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/keys"
-	"github.com/sigil-ci/sigil-ci/internal/sandbox"
 )
 
 // ErrNotServed means that a repository is gone, has another owner, or is not the one that had its name.

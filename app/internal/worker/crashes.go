@@ -10,7 +10,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 )
 
 // What becomes of a subject's jobs, by how many of its tries have ended with their process.

@@ -12,9 +12,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
-	"github.com/sigil-ci/sigil-ci/internal/hint"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 

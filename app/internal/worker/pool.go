@@ -18,7 +18,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/app/internal/metrics"
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
-	"github.com/sigil-ci/sigil-ci/internal/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 )
 
 const (

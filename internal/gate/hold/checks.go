@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 // State is how far a check is from passing, in words for people.

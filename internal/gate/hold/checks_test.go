@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 func status(name string, state ghclient.StatusState, by string) ghclient.Status {

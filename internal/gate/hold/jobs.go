@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/workflow"
+	"github.com/sigil-ci/sigil-ci/internal/control/workflow"
 )
 
 // actionsSlug is the App that reports every workflow's jobs.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/workflow"
+	"github.com/sigil-ci/sigil-ci/internal/control/workflow"
 )
 
 func checksOf(t *testing.T, files map[string]string) []workflow.Check {

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 )
 
 // Objects is the object store of a repository and its forks. It is safe for

@@ -1,0 +1,143 @@
+package gitrepo_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+)
+
+type file struct {
+	mode    gitrepo.Mode
+	content string
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func commit(t *testing.T, r *gitrepo.Repo, files map[string]file, parents ...string) string {
+	t.Helper()
+	indexed := &gitrepo.Repo{Dir: r.Dir, Env: []string{"GIT_INDEX_FILE=" + filepath.Join(t.TempDir(), "index")}}
+	var listing strings.Builder
+	for path, f := range files {
+		id := must(r.RunInput(t.Context(), strings.NewReader(f.content), "hash-object", "-w", "--stdin"))
+		fmt.Fprintf(&listing, "%s %s\t%s\x00", f.mode, strings.TrimSpace(string(id)), path)
+	}
+	must(indexed.RunInput(t.Context(), strings.NewReader(listing.String()), "update-index", "-z", "--index-info"))
+	tree := must(indexed.Run(t.Context(), "write-tree"))
+	return must(r.CommitTree(t.Context(), gitrepo.Commit{Tree: tree, Parents: parents, Message: "m", Name: "n", Email: "n@example.com", When: time.Unix(1e9, 0)}))
+}
+
+func plain(content string) file { return file{gitrepo.ModeFile, content} }
+
+func TestExportWritesWhatWasCommitted(t *testing.T) {
+	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
+	files := map[string]file{
+		".gitattributes": plain("hidden export-ignore\n* export-subst text eol=crlf\n"),
+		"hidden":         plain("$Format:%H$\n"),
+		"a dir/né.txt":   plain(strings.Repeat("long\n", 50000)),
+		"run.sh":         {gitrepo.ModeExecutable, "true\n"},
+		"link":           {gitrepo.ModeSymlink, "/nowhere"},
+	}
+	dir := t.TempDir()
+	if err := r.Export(t.Context(), commit(t, r, files), dir); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range files {
+		path = filepath.Join(dir, path)
+		got, err := os.Readlink(path)
+		if err != nil {
+			got = string(must(os.ReadFile(path)))
+			if executable := must(os.Stat(path)).Mode()&0o100 != 0; executable != (want.mode == gitrepo.ModeExecutable) {
+				t.Errorf("%s: executable is %v", path, executable)
+			}
+		}
+		if got != want.content {
+			t.Errorf("%s differs from what was committed", path)
+		}
+	}
+}
+
+func TestExportRefusesWhatItCannotWriteWhole(t *testing.T) {
+	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
+	for want, files := range map[string]map[string]file{
+		"submodule": {"vendor/x": {gitrepo.ModeSubmodule, "x"}},
+		"Git LFS": {
+			".gitattributes": plain("*.bin filter=lfs\n"),
+			"big.bin":        plain("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"),
+		},
+	} {
+		if err := r.Export(t.Context(), commit(t, r, files), t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a refusal that names %s", err, want)
+		}
+	}
+}
+
+func TestExportRefusesAPathThatClimbs(t *testing.T) {
+	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
+	inner := must(r.TreeOf(t.Context(), commit(t, r, map[string]file{"x": plain("x")})))
+	tree := must(r.RunInput(t.Context(), strings.NewReader("040000 tree "+inner+"\t..\n"), "mktree"))
+	if err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir()); err == nil || !strings.Contains(err.Error(), "unsafe path") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHistoryQuestions(t *testing.T) {
+	ctx := t.Context()
+	r := must(gitrepo.InitBare(ctx, t.TempDir()))
+	root := commit(t, r, map[string]file{"old\nname": plain("same"), "f": plain("1")})
+	renamed := commit(t, r, map[string]file{"new": plain("same"), "f": plain("2")}, root)
+	rival := commit(t, r, map[string]file{"old\nname": plain("same"), "f": plain("3")}, root)
+
+	if got := must(r.ChangedPaths(ctx, root, renamed)); !slices.Equal(got, []string{"f", "new", "old\nname"}) {
+		t.Errorf("changed paths are %q", got)
+	}
+	if got := must(r.MergeBase(ctx, renamed, rival)); got != root {
+		t.Errorf("merge-base is %s", got)
+	}
+	if _, err := r.MergeTree(ctx, renamed, rival); !errors.Is(err, gitrepo.ErrConflict) {
+		t.Errorf("merging rivals gave %v", err)
+	}
+	if _, err := r.MergeBase(ctx, root, commit(t, r, map[string]file{"z": plain("z")})); !errors.Is(err, gitrepo.ErrUnrelated) {
+		t.Errorf("unrelated commits gave %v", err)
+	}
+	if _, err := r.Resolve(ctx, "--all"); !errors.Is(err, gitrepo.ErrUnknownRevision) {
+		t.Errorf("a flag as a revision gave %v", err)
+	}
+}
+
+func TestFetchDeepensAShallowCloneAndMovesNoRef(t *testing.T) {
+	ctx := t.Context()
+	origin := must(gitrepo.InitBare(ctx, t.TempDir()))
+	root := commit(t, origin, map[string]file{"f": plain("1")})
+	tip := commit(t, origin, map[string]file{"f": plain("2")}, root)
+	side := commit(t, origin, map[string]file{"f": plain("3")}, root)
+	must(origin.Run(ctx, "update-ref", "refs/heads/trunk", tip))
+	must(origin.Run(ctx, "update-ref", "refs/pull/1/head", side))
+	must(origin.Run(ctx, "symbolic-ref", "HEAD", "refs/heads/trunk"))
+	dir := t.TempDir()
+	must(origin.Run(ctx, "clone", "--depth=1", "file://"+origin.Dir, dir))
+
+	clone := must(gitrepo.Open(ctx, dir))
+	before := must(clone.Run(ctx, "for-each-ref"))
+	refs := must(clone.ListRemote(ctx, "origin", "refs/pull/1/head"))
+	if err := clone.Fetch(ctx, "origin", refs.Commits["refs/heads/"+refs.DefaultBranch], refs.Commits["refs/pull/1/head"]); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(clone.MergeBase(ctx, tip, side)); got != root {
+		t.Errorf("merge-base is %s", got)
+	}
+	if after := must(clone.Run(ctx, "for-each-ref")); after != before {
+		t.Errorf("refs moved:\n%s", after)
+	}
+}

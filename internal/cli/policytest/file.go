@@ -1,0 +1,163 @@
+package policytest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+)
+
+const (
+	// MaxSize is the largest file of cases, in bytes.
+	MaxSize      = 1 << 20
+	maxScenarios = 20_000
+)
+
+// Case is one set of facts, and what the gate should make of them.
+type Case struct {
+	Name    string      `yaml:"name"`
+	Service string      `yaml:"service"`
+	Facts   Facts       `yaml:"facts"`
+	Expect  Expectation `yaml:"expect"`
+
+	file string
+}
+
+// Facts default to a change that passes its one scenario, at MEDIUM trust.
+type Facts struct {
+	Paths     []string               `yaml:"paths"`
+	Labels    []string               `yaml:"labels"`
+	Author    string                 `yaml:"author"`
+	Base      string                 `yaml:"base"`
+	FromFork  bool                   `yaml:"from_fork"`
+	Mode      *decide.Mode           `yaml:"mode"`
+	Trust     *decide.Level          `yaml:"trust"`
+	Frozen    bool                   `yaml:"frozen"`
+	Time      time.Time              `yaml:"time"`
+	Scenarios []Scenario             `yaml:"scenarios"`
+	Holdouts  map[decide.Outcome]int `yaml:"holdouts"`
+	Missing   []decide.Code          `yaml:"missing"`
+}
+
+// Scenario is Count visible scenarios with the same result.
+type Scenario struct {
+	ID       string          `yaml:"id"`
+	Outcome  decide.Outcome  `yaml:"outcome"`
+	Priority decide.Priority `yaml:"priority"`
+	Tags     []string        `yaml:"tags"`
+	Intended bool            `yaml:"intended"`
+	Count    int             `yaml:"count"`
+}
+
+// Expectation is a decision and, unless Reasons is nil, exactly its reasons.
+type Expectation struct {
+	Decision decide.Verdict `yaml:"decision" json:"decision"`
+	Reasons  []decide.Code  `yaml:"reasons" json:"reasons"`
+}
+
+// goTypes matches where the YAML library's messages name a Go type.
+var goTypes = regexp.MustCompile(` (in type|into) \S+`)
+
+// Parse reads a file of cases. An unknown key or value is an error.
+func Parse(name string, data []byte) ([]Case, error) {
+	cases, err := parse(data)
+	if err != nil {
+		return nil, hint.With(fmt.Errorf("%s: %s", name, goTypes.ReplaceAllString(err.Error(), " here")), "each entry under cases: takes name, service, facts and expect, indented with plain spaces; see sigil-ci policy test --help")
+	}
+	for i := range cases {
+		cases[i].file = name
+	}
+	return cases, nil
+}
+
+func parse(data []byte) (cases []Case, _ error) {
+	if len(data) > MaxSize {
+		return nil, errors.New("the file is larger than the limit of 1 MiB")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	for {
+		var document struct {
+			Cases []*Case `yaml:"cases"`
+		}
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		for _, c := range document.Cases {
+			c = cmp.Or(c, &Case{})
+			c.Name = cmp.Or(c.Name, fmt.Sprint("case ", len(cases)+1))
+			if err := c.check(); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.Name, err)
+			}
+			cases = append(cases, *c)
+		}
+	}
+	if len(cases) == 0 {
+		return nil, errors.New("it holds no case")
+	}
+	return cases, nil
+}
+
+var outcomes = []decide.Outcome{decide.Passed, decide.Skipped, decide.AlreadyFailing, decide.Regressed, decide.NewlyFlaky, decide.Flaky}
+
+func (c Case) check() error {
+	if c.Expect.Decision == decide.Undecided {
+		return errors.New("expect needs a decision: ALLOW, REVIEW or BLOCK")
+	}
+	total := 0
+	count := func(outcome decide.Outcome, n int) error {
+		if !slices.Contains(outcomes, outcome) {
+			return fmt.Errorf("unknown outcome %q (want one of %v)", outcome, outcomes)
+		}
+		if total += n; n < 0 || n > maxScenarios || total > maxScenarios {
+			return fmt.Errorf("counts must be from 0 to %d in all", maxScenarios)
+		}
+		return nil
+	}
+	for _, s := range c.Facts.Scenarios {
+		if !slices.Contains([]decide.Priority{"", decide.P0, decide.P1, decide.P2}, s.Priority) {
+			return fmt.Errorf("unknown priority %q (want P0, P1 or P2)", s.Priority)
+		}
+		if err := count(cmp.Or(s.Outcome, decide.Passed), s.Count); err != nil {
+			return err
+		}
+	}
+	for outcome, n := range c.Facts.Holdouts {
+		if err := count(outcome, n); err != nil {
+			return err
+		}
+	}
+	for _, code := range c.Facts.Missing {
+		if !code.MeansMissingEvidence() || code == decide.NoScenarios || code == decide.EvalExpired {
+			return fmt.Errorf("missing cannot hold %q (want a code such as eval_incomplete or pr_deploy_failed)", code)
+		}
+	}
+	return nil
+}
+
+// scenarios spells out the counts, and fills in the defaults.
+func (f Facts) scenarios() (all []Scenario) {
+	if f.Scenarios == nil {
+		f.Scenarios = []Scenario{{}}
+	}
+	for _, s := range f.Scenarios {
+		for range max(s.Count, 1) {
+			one := s
+			one.ID = cmp.Or(s.ID, fmt.Sprint("scenario-", len(all)+1))
+			one.Outcome, one.Priority = cmp.Or(s.Outcome, decide.Passed), cmp.Or(s.Priority, decide.P1)
+			all = append(all, one)
+		}
+	}
+	return all
+}

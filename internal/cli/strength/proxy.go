@@ -1,0 +1,138 @@
+package strength
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+const (
+	// resetHeader marks a reset hook's request, whose reply is never spoiled.
+	resetHeader = "Sigil-Reset"
+	// everyReply stands for all of an endpoint's replies, in place of the nth.
+	everyReply = -1
+)
+
+// order is what the proxy is to do during one run.
+type order struct {
+	declared []string
+	// fault is the zero value for a clean run. It strikes the nth reply that can suffer it.
+	fault Fault
+	nth   int
+}
+
+// proxy stands between the runner and the service.
+type proxy struct {
+	*http.Server
+	address string
+
+	mu sync.Mutex
+	order
+	// chances counts, for each fault, the run's replies that could suffer it.
+	chances map[Fault]int
+}
+
+func startProxy(target wire.Target) (*proxy, error) {
+	to, err := url.Parse(target.Origin)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	p := &proxy{address: "http://" + listener.Addr().String()}
+	p.Server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.forwarder(to, target.Socket, r).ServeHTTP(w, r)
+	})}
+	go func() { _ = p.Serve(listener) }() // it ends with Close
+	return p, nil
+}
+
+func (p *proxy) forwarder(to *url.URL, socket string, asked *http.Request) *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(to)
+			r.Out.Header.Del("Accept-Encoding") // the transport then unpacks the body itself
+			r.Out.Header.Del(resetHeader)
+		},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if socket != "" {
+				network, address = "unix", socket
+			}
+			return new(net.Dialer).DialContext(ctx, network, address)
+		}},
+		ModifyResponse: func(reply *http.Response) error {
+			if next, err := reply.Location(); err == nil && next.Host == to.Host && reply.Header.Get("Location")[0] != '/' {
+				reply.Header.Set("Location", p.address+next.RequestURI())
+			}
+			if asked.Header.Get(resetHeader) != "" {
+				return nil
+			}
+			return p.spoil(asked, reply)
+		},
+		// To the scenario it must look as it would without the proxy: a broken connection.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}
+}
+
+func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
+	var body []byte
+	if diff.IsJSON(reply.Header.Get("Content-Type")) {
+		var err error
+		if body, err = io.ReadAll(io.LimitReader(reply.Body, diff.MaxBody+1)); err != nil {
+			return err
+		}
+		reply.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(bytes.NewReader(body), reply.Body), reply.Body}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &spoiler{chosen: Fault{Endpoint: diff.Endpoint(asked.Method, asked.URL.EscapedPath(), p.declared)}, seen: map[Fault]bool{}}
+	if s.chosen.Endpoint == p.fault.Endpoint && (p.nth == everyReply || p.nth == p.chances[p.fault]) {
+		s.chosen = p.fault
+	}
+	if s.commits("", WrongStatus) {
+		reply.StatusCode = wrongStatus(reply.StatusCode)
+	}
+	if value, ok := diff.Decode(body); ok {
+		if value = s.walk(value, ""); s.seen[s.chosen] && s.chosen.Kind != WrongStatus {
+			spoiled, err := json.Marshal(value)
+			if err != nil {
+				return err
+			}
+			reply.Body.Close()
+			reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(spoiled)), int64(len(spoiled))
+			reply.Header.Set("Content-Length", strconv.Itoa(len(spoiled)))
+		}
+	}
+	for _, fault := range s.possible {
+		p.chances[fault]++
+	}
+	return nil
+}
+
+// during follows an order while run lasts, and returns the chances that there were.
+func (p *proxy) during(o order, run func()) map[Fault]int {
+	p.mu.Lock()
+	p.order, p.chances = o, map[Fault]int{}
+	p.mu.Unlock()
+	run()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.chances)
+}

@@ -1,0 +1,182 @@
+// Package strength measures what a suite of scenarios would notice. It runs them
+// through a proxy that spoils one reply at a time, and counts the faults that some
+// scenario catches. Start at [Measure].
+package strength
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+// maxSingles is how many of a scenario's replies from one endpoint are spoiled one by one.
+const maxSingles = 5
+
+// Options bound a measurement.
+type Options struct {
+	// No fault is begun after Budget, or beyond MaxFaults if that is above 0.
+	Budget    time.Duration
+	MaxFaults int
+	Progress  func(done, total int, next string)
+}
+
+// sound is a scenario that passes, again and again, when nothing is spoiled.
+type sound struct {
+	scenario.File
+	declared []string
+	chances  map[Fault]int
+}
+
+type measurement struct {
+	job   wire.Job
+	proxy *proxy
+	runs  int
+}
+
+// Measure takes a job with one target. The job's seed settles the order of the faults.
+func Measure(ctx context.Context, job wire.Job, o Options) (Report, error) {
+	deadline, r := time.Now().Add(o.Budget), Report{SchemaVersion: report.SchemaVersion, Service: job.Exec.Service, Seed: job.Seed, Survivors: []Fault{}, LeftOut: []string{}}
+	p, err := startProxy(job.Targets[0])
+	if err != nil {
+		return r, err
+	}
+	defer p.Close()
+	m := &measurement{job: through(job, p), proxy: p}
+	suite, faults, err := m.learn(ctx, &r, o)
+	if err != nil {
+		return r, err
+	}
+	rand.New(rand.NewChaCha8(sha256.Sum256([]byte(job.Seed)))).Shuffle(len(faults), func(a, b int) { faults[a], faults[b] = faults[b], faults[a] })
+	r.Faults = len(faults)
+	if o.MaxFaults > 0 {
+		faults = faults[:min(len(faults), o.MaxFaults)]
+	}
+	for i, fault := range faults {
+		if time.Now().After(deadline) {
+			break
+		}
+		o.Progress(i, len(faults), fault.Endpoint+" "+fault.Field)
+		switch fate, err := m.try(ctx, suite, fault); {
+		case err != nil:
+			return r, err
+		case fate == caught:
+			r.Caught++
+		case fate == survived:
+			r.Survivors = append(r.Survivors, fault)
+		}
+	}
+	slices.SortFunc(r.Survivors, inOrder)
+	if r.Tried = r.Caught + len(r.Survivors); r.Tried > 0 {
+		r.Score = float64(r.Caught) / float64(r.Tried)
+	}
+	return r, nil
+}
+
+func inOrder(a, b Fault) int {
+	return cmp.Or(cmp.Compare(a.Endpoint, b.Endpoint), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Kind, b.Kind))
+}
+
+func through(job wire.Job, p *proxy) wire.Job {
+	job.Targets, job.Concurrency, job.Resets = []wire.Target{{Origin: p.address}}, 1, slices.Clone(job.Resets)
+	for i, hook := range job.Resets {
+		if hook.Service == "" {
+			job.Resets[i].Headers = map[string]string{resetHeader: "1"}
+			maps.Copy(job.Resets[i].Headers, hook.Headers)
+		}
+	}
+	return job
+}
+
+// learn runs each scenario twice unspoiled, and returns those that pass with the faults that they could meet.
+func (m *measurement) learn(ctx context.Context, r *Report, o Options) (suite []sound, _ []Fault, _ error) {
+	faults := map[Fault]int{}
+	for i, file := range m.job.Scenarios {
+		o.Progress(i, len(m.job.Scenarios), "trying "+file.ID)
+		s := sound{File: file}
+		first, _, err := m.run(ctx, s, Fault{}, 0)
+		if s.declared = first.Meta.Endpoints; err != nil {
+			return nil, nil, err
+		}
+		second, chances, err := m.run(ctx, s, Fault{}, 0)
+		if s.chances = chances; err != nil {
+			return nil, nil, err
+		}
+		if first.Failure() != nil || second.Failure() != nil {
+			r.LeftOut = append(r.LeftOut, file.ID)
+			continue
+		}
+		suite = append(suite, s)
+		maps.Copy(faults, chances)
+	}
+	if len(faults) == 0 {
+		return nil, nil, hint.With(errors.New("no scenario both sends a request and passes twice in a row"), "see what sigil-ci scenario run says; one that passes only once needs a reset hook or generated data")
+	}
+	return suite, slices.SortedFunc(maps.Keys(faults), inOrder), nil
+}
+
+func (m *measurement) run(ctx context.Context, s sound, fault Fault, nth int) (result wire.FileResult, chances map[Fault]int, err error) {
+	job := m.job
+	m.runs++
+	job.Scenarios, job.Seed = []scenario.File{s.File}, fmt.Sprint(job.Seed, "/", m.runs)
+	chances = m.proxy.during(order{s.declared, fault, nth}, func() {
+		var results []wire.FileResult
+		if results, err = eval.RunVisible(ctx, job, nil); err == nil {
+			result = results[0]
+		}
+	})
+	return result, chances, err
+}
+
+type fate int
+
+const (
+	// unclear: the fault could not be committed again, or a scenario also failed without it.
+	unclear fate = iota
+	survived
+	caught
+)
+
+// try gives every scenario that meets a fault its chance to catch it.
+func (m *measurement) try(ctx context.Context, suite []sound, fault Fault) (fate, error) {
+	struck, doubted := false, false
+	for _, s := range suite {
+		var turns []int
+		for nth := range min(s.chances[fault], maxSingles) {
+			turns = append(turns, nth)
+		}
+		// A real fault spoils every reply. Asking again gets past a single one.
+		for i := 0; i < len(turns); i++ {
+			result, chances, err := m.run(ctx, s, fault, turns[i])
+			if err != nil {
+				return unclear, err
+			}
+			if result.Failure() == nil {
+				if struck = struck || chances[fault] > max(turns[i], 0); chances[fault] > 1 && !slices.Contains(turns, everyReply) {
+					turns = append(turns, everyReply)
+				}
+				continue
+			}
+			clean, _, err := m.run(ctx, s, Fault{}, 0)
+			if err != nil || clean.Failure() == nil && chances[fault] > max(turns[i], 0) {
+				return caught, err
+			}
+			doubted = true
+		}
+	}
+	if struck && !doubted {
+		return survived, nil
+	}
+	return unclear, nil
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+const maxOutput = 1 << 20
+
+// leash runs $1, and kills its whole process group once descriptor 3 closes. The
+// runner holds the other end, so that works however the runner dies.
+const leash = `(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-`
+
+// head keeps the start of a stream.
+type head struct {
+	kept bytes.Buffer
+	cut  bool
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	room := maxOutput - h.kept.Len()
+	h.kept.Write(p[:min(len(p), room)])
+	h.cut = h.cut || len(p) > room
+	return len(p), nil
+}
+
+func (r *run) exec(state *lua.LState) int {
+	r.use(state, execCapability)
+	line, at, options := state.CheckString(1), r.caller(state), r.options(state, 2, "sigil.exec", "cwd", "env", "stdin")
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	// What goes wrong here is this machine's doing, and says nothing about the service.
+	check := func(err error) {
+		if err != nil && r.ctx.Err() == nil {
+			r.reject(at, wire.Crash, "sigil.exec: %v", err)
+		}
+	}
+	address, err := r.plainAddress(ctx)
+	check(err)
+	settings := r.engine.job.Exec
+	if r.home == "" {
+		r.home, err = os.MkdirTemp(settings.Scratch, "sigil-exec-")
+		check(err)
+	}
+	held, holder, err := os.Pipe()
+	check(err)
+	defer held.Close()
+	defer holder.Close()
+
+	var stdout, stderr head
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", line)
+	if cmd.Dir = lua.LVAsString(options.RawGetString("cwd")); !filepath.IsAbs(cmd.Dir) {
+		cmd.Dir = filepath.Join(cmp.Or(settings.Dir, r.home), cmd.Dir)
+	}
+	cmd.Env = []string{
+		"PATH=" + cmp.Or(settings.Path, "/usr/bin:/bin"), "HOME=" + r.home, "TMPDIR=" + r.home,
+		"SIGIL_ENV_URL=" + address, "SIGIL_SCENARIO_ID=" + r.id, "SIGIL_SERVICE=" + settings.Service,
+	}
+	if extra, given := options.RawGetString("env").(*lua.LTable); given {
+		extra.ForEach(func(name, value lua.LValue) { cmd.Env = append(cmd.Env, name.String()+"="+value.String()) })
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(lua.LVAsString(options.RawGetString("stdin"))), &stdout, &stderr
+	cmd.ExtraFiles, cmd.SysProcAttr, cmd.WaitDelay = []*os.File{held}, &syscall.SysProcAttr{Setpgid: true}, 200*time.Millisecond
+	if err = cmd.Run(); r.ctx.Err() != nil {
+		r.abort(r.overBudget(at, " in sigil.exec"))
+	} else if cmd.ProcessState == nil {
+		check(err)
+	}
+	status := cmd.ProcessState.ExitCode()
+	if ended, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
+		status = 128 + int(ended.Signal())
+	}
+	return pushAll(state, library{
+		{"status", lua.LNumber(status)}, {"stdout", lua.LString(stdout.kept.String())}, {"stderr", lua.LString(stderr.kept.String())},
+		{"stdout_truncated", lua.LBool(stdout.cut)}, {"stderr_truncated", lua.LBool(stderr.cut)},
+	}.table(state))
+}
+
+// plainAddress returns a URL at which any program reaches the side, until ctx ends.
+// A sandboxed side has only a Unix socket.
+func (r *run) plainAddress(ctx context.Context) (string, error) {
+	reach := r.client.Reach()
+	if reach.Socket == "" {
+		return reach.Own, nil
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	context.AfterFunc(ctx, func() { listener.Close() })
+	go func() {
+		for {
+			outside, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go forward(outside, reach.Socket)
+		}
+	}()
+	return "http://" + listener.Addr().String(), nil
+}
+
+// forward leaves errors to the two ends, which see a connection close.
+func forward(outside net.Conn, socket string) {
+	defer outside.Close()
+	inside, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
+	if err != nil {
+		return
+	}
+	defer inside.Close()
+	go func() {
+		_, _ = io.Copy(inside, outside)
+		_ = inside.CloseWrite()
+	}()
+	_, _ = io.Copy(outside, inside)
+}

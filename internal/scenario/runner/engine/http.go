@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/theory/jsonpath"
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+var methods = []string{
+	http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions,
+}
+
+// verbs returns get, post and the rest for a named service, or for the side's own if service is empty.
+func verbs(service string) library {
+	var lib library
+	for _, method := range methods {
+		lib = append(lib, libraryEntry{strings.ToLower(method), shared(func(r *run, state *lua.LState) int {
+			r.use(state, httpCapability)
+			if service != "" && state.Get(1).Type() == lua.LTTable {
+				state.Remove(1) // called as service:get(…)
+			}
+			return pushAll(state, r.send(state, r.readRequest(state, method, service)))
+		})})
+	}
+	return lib
+}
+
+func (r *run) service(state *lua.LState) int {
+	name := state.CheckString(1)
+	if _, known := r.engine.job.Services[name]; !known || name == "" {
+		r.reject(r.caller(state), wire.Pinning, "there is no service %q: name it in [eval] services", name)
+	}
+	return pushAll(state, verbs(name).table(state))
+}
+
+func (r *run) send(state *lua.LState, req request) lua.LValue {
+	ctx := r.ctx
+	if req.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, req.timeout)
+		defer cancel()
+	}
+	reply, err := r.client.Do(ctx, req.Request)
+	if err == nil {
+		var table *lua.LTable
+		if table, err = r.replyTable(state, reply); err == nil {
+			r.note(state, req, reply)
+			return table
+		}
+	}
+
+	r.mu.Lock()
+	r.outcome.NoReply = max(r.outcome.NoReply, httpclient.NoReplyIn(err))
+	r.mu.Unlock()
+
+	name := req.Method + " " + r.engine.clean(req.Path, maxLine)
+	message := fmt.Sprintf("%s: %v", name, err)
+	_, pinned := errors.AsType[*httpclient.PinningError](err)
+	switch {
+	case pinned:
+		r.abort(r.engine.failureAt(r.caller(state), wire.Pinning, message))
+	case errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, errTooDeep):
+		r.abort(r.engine.failureAt(r.caller(state), wire.Crash, message))
+	case r.ctx.Err() != nil:
+		r.abort(r.overBudget(r.caller(state), " waiting for "+name))
+	case ctx.Err() != nil:
+		r.raise(state, wire.Timeout, fmt.Sprintf("%s: no reply within %s", name, req.timeout))
+	default:
+		r.raise(state, wire.Crash, message)
+	}
+	return lua.LNil
+}
+
+func (r *run) replyTable(state *lua.LState, reply *httpclient.Reply) (*lua.LTable, error) {
+	headers := state.CreateTable(0, len(reply.Header))
+	for _, name := range slices.Sorted(maps.Keys(reply.Header)) {
+		headers.RawSetString(strings.ToLower(name), lua.LString(strings.Join(reply.Header[name], ", ")))
+	}
+	parsed := lua.LNil
+	if diff.IsJSON(reply.Header.Get("Content-Type")) {
+		// A body that is not the JSON it claims to be can still be tested as text.
+		var err error
+		if parsed, err = r.json.decode(reply.Body); errors.Is(err, errTooDeep) {
+			return nil, err
+		}
+	}
+	// A failure shows the start of this table, so what says most comes first.
+	return library{
+		{"status", lua.LNumber(reply.Status)},
+		{"body", lua.LString(reply.Body)},
+		{"headers", headers},
+		{"json", parsed},
+		{"elapsed_ms", lua.LNumber(float64(reply.Elapsed) / float64(time.Millisecond))},
+	}.table(state), nil
+}
+
+// note keeps an exchange with the side's own service, for the response diff.
+func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply) {
+	if !r.engine.job.Diff || req.Service != "" || req.BaseURL != "" || len(r.exchanges) >= diff.MaxExchanges {
+		return
+	}
+	e := diff.Exchange{Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.Meta.Endpoints), Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
+	if diff.IsJSON(e.ContentType) && len(reply.Body) <= diff.MaxBody && r.noted < maxNoted {
+		// The sides can have different addresses, and put them in links.
+		_, host, _ := strings.Cut(r.client.Reach().Own, "://")
+		e.Body = bytes.ReplaceAll(reply.Body, []byte(host), []byte("service"))
+		r.noted += len(e.Body)
+	}
+	r.exchanges = append(r.exchanges, e)
+}
+
+// maxNoted bounds the bodies that one run keeps, in bytes.
+const maxNoted = 4 << 20
+
+// Comparer returns what compares the exchanges of the job's runs.
+func (e *Engine) Comparer() (diff.Comparer, error) {
+	c := diff.Comparer{Show: func(text string) string { return e.clean(text, 80) }}
+	for _, text := range e.job.DiffIgnore {
+		path, err := jsonpath.Parse(text)
+		if err != nil {
+			return c, err
+		}
+		c.Ignore = append(c.Ignore, path)
+	}
+	return c, nil
+}

@@ -1,0 +1,43 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+// Remark is something that lint found.
+type Remark = engine.Remark
+
+// Inspection is what a file says about itself, and what is wrong with it.
+type Inspection struct {
+	scenario.File
+	Helper  bool
+	Meta    wire.Meta
+	Remarks []Remark
+}
+
+// Inspect loads a job's scenarios, then its helpers, and sends no request. It runs
+// their top levels in this process, so it is only for a user's own files.
+func Inspect(ctx context.Context, job wire.Job) (all []Inspection) {
+	e := engine.New(&job, func(bytes float64) {
+		if bytes > wire.MaxMemory {
+			panic("this would take more than 1 GiB of memory") // Lua makes an error of it
+		}
+	})
+	for i, files := range [][]scenario.File{job.Scenarios, job.Helpers} {
+		for _, file := range files {
+			meta, remarks := e.Lint(ctx, file, i == 1)
+			all = append(all, Inspection{file, i == 1, meta, remarks})
+		}
+	}
+	return all
+}
+
+// Types describes all that a scenario can use, for the Lua language server.
+func Types() string { return engine.Types }
+
+// KnowsCapability reports whether a name is a capability, supported or not.
+func KnowsCapability(name string) bool { return engine.KnowsCapability(name) }

@@ -1,0 +1,79 @@
+// Package runner is the child process that runs scenarios. Main is its entry
+// point, package wire describes its input and output, and package observer is
+// the parent's side.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+const exitBroken = 3
+
+// Main runs the job on standard input and returns the exit status, which is 0
+// once the journal is whole, whatever the scenarios did. It exits by itself if
+// the parent goes away or memory passes the cap.
+func Main(args ...string) int {
+	if err := serve(args); err != nil {
+		fmt.Fprintln(os.Stderr, "sigil-ci: error:", err)
+		return exitBroken
+	}
+	return 0
+}
+
+func serve(args []string) error {
+	var pipe syscall.Stat_t
+	if len(args) > 0 || syscall.Fstat(wire.JournalFD, &pipe) != nil || pipe.Mode&syscall.S_IFMT != syscall.S_IFIFO {
+		return errors.New("the runner is started by sigil-ci itself, and takes no arguments")
+	}
+	syscall.CloseOnExec(wire.JournalFD)
+
+	input := json.NewDecoder(os.Stdin)
+	var job wire.Job
+	if err := input.Decode(&job); err != nil {
+		return fmt.Errorf("read the job: %w", err)
+	}
+	if err := job.Validate(); err != nil {
+		return err
+	}
+	holdouts := make(chan wire.HoldoutPhase, 1)
+	go followParent(input, holdouts)
+
+	memory := memlimit.Enforce(cmp.Or(job.MemoryLimit, wire.MaxMemory), wire.ExitMemory)
+	// Lua states are short-lived and the live heap is tiny, so the default would collect every few runs.
+	debug.SetGCPercent(400)
+	w, err := newWorker(&job, memory, os.Stdout, os.NewFile(wire.JournalFD, "journal"))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), job.Budget)
+	defer cancel()
+	stop := w.visible(ctx)
+	if stop == evidence.Finished {
+		stop = w.holdouts(ctx, <-holdouts)
+	}
+	return w.close(stop)
+}
+
+// followParent delivers the second input, then exits when the pipe closes. The
+// parent holds it open for as long as it lives, so this works on any system,
+// and however the parent died.
+func followParent(input *json.Decoder, holdouts chan<- wire.HoldoutPhase) {
+	var phase wire.HoldoutPhase
+	if input.Decode(&phase) == nil {
+		holdouts <- phase
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	os.Exit(exitBroken)
+}

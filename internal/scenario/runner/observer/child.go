@@ -1,0 +1,144 @@
+package observer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+const maxStderr = 64 << 10
+
+var (
+	errOverdue   = errors.New("the runner is overdue")
+	errAbandoned = errors.New("the runner was abandoned")
+	errMemory    = errors.New("the runner passed its memory cap")
+)
+
+// child is the runner process and its pipes.
+type child struct {
+	cmd     *exec.Cmd
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	overdue *time.Timer
+
+	input           *json.Encoder
+	reports         *json.Decoder
+	journal, stderr <-chan []byte
+}
+
+// exit is all that is known once the runner has gone.
+type exit struct {
+	process        evidence.Process
+	journal        []byte
+	stderr         string
+	interrupted    bool
+	spokeOutOfTurn bool
+}
+
+func startChild(ctx context.Context, executable string, args []string, lifetime time.Duration) (_ *child, err error) {
+	c := &child{}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	defer func() {
+		if err != nil {
+			c.cancel(err)
+		}
+	}()
+	cmd := exec.CommandContext(c.ctx, executable, args...)
+	cmd.Env = cleanEnvironment()
+	// In a group of its own, the runner gets no Ctrl-C from the terminal, and
+	// whatever it starts is killed with it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+
+	journal, journalEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer journalEnd.Close()
+	c.journal = drain(journal, evidence.MaxSize)
+	cmd.ExtraFiles = []*os.File{journalEnd} // becomes wire.JournalFD
+
+	stdin, inErr := cmd.StdinPipe()
+	stdout, outErr := cmd.StdoutPipe()
+	stderr, errErr := cmd.StderrPipe()
+	if err := errors.Join(inErr, outErr, errErr); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	c.cmd, c.input, c.reports, c.stderr = cmd, json.NewEncoder(stdin), json.NewDecoder(stdout), drain(stderr, maxStderr)
+	c.overdue = time.AfterFunc(lifetime, func() { c.cancel(errOverdue) })
+	return c, nil
+}
+
+// cleanEnvironment passes on only where to find trusted certificates.
+func cleanEnvironment() []string {
+	env := []string{} // nil would inherit everything
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// drain reads a pipe to its end and delivers the first limit bytes. A read
+// error only cuts them short, which the journal's check catches.
+func drain(pipe io.ReadCloser, limit int64) <-chan []byte {
+	content := make(chan []byte, 1)
+	go func() {
+		defer pipe.Close()
+		kept, _ := io.ReadAll(io.LimitReader(pipe, limit))
+		_, _ = io.Copy(io.Discard, pipe)
+		content <- kept
+	}()
+	return content
+}
+
+// send drops its error: it can only mean that the runner is gone, and wait says why.
+func (c *child) send(message any) { _ = c.input.Encode(message) }
+
+func (c *child) receive() (wire.Report, error) {
+	var report wire.Report
+	err := c.reports.Decode(&report)
+	return report, err
+}
+
+func (c *child) kill() { c.cancel(errAbandoned) }
+
+func (c *child) wait() exit {
+	var e exit
+	if _, err := c.receive(); !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		e.spokeOutOfTurn = c.ctx.Err() == nil // a killed runner leaves reports unread
+		c.kill()
+	}
+	e.journal, e.stderr = <-c.journal, string(<-c.stderr)
+	_ = c.cmd.Wait() // the process state says more than the error
+	c.overdue.Stop()
+	c.kill()
+
+	state := c.cmd.ProcessState
+	cause := context.Cause(c.ctx)
+	e.process = evidence.Process{
+		Arguments:   append([]string{}, c.cmd.Args[1:]...),
+		ExitStatus:  state.ExitCode(),
+		TimedOut:    errors.Is(cause, errOverdue),
+		OutOfMemory: state.ExitCode() == wire.ExitMemory || errors.Is(cause, errMemory),
+	}
+	e.interrupted = !e.process.TimedOut && !e.process.OutOfMemory && !errors.Is(cause, errAbandoned)
+	if state != nil {
+		if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			e.process.Signal = status.Signal().String()
+		}
+	}
+	return e
+}

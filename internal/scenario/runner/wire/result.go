@@ -1,0 +1,228 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+)
+
+// Report is one message from the runner. Exactly one field is set.
+type Report struct {
+	Result *FileResult `json:"result,omitempty"`
+	// PhaseEnd says that the phase is over, and why.
+	PhaseEnd evidence.Stop `json:"phase_end,omitempty"`
+}
+
+// FileResult is what became of one scenario.
+type FileResult struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	// Digest is of the bytes that the runner loaded.
+	Digest string `json:"digest"`
+	Meta   Meta   `json:"meta"`
+	// LoadError is a fault of the scenario and not of the service, even if it
+	// only showed during a run. When it is set there are no Runs.
+	LoadError *Failure `json:"load_error,omitempty"`
+	// Runs holds each side's runs, indexed as Job.Targets. The sides have equally many.
+	Runs [][]Run `json:"runs,omitempty"`
+	// Changes are the differences between the sides' replies, if the first runs all passed.
+	Changes []diff.Change `json:"changes,omitempty"`
+}
+
+// Meta is what a scenario says about itself.
+type Meta struct {
+	Title string `json:"title,omitempty"`
+	// Priority is "P0", "P1" or "P2".
+	Priority  string   `json:"priority,omitempty"`
+	Tags      []string `json:"tags,omitempty"`
+	Endpoints []string `json:"endpoints,omitempty"`
+}
+
+// Run is one run of a scenario on one side.
+type Run struct {
+	Passed bool `json:"passed"`
+	// Failure is set exactly when Passed is false.
+	Failure *Failure `json:"failure,omitempty"`
+	// NoReply says how the side left a request unanswered, even if the scenario caught that.
+	NoReply httpclient.NoReply `json:"no_reply,omitempty"`
+	// Steps are the first MaxSteps expectations, and then the one that failed.
+	Steps []Step `json:"steps,omitempty"`
+	// Notes are kept for a side's first run and its first failed run.
+	Notes
+	Elapsed time.Duration `json:"elapsed"`
+	// Exchanges never leave the runner.
+	Exchanges []diff.Exchange `json:"-"`
+}
+
+// Unanswered reports whether the side gave no reply to some request.
+func (r Run) Unanswered() bool { return r.NoReply != httpclient.Replied }
+
+// Disconnected reports whether the side refused or dropped a connection.
+func (r Run) Disconnected() bool { return r.NoReply == httpclient.Disconnected }
+
+// Notes is what a run records that has no bearing on its outcome.
+type Notes struct {
+	Logs        []string     `json:"logs,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+}
+
+// Check is one call of sigil.check.
+type Check struct {
+	Label  string `json:"label"`
+	Passed bool   `json:"passed"`
+	// Error is what its condition raised, if anything.
+	Error string `json:"error,omitempty"`
+}
+
+// Attachment is one call of sigil.attach. A value that is no string is JSON.
+type Attachment struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Base64 is true if the value was not text, and has been encoded.
+	Base64 bool `json:"base64,omitempty"`
+}
+
+// Lines lays the notes out as a log, without the checks that passed.
+func (n Notes) Lines() []string {
+	lines := slices.Clone(n.Logs)
+	for _, c := range n.Checks {
+		if !c.Passed {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("check failed: %s: %s", c.Label, c.Error), ": "))
+		}
+	}
+	for _, a := range n.Attachments {
+		lines = append(lines, fmt.Sprintf("attachment %s%s: %s", a.Name, map[bool]string{true: " (base64)"}[a.Base64], a.Value))
+	}
+	return lines
+}
+
+// MaxSteps bounds the passing steps that are listed for a run.
+const MaxSteps = 200
+
+// Step is one call of expect.
+type Step struct {
+	Passed      bool   `json:"passed"`
+	Description string `json:"description,omitempty"`
+}
+
+// Class is the kind of a failure.
+type Class string
+
+// The classes of failure. Capability appears only in a LoadError.
+const (
+	Assertion  Class = "assertion"
+	Crash      Class = "crash"
+	Timeout    Class = "timeout"
+	Pinning    Class = "pinning"
+	Capability Class = "capability"
+)
+
+// Failure says why a run or a load failed. Its text is bounded, valid UTF-8
+// and masked, but may come from the service under test.
+type Failure struct {
+	Class Class `json:"class"`
+	// Message starts with "file:line: ", or "file: " where no line applies.
+	Message string `json:"message"`
+	// Source is the text of that line.
+	Source string `json:"source,omitempty"`
+	// Description is the --- comment above the expect.
+	Description string      `json:"description,omitempty"`
+	Comparison  *Comparison `json:"comparison,omitempty"`
+	// Chain has the value at each step of the field chains in the expression.
+	Chain []Value `json:"chain,omitempty"`
+}
+
+// Comparison is the comparison that made an expectation false.
+type Comparison struct {
+	Left     Value  `json:"left"`
+	Operator string `json:"operator"`
+	Right    Value  `json:"right"`
+}
+
+// Value is an expression and what it gave, both as Lua text.
+type Value struct {
+	Expr  string `json:"expr"`
+	Value string `json:"value"`
+}
+
+// Text lays the whole failure out as plain lines.
+func (f *Failure) Text() string {
+	lines := []string{f.Message}
+	if f.Description != "" {
+		lines = append(lines, "--- "+f.Description)
+	}
+	if f.Source != "" {
+		lines = append(lines, f.Source)
+	}
+	if c := f.Comparison; c != nil {
+		lines = append(lines, "left:  "+c.Left.Value, "right: "+c.Right.Value)
+	}
+	for _, step := range f.Chain {
+		lines = append(lines, fmt.Sprintf("%s = %s", step.Expr, step.Value))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Failed counts the runs that did not pass.
+func Failed(runs []Run) int {
+	failed := 0
+	for _, run := range runs {
+		if !run.Passed {
+			failed++
+		}
+	}
+	return failed
+}
+
+// TimedOut reports whether any of the runs timed out.
+func TimedOut(runs []Run) bool {
+	return slices.ContainsFunc(runs, func(r Run) bool { return r.Failure != nil && r.Failure.Class == Timeout })
+}
+
+// How many runs, in all, tell a regression from a flake.
+const (
+	runsIfClearCut = 6
+	runsIfMixed    = 20
+)
+
+// NeedsRerun reports whether the runs so far call for one more on each side.
+func (r *FileResult) NeedsRerun() bool {
+	if len(r.Runs) < 2 {
+		return false
+	}
+	pr, baseline := r.Runs[PR], r.Runs[Baseline]
+	switch {
+	case Failed(pr) == 0, Failed(baseline) == len(baseline), TimedOut(pr), TimedOut(baseline):
+		return false
+	case Failed(pr) == len(pr) && Failed(baseline) == 0:
+		return len(pr) < runsIfClearCut
+	default:
+		return len(pr) < runsIfMixed
+	}
+}
+
+// Failure returns why the file did not load, or else the first failure on the first side, or nil.
+func (r *FileResult) Failure() *Failure {
+	if r.LoadError != nil {
+		return r.LoadError
+	}
+	if i := slices.IndexFunc(r.Runs[PR], func(run Run) bool { return !run.Passed }); i >= 0 {
+		return r.Runs[PR][i].Failure
+	}
+	return nil
+}
+
+// Counts returns the journal's counts for each side; none if the file did not load.
+func (r *FileResult) Counts() []evidence.Count {
+	var counts []evidence.Count
+	for _, runs := range r.Runs {
+		counts = append(counts, evidence.Count{Runs: len(runs), Failed: Failed(runs)})
+	}
+	return counts
+}

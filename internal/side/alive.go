@@ -1,0 +1,101 @@
+package side
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+)
+
+const nextAfterLoss = "read the service's output, and run the check again; if it happens again, fix the service on the base branch"
+
+// server is the program that answers for a started side.
+type server struct {
+	endpoint  Endpoint
+	listeners listeners
+}
+
+// whyLost says why the server is not the healthy one that became ready, or returns "".
+func (s server) whyLost(ctx context.Context, healthCheck string) string {
+	if s.listeners.closed() {
+		return "the server that became ready no longer listens"
+	}
+	// An open port proves nothing, since a relay accepts for it. With no health check, any reply will do.
+	status, complaint := get(ctx, s.endpoint, healthCheck)
+	switch {
+	case complaint != "":
+		return "a request to it " + complaint
+	case healthCheck != "" && status/100 != 2:
+		return fmt.Sprintf("GET %s answered %d", healthCheck, status)
+	}
+	return ""
+}
+
+func (s *processSide) Running(context.Context) error {
+	if !isClosed(s.service.Done()) {
+		return nil
+	}
+	err := s.service.Wait()
+	if err == nil {
+		return s.failure(StageRun, "the service exited with status 0", nextAfterLoss)
+	}
+	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok {
+		return s.failure(StageRun, "the service "+exit.Error(), nextAfterLoss)
+	}
+	return s.machineryError(err)
+}
+
+func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) {
+	if cause := s.server.whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
+		return false, s.failure(StageRun, cause, nextAfterLoss)
+	}
+	return s.server.listeners.known(), nil
+}
+
+func (s *containerSide) Running(ctx context.Context) error {
+	status, exited, err := exitStatus(ctx, s.service)
+	if err == nil && exited {
+		return s.failure(StageRun, "the service exited with status "+status, nextAfterLoss)
+	}
+	return err
+}
+
+func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error) {
+	if cause := s.server.whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
+		return false, s.failure(StageRun, cause, nextAfterLoss)
+	}
+	for _, container := range s.companions {
+		// Status 0 is a job that has done its work, such as a migration.
+		if status, exited, err := exitStatus(ctx, container); err != nil {
+			return false, err
+		} else if exited && status != "0" {
+			return false, s.failure(StageRun, "one of its containers exited with status "+status, nextAfterLoss)
+		}
+	}
+	return s.server.listeners.known(), nil
+}
+
+// remember notes what runs now that the service is ready.
+func (s *containerSide) remember(ctx context.Context, service string, endpoint Endpoint) error {
+	pid, err := docker.PID(ctx, service)
+	if err != nil {
+		return err
+	}
+	s.service, s.server = service, server{endpoint, findListeners(pid, s.port)}
+	if s.stack != nil {
+		s.companions, err = s.engine.RunningContainers(ctx)
+	}
+	return err
+}
+
+// Running cannot see the processes of an external side.
+func (s *externalSide) Running(context.Context) error { return nil }
+
+func (s *externalSide) Answering(ctx context.Context) (sameServer bool, _ error) {
+	if cause := (server{endpoint: s.endpoint}).whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
+		return false, &Failure{Side: s.spec.Name, Stage: StageRun, Cause: cause, next: "check that it is running at " + s.endpoint.Origin}
+	}
+	return false, nil
+}

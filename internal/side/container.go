@@ -1,0 +1,161 @@
+package side
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+	"github.com/sigil-ci/sigil-ci/internal/side/stack"
+)
+
+const (
+	// A side's claim is a Root that stands for its things on the engine. Those
+	// survive a reboot and do not depend on TMPDIR, so the claim must do the same.
+	claimsFolder = "/var/tmp"
+	namePrefix   = "sigil-side-"
+	logsTimeout  = 30 * time.Second
+	// settleTime lets the engine finish a step whose client was killed, so that the sweep finds its result.
+	settleTime = time.Second
+)
+
+// containerSide runs the service on a Docker engine, alone or with companions.
+type containerSide struct {
+	spec Spec
+	// files runs the build line, if any, and owns the side's folders and the build's output.
+	files  *processSide
+	engine docker.Client
+	images []stack.Image
+	port   int
+	// stack and compose are nil for the container backend.
+	stack   *stack.Stack
+	compose []string
+
+	// service and companions are the containers that ran when the side became ready.
+	service    string
+	companions []string
+	server     server
+
+	claim       *Root
+	started     bool
+	interrupted bool
+	stop        sync.Once
+	stopErr     error
+}
+
+func newContainerSide(spec Spec) (Side, error) {
+	if runtime.GOOS != "linux" {
+		return nil, hint.With(fmt.Errorf("the %s backend needs Linux", spec.Config.Backend), "run the gate on the Linux machine that runs the Docker engine")
+	}
+	files, err := newProcessSide(spec)
+	if err != nil {
+		return nil, err
+	}
+	s := &containerSide{files: files.(*processSide), engine: docker.Client{Name: namePrefix + strings.ToLower(rand.Text()[:16])}}
+	s.spec = s.files.spec
+	artifact := s.engine.Name + ":artifact"
+	if spec.Config.Backend == config.BackendContainer {
+		settings := spec.Config.Container
+		s.port = cmp.Or(settings.Port, privatePort)
+		s.images = []stack.Image{{Tag: artifact, Context: string(settings.Context), Dockerfile: string(settings.Dockerfile)}}
+		return s, nil
+	}
+	settings := spec.Config.Compose
+	text, found := spec.Files[string(settings.Template)]
+	if !found {
+		return nil, hint.With(fmt.Errorf("%s is not at the control ref", settings.Template), "merge the template first, or correct compose_template")
+	}
+	if s.stack, err = stack.Load(context.Background(), stack.Template{
+		Path: string(settings.Template), Text: text, Project: s.engine.Name, Artifact: artifact,
+		Service: settings.Service, Port: settings.Port, DefaultPort: privatePort,
+	}); err != nil {
+		return nil, err
+	}
+	s.port, s.images = s.stack.Port, s.stack.Builds
+	return s, nil
+}
+
+// stake removes what killed runs left on the engine, and lets later runs do the same for this side.
+func (s *containerSide) stake(ctx context.Context) (err error) {
+	for _, claim := range abandonedRoots(claimsFolder, namePrefix) {
+		name := filepath.Base(claim.Path)
+		_ = s.release(ctx, claim, docker.Client{Name: name[:strings.LastIndexByte(name, '-')]}) // the next run tries again
+	}
+	s.claim, err = newRoot(claimsFolder, s.engine.Name+"-")
+	return err
+}
+
+// release keeps the claim for a later run unless the engine is clean.
+func (s *containerSide) release(ctx context.Context, claim *Root, engine docker.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, s.spec.Config.TeardownTimeout)
+	defer cancel()
+	if err := engine.Sweep(ctx); err != nil {
+		claim.abandon()
+		return err
+	}
+	return claim.Remove()
+}
+
+func (s *containerSide) Stop(ctx context.Context) error {
+	s.stop.Do(func() {
+		if s.interrupted {
+			time.Sleep(settleTime)
+		}
+		if s.claim != nil {
+			s.stopErr = s.release(context.WithoutCancel(ctx), s.claim, s.engine)
+		}
+		s.stopErr = errors.Join(s.stopErr, s.files.Stop(ctx))
+	})
+	return s.stopErr
+}
+
+// Output includes the containers' logs for as long as the containers exist.
+func (s *containerSide) Output() string {
+	ctx, cancel := context.WithTimeout(context.Background(), logsTimeout)
+	defer cancel()
+	output := newTail(s.spec.BuildEnv.Secrets)
+	_, _ = io.WriteString(output, s.files.Output())
+	containers, _ := s.engine.Containers(ctx)
+	// Companions start first, so this order leaves the service's last words at the end.
+	for _, id := range slices.Backward(containers) {
+		_ = docker.Command(ctx, output, "docker", "logs", "--tail", "200", id).Run()
+	}
+	return output.String()
+}
+
+func (s *containerSide) failure(stage Stage, cause, next string) error {
+	return &Failure{Side: s.spec.Name, Stage: stage, Cause: cause, Output: s.Output(), next: next}
+}
+
+// blame explains an error from a step that ran the side's code. That is the
+// side's fault only if the tool ran to its end and the engine still answers.
+func (s *containerSide) blame(ctx context.Context, err error, stage Stage, cause, next string) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || !exit.Exited() {
+		return err
+	}
+	if err := docker.Ping(ctx); err != nil {
+		return err
+	}
+	return s.failure(stage, cause, next)
+}
+
+// ProbeEngine says why the container or compose backend cannot run here, if it cannot.
+func ProbeEngine(ctx context.Context, d config.Deploy) error {
+	err := docker.Ping(ctx)
+	if err == nil && d.Backend == config.BackendCompose {
+		_, err = docker.FindCompose(ctx, d.Compose.Command)
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package side
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+	"github.com/sigil-ci/sigil-ci/internal/side/stack"
+)
+
+const maxDockerfile = 1 << 20
+
+func (s *containerSide) Build(ctx context.Context) (err error) {
+	if err := docker.Ping(ctx); err != nil {
+		return err
+	}
+	if s.stack != nil {
+		if s.compose, err = docker.FindCompose(ctx, s.spec.Config.Compose.Command); err != nil {
+			return err
+		}
+	}
+	if err := s.stake(ctx); err != nil {
+		return err
+	}
+	if err := s.files.Build(ctx); err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, s.spec.Config.BuildTimeout)
+	defer cancel()
+	defer func() { s.interrupted = err != nil && limited.Err() != nil }()
+	if err := s.fetchImages(limited); err != nil {
+		return err
+	}
+	for _, image := range s.images {
+		switch err := s.buildImage(limited, image); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case limited.Err() != nil:
+			return s.failure(StageBuild, fmt.Sprintf("the image was not built within %s", s.spec.Config.BuildTimeout), "raise build_timeout under [deploy]")
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchImages gets the images that are the same for every side, and so are no side's fault.
+func (s *containerSide) fetchImages(ctx context.Context) error {
+	if s.stack != nil {
+		for _, image := range s.stack.Pulls {
+			if err := docker.Fetch(ctx, image); err != nil {
+				return hint.With(fmt.Errorf("get the image %s: %w", image, err), "check its name in the template, and that the gate's user can pull it")
+			}
+		}
+	}
+	return s.engine.EmptyImage(ctx, s.relayImage())
+}
+
+func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error {
+	build, err := s.describe(image)
+	if err != nil {
+		return s.failure(StageBuild, err.Error(), "commit the Dockerfile and its context as ordinary files, or correct their paths")
+	}
+	next := "read the build's output, and build the image from a clean checkout"
+	if missing := s.spec.BuildEnv.Missing; len(missing) > 0 {
+		next += "; build_env did not get " + strings.Join(missing, ", ")
+	}
+	bases := docker.Bases(build.Text)
+	build.Pull = s.mustPull(ctx, bases)
+	err = s.blame(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
+	if failure, own := errors.AsType[*Failure](err); own {
+		failure.Bases = bases
+	}
+	return err
+}
+
+// mustPull reports whether a build has to ask the registry for images that the engine holds. They would hide
+// an outage from it that the other side met, if that side needed an image of its own.
+func (s *containerSide) mustPull(ctx context.Context, bases []string) bool {
+	foreign := func(image string) bool { return !slices.Contains(bases, image) }
+	unpublished := func(image string) bool { return docker.IsLocal(ctx, image) }
+	return slices.ContainsFunc(s.spec.OtherBases, foreign) && !slices.ContainsFunc(bases, unpublished)
+}
+
+// describe checks each file that the docker command opens with the gate's own rights.
+func (s *containerSide) describe(image stack.Image) (build docker.Build, err error) {
+	build = docker.Build{Tag: image.Tag, Target: image.Target, Args: image.Args, SecretArgs: s.spec.BuildEnv.Values}
+	if build.Context, err = s.locate(image.Context); err != nil {
+		return build, err
+	}
+	if build.Dockerfile, err = s.locate(image.Dockerfile); err != nil {
+		return build, err
+	}
+	for _, name := range []string{build.Dockerfile, build.Dockerfile + ".dockerignore", filepath.Join(build.Context, ".dockerignore")} {
+		if info, err := os.Lstat(name); err == nil && (!info.Mode().IsRegular() || info.Size() > maxDockerfile) {
+			return build, fmt.Errorf("%s or its .dockerignore is not an ordinary file of up to 1 MiB", image.Dockerfile)
+		}
+	}
+	if build.Text, err = os.ReadFile(build.Dockerfile); err != nil {
+		return build, fmt.Errorf("%s cannot be read", image.Dockerfile)
+	}
+	return build, nil
+}
+
+// locate follows links to where one of the side's files really is. Nothing can
+// change the answer later: the build line has ended, and mounts are read-only.
+func (s *containerSide) locate(name string) (string, error) {
+	tree, err := os.OpenRoot(s.spec.Tree)
+	if err != nil {
+		return "", err
+	}
+	defer tree.Close()
+	switch _, err := tree.Stat(path.Clean(name)); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("%s does not exist", name)
+	case err != nil:
+		return "", fmt.Errorf("%s does not lead to one of the side's own files", name)
+	}
+	return filepath.EvalSymlinks(filepath.Join(s.spec.Tree, name))
+}

@@ -1,0 +1,193 @@
+package side
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+	"github.com/sigil-ci/sigil-ci/internal/side/relay"
+	"github.com/sigil-ci/sigil-ci/internal/side/stack"
+)
+
+func (s *containerSide) relayImage() string { return s.engine.Name + ":relay" }
+func (s *containerSide) closed() bool       { return s.spec.Config.Network != config.NetworkHost }
+
+func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
+	if s.started || s.claim == nil {
+		return Endpoint{}, fmt.Errorf("the %s side must be built first, and started once", s.spec.Name)
+	}
+	s.started = true
+	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
+	defer cancel()
+	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: filepath.Join(s.claim.Path, "relay", socketName)}
+
+	service, err := s.launch(startup)
+	s.interrupted = startup.Err() != nil
+	if err == nil {
+		err = s.awaitReady(ctx, startup, service, endpoint)
+	} else if s.interrupted {
+		err = s.failure(StageStart, fmt.Sprintf("its containers did not start within %s", s.spec.Config.StartupTimeout),
+			"read their output; if they are only slow, raise startup_timeout under [deploy]")
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Endpoint{}, ctx.Err()
+	case err != nil:
+		return Endpoint{}, err
+	}
+	return endpoint, nil
+}
+
+// launch returns the container that scenarios talk to.
+func (s *containerSide) launch(ctx context.Context) (string, error) {
+	network := "none"
+	if s.stack != nil || !s.closed() {
+		network = s.engine.Name
+		if err := s.engine.CreateNetwork(ctx, s.closed()); err != nil {
+			return "", err
+		}
+	}
+	if s.stack != nil {
+		return s.launchStack(ctx)
+	}
+	name := s.engine.Name + "-service"
+	args := append(s.runArgs(name, network), "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port))
+	if !s.closed() {
+		args = append(args, "--add-host", "host.docker.internal:host-gateway")
+	}
+	run := docker.Command(ctx, s.files.output, "docker", append(args, s.images[0].Tag)...)
+	run.Stdout = nil
+	return name, s.blame(ctx, run.Run(), StageStart, "its container could not be started", "check the image's CMD, ENTRYPOINT and USER")
+}
+
+func (s *containerSide) runArgs(name, network string) []string {
+	return []string{
+		"run", "--detach", "--pull", "never", "--name", name, "--label", s.engine.Label(), "--network", network, "--security-opt", "no-new-privileges",
+		// The engine's own choice of log may outlive the side, or leave the machine.
+		"--log-driver", "json-file", "--log-opt", "max-size=1m", "--log-opt", "max-file=2",
+	}
+}
+
+func (s *containerSide) launchStack(ctx context.Context) (string, error) {
+	text, err := s.stack.Render(stack.Placement{Network: s.engine.Name, Closed: s.closed(), Label: s.engine.Label(), Locate: s.locate})
+	if err != nil {
+		return "", s.failure(StageStart, err.Error(), "commit what the template mounts as an ordinary file or folder")
+	}
+	file := filepath.Join(s.claim.Path, "compose.yml")
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		return "", err
+	}
+	up := docker.Command(ctx, s.files.output, s.compose[0], slices.Concat(s.compose[1:], []string{"-p", s.engine.Name, "-f", file, "up", "-d", "--no-build"})...)
+	up.Dir = s.claim.Path // where there is no .env to find
+	if err := s.blame(ctx, up.Run(), StageStart, "Compose could not start its services", "read the output, and check each service's command and healthcheck"); err != nil {
+		return "", err
+	}
+	found, err := s.engine.Containers(ctx, "com.docker.compose.service="+s.stack.Service)
+	if err != nil {
+		return "", err
+	}
+	if len(found) != 1 {
+		return "", hint.With(fmt.Errorf("%s made %d containers for service %q", strings.Join(s.compose, " "), len(found), s.stack.Service), "check compose_command under [deploy.compose]")
+	}
+	return found[0], nil
+}
+
+// awaitReady gives up as soon as the service or the relay exits.
+func (s *containerSide) awaitReady(ctx, startup context.Context, service string, endpoint Endpoint) error {
+	relayName := s.engine.Name + "-relay"
+	relayErr := s.startRelay(ctx, relayName, service, endpoint.Socket)
+	var why *notReady
+	if relayErr == nil {
+		watch, cancel := context.WithCancel(startup)
+		defer cancel()
+		for _, container := range []string{service, relayName} {
+			go func() {
+				_, _ = docker.Run(watch, "wait", container)
+				cancel()
+			}()
+		}
+		if why = s.probe(watch, endpoint); why == nil {
+			return s.remember(ctx, service, endpoint)
+		}
+	}
+
+	switch status, exited, err := exitStatus(ctx, service); {
+	case err != nil:
+		return err
+	case exited:
+		next := "read the service's output; it must stay in the foreground"
+		if s.closed() {
+			next += ", and it has no way out, so downloads belong in the build"
+		}
+		return s.failure(StageStart, fmt.Sprintf("the service exited with status %s before it was ready", status), next)
+	}
+	if relayErr == nil {
+		switch status, exited, err := exitStatus(ctx, relayName); {
+		case err != nil:
+			return err
+		case !exited:
+			return s.failure(StageStart, why.cause, why.next)
+		default:
+			relayErr = errors.New("it exited with status " + status)
+		}
+	}
+	return hint.With(fmt.Errorf("run the relay to the %s side: %w", s.spec.Name, relayErr),
+		"the Docker engine must run on this machine, and see the gate's executable and "+claimsFolder+" at the same paths")
+}
+
+func exitStatus(ctx context.Context, container string) (status string, exited bool, err error) {
+	state, err := docker.Run(ctx, "container", "inspect", "--format", "{{if not .State.Running}}{{.State.ExitCode}}{{end}}", container)
+	return strings.Join(state, ""), len(state) > 0, err
+}
+
+func (s *containerSide) startRelay(ctx context.Context, name, service, socket string) error {
+	if err := os.Mkdir(filepath.Dir(socket), 0o700); err != nil {
+		return err
+	}
+	// DAC_OVERRIDE lets the container's root use the files of the gate's user.
+	args := append(s.runArgs(name, "container:"+service), "--read-only", "--cap-drop", "ALL", "--cap-add", "DAC_OVERRIDE",
+		"--mount", bind(filepath.Dir(socket), "/door"), "--mount", bind(s.spec.Executable, "/relay")+",readonly")
+	// A gate that was built with cgo needs the machine's C library.
+	for _, folder := range []string{"/lib", "/lib64", "/usr/lib", "/usr/lib64"} {
+		if _, err := os.Stat(folder); err == nil {
+			args = append(args, "--mount", bind(folder, folder)+",readonly")
+		}
+	}
+	_, err := docker.Run(ctx, append(args, s.relayImage(), "/relay", relay.Subcommand, "/door/"+socketName, strconv.Itoa(s.port))...)
+	return err
+}
+
+// bind writes a --mount value, which is a line of CSV.
+func bind(source, target string) string {
+	return `type=bind,"source=` + strings.ReplaceAll(source, `"`, `""`) + `",target=` + target
+}
+
+func (s *containerSide) probe(ctx context.Context, endpoint Endpoint) *notReady {
+	settings := s.spec.Config
+	for {
+		if _, err := os.Stat(endpoint.Socket); err == nil {
+			break
+		}
+		select {
+		case <-time.After(firstPause):
+		case <-ctx.Done():
+			return &notReady{
+				cause: fmt.Sprintf("nothing listened on port %d within %s", s.port, settings.StartupTimeout),
+				next:  fmt.Sprintf("have the service listen on $PORT, or set port under [deploy.%s]; if it is only slow, raise startup_timeout under [deploy]", settings.Backend),
+			}
+		}
+	}
+	if settings.HealthCheck == "" {
+		return nil
+	}
+	return awaitHealthy(ctx, endpoint, settings)
+}

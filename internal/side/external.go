@@ -1,0 +1,82 @@
+package side
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+)
+
+// externalSide is a service that someone else started and will stop.
+type externalSide struct {
+	spec     Spec
+	endpoint Endpoint
+	address  string
+}
+
+func newExternalSide(spec Spec) (Side, error) {
+	const next = `the external backend needs --pr-endpoint and --baseline-endpoint, each like "https://preview.example.com"`
+	if spec.Endpoint == "" {
+		return nil, hint.With(fmt.Errorf("the %s side has no endpoint", spec.Name), next)
+	}
+	var origin config.Origin
+	if err := origin.UnmarshalText([]byte(spec.Endpoint)); err != nil {
+		return nil, hint.With(fmt.Errorf("the %s side's endpoint: %w", spec.Name, err), next)
+	}
+	u, err := url.Parse(string(origin))
+	if err != nil {
+		return nil, err
+	}
+	return &externalSide{
+		spec:     spec,
+		endpoint: Endpoint{Origin: string(origin)},
+		address:  net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)),
+	}, nil
+}
+
+func (s *externalSide) Build(ctx context.Context) error { return ctx.Err() }
+func (s *externalSide) Output() string                  { return "" }
+func (s *externalSide) Stop(context.Context) error      { return nil }
+
+func (s *externalSide) Start(ctx context.Context) (Endpoint, error) {
+	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
+	defer cancel()
+	var why *notReady
+	if s.spec.Config.HealthCheck == "" {
+		why = s.awaitPort(startup)
+	} else {
+		why = awaitHealthy(startup, s.endpoint, s.spec.Config)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Endpoint{}, ctx.Err()
+	case why != nil:
+		return Endpoint{}, &Failure{
+			Side: s.spec.Name, Stage: StageStart, Cause: why.cause,
+			next: fmt.Sprintf("check that it is running at %s; %s", s.endpoint.Origin, why.next),
+		}
+	}
+	return s.endpoint, nil
+}
+
+func (s *externalSide) awaitPort(ctx context.Context) *notReady {
+	last, limit := poll(ctx, s.spec.Config, func(ctx context.Context) string {
+		conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", s.address)
+		if err != nil {
+			return describeConnectionError(err)
+		}
+		_ = conn.Close()
+		return ""
+	})
+	if last == "" {
+		return nil
+	}
+	return &notReady{
+		cause: fmt.Sprintf("the gate %s when %s ran out", last, limit),
+		next:  "if it is only slow, raise that time-out under [deploy]",
+	}
+}

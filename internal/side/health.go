@@ -1,0 +1,98 @@
+package side
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"syscall"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+)
+
+const (
+	firstPause   = 10 * time.Millisecond
+	longestPause = 250 * time.Millisecond
+	// A request that arrives too early may never be answered, so none gets all the time.
+	probeTimeout = 10 * time.Second
+)
+
+// notReady says why a service never became ready, and what to try.
+type notReady struct{ cause, next string }
+
+// awaitHealthy asks the health check until it answers 2xx.
+func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy) *notReady {
+	last, limit := poll(ctx, settings, func(ctx context.Context) string {
+		status, complaint := get(ctx, endpoint, settings.HealthCheck)
+		if complaint == "" && status/100 != 2 {
+			return fmt.Sprintf("answered %d", status)
+		}
+		return complaint
+	})
+	if last == "" {
+		return nil
+	}
+	return &notReady{
+		cause: fmt.Sprintf("GET %s %s when %s ran out", settings.HealthCheck, last, limit),
+		next:  "health_check must name a path that answers 2xx, without a redirect; if the service is only slow, raise that time-out under [deploy]",
+	}
+}
+
+// get returns the status of a path, or what kept a reply from coming.
+func get(ctx context.Context, endpoint Endpoint, path string) (status int, complaint string) {
+	client := &http.Client{
+		Transport: endpoint.transport(),
+		Timeout:   probeTimeout,
+		// A redirect would let the service send the gate to any address.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.Origin+path, nil)
+	if err != nil {
+		return 0, "is not a valid request"
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, describeConnectionError(err)
+	}
+	_ = response.Body.Close()
+	return response.StatusCode, ""
+}
+
+// poll repeats probe until it has no complaint, or the health time-out or ctx's
+// startup time-out passes. It returns the last complaint and the limit that was hit.
+func poll(startup context.Context, settings config.Deploy, probe func(context.Context) string) (complaint, limit string) {
+	ctx, cancel := context.WithTimeout(startup, settings.HealthTimeout)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	for pause := firstPause; ctx.Err() == nil || complaint == ""; pause = min(2*pause, longestPause) {
+		latest := probe(ctx)
+		if latest == "" {
+			return "", ""
+		}
+		// A probe that the deadline cut short says less than the one before it.
+		if complaint == "" || time.Now().Before(deadline) {
+			complaint = latest
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+	if startup.Err() != nil {
+		return complaint, fmt.Sprintf("startup_timeout (%s)", settings.StartupTimeout)
+	}
+	return complaint, fmt.Sprintf("health_timeout (%s)", settings.HealthTimeout)
+}
+
+// describeConnectionError uses fixed words, since an HTTP error can quote the reply.
+func describeConnectionError(err error) string {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return "was refused a connection"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "met a certificate that is not trusted"
+	}
+	return "got no answer"
+}

@@ -1,0 +1,193 @@
+package side_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
+)
+
+const patience = 2 * time.Minute
+
+// helper is this test program, as a side's shell lines name it. See TestMain.
+const helper = "deploy-test-helper"
+
+// TestMain lets the test program stand in for the supervisor, a service and a network probe.
+func TestMain(m *testing.M) {
+	switch role := append(os.Args, "")[1]; role {
+	case "serve":
+		serve()
+	case "dial":
+		if _, err := net.Dial(os.Args[2], os.Args[3]); err != nil {
+			os.Exit(1)
+		}
+	default:
+		os.Exit(runWithHelperOnPath(m))
+	}
+}
+
+func runWithHelperOnPath(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "helper")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	if err = errors.Join(err, os.Symlink(self, filepath.Join(dir, helper)), os.Setenv("PATH", dir+":"+os.Getenv("PATH"))); err != nil {
+		panic(err)
+	}
+	return m.Run()
+}
+
+// serve answers /sh with the output of the shell line in the request's body.
+func serve() {
+	http.HandleFunc("/health", func(http.ResponseWriter, *http.Request) {})
+	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(1) })
+	http.Handle("/moved", http.RedirectHandler("/health", http.StatusFound))
+	http.HandleFunc("/args", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%q", os.Args[2:]) })
+	http.HandleFunc("/sh", func(w http.ResponseWriter, r *http.Request) {
+		line, _ := io.ReadAll(r.Body)
+		output, _ := exec.Command("/bin/sh", "-c", string(line)).CombinedOutput()
+		_, _ = w.Write(output)
+	})
+	fmt.Println("serving")
+	panic(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
+}
+
+func needSandbox(t *testing.T) {
+	t.Helper()
+	if err := sandbox.Probe(t.Context()); err != nil {
+		need.Skip(t, err.Error())
+	}
+}
+
+// bothWays runs a test with and without the sandbox.
+func bothWays(t *testing.T, test func(*testing.T, side.Spec)) {
+	t.Run("confined", func(t *testing.T) {
+		t.Parallel()
+		needSandbox(t)
+		test(t, newSpec(t))
+	})
+	t.Run("unconfined", func(t *testing.T) {
+		t.Parallel()
+		spec := newSpec(t)
+		spec.Unconfined = true
+		test(t, spec)
+	})
+}
+
+func newSpec(t *testing.T) side.Spec {
+	t.Helper()
+	c, err := config.Parse(fmt.Appendf(nil, "[deploy]\nbackend = 'process'\nhealth_check = '/health'\nhealth_timeout = 120\nprocess.command = '%s serve'", helper))
+	must(t, err)
+	return side.Spec{Config: *c.Deploy, Name: "baseline", Tree: t.TempDir(), Scratch: t.TempDir()}
+}
+
+// newSide makes a side that must leave its folders empty.
+func newSide(t *testing.T, spec side.Spec) side.Side {
+	t.Helper()
+	subject, err := side.New(spec)
+	must(t, err)
+	t.Cleanup(func() {
+		must(t, subject.Stop(t.Context()))
+		for _, dir := range []string{spec.Tree, spec.Scratch} {
+			if left, _ := os.ReadDir(dir); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+		}
+	})
+	return subject
+}
+
+func up(t *testing.T, spec side.Spec) (side.Side, side.Endpoint) {
+	t.Helper()
+	subject := newSide(t, spec)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel() // the service must outlive the context of its start
+	endpoint, err := bringUp(ctx, subject)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, subject.Output())
+	}
+	return subject, endpoint
+}
+
+func bringUp(ctx context.Context, subject side.Side) (side.Endpoint, error) {
+	if err := subject.Build(ctx); err != nil {
+		return side.Endpoint{}, err
+	}
+	return subject.Start(ctx)
+}
+
+func request(endpoint side.Endpoint, path, body string) (string, error) {
+	transport := &http.Transport{DisableKeepAlives: true}
+	if endpoint.Socket != "" {
+		transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", endpoint.Socket) }
+	}
+	response, err := (&http.Client{Transport: transport, Timeout: patience}).Post(endpoint.Origin+path, "text/plain", strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	return strings.TrimSpace(string(reply)), err
+}
+
+func ask(t *testing.T, endpoint side.Endpoint, path, body string) string {
+	t.Helper()
+	reply, err := request(endpoint, path, body)
+	must(t, err)
+	return reply
+}
+
+func write(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(content), 0o755))
+	return path
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never happened: %s", what)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %#v, want %#v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%s", part, text)
+		}
+	}
+}

@@ -1,0 +1,143 @@
+// Package side builds, starts and stops one side of an eval.
+//
+// An error from a Side is one of three kinds. A *Failure means that the side's
+// own code did not build, start or stay up. An error that wraps the context's means
+// that the caller gave up. Any other means that the gate's machinery failed, and says
+// nothing about the code.
+package side
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+)
+
+// Spec describes one side.
+type Spec struct {
+	Config config.Deploy
+	// Name is the side's name in messages, such as "baseline". Its code never sees it.
+	Name string
+	// Tree holds the side's files. The build writes there, and Stop empties it.
+	// The kernel shows a process where its mounts come from, so the paths of Tree
+	// and Scratch must not say which side this is: use random names.
+	Tree string
+	// Scratch is an empty private folder outside Tree. Stop empties it.
+	Scratch string
+	// Executable is a program that imports this package. The default is the running one.
+	Executable string
+	// BuildEnv is Config.BuildEnv resolved. Only the build gets it, and its
+	// secrets are masked in all output.
+	BuildEnv config.ResolvedEnv
+	// CacheDir keeps Config.Cache between builds; "" keeps nothing. Repositories
+	// must not share one.
+	CacheDir string
+	// WriteCache must be true only for a commit that is already on a gated branch.
+	WriteCache bool
+	// TreeID identifies the files in Tree. With WriteCache, it lets one build stand in for the next.
+	TreeID string
+	// Afresh builds without reading or writing any cache, so that it needs all that a new change's build may need.
+	Afresh bool
+	// OtherBases is the [Failure.Bases] of the side whose failure an Afresh build puts to the test.
+	OtherBases []string
+	// Hidden lists files and folders that the side must not see even if a
+	// toolchain holds them: the clone, its git folder, key files.
+	Hidden []string
+	// LeaveFiles lets Stop leave Tree and Scratch as they are, for the [Root] that holds them.
+	LeaveFiles bool
+	// Unconfined runs the side without a sandbox whatever Config says.
+	Unconfined bool
+	// Endpoint is the origin of an external side.
+	Endpoint string
+	// Files holds Config.Templates as they are at the control ref, by path.
+	Files map[string][]byte
+}
+
+// Side is one version of the service. Call Build, then Start, and always Stop.
+type Side interface {
+	// Build prepares the side, and leaves no process running.
+	Build(ctx context.Context) error
+	// Start returns once the service is ready. The service then runs until Stop,
+	// whatever becomes of ctx.
+	Start(ctx context.Context) (Endpoint, error)
+	// Running returns a *Failure if the started service has exited. It sends the service nothing.
+	Running(ctx context.Context) error
+	// Answering returns a *Failure unless the server that became ready is still there, and healthy.
+	// sameServer is false if a restart since then could have gone unseen.
+	Answering(ctx context.Context) (sameServer bool, err error)
+	// Output returns the end of what the build and the service have printed. It
+	// may be called at any time. Once a holdout has run, it must not be published.
+	Output() string
+	// Stop ends the side's processes and removes what they wrote. It does so even
+	// if ctx is cancelled, and may be called again, but not during Build or Start.
+	Stop(ctx context.Context) error
+}
+
+// Endpoint is where a started side answers.
+type Endpoint struct {
+	// Origin is the side's "scheme://host:port".
+	Origin string
+	// Socket, if set, is the Unix socket that every connection to Origin must go
+	// through. Both sides then have the same Origin.
+	Socket string
+}
+
+// transport reaches the endpoint directly, whatever proxy the gate itself uses.
+func (e Endpoint) transport() *http.Transport {
+	return &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if e.Socket != "" {
+				network, address = "unix", e.Socket
+			}
+			return new(net.Dialer).DialContext(ctx, network, address)
+		},
+	}
+}
+
+// Stage is a step of a deployment.
+type Stage string
+
+// The stages.
+const (
+	StageBuild Stage = "build"
+	StageStart Stage = "start"
+	StageRun   Stage = "stay up"
+)
+
+// Failure says that a side's own code did not build, start or stay up.
+type Failure struct {
+	// Side is Spec.Name.
+	Side  string
+	Stage Stage
+	// Cause is in the gate's words, and holds nothing that the side printed.
+	Cause string
+	// Output is the end of what the side printed, with secrets masked. It is untrusted text.
+	Output string
+	// Bases lists the images that a failed image build starts from.
+	Bases []string
+	next  string
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("the %s side did not %s: %s", f.Side, f.Stage, f.Cause)
+}
+
+// Hint says what to try next.
+func (f *Failure) Hint() string { return f.next }
+
+// New returns the side that spec describes. It starts nothing.
+func New(spec Spec) (Side, error) {
+	switch spec.Config.Backend {
+	case config.BackendProcess:
+		return newProcessSide(spec)
+	case config.BackendExternal:
+		return newExternalSide(spec)
+	case config.BackendContainer, config.BackendCompose:
+		return newContainerSide(spec)
+	default:
+		return nil, fmt.Errorf("unknown backend %q", spec.Config.Backend)
+	}
+}

@@ -1,0 +1,60 @@
+// Package browser drives a headless Chromium that can reach only loopback.
+package browser
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
+)
+
+// Tab is one page. A step that fails ends the test.
+type Tab struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// Open starts a browser that closes with the test.
+func Open(t testing.TB) *Tab {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(need.Program(t, "chromium")), chromedp.NoSandbox,
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(2*time.Minute))
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeTab(); quit(); cancel() })
+	return &Tab{t, ctx}
+}
+
+func run[T any](tab *Tab, action chromedp.Action[T]) T {
+	tab.t.Helper()
+	result, err := chromedp.Run(tab.ctx, action)
+	if err != nil {
+		tab.t.Fatal(err)
+	}
+	return result
+}
+
+// Visit loads a page.
+func (tab *Tab) Visit(address string) { run(tab, chromedp.Navigate(address)) }
+
+// Submit clicks a button, and waits for the page that it leads to.
+func (tab *Tab) Submit(selector string) {
+	if _, err := chromedp.RunResponse(tab.ctx, chromedp.Click(chromedp.CSS(selector))); err != nil {
+		tab.t.Fatal(err)
+	}
+}
+
+// Eval returns the string that an expression gives.
+func (tab *Tab) Eval(expression string) string {
+	return run(tab, chromedp.Evaluate[string](expression))
+}
+
+// Resize sets the window's width in CSS pixels.
+func (tab *Tab) Resize(width int) { run(tab, chromedp.EmulateViewport(int64(width), 600)) }
+
+// Screenshot returns the whole page as a PNG.
+func (tab *Tab) Screenshot() []byte { return run(tab, chromedp.FullScreenshot(100)) }

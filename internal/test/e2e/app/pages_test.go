@@ -1,0 +1,152 @@
+package app
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/test/browser"
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder to save pictures of the pages in")
+
+// signIn returns a client that has signed in to the App at front.
+func signIn(t *testing.T, front, login string) *http.Client {
+	t.Helper()
+	client := &http.Client{Jar: e2e.Must(cookiejar.New(nil))}
+	asked, err := client.Get(front)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer asked.Body.Close()
+	back, err := client.PostForm(asked.Request.URL.String(), url.Values{"login": {login}})
+	if err != nil || back.StatusCode != http.StatusOK {
+		t.Fatalf("signing in: %v, %v", back, err)
+	}
+	defer back.Body.Close()
+	return client
+}
+
+const hostileTitle = `<img src=x onerror="document.title='run'"><script>document.title='run'</script> & [a](javascript:x)`
+
+// showcase serves a repository with a holdout's failure and a hostile title, and returns that eval's page.
+func showcase(t *testing.T, database string) (in *installation, repo *e2e.World, report string) {
+	in = newInstallation(t)
+	repo = in.Sibling("acme/shop", e2e.Project(2, e2e.ShadowPolicy))
+	recipient := in.identityOf(repo).Recipient()
+	repo.Land(e2e.Files{
+		e2e.ConfigPath: e2e.DeployConfig("") + e2e.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient), "routes/" + e2e.Marker + ".json": "{}",
+		"scenarios/api/" + e2e.Marker + ".lua.age": string(e2e.Must(keys.Seal([]byte(e2e.Checks(e2e.Marker, "P1")), []string{recipient}))),
+	})
+	repo.SeedTrust(in.identityOf(repo))
+	in.serve(database)
+	branch := "hostile"
+	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), e2e.Breaking(e2e.Marker)), "main", fmt.Sprintf(`, "title": %q`, hostileTitle))
+	p.AwaitStatus("sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
+	report = p.Status(p.Head, "sigil/api").TargetURL
+	admin := signIn(t, in.front, "maintainer")
+	e2e.Eventually(t, time.Minute, "true", func() string { _, page := get(admin, report); return fmt.Sprint(strings.Contains(page, "onerror")) })
+	return in, repo, report
+}
+
+func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
+	t.Parallel()
+	postgres.OnBoth(t, func(t *testing.T, database string) {
+		in, repo, report := showcase(t, database)
+		in.Sibling("stranger/shop", e2e.Project(1, e2e.ShadowPolicy))
+		repo.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
+		repo.API("maintainer", "DELETE", "~/collaborators/outsider", "", nil)
+		repo.Open(e2e.Files{"routes/r1.json": `{"hang": true}`}).AwaitStatus("sigil: evaluating")
+		admin, reader, outsider := signIn(t, in.front, "maintainer"), signIn(t, in.front, "reader"), signIn(t, in.front, "outsider")
+		want := func(client *http.Client, address string, status int, has, lacks string) {
+			t.Helper()
+			if got, page := get(client, address); got != status || !strings.Contains(page, has) || strings.Contains(page, lacks) || strings.Contains(page, e2e.Marker) {
+				t.Errorf("%s: want %d with %q and without %q; got %d\n%s", address, status, has, lacks, got, page)
+			}
+		}
+		home, recipient := in.front+"/repos/acme/shop", in.identityOf(repo).Recipient()
+		want(admin, in.front, 200, `badge MEDIUM`, "stranger")
+		want(admin, home, 200, recipient, "Nothing is waiting")
+		want(reader, home, 200, "holdout failed", recipient)
+		want(reader, home+"/services/api", 200, "<svg", recipient)
+		want(reader, report, 200, "1 of 1 failed", "<img")
+		want(reader, home+"/services/api/evals/20260101-000000000000", 404, "no such page", "holdout")
+		want(reader, in.front+"/repos/acme/api", 200, "has no .sigil/sigil.toml", "Services")
+		want(admin, in.front+"/repos/stranger/shop", 404, "no such page", "decisions")
+		want(outsider, in.front, 200, "acme/api", "acme/shop")
+		for _, address := range []string{home, home + "/services/api", report, in.front + "/repos/acme/absent"} {
+			want(outsider, address, 404, "no such page", "holdout")
+			want(http.DefaultClient, address, 200, "This is a fake GitHub", "holdout")
+		}
+		want(outsider, in.front+"/auth/callback?code=x&state=", 400, "did not start in this browser", "acme")
+		repo.API("maintainer", "DELETE", "~/collaborators/reader", "", nil)
+		want(reader, report, 404, "no such page", "holdout")
+	})
+}
+
+func TestThePagesInChromium(t *testing.T) {
+	t.Parallel()
+	tab := browser.Open(t)
+	in, repo, report := showcase(t, "")
+	hostile := repo.Open(e2e.Files{"routes/r1.json": fmt.Sprintf(`{"then": 500, "body": %q}`, hostileTitle)})
+	hostile.AwaitStatus("sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
+	tab.Visit(report)
+	tab.Submit("button")
+	if at := tab.Eval("location.href"); at != report {
+		t.Fatalf("signing in ended at %s", at)
+	}
+	for _, address := range []string{report, in.front + "/repos/acme/shop", in.front, in.front + "/repos/acme/shop/services/api", hostile.Status(hostile.Head, "sigil/api").TargetURL} {
+		tab.Visit(address)
+		if shown := strings.Contains(tab.Eval("document.body.innerText"), hostileTitle); shown != (address == report || strings.HasSuffix(address, "/shop")) {
+			t.Errorf("%s shows the title as it was typed: %v", address, shown)
+		}
+		for _, width := range []int{1100, 375} {
+			tab.Resize(width)
+			const flaws = `[document.title == "run", document.querySelector("img, script, a[href^=javascript]") != null, document.documentElement.scrollWidth > innerWidth, getComputedStyle(document.body).margin != "0px"].join()`
+			if got := tab.Eval(flaws); got != "false,false,false,false" {
+				t.Errorf("%s at %d: a script ran, markup came alive, it is too wide, it has no style: %s", address, width, got)
+			}
+		}
+	}
+	tab.Submit("header button")
+	if tab.Visit(report); !strings.Contains(tab.Eval("document.body.innerText"), "fake GitHub") {
+		t.Error("it is still signed in")
+	}
+}
+
+func TestTheDemoServesItsPages(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.Files{"README.md": ""})
+	w.UseGoSettings("GOCACHE", "GOFLAGS", "CGO_ENABLED")
+	demo := w.Start("demo", "--serve")
+	front := demo.Await(`has landed on main(?s:.*)Open (\S+) and sign in`)
+	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") || !strings.Contains(page, "Merge group #8") {
+		t.Error(page)
+	}
+	if *screenshots != "" {
+		tab := browser.Open(t)
+		tab.Visit(front)
+		tab.Submit("button")
+		for name, address := range map[string]string{"list": front, "repository": front + "/repos/acme/shop", "service": front + "/repos/acme/shop/services/shop", "report": demo.Await(`#2 .*\n\s+(\S+)`)} {
+			tab.Visit(address)
+			for _, width := range []int{1000, 375} {
+				tab.Resize(width)
+				e2e.WriteFiles(t, *screenshots, e2e.Files{fmt.Sprintf("%s-%d.png", name, width): string(tab.Screenshot())})
+			}
+		}
+	}
+	if err := demo.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	t.Log(demo.Finish().WantExit(0).Stdout)
+	w.WantNothingLeft()
+}

@@ -1,0 +1,49 @@
+package app
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+func TestTheAppJudgesEveryService(t *testing.T) {
+	t.Parallel()
+	in := newInstallation(t)
+	tree := e2e.Project(2, e2e.ShadowPolicy+strings.Replace(e2e.ShadowPolicy, "api", "web", 1))
+	repo := in.Sibling("acme/shop", tree.With(e2e.Files{
+		e2e.ConfigPath: "default_service = \"api\"\n" + tree[e2e.ConfigPath], "scenarios/web/r2.lua": e2e.Checks("r2", "P0"),
+	}))
+	in.serve("")
+	p := repo.Open(repo.Harmless())
+	p.AwaitStatus(e2e.CappedStatus)
+	e2e.Eventually(t, time.Minute, "failure", func() string { return repo.Status(p.Head, "sigil/web").State })
+}
+
+// No sweep comes in this test, so each step is an event's doing.
+func TestTheEventThatLiftsAHoldMerges(t *testing.T) {
+	t.Parallel()
+	in := newInstallation(t)
+	repo := in.Sibling("acme/shop", e2e.Project(2, e2e.AutoPolicy+e2e.MergingTables+"comment = true"))
+	repo.SeedTrust(in.identityOf(repo))
+	in.serve("", "--sweep-interval", "1h")
+	p := repo.OpenBranch("wip", repo.Commit("wip", repo.Tip("main"), repo.Harmless()), "main", `, "draft": true`)
+	const reviewers = `{"reviewers": ["ann"]}`
+	repo.API("author", "PATCH", p.Path(""), `{"title": "WIP"}`, nil)
+	repo.API("author", "POST", p.Path("/requested_reviewers"), reviewers, nil)
+	repo.Check(p.Head, "lint", "pending")
+	awaitReason := func(words string) {
+		t.Helper()
+		e2e.Eventually(t, time.Minute, "true", func() string { return fmt.Sprint(strings.Contains(fmt.Sprint(p.GateComments()), words)) })
+	}
+	repo.GraphQL("author", `mutation { markPullRequestReadyForReview(input: {pullRequestId: "`+p.NodeID+`"}) { clientMutationId } }`, nil)
+	awaitReason("a title that does not say WIP")
+	repo.API("author", "PATCH", p.Path(""), `{"title": "Refunds"}`, nil)
+	awaitReason("requested from ann")
+	repo.API("author", "DELETE", p.Path("/requested_reviewers"), reviewers, nil)
+	awaitReason("lint (running)")
+	repo.Check(p.Head, "lint", "success")
+	awaitReason("it was merged as")
+}

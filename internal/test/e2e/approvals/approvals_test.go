@@ -1,0 +1,122 @@
+package approvals
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+const approved = "sigil: REVIEW — approved by @second"
+
+func shadowWorld(t *testing.T) *e2e.World {
+	t.Parallel()
+	return e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+}
+
+// wantBarred checks that the reviewer can hold the change back, and that only another person can let it through.
+func wantBarred(p *e2e.Pull) {
+	p.T.Helper()
+	p.Review("reviewer", "APPROVE")
+	id := p.CI().Want("REVIEW shadow_mode_cap").EvalID
+	p.WantStatus("failure", "sigil: REVIEW — @reviewer pushed or asked for this change, so another person must approve it")
+	p.Say("reviewer", "/sigil override "+id+" allow it is mine")
+	p.Review("second", "APPROVE")
+	p.Run("sweep").WantExit(0)
+	p.WantStatus("success", approved)
+	if replies := p.GateComments(); len(replies) != 1 || !strings.Contains(replies[0].Body, "cannot let it through") {
+		p.T.Errorf("the replies are %+v", replies)
+	}
+	p.Say("reviewer", "/sigil override "+id+" block I was wrong")
+	p.Run("sweep").WantExit(0)
+	p.WantStatus("failure", "sigil: BLOCK — overridden by @reviewer")
+}
+
+func TestWhoeverPushedTheHeadCannotApproveIt(t *testing.T) {
+	w := shadowWorld(t)
+	p := w.Open(w.Harmless())
+	p.PushAs("reviewer", p.Head, w.Harmless())
+	wantBarred(p)
+}
+
+func TestWhoeverAskedAnAgentCannotApproveItsWork(t *testing.T) {
+	t.Parallel()
+	t.Run("a co-author", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.OpenAs("agent[bot]", "Add refunds\n\nCo-authored-by: Reviewer <reviewer@example.com>", w.Harmless())
+		p.Push(w.Harmless())
+		wantBarred(p)
+	})
+	t.Run("an agent's push to a person's pull request", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.Open(w.Harmless())
+		p.Head = w.CommitSaying("draft", p.Head, "As asked\n\nCo-authored-by: Reviewer <reviewer@example.com>", w.Harmless())
+		p.PushHeadAs("agent[bot]")
+		wantBarred(p)
+	})
+	t.Run("Copilot's assignee", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.OpenAs("copilot-swe-agent[bot]", "", w.Harmless())
+		w.API("maintainer", "POST", p.Issue("/assignees"), `{"assignees": ["reviewer"]}`, nil)
+		wantBarred(p)
+	})
+	t.Run("another bot's assignee is its reviewer", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.OpenAs("updater[bot]", "", w.Harmless())
+		w.API("maintainer", "POST", p.Issue("/assignees"), `{"assignees": ["second"]}`, nil)
+		p.Review("second", "APPROVE")
+		p.CI().WantExit(1)
+		p.WantStatus("success", approved)
+	})
+}
+
+func TestAForcePushCarriesNoApproval(t *testing.T) {
+	w := shadowWorld(t)
+	p := w.Open(w.Harmless())
+	p.Review("second", "APPROVE")
+	p.PushAs("author", w.Tip("main"), w.Harmless())
+	p.CI().WantExit(1)
+	p.WantStatus("failure", e2e.CappedStatus)
+	w.Pass(2 * time.Second)
+	p.Review("second", "APPROVE")
+	p.CI().WantExit(1)
+	p.WantStatus("success", approved)
+}
+
+func TestAnApprovedRegressionDoesNotExpire(t *testing.T) {
+	w := shadowWorld(t)
+	p := w.Open(e2e.Breaking("r2").With(e2e.Files{"scenarios/api/r2.lua": strings.Replace(e2e.Checks("r2", "P1"), "200", "500", 1)}))
+	p.Review("second", "APPROVE")
+	p.CI().Want("REVIEW regression low_satisfaction governance_files_changed")
+	w.Pass(25 * time.Hour)
+	w.Run("sweep").WantExit(0)
+	p.WantStatus("success", approved)
+}
+
+func TestWhereInACommentACommandCounts(t *testing.T) {
+	t.Parallel()
+	t.Run("allow in a code block", func(t *testing.T) {
+		w := shadowWorld(t)
+		p := w.Open(w.Harmless())
+		allow := "/sigil override " + p.CI().WantExit(1).Docs()[0].EvalID + " allow like this"
+		p.Say("second", "    "+allow)
+		p.Say("second", "```\n"+allow+"\n```")
+		w.Run("sweep").WantExit(0)
+		p.WantStatus("failure", e2e.CappedStatus)
+		p.Say("second", allow)
+		w.Run("sweep").WantExit(0)
+		p.WantStatus("success", approved)
+	})
+	t.Run("block on a later line", func(t *testing.T) {
+		t.Parallel()
+		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		p, control := w.Open(w.Harmless()), w.Open(w.Harmless())
+		p.Say("second", "This drops a column.\r\n\r\n/sigil override "+p.CI("--auto-merge=false").Want("ALLOW").EvalID+" block it loses data")
+		control.Say("second", "> /sigil override "+control.CI("--auto-merge=false").Want("ALLOW").EvalID+" block\n\nNo need.")
+		p.WantSweepMerges(false)
+		if p.WantStatus("failure", "sigil: BLOCK — overridden by @second"); !control.Merged() {
+			t.Error("a quoted command held a merge back")
+		}
+	})
+}

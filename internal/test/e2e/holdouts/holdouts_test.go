@@ -1,0 +1,285 @@
+package holdouts
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+func TestAHoldoutLeaksNowhere(t *testing.T) {
+	t.Parallel()
+	e2e.NeedSandbox(t)
+	tree := e2e.Files{
+		e2e.ConfigPath:         e2e.DeployConfig(`build = "mkdir -p ~/.cache/tool && date > ~/.cache/tool/built"`+"\ncache = [\"~/.cache/tool\"]") + e2e.ShadowPolicy,
+		"routes/parrot.json":   `{"parrot": true}`,
+		"routes/verdict.json":  "{}",
+		"scenarios/api/r1.lua": `return { priority = "P0", run = function() sigil.log(sigil.get("/parrot").body) end }`,
+		"scenarios/api/lib/helper-" + e2e.Marker + ".lua.age": `return "helper-` + e2e.Marker + `"`,
+		"scenarios/api/name-" + e2e.Marker + ".lua.age": strings.ReplaceAll(`return {
+			title = "title-@", tags = { "tag-@" }, priority = "P0", budget = { max_seconds = 2 },
+			run = function()
+				sigil.log("log-@")
+				local res = sigil.post("/parrot", { field = "body-@", helper = require("lib.helper-@") }, { query = { q = "query-@" }, headers = { ["x-a"] = "header-@" } })
+				expect(res.body:find("body-@", 1, true))
+				--- description-@
+				expect((sigil.get("/verdict").status == 200 and "expected-@" or res.body) == "expected-@", "message-@")
+			end,
+		}`, "@", e2e.Marker),
+	}
+	for name, tc := range map[string]struct{ route, feedback, want string }{
+		"pass":       {`{"body": "1"}`, "count", "REVIEW shadow_mode_cap"},
+		"fail":       {`{"then": 500}`, "count", "BLOCK holdout_failed"},
+		"fail steps": {`{"then": 500}`, "steps", "BLOCK holdout_failed"},
+		"crash":      {`{"exit": true}`, "steps", "BLOCK holdout_failed"},
+		"time-out":   {`{"hang": true}`, "steps", "BLOCK holdout_failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := e2e.HiddenWorld(t, tree, fmt.Sprintf("[holdout]\nfeedback = %q", tc.feedback))
+			// The clone has no files checked out, since the holdout's own name is among them.
+			w.Clone = w.FreshClone("--no-checkout")
+			p := w.Open(e2e.Files{"routes/verdict.json": tc.route})
+			first := p.CI("--comment", "--evidence-dir", "evidence")
+			doc := first.Want(tc.want)
+			// The next eval's visible scenario asks the service what it has heard.
+			next := w.Open(e2e.Files{"routes/parrot.json": `{"parrot": true, "then": 202}`, "scenarios/api/name-" + e2e.Marker + ".lua.age": e2e.Deleted})
+			public := map[string]string{"JSON": first.String(), "text": w.Run(p.Name()).String(), "eval": w.Run("eval", p.Head).String(), "the next run": next.CI("--comment").String()}
+			for _, pr := range []*e2e.Pull{p, next} {
+				public[pr.Name()] = fmt.Sprint(w.Statuses(pr.Head), pr.GateComments())
+			}
+			ledger := w.Tip("sigil/ledger")
+			public["the ledger"] = w.Git(w.Desk, "log", "--patch", "--text", ledger)
+			for _, dir := range []string{filepath.Join(w.Clone, "evidence"), filepath.Join(w.Clone, ".git", "sigil"), w.Tmp, w.Env["HOME"]} {
+				if err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+					if err == nil && entry.Type().IsRegular() {
+						public[path] = path + string(e2e.Must(os.ReadFile(path)))
+					}
+					return err
+				}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			var searched []string
+			for place, text := range public {
+				searched = append(searched, filepath.Base(place))
+				if slices.ContainsFunc(e2e.Spellings(), func(form string) bool { return strings.Contains(text, form) }) {
+					t.Errorf("the holdout leaks into %s:\n%.2000s", place, text)
+				}
+			}
+			if !slices.Contains(searched, "built") || !slices.Contains(searched, "journal.jsonl") {
+				t.Errorf("the build cache or the journal is not among %q", searched)
+			}
+			if doc.Holdouts.Failed == 0 {
+				return
+			}
+			// The markers were really there to be leaked.
+			w.Clone = w.FreshClone()
+			w.Run("report", doc.EvalID).WantExit(0, "name-"+e2e.Marker, "title-"+e2e.Marker, "log-"+e2e.Marker, "body-"+e2e.Marker)
+			if steps := fmt.Sprint(doc.Holdouts.Steps); steps != map[string]string{"count": "[]", "steps": "[{holdout_001 [step_1: pass step_2: fail]}]"}[tc.feedback] && name != "crash" {
+				t.Errorf("the steps are %s", steps)
+			}
+			if body := p.GateComments()[0].Body; !strings.Contains(body, "`sigil-ci report "+doc.EvalID+"` opens it for `ci`") {
+				t.Errorf("the comment is %s", body)
+			}
+		})
+	}
+}
+
+func TestAnAuthorWhoOverfitsGetsFewAttemptsAndNoAllow(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.AutoPolicy)), "")
+	w.EarnTrust()
+	w.Open(w.Harmless()).CI().Want("ALLOW")
+
+	p, feedback := w.Open(e2e.Breaking("secret")), 0
+	for variant := range 50 {
+		// The last ones would pass, but by then the author has had its attempts.
+		p.Push(e2e.Files{"routes/secret.json": fmt.Sprintf(`{"then": %d, "body": "%d"}`, map[bool]int{true: 200, false: 500}[variant >= 45], variant)})
+		if out := p.CI(); variant < 3 {
+			out.Want("BLOCK holdout_failed")
+			p.WantStatus("failure", "sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
+			feedback++
+		} else if doc := out.Want("REVIEW attempts_exhausted"); doc.Holdouts.State != result.HoldoutsExhausted || doc.Counts.Total != 2 {
+			feedback++
+		}
+	}
+	if feedback != 3 {
+		t.Errorf("the author heard from the holdouts %d times", feedback)
+	}
+	p.Review("reviewer", "APPROVE")
+	p.CI().Want("REVIEW attempts_exhausted")
+	p.WantStatus("failure", "sigil: REVIEW — 2/2 passed; attempts exhausted")
+	p.Say("reviewer", "/sigil rerun")
+	p.CI().Want("ALLOW")
+}
+
+func TestNewPullRequestsDrawOnTheAuthorsAttempts(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(1, e2e.ShadowPolicy)), "[holdout]\nmax_attempts_per_author = 2")
+	var runs []*e2e.Running
+	for range 4 {
+		runs = append(runs, w.Start("ci", w.Open(e2e.Breaking("secret").With(w.Harmless())).Name(), "--format", "json"))
+	}
+	var got []string
+	for _, run := range runs {
+		got = append(got, e2e.Summary(run.Finish().Docs()[0]))
+	}
+	slices.Sort(got)
+	if want := "[BLOCK holdout_failed BLOCK holdout_failed REVIEW attempts_exhausted REVIEW attempts_exhausted]"; fmt.Sprint(got) != want {
+		t.Errorf("four overlapping runs gave %v", got)
+	}
+}
+
+func TestATreeThatFailedKeepsItsFailure(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(1, e2e.ShadowPolicy)), "")
+	change := e2e.Files{"routes/secret.json": e2e.Failing(5)}
+	p := w.Open(change)
+	first := p.CI().Want("REVIEW holdout_failed")
+	kept := func(out e2e.Outcome) {
+		t.Helper()
+		if doc := out.Want("REVIEW holdout_failed"); doc.EvalID != first.EvalID && doc.ReusedFrom != first.EvalID || out.Stderr != "" {
+			t.Errorf("it was rolled again: %s", out)
+		}
+	}
+	kept(p.CI())
+	p.Push(nil)
+	kept(p.CI("--evidence-dir", "evidence"))
+	kept(w.Open(change).CI())
+
+	p.Say("reviewer", "/sigil rerun")
+	if out := p.CI(); out.Want("REVIEW holdout_failed").ReusedFrom != "" || !strings.Contains(out.Stderr, "running the holdouts") {
+		t.Errorf("the rerun ran nothing: %s", out)
+	}
+}
+
+func TestHoldoutsThatCannotCount(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.ShadowPolicy)), "")
+	p := w.Open(e2e.Breaking("secret"))
+	unavailable := func(out e2e.Outcome, verdict string, state result.HoldoutState) {
+		t.Helper()
+		if doc := out.Want(verdict); doc.Counts.Passed != 2 || doc.Counts.Total != 2 || doc.Holdouts.State != state || doc.Holdouts.Failed != 0 {
+			t.Errorf("unexpected %s", out)
+		}
+	}
+	token := w.Env["GITHUB_TOKEN"]
+	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "read", "statuses": "write", "pull_requests": "write"`)
+	unavailable(p.CI("--evidence-dir", "withheld"), "REVIEW holdouts_unavailable", result.HoldoutsWithheld)
+	w.Run("evidence", "verify", "withheld").WantExit(2)
+	w.Env["GITHUB_TOKEN"], w.Env["GITHUB_ACTIONS"] = token, "true"
+	unavailable(p.CI("--dry-run"), "REVIEW holdouts_unavailable", result.HoldoutsUnavailable)
+	delete(w.Env, "GITHUB_ACTIONS")
+	p.CI("--dry-run").Want("BLOCK holdout_failed")
+
+	delete(w.Env, "AGE_KEY")
+	unavailable(p.CI(), "REVIEW holdouts_unavailable decide_failed", result.HoldoutsUnavailable)
+	w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+	unavailable(p.CI().WantExit(1, "not sealed to this key"), "REVIEW holdouts_unavailable", result.HoldoutsUnavailable)
+}
+
+func TestHoldoutsAreSkippedOnceTheVisibleResultsBlock(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.ShadowPolicy)), "")
+	out := w.Open(e2e.Breaking("r1", "secret")).CI()
+	if doc := out.Want("BLOCK regression low_satisfaction"); doc.Holdouts.State != result.HoldoutsSkipped || strings.Contains(out.Stderr, "holdouts") {
+		t.Errorf("unexpected %s", out)
+	}
+}
+
+func TestABrokenHoldoutIsIncompleteAndUnnamed(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{"scenarios/api/" + e2e.Marker + ".lua.age": "return " + e2e.Marker + " +"}), "")
+	out := w.Open(w.Harmless()).CI()
+	if doc := out.Want("REVIEW eval_incomplete"); strings.Contains(out.String(), e2e.Marker) {
+		t.Errorf("it leaks: %s", out)
+	} else {
+		w.Run("report", doc.EvalID).WantExit(0, e2e.Marker+".lua.age:1")
+		w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+		w.Run("report", doc.EvalID).WantExit(3)
+	}
+}
+
+func TestKeepingHoldouts(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy+"# A remark that must survive.\n"))
+	ci, path := w.Env["AGE_KEY"], func(name string) string { return filepath.Join(w.Clone, name) }
+	w.Run("scenario", "seal", "scenarios/api/r2.lua").WantExit(3, "keys add-self")
+	delete(w.Env, "AGE_KEY")
+	w.Run("keys", "add-self", "reviewer").WantExit(0, "saved a new identity")
+	w.Run("scenario", "seal", "scenarios/api/r2.lua").WantExit(0, "already in git history")
+	w.Run("scenario", "seal", "routes/x.lua").WantExit(3, "no service's scenario folder")
+
+	w.Env["EDITOR"] = `f() { stat -c %a "$1" "$(dirname "$1")"; sed -i s,/\",/r1\", "$1"; }; f`
+	w.Run("scenario", "edit", "scenarios/api/new").WantExit(0, "600\n700\n", "sealed scenarios/api/new.lua.age")
+	sealed := e2e.Must(os.ReadFile(path("scenarios/api/new.lua.age")))
+	w.Env["EDITOR"] = "false"
+	w.Run("scenario", "edit", "scenarios/api/new.lua.age").WantExit(3, "is unchanged")
+	w.Run("keys", "remove", "reviewer").WantExit(3, "nobody who can open")
+	w.Run("keys", "add", "ci", strings.Split(ci, "\n")[1]).WantExit(3, "want one age public key")
+	if !bytes.Equal(sealed, e2e.Must(os.ReadFile(path("scenarios/api/new.lua.age")))) {
+		t.Error("a refused command changed a holdout")
+	}
+	w.WantNothingLeft()
+
+	w.Run("keys", "add", "ci", w.Identity.Recipient()).WantExit(0, "sealed 2 files again")
+	w.Run("keys", "list").WantExit(0, "reviewer", "(yours)", w.Identity.Recipient())
+	w.Run("scenario", "open", "scenarios/api/new.lua.age").WantExit(0, `sigil.get("/r1")`)
+	w.Run("keys", "remove", "reviewer").WantExit(0)
+	w.Run("scenario", "open", "scenarios/api/new.lua.age").WantExit(3, "not sealed to this key", "keys add")
+	if text := string(e2e.Must(os.ReadFile(path(e2e.ConfigPath)))); !strings.Contains(text, "# A remark that must survive.") {
+		t.Errorf("the config is now %s", text)
+	}
+
+	w.Git(w.Clone, "add", "--all")
+	w.Git(w.Clone, "commit", "--message", "Hide two scenarios")
+	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
+	w.Env["AGE_KEY"] = ci
+	if doc := w.Open(e2e.Breaking("r2")).CI().Want("BLOCK holdout_failed"); doc.Holdouts.Total != 2 || doc.Holdouts.Failed != 1 || len(doc.Scenarios) != 1 {
+		t.Errorf("unexpected %+v", doc)
+	}
+}
+
+func TestReplay(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(21, e2e.ShadowPolicy+"[scenario.env]\nWANT = { from = \"WANT\" }")).With(e2e.Files{
+		"scenarios/api/r2.lua": `return { priority = "P1", run = function()
+			local drawn = math.random(1e9)
+			expect(sigil.get("/r2").status == 200 or drawn == 0, "drew " .. drawn)
+		end }`,
+		"scenarios/api/r3.lua": `return { priority = "P1", run = function() expect(sigil.env("WANT") == nil) end }`,
+	}), "")
+	doc := w.Open(e2e.Breaking("r2")).CI().Want("REVIEW regression")
+	other := w.Open(e2e.Breaking("r2").With(w.Harmless())).CI().Want("REVIEW regression")
+	failure := func(d report.Document) string {
+		return d.Scenarios[slices.IndexFunc(d.Scenarios, func(s result.Scenario) bool { return s.Outcome == decide.Regressed })].Failure
+	}
+	if doc.Provenance.Seed == other.Provenance.Seed || failure(doc) == failure(other) {
+		t.Fatalf("two trees drew the same: %s", failure(doc))
+	}
+
+	w.Land(e2e.Files{"scenarios/api/r2.lua": e2e.Deleted})
+	w.Clone = w.FreshClone("--depth=1")
+	w.WantNoWrites(func() { w.Run("replay", doc.EvalID).WantExit(0, "SAME", "0 differences in 21 visible scenarios") })
+	w.Env["WANT"] = "something"
+	var replay report.Replay
+	if err := json.Unmarshal([]byte(w.Run("replay", doc.EvalID, "--format", "json").WantExit(1).Stdout), &replay); err != nil {
+		t.Fatal(err)
+	}
+	if want := []report.Difference{{What: "r3", Was: "passed", Now: "already_failing"}}; !slices.Equal(replay.Differences, want) {
+		t.Errorf("the differences are %+v", replay.Differences)
+	}
+	w.Run("replay", "20260101-000000000000").WantExit(3, "has no eval")
+}

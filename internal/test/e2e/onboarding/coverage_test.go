@@ -1,0 +1,94 @@
+package onboarding
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
+)
+
+func decoded[T any](o e2e.Outcome) (value T) {
+	o.T.Helper()
+	if err := json.Unmarshal([]byte(o.Stdout), &value); err != nil {
+		o.T.Fatalf("%v in %s", err, o)
+	}
+	return value
+}
+
+func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.CoarseSuite)
+	changes := func(a e2e.Alteration) []result.Change {
+		o := w.Run("eval", "HEAD", "--format", "json", "--pr-endpoint", e2e.StartShop(t, a), "--baseline-endpoint", e2e.StartShop(t, e2e.Alteration{}))
+		return decoded[report.Document](o.WantExit(0)).ResponseChanges
+	}
+	for range 50 {
+		if found := changes(e2e.Alteration{}); len(found) > 0 {
+			t.Errorf("nothing changed, and it reports %+v", found)
+		}
+	}
+	seeded, reported := e2e.ShopAlterations(), 0
+	if rand.New(rand.NewPCG(1, 1)).Shuffle(len(seeded), func(a, b int) { seeded[a], seeded[b] = seeded[b], seeded[a] }); !need.Full() {
+		seeded = seeded[:30]
+	}
+	for _, a := range seeded {
+		if slices.ContainsFunc(changes(a), func(c result.Change) bool { return c.Endpoint == a.Endpoint && c.Field == a.Field }) {
+			reported++
+		} else {
+			t.Logf("missed: %v", a)
+		}
+	}
+	if t.Logf("it reported %d of %d changes", reported, len(seeded)); 10*reported < 9*len(seeded) {
+		t.Error("that is under 90%")
+	}
+}
+
+func TestChangedRepliesCanNeedReview(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.CoarseSuite.With(e2e.Files{e2e.ConfigPath: e2e.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]"}))
+	p := w.Open(w.Harmless())
+	judge := func(field string) e2e.Outcome {
+		return p.CI("--comment", "--pr-endpoint", e2e.StartShop(t, e2e.Alteration{Endpoint: "GET /orders/{id}", Field: field, Kind: "retyped"}), "--baseline-endpoint", e2e.StartShop(t, e2e.Alteration{}))
+	}
+	judge("currency").Want("REVIEW shadow_mode_cap")
+	judge("total").Want("REVIEW behaviour_changed")
+	if body := p.GateComments()[0].Body; !strings.Contains(body, "GET /orders/{id}: `total` was a number, is now a string") {
+		t.Error(body)
+	}
+}
+
+func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{"routes/r1.json": `{"body": "1"}`}))
+	w.Open(e2e.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).CI().Want("BLOCK low_satisfaction new_flake low_confidence")
+}
+
+func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
+	t.Parallel()
+	measure := func(suite e2e.Files) (*e2e.World, strength.Report) {
+		w := e2e.NewWorld(t, suite)
+		return w, decoded[strength.Report](w.Run("scenario", "strength", "--seed", "1", "--format", "json", "--endpoint", e2e.StartShop(t, e2e.Alteration{})).WantExit(0))
+	}
+	weakWorld, weak := measure(e2e.CoarseSuite)
+	strongWorld, strong := measure(e2e.ThoroughSuite)
+	t.Logf("of %d faults, statuses alone caught %d, and the thorough suite %d", weak.Faults, weak.Caught, strong.Caught)
+	if weak.Score > 0.2 || strong.Score < 0.7 || weak.Tried != weak.Faults || strong.Tried != weak.Faults {
+		t.Errorf("got %+v and %+v", weak, strong)
+	}
+	// Each fault is now built into the service, with no proxy.
+	exitWith := func(w *e2e.World, f strength.Fault) int {
+		return w.Run("run", "scenarios/api", "--endpoint", e2e.StartShop(t, e2e.Alteration{Endpoint: f.Endpoint, Field: f.Field, Kind: string(f.Kind)})).Exit
+	}
+	for _, f := range weak.Survivors {
+		if survives := slices.Contains(strong.Survivors, f); exitWith(weakWorld, f) != 0 || (exitWith(strongWorld, f) == 0) != survives {
+			t.Errorf("%+v: the suites do not treat the real fault as they did the proxy's", f)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+//go:build linux
+
+package verdicts
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+// startedBy returns a config whose command is a shell line, with SERVICE for the test service.
+func startedBy(line, extra string) string {
+	command := fmt.Sprintf("process.command = %q", strings.ReplaceAll(line, "SERVICE", e2e.ServicePath))
+	return strings.Replace(e2e.DeployConfig(extra), fmt.Sprintf("process.command = %q", e2e.ServicePath), command, 1)
+}
+
+// wantLostBaseline checks for a gap, with nothing excused and nothing held against the change.
+func wantLostBaseline(t *testing.T, outcome e2e.Outcome) {
+	t.Helper()
+	if doc := outcome.WantExit(1, "the baseline did not stay up").Want("REVIEW eval_incomplete"); len(doc.Scenarios) > 0 {
+		t.Errorf("results were published: %+v", doc.Scenarios)
+	}
+}
+
+func TestABaselineThatIsLostIsAGap(t *testing.T) {
+	t.Parallel()
+	const exits, restarts = `{"exit": true}`, "while :; do SERVICE; done"
+	impatient := e2e.ScenarioOf(`expect(sigil.get("/r2", { timeout_ms = 500 }).status == 200)`)
+	for name, tc := range map[string]struct {
+		command      string
+		main, change e2e.Files
+	}{
+		"it exits": {"SERVICE", e2e.Files{"routes/r2.json": exits},
+			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
+		"the change breaks nothing": {"SERVICE", e2e.Files{"routes/r2.json": exits}, e2e.Files{"routes/r2.json": "{}"}},
+		"its wrapper lives on": {"SERVICE; sleep 600", e2e.Files{"routes/r2.json": exits},
+			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
+		"its wrapper restarts it": {restarts, e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r2")},
+		"it hangs": {"SERVICE", e2e.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient},
+			e2e.Breaking("r2")},
+		"a scenario waits for the restart": {restarts, e2e.Files{
+			"routes/quit.json": exits, "routes/r3.json": `{"then": 500}`,
+			"scenarios/api/r2.lua": e2e.ScenarioOf(`pcall(sigil.get, "/quit")
+				sigil.eventually(function() expect(sigil.get("/r2").status == 200) end)`),
+		}, e2e.Files{"routes/quit.json": "{}"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := e2e.NewWorld(t, e2e.Project(3, "").With(tc.main).With(e2e.Files{e2e.ConfigPath: startedBy(tc.command, "") + e2e.ShadowPolicy}))
+			wantLostBaseline(t, w.Open(tc.change).CI())
+		})
+	}
+}
+
+func TestALiveBaselineStillExcusesAFailure(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.Project(40, e2e.ShadowPolicy).With(e2e.Breaking("r2")))
+	w.Open(w.Harmless()).CI().WantExit(1, `"already_failing"`, "shadow_mode_cap")
+}
+
+func TestAFixForADroppedConnectionPasses(t *testing.T) {
+	t.Parallel()
+	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"routes/r2.json": `{"drop": true}`}))
+	w.Open(e2e.Files{"routes/r2.json": "{}"}).CI().Want("REVIEW shadow_mode_cap")
+}
+
+func TestALostBaselineIsNotKeptAgainstTheChange(t *testing.T) {
+	t.Parallel()
+	name := rand.Text()
+	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"exit-switch": name}))
+	p := w.Open(e2e.Files{"src/own.txt": "the change's"})
+	e2e.WriteFiles(t, filepath.Dir(e2e.ServicePath), e2e.Files{name: "src/own.txt"})
+	wantLostBaseline(t, p.CI())
+	e2e.WriteFiles(t, filepath.Dir(e2e.ServicePath), e2e.Files{name: "routes"})
+	p.CI().Want("REVIEW shadow_mode_cap")
+}
+
+func TestABaselineLostDuringTheHoldoutsTellsNothing(t *testing.T) {
+	t.Parallel()
+	w := e2e.HiddenWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{
+		"routes/secret.json":                       `{"exit": true, "parrot": true}`,
+		"scenarios/api/" + e2e.Marker + ".lua.age": e2e.Checks("secret?"+e2e.Marker, "P0"),
+	}), "")
+	var reasons []string
+	for _, route := range []string{"{}", `{"then": 500}`} {
+		outcome := w.Open(e2e.Files{"routes/secret.json": route}).CI()
+		doc := outcome.WantExit(1, "the baseline did not stay up").Want("REVIEW eval_incomplete")
+		if text := outcome.String(); doc.Holdouts.State != "withheld" || strings.Contains(text, e2e.Marker) ||
+			strings.Contains(text, "status 1") {
+			t.Errorf("too much was told: %s", text)
+		}
+		reasons = append(reasons, fmt.Sprint(doc.Reasons, doc.Counts, doc.Holdouts))
+		w.Run("report", doc.EvalID).WantExit(0, "the baseline did not stay up")
+	}
+	if reasons[0] != reasons[1] {
+		t.Errorf("passing and failing the holdout read differently: %q", reasons)
+	}
+}
+
+func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
+	t.Parallel()
+	serve := func(handler http.HandlerFunc) string {
+		server := httptest.NewServer(handler)
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	breaksR2 := func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/r2" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}
+	backSoon := func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/r2" {
+			panic(http.ErrAbortHandler)
+		}
+	}
+	var gone atomic.Bool
+	behindAProxy := func(w http.ResponseWriter, r *http.Request) {
+		if gone.CompareAndSwap(false, r.URL.Path == "/r2"); gone.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	}
+	config := "[deploy]\nbackend = 'external'\nhealth_check = '/health'\n" + e2e.ShadowPolicy
+	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: config}))
+	judge := func(baseline http.HandlerFunc) e2e.Outcome {
+		return w.Open(w.Harmless()).CI("--pr-endpoint", serve(breaksR2), "--baseline-endpoint", serve(baseline))
+	}
+	judge(breaksR2).WantExit(1, `"already_failing"`)
+	wantLostBaseline(t, judge(backSoon))
+	wantLostBaseline(t, judge(behindAProxy))
+}
+
+func TestABaselineContainerThatExitsIsAGap(t *testing.T) {
+	for backend, settings := range map[string]string{"container": "", "compose": "compose.compose_template = 'compose.yml'"} {
+		t.Run(backend, func(t *testing.T) {
+			w := newWorkbench(t)
+			if backend == "compose" {
+				_, err := docker.FindCompose(t.Context(), "")
+				w.needs(err)
+			}
+			w.commitImage(fmt.Sprintf("backend = %q\n%s", backend, settings), "compose.yml", "services: {api: {image: '${ARTIFACT_REF}'}}",
+				"routes/early.json", `{"Exit": true}`, "scenarios/api/early.lua", scenarioExpecting("/early", "res.status == 200"))
+			w.commit("dearer", "routes/early.json", "{}", "routes/price.json", `{"Body": "6"}`)
+			w.eval("dearer", 2, "the baseline did not stay up")
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package verdicts
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+func timed(work func()) float64 {
+	began := time.Now()
+	work()
+	return time.Since(began).Seconds()
+}
+
+func manyFiles(n int, version string) e2e.Files {
+	tree := e2e.Files{}
+	for i := range n {
+		tree[fmt.Sprintf("src/%d/file%d.txt", i/50, i)] = strings.Repeat(fmt.Sprintln("line", i, version), 100)
+	}
+	return tree
+}
+
+// bareScript is the least that any gate must do. It leaves its checkouts behind.
+const bareScript = `git fetch --quiet "$URL" "$REF"
+cd "$(mktemp -d)"
+export GIT_DIR="$OLDPWD/.git"
+for side in FETCH_HEAD origin/main; do
+	GIT_INDEX_FILE="$PWD/$PORT.index" git --work-tree=. read-tree "$side"
+	GIT_INDEX_FILE="$PWD/$PORT.index" git --work-tree=. checkout-index --all --prefix="$PORT/"
+	(cd "$PORT" && exec "$SERVICE") &
+	until curl --silent --noproxy '*' "http://127.0.0.1:$PORT/health"; do :; done
+	kill $!
+	PORT=$NEXT_PORT
+done
+git push --quiet --force "$URL" "$(git commit-tree -m record "$(git mktree </dev/null)"):refs/heads/records"`
+
+// BenchmarkGoalWholeRun compares ci on 5,000 files with bareScript. Each has a clone that holds the base.
+func BenchmarkGoalWholeRun(b *testing.B) {
+	w := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy).With(manyFiles(5000, "")))
+	w.Open(w.Harmless()).CI().WantExit(1)
+	var gate, script float64
+	for b.Loop() {
+		for range 10 {
+			judged, fetched := w.Open(w.Harmless()), w.Open(w.Harmless())
+			gate += timed(func() { judged.CI().Want("REVIEW shadow_mode_cap") })
+			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n", w.PushURL(), fetched.Number, e2e.ServicePath, e2e.FreePort(), e2e.FreePort())
+			script += timed(func() { w.Shell(settings + bareScript).WantExit(0) })
+		}
+	}
+	b.ReportMetric(gate/script, "x-script")
+	b.ReportMetric(gate/float64(10*b.N), "s/run")
+}
+
+// peakMegabytes adds up the most that a running gate and its runner have had resident.
+func peakMegabytes(run *e2e.Running) (sum float64) {
+	peaks, highWater := map[string]float64{}, regexp.MustCompile(`VmHWM:\s*(\d+)`)
+	for gate := strconv.Itoa(run.Process.Pid); ; time.Sleep(20 * time.Millisecond) {
+		family := []string{gate}
+		for _, list := range e2e.GlobIn("/proc/"+gate, "task/*/children") {
+			children, _ := os.ReadFile(list) // threads and processes come and go
+			for _, child := range strings.Fields(string(children)) {
+				if line, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(line), "__runner") {
+					family = append(family, child)
+				}
+			}
+		}
+		for _, pid := range family {
+			status, _ := os.ReadFile("/proc/" + pid + "/status")
+			if m := highWater.FindSubmatch(status); m != nil {
+				peaks[pid] = e2e.Must(strconv.ParseFloat(string(m[1]), 64)) * 1024 / 1e6
+			} else if pid == gate {
+				for _, peak := range peaks {
+					sum += peak
+				}
+				return sum
+			}
+		}
+	}
+}
+
+// BenchmarkGoalTenfold reports how much longer ten times the work takes.
+func BenchmarkGoalTenfold(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		small   int
+		seconds func(b *testing.B, n int) float64
+	}{
+		{"scenarios", 200, func(b *testing.B, n int) float64 {
+			w := e2e.NewWorld(b, e2e.Project(n, e2e.ShadowPolicy))
+			p := w.Open(w.Harmless())
+			return timed(func() {
+				run := w.Start("ci", p.Name(), "--format", "json")
+				b.ReportMetric(peakMegabytes(run), "MB-gate-and-runner")
+				run.Finish().Want("REVIEW shadow_mode_cap")
+			})
+		}},
+		{"changed-files", 500, func(b *testing.B, n int) float64 {
+			p := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy)).Open(manyFiles(n, "new"))
+			return timed(func() { p.CI().Want("REVIEW shadow_mode_cap") })
+		}},
+		{"open-pulls", 10, func(b *testing.B, n int) float64 {
+			w := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy))
+			for range n {
+				w.Open(w.Harmless())
+			}
+			sweep := func() { w.Run("sweep").WantExit(0, fmt.Sprint("swept ", n, " pull requests")) }
+			defer func() { b.ReportMetric(timed(sweep), "s/idle-sweep") }()
+			return timed(sweep)
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				small, large := c.seconds(b, c.small), c.seconds(b, 10*c.small)
+				b.ReportMetric(large/small, "x-time")
+				b.ReportMetric(large, "s/large")
+			}
+		})
+	}
+}
+
+// BenchmarkGoalLedgerGrowth packs the ledger after real clean evals, of 50 scenarios and a holdout.
+func BenchmarkGoalLedgerGrowth(b *testing.B) {
+	const evals = 50
+	for b.Loop() {
+		w := e2e.HiddenWorld(b, e2e.WithHoldout(e2e.Project(50, e2e.ShadowPolicy)), "")
+		for range evals {
+			w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
+		}
+		pack := w.GitInput(w.Desk, w.Tip(e2e.LedgerBranch)+"\n", "pack-objects", "--revs", "--stdout", "--no-reuse-delta", "--delta-base-offset")
+		b.ReportMetric(float64(len(pack))/evals, "packed-B/eval")
+	}
+}

@@ -1,0 +1,69 @@
+package verdicts
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
+)
+
+// countWork judges a first pull request, a second on the same baseline, the first again, and
+// its merge group. It returns the builds and the scenario runs that each took.
+func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
+	e2e.NeedSandbox(t)
+	need.Program(t, "curl")
+	var built, ran atomic.Int64
+	counter := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		map[bool]*atomic.Int64{true: &built, false: &ran}[r.URL.Path == "/built"].Add(1)
+	}))
+	t.Cleanup(counter.Close)
+	// Each side serves what its build made, and the service then spoils it.
+	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`, buildSeconds, counter.URL)
+	config := strings.Replace(e2e.DeployConfig(build), `process.command = "`, `process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
+	w := e2e.NewWorld(t, e2e.Files{
+		e2e.ConfigPath: config + e2e.AutoPolicy + e2e.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL), "made.json": "{}", "routes/r2.json": "{}",
+		"scenarios/api/r1.lua": e2e.ScenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
+	})
+	w.SeedTrust(w.Identity)
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+	first, second := w.Open(w.Harmless()), w.Open(e2e.Files{"made.json": `{"then": 500}`})
+	for _, work := range []func(){
+		func() { first.CI("--auto-merge=false").Want("ALLOW") },
+		func() { second.CI().Want("BLOCK regression low_satisfaction") },
+		func() { first.CI().Want("ALLOW") },
+		func() { w.Run("sweep").WantExit(0, "1 merge group") },
+	} {
+		work()
+		builds, runs = append(builds, int(built.Swap(0))), append(runs, int(ran.Swap(0)))
+	}
+	if !first.Merged() {
+		t.Error("the group did not land")
+	}
+	// The new baseline is the first change's tree, and nothing from that change's own build is taken for it.
+	if w.Open(w.Harmless()).CI("--auto-merge=false").Want("ALLOW"); built.Load() != 2 {
+		t.Errorf("a new baseline took %d builds", built.Load())
+	}
+	return builds, runs
+}
+
+func TestWorkIsNotDoneTwice(t *testing.T) {
+	t.Parallel()
+	if builds, runs := countWork(t, 0); !slices.Equal(builds, []int{2, 1, 0, 0}) || !slices.Equal(runs, []int{6, 12, 0, 0}) {
+		t.Errorf("it took the builds %v and the runs %v", builds, runs)
+	}
+}
+
+func BenchmarkGoalReuse(b *testing.B) {
+	for b.Loop() {
+		builds, runs := countWork(b, 10)
+		b.ReportMetric(float64(builds[1]-1), "baseline-builds-for-a-second-pull")
+		b.ReportMetric(float64(builds[2]+builds[3]), "builds-when-judged-before")
+		b.ReportMetric(float64(runs[2]+runs[3]), "runs-when-judged-before")
+	}
+}

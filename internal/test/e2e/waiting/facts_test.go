@@ -1,0 +1,173 @@
+package waiting
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+)
+
+const labelPolicy = "package sigil\ndefault decide := \"allow\"\n" +
+	"decide := \"block\" if \"forbidden\" in input.pull_request.labels\n" +
+	"decide := \"review\" if input.eval.scenarios[0].id != \"r1\"\n"
+
+func configWith(tables string) e2e.Files {
+	return e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "never_auto = [\"payment\"]\n" + e2e.MergingTables + tables}
+}
+
+// With a queue, main can move without a new eval, so nothing else makes the gate look again.
+func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
+	t.Parallel()
+	const rego = "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
+	rules := func(tables string) func(*e2e.Pull) { return func(p *e2e.Pull) { p.Land(configWith(rego + tables)) } }
+	addScenario := func(p *e2e.Pull) { p.Land(e2e.Files{"scenarios/api/r3.lua": e2e.Checks("r3", "P0")}) }
+	mend := func(p *e2e.Pull) { p.Push(e2e.Files{"routes/r3.json": `{"then": 200}`}) }
+	for name, h := range map[string]hold{
+		"a label that Rego blocks": {func(p *e2e.Pull) { p.Label("forbidden") }, func(p *e2e.Pull) { p.Unlabel("forbidden") }, "BLOCK — 2/2 passed; team policy"},
+		"a new r3 rule":            {rules("[risk.path_rules]\nr3 = [\"routes/**\"]"), rules(""), "REVIEW — trust insufficient"},
+		"a new path tag":           {rules("[risk.tags]\npayment = [\"routes/**\"]"), rules(""), "REVIEW — tagged never_auto"},
+		"a new scenario":           {addScenario, mend, "BLOCK — 2/3 passed, 1 failed, 1 regression"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := e2e.TrustedWorld(t, "")
+			w.Land(configWith(rego).With(e2e.Files{"policy.rego": labelPolicy, "routes/r3.json": "{}"}))
+			w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+			p := w.Open(e2e.Breaking("r3"))
+			p.CI("--auto-merge=false").Want("ALLOW")
+			h.set(p)
+			p.WantSweepMerges(false)
+			p.WantStatus("failure", "sigil: "+h.says)
+			w.WantNoWrites(func() { p.WantSweepMerges(false) })
+			h.lift(p)
+			p.WantSweepMerges(true)
+		})
+	}
+}
+
+func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, "never_auto = [\"payment\"]\n[ci]\ncomment = true")
+	p := w.Open(w.Harmless())
+	p.CI().Want("ALLOW")
+	for _, step := range []struct {
+		do      func(string)
+		heading string
+	}{{p.Label, "### sigil: REVIEW — 2/2 passed; tagged never_auto"}, {p.Unlabel, "### sigil: ALLOW"}} {
+		step.do("payment")
+		if w.Run("sweep").WantExit(0); !strings.Contains(p.GateComments()[0].Body, step.heading) {
+			t.Errorf("want %q in %s", step.heading, p.GateComments()[0].Body)
+		}
+		w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
+	}
+}
+
+func TestRulesThatChangeDuringTheEval(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	p := w.Open(w.Harmless())
+	w.Once(isPending, func() { w.Land(configWith("[risk.path_rules]\nr3 = [\"src/**\"]")) })
+	if p.CI().Want("REVIEW trust_insufficient"); p.Merged() {
+		t.Error("it was merged under the old rules")
+	}
+}
+
+func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w.Land(e2e.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
+	p := w.Open(e2e.Files{"a": ""})
+	w.Once(func(path, _ string) bool { return strings.HasSuffix(path, "/check-runs") }, func() { w.Land(e2e.Files{"b": ""}) })
+	if p.CI().Want("BLOCK regression low_satisfaction"); p.Merged() {
+		t.Error("a merge result that nobody judged was merged")
+	}
+}
+
+func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, "")
+	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`build_env = { MIRROR = "on" }`) + e2e.AutoPolicy + e2e.MergingTables})
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	p := w.OpenFromFork(w.Harmless())
+	p.CI("--auto-merge=false").Want("ALLOW")
+	w.Land(w.Harmless())
+	if out := w.Run("sweep").WantExit(0); out.Stdout != "" || !p.Merged() {
+		t.Errorf("want a merge with no new verdict, got %s", out)
+	}
+}
+
+func TestAChangeOfNothingIsNotMerged(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w.Open(nil).WantHeld("it would change nothing")
+	change := w.Harmless()
+	first, second := w.Open(change), w.Open(change)
+	first.WantMerge(report.MergeMerged, "")
+	second.WantHeld("already landed")
+
+	// Two that are queued together each change something, until the first has landed.
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+	change = w.Harmless()
+	third, fourth := w.Open(change), w.Open(change)
+	third.WantMerge(report.MergeEnqueued, "")
+	fourth.WantMerge(report.MergeEnqueued, "")
+	third.WantSweepMerges(true)
+	fourth.WantHeld("already landed")
+	fourth.Push(w.Harmless())
+	fourth.WantSweepMerges(true)
+}
+
+func TestABaselineThatFailedIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w.Land(e2e.Files{"crash-at-start": ""})
+	p := w.Open(w.Harmless())
+	p.CI().Want("REVIEW baseline_deploy_failed")
+	for range 2 {
+		w.Run("sweep").WantExit(0, "baseline_deploy_failed")
+	}
+	w.WantNoWrites(func() { p.WantSweepMerges(false) })
+	w.Pass(16 * time.Minute)
+	w.Run("sweep").WantExit(0, "baseline_deploy_failed")
+
+	// A baseline that has changed is not made to wait for the pause.
+	w.Land(e2e.Files{"crash-at-start": e2e.Deleted})
+	p.WantSweepMerges(true)
+}
+
+// twoServices has api as its default_service. web has earned no trust, so it is in shadow mode.
+func twoServices(t *testing.T) *e2e.World {
+	w := e2e.TrustedWorld(t, "")
+	tables := e2e.AutoPolicy + strings.Replace(e2e.ShadowPolicy, "api", "web", 1)
+	w.Land(e2e.Files{e2e.ConfigPath: "default_service = \"api\"\n" + e2e.DeployConfig("") + tables, "scenarios/web/r2.lua": e2e.Checks("r2", "P0")})
+	return w
+}
+
+func TestASweepPostsEveryServicesStatus(t *testing.T) {
+	t.Parallel()
+	w := twoServices(t)
+	p := w.Open(w.Harmless())
+	p.CI().Want("ALLOW")
+	w.Run("sweep").WantExit(0)
+	if got := w.Status(p.Head, "sigil/web"); !strings.Contains(got.Description, "capped by shadow mode") {
+		t.Errorf("the second service's status is %+v", got)
+	}
+}
+
+func TestAnyServicesRedDequeuesInTheSamePass(t *testing.T) {
+	t.Parallel()
+	w := e2e.TrustedWorld(t, strings.Replace(e2e.ShadowPolicy, "api", "web", 1))
+	w.Land(e2e.Files{"scenarios/web/r2.lua": e2e.Checks("r2", "P0")})
+	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("build"))
+	p := w.Open(w.Harmless())
+	w.Check(p.Head, "build", "success")
+	p.CI("--service", "api").Want("ALLOW")
+	p.Enqueue()
+	// The pass judges only web, and finds on the way that api has turned red.
+	w.Run("freeze", "set", "--service", "api", "--reason", "an outage").WantExit(0)
+	w.Run("sweep").WantExit(0)
+	w.WantQueue()
+}
