@@ -18,7 +18,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/helper"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 )
 
 // The exit codes. A command that is not about a decision uses the first three
@@ -52,7 +52,7 @@ type invocation struct {
 
 // Main runs the command in this process's own surroundings and returns its exit code.
 func Main(args []string) int {
-	if exit, ran := helper.Run(args); ran {
+	if exit, ran := runner.RunIfAsked(args); ran {
 		return exit
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -22,9 +22,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
-// RunnerCommand is the hidden command of this program that is the runner.
-const RunnerCommand = "__runner"
-
 // Host is the machine that evals run on.
 type Host struct {
 	// CacheDir keeps build caches between evals of one repository.
@@ -144,7 +141,7 @@ func (e *evaluation) run(ctx context.Context) error {
 	}
 	job.Exec.Scratch = sides.root.Path
 	e.Progress(fmt.Sprintf("running %d visible scenario%s on both sides", len(job.Scenarios), map[bool]string{true: "s"}[len(job.Scenarios) != 1]))
-	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}, Progress: func(done, total int, file wire.FileResult) {
+	session, err := observer.Start(ctx, observer.Options{Progress: func(done, total int, file wire.FileResult) {
 		if e.Finished != nil {
 			e.Finished(done, total, file.ID)
 		}

@@ -50,7 +50,7 @@ func (e *evaluation) withSubject(ctx context.Context, job wire.Job, use func(wir
 
 // RunVisible runs a job that has no holdouts. A scenario that cannot load is no error: its result says so.
 func RunVisible(ctx context.Context, job wire.Job, progress func(done, total int, result wire.FileResult)) ([]wire.FileResult, error) {
-	session, err := observer.Start(ctx, observer.Options{Args: []string{RunnerCommand}, Progress: progress}, job)
+	session, err := observer.Start(ctx, observer.Options{Progress: progress}, job)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,16 @@ import (
 
 const exitBroken = 3
 
+// RunIfAsked makes this process the runner if its arguments name [wire.Command], and reports whether they do.
+func RunIfAsked(args []string) (exit int, ran bool) {
+	if len(args) == 0 || args[0] != wire.Command {
+		return 0, false
+	}
+	// Only the gate reads its exit status, and reports the first line of a crash that ends in one.
+	debug.SetTraceback("single")
+	return Main(args[1:]...), true
+}
+
 // Main runs the job on standard input and returns the exit status, which is 0
 // once the journal is whole, whatever the scenarios did. It exits by itself if
 // the parent goes away or memory passes the cap.

@@ -27,7 +27,7 @@ const defaultGrace = 15 * time.Second
 type Options struct {
 	// Executable is this program if empty.
 	Executable string
-	// Args make Executable call runner.Main, such as "__runner".
+	// Args make Executable call runner.Main, and are [wire.Command] if empty.
 	Args []string
 	// Progress, if set, is called from Visible as each scenario finishes.
 	Progress func(done, total int, result wire.FileResult)
@@ -67,6 +67,9 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 		if executable, err = os.Executable(); err != nil {
 			return nil, fmt.Errorf("find the runner: %w", err)
 		}
+	}
+	if len(opts.Args) == 0 {
+		opts.Args = []string{wire.Command}
 	}
 	child, err := startChild(ctx, executable, opts.Args, job.Budget+cmp.Or(opts.Grace, defaultGrace))
 	if err != nil {

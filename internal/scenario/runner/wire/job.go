@@ -19,6 +19,8 @@ import (
 )
 
 const (
+	// Command is the hidden command of this program that is the runner.
+	Command = "__runner"
 	// JournalFD is the runner's descriptor for the journal.
 	JournalFD = 3
 	// ExitMemory is the runner's exit status when it passes its memory cap.
