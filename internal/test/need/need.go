@@ -30,3 +30,11 @@ func Program(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// Slow skips a test that is too slow for the quick suite, unless SIGIL_TEST_SLOW=1.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("SIGIL_TEST_SLOW") != "1" && !Full() {
+		Skip(t, "it is slow; SIGIL_TEST_SLOW=1 runs it")
+	}
+}
