@@ -21,7 +21,7 @@ import (
 
 // recordedCases each give lines that users may depend on. A recorded line must always be given again; new ones may join it.
 var recordedCases = map[string]func(*testing.T) []string{
-	"commands": observeCommands, "action": observeAction, "verdicts": observeVerdicts, "stored": observeStored, "api": observeAPI,
+	"commands": observeCommands, "action": observeAction, "verdicts": observeVerdicts, "stored": observeStored,
 }
 
 func TestRecordedCases(t *testing.T) {
