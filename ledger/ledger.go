@@ -12,7 +12,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -70,10 +69,6 @@ type Ledger struct {
 	deadline   time.Duration
 }
 
-// badBranch matches what git forbids in a branch name, some of which would mean
-// something else in a refspec.
-var badBranch = regexp.MustCompile(`^$|^[-/.]|[\x00-\x20\x7f~^:?*[\\]|\.\.|/[/.]|@\{|[/.]$|\.lock(/|$)`)
-
 // Open prepares the cache. It does not contact the remote.
 func Open(ctx context.Context, o Options) (*Ledger, error) {
 	switch {
@@ -81,7 +76,7 @@ func Open(ctx context.Context, o Options) (*Ledger, error) {
 		return nil, errors.New("a ledger needs a cache folder and a remote")
 	case o.RepositoryID < 0:
 		return nil, fmt.Errorf("%d is not a repository's id", o.RepositoryID)
-	case badBranch.MatchString(o.Branch):
+	case !gitrepo.ValidBranch(o.Branch):
 		return nil, hint.With(fmt.Errorf("%q is not a valid name for the ledger's branch", o.Branch), `use a name such as "sigil/ledger"`)
 	}
 	l := &Ledger{trusted: map[string]bool{}, repository: o.RepositoryID, now: o.Now, deadline: cmp.Or(o.Deadline, defaultDeadline)}

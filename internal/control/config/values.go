@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/theory/jsonpath"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
 
@@ -117,12 +117,9 @@ func (d *Day) read(raw any) (err error) {
 // Branch is a branch's name, without "refs/heads/".
 type Branch string
 
-// badBranch holds the rules of git check-ref-format.
-var badBranch = regexp.MustCompile(`^$|^@$|^HEAD$|^refs/|^[-/.]|[/.]$|//|/\.|\.\.|@\{|\.lock(/|$)|[\x00-\x20\x7f~^:?*\[\\]`)
-
-// UnmarshalText refuses a name that git would.
+// UnmarshalText refuses a name that git would, or that git would take for another ref.
 func (b *Branch) UnmarshalText(text []byte) error {
-	if badBranch.Match(text) {
+	if name := string(text); !gitrepo.ValidBranch(name) || name == "@" || name == "HEAD" || strings.HasPrefix(name, "refs/") {
 		return hint.With(fmt.Errorf("%q is not a branch name", text), `write one branch's name, without "refs/heads/" or wildcards`)
 	}
 	*b = Branch(text)
