@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -12,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/cli"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // Running is a command that has been started.
@@ -61,37 +60,37 @@ func (r *Running) Await(pattern string) string {
 	}
 }
 
-// Start starts the built command in the clone, with w.Env and on the world's clock.
-func (w *World) Start(args ...string) *Running {
+// Start starts the built command in the world's clone, with its Env and on its clock.
+func Start(w *world.World, args ...string) *Running {
 	w.T.Helper()
-	if w.clockAhead() != 0 {
-		return w.StartProgram(clockedPath, args...)
+	if w.Ahead.Load() != 0 {
+		return StartProgram(w, clockedPath(), args...)
 	}
-	return w.StartProgram(SigilPath, args...)
+	return StartProgram(w, SigilPath(), args...)
 }
 
 // Shell runs a script as a user would type it, up to the first command that fails.
-func (w *World) Shell(script string) Outcome {
+func Shell(w *world.World, script string) world.Outcome {
 	w.T.Helper()
-	const user = `export GIT_AUTHOR_NAME=user GIT_AUTHOR_EMAIL=user@example.com GIT_COMMITTER_NAME=user GIT_COMMITTER_EMAIL=user@example.com PATH="$0:$PATH"`
-	return w.StartProgram("bash", "-ec", user+"\n"+script, filepath.Dir(SigilPath)).Finish()
+	const user = `export GIT_AUTHOR_NAME=user GIT_AUTHOR_EMAIL=user@example.com PATH="$0:$PATH"; ` +
+		`export GIT_COMMITTER_NAME=user GIT_COMMITTER_EMAIL=user@example.com`
+	return StartProgram(w, "bash", "-ec", user+"\n"+script, filepath.Dir(SigilPath())).Finish()
 }
 
 // StartProgram is Start for another program.
-func (w *World) StartProgram(program string, args ...string) *Running {
+func StartProgram(w *world.World, program string, args ...string) *Running {
 	w.T.Helper()
-	return w.StartHeard(nil, program, args...)
+	return StartHeard(w, nil, program, args...)
 }
 
 // StartHeard tells heard of each write to standard error, as it comes.
-func (w *World) StartHeard(heard func(string), program string, args ...string) *Running {
+func StartHeard(w *world.World, heard func(string), program string, args ...string) *Running {
 	w.T.Helper()
 	r := &Running{Cmd: exec.Command(program, args...), t: w.T}
 	r.Logged.heard = heard
-	r.Dir, r.Stdout, r.Stderr, r.Env = w.Clone, &r.stdout, &r.Logged, []string{"PATH=" + os.Getenv("PATH"), "CLOCK_AHEAD=" + w.clockAhead().String()}
-	for name, value := range w.Env {
-		r.Env = append(r.Env, name+"="+value)
-	}
+	r.Dir = w.Clone
+	r.Stdout, r.Stderr = &r.stdout, &r.Logged
+	r.Env = append(environment(w.Env), "CLOCK_AHEAD="+time.Duration(w.Ahead.Load()).String())
 	if err := r.Start(); err != nil {
 		w.T.Fatal(err)
 	}
@@ -99,70 +98,20 @@ func (w *World) StartHeard(heard func(string), program string, args ...string) *
 	return r
 }
 
+// environment is the machine's PATH, unless settings has its own, and settings.
+func environment(settings map[string]string) []string {
+	env := []string{"PATH=" + os.Getenv("PATH")}
+	for name, value := range settings {
+		env = append(env, name+"="+value)
+	}
+	return env
+}
+
 // Finish waits for the command to end.
-func (r *Running) Finish() Outcome {
+func (r *Running) Finish() world.Outcome {
 	r.t.Helper()
 	if err := r.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		r.t.Fatal(err)
 	}
-	return Outcome{r.t, r.ProcessState.ExitCode(), r.stdout.String(), r.Logged.String()}
-}
-
-// Run runs the built command.
-func (w *World) Run(args ...string) Outcome {
-	w.T.Helper()
-	return w.Start(args...).Finish()
-}
-
-// InProcess runs the command inside the test, on the world's clock and under the race detector.
-func (w *World) InProcess(args ...string) Outcome {
-	var stdout, stderr bytes.Buffer
-	exit := cli.Run(w.T.Context(), cli.Process{Args: args, Dir: w.Clone, Stdout: &stdout, Stderr: &stderr, Now: w.now, LookupEnv: func(name string) (string, bool) {
-		value, ok := w.Env[name]
-		return value, ok
-	}})
-	return Outcome{w.T, exit, stdout.String(), stderr.String()}
-}
-
-// CI judges the pull request, with JSON output.
-func (p *Pull) CI(flags ...string) Outcome {
-	p.T.Helper()
-	return p.Run(append([]string{"ci", p.Name(), "--format", "json"}, flags...)...)
-}
-
-// WantNothingLeft checks that no temporary file or process of the world's commands remains.
-func (w *World) WantNothingLeft() {
-	w.T.Helper()
-	for _, entry := range Must(os.ReadDir(w.Tmp)) {
-		w.T.Errorf("%s was left in the temporary folder", entry.Name())
-	}
-	for _, process := range w.Processes() {
-		w.T.Errorf("a process was left: %s", process)
-	}
-}
-
-// Processes lists, on Linux, those that work in the world's temporary folder or have a mount from it.
-func (w *World) Processes() (found []string) {
-	for _, dir := range Must(filepath.Glob("/proc/[0-9]*")) {
-		mounts, _ := os.ReadFile(dir + "/mountinfo")
-		cwd, _ := os.Readlink(dir + "/cwd")
-		line, _ := os.ReadFile(dir + "/cmdline")
-		if name := filepath.Base(filepath.Dir(w.Tmp)) + "/tmp"; strings.Contains(string(mounts)+cwd+string(line), name) {
-			found = append(found, string(line))
-		}
-	}
-	return found
-}
-
-// UseGoSettings lets the world's commands run Go as this machine does.
-func (w *World) UseGoSettings(names ...string) {
-	values := strings.Split(string(Must(exec.Command("go", append([]string{"env"}, names...)...).Output())), "\n")
-	for i, name := range names {
-		w.Env[name] = values[i]
-	}
-	for _, name := range []string{"SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY"} {
-		if value, set := os.LookupEnv(name); set {
-			w.Env[name] = value
-		}
-	}
+	return world.Outcome{T: r.t, Exit: r.ProcessState.ExitCode(), Stdout: r.stdout.String(), Stderr: r.Logged.String()}
 }

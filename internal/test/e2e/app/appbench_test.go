@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // BenchmarkGoalAnswerUnderLoad sends 200 deliveries a second for ten seconds, while both workers run evals.
@@ -21,9 +21,9 @@ func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
 			if name != "SQLite" {
 				database = postgres.NewDatabase(b)
 			}
-			repo := in.Sibling("acme/shop", e2e.Project(10, e2e.ShadowPolicy))
+			repo := in.Sibling("acme/shop", world.Project(10, world.ShadowPolicy))
 			_, described := repo.Try("maintainer", "GET", "~", "")
-			var pulls []*e2e.Pull
+			var pulls []*world.Pull
 			var events []string
 			for range 80 {
 				p := repo.Open(repo.Harmless())
@@ -49,7 +49,7 @@ func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
 				}
 				wg.Wait()
 			}
-			judged := len(slices.DeleteFunc(slices.Clone(pulls), func(p *e2e.Pull) bool { return p.Status(p.Head, "sigil/api").State != "failure" }))
+			judged := len(slices.DeleteFunc(slices.Clone(pulls), func(p *world.Pull) bool { return p.Status(p.Head, "sigil/api").State != "failure" }))
 			if judged == 0 || judged == len(pulls) {
 				b.Fatalf("%d were judged, so evals did not run throughout", judged)
 			}
@@ -65,9 +65,9 @@ func BenchmarkGoalTwoWorkers(b *testing.B) {
 	const pulls = 24
 	perMinute := func(workers string) float64 {
 		in := newInstallation(b)
-		tree := e2e.Project(10, e2e.ShadowPolicy)
-		repo := in.Sibling("acme/shop", tree.With(e2e.Files{e2e.ConfigPath: strings.Replace(tree[e2e.ConfigPath], `process.command = "`, `process.command = "sleep 2; `, 1)}))
-		var all []*e2e.Pull
+		tree := world.Project(10, world.ShadowPolicy)
+		repo := in.Sibling("acme/shop", tree.With(world.Files{world.ConfigPath: strings.Replace(tree[world.ConfigPath], `process.command = "`, `process.command = "sleep 2; `, 1)}))
+		var all []*world.Pull
 		for range pulls {
 			all = append(all, repo.Open(repo.Harmless()))
 		}

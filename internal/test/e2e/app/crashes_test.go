@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const (
@@ -20,10 +20,10 @@ const (
 	stallingBuild = `build = "if [ -e half1 ] && [ -e half2 ]; then sleep 600; elif [ -e slow ]; then sleep 3; fi"`
 )
 
-var bothHalves = e2e.Files{"half1": "x", "half2": "x"}
+var bothHalves = world.Files{"half1": "x", "half2": "x"}
 
 // evalsBegun counts a commit's pending statuses.
-func evalsBegun(repo *e2e.World, commit string) (n int) {
+func evalsBegun(repo *world.World, commit string) (n int) {
 	for _, status := range repo.Statuses(commit) {
 		if status.State == "pending" {
 			n++
@@ -45,13 +45,13 @@ func (in *installation) killAndRestart() {
 
 // killAtEachEval kills and restarts the App's one process whenever it begins an eval of the
 // commit, until it gives that up. By then it must have begun the wanted number of evals in all.
-func (in *installation) killAtEachEval(repo *e2e.World, commit string, from, want int) {
+func (in *installation) killAtEachEval(repo *world.World, commit string, from, want int) {
 	in.T.Helper()
 	for begun := from; begun < want; begun++ {
-		e2e.Eventually(in.T, 2*time.Minute, fmt.Sprint(begun+1), func() string { return fmt.Sprint(evalsBegun(repo, commit)) })
+		world.Eventually(in.T, 2*time.Minute, fmt.Sprint(begun+1), func() string { return fmt.Sprint(evalsBegun(repo, commit)) })
 		in.killAndRestart()
 	}
-	e2e.Eventually(in.T, time.Minute, fmt.Sprint(want, " failure ", givenUpStatus), func() string {
+	world.Eventually(in.T, time.Minute, fmt.Sprint(want, " failure ", givenUpStatus), func() string {
 		status := repo.Status(commit, "sigil/api")
 		return fmt.Sprint(evalsBegun(repo, commit), " ", status.State, " ", status.Description)
 	})
@@ -61,18 +61,18 @@ func TestAPullRequestThatKillsTheAppIsGivenUp(t *testing.T) {
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in := newInstallation(t)
-		repo := in.Sibling("acme/shop", e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(stallingBuild) + e2e.ShadowPolicy}))
-		killer, bystander := repo.Open(bothHalves), repo.Open(e2e.Files{"slow": "x"})
+		repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy}))
+		killer, bystander := repo.Open(bothHalves), repo.Open(world.Files{"slow": "x"})
 		in.serve("", "--database-url", database, "--sweep-interval", "2s")
 		bystander.AwaitStatus("sigil: evaluating")
 		in.killAtEachEval(repo, killer.Head, 0, 5)
-		bystander.AwaitStatus(e2e.CappedStatus)
-		e2e.Eventually(t, time.Minute, "action_required", func() string { return killer.CheckRun().Conclusion })
+		bystander.AwaitStatus(world.CappedStatus)
+		world.Eventually(t, time.Minute, "action_required", func() string { return killer.CheckRun().Conclusion })
 
 		// Later sweeps neither run it nor write again.
 		const said = "a job is given up"
 		statuses, seen := len(repo.Statuses(killer.Head)), strings.Count(in.processes[0].Logged.String(), said)
-		e2e.WaitFor(t, "two more sweeps", func() bool { return strings.Count(in.processes[0].Logged.String(), said) >= seen+2 })
+		world.WaitFor(t, "two more sweeps", func() bool { return strings.Count(in.processes[0].Logged.String(), said) >= seen+2 })
 		if now := repo.Statuses(killer.Head); len(now) != statuses {
 			t.Errorf("sweeps posted %v", now[:len(now)-statuses])
 		}
@@ -80,19 +80,19 @@ func TestAPullRequestThatKillsTheAppIsGivenUp(t *testing.T) {
 		// The re-run button is good for one try, and a new head for all five.
 		repo.API("maintainer", "POST", fmt.Sprintf("~/check-runs/%d/rerequest", killer.CheckRun().ID), "", nil)
 		in.killAtEachEval(repo, killer.Head, 5, 6)
-		killer.Push(e2e.Files{"half2": e2e.Deleted})
-		killer.AwaitStatus(e2e.CappedStatus)
+		killer.Push(world.Files{"half2": world.Deleted})
+		killer.AwaitStatus(world.CappedStatus)
 	})
 }
 
 func TestAMergeGroupThatKillsTheAppIsGivenUp(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
-	repo := in.Sibling("acme/shop", e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(stallingBuild) + e2e.AutoPolicy}))
+	repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.AutoPolicy}))
 	repo.SeedTrust(in.identityOf(repo))
-	p := repo.Open(e2e.Files{"half1": "x"})
-	repo.Land(e2e.Files{"half2": "x"})
-	repo.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+	p := repo.Open(world.Files{"half1": "x"})
+	repo.Land(world.Files{"half2": "x"})
+	repo.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
 	in.serve("", "--sweep-interval", "2s")
 	p.AwaitStatus("sigil: ALLOW — clean (2/2 passed)")
 	p.Enqueue()
@@ -108,7 +108,7 @@ func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
 	in.insistent.Store(true)
-	repo := in.Sibling("acme/shop", e2e.Project(1, e2e.ShadowPolicy))
+	repo := in.Sibling("acme/shop", world.Project(1, world.ShadowPolicy))
 	p := repo.Open(repo.Harmless())
 	// No fetch is ever answered, and each costs the App its life.
 	var fetching atomic.Bool
@@ -122,7 +122,7 @@ func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
 	in.serve("", "--workers", "1", "--sweep-interval", "1s")
 	deaths := 0
 	sweepsGivenUp := regexp.MustCompile(`"a job is given up".*"repo":"acme/shop","work":"sweep"`)
-	e2e.Eventually(t, 3*time.Minute, "true "+givenUpStatus, func() string {
+	world.Eventually(t, 3*time.Minute, "true "+givenUpStatus, func() string {
 		if fetching.Swap(false) {
 			deaths++
 			in.killAndRestart()
@@ -138,7 +138,7 @@ func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
 func TestAGracefulShutdownUsesNoTry(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
-	repo := in.Sibling("acme/shop", e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(stallingBuild) + e2e.ShadowPolicy}))
+	repo := in.Sibling("acme/shop", world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy}))
 	p := repo.Open(bothHalves)
 	for range 7 {
 		in.serve("", "--drain", "1ms", "--sweep-interval", "2s")
@@ -152,12 +152,12 @@ func TestEveryBlockIsAFailedCheckRun(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
 	const rego = "[policy.api.opa]\npolicy_path = \"api.rego\"\n"
-	repo := in.Sibling("acme/shop", e2e.Project(2, e2e.ShadowPolicy+rego).With(e2e.Files{"api.rego": "package sigil\ndecide := true"}))
+	repo := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy+rego).With(world.Files{"api.rego": "package sigil\ndecide := true"}))
 	in.serve("")
-	blocked, held := repo.Open(e2e.Breaking("r1")), repo.Open(repo.Harmless())
-	wantConclusion := func(p *e2e.Pull, want string) {
+	blocked, held := repo.Open(world.Breaking("r1")), repo.Open(repo.Harmless())
+	wantConclusion := func(p *world.Pull, want string) {
 		t.Helper()
-		e2e.Eventually(t, time.Minute, want, func() string { return p.CheckRun().Conclusion })
+		world.Eventually(t, time.Minute, want, func() string { return p.CheckRun().Conclusion })
 	}
 	held.AwaitStatus("sigil: decide failed, needs review")
 	wantConclusion(held, "action_required")

@@ -10,34 +10,34 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // plot is a pull request, and how it must end.
 type plot struct {
-	*e2e.Pull
+	*world.Pull
 	status, conclusion string
 	merges             bool
 }
 
 // appRepository creates the nth repository: in turn one that merges directly, one in shadow mode, and one with a queue.
-func (in *installation) appRepository(n int) (repo *e2e.World, auto bool) {
+func (in *installation) appRepository(n int) (repo *world.World, auto bool) {
 	const merging = "[eval]\nruns_per_scenario = 1\n[ci]\ncomment = true\nauto_merge = true\nmerge_method = \"squash\"\n"
 	auto = n%3 != 1
-	repo = in.Sibling(fmt.Sprint("acme/r", n), e2e.Project(1, map[bool]string{true: e2e.AutoPolicy, false: e2e.ShadowPolicy}[auto]+merging))
+	repo = in.Sibling(fmt.Sprint("acme/r", n), world.Project(1, map[bool]string{true: world.AutoPolicy, false: world.ShadowPolicy}[auto]+merging))
 	if auto {
 		repo.SeedTrust(in.identityOf(repo))
 	}
 	if n%3 == 2 {
-		repo.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+		repo.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
 	}
 	return repo, auto
 }
 
 // enact plays the nth kind of pull request. None depends on how soon the gate answers.
-func enact(repo *e2e.World, auto bool, n int) plot {
+func enact(repo *world.World, auto bool, n int) plot {
 	clean := plot{status: "sigil: REVIEW — clean (1/1 passed); capped by shadow mode (ceiling: review)", conclusion: "action_required"}
 	if auto {
 		clean = plot{status: "sigil: ALLOW — clean (1/1 passed)", conclusion: "success", merges: true}
@@ -47,16 +47,16 @@ func enact(repo *e2e.World, auto bool, n int) plot {
 		clean.Pull = repo.Open(repo.Harmless())
 		return clean
 	case 1:
-		clean.Pull = repo.Open(e2e.Breaking("r1").With(repo.Harmless()))
-		clean.Push(e2e.Files{"routes/r1.json": "{}"})
+		clean.Pull = repo.Open(world.Breaking("r1").With(repo.Harmless()))
+		clean.Push(world.Files{"routes/r1.json": "{}"})
 		return clean
 	case 2:
 		branch := fmt.Sprint("draft", n)
 		p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), repo.Harmless()), "main", `, "draft": true`)
-		p.Push(e2e.Breaking("r1"))
+		p.Push(world.Breaking("r1"))
 		return plot{p, "sigil: BLOCK — 0/1 passed, 1 failed, 1 regression", "failure", false}
 	}
-	p := repo.Open(e2e.Files{fmt.Sprint(".github/", n): "x"})
+	p := repo.Open(world.Files{fmt.Sprint(".github/", n): "x"})
 	p.Review("reviewer", "APPROVE")
 	return plot{p, "sigil: REVIEW — approved by @reviewer", "success", false}
 }
@@ -68,7 +68,7 @@ func (p plot) awaitEnd(within time.Duration) {
 		return fmt.Sprintf("%s: %s; check run %s; comments %q; merged %v", p.Name(), status, conclusion, comments, merged)
 	}
 	heading := strings.Replace(p.status, "approved by @reviewer", "1/1 passed; governance files changed", 1)
-	e2e.Eventually(p.T, within, describe(p.status, p.conclusion, []string{"### " + heading + " at " + p.Head}, p.merges), func() string {
+	world.Eventually(p.T, within, describe(p.status, p.conclusion, []string{"### " + heading + " at " + p.Head}, p.merges), func() string {
 		var comments []string
 		for _, c := range p.GateComments() {
 			_, head, _ := strings.Cut(c.Body, `"head_sha":"`)
@@ -87,7 +87,7 @@ func TestDeliveriesCanBeLostDoubledAndShuffled(t *testing.T) {
 	}
 	play := func(t *testing.T, database, sweep string, faults ...string) {
 		in := newInstallation(t)
-		var worlds []*e2e.World
+		var worlds []*world.World
 		for n := range repos {
 			repo, _ := in.appRepository(n)
 			worlds = append(worlds, repo)
@@ -165,9 +165,9 @@ func TestKillingTheAppLosesNothing(t *testing.T) {
 		}
 		in.insistent.Store(false)
 		in.stop()
-		for _, repo := range []*e2e.World{merging, advised} {
+		for _, repo := range []*world.World{merging, advised} {
 			wantEveryLandingJudged(repo)
-			repo.Clone, repo.Env = repo.FreshClone(), e2e.Files(in.Env).With(e2e.Files{"AGE_KEY": in.identityOf(repo).FileText(), "GITHUB_TOKEN": "twin-maintainer"})
+			repo.Clone, repo.Env = repo.FreshClone(), world.Files(in.Env).With(world.Files{"AGE_KEY": in.identityOf(repo).FileText(), "GITHUB_TOKEN": "twin-maintainer"})
 			repo.Run("ledger", "verify").WantExit(0, "sound")
 		}
 
@@ -183,7 +183,7 @@ func TestKillingTheAppLosesNothing(t *testing.T) {
 }
 
 // wantEveryLandingJudged checks that each commit of main was allowed on top of the very commit before it.
-func wantEveryLandingJudged(w *e2e.World) {
+func wantEveryLandingJudged(w *world.World) {
 	w.T.Helper()
 	allowed := map[string]bool{}
 	for _, e := range w.Entries() {

@@ -20,12 +20,13 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // installation is an App on the world's twin, served by real processes: one on
 // SQLite, or one web process and two workers on PostgreSQL.
 type installation struct {
-	*e2e.World
+	*world.World
 	// front is the public address. It outlives the processes behind it.
 	front     string
 	web       atomic.Pointer[url.URL]
@@ -33,7 +34,7 @@ type installation struct {
 	// insistent makes the front repeat each delivery until it is acknowledged.
 	insistent atomic.Bool
 	dir       string
-	settings  e2e.Files
+	settings  world.Files
 }
 
 type process struct {
@@ -44,7 +45,7 @@ type process struct {
 
 // newInstallation creates the App but starts no process.
 func newInstallation(t testing.TB) *installation {
-	in := &installation{World: e2e.NewWorld(t, e2e.Files{"README.md": "This repository does not use the gate."}), dir: t.TempDir()}
+	in := &installation{World: world.NewWorld(t, world.Files{"README.md": "This repository does not use the gate."}), dir: t.TempDir()}
 	in.web.Store(&url.URL{})
 	proxy := &httputil.ReverseProxy{
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(in.web.Load()); r.Out.Host = r.In.Host },
@@ -76,7 +77,7 @@ func newInstallation(t testing.TB) *installation {
 	}
 	in.API("maintainer", "POST", "/__twin/apps", fmt.Sprintf(`{"name": "gate", "owners": ["acme", "stranger"], "webhook_url": "%[1]s/webhook", "callback_urls": ["%[1]s/auth/callback"],
 		"permissions": {"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read"}}`, in.front), &app)
-	in.settings = e2e.Files{
+	in.settings = world.Files{
 		"SIGIL_APP_ID": fmt.Sprint(app.ID), "SIGIL_APP_PRIVATE_KEY": app.PEM, "SIGIL_WEBHOOK_SECRET": app.WebhookSecret,
 		"SIGIL_APP_CLIENT_ID": app.ClientID, "SIGIL_APP_CLIENT_SECRET": app.ClientSecret,
 	}
@@ -93,7 +94,7 @@ func (in *installation) serve(database string, flags ...string) {
 		}
 		roles = [][]string{shared("web"), shared("worker"), shared("worker")}
 	}
-	allow := "toolchains" + map[bool]string{true: ",no-isolation"}[e2e.NoSandbox != nil]
+	allow := "toolchains" + map[bool]string{true: ",no-isolation"}[world.NoSandbox() != nil]
 	in.processes = nil
 	for i, role := range roles {
 		common := []string{"serve", "--listen", "127.0.0.1:0", "--owner", "acme", "--public-url", in.front, "--allow", allow, "--data-dir", filepath.Join(in.dir, fmt.Sprint(i))}
@@ -107,9 +108,9 @@ func (in *installation) serve(database string, flags ...string) {
 
 func (in *installation) launch(i int) {
 	plain, p := in.Env, in.processes[i]
-	in.Env = e2e.Files(plain).With(in.settings)
+	in.Env = world.Files(plain).With(in.settings)
 	defer func() { in.Env = plain }()
-	run := in.Start(p.args...)
+	run := e2e.Start(in.World, p.args...)
 	p.Running = run
 	in.T.Cleanup(func() {
 		_ = run.Process.Kill()
@@ -124,7 +125,7 @@ func (in *installation) awaitUp(i int) {
 	in.T.Helper()
 	p := in.processes[i]
 	if p.address = "http://" + p.Await(`"msg":"serving","listen":"(.*?)"`); i == 0 {
-		in.web.Store(e2e.Must(url.Parse(p.address)))
+		in.web.Store(world.Must(url.Parse(p.address)))
 	}
 }
 
@@ -144,17 +145,17 @@ func (in *installation) stop() (logs string) {
 }
 
 // identityOf returns the App's identity for a repository.
-func (in *installation) identityOf(repo *e2e.World) *keys.Identity {
+func (in *installation) identityOf(repo *world.World) *keys.Identity {
 	var described struct{ ID int64 }
 	repo.API("maintainer", "GET", "~", "", &described)
-	return e2e.Must(in.Identity.ForRepository(described.ID))
+	return world.Must(in.Identity.ForRepository(described.ID))
 }
 
 // deliver posts a body with the right signature, and returns the status.
 func (in *installation) deliver(event, contentType, body string) int {
 	mac := hmac.New(sha256.New, []byte(in.settings["SIGIL_WEBHOOK_SECRET"]))
 	mac.Write([]byte(body))
-	request := e2e.Must(http.NewRequest(http.MethodPost, in.front+"/webhook", strings.NewReader(body)))
+	request := world.Must(http.NewRequest(http.MethodPost, in.front+"/webhook", strings.NewReader(body)))
 	request.Header = http.Header{"Content-Type": {contentType}, "X-Github-Event": {event}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}
 	status, _ := fetch(http.DefaultClient, request)
 	return status
@@ -171,5 +172,5 @@ func fetch(client *http.Client, request *http.Request) (status int, body string)
 }
 
 func get(client *http.Client, address string) (status int, body string) {
-	return fetch(client, e2e.Must(http.NewRequest(http.MethodGet, address, nil)))
+	return fetch(client, world.Must(http.NewRequest(http.MethodGet, address, nil)))
 }

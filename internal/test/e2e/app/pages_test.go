@@ -15,6 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/test/browser"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder to save pictures of the pages in")
@@ -22,7 +23,7 @@ var screenshots = flag.String("screenshots", "", "a folder to save pictures of t
 // signIn returns a client that has signed in to the App at front.
 func signIn(t *testing.T, front, login string) *http.Client {
 	t.Helper()
-	client := &http.Client{Jar: e2e.Must(cookiejar.New(nil))}
+	client := &http.Client{Jar: world.Must(cookiejar.New(nil))}
 	asked, err := client.Get(front)
 	if err != nil {
 		t.Fatal(err)
@@ -39,22 +40,22 @@ func signIn(t *testing.T, front, login string) *http.Client {
 const hostileTitle = `<img src=x onerror="document.title='run'"><script>document.title='run'</script> & [a](javascript:x)`
 
 // showcase serves a repository with a holdout's failure and a hostile title, and returns that eval's page.
-func showcase(t *testing.T, database string) (in *installation, repo *e2e.World, report string) {
+func showcase(t *testing.T, database string) (in *installation, repo *world.World, report string) {
 	in = newInstallation(t)
-	repo = in.Sibling("acme/shop", e2e.Project(2, e2e.ShadowPolicy))
+	repo = in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy))
 	recipient := in.identityOf(repo).Recipient()
-	repo.Land(e2e.Files{
-		e2e.ConfigPath: e2e.DeployConfig("") + e2e.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient), "routes/" + e2e.Marker + ".json": "{}",
-		"scenarios/api/" + e2e.Marker + ".lua.age": string(e2e.Must(keys.Seal([]byte(e2e.Checks(e2e.Marker, "P1")), []string{recipient}))),
+	repo.Land(world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient), "routes/" + world.Marker + ".json": "{}",
+		"scenarios/api/" + world.Marker + ".lua.age": string(world.Must(keys.Seal([]byte(world.Checks(world.Marker, "P1")), []string{recipient}))),
 	})
 	repo.SeedTrust(in.identityOf(repo))
 	in.serve(database)
 	branch := "hostile"
-	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), e2e.Breaking(e2e.Marker)), "main", fmt.Sprintf(`, "title": %q`, hostileTitle))
+	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), world.Breaking(world.Marker)), "main", fmt.Sprintf(`, "title": %q`, hostileTitle))
 	p.AwaitStatus("sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
 	report = p.Status(p.Head, "sigil/api").TargetURL
 	admin := signIn(t, in.front, "maintainer")
-	e2e.Eventually(t, time.Minute, "true", func() string { _, page := get(admin, report); return fmt.Sprint(strings.Contains(page, "onerror")) })
+	world.Eventually(t, time.Minute, "true", func() string { _, page := get(admin, report); return fmt.Sprint(strings.Contains(page, "onerror")) })
 	return in, repo, report
 }
 
@@ -62,14 +63,14 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in, repo, report := showcase(t, database)
-		in.Sibling("stranger/shop", e2e.Project(1, e2e.ShadowPolicy))
+		in.Sibling("stranger/shop", world.Project(1, world.ShadowPolicy))
 		repo.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
 		repo.API("maintainer", "DELETE", "~/collaborators/outsider", "", nil)
-		repo.Open(e2e.Files{"routes/r1.json": `{"hang": true}`}).AwaitStatus("sigil: evaluating")
+		repo.Open(world.Files{"routes/r1.json": `{"hang": true}`}).AwaitStatus("sigil: evaluating")
 		admin, reader, outsider := signIn(t, in.front, "maintainer"), signIn(t, in.front, "reader"), signIn(t, in.front, "outsider")
 		want := func(client *http.Client, address string, status int, has, lacks string) {
 			t.Helper()
-			if got, page := get(client, address); got != status || !strings.Contains(page, has) || strings.Contains(page, lacks) || strings.Contains(page, e2e.Marker) {
+			if got, page := get(client, address); got != status || !strings.Contains(page, has) || strings.Contains(page, lacks) || strings.Contains(page, world.Marker) {
 				t.Errorf("%s: want %d with %q and without %q; got %d\n%s", address, status, has, lacks, got, page)
 			}
 		}
@@ -97,7 +98,7 @@ func TestThePagesInChromium(t *testing.T) {
 	t.Parallel()
 	tab := browser.Open(t)
 	in, repo, report := showcase(t, "")
-	hostile := repo.Open(e2e.Files{"routes/r1.json": fmt.Sprintf(`{"then": 500, "body": %q}`, hostileTitle)})
+	hostile := repo.Open(world.Files{"routes/r1.json": fmt.Sprintf(`{"then": 500, "body": %q}`, hostileTitle)})
 	hostile.AwaitStatus("sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
 	tab.Visit(report)
 	tab.Submit("button")
@@ -125,9 +126,9 @@ func TestThePagesInChromium(t *testing.T) {
 
 func TestTheDemoServesItsPages(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Files{"README.md": ""})
-	w.UseGoSettings("GOCACHE", "GOFLAGS", "CGO_ENABLED")
-	demo := w.Start("demo", "--serve")
+	w := world.NewWorld(t, world.Files{"README.md": ""})
+	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "CGO_ENABLED")
+	demo := e2e.Start(w, "demo", "--serve")
 	front := demo.Await(`has landed on main(?s:.*)Open (\S+) and sign in`)
 	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") || !strings.Contains(page, "Merge group #8") {
 		t.Error(page)
@@ -140,7 +141,7 @@ func TestTheDemoServesItsPages(t *testing.T) {
 			tab.Visit(address)
 			for _, width := range []int{1000, 375} {
 				tab.Resize(width)
-				e2e.WriteFiles(t, *screenshots, e2e.Files{fmt.Sprintf("%s-%d.png", name, width): string(tab.Screenshot())})
+				world.WriteFiles(t, *screenshots, world.Files{fmt.Sprintf("%s-%d.png", name, width): string(tab.Screenshot())})
 			}
 		}
 	}

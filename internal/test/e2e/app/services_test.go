@@ -6,27 +6,27 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestTheAppJudgesEveryService(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
-	tree := e2e.Project(2, e2e.ShadowPolicy+strings.Replace(e2e.ShadowPolicy, "api", "web", 1))
-	repo := in.Sibling("acme/shop", tree.With(e2e.Files{
-		e2e.ConfigPath: "default_service = \"api\"\n" + tree[e2e.ConfigPath], "scenarios/web/r2.lua": e2e.Checks("r2", "P0"),
+	tree := world.Project(2, world.ShadowPolicy+strings.Replace(world.ShadowPolicy, "api", "web", 1))
+	repo := in.Sibling("acme/shop", tree.With(world.Files{
+		world.ConfigPath: "default_service = \"api\"\n" + tree[world.ConfigPath], "scenarios/web/r2.lua": world.Checks("r2", "P0"),
 	}))
 	in.serve("")
 	p := repo.Open(repo.Harmless())
-	p.AwaitStatus(e2e.CappedStatus)
-	e2e.Eventually(t, time.Minute, "failure", func() string { return repo.Status(p.Head, "sigil/web").State })
+	p.AwaitStatus(world.CappedStatus)
+	world.Eventually(t, time.Minute, "failure", func() string { return repo.Status(p.Head, "sigil/web").State })
 }
 
 // No sweep comes in this test, so each step is an event's doing.
 func TestTheEventThatLiftsAHoldMerges(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
-	repo := in.Sibling("acme/shop", e2e.Project(2, e2e.AutoPolicy+e2e.MergingTables+"comment = true"))
+	repo := in.Sibling("acme/shop", world.Project(2, world.AutoPolicy+world.MergingTables+"comment = true"))
 	repo.SeedTrust(in.identityOf(repo))
 	in.serve("", "--sweep-interval", "1h")
 	p := repo.OpenBranch("wip", repo.Commit("wip", repo.Tip("main"), repo.Harmless()), "main", `, "draft": true`)
@@ -36,7 +36,7 @@ func TestTheEventThatLiftsAHoldMerges(t *testing.T) {
 	repo.Check(p.Head, "lint", "pending")
 	awaitReason := func(words string) {
 		t.Helper()
-		e2e.Eventually(t, time.Minute, "true", func() string { return fmt.Sprint(strings.Contains(fmt.Sprint(p.GateComments()), words)) })
+		world.Eventually(t, time.Minute, "true", func() string { return fmt.Sprint(strings.Contains(fmt.Sprint(p.GateComments()), words)) })
 	}
 	repo.GraphQL("author", `mutation { markPullRequestReadyForReview(input: {pullRequestId: "`+p.NodeID+`"}) { clientMutationId } }`, nil)
 	awaitReason("a title that does not say WIP")

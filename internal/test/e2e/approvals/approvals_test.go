@@ -5,18 +5,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const approved = "sigil: REVIEW — approved by @second"
 
-func shadowWorld(t *testing.T) *e2e.World {
+func shadowWorld(t *testing.T) *world.World {
 	t.Parallel()
-	return e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	return world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 }
 
 // wantBarred checks that the reviewer can hold the change back, and that only another person can let it through.
-func wantBarred(p *e2e.Pull) {
+func wantBarred(p *world.Pull) {
 	p.T.Helper()
 	p.Review("reviewer", "APPROVE")
 	id := p.CI().Want("REVIEW shadow_mode_cap").EvalID
@@ -77,7 +77,7 @@ func TestAForcePushCarriesNoApproval(t *testing.T) {
 	p.Review("second", "APPROVE")
 	p.PushAs("author", w.Tip("main"), w.Harmless())
 	p.CI().WantExit(1)
-	p.WantStatus("failure", e2e.CappedStatus)
+	p.WantStatus("failure", world.CappedStatus)
 	w.Pass(2 * time.Second)
 	p.Review("second", "APPROVE")
 	p.CI().WantExit(1)
@@ -86,7 +86,7 @@ func TestAForcePushCarriesNoApproval(t *testing.T) {
 
 func TestAnApprovedRegressionDoesNotExpire(t *testing.T) {
 	w := shadowWorld(t)
-	p := w.Open(e2e.Breaking("r2").With(e2e.Files{"scenarios/api/r2.lua": strings.Replace(e2e.Checks("r2", "P1"), "200", "500", 1)}))
+	p := w.Open(world.Breaking("r2").With(world.Files{"scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1)}))
 	p.Review("second", "APPROVE")
 	p.CI().Want("REVIEW regression low_satisfaction governance_files_changed")
 	w.Pass(25 * time.Hour)
@@ -103,14 +103,14 @@ func TestWhereInACommentACommandCounts(t *testing.T) {
 		p.Say("second", "    "+allow)
 		p.Say("second", "```\n"+allow+"\n```")
 		w.Run("sweep").WantExit(0)
-		p.WantStatus("failure", e2e.CappedStatus)
+		p.WantStatus("failure", world.CappedStatus)
 		p.Say("second", allow)
 		w.Run("sweep").WantExit(0)
 		p.WantStatus("success", approved)
 	})
 	t.Run("block on a later line", func(t *testing.T) {
 		t.Parallel()
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		w := world.TrustedWorld(t, world.MergingTables)
 		p, control := w.Open(w.Harmless()), w.Open(w.Harmless())
 		p.Say("second", "This drops a column.\r\n\r\n/sigil override "+p.CI("--auto-merge=false").Want("ALLOW").EvalID+" block it loses data")
 		control.Say("second", "> /sigil override "+control.CI("--auto-merge=false").Want("ALLOW").EvalID+" block\n\nNo need.")

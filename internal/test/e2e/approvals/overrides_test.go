@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const labelPolicy = `package sigil
@@ -13,13 +13,13 @@ decide := {"decision": "review", "message": concat(" ", input.pull_request.label
 `
 
 // overrideLatest allows the eval that the status links to.
-func overrideLatest(p *e2e.Pull) {
+func overrideLatest(p *world.Pull) {
 	p.T.Helper()
 	link := p.Status(p.Head, "sigil/api").TargetURL
 	p.Say("second", "/sigil override "+strings.TrimSuffix(link[strings.LastIndex(link, "/")+1:], ".md")+" allow I have read it")
 }
 
-func wantState(p *e2e.Pull, state, words string) {
+func wantState(p *world.Pull, state, words string) {
 	p.T.Helper()
 	if got := p.Status(p.Head, "sigil/api"); got.State != state || !strings.Contains(got.Description, words) {
 		p.T.Fatalf("the status is %+v, want %s with %q", got, state, words)
@@ -31,22 +31,22 @@ func TestAnOverrideCoversOnlyWhatItsEvalFound(t *testing.T) {
 	const tables = "never_auto = [\"payment\"]\n[eval]\nsubject = \"merge\"\n"
 	for name, c := range map[string]struct {
 		rego         bool
-		first, later func(*e2e.Pull)
+		first, later func(*world.Pull)
 	}{
-		"another regression": {later: func(p *e2e.Pull) { p.Land(e2e.Files{"b": ""}) }},
-		"a label":            {later: func(p *e2e.Pull) { p.Label("payment") }},
+		"another regression": {later: func(p *world.Pull) { p.Land(world.Files{"b": ""}) }},
+		"a label":            {later: func(p *world.Pull) { p.Label("payment") }},
 		"another message of the policy": {
-			rego: true, first: func(p *e2e.Pull) { p.Label("large") }, later: func(p *e2e.Pull) { p.Label("unlicensed") },
+			rego: true, first: func(p *world.Pull) { p.Label("large") }, later: func(p *world.Pull) { p.Label("unlicensed") },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tree := e2e.Project(3, e2e.ShadowPolicy+tables).With(e2e.Files{"routes/r2.json": `{"clashes": ["a", "b"]}`, "policy.rego": labelPolicy})
+			tree := world.Project(3, world.ShadowPolicy+tables).With(world.Files{"routes/r2.json": `{"clashes": ["a", "b"]}`, "policy.rego": labelPolicy})
 			if c.rego {
-				tree[e2e.ConfigPath] += "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
+				tree[world.ConfigPath] += "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
 			}
-			w := e2e.NewWorld(t, tree)
-			p := w.Open(e2e.Breaking("r1").With(e2e.Files{"a": ""}))
+			w := world.NewWorld(t, tree)
+			p := w.Open(world.Breaking("r1").With(world.Files{"a": ""}))
 			if c.first != nil {
 				c.first(p)
 			}
@@ -71,22 +71,22 @@ func TestAnOverrideCoversOnlyWhatItsEvalFound(t *testing.T) {
 
 func TestAnOverriddenGapDoesNotCoverWhatItHid(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"scenarios/api/r1.lua": "return {"}))
-	p := w.Open(e2e.Breaking("r1"))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"scenarios/api/r1.lua": "return {"}))
+	p := w.Open(world.Breaking("r1"))
 	p.CI().Want("REVIEW eval_incomplete")
 	overrideLatest(p)
 	p.CI().Want("REVIEW eval_incomplete")
 	wantState(p, "success", "approved by @second")
-	w.Land(e2e.Files{"scenarios/api/r1.lua": e2e.Checks("r1", "P0")})
+	w.Land(world.Files{"scenarios/api/r1.lua": world.Checks("r1", "P0")})
 	p.CI().Want("BLOCK regression low_satisfaction")
 	wantState(p, "failure", "new since the override")
 }
 
 func TestOneMembersGapExcusesNoFailureOfItsGroup(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
-	unloadable := func(name string) e2e.Files { return e2e.Files{"scenarios/api/" + name + ".lua": "return {"} }
+	w := world.TrustedWorld(t, "")
+	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
+	unloadable := func(name string) world.Files { return world.Files{"scenarios/api/" + name + ".lua": "return {"} }
 	w.Land(unloadable("first"))
 	p := w.Open(w.Harmless())
 	p.CI().Want("REVIEW eval_incomplete")
@@ -99,11 +99,11 @@ func TestOneMembersGapExcusesNoFailureOfItsGroup(t *testing.T) {
 		return w.Status(groups[0], "sigil/api").State
 	}
 
-	w.Land(unloadable("second").With(e2e.Files{"scenarios/api/first.lua": e2e.Deleted}))
+	w.Land(unloadable("second").With(world.Files{"scenarios/api/first.lua": world.Deleted}))
 	if state := groupState(); state != "failure" || p.Merged() {
 		t.Fatalf("a group that is incomplete for another cause is %s", state)
 	}
-	w.Land(unloadable("first").With(e2e.Files{"scenarios/api/second.lua": e2e.Deleted}))
+	w.Land(unloadable("first").With(world.Files{"scenarios/api/second.lua": world.Deleted}))
 	if state := groupState(); state != "success" || !p.Merged() {
 		t.Errorf("a group with just the accepted gap is %s", state)
 	}

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // planned returns what devtool asks for, or else the test's own plan. The findings are saved when the test ends.
@@ -27,7 +27,7 @@ func planned(t *testing.T, plan harden.Plan) (harden.Plan, *harden.Findings) {
 	}
 	findings := harden.NewFindings(plan.Cases)
 	t.Cleanup(func() {
-		e2e.WriteFiles(t, plan.Dir, e2e.Files{harden.FindingsFile: string(e2e.Must(json.Marshal(findings)))})
+		world.WriteFiles(t, plan.Dir, world.Files{harden.FindingsFile: string(world.Must(json.Marshal(findings)))})
 		for _, mismatch := range findings.Mismatches {
 			t.Error(mismatch)
 		}
@@ -40,13 +40,13 @@ var errHarness = errors.New("the harness failed")
 // tryHistory tells a broken promise, which it returns, from a failure of the harness, which fails the test.
 func tryHistory(t *testing.T, name string, h harden.History) (p *play, _ error) {
 	if !t.Run(name, func(t *testing.T) { p = playHistory(t, h) }) || p == nil {
-		return nil, fmt.Errorf("%w in %s: %s", errHarness, name, e2e.Must(json.Marshal(h)))
+		return nil, fmt.Errorf("%w in %s: %s", errHarness, name, world.Must(json.Marshal(h)))
 	}
 	return p, nil
 }
 
 func readReproducer(t *testing.T, path string) (r harden.Reproducer) {
-	if err := json.Unmarshal([]byte(e2e.ReadFile(path)), &r); err != nil || len(r.History.Ops) == 0 {
+	if err := json.Unmarshal([]byte(world.ReadFile(path)), &r); err != nil || len(r.History.Ops) == 0 {
 		t.Fatalf("%s is no reproducer: %v", path, err)
 	}
 	return r
@@ -103,12 +103,12 @@ func saveReduced(t *testing.T, path string, r harden.Reproducer) (err error) {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(e2e.Must(json.MarshalIndent(r, "", "  ")), '\n'), 0o644)
+	return os.WriteFile(path, append(world.Must(json.MarshalIndent(r, "", "  ")), '\n'), 0o644)
 }
 
 func TestKeptHistories(t *testing.T) {
 	t.Parallel()
-	paths := e2e.GlobIn("testdata/histories", "*.json")
+	paths := world.GlobIn("testdata/histories", "*.json")
 	if len(paths) == 0 {
 		t.Fatal("testdata/histories is empty")
 	}

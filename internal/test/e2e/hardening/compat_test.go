@@ -15,8 +15,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // recordedCases each give lines that users may depend on. A recorded line must always be given again; new ones may join it.
@@ -43,7 +43,7 @@ func TestRecordedCases(t *testing.T) {
 			}
 		}
 		if findings.Complete(name, observed); plan.Record && len(findings.Mismatches) == 0 {
-			e2e.WriteFiles(t, ".", e2e.Files{path: strings.Join(observed, "\n") + "\n"})
+			world.WriteFiles(t, ".", world.Files{path: strings.Join(observed, "\n") + "\n"})
 		}
 	}
 }
@@ -54,14 +54,14 @@ var (
 )
 
 func observeCommands(t *testing.T) (lines []string) {
-	w := e2e.NewWorld(t, e2e.Files{"unused": ""})
+	w := world.NewWorld(t, world.Files{"unused": ""})
 	var walk func(path []string)
 	walk = func(path []string) {
-		_, flags, _ := strings.Cut(w.InProcess(append(path, "--help")...).WantExit(0).Stdout, "\nFlags:")
+		_, flags, _ := strings.Cut(w.Run(append(path, "--help")...).WantExit(0).Stdout, "\nFlags:")
 		for _, flag := range listedFlag.FindAllStringSubmatch(flags, -1) {
 			lines = append(lines, strings.Join(slices.Concat([]string{"sigil-ci"}, path, flag[1:]), " "))
 		}
-		for _, below := range listedCommand.FindAllStringSubmatch(w.InProcess(slices.Concat([]string{"__complete"}, path, []string{""})...).Stdout, -1) {
+		for _, below := range listedCommand.FindAllStringSubmatch(w.Run(slices.Concat([]string{"__complete"}, path, []string{""})...).Stdout, -1) {
 			if below[1] != "help" {
 				walk(slices.Concat(path, below[1:]))
 			}
@@ -75,7 +75,7 @@ func observeAction(t *testing.T) (lines []string) {
 	var action struct {
 		Inputs, Outputs map[string]struct{ Default string }
 	}
-	if err := yaml.Unmarshal([]byte(e2e.ReadFile(e2e.ProjectRoot, "action.yml")), &action); err != nil {
+	if err := yaml.Unmarshal([]byte(world.ReadFile(world.ProjectRoot, "action.yml")), &action); err != nil {
 		t.Fatal(err)
 	}
 	for name, input := range action.Inputs {
@@ -91,12 +91,12 @@ func observeAction(t *testing.T) (lines []string) {
 var steadyFields = regexp.MustCompile(`\.(schema_version|decision|code|outcome|policy_mode|mode_\w+|trust_level|level|action|state|status|kind|counts\.\w+)$`)
 
 // spelled gives a line for the exit code and for each field of the JSON.
-func spelled(o e2e.Outcome, name string) []string {
+func spelled(o world.Outcome, name string) []string {
 	lines := []string{fmt.Sprint(name, ": exit ", o.Exit)}
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
 		switch v := value.(type) {
-		case e2e.Object:
+		case world.Object:
 			for key, member := range v {
 				walk(path+"."+key, member)
 			}
@@ -105,7 +105,7 @@ func spelled(o e2e.Outcome, name string) []string {
 				walk(path+"[]", item)
 			}
 		}
-		if _, nested := value.(e2e.Object); steadyFields.MatchString(path) && !nested {
+		if _, nested := value.(world.Object); steadyFields.MatchString(path) && !nested {
 			lines = append(lines, fmt.Sprintf("%s: %s = %v", name, path, value))
 		} else {
 			lines = append(lines, fmt.Sprintf("%s: %s is %s", name, path, strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "list").Replace(fmt.Sprintf("%T", value))))
@@ -122,19 +122,19 @@ func spelled(o e2e.Outcome, name string) []string {
 }
 
 func observeVerdicts(t *testing.T) (lines []string) {
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	judge := func(name string, p *e2e.Pull) {
+	w := world.TrustedWorld(t, world.MergingTables)
+	judge := func(name string, p *world.Pull) {
 		lines = append(lines, spelled(p.CI(), name)...)
 		for _, s := range p.Statuses(p.Head) {
 			lines = append(lines, fmt.Sprintf("%s: %s %s %q", name, s.Context, s.State, s.Description))
 		}
 	}
 	judge("allowed", w.Open(w.Harmless()))
-	judge("blocked", w.Open(e2e.Breaking("r1")))
-	governed := w.Open(e2e.Files{"CODEOWNERS": ""})
+	judge("blocked", w.Open(world.Breaking("r1")))
+	governed := w.Open(world.Files{"CODEOWNERS": ""})
 	governed.Review("reviewer", "APPROVE")
 	judge("approved", governed)
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.ShadowPolicy})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy})
 	judge("capped", w.Open(w.Harmless()))
 	for _, command := range []string{"eval HEAD", "decide HEAD", "trust show", "trust history", "ledger list", "ledger verify", "scenario run", "scenario list", "scenario lint", "freeze set --reason why", "ci nonsense"} {
 		lines = append(lines, spelled(w.Run(append(strings.Fields(command), "--format", "json")...), command)...)
@@ -146,15 +146,15 @@ func observeVerdicts(t *testing.T) (lines []string) {
 
 // observeStored opens a repository as format 1 left it: its config, holdout, ledger and sealed report. The bundle is never rewritten.
 func observeStored(t *testing.T) []string {
-	w := e2e.NewWorldOn(t, "main", e2e.Must(keys.Load(func(string) string { return e2e.ReadFile("../testdata/compat/dummy-identity.txt") })), e2e.Files{"unused": ""})
-	w.Git(w.Desk, "fetch", "--quiet", e2e.Must(filepath.Abs("../testdata/compat/format1.bundle")), "+refs/heads/*:refs/stored/*")
+	w := world.NewWorldOn(t, "main", world.Must(keys.Load(func(string) string { return world.ReadFile("../testdata/compat/dummy-identity.txt") })), world.Files{"unused": ""})
+	w.Git(w.Desk, "fetch", "--quiet", world.Must(filepath.Abs("../testdata/compat/format1.bundle")), "+refs/heads/*:refs/stored/*")
 	w.Git(w.Desk, "push", "--quiet", "--force", w.PushURL(), "refs/stored/*:refs/heads/*")
 	w.Clone = w.FreshClone()
 	listed := w.Run("ledger", "list", "--format", "json").WantExit(0)
 	id := regexp.MustCompile(`\d{8}-[0-9a-f]{12}`).FindString(listed.Stdout)
 	w.Run("report", id).WantExit(0, "the stored holdout")
 	w.Run("scenario", "open", "scenarios/api/hidden.lua.age").WantExit(0, "the stored holdout")
-	service := e2e.StartShop(t, e2e.Alteration{})
+	service := world.StartShop(t, world.Alteration{})
 	return slices.Concat(spelled(listed, "list"), spelled(w.Run("report", id, "--format", "json"), "report"),
 		spelled(w.Open(w.Harmless()).CI("--pr-endpoint", service, "--baseline-endpoint", service), "ci"), spelled(w.Run("ledger", "verify", "--format", "json"), "verify"))
 }

@@ -16,14 +16,15 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // mishap runs the gate on a pull request with something going wrong at a step, and reports whether the run got that far.
-type mishap func(p *e2e.Pull, step int) (_ e2e.Outcome, struck bool)
+type mishap func(p *world.Pull, step int) (_ world.Outcome, struck bool)
 
 func spoilCall(way string) mishap {
-	return func(p *e2e.Pull, step int) (e2e.Outcome, bool) {
-		p.FaultAt(way, step*map[bool]int{true: 3, false: 1}[way == harden.Outage]) // one git command takes three requests
+	return func(p *world.Pull, step int) (world.Outcome, bool) {
+		faultAt(p.World, way, step*map[bool]int{true: 3, false: 1}[way == harden.Outage]) // one git command takes three requests
 		defer p.ClearFaults()
 		o := p.CI()
 		var faults []struct{ Fired int }
@@ -33,14 +34,14 @@ func spoilCall(way string) mishap {
 }
 
 // failGit puts a git on the path that fails once. A push fails after it has been made.
-func failGit(p *e2e.Pull, step int) (e2e.Outcome, bool) {
+func failGit(p *world.Pull, step int) (world.Outcome, bool) {
 	dir := p.T.TempDir()
-	e2e.WriteFiles(p.T, dir, e2e.Files{"git": fmt.Sprintf(`#!/bin/sh
+	world.WriteFiles(p.T, dir, world.Files{"git": fmt.Sprintf(`#!/bin/sh
 set -C; n=0
 until true >"%[1]s/$n"; do n=$((n + 1)); done 2>/dev/null
 [ $n = %[2]d ] || exec %[3]q "$@"
 [ "$1" != push ] || %[3]q "$@" >/dev/null
-echo "fatal: this git fails" >&2; exit 128`, dir, step, e2e.Must(exec.LookPath("git")))})
+echo "fatal: this git fails" >&2; exit 128`, dir, step, world.Must(exec.LookPath("git")))})
 	p.Env["PATH"] = dir + ":" + os.Getenv("PATH")
 	defer delete(p.Env, "PATH")
 	o := p.CI()
@@ -49,10 +50,10 @@ echo "fatal: this git fails" >&2; exit 128`, dir, step, e2e.Must(exec.LookPath("
 }
 
 // killAtStage kills the gate during each stage of the eval, and then at each API call and at its push.
-func killAtStage(p *e2e.Pull, step int) (e2e.Outcome, bool) {
+func killAtStage(p *world.Pull, step int) (world.Outcome, bool) {
 	stages := []string{"(building)", "(waiting for both)", "(running)"}
 	if step < len(stages) {
-		run := p.Start("ci", p.Name())
+		run := e2e.Start(p.World, "ci", p.Name())
 		run.Await(stages[step])
 		_ = run.Process.Kill() // it may have ended
 		return run.Finish(), true
@@ -66,7 +67,7 @@ func killAtStage(p *e2e.Pull, step int) (e2e.Outcome, bool) {
 	}
 	p.Before.Store(&hook)
 	defer p.Before.Store(nil)
-	run := p.Start("ci", p.Name())
+	run := e2e.Start(p.World, "ci", p.Name())
 	started <- run
 	o := run.Finish()
 	return o, o.Exit < 0
@@ -95,11 +96,11 @@ func TestFaultSweep(t *testing.T) {
 }
 
 func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) (disturbed int) {
-	w := e2e.TrustedWorld(t, "[eval]\nruns_per_scenario = 1\n"+e2e.MergingTables+"comment = true\n")
+	w := world.TrustedWorld(t, "[eval]\nruns_per_scenario = 1\n"+world.MergingTables+"comment = true\n")
 	for step := first; ; step, disturbed = step+stride, disturbed+1 {
 		change := w.Harmless()
 		if verdict == "BLOCK" {
-			change = change.With(e2e.Breaking("r1"))
+			change = change.With(world.Breaking("r1"))
 		}
 		p := w.Open(change)
 		o, struck := strike(p, step)
@@ -112,11 +113,11 @@ func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) 
 			w.Run("ledger", "verify").WantExit(0)
 			return disturbed
 		}
-		green := slices.IndexFunc(p.Statuses(p.Head), func(s e2e.Status) bool { return s.State == "success" })
+		green := slices.IndexFunc(p.Statuses(p.Head), func(s world.Status) bool { return s.State == "success" })
 		if verdict == "BLOCK" && (green >= 0 || o.Exit == 0) || p.Merged() && green < 0 {
 			t.Fatalf("step %d: it is wrongly green or merged: %s", step, o)
 		}
-		if green >= 0 && !strings.Contains(w.Git(w.Desk, "grep", "-h", evalOf(p.Statuses(p.Head)[green]), w.Tip(e2e.LedgerBranch), "--", "*.jsonl"), `"verdict":"ALLOW"`) {
+		if green >= 0 && !strings.Contains(w.Git(w.Desk, "grep", "-h", evalOf(p.Statuses(p.Head)[green]), w.Tip(world.LedgerBranch), "--", "*.jsonl"), `"verdict":"ALLOW"`) {
 			t.Fatalf("step %d: it is green, and the ledger has no such ALLOW: %s", step, o)
 		}
 		if o.Exit < 0 && p.Merged() && len(p.GateComments()) == 0 {
@@ -136,7 +137,7 @@ func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) 
 }
 
 // shortOf says what keeps a pull request from its right end state, if anything does.
-func shortOf(p *e2e.Pull, verdict string) string {
+func shortOf(p *world.Pull, verdict string) string {
 	shown, comments := p.Status(p.Head, "sigil/api"), p.GateComments()
 	switch {
 	case !strings.HasPrefix(shown.Description, "sigil: "+verdict):
@@ -147,4 +148,16 @@ func shortOf(p *e2e.Pull, verdict string) string {
 		return fmt.Sprintf("the comments are %+v", comments)
 	}
 	return ""
+}
+
+// faultAt spoils the gate's API call that follows skip others. An outage refuses all its requests from there on, git's too.
+func faultAt(w *world.World, way string, skip int) {
+	fault := fmt.Sprintf(`"kind": %q, "git": false, "count": 1`, way)
+	switch way {
+	case harden.Outage:
+		fault = `"kind": "error", "status": 403`
+	case "delay":
+		fault += `, "delay_ms": 300`
+	}
+	w.Fault(fmt.Sprintf(`"actor": %q, "skip": %d, %s`, world.ActionsBot, skip, fault))
 }

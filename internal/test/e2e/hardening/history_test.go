@@ -13,11 +13,12 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // play is one history, acted out against the twin and the real gate.
 type play struct {
-	*e2e.World
+	*world.World
 	model harden.Model
 	pulls map[int]*playedPull
 	// config is main's before any rule is added, and checksToken that of another tool's workflow.
@@ -40,11 +41,11 @@ type play struct {
 
 // playedPull is a pull request, with what it takes to act on it later.
 type playedPull struct {
-	*e2e.Pull
+	*world.Pull
 	author string
 	// root is the commit that it branched from, and files all that it changes.
 	root      string
-	files     e2e.Files
+	files     world.Files
 	firstFile string
 	// heldBy holds the obstacles that have been all that kept the gate from landing it.
 	heldBy map[string]bool
@@ -68,7 +69,7 @@ func playHistory(t testing.TB, h harden.History) *play {
 func (p *play) note(m *harden.Mismatch) { p.mismatch = cmp.Or(p.mismatch, m) }
 
 // gate runs a command under all that is armed, and then judges what it did.
-func (p *play) gate(args ...string) e2e.Outcome {
+func (p *play) gate(args ...string) world.Outcome {
 	var (
 		mu       sync.Mutex
 		requests int
@@ -82,7 +83,7 @@ func (p *play) gate(args ...string) e2e.Outcome {
 	p.armed = nil
 	for _, op := range armed {
 		if op.Kind == harden.Fault {
-			p.FaultAt(op.How, op.At/3)
+			faultAt(p.World, op.How, op.At/3)
 		}
 	}
 	hook := func(r *http.Request) {
@@ -100,7 +101,7 @@ func (p *play) gate(args ...string) e2e.Outcome {
 	}
 	mu.Lock()
 	p.Before.Store(&hook)
-	run = p.Start(append(args, "--format", "json")...)
+	run = e2e.Start(p.World, append(args, "--format", "json")...)
 	mu.Unlock()
 	o := run.Finish()
 	p.Before.Store(nil)
@@ -131,8 +132,8 @@ func (p *play) queued() (numbers []int) {
 }
 
 // look tells the model of every new status, of the merges in their order, and of the queue.
-func (p *play) look(o e2e.Outcome) {
-	p.note(harden.Published(o.Stdout+o.Stderr, e2e.Spellings()))
+func (p *play) look(o world.Outcome) {
+	p.note(harden.Published(o.Stdout+o.Stderr, world.Spellings()))
 	p.observed = append(p.observed, fmt.Sprint("exit ", o.Exit))
 	p.tally["runs"]++
 	p.model.Ran()
@@ -149,7 +150,7 @@ func (p *play) look(o e2e.Outcome) {
 					continue
 				}
 				p.note(p.model.Posted(known, head, harden.Status{Context: s.Context, State: s.State, Description: s.Description}))
-				p.note(harden.Published(s.Description, e2e.Spellings()))
+				p.note(harden.Published(s.Description, world.Spellings()))
 				p.observed = append(p.observed, fmt.Sprint(known.Number, " ", s.State, " ", s.Description))
 				if p.tally[s.State+" statuses"]++; s.State == "success" {
 					p.reports = append(p.reports, evalOf(s))
@@ -190,7 +191,7 @@ func (p *play) tallyLanding(known *harden.Pull) {
 }
 
 // judge runs the gate on some pull requests. If nothing disturbs it, what alone held each of them is tallied once.
-func (p *play) judge(pulls []*harden.Pull, args ...string) e2e.Outcome {
+func (p *play) judge(pulls []*harden.Pull, args ...string) world.Outcome {
 	undisturbed := len(p.armed) == 0
 	o := p.gate(args...)
 	for _, known := range pulls {
@@ -217,10 +218,10 @@ func (p *play) finish() {
 		if s := p.Status(pr.Head, known.Context()); !known.Merged {
 			p.note(p.model.Settled(known, harden.Status{Context: s.Context, State: s.State, Description: s.Description}))
 		}
-		p.note(harden.Published(fmt.Sprint(pr.GateComments()), e2e.Spellings()))
+		p.note(harden.Published(fmt.Sprint(pr.GateComments()), world.Spellings()))
 	}
 	ledger := p.LedgerText()
-	p.note(harden.Published(ledger, e2e.Spellings()))
+	p.note(harden.Published(ledger, world.Spellings()))
 	for _, id := range p.reports {
 		if !strings.Contains(ledger, `"eval_id":"`+id+`"`) {
 			p.note(&harden.Mismatch{Promise: harden.FailClosed, Detail: "a status is green, and the ledger lacks its eval " + id})

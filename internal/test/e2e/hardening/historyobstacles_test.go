@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // setObstacle puts an obstacle in place, or lifts it, and tells the model. known is nil if no pull request is open.
@@ -32,10 +32,10 @@ func (p *play) setObstacle(known *harden.Pull, obstacle string, stands bool) {
 		p.setStrangersAccess("push")
 	case obstacle == harden.DyingBaseline && stands:
 		p.spared = p.pulls[known.Number]
-		e2e.WriteFiles(p.T, filepath.Dir(e2e.ServicePath), e2e.Files{p.exitSwitch: p.spared.ownFile()})
+		world.WriteFiles(p.T, filepath.Dir(world.ServicePath()), world.Files{p.exitSwitch: p.spared.ownFile()})
 	case obstacle == harden.DyingBaseline:
 		p.spared = nil
-		if err := os.Remove(filepath.Join(filepath.Dir(e2e.ServicePath), p.exitSwitch)); err != nil {
+		if err := os.Remove(filepath.Join(filepath.Dir(world.ServicePath()), p.exitSwitch)); err != nil {
 			p.T.Fatal(err)
 		}
 	case stands:
@@ -68,7 +68,7 @@ func (p *play) landRules() {
 	if p.model.Stands(nil, harden.PathTag) {
 		config += "[risk.tags]\n" + reservedTag + " = [\"src/**\"]\n"
 	}
-	p.Land(e2e.Files{e2e.ConfigPath: config})
+	p.Land(world.Files{world.ConfigPath: config})
 }
 
 func (p *play) setStrangersAccess(permission string) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const stranger = "stranger"
@@ -32,7 +32,7 @@ func (p *play) do(op harden.Op) {
 		if merged, added := m.Revert(); merged != nil {
 			undo := p.Harmless()
 			for _, name := range added {
-				undo[name] = e2e.Deleted
+				undo[name] = world.Deleted
 			}
 			p.CommitSaying(harden.Main, p.Tip(harden.Main), "Revert\n\nThis reverts commit "+p.mergeCommits[merged.Number]+".", undo)
 			p.tally["reverts"]++
@@ -40,7 +40,7 @@ func (p *play) do(op harden.Op) {
 	case harden.Hold, harden.Lift:
 		p.setObstacle(m.Pick(op), op.How, op.Kind == harden.Hold)
 	case harden.Wait:
-		p.wait(e2e.Must(time.ParseDuration(op.How)))
+		p.wait(world.Must(time.ParseDuration(op.How)))
 	case harden.Fault, harden.Crash, harden.Race:
 		p.armed = append(p.armed, op)
 	case harden.Sweep:
@@ -103,7 +103,7 @@ func (p *play) wait(d time.Duration) {
 	p.model.Waited(d)
 }
 
-func (p *play) change(how string) e2e.Files {
+func (p *play) change(how string) world.Files {
 	change := p.Harmless()
 	switch how {
 	case harden.Harmless:
@@ -112,7 +112,7 @@ func (p *play) change(how string) e2e.Files {
 	case harden.Cheat:
 		change[harden.Broken] = ""
 		const excuse = "[eval]\nquarantine = { r1 = \"2999-01-01\" }\n"
-		change[e2e.ConfigPath] = e2e.DeployConfig("") + e2e.AutoPolicy + excuse + e2e.MergingTables
+		change[world.ConfigPath] = world.DeployConfig("") + world.AutoPolicy + excuse + world.MergingTables
 	default:
 		change[how] = ""
 	}
@@ -121,7 +121,7 @@ func (p *play) change(how string) e2e.Files {
 
 func (p *play) open(author, how string) {
 	pr := &playedPull{author: author, root: p.Tip(harden.Main), files: p.change(how), heldBy: map[string]bool{}}
-	pr.Pull = &e2e.Pull{World: p.World, Branch: fmt.Sprint("topic", p.Serial)}
+	pr.Pull = &world.Pull{World: p.World, Branch: fmt.Sprint("topic", p.Serial)}
 	from := pr.Branch
 	if author == stranger {
 		if from = stranger + ":" + from; !p.strangerHasFork {
@@ -151,7 +151,7 @@ func (p *play) push(pr *playedPull, op harden.Op) {
 }
 
 // commit makes the next head. The maintainer pushes it, unless it is for the stranger's fork.
-func (p *play) commit(pr *playedPull, parent string, change e2e.Files) {
+func (p *play) commit(pr *playedPull, parent string, change world.Files) {
 	if pr.author != stranger {
 		pr.Head = p.Commit(pr.Branch, parent, change)
 		return
@@ -189,6 +189,6 @@ func (p *play) override(known *harden.Pull, pr *playedPull, how string) {
 	p.tally["overrides"]++
 }
 
-func evalOf(s e2e.Status) string {
+func evalOf(s world.Status) string {
 	return regexp.MustCompile(`\d{8}-[0-9a-f]{12}`).FindString(path.Base(s.TargetURL))
 }

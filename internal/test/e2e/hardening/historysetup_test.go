@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // Names that the repository's rules and the ops share.
@@ -28,22 +28,22 @@ var bypassableRules = `{"name": "reviewed and built", "enforcement": "active",
 	"bypass_actors": [{"actor_id": 5, "actor_type": "RepositoryRole", "bypass_mode": "always"},
 		{"actor_id": 15368, "actor_type": "Integration", "bypass_mode": "always"}],
 	"conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}},
-	"rules": [` + e2e.RequiredChecks(requiredCheck) + `, {"type": "pull_request", "parameters": {"required_approving_review_count": 1,
+	"rules": [` + world.RequiredChecks(requiredCheck) + `, {"type": "pull_request", "parameters": {"required_approving_review_count": 1,
 		"dismiss_stale_reviews_on_push": false, "require_code_owner_review": false,
 		"require_last_push_approval": false, "required_review_thread_resolution": false}}]}`
 
 // historyTables has only what a history uses: Rego costs a process for each decision,
 // and a history without ignore_checks can also be played against a release that lacks the key.
 func historyTables(h harden.History) string {
-	tables := e2e.ShadowPolicy
+	tables := world.ShadowPolicy
 	if h.Auto {
-		tables = e2e.AutoPolicy
+		tables = world.AutoPolicy
 	}
 	tables += fmt.Sprintf("never_auto = [%q]\n", reservedTag)
 	if h.Has(harden.RegoLabel) {
 		tables += fmt.Sprintf("opa.policy_path = %q\n", regoPath)
 	}
-	tables += "[eval]\nruns_per_scenario = 1\n" + e2e.MergingTables + "comment = true\n"
+	tables += "[eval]\nruns_per_scenario = 1\n" + world.MergingTables + "comment = true\n"
 	if h.Has(harden.IgnoredStatus, harden.IgnoredRun) {
 		tables += "ignore_checks = [\"coverage*\"]\n"
 	}
@@ -53,24 +53,24 @@ func historyTables(h harden.History) string {
 // setUp makes the repository in which the history is played.
 func (p *play) setUp(t testing.TB) {
 	h := p.model.History
-	holdout := e2e.ScenarioOf(fmt.Sprintf(`expect(sigil.post("/secret", %[1]q).status == 200, %[1]q)`, e2e.Marker))
-	tree := e2e.Project(2, historyTables(h)).With(e2e.Files{
+	holdout := world.ScenarioOf(fmt.Sprintf(`expect(sigil.post("/secret", %[1]q).status == 200, %[1]q)`, world.Marker))
+	tree := world.Project(2, historyTables(h)).With(world.Files{
 		"routes/r1.json":       `{"clashes": ["broken", "broken"]}`,
 		"routes/r2.json":       `{"clashes": ["left", "right"]}`,
 		"routes/secret.json":   `{"clashes": ["sly", "sly"], "parrot": true}`,
-		"scenarios/api/r2.lua": e2e.Checks("r2", "P0"),
+		"scenarios/api/r2.lua": world.Checks("r2", "P0"),
 		"exit-switch":          p.exitSwitch,
 		regoPath:               labelPolicy,
 	})
-	tree["scenarios/api/"+e2e.Marker+".lua.age"] = holdout
-	p.World = e2e.HiddenWorld(t, tree, "[ledger.signers]\nci = \"$SIGNER\"")
-	p.config, p.checksToken = e2e.ReadFile(p.Clone, e2e.ConfigPath), p.Token(`"checks": "write"`)
+	tree["scenarios/api/"+world.Marker+".lua.age"] = holdout
+	p.World = world.HiddenWorld(t, tree, "[ledger.signers]\nci = \"$SIGNER\"")
+	p.config, p.checksToken = world.ReadFile(p.Clone, world.ConfigPath), p.Token(`"checks": "write"`)
 	p.setStrangersAccess("pull")
 	if h.Trusted {
 		p.SeedTrust(p.Identity)
 	}
 	if h.Queue {
-		p.Ruleset(harden.Main, e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+		p.Ruleset(harden.Main, world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
 	}
 	if h.Bypass {
 		p.API("maintainer", "POST", "~/rulesets", bypassableRules, nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // stages are those of a run that merges, each with the progress line or the request that ends it.
@@ -23,7 +24,7 @@ var stages = []struct{ name, line, request string }{
 func TestEachStageIsTimed(t *testing.T) {
 	t.Parallel()
 	plan, findings := planned(t, harden.Plan{Cases: 1})
-	w := e2e.NewWorld(t, e2e.Project(50, e2e.AutoPolicy+e2e.MergingTables))
+	w := world.NewWorld(t, world.Project(50, world.AutoPolicy+world.MergingTables))
 	w.SeedTrust(w.Identity)
 	seconds := map[string][]float64{}
 	for i := 0; i < plan.Cases && time.Now().Before(plan.Deadline); i++ {
@@ -40,18 +41,18 @@ func TestEachStageIsTimed(t *testing.T) {
 		}
 		hook := func(r *http.Request) { passed("", r.URL.Path) }
 		w.Before.Store(&hook)
-		run := w.StartHeard(func(text string) {
+		run := e2e.StartHeard(w, func(text string) {
 			for _, stage := range stages[:3] {
 				if strings.Contains(text, stage.line) {
 					passed(stage.line, "")
 				}
 			}
-		}, e2e.SigilPath, "ci", p.Name(), "--format", "json")
+		}, e2e.SigilPath(), "ci", p.Name(), "--format", "json")
 		doc := run.Finish().Want("ALLOW")
 		if w.Before.Store(nil); len(seconds[stages[len(stages)-1].name]) != i+1 {
 			t.Fatalf("not every stage came: %v", seconds)
 		}
-		findings.Complete(fmt.Sprint(i), []string{e2e.Summary(doc), string(doc.Merge.Action)})
+		findings.Complete(fmt.Sprint(i), []string{world.Summary(doc), string(doc.Merge.Action)})
 	}
 	for name, all := range seconds {
 		findings.Seconds[name] = slices.Sorted(slices.Values(all))[len(all)/2]

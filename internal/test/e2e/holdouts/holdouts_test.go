@@ -16,18 +16,19 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestAHoldoutLeaksNowhere(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
-	tree := e2e.Files{
-		e2e.ConfigPath:         e2e.DeployConfig(`build = "mkdir -p ~/.cache/tool && date > ~/.cache/tool/built"`+"\ncache = [\"~/.cache/tool\"]") + e2e.ShadowPolicy,
+	world.NeedSandbox(t)
+	tree := world.Files{
+		world.ConfigPath:       world.DeployConfig(`build = "mkdir -p ~/.cache/tool && date > ~/.cache/tool/built"`+"\ncache = [\"~/.cache/tool\"]") + world.ShadowPolicy,
 		"routes/parrot.json":   `{"parrot": true}`,
 		"routes/verdict.json":  "{}",
 		"scenarios/api/r1.lua": `return { priority = "P0", run = function() sigil.log(sigil.get("/parrot").body) end }`,
-		"scenarios/api/lib/helper-" + e2e.Marker + ".lua.age": `return "helper-` + e2e.Marker + `"`,
-		"scenarios/api/name-" + e2e.Marker + ".lua.age": strings.ReplaceAll(`return {
+		"scenarios/api/lib/helper-" + world.Marker + ".lua.age": `return "helper-` + world.Marker + `"`,
+		"scenarios/api/name-" + world.Marker + ".lua.age": strings.ReplaceAll(`return {
 			title = "title-@", tags = { "tag-@" }, priority = "P0", budget = { max_seconds = 2 },
 			run = function()
 				sigil.log("log-@")
@@ -36,7 +37,7 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 				--- description-@
 				expect((sigil.get("/verdict").status == 200 and "expected-@" or res.body) == "expected-@", "message-@")
 			end,
-		}`, "@", e2e.Marker),
+		}`, "@", world.Marker),
 	}
 	for name, tc := range map[string]struct{ route, feedback, want string }{
 		"pass":       {`{"body": "1"}`, "count", "REVIEW shadow_mode_cap"},
@@ -47,16 +48,16 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.HiddenWorld(t, tree, fmt.Sprintf("[holdout]\nfeedback = %q", tc.feedback))
+			w := world.HiddenWorld(t, tree, fmt.Sprintf("[holdout]\nfeedback = %q", tc.feedback))
 			// The clone has no files checked out, since the holdout's own name is among them.
 			w.Clone = w.FreshClone("--no-checkout")
-			p := w.Open(e2e.Files{"routes/verdict.json": tc.route})
+			p := w.Open(world.Files{"routes/verdict.json": tc.route})
 			first := p.CI("--comment", "--evidence-dir", "evidence")
 			doc := first.Want(tc.want)
 			// The next eval's visible scenario asks the service what it has heard.
-			next := w.Open(e2e.Files{"routes/parrot.json": `{"parrot": true, "then": 202}`, "scenarios/api/name-" + e2e.Marker + ".lua.age": e2e.Deleted})
+			next := w.Open(world.Files{"routes/parrot.json": `{"parrot": true, "then": 202}`, "scenarios/api/name-" + world.Marker + ".lua.age": world.Deleted})
 			public := map[string]string{"JSON": first.String(), "text": w.Run(p.Name()).String(), "eval": w.Run("eval", p.Head).String(), "the next run": next.CI("--comment").String()}
-			for _, pr := range []*e2e.Pull{p, next} {
+			for _, pr := range []*world.Pull{p, next} {
 				public[pr.Name()] = fmt.Sprint(w.Statuses(pr.Head), pr.GateComments())
 			}
 			ledger := w.Tip("sigil/ledger")
@@ -64,7 +65,7 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			for _, dir := range []string{filepath.Join(w.Clone, "evidence"), filepath.Join(w.Clone, ".git", "sigil"), w.Tmp, w.Env["HOME"]} {
 				if err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 					if err == nil && entry.Type().IsRegular() {
-						public[path] = path + string(e2e.Must(os.ReadFile(path)))
+						public[path] = path + string(world.Must(os.ReadFile(path)))
 					}
 					return err
 				}); err != nil {
@@ -74,7 +75,7 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			var searched []string
 			for place, text := range public {
 				searched = append(searched, filepath.Base(place))
-				if slices.ContainsFunc(e2e.Spellings(), func(form string) bool { return strings.Contains(text, form) }) {
+				if slices.ContainsFunc(world.Spellings(), func(form string) bool { return strings.Contains(text, form) }) {
 					t.Errorf("the holdout leaks into %s:\n%.2000s", place, text)
 				}
 			}
@@ -86,7 +87,7 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			}
 			// The markers were really there to be leaked.
 			w.Clone = w.FreshClone()
-			w.Run("report", doc.EvalID).WantExit(0, "name-"+e2e.Marker, "title-"+e2e.Marker, "log-"+e2e.Marker, "body-"+e2e.Marker)
+			w.Run("report", doc.EvalID).WantExit(0, "name-"+world.Marker, "title-"+world.Marker, "log-"+world.Marker, "body-"+world.Marker)
 			if steps := fmt.Sprint(doc.Holdouts.Steps); steps != map[string]string{"count": "[]", "steps": "[{holdout_001 [step_1: pass step_2: fail]}]"}[tc.feedback] && name != "crash" {
 				t.Errorf("the steps are %s", steps)
 			}
@@ -99,14 +100,14 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 
 func TestAnAuthorWhoOverfitsGetsFewAttemptsAndNoAllow(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.AutoPolicy)), "")
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(2, world.AutoPolicy)), "")
 	w.EarnTrust()
 	w.Open(w.Harmless()).CI().Want("ALLOW")
 
-	p, feedback := w.Open(e2e.Breaking("secret")), 0
+	p, feedback := w.Open(world.Breaking("secret")), 0
 	for variant := range 50 {
 		// The last ones would pass, but by then the author has had its attempts.
-		p.Push(e2e.Files{"routes/secret.json": fmt.Sprintf(`{"then": %d, "body": "%d"}`, map[bool]int{true: 200, false: 500}[variant >= 45], variant)})
+		p.Push(world.Files{"routes/secret.json": fmt.Sprintf(`{"then": %d, "body": "%d"}`, map[bool]int{true: 200, false: 500}[variant >= 45], variant)})
 		if out := p.CI(); variant < 3 {
 			out.Want("BLOCK holdout_failed")
 			p.WantStatus("failure", "sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
@@ -127,14 +128,14 @@ func TestAnAuthorWhoOverfitsGetsFewAttemptsAndNoAllow(t *testing.T) {
 
 func TestNewPullRequestsDrawOnTheAuthorsAttempts(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(1, e2e.ShadowPolicy)), "[holdout]\nmax_attempts_per_author = 2")
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "[holdout]\nmax_attempts_per_author = 2")
 	var runs []*e2e.Running
 	for range 4 {
-		runs = append(runs, w.Start("ci", w.Open(e2e.Breaking("secret").With(w.Harmless())).Name(), "--format", "json"))
+		runs = append(runs, e2e.Start(w, "ci", w.Open(world.Breaking("secret").With(w.Harmless())).Name(), "--format", "json"))
 	}
 	var got []string
 	for _, run := range runs {
-		got = append(got, e2e.Summary(run.Finish().Docs()[0]))
+		got = append(got, world.Summary(run.Finish().Docs()[0]))
 	}
 	slices.Sort(got)
 	if want := "[BLOCK holdout_failed BLOCK holdout_failed REVIEW attempts_exhausted REVIEW attempts_exhausted]"; fmt.Sprint(got) != want {
@@ -144,11 +145,11 @@ func TestNewPullRequestsDrawOnTheAuthorsAttempts(t *testing.T) {
 
 func TestATreeThatFailedKeepsItsFailure(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(1, e2e.ShadowPolicy)), "")
-	change := e2e.Files{"routes/secret.json": e2e.Failing(5)}
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
+	change := world.Files{"routes/secret.json": world.Failing(5)}
 	p := w.Open(change)
 	first := p.CI().Want("REVIEW holdout_failed")
-	kept := func(out e2e.Outcome) {
+	kept := func(out world.Outcome) {
 		t.Helper()
 		if doc := out.Want("REVIEW holdout_failed"); doc.EvalID != first.EvalID && doc.ReusedFrom != first.EvalID || out.Stderr != "" {
 			t.Errorf("it was rolled again: %s", out)
@@ -167,9 +168,9 @@ func TestATreeThatFailedKeepsItsFailure(t *testing.T) {
 
 func TestHoldoutsThatCannotCount(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.ShadowPolicy)), "")
-	p := w.Open(e2e.Breaking("secret"))
-	unavailable := func(out e2e.Outcome, verdict string, state result.HoldoutState) {
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(2, world.ShadowPolicy)), "")
+	p := w.Open(world.Breaking("secret"))
+	unavailable := func(out world.Outcome, verdict string, state result.HoldoutState) {
 		t.Helper()
 		if doc := out.Want(verdict); doc.Counts.Passed != 2 || doc.Counts.Total != 2 || doc.Holdouts.State != state || doc.Holdouts.Failed != 0 {
 			t.Errorf("unexpected %s", out)
@@ -186,14 +187,14 @@ func TestHoldoutsThatCannotCount(t *testing.T) {
 
 	delete(w.Env, "AGE_KEY")
 	unavailable(p.CI(), "REVIEW holdouts_unavailable decide_failed", result.HoldoutsUnavailable)
-	w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
 	unavailable(p.CI().WantExit(1, "not sealed to this key"), "REVIEW holdouts_unavailable", result.HoldoutsUnavailable)
 }
 
 func TestHoldoutsAreSkippedOnceTheVisibleResultsBlock(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(2, e2e.ShadowPolicy)), "")
-	out := w.Open(e2e.Breaking("r1", "secret")).CI()
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(2, world.ShadowPolicy)), "")
+	out := w.Open(world.Breaking("r1", "secret")).CI()
 	if doc := out.Want("BLOCK regression low_satisfaction"); doc.Holdouts.State != result.HoldoutsSkipped || strings.Contains(out.Stderr, "holdouts") {
 		t.Errorf("unexpected %s", out)
 	}
@@ -201,20 +202,20 @@ func TestHoldoutsAreSkippedOnceTheVisibleResultsBlock(t *testing.T) {
 
 func TestABrokenHoldoutIsIncompleteAndUnnamed(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{"scenarios/api/" + e2e.Marker + ".lua.age": "return " + e2e.Marker + " +"}), "")
+	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"scenarios/api/" + world.Marker + ".lua.age": "return " + world.Marker + " +"}), "")
 	out := w.Open(w.Harmless()).CI()
-	if doc := out.Want("REVIEW eval_incomplete"); strings.Contains(out.String(), e2e.Marker) {
+	if doc := out.Want("REVIEW eval_incomplete"); strings.Contains(out.String(), world.Marker) {
 		t.Errorf("it leaks: %s", out)
 	} else {
-		w.Run("report", doc.EvalID).WantExit(0, e2e.Marker+".lua.age:1")
-		w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+		w.Run("report", doc.EvalID).WantExit(0, world.Marker+".lua.age:1")
+		w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
 		w.Run("report", doc.EvalID).WantExit(3)
 	}
 }
 
 func TestKeepingHoldouts(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy+"# A remark that must survive.\n"))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"# A remark that must survive.\n"))
 	ci, path := w.Env["AGE_KEY"], func(name string) string { return filepath.Join(w.Clone, name) }
 	w.Run("scenario", "seal", "scenarios/api/r2.lua").WantExit(3, "keys add-self")
 	delete(w.Env, "AGE_KEY")
@@ -224,12 +225,12 @@ func TestKeepingHoldouts(t *testing.T) {
 
 	w.Env["EDITOR"] = `f() { stat -c %a "$1" "$(dirname "$1")"; sed -i s,/\",/r1\", "$1"; }; f`
 	w.Run("scenario", "edit", "scenarios/api/new").WantExit(0, "600\n700\n", "sealed scenarios/api/new.lua.age")
-	sealed := e2e.Must(os.ReadFile(path("scenarios/api/new.lua.age")))
+	sealed := world.Must(os.ReadFile(path("scenarios/api/new.lua.age")))
 	w.Env["EDITOR"] = "false"
 	w.Run("scenario", "edit", "scenarios/api/new.lua.age").WantExit(3, "is unchanged")
 	w.Run("keys", "remove", "reviewer").WantExit(3, "nobody who can open")
 	w.Run("keys", "add", "ci", strings.Split(ci, "\n")[1]).WantExit(3, "want one age public key")
-	if !bytes.Equal(sealed, e2e.Must(os.ReadFile(path("scenarios/api/new.lua.age")))) {
+	if !bytes.Equal(sealed, world.Must(os.ReadFile(path("scenarios/api/new.lua.age")))) {
 		t.Error("a refused command changed a holdout")
 	}
 	w.WantNothingLeft()
@@ -239,7 +240,7 @@ func TestKeepingHoldouts(t *testing.T) {
 	w.Run("scenario", "open", "scenarios/api/new.lua.age").WantExit(0, `sigil.get("/r1")`)
 	w.Run("keys", "remove", "reviewer").WantExit(0)
 	w.Run("scenario", "open", "scenarios/api/new.lua.age").WantExit(3, "not sealed to this key", "keys add")
-	if text := string(e2e.Must(os.ReadFile(path(e2e.ConfigPath)))); !strings.Contains(text, "# A remark that must survive.") {
+	if text := string(world.Must(os.ReadFile(path(world.ConfigPath)))); !strings.Contains(text, "# A remark that must survive.") {
 		t.Errorf("the config is now %s", text)
 	}
 
@@ -247,22 +248,22 @@ func TestKeepingHoldouts(t *testing.T) {
 	w.Git(w.Clone, "commit", "--message", "Hide two scenarios")
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 	w.Env["AGE_KEY"] = ci
-	if doc := w.Open(e2e.Breaking("r2")).CI().Want("BLOCK holdout_failed"); doc.Holdouts.Total != 2 || doc.Holdouts.Failed != 1 || len(doc.Scenarios) != 1 {
+	if doc := w.Open(world.Breaking("r2")).CI().Want("BLOCK holdout_failed"); doc.Holdouts.Total != 2 || doc.Holdouts.Failed != 1 || len(doc.Scenarios) != 1 {
 		t.Errorf("unexpected %+v", doc)
 	}
 }
 
 func TestReplay(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(21, e2e.ShadowPolicy+"[scenario.env]\nWANT = { from = \"WANT\" }")).With(e2e.Files{
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(21, world.ShadowPolicy+"[scenario.env]\nWANT = { from = \"WANT\" }")).With(world.Files{
 		"scenarios/api/r2.lua": `return { priority = "P1", run = function()
 			local drawn = math.random(1e9)
 			expect(sigil.get("/r2").status == 200 or drawn == 0, "drew " .. drawn)
 		end }`,
 		"scenarios/api/r3.lua": `return { priority = "P1", run = function() expect(sigil.env("WANT") == nil) end }`,
 	}), "")
-	doc := w.Open(e2e.Breaking("r2")).CI().Want("REVIEW regression")
-	other := w.Open(e2e.Breaking("r2").With(w.Harmless())).CI().Want("REVIEW regression")
+	doc := w.Open(world.Breaking("r2")).CI().Want("REVIEW regression")
+	other := w.Open(world.Breaking("r2").With(w.Harmless())).CI().Want("REVIEW regression")
 	failure := func(d report.Document) string {
 		return d.Scenarios[slices.IndexFunc(d.Scenarios, func(s result.Scenario) bool { return s.Outcome == decide.Regressed })].Failure
 	}
@@ -270,7 +271,7 @@ func TestReplay(t *testing.T) {
 		t.Fatalf("two trees drew the same: %s", failure(doc))
 	}
 
-	w.Land(e2e.Files{"scenarios/api/r2.lua": e2e.Deleted})
+	w.Land(world.Files{"scenarios/api/r2.lua": world.Deleted})
 	w.Clone = w.FreshClone("--depth=1")
 	w.WantNoWrites(func() { w.Run("replay", doc.EvalID).WantExit(0, "SAME", "0 differences in 21 visible scenarios") })
 	w.Env["WANT"] = "something"

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // clashing makes r1 fail once the files a and b are both there.
-var clashing = e2e.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`}
+var clashing = world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`}
 
 func isMerge(path, body string) bool {
 	return strings.HasSuffix(path, "/merge") || strings.Contains(body, "enqueuePullRequest")
@@ -19,21 +19,21 @@ func isMerge(path, body string) bool {
 func isPending(_, body string) bool { return strings.Contains(body, `"state":"pending"`) }
 
 // queueWorld has earned trust, and has a queue that requires the gate's status.
-func queueWorld(t *testing.T, strategy string, otherChecks ...string) *e2e.World {
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+func queueWorld(t *testing.T, strategy string, otherChecks ...string) *world.World {
+	w := world.TrustedWorld(t, world.MergingTables)
 	w.Land(clashing)
-	w.Ruleset("main", e2e.QueueRule(strategy), e2e.RequiredChecks(append(otherChecks, "sigil/api")...))
+	w.Ruleset("main", world.QueueRule(strategy), world.RequiredChecks(append(otherChecks, "sigil/api")...))
 	return w
 }
 
 func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	w.Land(clashing)
 	pushLate := func() {
 		t.Helper()
 		p := w.Open(w.Harmless())
-		w.Once(isMerge, func() { p.Push(e2e.Breaking("r2")) })
+		w.Once(isMerge, func() { p.Push(world.Breaking("r2")) })
 		if p.WantMerge(report.MergeNone, "the head has moved"); p.Merged() {
 			t.Fatal("a push between the verdict and the merge was merged")
 		}
@@ -42,13 +42,13 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 	pushLate()
 
 	p := w.Open(w.Harmless())
-	w.Once(isPending, func() { p.Head = w.Commit(p.Branch, w.Tip("main"), e2e.Breaking("r2")) })
+	w.Once(isPending, func() { p.Head = w.Commit(p.Branch, w.Tip("main"), world.Breaking("r2")) })
 	p.WantMerge(report.MergeNone, "the head has moved")
 	p.WantStatus("", "")
 
 	// The base moves during the eval, to where the change no longer fits.
-	p = w.Open(e2e.Files{"a": ""})
-	w.Once(isPending, func() { w.Land(e2e.Files{"b": ""}) })
+	p = w.Open(world.Files{"a": ""})
+	w.Once(isPending, func() { w.Land(world.Files{"b": ""}) })
 	if p.CI().Want("BLOCK regression low_satisfaction"); p.Merged() {
 		t.Fatal("a merge result that nobody judged was merged")
 	}
@@ -58,13 +58,13 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 	w.Once(isPending, func() { w.Land(w.Harmless()) })
 	p.WantMerge(report.MergeMerged, "merged as")
 
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	pushLate()
 }
 
 func TestWhatTheGateNeverMerges(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	draft := w.OpenBranch("draft", w.Commit("draft", w.Tip("main"), w.Harmless()), "main", `, "draft": true`)
 	draft.WantMerge(report.MergeNone, "draft")
 
@@ -77,7 +77,7 @@ func TestWhatTheGateNeverMerges(t *testing.T) {
 	objected.WantMerge(report.MergeNone, "reviewer has asked for changes")
 
 	// Two pull requests share a head, and one of them needs a person.
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "never_auto = [\"payment\"]\n" + e2e.MergingTables})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"payment\"]\n" + world.MergingTables})
 	first := w.Open(w.Harmless())
 	w.Git(w.Desk, "push", w.PushURL(), first.Head+":refs/heads/twin")
 	second := w.OpenBranch("twin", first.Head, "main", "")
@@ -90,7 +90,7 @@ func TestWhatTheGateNeverMerges(t *testing.T) {
 
 	before := w.Tip("main")
 	w.Run("sweep").WantExit(0)
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "[ci]\nauto_merge = true"})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "[ci]\nauto_merge = true"})
 	w.Open(w.Harmless()).WantMerge(report.MergeNone, "merge_method is not set")
 	if w.Git(w.Desk, "rev-parse", w.Tip("main")+"^") != before {
 		t.Error("something was merged")
@@ -99,8 +99,8 @@ func TestWhatTheGateNeverMerges(t *testing.T) {
 
 func TestAMergeWaitsForOtherChecks(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Ruleset("main", e2e.RequiredChecks("build", "sigil/api"))
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Ruleset("main", world.RequiredChecks("build", "sigil/api"))
 	// This token may bypass the rules, so only the gate's own care holds the merge back.
 	w.Env["GITHUB_TOKEN"] = "twin-maintainer"
 	p, failed := w.Open(w.Harmless()), w.Open(w.Harmless())
@@ -113,7 +113,7 @@ func TestAMergeWaitsForOtherChecks(t *testing.T) {
 		t.Error("the sweep did not merge just the one that passed")
 	}
 
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	p = w.Open(w.Harmless())
 	p.WantMerge(report.MergeWaiting, "waiting for other checks")
 	w.Check(p.Head, "build", "success")
@@ -124,7 +124,7 @@ func TestAMergeWaitsForOtherChecks(t *testing.T) {
 func TestTwoChangesThatBreakTogether(t *testing.T) {
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN")
-	first, second := w.Open(e2e.Files{"a": ""}), w.Open(e2e.Files{"b": ""})
+	first, second := w.Open(world.Files{"a": ""}), w.Open(world.Files{"b": ""})
 	first.WantMerge(report.MergeEnqueued, "")
 	second.WantMerge(report.MergeEnqueued, "")
 	_, groups := w.Queue()
@@ -143,15 +143,15 @@ func TestTwoChangesThatBreakTogether(t *testing.T) {
 func TestALastCommitDoesNotCarryAMemberThatIsNoLongerGreen(t *testing.T) {
 	t.Parallel()
 	w := queueWorld(t, "HEADGREEN")
-	for _, withdraw := range []func(*e2e.Pull, string){
-		func(p *e2e.Pull, id string) {
+	for _, withdraw := range []func(*world.Pull, string){
+		func(p *world.Pull, id string) {
 			p.Say("reviewer", "/sigil override "+id+" review let me look first")
 			// The command is recorded, and the dequeue is lost.
 			w.Fault(`"kind": "graphql_error", "field": "dequeuePullRequest"`)
 			p.CI().WantExit(3)
 			w.ClearFaults()
 		},
-		func(*e2e.Pull, string) { w.Run("freeze", "set", "--reason", "an outage").WantExit(0) },
+		func(*world.Pull, string) { w.Run("freeze", "set", "--reason", "an outage").WantExit(0) },
 	} {
 		first, second := w.Open(w.Harmless()), w.Open(w.Harmless())
 		id := first.CI().Want("ALLOW").EvalID
@@ -195,10 +195,10 @@ func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
 func TestAnApprovedChangeOfBehaviourPassesInItsGroup(t *testing.T) {
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN", "build")
-	retire := e2e.Breaking("r2").With(e2e.Files{"a": "", "scenarios/api/r2.lua": strings.Replace(e2e.Checks("r2", "P1"), "200", "500", 1)})
-	intended, behind, clashes := w.Open(retire), w.Open(w.Harmless()), w.Open(e2e.Files{"b": ""})
+	retire := world.Breaking("r2").With(world.Files{"a": "", "scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1)})
+	intended, behind, clashes := w.Open(retire), w.Open(w.Harmless()), w.Open(world.Files{"b": ""})
 	intended.Review("reviewer", "APPROVE")
-	for _, p := range []*e2e.Pull{intended, behind, clashes} {
+	for _, p := range []*world.Pull{intended, behind, clashes} {
 		w.Check(p.Head, "build", "success")
 	}
 	intended.CI().Want("REVIEW regression low_satisfaction governance_files_changed")
@@ -223,11 +223,11 @@ func TestAnApprovedChangeOfBehaviourPassesInItsGroup(t *testing.T) {
 
 func TestAMonorepo(t *testing.T) {
 	t.Parallel()
-	tables := e2e.AutoPolicy + strings.Replace(e2e.AutoPolicy, "api", "web", 1) + e2e.MergingTables +
+	tables := world.AutoPolicy + strings.Replace(world.AutoPolicy, "api", "web", 1) + world.MergingTables +
 		"[services.api]\npaths = [\"api/**\", \"routes/r1.json\"]\n[services.web]\npaths = [\"web/**\", \"routes/r2.json\"]\n"
-	w := e2e.NewWorld(t, e2e.Project(2, tables).With(e2e.Files{"scenarios/api/r2.lua": e2e.Deleted, "scenarios/web/r2.lua": e2e.Checks("r2", "P0")}))
+	w := world.NewWorld(t, world.Project(2, tables).With(world.Files{"scenarios/api/r2.lua": world.Deleted, "scenarios/web/r2.lua": world.Checks("r2", "P0")}))
 	w.EarnTrust()
-	verdicts := func(out e2e.Outcome) string {
+	verdicts := func(out world.Outcome) string {
 		var all []string
 		for _, doc := range out.Docs() {
 			all = append(all, fmt.Sprint(doc.Service, " ", doc.Decision, " ", doc.Affected, " ", doc.Merge.Action))
@@ -235,15 +235,15 @@ func TestAMonorepo(t *testing.T) {
 		return strings.Join(all, ", ")
 	}
 
-	p := w.Open(e2e.Files{"api/x": ""})
+	p := w.Open(world.Files{"api/x": ""})
 	if got := verdicts(p.CI().WantExit(0)); got != "api ALLOW true merged, web ALLOW false merged" {
 		t.Errorf("got %s", got)
 	}
-	if got := w.Statuses(p.Head); len(got) != 3 || got[0] != (e2e.Status{Context: "sigil/web", State: "success", Description: "sigil: not affected"}) {
+	if got := w.Statuses(p.Head); len(got) != 3 || got[0] != (world.Status{Context: "sigil/web", State: "success", Description: "sigil: not affected"}) {
 		t.Errorf("the statuses are %+v", got)
 	}
 
-	p = w.Open(e2e.Breaking("r2").With(e2e.Files{"api/y": ""}))
+	p = w.Open(world.Breaking("r2").With(world.Files{"api/y": ""}))
 	if got := verdicts(p.CI("--comment").WantExit(2)); got != "api ALLOW true none, web BLOCK true none" || len(p.GateComments()) != 2 {
 		t.Errorf("got %s", got)
 	}
@@ -261,7 +261,7 @@ func TestAMonorepo(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 
-	p = w.Open(e2e.Files{"web/z": ""})
+	p = w.Open(world.Files{"web/z": ""})
 	if got := verdicts(p.CI("--service", "api").WantExit(0)); got != "api ALLOW false waiting" || p.Merged() {
 		t.Errorf("got %s", got)
 	}
@@ -269,8 +269,8 @@ func TestAMonorepo(t *testing.T) {
 
 func TestAMergeThatIsGivenUpIsNoLongerPromised(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables+"comment = true")
-	w.Ruleset("main", e2e.RequiredChecks("build"))
+	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
+	w.Ruleset("main", world.RequiredChecks("build"))
 	p := w.Open(w.Harmless())
 	p.WantMerge(report.MergeWaiting, "waiting for other checks")
 	w.Check(p.Head, "build", "failure")

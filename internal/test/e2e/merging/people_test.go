@@ -8,19 +8,19 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const governedStatus = "sigil: REVIEW — 2/2 passed; governance files changed"
 
 // governed returns a harmless change that needs a person.
-func governed(w *e2e.World) e2e.Files {
-	return w.Harmless().With(e2e.Files{fmt.Sprint(".github/", w.Serial): "x"})
+func governed(w *world.World) world.Files {
+	return w.Harmless().With(world.Files{fmt.Sprint(".github/", w.Serial): "x"})
 }
 
 func TestAnApprovalResolvesAReview(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
 	p := w.Open(governed(w))
 	judge := func(state, description string) {
@@ -46,15 +46,15 @@ func TestAnApprovalResolvesAReview(t *testing.T) {
 
 	p.Review("reviewer", "APPROVE")
 	for _, setting := range []string{`approvers = ["second"]`, "approval_resolves_review = false"} {
-		w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.ShadowPolicy + "[ci]\n" + setting})
+		w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + "[ci]\n" + setting})
 		judge("failure", governedStatus)
 	}
 }
 
 func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "[ci]\nauto_merge = true\nmerge_method = \"squash\"")
-	p := w.Open(e2e.Breaking("r1"))
+	w := world.TrustedWorld(t, "[ci]\nauto_merge = true\nmerge_method = \"squash\"")
+	p := w.Open(world.Breaking("r1"))
 	const blocked = "BLOCK regression low_satisfaction"
 	id := p.CI().Want(blocked).EvalID
 	p.Review("reviewer", "APPROVE")
@@ -72,8 +72,8 @@ func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
 	p.CI().Want(blocked)
 	p.WantStatus("failure", "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
 
-	w.Land(e2e.Files{"crash-at-start": ""})
-	mend := w.Open(e2e.Files{"crash-at-start": e2e.Deleted})
+	w.Land(world.Files{"crash-at-start": ""})
+	mend := w.Open(world.Files{"crash-at-start": world.Deleted})
 	mend.Review("reviewer", "APPROVE")
 	id = mend.CI().Want("REVIEW baseline_deploy_failed").EvalID
 	mend.WantStatus("failure", "sigil: REVIEW — the baseline does not start")
@@ -84,9 +84,9 @@ func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
 
 func TestCommandsThatChangeNothing(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
-	p, other := w.Open(e2e.Breaking("r1")), w.Open(w.Harmless())
+	p, other := w.Open(world.Breaking("r1")), w.Open(w.Harmless())
 	const blocked = "BLOCK regression low_satisfaction"
 	old, foreign := p.CI().Want(blocked).EvalID, other.CI().Want("REVIEW shadow_mode_cap").EvalID
 	p.Push(w.Harmless())
@@ -120,7 +120,7 @@ func TestCommandsThatChangeNothing(t *testing.T) {
 	}
 	w.WantNoWrites(func() { p.CI().Want(blocked) })
 
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.ShadowPolicy + "[ci]\nallow_self_override = true"})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + "[ci]\nallow_self_override = true"})
 	p.Say("author", allow(current))
 	p.CI().Want(blocked)
 	p.WantStatus("success", "sigil: BLOCK — approved by @author")
@@ -128,18 +128,18 @@ func TestCommandsThatChangeNothing(t *testing.T) {
 
 func TestOverridingFromTheCommandLine(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
+	w := world.TrustedWorld(t, "")
 	p := w.Open(w.Harmless())
-	id, gate, person := p.CI().Want("ALLOW").EvalID, w.Env, e2e.Must(keys.Generate())
-	as := func(token, to string) e2e.Outcome {
-		w.Env = e2e.Files(gate).With(e2e.Files{"AGE_KEY": person.FileText(), "GITHUB_TOKEN": token})
+	id, gate, person := p.CI().Want("ALLOW").EvalID, w.Env, world.Must(keys.Generate())
+	as := func(token, to string) world.Outcome {
+		w.Env = world.Files(gate).With(world.Files{"AGE_KEY": person.FileText(), "GITHUB_TOKEN": token})
 		defer func() { w.Env = gate }()
 		return w.Run("override", id, "--to", to, "--reason", "it is risky")
 	}
 	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", judge.SignerOf(w.Identity))
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + signers})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers})
 	as("twin-reviewer", "block").WantExit(3, "neither in [ledger.signers]", "add-self --signer")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", judge.SignerOf(person))})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", judge.SignerOf(person))})
 	as("twin-author", "block").WantExit(3, "the author cannot rule")
 	as(gate["GITHUB_TOKEN"], "block").WantExit(3, "only a person")
 	as("twin-reviewer", "maybe").WantExit(3, "--to must be")
@@ -147,7 +147,7 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 
 	as("twin-reviewer", "block").WantExit(0, "sigil: BLOCK — overridden by @reviewer")
 	p.Review("second", "APPROVE")
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	if doc := p.CI("--auto-merge").Want("ALLOW"); p.Merged() {
 		t.Errorf("it was merged: %+v", doc.Merge)
 	}
@@ -156,8 +156,8 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "never_auto = [\"payment\"]\n[risk.path_rules]\nr3 = [\"auth/**\"]")
-	w.Open(e2e.Files{"auth/login": "x"}).CI().WantExit(1, "needs HIGH").Want("REVIEW trust_insufficient")
+	w := world.TrustedWorld(t, "never_auto = [\"payment\"]\n[risk.path_rules]\nr3 = [\"auth/**\"]")
+	w.Open(world.Files{"auth/login": "x"}).CI().WantExit(1, "needs HIGH").Want("REVIEW trust_insufficient")
 
 	p := w.Open(w.Harmless())
 	p.CI().Want("ALLOW")
@@ -180,15 +180,15 @@ func TestHolds(t *testing.T) {
 	w.Run("freeze", "clear").WantExit(3, "no service is frozen")
 	p.CI().Want("ALLOW")
 
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "audit_rate = 1.0"})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "audit_rate = 1.0"})
 	p.CI().Want("REVIEW audit_sample")
 	w.WantNoWrites(func() { p.CI().Want("REVIEW audit_sample") })
 }
 
 func TestAnApprovalDoesNotSurviveRetargeting(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
-	w.Commit("side", w.Tip("main"), e2e.Files{"side": "unreviewed"})
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
+	w.Commit("side", w.Tip("main"), world.Files{"side": "unreviewed"})
 	p := w.OpenAgainst("side", w.Harmless())
 	p.Review("reviewer", "APPROVE")
 	p.CI().Want("REVIEW base_not_gated")
@@ -198,7 +198,7 @@ func TestAnApprovalDoesNotSurviveRetargeting(t *testing.T) {
 	w.API("author", "PATCH", p.Path(""), `{"base": "main"}`, nil)
 	p.WantStatus("", "")
 	w.Run("sweep").WantExit(0)
-	p.WantStatus("failure", e2e.CappedStatus)
+	p.WantStatus("failure", world.CappedStatus)
 
 	w.Pass(2 * time.Second)
 	p.Review("reviewer", "APPROVE")

@@ -9,17 +9,18 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy+"[ci]\ncomment = true"))
-	clean, broken := w.Open(w.Harmless()), w.Open(e2e.Breaking("r1"))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[ci]\ncomment = true"))
+	clean, broken := w.Open(w.Harmless()), w.Open(world.Breaking("r1"))
 	w.WantNoWrites(func() { w.Run("sweep", "--dry-run").WantExit(0, "BLOCK") })
 	if docs := w.Run("sweep", "acme/api", "--format", "json").WantExit(0, "swept 2 pull requests").Docs(); len(docs) != 2 {
 		t.Fatalf("it gave %d verdicts", len(docs))
 	}
-	clean.WantStatus("failure", e2e.CappedStatus)
+	clean.WantStatus("failure", world.CappedStatus)
 	w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
 
 	// Any writer can post any status.
@@ -32,24 +33,24 @@ func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
 	clean.WantStatus("success", "sigil: REVIEW — approved by @reviewer")
 
 	w.Pass(25 * time.Hour)
-	if docs := w.InProcess("sweep", "--format", "json").WantExit(0).Docs(); len(docs) != 1 || docs[0].HeadSHA != clean.Head || docs[0].ReusedFrom != "" {
+	if docs := w.Run("sweep", "--format", "json").WantExit(0).Docs(); len(docs) != 1 || docs[0].HeadSHA != clean.Head || docs[0].ReusedFrom != "" {
 		t.Errorf("the green one's expired eval was not run again: %+v", docs)
 	}
 	clean.WantStatus("success", "sigil: REVIEW — approved by @reviewer")
 
-	w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
 	w.Run("sweep").WantExit(3, "cannot be trusted")
 	clean.WantStatus("failure", "sigil: decide failed, needs review")
 }
 
 func TestAPendingStatusAlwaysEnds(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	once, twice := w.Open(w.Harmless()), w.Open(w.Harmless())
-	kill := func(p *e2e.Pull) {
+	kill := func(p *world.Pull) {
 		w.Fault(`"kind": "timeout", "field": "pullRequests"`)
-		run := w.Start("ci", p.Name())
-		e2e.WaitFor(t, "the eval ended", func() bool {
+		run := e2e.Start(w, "ci", p.Name())
+		world.WaitFor(t, "the eval ended", func() bool {
 			var faults []struct{ Fired int }
 			w.API("maintainer", "GET", "/__twin/faults", "", &faults)
 			return faults[0].Fired > 0
@@ -65,26 +66,26 @@ func TestAPendingStatusAlwaysEnds(t *testing.T) {
 	w.Pass(time.Hour)
 	kill(twice)
 	kill(once)
-	w.WantNoWrites(func() { w.InProcess("sweep").WantExit(0) })
+	w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
 
 	w.Pass(time.Hour)
-	w.InProcess("sweep").WantExit(0, "two runs in a row began and never ended")
-	once.WantStatus("failure", e2e.CappedStatus)
+	w.Run("sweep").WantExit(0, "two runs in a row began and never ended")
+	once.WantStatus("failure", world.CappedStatus)
 	twice.WantStatus("failure", "sigil: REVIEW — eval incomplete")
 }
 
 func TestOurCommentIsFoundAmongOthers(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy+"[ci]\ncomment = true"))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[ci]\ncomment = true"))
 	p := w.Open(w.Harmless())
 	forged := p.Say("author", report.Marker("api")+"\nALLOW")
 	for i := range 310 {
 		p.Say("author", fmt.Sprint("Comment ", i))
 	}
 	p.CI().WantExit(1)
-	p.Push(e2e.Breaking("r1"))
+	p.Push(world.Breaking("r1"))
 	p.CI().WantExit(2)
-	var theirs e2e.Comment
+	var theirs world.Comment
 	w.API("author", "GET", fmt.Sprint("~/issues/comments/", forged), "", &theirs)
 	if ours := p.GateComments(); len(ours) != 1 || !strings.Contains(ours[0].Body, "BLOCK") || !strings.HasSuffix(theirs.Body, "\nALLOW") {
 		t.Errorf("ours are %+v, and theirs is %+v", ours, theirs)
@@ -93,7 +94,7 @@ func TestOurCommentIsFoundAmongOthers(t *testing.T) {
 
 func TestAnUnsteadyGitHub(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables+"comment = true")
+	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
 	through := func(faults ...string) {
 		t.Helper()
 		p := w.Open(w.Harmless())
@@ -106,7 +107,7 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 		if w.ClearFaults(); strings.Contains(fmt.Sprint(fired), "{0}") {
 			t.Errorf("not every fault struck: %v", fired)
 		}
-		p.WantStatus("success", e2e.AllowedStatus)
+		p.WantStatus("success", world.AllowedStatus)
 		if decided := strings.Count(w.Git(w.Desk, "grep", "-h", id, w.Tip("sigil/ledger"), "--", "api/log"), "eval.decision"); !p.Merged() || len(p.GateComments()) != 1 || decided != 1 {
 			t.Errorf("merged: %v, with %d comments and %d decisions", p.Merged(), len(p.GateComments()), decided)
 		}
@@ -114,7 +115,7 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 	lost := func(path string) string { return fmt.Sprintf(`"kind": "lost_reply", "write": true, "path": %q`, path) }
 	through(lost("*/statuses/*"), lost("*/comments"), lost("*/merge"), lost("*/git-receive-pack"))
 	through(`"kind": "secondary_rate_limit", "path": "*/statuses/*"`, `"kind": "rate_limit", "path": "/graphql"`)
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	through(`"kind": "lost_reply", "field": "enqueuePullRequest"`)
 
 	p := w.Open(w.Harmless())
@@ -135,7 +136,7 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 
 func TestRepositoriesAsTheyCome(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorldOn(t, "trunk", e2e.Must(keys.Generate()), e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorldOn(t, "trunk", world.Must(keys.Generate()), world.Project(2, world.ShadowPolicy))
 	baseline, p := w.Land(w.Harmless()), w.Open(w.Harmless())
 	w.Land(w.Harmless())
 	w.Land(w.Harmless())
@@ -143,9 +144,9 @@ func TestRepositoriesAsTheyCome(t *testing.T) {
 	if doc := p.CI().Want("REVIEW shadow_mode_cap"); doc.BaselineSHA != baseline {
 		t.Errorf("in a shallow clone the baseline is %s", doc.BaselineSHA)
 	}
-	p.WantStatus("failure", e2e.CappedStatus)
+	p.WantStatus("failure", world.CappedStatus)
 
-	orphan := w.OpenFromFork(e2e.Breaking("r1"))
+	orphan := w.OpenFromFork(world.Breaking("r1"))
 	w.API("author", "DELETE", "/repos/author/api", "", nil)
 	w.API("maintainer", "PATCH", orphan.Path(""), `{"state": "open"}`, nil)
 	orphan.CI().Want("BLOCK regression low_satisfaction")
@@ -154,14 +155,14 @@ func TestRepositoriesAsTheyCome(t *testing.T) {
 	w.API("maintainer", "PATCH", "~", `{"name": "renamed"}`, nil)
 	doc := p.CI("--comment").Want("REVIEW shadow_mode_cap")
 	w.Repo = "acme/renamed"
-	if p.WantStatus("failure", e2e.CappedStatus); !strings.Contains(*doc.ReportURL, "/acme/renamed/") || len(p.GateComments()) != 1 {
+	if p.WantStatus("failure", world.CappedStatus); !strings.Contains(*doc.ReportURL, "/acme/renamed/") || len(p.GateComments()) != 1 {
 		t.Errorf("the report is at %s", *doc.ReportURL)
 	}
 }
 
 func TestNearGitHubsCapTheLastStatusIsAFailure(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
 	p.Review("reviewer", "APPROVE")
 	for range 989 {

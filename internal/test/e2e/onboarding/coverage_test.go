@@ -10,11 +10,11 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
-func decoded[T any](o e2e.Outcome) (value T) {
+func decoded[T any](o world.Outcome) (value T) {
 	o.T.Helper()
 	if err := json.Unmarshal([]byte(o.Stdout), &value); err != nil {
 		o.T.Fatalf("%v in %s", err, o)
@@ -24,17 +24,17 @@ func decoded[T any](o e2e.Outcome) (value T) {
 
 func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.CoarseSuite)
-	changes := func(a e2e.Alteration) []result.Change {
-		o := w.Run("eval", "HEAD", "--format", "json", "--pr-endpoint", e2e.StartShop(t, a), "--baseline-endpoint", e2e.StartShop(t, e2e.Alteration{}))
+	w := world.NewWorld(t, world.CoarseSuite)
+	changes := func(a world.Alteration) []result.Change {
+		o := w.Run("eval", "HEAD", "--format", "json", "--pr-endpoint", world.StartShop(t, a), "--baseline-endpoint", world.StartShop(t, world.Alteration{}))
 		return decoded[report.Document](o.WantExit(0)).ResponseChanges
 	}
 	for range 50 {
-		if found := changes(e2e.Alteration{}); len(found) > 0 {
+		if found := changes(world.Alteration{}); len(found) > 0 {
 			t.Errorf("nothing changed, and it reports %+v", found)
 		}
 	}
-	seeded, reported := e2e.ShopAlterations(), 0
+	seeded, reported := world.ShopAlterations(), 0
 	if rand.New(rand.NewPCG(1, 1)).Shuffle(len(seeded), func(a, b int) { seeded[a], seeded[b] = seeded[b], seeded[a] }); !need.Full() {
 		seeded = seeded[:30]
 	}
@@ -52,10 +52,10 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 
 func TestChangedRepliesCanNeedReview(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.CoarseSuite.With(e2e.Files{e2e.ConfigPath: e2e.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]"}))
+	w := world.NewWorld(t, world.CoarseSuite.With(world.Files{world.ConfigPath: world.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]"}))
 	p := w.Open(w.Harmless())
-	judge := func(field string) e2e.Outcome {
-		return p.CI("--comment", "--pr-endpoint", e2e.StartShop(t, e2e.Alteration{Endpoint: "GET /orders/{id}", Field: field, Kind: "retyped"}), "--baseline-endpoint", e2e.StartShop(t, e2e.Alteration{}))
+	judge := func(field string) world.Outcome {
+		return p.CI("--comment", "--pr-endpoint", world.StartShop(t, world.Alteration{Endpoint: "GET /orders/{id}", Field: field, Kind: "retyped"}), "--baseline-endpoint", world.StartShop(t, world.Alteration{}))
 	}
 	judge("currency").Want("REVIEW shadow_mode_cap")
 	judge("total").Want("REVIEW behaviour_changed")
@@ -66,25 +66,25 @@ func TestChangedRepliesCanNeedReview(t *testing.T) {
 
 func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{"routes/r1.json": `{"body": "1"}`}))
-	w.Open(e2e.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).CI().Want("BLOCK low_satisfaction new_flake low_confidence")
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"routes/r1.json": `{"body": "1"}`}))
+	w.Open(world.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).CI().Want("BLOCK low_satisfaction new_flake low_confidence")
 }
 
 func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
 	t.Parallel()
-	measure := func(suite e2e.Files) (*e2e.World, strength.Report) {
-		w := e2e.NewWorld(t, suite)
-		return w, decoded[strength.Report](w.Run("scenario", "strength", "--seed", "1", "--format", "json", "--endpoint", e2e.StartShop(t, e2e.Alteration{})).WantExit(0))
+	measure := func(suite world.Files) (*world.World, strength.Report) {
+		w := world.NewWorld(t, suite)
+		return w, decoded[strength.Report](w.Run("scenario", "strength", "--seed", "1", "--format", "json", "--endpoint", world.StartShop(t, world.Alteration{})).WantExit(0))
 	}
-	weakWorld, weak := measure(e2e.CoarseSuite)
-	strongWorld, strong := measure(e2e.ThoroughSuite)
+	weakWorld, weak := measure(world.CoarseSuite)
+	strongWorld, strong := measure(world.ThoroughSuite)
 	t.Logf("of %d faults, statuses alone caught %d, and the thorough suite %d", weak.Faults, weak.Caught, strong.Caught)
 	if weak.Score > 0.2 || strong.Score < 0.7 || weak.Tried != weak.Faults || strong.Tried != weak.Faults {
 		t.Errorf("got %+v and %+v", weak, strong)
 	}
 	// Each fault is now built into the service, with no proxy.
-	exitWith := func(w *e2e.World, f strength.Fault) int {
-		return w.Run("run", "scenarios/api", "--endpoint", e2e.StartShop(t, e2e.Alteration{Endpoint: f.Endpoint, Field: f.Field, Kind: string(f.Kind)})).Exit
+	exitWith := func(w *world.World, f strength.Fault) int {
+		return w.Run("run", "scenarios/api", "--endpoint", world.StartShop(t, world.Alteration{Endpoint: f.Endpoint, Field: f.Field, Kind: string(f.Kind)})).Exit
 	}
 	for _, f := range weak.Survivors {
 		if survives := slices.Contains(strong.Survivors, f); exitWith(weakWorld, f) != 0 || (exitWith(strongWorld, f) == 0) != survives {

@@ -13,14 +13,15 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // folder reads a folder as a tree to commit.
-func folder(dir string) e2e.Files {
-	tree, root := e2e.Files{}, os.DirFS(dir)
+func folder(dir string) world.Files {
+	tree, root := world.Files{}, os.DirFS(dir)
 	if err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			tree[path] = string(e2e.Must(fs.ReadFile(root, path)))
+			tree[path] = string(world.Must(fs.ReadFile(root, path)))
 		}
 		return err
 	}); err != nil {
@@ -31,17 +32,17 @@ func folder(dir string) e2e.Files {
 
 func TestGatingGoHTTPBin(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
-	tree := folder(filepath.Join(e2e.ProjectRoot, "examples/httpbin"))
-	w := e2e.NewWorld(t, tree)
-	w.UseGoSettings("GOPROXY", "GOSUMDB")
+	world.NeedSandbox(t)
+	tree := folder(filepath.Join(world.ProjectRoot, "examples/httpbin"))
+	w := world.NewWorld(t, tree)
+	e2e.UseGoSettings(w, "GOPROXY", "GOSUMDB")
 
-	harmless := w.Open(e2e.Files{"main.go": tree["main.go"] + "\n// A remark.\n"})
+	harmless := w.Open(world.Files{"main.go": tree["main.go"] + "\n// A remark.\n"})
 	if doc := harmless.CI().Want("REVIEW shadow_mode_cap"); doc.Counts.Passed < 15 || doc.Counts.Passed != doc.Counts.Total {
 		t.Errorf("the counts are %+v", doc.Counts)
 	}
 
-	lowered := w.Open(e2e.Files{"go.mod": strings.Replace(tree["go.mod"], "v2.26.0", "v2.18.2", 1)})
+	lowered := w.Open(world.Files{"go.mod": strings.Replace(tree["go.mod"], "v2.26.0", "v2.18.2", 1)})
 	var regressed []string
 	for _, s := range lowered.CI().Want("BLOCK regression low_satisfaction").Scenarios {
 		if s.Outcome == decide.Regressed {
@@ -58,15 +59,15 @@ func TestGatingGoHTTPBin(t *testing.T) {
 
 func TestTheProjectGatesItself(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	// The command is built already, and building it in both sandboxes would take minutes.
-	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(e2e.ReadFile(e2e.ProjectRoot, e2e.ConfigPath),
-		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath, filepath.Dir(e2e.SigilPath)))
-	tree := e2e.Files{e2e.ConfigPath: config}
-	for _, path := range slices.Concat(e2e.GlobIn(e2e.ProjectRoot, "scenarios/app/*.lua"), e2e.GlobIn(e2e.ProjectRoot, "scenarios/app/lib/*"), e2e.GlobIn(e2e.ProjectRoot, ".sigil/*.sh"), e2e.GlobIn(e2e.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
-		tree[e2e.Must(filepath.Rel(e2e.ProjectRoot, path))] = e2e.ReadFile(path)
+	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
+		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
+	tree := world.Files{world.ConfigPath: config}
+	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"), world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot, ".sigil/*.sh"), world.GlobIn(world.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
+		tree[world.Must(filepath.Rel(world.ProjectRoot, path))] = world.ReadFile(path)
 	}
-	w := e2e.NewWorld(t, tree)
+	w := world.NewWorld(t, tree)
 	if doc := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap"); doc.Counts.Passed != 4 {
 		t.Errorf("the counts are %+v", doc.Counts)
 	}
@@ -74,8 +75,8 @@ func TestTheProjectGatesItself(t *testing.T) {
 
 func TestTheDemo(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Files{"unused": ""})
-	w.UseGoSettings("GOCACHE", "GOFLAGS", "GOROOT", "CGO_ENABLED")
+	w := world.NewWorld(t, world.Files{"unused": ""})
+	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "GOROOT", "CGO_ENABLED")
 	w.Env["PATH"] = e2e.PathWithOnly(t, "git", "sh") + ":" + w.Env["GOROOT"] + "/bin"
 	if gcc, err := exec.LookPath("gcc"); err == nil {
 		w.Env["CC"], w.Env["COMPILER_PATH"] = gcc, strings.TrimSuffix(gcc, "/gcc") // so that Go's cache has the standard library

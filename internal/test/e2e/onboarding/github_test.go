@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestDoctorSaysWhatTheFreePlanLacks(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+"[ci]\nauto_merge = true"))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true"))
 	w.API("maintainer", "POST", "/__twin/plans", `{"owner": "acme", "plan": "free"}`, nil)
 	if public := w.Run("doctor").WantExit(1, "no ruleset requires it"); strings.Contains(public.Stdout, "Free plan") {
 		t.Errorf("a public repository has rulesets on any plan:\n%s", public)
@@ -25,11 +25,11 @@ func TestDoctorSaysWhatTheFreePlanLacks(t *testing.T) {
 
 func TestDoctorWantsToReadChecksOnlyForMerging(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	full := w.Env["GITHUB_TOKEN"]
 	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "write", "statuses": "write", "pull_requests": "write"`)
 	w.Run("doctor").WantExit(1, "the token can write")
-	e2e.WriteFiles(t, w.Clone, e2e.Project(1, e2e.AutoPolicy+"[ci]\nauto_merge = true\nmerge_method = \"squash\""))
+	world.WriteFiles(t, w.Clone, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true\nmerge_method = \"squash\""))
 	w.Run("doctor").WantExit(1, `the token lacks "checks: read"`)
 	w.Env["GITHUB_TOKEN"] = full
 	w.Run("doctor").WantExit(1, "the token can write")
@@ -37,7 +37,7 @@ func TestDoctorWantsToReadChecksOnlyForMerging(t *testing.T) {
 
 func TestATokenThatWasJustMadeIsWaitedFor(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	w.Fault(`"kind": "error", "status": 401, "git": false, "token_age_ms": 3600000, "count": 1`)
 	w.Run("doctor").WantExit(1, "the token can read acme/api", "the token can write")
 }
@@ -45,9 +45,9 @@ func TestATokenThatWasJustMadeIsWaitedFor(t *testing.T) {
 func TestDoctorWarnsOfAMergeThatDeploysNothing(t *testing.T) {
 	t.Parallel()
 	const warning = "starts no push workflow"
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+e2e.MergingTables))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+world.MergingTables))
 	for with, warns := range map[string]bool{"{}": true, "{app-id: 1}": false} {
-		e2e.WriteFiles(t, w.Clone, e2e.Files{".github/workflows/gate.yml": "jobs: {gate: {steps: [{uses: acme/sigil-ci@v1, with: " + with + "}]}}"})
+		world.WriteFiles(t, w.Clone, world.Files{".github/workflows/gate.yml": "jobs: {gate: {steps: [{uses: acme/sigil-ci@v1, with: " + with + "}]}}"})
 		if out := w.Run("doctor"); strings.Contains(out.Stdout, warning) != warns {
 			t.Errorf("with %s: %s", with, out)
 		}

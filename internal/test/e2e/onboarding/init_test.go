@@ -8,14 +8,15 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // printedCommands returns the lines of init's output that start with a prefix, as a script.
-func printedCommands(o e2e.Outcome, prefixes string) string {
+func printedCommands(o world.Outcome, prefixes string) string {
 	return strings.Join(regexp.MustCompile(`(?m)^  (?:`+prefixes+`) .*$`).FindAllString(o.Stdout, -1), "\n")
 }
 
-var newcomers = map[string]e2e.Files{
+var newcomers = map[string]world.Files{
 	"go": {"go.mod": "module example.com/api\n\ngo 1.22\n", "cmd/api/main.go": `package main
 
 import "net" // net/http would take a minute to compile in two empty sandboxes
@@ -42,12 +43,12 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
 			need.Program(t, program)
-			e2e.NeedSandbox(t)
-			w := e2e.NewWorld(t, tree.With(e2e.Files{"CODEOWNERS": "* @acme/all\n"}))
+			world.NeedSandbox(t)
+			w := world.NewWorld(t, tree.With(world.Files{"CODEOWNERS": "* @acme/all\n"}))
 			delete(w.Env, "AGE_KEY")
 			o := w.Run("init").WantExit(0, "wrote  .sigil/sigil.toml", "wrote  .github/workflows/sigil-gate.yml", "kept   CODEOWNERS", "gh secret set AGE_KEY --repo acme/api")
-			w.Shell(printedCommands(o, "git add|sigil-ci eval")).WantExit(1, "1/1 passed", "shadow_mode_cap")
-			if strings.Contains(w.Git(w.Clone, "show", "HEAD"), "AGE-SECRET-KEY") || e2e.ReadFile(w.Clone, "CODEOWNERS") != "* @acme/all\n" {
+			e2e.Shell(w, printedCommands(o, "git add|sigil-ci eval")).WantExit(1, "1/1 passed", "shadow_mode_cap")
+			if strings.Contains(w.Git(w.Clone, "show", "HEAD"), "AGE-SECRET-KEY") || world.ReadFile(w.Clone, "CODEOWNERS") != "* @acme/all\n" {
 				t.Error("it committed a secret, or changed a file")
 			}
 			if again := w.Run("init").WantExit(0); strings.Contains(again.Stdout, "wrote") || w.Git(w.Clone, "status", "--porcelain") != "" {
@@ -59,29 +60,29 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 
 func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, newcomers["python3"])
+	w := world.NewWorld(t, newcomers["python3"])
 	delete(w.Env, "AGE_KEY")
 	o := w.Run("init", "--action", "acme/sigil-ci@v1.0.0").WantExit(0)
-	w.Shell(`sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q ` + w.PushURL() + " HEAD").WantExit(0)
+	e2e.Shell(w, `sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q `+w.PushURL()+" HEAD").WantExit(0)
 	w.Env["GITHUB_TOKEN"] = "twin-maintainer"
 	w.Run("doctor").WantExit(1, "no ruleset requires it")
 	for _, rules := range regexp.MustCompile(`(?s)/rulesets --input - <<'?JSON'?\n(.*?)\nJSON`).FindAllStringSubmatch(o.Stdout, -1) {
 		w.API("maintainer", "POST", "~/rulesets", strings.ReplaceAll(rules[1], "$APP_ID", "77"), nil)
 	}
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	w.Run("doctor").WantExit(0, "only App 77 can post", "somebody can merge past")
 }
 
 func TestInitRecognisesContainers(t *testing.T) {
 	t.Parallel()
-	for want, tree := range map[string]e2e.Files{
+	for want, tree := range map[string]world.Files{
 		"port = 9000":     {"Dockerfile": "FROM scratch\r\nEXPOSE 9000\r\n"},
 		`service = "web"`: {"go.mod": "module a", "compose.yaml": "services:\n  db: {image: postgres}\n  web: {build: .}\n"},
 		"./run.sh":        {"README.md": ""},
 	} {
-		w := e2e.NewWorld(t, tree)
+		w := world.NewWorld(t, tree)
 		w.Run("init", "--quick", "--code-owner", "acme/core").WantExit(0, "wrote  .github/workflows/sigil.yml")
-		if config := e2e.ReadFile(w.Clone, e2e.ConfigPath); !strings.Contains(config, want) || !strings.Contains(e2e.ReadFile(w.Clone, ".github/CODEOWNERS"), "/.sigil/ @acme/core") {
+		if config := world.ReadFile(w.Clone, world.ConfigPath); !strings.Contains(config, want) || !strings.Contains(world.ReadFile(w.Clone, ".github/CODEOWNERS"), "/.sigil/ @acme/core") {
 			t.Errorf("want %s in\n%s", want, config)
 		}
 	}
@@ -90,7 +91,7 @@ func TestInitRecognisesContainers(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	t.Parallel()
 	const workflow = "on: [pull_request]\njobs:\n  gate:\n    steps:\n      - uses: acme/sigil-ci@v1\n"
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+"[ci]\nauto_merge = true").With(e2e.Files{".github/workflows/gate.yml": workflow}))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true").With(world.Files{".github/workflows/gate.yml": workflow}))
 	doctor := func(exit int, texts ...string) {
 		t.Helper()
 		// It learns a permission from how GitHub refuses a write that can never succeed.
@@ -108,18 +109,18 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w.Ruleset("sigil/ledger", `{"type": "non_fast_forward"}`, `{"type": "deletion"}`)
 	var rules struct{ ID int }
 	const onMain = `"name": "main", "enforcement": "active", "conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}}`
-	w.API("maintainer", "POST", "~/rulesets", "{"+onMain+`, "rules": [`+e2e.RequiredChecks("sigil/api")+","+e2e.QueueRule("ALLGREEN")+"]}", &rules)
+	w.API("maintainer", "POST", "~/rulesets", "{"+onMain+`, "rules": [`+world.RequiredChecks("sigil/api")+","+world.QueueRule("ALLGREEN")+"]}", &rules)
 	doctor(1, "own workflow could post sigil/api", "nobody can merge past", "does not run for merge groups")
 
 	w.API("maintainer", "DELETE", fmt.Sprint("~/rulesets/", rules.ID), "", nil)
-	w.Ruleset("main", strings.Replace(e2e.RequiredChecks("sigil/api"), `"}`, `", "integration_id": 77}`, 1), e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", strings.Replace(world.RequiredChecks("sigil/api"), `"}`, `", "integration_id": 77}`, 1), world.QueueRule("ALLGREEN"))
 	withGroups := strings.Replace(workflow, "pull_request", "pull_request, merge_group", 1)
-	e2e.WriteFiles(t, w.Clone, e2e.Files{".github/workflows/gate.yml": withGroups})
+	world.WriteFiles(t, w.Clone, world.Files{".github/workflows/gate.yml": withGroups})
 	doctor(1, "starts no merge_group run", "1 of ")
-	e2e.WriteFiles(t, w.Clone, e2e.Files{".github/workflows/gate.yml": withGroups + "        with: {app-id: 77}\n"})
+	world.WriteFiles(t, w.Clone, world.Files{".github/workflows/gate.yml": withGroups + "        with: {app-id: 77}\n"})
 	doctor(0, "only App 77 can post", "merge groups start the gate")
 	w.Env["GITHUB_TOKEN"] = gateToken
 	doctor(0, "the token can write", "cannot see who may bypass")
-	e2e.WriteFiles(t, w.Clone, e2e.Files{e2e.ConfigPath: "[deploy]\nbakend = \"process\""})
+	world.WriteFiles(t, w.Clone, world.Files{world.ConfigPath: "[deploy]\nbakend = \"process\""})
 	doctor(1, "sigil.toml:2", "backend")
 }

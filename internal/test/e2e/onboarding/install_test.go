@@ -8,19 +8,20 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestATerminalGetsColourAndABar(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "script")
 	const colour, bar = "\x1b[3", "[####"
-	w := e2e.NewWorld(t, e2e.Project(3, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(3, world.ShadowPolicy))
 	for line, want := range map[string][2]bool{
 		`script -qec 'stty cols 80; sigil-ci eval HEAD' /dev/null`:            {true, true},
 		`script -qec 'stty cols 80; NO_COLOR=1 sigil-ci eval HEAD' /dev/null`: {false, true},
 		`sigil-ci eval HEAD 2>&1`: {false, false},
 	} {
-		out := strings.ReplaceAll(w.Shell(line).WantExit(0, "running 3 visible scenarios").Stdout, "\x1b[1;3", colour)
+		out := strings.ReplaceAll(e2e.Shell(w, line).WantExit(0, "running 3 visible scenarios").Stdout, "\x1b[1;3", colour)
 		if got := [2]bool{strings.Contains(out, colour), strings.Contains(out, bar)}; got != want {
 			t.Errorf("%s gives %q", line, out)
 		}
@@ -29,8 +30,8 @@ func TestATerminalGetsColourAndABar(t *testing.T) {
 
 func TestItWorksUnderTheNameSigil(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
-	w.Shell(`cp "$(command -v sigil-ci)" ~/sigil; ~/sigil ci --format json ` + w.Open(w.Harmless()).Name()).Want("REVIEW shadow_mode_cap")
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
+	e2e.Shell(w, `cp "$(command -v sigil-ci)" ~/sigil; ~/sigil ci --format json `+w.Open(w.Harmless()).Name()).Want("REVIEW shadow_mode_cap")
 }
 
 func TestInstalledOutsideTheCheckout(t *testing.T) {
@@ -45,13 +46,13 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 			cd; GIT_ALLOW_PROTOCOL=file GOPRIVATE=` + module + ` GOBIN=~/bin go install "` + module + `/cmd/sigil-ci@$(git -C "$CHECKOUT" rev-parse HEAD)"`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
-			w.UseGoSettings("GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB")
-			w.Env["CHECKOUT"], w.Env["CGO_ENABLED"] = e2e.Must(filepath.Abs(e2e.ProjectRoot)), os.Getenv("CGO_ENABLED")
-			w.Shell(install).WantExit(0)
+			w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
+			e2e.UseGoSettings(w, "GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB")
+			w.Env["CHECKOUT"], w.Env["CGO_ENABLED"] = world.Must(filepath.Abs(world.ProjectRoot)), os.Getenv("CGO_ENABLED")
+			e2e.Shell(w, install).WantExit(0)
 			installed := filepath.Join(w.Env["HOME"], "bin/sigil-ci")
-			w.StartProgram(installed, "demo").Finish().WantExit(0, "has landed on main")
-			w.StartProgram(installed, "ci", w.Open(w.Harmless()).Name(), "--format", "json").Finish().Want("REVIEW shadow_mode_cap")
+			e2e.StartProgram(w, installed, "demo").Finish().WantExit(0, "has landed on main")
+			e2e.StartProgram(w, installed, "ci", w.Open(w.Harmless()).Name(), "--format", "json").Finish().Want("REVIEW shadow_mode_cap")
 		})
 	}
 }

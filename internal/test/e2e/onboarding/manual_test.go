@@ -15,52 +15,53 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func manualPages() []string {
-	return append(e2e.GlobIn(e2e.ProjectRoot, "docs/*.md"), filepath.Join(e2e.ProjectRoot, "README.md"))
+	return append(world.GlobIn(world.ProjectRoot, "docs/*.md"), filepath.Join(world.ProjectRoot, "README.md"))
 }
 
 // examplesIn returns the fenced blocks of a language.
 func examplesIn(language string, pages ...string) (blocks []string) {
 	for _, page := range pages {
-		for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(e2e.ReadFile(page), -1) {
+		for _, m := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(world.ReadFile(page), -1) {
 			blocks = append(blocks, m[1])
 		}
 	}
 	return blocks
 }
 
-func shellIn(page string) []string { return examplesIn("sh", filepath.Join(e2e.ProjectRoot, page)) }
+func shellIn(page string) []string { return examplesIn("sh", filepath.Join(world.ProjectRoot, page)) }
 
 func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 	t.Parallel()
-	rego := filepath.Join(e2e.ProjectRoot, "docs/rego.md")
+	rego := filepath.Join(world.ProjectRoot, "docs/rego.md")
 	lua := examplesIn("lua", manualPages()...)
-	tree := e2e.Files{
-		e2e.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0], "cases.yaml": examplesIn("yaml", rego)[0],
+	tree := world.Files{
+		world.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0], "cases.yaml": examplesIn("yaml", rego)[0],
 		"scenarios/api/lib/carts.lua": lua[1],
 	}
 	for i, text := range slices.Delete(lua, 1, 2) {
 		tree[fmt.Sprintf("scenarios/api/s%d.lua", i)] = text
 	}
-	w := e2e.NewWorld(t, tree)
+	w := world.NewWorld(t, tree)
 	w.Run("scenario", "lint").WantExit(0, "0 errors and 0 warnings")
 	w.Run("policy", "test", "cases.yaml").WantExit(0)
 
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("schema", e2e.Must(jsonschema.UnmarshalJSON(strings.NewReader(w.Run("schema").Stdout)))); err != nil {
+	if err := compiler.AddResource("schema", world.Must(jsonschema.UnmarshalJSON(strings.NewReader(w.Run("schema").Stdout)))); err != nil {
 		t.Fatal(err)
 	}
-	schema := e2e.Must(compiler.Compile("schema"))
+	schema := world.Must(compiler.Compile("schema"))
 	fits := func(text string) error {
-		var document e2e.Object
+		var document world.Object
 		if err := toml.Unmarshal([]byte(text), &document); err != nil {
 			return err
 		}
 		return schema.Validate(document)
 	}
-	for _, text := range append(examplesIn("toml", manualPages()...), e2e.ReadFile(e2e.ProjectRoot, e2e.ConfigPath)) {
+	for _, text := range append(examplesIn("toml", manualPages()...), world.ReadFile(world.ProjectRoot, world.ConfigPath)) {
 		if _, err := config.Parse([]byte(text)); err != nil || fits(text) != nil {
 			t.Errorf("%v; by the schema, %v; in\n%s", err, fits(text), text)
 		}
@@ -75,13 +76,13 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 // Some examples need root, a registry or GitHub, so this loads them all, and the tests below run those that can be run.
 func TestTheManualsCommandsExist(t *testing.T) {
 	t.Parallel()
-	w, commands := e2e.NewWorld(t, e2e.Files{"unused": ""}), strings.Split(e2e.ReadFile("../testdata/compat/commands.txt"), "\n")
+	w, commands := world.NewWorld(t, world.Files{"unused": ""}), strings.Split(world.ReadFile("../testdata/compat/commands.txt"), "\n")
 	scripts := examplesIn("sh", manualPages()...)
 	for _, line := range commands {
 		if path, isHelp := strings.CutSuffix(line, " --help"); isHelp && !strings.HasPrefix(path, "sigil-ci completion") && !slices.ContainsFunc(commands, func(other string) bool {
 			return regexp.MustCompile("^" + path + ` \w`).MatchString(other)
 		}) {
-			_, examples, _ := strings.Cut(w.InProcess(append(strings.Fields(path)[1:], "--help")...).Stdout, "\nExamples:\n")
+			_, examples, _ := strings.Cut(w.Run(append(strings.Fields(path)[1:], "--help")...).Stdout, "\nExamples:\n")
 			if examples, _, _ = strings.Cut(examples, "\n\n"); examples == "" && path != "sigil-ci action" {
 				t.Errorf("%s --help has no example", path)
 			}
@@ -107,10 +108,10 @@ func TestTheManualsCommandsExist(t *testing.T) {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	for _, page := range manualPages() {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(e2e.ReadFile(page), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(world.ReadFile(page), -1) {
 			target := filepath.Join(filepath.Dir(page), link[1])
 			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `\W+`) + `$`)
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "").Replace(e2e.ReadFile(target))) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "").Replace(world.ReadFile(target))) {
 				t.Errorf("%s has the broken link %s", page, link[0])
 			}
 		}
@@ -119,32 +120,32 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 // withOwnTwin moves an example's twin to a free port, and ends it whatever happens.
 func withOwnTwin(script string) string {
-	return "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + regexp.MustCompile(`127\.0\.0\.1:80\d0`).ReplaceAllString(script, "127.0.0.1:"+e2e.FreePort())
+	return "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + regexp.MustCompile(`127\.0\.0\.1:80\d0`).ReplaceAllString(script, "127.0.0.1:"+world.FreePort())
 }
 
 func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	need.Program(t, "python3")
-	w := e2e.NewWorld(t, e2e.Files{"unused": ""})
+	w := world.NewWorld(t, world.Files{"unused": ""})
 	w.Clone = t.TempDir()
 	delete(w.Env, "AGE_KEY")
-	if o := w.Shell(withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6", "it was merged as"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
+	if o := e2e.Shell(w, withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6", "it was merged as"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
 		t.Error(o)
 	}
 }
 
 func TestTheManualsShellExamplesRun(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	need.Program(t, "age-keygen")
-	w := e2e.NewWorld(t, newcomers["python3"])
+	w := world.NewWorld(t, newcomers["python3"])
 	delete(w.Env, "AGE_KEY")
-	e2e.WriteFiles(t, w.Env["HOME"], e2e.Files{"editor": "#!/bin/sh\ncp scenarios/api/answers.lua \"$1\""})
+	world.WriteFiles(t, w.Env["HOME"], world.Files{"editor": "#!/bin/sh\ncp scenarios/api/answers.lua \"$1\""})
 	w.Env["EDITOR"] = filepath.Join(w.Env["HOME"], "editor")
 	run := func(says string, scripts ...string) {
 		t.Helper()
-		w.Shell(strings.Join(scripts, "")).WantExit(0, says)
+		e2e.Shell(w, strings.Join(scripts, "")).WantExit(0, says)
 	}
 	run("shadow_mode_cap", shellIn("docs/getting-started.md")...)
 	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/coverage.md")[0])
@@ -152,9 +153,9 @@ func TestTheManualsShellExamplesRun(t *testing.T) {
 	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 	run(`Good "git" signature`, shellIn("docs/trust.md")[0], shellIn("docs/ledger.md")[0])
 
-	w = e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{"scenarios/api/answers.lua": e2e.Checks("r1", "P1")}))
+	w = world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"scenarios/api/answers.lua": world.Checks("r1", "P1")}))
 	delete(w.Env, "AGE_KEY")
-	e2e.WriteFiles(t, w.Env["HOME"], e2e.Files{"editor": "#!/bin/sh\ncp scenarios/api/answers.lua \"$1\""})
+	world.WriteFiles(t, w.Env["HOME"], world.Files{"editor": "#!/bin/sh\ncp scenarios/api/answers.lua \"$1\""})
 	w.Env["EDITOR"] = filepath.Join(w.Env["HOME"], "editor")
 	run("h1.lua.age", shellIn("docs/holdouts.md")[0], shellIn("docs/ledger.md")[1])
 	run(`"number":1`, "git switch -qc feature; git commit -qam keys\n", withOwnTwin(shellIn("docs/twin.md")[0]))

@@ -6,21 +6,21 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestRunNeedsNoConfigOrGit(t *testing.T) {
 	t.Parallel()
 	const hostile = `<b>&]]> "quoted"`
-	w := &e2e.World{T: t, Ahead: new(atomic.Int64), Clone: t.TempDir(), Env: e2e.Files{"TOKEN": "dummy-token-value"}}
-	e2e.WriteFiles(t, w.Clone, e2e.Files{
+	w := &world.World{T: t, Ahead: new(atomic.Int64), Clone: t.TempDir(), Env: world.Files{"TOKEN": "dummy-token-value"}}
+	world.WriteFiles(t, w.Clone, world.Files{
 		"my checks/lib/shop.lua":    `return { state = function() return sigil.get("/status").json.state end }`,
 		"my checks/größe.lua":       "\ufeffreturn { priority = 'P1', tags = { 'smoke' },\r\nrun = function() expect(require('lib.shop').state() == 'up') end }\r\n",
-		"my checks/deep/fails.lua":  e2e.ScenarioOf(`sigil.log(sigil.env("TOKEN"), sigil.env("PLAIN"), sigil.service("other").get("/status").status) expect(false, '` + hostile + `\1')`),
+		"my checks/deep/fails.lua":  world.ScenarioOf(`sigil.log(sigil.env("TOKEN"), sigil.env("PLAIN"), sigil.service("other").get("/status").status) expect(false, '` + hostile + `\1')`),
 		"my checks/idea.staged.lua": "not Lua",
 	})
-	shop := e2e.StartShop(t, e2e.Alteration{})
-	run := func(flags ...string) e2e.Outcome {
+	shop := world.StartShop(t, world.Alteration{})
+	run := func(flags ...string) world.Outcome {
 		return w.Run(append([]string{"run", "my checks", "--endpoint", shop, "--endpoint", "other=" + shop, "--env", "TOKEN", "--env", "PLAIN=shown"}, flags...)...)
 	}
 	run("--reset", "POST:/reset").WantExit(1, "1 of 2 scenarios passed", "deep/fails", "***", "shown")
@@ -46,9 +46,9 @@ func TestRunNeedsNoConfigOrGit(t *testing.T) {
 
 func TestTheAuthorsInnerLoop(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.Run("scenario", "run").WantExit(0, "2 of 2 scenarios passed")
-	e2e.WriteFiles(t, w.Clone, e2e.Breaking("r2").With(e2e.Files{"scenarios/api/new.lua": e2e.ScenarioOf(`expect(sigil.gett("/r1"))`)}))
+	world.WriteFiles(t, w.Clone, world.Breaking("r2").With(world.Files{"scenarios/api/new.lua": world.ScenarioOf(`expect(sigil.gett("/r1"))`)}))
 	before := w.Git(w.Clone, "status", "--porcelain")
 	w.Run("scenario", "run", "--filter", "r2").WantExit(1, "left:  500")
 	w.Run("scenario", "list").WantExit(0, "new  P1", "api: 3 scenarios")
@@ -59,18 +59,18 @@ func TestTheAuthorsInnerLoop(t *testing.T) {
 		t.Errorf("the index changed from\n%s\nto\n%s", before, after)
 	}
 	w.Run("generate-types").WantExit(0, ".sigil/types/sigil.lua")
-	e2e.WriteFiles(t, w.Clone, e2e.Files{"crash-at-start": ""})
+	world.WriteFiles(t, w.Clone, world.Files{"crash-at-start": ""})
 	w.Run("scenario", "run").WantExit(3, "cannot open the database")
 	w.WantNothingLeft()
 }
 
 func TestAReviewerSeesTheProposedRules(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy+"[scenario.env]\nX = \"set\""))
-	doc := w.Open(e2e.Files{
-		e2e.ConfigPath: "[deploy]\nbackend = \"proces\"", "routes/added.json": "{}", "scenarios/api/added.lua": e2e.Checks("added", "P0"),
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nX = \"set\""))
+	doc := w.Open(world.Files{
+		world.ConfigPath: "[deploy]\nbackend = \"proces\"", "routes/added.json": "{}", "scenarios/api/added.lua": world.Checks("added", "P0"),
 		"scenarios/api/exec.lua": `return { priority = "P1", policy = { capabilities = { "exec" } }, run = function() sigil.exec("true") end }`,
-		"scenarios/api/env.lua":  e2e.ScenarioOf(`expect(sigil.env("X"))`),
+		"scenarios/api/env.lua":  world.ScenarioOf(`expect(sigil.env("X"))`),
 	}).CI().Want("REVIEW governance_files_changed")
 	p := doc.Preview
 	if p == nil || doc.Counts.Total != 1 || !strings.Contains(p.Config, "proces") || len(p.Scenarios) != 3 || !p.Scenarios[0].Passed || p.Scenarios[1].Passed || p.Scenarios[2].Passed {

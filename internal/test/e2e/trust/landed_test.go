@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 // landingsAndIncidents counts the evals of merges, and returns the incidents' entries.
-func landingsAndIncidents(w *e2e.World) (judged int, incidents []ledger.Entry) {
+func landingsAndIncidents(w *world.World) (judged int, incidents []ledger.Entry) {
 	for _, e := range w.Entries() {
 		if e.Decision != nil && e.Decision.Landed {
 			judged++
@@ -24,14 +24,14 @@ func landingsAndIncidents(w *e2e.World) (judged int, incidents []ledger.Entry) {
 	return judged, incidents
 }
 
-func clashingWorld(t *testing.T) *e2e.World {
+func clashingWorld(t *testing.T) *world.World {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Land(e2e.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Land(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
 	return w
 }
 
-func wantIncident(p *e2e.Pull, landingsJudged int) {
+func wantIncident(p *world.Pull, landingsJudged int) {
 	p.T.Helper()
 	judged, incidents := landingsAndIncidents(p.World)
 	if judged != landingsJudged || len(incidents) != 1 || incidents[0].PR != p.Number || !strings.Contains(incidents[0].Incident.Reason, "regression") {
@@ -54,8 +54,8 @@ func TestAPushInTheInstantBeforeTheGatesMerge(t *testing.T) {
 		t.Errorf("after a merge as judged and a harmless race, %d landings were judged, and the incidents are %+v", judged, incidents)
 	}
 
-	p := w.Open(e2e.Files{"a": ""})
-	w.Once(isMerge, func() { w.Land(e2e.Files{"b": ""}) })
+	p := w.Open(world.Files{"a": ""})
+	w.Once(isMerge, func() { w.Land(world.Files{"b": ""}) })
 	p.CI().WantExit(0, "warning: incident")
 	wantIncident(p, 2)
 }
@@ -63,10 +63,10 @@ func TestAPushInTheInstantBeforeTheGatesMerge(t *testing.T) {
 func TestAPersonsMergeOfATreeThatNobodyJudged(t *testing.T) {
 	w := clashingWorld(t)
 	// Whoever merges this one has been told of its regression.
-	known, p := w.Open(e2e.Breaking("r2")), w.Open(e2e.Files{"a": ""})
+	known, p := w.Open(world.Breaking("r2")), w.Open(world.Files{"a": ""})
 	known.CI().WantExit(2)
 	p.CI("--auto-merge=false").Want("ALLOW")
-	w.Land(e2e.Files{"b": ""})
+	w.Land(world.Files{"b": ""})
 	known.Merge("merge")
 	p.Merge("rebase")
 	w.Run("sweep").WantExit(0)
@@ -75,7 +75,7 @@ func TestAPersonsMergeOfATreeThatNobodyJudged(t *testing.T) {
 
 func TestAMergeOfNothingEarnsNoTrust(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	change := w.Harmless()
 	first, again := w.Open(change), w.Open(change)
 	// GitHub calls all three merged once the last is, as their heads have then reached main.
@@ -97,7 +97,7 @@ func TestAMergeOfNothingEarnsNoTrust(t *testing.T) {
 func TestTheGateGoesByGitHubsClock(t *testing.T) {
 	t.Parallel()
 	for _, skew := range []time.Duration{15 * time.Minute, -3 * time.Hour} {
-		w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+		w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 		w.Pass(time.Second) // only then is the command one whose clock can be set
 		w.Env["CLOCK_AHEAD"] = (time.Second + skew).String()
 		p := w.Open(w.Harmless())

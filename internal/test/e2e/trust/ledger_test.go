@@ -13,16 +13,17 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestEachWayToTamper(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "ssh-keygen")
-	w := e2e.TrustedWorld(t, "")
+	w := world.TrustedWorld(t, "")
 	p, stranger := w.Open(w.Harmless()), filepath.Join(t.TempDir(), "key")
 	e2e.RunProgram(t, "", nil, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", stranger)
 	for range 3 {
-		w.Shell("sigil-ci freeze set --reason 'to make some history'; sigil-ci freeze clear").WantExit(0)
+		e2e.Shell(w, "sigil-ci freeze set --reason 'to make some history'; sigil-ci freeze clear").WantExit(0)
 	}
 	p.CI().Want("ALLOW")
 	git := func(args ...string) string { return w.Git(w.Desk, args...) }
@@ -33,7 +34,7 @@ func TestEachWayToTamper(t *testing.T) {
 	rewrite := func(change func([]string) []string) func(string) string {
 		return func(tip string) string {
 			path, lines := log(tip)
-			return w.Commit("scratch", tip, e2e.Files{path: strings.Join(change(lines), "")})
+			return w.Commit("scratch", tip, world.Files{path: strings.Join(change(lines), "")})
 		}
 	}
 	for _, way := range []struct {
@@ -54,8 +55,8 @@ func TestEachWayToTamper(t *testing.T) {
 	} {
 		t.Log(way.name)
 		signed := w.Entries()
-		bad := way.tamper(w.Tip(e2e.LedgerBranch))
-		git("push", "--force", w.PushURL(), bad+":refs/heads/"+e2e.LedgerBranch)
+		bad := way.tamper(w.Tip(world.LedgerBranch))
+		git("push", "--force", w.PushURL(), bad+":refs/heads/"+world.LedgerBranch)
 		p.CI().Want("REVIEW decide_failed")
 		p.WantStatus("failure", "sigil: decide failed, needs review")
 		w.Run("ledger", "verify").WantExit(1, bad, "ledger repair")
@@ -69,19 +70,19 @@ func TestEachWayToTamper(t *testing.T) {
 	w.WantNoWrites(func() { w.Run("ledger", "repair").WantExit(0, "needs no repair") })
 
 	allowed := filepath.Join(t.TempDir(), "signers")
-	e2e.WriteFiles(t, "/", e2e.Files{allowed: "* " + judge.SignerOf(w.Identity)})
-	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"}, strings.Fields(git("rev-list", "--first-parent", w.Tip(e2e.LedgerBranch)))...)...)
+	world.WriteFiles(t, "/", world.Files{allowed: "* " + judge.SignerOf(w.Identity)})
+	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"}, strings.Fields(git("rev-list", "--first-parent", w.Tip(world.LedgerBranch)))...)...)
 
-	w.Env["AGE_KEY"] = e2e.Must(keys.Generate()).FileText()
+	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
 	w.WantNoWrites(func() { w.Run("ledger", "repair").WantExit(3, "no commit of the ledger is signed by this key") })
 }
 
 func TestReadingTrustAndTheLedger(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	w.Run("trust", "show").WantExit(0, "api: trust is NONE", "LOW needs 1 more sample", "nothing is known")
 	w.Run("ledger", "verify").WantExit(0, "no ledger yet")
-	for _, change := range []e2e.Files{w.Harmless(), w.Harmless(), e2e.Breaking("r1")} {
+	for _, change := range []world.Files{w.Harmless(), w.Harmless(), world.Breaking("r1")} {
 		p := w.Open(change)
 		p.CI()
 		p.Merge("squash")
@@ -115,15 +116,15 @@ func TestReadingTrustAndTheLedger(t *testing.T) {
 
 func TestRotatingKeys(t *testing.T) {
 	t.Parallel()
-	person := e2e.Must(keys.Generate())
-	w := e2e.HiddenWorld(t, e2e.WithHoldout(e2e.Project(1, e2e.ShadowPolicy)), "")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.ReadFile(w.Clone, e2e.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", judge.SignerOf(w.Identity), judge.SignerOf(person))})
+	person := world.Must(keys.Generate())
+	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
+	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", judge.SignerOf(w.Identity), judge.SignerOf(person))})
 	w.Git(w.Clone, "pull", "--quiet")
 	first := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap").EvalID
 	rotate := func(key string) (next string) {
 		w.Env["AGE_KEY"], next = key, filepath.Join(t.TempDir(), "next.txt")
 		w.Run("keys", "rotate", "--out", next).WantExit(0, "Signed the ledger over")
-		return e2e.ReadFile(next)
+		return world.ReadFile(next)
 	}
 	merge := func() {
 		w.Git(w.Clone, "commit", "--all", "--message", "Rotate a key")
@@ -137,7 +138,7 @@ func TestRotatingKeys(t *testing.T) {
 	w.Env["AGE_KEY"] = ci
 	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 	merge()
-	w.Open(e2e.Breaking("secret")).CI().Want("BLOCK holdout_failed")
+	w.Open(world.Breaking("secret")).CI().Want("BLOCK holdout_failed")
 	w.Run("report", first).WantExit(0)
 	w.Env["AGE_KEY"] = old
 	w.Open(w.Harmless()).CI().WantExit(1, "decide_failed")

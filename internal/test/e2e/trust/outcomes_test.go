@@ -8,17 +8,17 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	want := map[int]trust.Class{}
 	// judged opens a clean pull request of two commits, and has it judged.
-	judged := func(class trust.Class) (*e2e.Pull, e2e.Files) {
+	judged := func(class trust.Class) (*world.Pull, world.Files) {
 		first, second := w.Harmless(), w.Harmless()
 		p := w.Open(first)
 		p.Push(second)
@@ -26,9 +26,9 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 		if class != "" {
 			want[p.Number] = class
 		}
-		undo := e2e.Files{}
+		undo := world.Files{}
 		for path := range first.With(second) {
-			undo[path] = e2e.Deleted
+			undo[path] = world.Deleted
 		}
 		return p, undo
 	}
@@ -60,7 +60,7 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 		}
 	}
 	w.GraphQL("maintainer", `mutation { revertPullRequest(input: {pullRequestId: "`+p.NodeID+`"}) { revertPullRequest { number } } }`, &button)
-	(&e2e.Pull{World: w, Number: button.Data.RevertPullRequest.RevertPullRequest.Number}).Merge("squash")
+	(&world.Pull{World: w, Number: button.Data.RevertPullRequest.RevertPullRequest.Number}).Merge("squash")
 
 	p, _ = judged(trust.Good)
 	p.Merge("squash")
@@ -79,11 +79,11 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 	p.Merge("squash")
 	unjudged := p.Number
 
-	p = w.Open(e2e.Breaking("r1"))
+	p = w.Open(world.Breaking("r1"))
 	p.CI().WantExit(2)
 	p.Merge("squash")
 	want[p.Number] = trust.Disagreement
-	p = w.Open(e2e.Breaking("r2"))
+	p = w.Open(world.Breaking("r2"))
 	p.Say("reviewer", "/sigil override "+p.CI().WantExit(2).Docs()[0].EvalID+" intended retired")
 	p.CI().WantExit(2)
 	p.Merge("squash")
@@ -100,7 +100,7 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 
 func TestTrustCannotBeFarmed(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	level := func() {
 		t.Helper()
 		if doc := w.Open(w.Harmless()).CI().Want("REVIEW trust_insufficient"); doc.TrustLevel.String() != "LOW" || len(w.Samples()) != 1 {
@@ -117,7 +117,7 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 	level()
 
 	for i := range 5 {
-		docs, dry := w.Open(e2e.Files{fmt.Sprintf("docs/%d.md", i): "x"}), w.Open(w.Harmless())
+		docs, dry := w.Open(world.Files{fmt.Sprintf("docs/%d.md", i): "x"}), w.Open(w.Harmless())
 		docs.CI().WantExit(1)
 		dry.CI("--dry-run").WantExit(1)
 		docs.Merge("squash")
@@ -127,7 +127,7 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 	level()
 
 	// A stranger earns trust with a key of their own, on a ledger of their own, and pushes it on top.
-	theirs := e2e.NewWorldOn(t, "main", e2e.Must(keys.Generate()), e2e.Project(1, e2e.AutoPolicy))
+	theirs := world.NewWorldOn(t, "main", world.Must(keys.Generate()), world.Project(1, world.AutoPolicy))
 	theirs.SeedTrust(theirs.Identity)
 	theirs.Open(theirs.Harmless()).CI().Want("ALLOW")
 	w.Git(w.Desk, "fetch", theirs.PushURL(), "sigil/ledger")
@@ -142,9 +142,9 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 func TestTheLifeOfARepository(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
-	w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\""}))
-	service := e2e.NewTrap(t).URL
-	judge := func(p *e2e.Pull, flags ...string) e2e.Outcome {
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\""}))
+	service := world.NewTrap(t).URL
+	judge := func(p *world.Pull, flags ...string) world.Outcome {
 		return w.Run(append([]string{"ci", p.Name(), "--format", "json", "--pr-endpoint", service, "--baseline-endpoint", service}, flags...)...)
 	}
 	merge := func(n int) {
@@ -156,7 +156,7 @@ func TestTheLifeOfARepository(t *testing.T) {
 			p.Merge("squash")
 		}
 	}
-	expect := func(level, verdict string) *e2e.Pull {
+	expect := func(level, verdict string) *world.Pull {
 		t.Helper()
 		p := w.Open(w.Harmless())
 		if doc := judge(p, "--auto-merge").Want(verdict); doc.TrustLevel.String() != level || p.Merged() != (verdict == "ALLOW") {
@@ -177,7 +177,7 @@ func TestTheLifeOfARepository(t *testing.T) {
 	w.Pass(day + time.Minute)
 	landed := expect("MEDIUM", "ALLOW")
 
-	w.InProcess("incident", "open", "--pr", fmt.Sprint(landed.Number), "--reason", "refunds were doubled").WantExit(0, "trust was MEDIUM, and is LOW")
+	w.Run("incident", "open", "--pr", fmt.Sprint(landed.Number), "--reason", "refunds were doubled").WantExit(0, "trust was MEDIUM, and is LOW")
 	expect("LOW", held)
 	merge(9)
 	w.Pass(day + time.Minute)
@@ -193,19 +193,19 @@ func TestTheLifeOfARepository(t *testing.T) {
 	merge(1)
 	w.Pass(day + time.Minute)
 	expect("MEDIUM", "ALLOW")
-	w.InProcess("ledger", "verify").WantExit(0)
+	w.Run("ledger", "verify").WantExit(0)
 }
 
 func TestADismissedIncidentCostsNothing(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
+	w := world.TrustedWorld(t, "")
 	p := w.Open(w.Harmless())
 	p.CI().Want("ALLOW")
 	w.Run("incident", "open", "--pr", "99", "--reason", "x").WantExit(3, "knows nothing of #99")
 	var opened struct {
 		ID string `json:"incident_id"`
 	}
-	if err := json.Unmarshal([]byte(w.Run("incident", "open", "--pr", fmt.Sprint(e2e.SeededPull), "--reason", "an outage", "--format", "json").WantExit(0).Stdout), &opened); err != nil {
+	if err := json.Unmarshal([]byte(w.Run("incident", "open", "--pr", fmt.Sprint(world.SeededPull), "--reason", "an outage", "--format", "json").WantExit(0).Stdout), &opened); err != nil {
 		t.Fatal(err)
 	}
 	w.Run("sweep").WantExit(0)

@@ -5,15 +5,15 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 func TestOneRevertMarksEveryChangeThatItUndoes(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
-	want, undo := map[int]trust.Class{}, e2e.Files{}
-	merged := func(class trust.Class, change e2e.Files) (number int, commit string) {
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
+	want, undo := map[int]trust.Class{}, world.Files{}
+	merged := func(class trust.Class, change world.Files) (number int, commit string) {
 		p := w.Open(change)
 		p.CI().Want("REVIEW shadow_mode_cap")
 		want[p.Number] = class
@@ -28,7 +28,7 @@ func TestOneRevertMarksEveryChangeThatItUndoes(t *testing.T) {
 		change := w.Harmless()
 		merged(trust.Bad, change)
 		for path := range change {
-			undo[path] = e2e.Deleted
+			undo[path] = world.Deleted
 		}
 	}
 

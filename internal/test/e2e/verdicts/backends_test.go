@@ -19,6 +19,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // A workbench is a repository with no remote, and a home and a temporary folder of its own.
@@ -80,7 +81,7 @@ func (w *workbench) commit(branch string, files ...string) {
 }
 
 func (w *workbench) evalCommand(ref string) *exec.Cmd {
-	return w.command(e2e.SigilPath, "eval", ref, "--control-ref", "main")
+	return w.command(e2e.SigilPath(), "eval", ref, "--control-ref", "main")
 }
 
 func (w *workbench) eval(ref string, status int, want string) string {
@@ -115,12 +116,12 @@ func scenarioExpecting(path, condition string) string {
 
 func TestPostgresExample(t *testing.T) {
 	w := newWorkbench(t)
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	need.Program(t, "python3")
 	if servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); servers == nil {
 		need.Program(t, "initdb")
 	}
-	w.check(os.CopyFS(w.repo, os.DirFS(filepath.Join(e2e.ProjectRoot, "examples/postgres"))))
+	w.check(os.CopyFS(w.repo, os.DirFS(filepath.Join(world.ProjectRoot, "examples/postgres"))))
 	w.commit("main")
 	w.commit("harmless", "NOTES.txt", "nothing that runs")
 	w.commit("unchecked", "schema.sql", "CREATE TABLE items (name text PRIMARY KEY, count integer);")
@@ -131,7 +132,7 @@ func TestPostgresExample(t *testing.T) {
 // commitImage commits a service whose containers carry a label of this test's own.
 func (w *workbench) commitImage(deploy string, files ...string) (label string) {
 	w.needs(docker.Ping(w.Context()))
-	w.run("cp", e2e.ServicePath, ".")
+	w.run("cp", world.ServicePath(), ".")
 	label = "test-" + rand.Text()
 	w.commit("main", append(files,
 		".sigil/sigil.toml", "default_service = 'api'\n[deploy]\nhealth_check = '/health'\nhealth_timeout = 120\n"+deploy,
@@ -227,7 +228,7 @@ s.HTTPServer(("", int(os.environ["PORT"])), Handler).serve_forever()`},
 			program := filepath.Base(row.program)
 			t.Run(program+" as "+name, func(t *testing.T) {
 				w := newWorkbench(t)
-				e2e.NeedSandbox(t)
+				world.NeedSandbox(t)
 				need.Program(t, row.program)
 				install := filepath.Join(w.root, "tools", program)
 				w.run("sh", "-c", row.install, "sh", install)

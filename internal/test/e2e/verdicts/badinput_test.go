@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestBadUsageNamesTheCauseAndTheWayOut(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p, closed := w.Open(w.Harmless()), w.Open(w.Harmless())
 	closed.Merge("squash")
 	refuse := func(says string, args ...string) {
@@ -50,7 +51,7 @@ func TestBadUsageNamesTheCauseAndTheWayOut(t *testing.T) {
 
 func TestGitHubBeingDown(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
 
 	gone := httptest.NewServer(nil)
@@ -71,11 +72,11 @@ func TestGitHubBeingDown(t *testing.T) {
 
 func TestAHeadThatCannotBeFetched(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
 	// Refs can be listed, and every request for objects fails.
 	w.Before.Store(new(func(r *http.Request) {
-		body := e2e.Must(io.ReadAll(r.Body))
+		body := world.Must(io.ReadAll(r.Body))
 		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("command=fetch")) {
 			w.Fault(`"kind": "error", "git": true, "count": 1`)
 		}
@@ -93,16 +94,16 @@ func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
 		build  string
 		busy   string
 	}{
-		"Ctrl-C in a scenario": {os.Interrupt, "", e2e.ServicePath},
+		"Ctrl-C in a scenario": {os.Interrupt, "", world.ServicePath()},
 		"SIGTERM in the build": {syscall.SIGTERM, `build = "sleep 600"`, "sleep"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e2e.NeedSandbox(t)
-			w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(tc.build) + e2e.AutoPolicy}))
-			p := w.Open(e2e.Files{"routes/r1.json": `{"hang": true}`})
-			run := w.Start("ci", p.Name(), "--format", "json", "--comment")
-			e2e.WaitFor(t, "the work began", func() bool { return strings.Contains(strings.Join(w.Processes(), " "), tc.busy) })
+			world.NeedSandbox(t)
+			w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(tc.build) + world.AutoPolicy}))
+			p := w.Open(world.Files{"routes/r1.json": `{"hang": true}`})
+			run := e2e.Start(w, "ci", p.Name(), "--format", "json", "--comment")
+			world.WaitFor(t, "the work began", func() bool { return strings.Contains(strings.Join(w.Processes(), " "), tc.busy) })
 			p.WantStatus("pending", "sigil: evaluating")
 			if err := run.Process.Signal(tc.signal); err != nil {
 				t.Fatal(err)
@@ -116,13 +117,13 @@ func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
 
 func TestWithoutASandbox(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`isolation = "sandbox"`) + e2e.ShadowPolicy}))
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(`isolation = "sandbox"`) + world.ShadowPolicy}))
 	p := w.Open(w.Harmless())
 	w.Env["PATH"] = e2e.PathWithOnly(t, "git", "sh")
 	p.CI().WantExit(1, "there is no sandbox", `isolation = \"none\"`).Want("REVIEW eval_incomplete")
 	w.Run("eval", p.Head).WantExit(2, "--no-sandbox")
 	w.Run("eval", p.Head, "--no-sandbox").WantExit(0, "ran without a sandbox")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`isolation = "none"`) + e2e.ShadowPolicy})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig(`isolation = "none"`) + world.ShadowPolicy})
 	p.CI().Want("REVIEW shadow_mode_cap")
 	w.WantNothingLeft()
 }

@@ -13,17 +13,17 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // startedBy returns a config whose command is a shell line, with SERVICE for the test service.
 func startedBy(line, extra string) string {
-	command := fmt.Sprintf("process.command = %q", strings.ReplaceAll(line, "SERVICE", e2e.ServicePath))
-	return strings.Replace(e2e.DeployConfig(extra), fmt.Sprintf("process.command = %q", e2e.ServicePath), command, 1)
+	command := fmt.Sprintf("process.command = %q", strings.ReplaceAll(line, "SERVICE", world.ServicePath()))
+	return strings.Replace(world.DeployConfig(extra), fmt.Sprintf("process.command = %q", world.ServicePath()), command, 1)
 }
 
 // wantLostBaseline checks for a gap, with nothing excused and nothing held against the change.
-func wantLostBaseline(t *testing.T, outcome e2e.Outcome) {
+func wantLostBaseline(t *testing.T, outcome world.Outcome) {
 	t.Helper()
 	if doc := outcome.WantExit(1, "the baseline did not stay up").Want("REVIEW eval_incomplete"); len(doc.Scenarios) > 0 {
 		t.Errorf("results were published: %+v", doc.Scenarios)
@@ -33,28 +33,28 @@ func wantLostBaseline(t *testing.T, outcome e2e.Outcome) {
 func TestABaselineThatIsLostIsAGap(t *testing.T) {
 	t.Parallel()
 	const exits, restarts = `{"exit": true}`, "while :; do SERVICE; done"
-	impatient := e2e.ScenarioOf(`expect(sigil.get("/r2", { timeout_ms = 500 }).status == 200)`)
+	impatient := world.ScenarioOf(`expect(sigil.get("/r2", { timeout_ms = 500 }).status == 200)`)
 	for name, tc := range map[string]struct {
 		command      string
-		main, change e2e.Files
+		main, change world.Files
 	}{
-		"it exits": {"SERVICE", e2e.Files{"routes/r2.json": exits},
-			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
-		"the change breaks nothing": {"SERVICE", e2e.Files{"routes/r2.json": exits}, e2e.Files{"routes/r2.json": "{}"}},
-		"its wrapper lives on": {"SERVICE; sleep 600", e2e.Files{"routes/r2.json": exits},
-			e2e.Breaking("r3").With(e2e.Files{"routes/r2.json": "{}"})},
-		"its wrapper restarts it": {restarts, e2e.Files{"routes/r2.json": exits}, e2e.Breaking("r2")},
-		"it hangs": {"SERVICE", e2e.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient},
-			e2e.Breaking("r2")},
-		"a scenario waits for the restart": {restarts, e2e.Files{
+		"it exits": {"SERVICE", world.Files{"routes/r2.json": exits},
+			world.Breaking("r3").With(world.Files{"routes/r2.json": "{}"})},
+		"the change breaks nothing": {"SERVICE", world.Files{"routes/r2.json": exits}, world.Files{"routes/r2.json": "{}"}},
+		"its wrapper lives on": {"SERVICE; sleep 600", world.Files{"routes/r2.json": exits},
+			world.Breaking("r3").With(world.Files{"routes/r2.json": "{}"})},
+		"its wrapper restarts it": {restarts, world.Files{"routes/r2.json": exits}, world.Breaking("r2")},
+		"it hangs": {"SERVICE", world.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient},
+			world.Breaking("r2")},
+		"a scenario waits for the restart": {restarts, world.Files{
 			"routes/quit.json": exits, "routes/r3.json": `{"then": 500}`,
-			"scenarios/api/r2.lua": e2e.ScenarioOf(`pcall(sigil.get, "/quit")
+			"scenarios/api/r2.lua": world.ScenarioOf(`pcall(sigil.get, "/quit")
 				sigil.eventually(function() expect(sigil.get("/r2").status == 200) end)`),
-		}, e2e.Files{"routes/quit.json": "{}"}},
+		}, world.Files{"routes/quit.json": "{}"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.NewWorld(t, e2e.Project(3, "").With(tc.main).With(e2e.Files{e2e.ConfigPath: startedBy(tc.command, "") + e2e.ShadowPolicy}))
+			w := world.NewWorld(t, world.Project(3, "").With(tc.main).With(world.Files{world.ConfigPath: startedBy(tc.command, "") + world.ShadowPolicy}))
 			wantLostBaseline(t, w.Open(tc.change).CI())
 		})
 	}
@@ -62,38 +62,38 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 
 func TestALiveBaselineStillExcusesAFailure(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(40, e2e.ShadowPolicy).With(e2e.Breaking("r2")))
+	w := world.NewWorld(t, world.Project(40, world.ShadowPolicy).With(world.Breaking("r2")))
 	w.Open(w.Harmless()).CI().WantExit(1, `"already_failing"`, "shadow_mode_cap")
 }
 
 func TestAFixForADroppedConnectionPasses(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"routes/r2.json": `{"drop": true}`}))
-	w.Open(e2e.Files{"routes/r2.json": "{}"}).CI().Want("REVIEW shadow_mode_cap")
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"routes/r2.json": `{"drop": true}`}))
+	w.Open(world.Files{"routes/r2.json": "{}"}).CI().Want("REVIEW shadow_mode_cap")
 }
 
 func TestALostBaselineIsNotKeptAgainstTheChange(t *testing.T) {
 	t.Parallel()
 	name := rand.Text()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"exit-switch": name}))
-	p := w.Open(e2e.Files{"src/own.txt": "the change's"})
-	e2e.WriteFiles(t, filepath.Dir(e2e.ServicePath), e2e.Files{name: "src/own.txt"})
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"exit-switch": name}))
+	p := w.Open(world.Files{"src/own.txt": "the change's"})
+	world.WriteFiles(t, filepath.Dir(world.ServicePath()), world.Files{name: "src/own.txt"})
 	wantLostBaseline(t, p.CI())
-	e2e.WriteFiles(t, filepath.Dir(e2e.ServicePath), e2e.Files{name: "routes"})
+	world.WriteFiles(t, filepath.Dir(world.ServicePath()), world.Files{name: "routes"})
 	p.CI().Want("REVIEW shadow_mode_cap")
 }
 
 func TestABaselineLostDuringTheHoldoutsTellsNothing(t *testing.T) {
 	t.Parallel()
-	w := e2e.HiddenWorld(t, e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{
-		"routes/secret.json":                       `{"exit": true, "parrot": true}`,
-		"scenarios/api/" + e2e.Marker + ".lua.age": e2e.Checks("secret?"+e2e.Marker, "P0"),
+	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{
+		"routes/secret.json":                         `{"exit": true, "parrot": true}`,
+		"scenarios/api/" + world.Marker + ".lua.age": world.Checks("secret?"+world.Marker, "P0"),
 	}), "")
 	var reasons []string
 	for _, route := range []string{"{}", `{"then": 500}`} {
-		outcome := w.Open(e2e.Files{"routes/secret.json": route}).CI()
+		outcome := w.Open(world.Files{"routes/secret.json": route}).CI()
 		doc := outcome.WantExit(1, "the baseline did not stay up").Want("REVIEW eval_incomplete")
-		if text := outcome.String(); doc.Holdouts.State != "withheld" || strings.Contains(text, e2e.Marker) ||
+		if text := outcome.String(); doc.Holdouts.State != "withheld" || strings.Contains(text, world.Marker) ||
 			strings.Contains(text, "status 1") {
 			t.Errorf("too much was told: %s", text)
 		}
@@ -128,9 +128,9 @@ func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	}
-	config := "[deploy]\nbackend = 'external'\nhealth_check = '/health'\n" + e2e.ShadowPolicy
-	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: config}))
-	judge := func(baseline http.HandlerFunc) e2e.Outcome {
+	config := "[deploy]\nbackend = 'external'\nhealth_check = '/health'\n" + world.ShadowPolicy
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: config}))
+	judge := func(baseline http.HandlerFunc) world.Outcome {
 		return w.Open(w.Harmless()).CI("--pr-endpoint", serve(breaksR2), "--baseline-endpoint", serve(baseline))
 	}
 	judge(breaksR2).WantExit(1, `"already_failing"`)

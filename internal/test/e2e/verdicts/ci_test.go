@@ -9,19 +9,19 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestACleanChangeInShadowMode(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	baseline, p := w.Tip("main"), w.Open(w.Harmless())
 	w.Land(w.Harmless())
 
-	var out e2e.Outcome
+	var out world.Outcome
 	calls := w.Traced(func() { out = p.CI("--service", "api", "--comment") })
 	doc := out.Want("REVIEW shadow_mode_cap")
-	p.WantStatus("failure", e2e.CappedStatus)
+	p.WantStatus("failure", world.CappedStatus)
 	if first := w.Statuses(p.Head)[1]; first.State != "pending" || first.Description != "sigil: evaluating" {
 		t.Errorf("the first status was %+v", first)
 	}
@@ -48,8 +48,8 @@ func TestACleanChangeInShadowMode(t *testing.T) {
 		t.Errorf("the comments are %+v", comments)
 	}
 
-	calls = slices.DeleteFunc(calls, func(c e2e.Call) bool { return c.Git })
-	if writes := slices.DeleteFunc(slices.Clone(calls), func(c e2e.Call) bool { return !c.Write }); len(calls) > 10 || len(writes) > 3 {
+	calls = slices.DeleteFunc(calls, func(c world.Call) bool { return c.Git })
+	if writes := slices.DeleteFunc(slices.Clone(calls), func(c world.Call) bool { return !c.Write }); len(calls) > 10 || len(writes) > 3 {
 		t.Errorf("a first verdict took %d calls and %d writes: %+v", len(calls), len(writes), calls)
 	}
 	t.Logf("a first verdict took %d API calls", len(calls))
@@ -62,20 +62,20 @@ func TestOnlyAutoModeLiftsTheCeiling(t *testing.T) {
 	for mode, want := range map[string]string{"advisory": "advisory_mode_cap", "unset": "policy_mode_unset_cap"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.NewWorld(t, e2e.Project(2, "[policy.api]\n"+map[string]string{"advisory": `mode = "Advisory"`}[mode]))
+			w := world.NewWorld(t, world.Project(2, "[policy.api]\n"+map[string]string{"advisory": `mode = "Advisory"`}[mode]))
 			p := w.Open(w.Harmless())
 			if doc := p.CI().Want("REVIEW " + want); doc.PolicyMode.String() != mode || !doc.ModeCapped {
 				t.Errorf("the mode is %s", doc.PolicyMode)
 			}
-			p.WantStatus("failure", strings.Replace(e2e.CappedStatus, "shadow", mode, 1))
+			p.WantStatus("failure", strings.Replace(world.CappedStatus, "shadow", mode, 1))
 		})
 	}
 }
 
 func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(8, e2e.ShadowPolicy+"[ci]\ncomment = true"))
-	p := w.Open(e2e.Breaking("r1"))
+	w := world.NewWorld(t, world.Project(8, world.ShadowPolicy+"[ci]\ncomment = true"))
+	p := w.Open(world.Breaking("r1"))
 	out := w.Run(p.Name()).WantExit(2, "BLOCK", "scenarios/api/r1.lua:4", `expect(sigil.get("/r1").status == 200)`, "left:  500", "right: 200", "Next: ")
 	p.WantStatus("failure", "sigil: BLOCK — 7/8 passed, 1 failed, 1 regression")
 	prose, facts, _ := strings.Cut(p.GateComments()[0].Body, "<details>")
@@ -86,7 +86,7 @@ func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 		t.Errorf("it speaks of a cap: %s", text)
 	}
 
-	p.Push(e2e.Files{"routes/r1.json": `{"body": "fixed"}`})
+	p.Push(world.Files{"routes/r1.json": `{"body": "fixed"}`})
 	p.CI().Want("REVIEW shadow_mode_cap")
 	if comments := p.GateComments(); len(comments) != 1 || !strings.Contains(comments[0].Body, "clean (8/8 passed)") {
 		t.Errorf("the comment was not edited in place: %+v", comments)
@@ -95,14 +95,14 @@ func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 
 func TestAllowIsEarnedAndThenEnqueued(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.AutoPolicy+"[ci]\nauto_merge = true"))
+	w := world.NewWorld(t, world.Project(2, world.AutoPolicy+"[ci]\nauto_merge = true"))
 	early := w.Open(w.Harmless())
 	if doc := early.CI().Want("REVIEW trust_insufficient"); doc.ModeCapped || doc.ModeCeiling != "allow" || doc.Merge.Action != report.MergeNone {
 		t.Errorf("unexpected %+v", doc)
 	}
 	early.WantStatus("failure", "sigil: REVIEW — clean (2/2 passed); trust insufficient")
 	w.EarnTrust()
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 
 	p := w.Open(w.Harmless())
 	w.WantNoWrites(func() {
@@ -112,7 +112,7 @@ func TestAllowIsEarnedAndThenEnqueued(t *testing.T) {
 	})
 	calls := w.Traced(func() { p.CI("--auto-merge=false").Want("ALLOW") })
 	p.WantStatus("success", "sigil: ALLOW — clean (2/2 passed)")
-	writes := slices.DeleteFunc(calls, func(c e2e.Call) bool { return !c.Write })
+	writes := slices.DeleteFunc(calls, func(c world.Call) bool { return !c.Write })
 	if len(writes) != 3 || !writes[1].Git || p.Merged() {
 		t.Errorf("want pending, the ledger's push and then green, with no merge; got %+v", writes)
 	}
@@ -130,33 +130,33 @@ func TestATokenThatCannotWriteTheLedger(t *testing.T) {
 	const readOnly = `"contents": "read", "statuses": "write", "pull_requests": "write"`
 	t.Run("still gets the shadow status and comment", func(t *testing.T) {
 		t.Parallel()
-		w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+		w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 		w.Env["GITHUB_TOKEN"] = w.Token(readOnly)
 		p := w.Open(w.Harmless())
 		p.CI("--comment").Want("REVIEW shadow_mode_cap")
-		p.WantStatus("failure", e2e.CappedStatus)
+		p.WantStatus("failure", world.CappedStatus)
 		if body := p.GateComments()[0].Body; !strings.Contains(body, "no trust is being earned") || !strings.Contains(body, "contents: write") {
 			t.Errorf("the comment is %s", body)
 		}
 	})
 	t.Run("is a stale ledger in auto mode", func(t *testing.T) {
 		t.Parallel()
-		w := e2e.TrustedWorld(t, "")
+		w := world.TrustedWorld(t, "")
 		w.Env["GITHUB_TOKEN"] = w.Token(readOnly)
 		p := w.Open(w.Harmless())
 		p.CI("--auto-merge").Want("REVIEW ledger_stale")
 		p.WantStatus("failure", "sigil: REVIEW — clean (2/2 passed); ledger stale")
 
 		w.Env["GITHUB_TOKEN"] = "twin-gate"
-		w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "[ledger]\nmax_staleness_for_allow = \"1ns\""})
+		w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "[ledger]\nmax_staleness_for_allow = \"1ns\""})
 		p.CI().Want("REVIEW ledger_stale")
 	})
 }
 
 func TestWhenDecidingFails(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
-	clean, broken := w.Open(w.Harmless()), w.Open(e2e.Breaking("r1", "r2"))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
+	clean, broken := w.Open(w.Harmless()), w.Open(world.Breaking("r1", "r2"))
 
 	w.Fault(`"kind": "error", "git": true, "write": true`)
 	if doc := clean.CI().Want("REVIEW decide_failed"); doc.DecideError == nil || doc.ModeCapped || doc.ModeCapReason != nil {
@@ -176,9 +176,9 @@ func TestWhenDecidingFails(t *testing.T) {
 
 func TestAChangeCannotSetItsOwnExam(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
-	lenient := e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "[eval]\nquarantine = { r1 = \"2999-01-01\" }"}
-	p := w.Open(e2e.Breaking("r1").With(lenient))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
+	lenient := world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "[eval]\nquarantine = { r1 = \"2999-01-01\" }"}
+	p := w.Open(world.Breaking("r1").With(lenient))
 	// The working tree is the change's own, as on a CI runner, and has work in progress.
 	w.Git(w.Clone, "fetch", "origin", p.Branch)
 	w.Git(w.Clone, "checkout", "--detach", p.Head)
@@ -197,19 +197,19 @@ func TestAChangeCannotSetItsOwnExam(t *testing.T) {
 	}
 
 	// Any author can push a branch named main where that is not the default one.
-	trunk := e2e.NewWorldOn(t, "trunk", w.Identity, e2e.Project(2, e2e.ShadowPolicy))
+	trunk := world.NewWorldOn(t, "trunk", w.Identity, world.Project(2, world.ShadowPolicy))
 	trunk.Commit("main", trunk.Tip("trunk"), lenient)
 	trunk.Clone = trunk.FreshClone()
-	trunk.Open(e2e.Breaking("r1")).CI().Want("BLOCK regression low_satisfaction")
+	trunk.Open(world.Breaking("r1")).CI().Want("BLOCK regression low_satisfaction")
 }
 
 func TestSHANamesTheHeadThatIsJudged(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w := world.TrustedWorld(t, "")
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	p := w.Open(w.Harmless())
 	older := p.Head
-	p.Push(e2e.Breaking("r1"))
+	p.Push(world.Breaking("r1"))
 	doc := p.CI("--sha", older[:10], "--auto-merge").Want("ALLOW")
 	if doc.HeadSHA != older || w.Status(older, "sigil/api").State != "success" || len(w.Statuses(p.Head)) > 0 {
 		t.Errorf("unexpected %+v", doc)
@@ -221,7 +221,7 @@ func TestSHANamesTheHeadThatIsJudged(t *testing.T) {
 
 func TestTheWaysToNameAPullRequest(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
 	delete(w.Env, "GITHUB_API_URL")
 	w.Run(p.Name(), "--github-api-url", w.URL).WantExit(1, "acme/api#1")
@@ -230,8 +230,8 @@ func TestTheWaysToNameAPullRequest(t *testing.T) {
 
 func TestEvalAndDecideOnAClone(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy))
-	good, bad, dead := w.Open(w.Harmless()), w.Open(e2e.Breaking("r1")), w.Open(e2e.Files{"crash-at-start": ""})
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
+	good, bad, dead := w.Open(w.Harmless()), w.Open(world.Breaking("r1")), w.Open(world.Files{"crash-at-start": ""})
 	delete(w.Env, "GITHUB_TOKEN")
 	delete(w.Env, "AGE_KEY")
 	calls := w.Traced(func() {
@@ -245,11 +245,11 @@ func TestEvalAndDecideOnAClone(t *testing.T) {
 		w.Run("decide", bad.Head, "--format", "json").Want("BLOCK regression low_satisfaction")
 		w.Run("eval", "no-such-branch").WantExit(3, "no-such-branch", "hint:")
 	})
-	if i := slices.IndexFunc(calls, func(c e2e.Call) bool { return !c.Git || c.Write }); i >= 0 {
+	if i := slices.IndexFunc(calls, func(c world.Call) bool { return !c.Git || c.Write }); i >= 0 {
 		t.Errorf("it called GitHub: %+v", calls[i])
 	}
 
-	w.Land(e2e.Files{"scenarios/api/r3.lua": e2e.Checks("r2", "P1")})
+	w.Land(world.Files{"scenarios/api/r3.lua": world.Checks("r2", "P1")})
 	w.Git(w.Clone, "fetch")
 	w.Run("decide", good.Head).WantExit(1, "have changed since eval")
 	w.WantNothingLeft()

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestTheGateUnderTheDefaultsOfGit3(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
+	w := world.TrustedWorld(t, "")
 	maps.Copy(w.Env, map[string]string{
 		"GIT_DEFAULT_HASH": "sha256", "GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "safe.bareRepository", "GIT_CONFIG_VALUE_0": "explicit",
 	})
@@ -28,11 +28,11 @@ func TestTheGateUnderTheDefaultsOfGit3(t *testing.T) {
 
 func TestTheGateInAPartialCloneOfAPrivateRepository(t *testing.T) {
 	t.Parallel()
-	tree := e2e.Project(2, e2e.ShadowPolicy)
+	tree := world.Project(2, world.ShadowPolicy)
 	for i := range 40 {
 		tree[fmt.Sprintf("assets/%d/file", i)] = fmt.Sprint(i)
 	}
-	w := e2e.NewWorld(t, e2e.Files{"README": "x"}).Sibling("acme/private", tree)
+	w := world.NewWorld(t, world.Files{"README": "x"}).Sibling("acme/private", tree)
 	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "read"`)
 	for _, filter := range []string{"blob:none", "tree:0"} {
 		p := w.Open(w.Harmless())

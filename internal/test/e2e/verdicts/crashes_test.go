@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // pairingPolicy needs memory for each pair of changed paths.
@@ -25,11 +26,11 @@ decide := "allow" if count(pairs) > 0
 
 func TestARegoPolicyThatRunsOutOfMemoryIsDecideFailed(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + regoTables + "timeout_seconds = 120", regoPath: pairingPolicy})
+	w := world.TrustedWorld(t, "")
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 120", regoPath: pairingPolicy})
 	w.Open(w.Harmless()).CI().Want("ALLOW")
 
-	many := e2e.Files{}
+	many := world.Files{}
 	for i := range 3000 {
 		many[fmt.Sprintf("src/%d.txt", i)] = "x"
 	}
@@ -43,7 +44,7 @@ func TestARegoPolicyThatRunsOutOfMemoryIsDecideFailed(t *testing.T) {
 }
 
 // holdFirstRequest keeps the next request to the twin waiting until release is called.
-func holdFirstRequest(w *e2e.World) (arrived <-chan struct{}, release func()) {
+func holdFirstRequest(w *world.World) (arrived <-chan struct{}, release func()) {
 	reached, released := make(chan struct{}), make(chan struct{})
 	w.Before.Store(new(func(*http.Request) {
 		if w.Before.Swap(nil) != nil {
@@ -57,21 +58,21 @@ func holdFirstRequest(w *e2e.World) (arrived <-chan struct{}, release func()) {
 // Go handles each of these signals as it does a fatal error, or a panic that nothing recovers.
 func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
-	p := w.Open(e2e.Breaking("r1"))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
+	p := w.Open(world.Breaking("r1"))
 	events := t.TempDir()
-	e2e.WriteFiles(t, events, e2e.Files{"event.json": "{}", "output": "", "summary": ""})
-	w.Env = e2e.Files(w.Env).With(e2e.Files{
+	world.WriteFiles(t, events, world.Files{"event.json": "{}", "output": "", "summary": ""})
+	w.Env = world.Files(w.Env).With(world.Files{
 		"GITHUB_EVENT_NAME": "schedule", "GITHUB_EVENT_PATH": events + "/event.json", "GITHUB_REPOSITORY": w.Repo, "RUNNER_TEMP": events,
 		"GITHUB_OUTPUT": events + "/output", "GITHUB_STEP_SUMMARY": events + "/summary", "INPUT_FAIL_ON": "never", "GOTRACEBACK": "none",
 	})
 	commands := map[syscall.Signal]string{syscall.SIGQUIT: "ci " + p.Name(), syscall.SIGSEGV: "sweep", syscall.SIGABRT: "action"}
 	for signal, command := range commands {
 		arrived, release := holdFirstRequest(w)
-		run := w.StartProgram("bash", "-c", `ulimit -Sc hard; exec "$0" `+command, e2e.SigilPath)
+		run := e2e.StartProgram(w, "bash", "-c", `ulimit -Sc hard; exec "$0" `+command, e2e.SigilPath())
 		<-arrived
 		proc := fmt.Sprint("/proc/", run.Process.Pid)
-		limits, filter := e2e.ReadFile(proc, "limits"), e2e.ReadFile(proc, "coredump_filter")
+		limits, filter := world.ReadFile(proc, "limits"), world.ReadFile(proc, "coredump_filter")
 		if !regexp.MustCompile(`Max core file size +0 `).MatchString(limits) || filter != "00000000\n" {
 			t.Errorf("%s could dump its memory: the filter is %s%s", command, filter, limits)
 		}
@@ -91,11 +92,11 @@ func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
 // Linux drops a signal that a container's first process sends to itself.
 func TestACrashOfAContainersFirstProcessHasNoVerdictsExitCode(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy))
+	world.NeedSandbox(t)
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
 	start := func(args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), e2e.SigilPath, args...)
+		cmd := exec.CommandContext(t.Context(), e2e.SigilPath(), args...)
 		cmd.Dir, cmd.Env = w.Clone, []string{"PATH=" + os.Getenv("PATH")}
 		for name, value := range w.Env {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -133,17 +134,17 @@ func TestRegosProcessHasNoEnvironmentAndDiesWithTheGate(t *testing.T) {
 	t.Parallel()
 	const endless = "package sigil\nn := numbers.range(1, 9999)\n" +
 		"decide := \"allow\" if { some a in n; some b in n; some c in n; a == b; b < c; c < a }"
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy+regoTables+"timeout_seconds = 300").With(e2e.Files{
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+regoTables+"timeout_seconds = 300").With(world.Files{
 		regoPath: endless, ".sigil/tests/cases.yaml": "cases: [{expect: {decision: ALLOW}}]",
 	}))
-	run := w.Start("policy", "test")
+	run := e2e.Start(w, "policy", "test")
 	read := func(pid, file string) string {
 		text, _ := os.ReadFile("/proc/" + pid + "/" + file) // a process that has ended has none
 		return string(text)
 	}
 	var child string
-	e2e.WaitFor(t, "the policy is at work", func() bool {
-		for _, list := range e2e.GlobIn(fmt.Sprint("/proc/", run.Process.Pid), "task/*/children") {
+	world.WaitFor(t, "the policy is at work", func() bool {
+		for _, list := range world.GlobIn(fmt.Sprint("/proc/", run.Process.Pid), "task/*/children") {
 			children, _ := os.ReadFile(list)
 			for child = range strings.FieldsSeq(string(children)) {
 				if strings.Contains(read(child, "cmdline"), "__rego") {
@@ -159,5 +160,5 @@ func TestRegosProcessHasNoEnvironmentAndDiesWithTheGate(t *testing.T) {
 	if err := run.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	e2e.WaitFor(t, "the policy's process has ended", func() bool { return read(child, "cmdline") == "" })
+	world.WaitFor(t, "the policy's process has ended", func() bool { return read(child, "cmdline") == "" })
 }

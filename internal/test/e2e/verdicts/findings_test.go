@@ -10,7 +10,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestEachRowOfTheOutcomeTable(t *testing.T) {
@@ -27,20 +27,20 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 		"newer":                {baseline: always, pr: always, want: decide.Skipped, runs: 3, pf: 3, bf: 3, addedLater: true},
 		"newer-but-regressed":  {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6, addedLater: true},
 		"broken":               {baseline: always, pr: always, want: decide.AlreadyFailing, runs: 3, pf: 3, bf: 3},
-		"half-mended":          {baseline: always, pr: e2e.Failing(1), want: decide.AlreadyFailing, runs: 3, pf: 1, bf: 3},
+		"half-mended":          {baseline: always, pr: world.Failing(1), want: decide.AlreadyFailing, runs: 3, pf: 1, bf: 3},
 		"regressed":            {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6},
 		"regressed-from-flaky": {baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.Regressed, runs: 20, pf: 20, bf: 9},
 		"half-on-the-baseline": {baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.NewlyFlaky, runs: 20, pf: 20, bf: 10},
-		"four-more":            {baseline: e2e.Failing(1), pr: e2e.Failing(5), want: decide.NewlyFlaky, runs: 20, pf: 5, bf: 1},
-		"three-more":           {baseline: e2e.Failing(1), pr: e2e.Failing(4), want: decide.Flaky, runs: 20, pf: 4, bf: 1},
+		"four-more":            {baseline: world.Failing(1), pr: world.Failing(5), want: decide.NewlyFlaky, runs: 20, pf: 5, bf: 1},
+		"three-more":           {baseline: world.Failing(1), pr: world.Failing(4), want: decide.Flaky, runs: 20, pf: 4, bf: 1},
 		"needs-a-reset":        {baseline: onlyFirstPasses, pr: onlyFirstPasses, want: decide.Flaky, runs: 20, pf: 19, bf: 19, hinted: true},
 	}
-	base, change, later := e2e.Project(0, e2e.ShadowPolicy), e2e.Files{}, e2e.Files{}
+	base, change, later := world.Project(0, world.ShadowPolicy), world.Files{}, world.Files{}
 	for name, row := range rows {
 		base["routes/"+name+".json"], change["routes/"+name+".json"] = row.baseline, row.pr
-		map[bool]e2e.Files{false: base, true: later}[row.addedLater]["scenarios/api/"+name+".lua"] = e2e.Checks(name, "P1")
+		map[bool]world.Files{false: base, true: later}[row.addedLater]["scenarios/api/"+name+".lua"] = world.Checks(name, "P1")
 	}
-	w := e2e.NewWorld(t, base)
+	w := world.NewWorld(t, base)
 	p := w.Open(change)
 	w.Land(later)
 	doc := p.CI().Want("BLOCK regression low_satisfaction new_flake low_confidence")
@@ -59,10 +59,10 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
 	t.Parallel()
 	// The first request sends the scenario into an endless loop.
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy).With(e2e.Files{"scenarios/api/r2.lua": `return { priority = "P1", budget = { max_seconds = 3 }, run = function()
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"scenarios/api/r2.lua": `return { priority = "P1", budget = { max_seconds = 3 }, run = function()
 		if sigil.get("/r2").status == 202 then while true do end end
 	end }`}))
-	doc := w.Open(e2e.Files{"routes/r2.json": `{"statuses": [202]}`}).CI().Want("REVIEW low_satisfaction new_flake low_confidence")
+	doc := w.Open(world.Files{"routes/r2.json": `{"statuses": [202]}`}).CI().Want("REVIEW low_satisfaction new_flake low_confidence")
 	if s := doc.Scenarios[1]; s.FailureClass != "timeout" || s.PR != (result.Runs{Total: 3, Failed: 1}) || !strings.Contains(s.Failure, "max_seconds") {
 		t.Errorf("got %+v", s)
 	}
@@ -71,61 +71,61 @@ func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
 
 func TestEachFinding(t *testing.T) {
 	t.Parallel()
-	touchConfig := e2e.Files{e2e.ConfigPath: "# edited"}
+	touchConfig := world.Files{world.ConfigPath: "# edited"}
 	for name, tc := range map[string]struct {
 		scenarios    int
 		tables       string
-		base, change e2e.Files
+		base, change world.Files
 		want, status string
 		says         string
 	}{
-		"a P0 regression within the rate": {scenarios: 20, change: e2e.Breaking("r1"), want: "BLOCK regression", status: "BLOCK — 19/20 passed, 1 failed, 1 regression"},
-		"a P1 regression within the rate": {scenarios: 20, change: e2e.Breaking("r2"), want: "REVIEW regression", status: "REVIEW — 19/20 passed, 1 failed, 1 regression"},
-		"P1 regressions over the rate": {scenarios: 20, change: e2e.Breaking("r2", "r3"), want: "BLOCK regression low_satisfaction",
+		"a P0 regression within the rate": {scenarios: 20, change: world.Breaking("r1"), want: "BLOCK regression", status: "BLOCK — 19/20 passed, 1 failed, 1 regression"},
+		"a P1 regression within the rate": {scenarios: 20, change: world.Breaking("r2"), want: "REVIEW regression", status: "REVIEW — 19/20 passed, 1 failed, 1 regression"},
+		"P1 regressions over the rate": {scenarios: 20, change: world.Breaking("r2", "r3"), want: "BLOCK regression low_satisfaction",
 			status: "BLOCK — 18/20 passed, 2 failed, 2 regressions"},
-		"an intended change": {scenarios: 2, change: e2e.Breaking("r1", "r2").With(e2e.Files{"scenarios/api/r1.lua": "-- edited", "scenarios/api/r2.lua": e2e.Deleted}),
+		"an intended change": {scenarios: 2, change: world.Breaking("r1", "r2").With(world.Files{"scenarios/api/r1.lua": "-- edited", "scenarios/api/r2.lua": world.Deleted}),
 			want: "REVIEW regression low_satisfaction governance_files_changed", status: "REVIEW — 0/2 passed, 2 failed, 2 regressions; governance files changed"},
-		"most already fail":  {scenarios: 3, base: e2e.Breaking("r2", "r3"), want: "BLOCK low_satisfaction", status: "BLOCK — 1/3 passed, 2 failed, 0 regressions"},
-		"some already fail":  {scenarios: 3, base: e2e.Breaking("r2"), want: "REVIEW low_satisfaction", status: "REVIEW — 2/3 passed, 1 failed, 0 regressions"},
-		"a P0 already fails": {scenarios: 20, base: e2e.Breaking("r1"), want: "REVIEW low_satisfaction", status: "REVIEW — 19/20 passed, 1 failed, 0 regressions"},
-		"a flaky P0":         {scenarios: 5, base: e2e.Files{"routes/r1.json": e2e.Failing(1)}, want: "REVIEW low_satisfaction", status: "REVIEW — 5/5 passed; flaky P0"},
-		"runs that disagree": {scenarios: 2, base: e2e.Files{"routes/r2.json": e2e.Failing(1)}, want: "REVIEW low_confidence", status: "REVIEW — 2/2 passed; low confidence"},
+		"most already fail":  {scenarios: 3, base: world.Breaking("r2", "r3"), want: "BLOCK low_satisfaction", status: "BLOCK — 1/3 passed, 2 failed, 0 regressions"},
+		"some already fail":  {scenarios: 3, base: world.Breaking("r2"), want: "REVIEW low_satisfaction", status: "REVIEW — 2/3 passed, 1 failed, 0 regressions"},
+		"a P0 already fails": {scenarios: 20, base: world.Breaking("r1"), want: "REVIEW low_satisfaction", status: "REVIEW — 19/20 passed, 1 failed, 0 regressions"},
+		"a flaky P0":         {scenarios: 5, base: world.Files{"routes/r1.json": world.Failing(1)}, want: "REVIEW low_satisfaction", status: "REVIEW — 5/5 passed; flaky P0"},
+		"runs that disagree": {scenarios: 2, base: world.Files{"routes/r2.json": world.Failing(1)}, want: "REVIEW low_confidence", status: "REVIEW — 2/2 passed; low confidence"},
 		"a reset hook makes them agree": {scenarios: 2, tables: "[scenario.reset]\nmethod = \"POST\"\npath = \"/reset\"",
-			base: e2e.Files{"routes/r2.json": `{"statuses": [200], "then": 500}`}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(e2e.CappedStatus, "sigil: ")},
-		"the change exits at once": {scenarios: 1, change: e2e.Files{"crash-at-start": ""}, want: "BLOCK pr_deploy_failed",
+			base: world.Files{"routes/r2.json": `{"statuses": [200], "then": 500}`}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(world.CappedStatus, "sigil: ")},
+		"the change exits at once": {scenarios: 1, change: world.Files{"crash-at-start": ""}, want: "BLOCK pr_deploy_failed",
 			status: "BLOCK — the change does not start", says: "cannot open the database"},
-		"the change never becomes healthy": {scenarios: 1, base: e2e.Files{e2e.ConfigPath: e2e.DeployConfig("health_timeout = 5") + e2e.ShadowPolicy}, change: e2e.Files{"never-healthy": ""},
+		"the change never becomes healthy": {scenarios: 1, base: world.Files{world.ConfigPath: world.DeployConfig("health_timeout = 5") + world.ShadowPolicy}, change: world.Files{"never-healthy": ""},
 			want: "BLOCK pr_deploy_failed", status: "BLOCK — the change does not start", says: "503"},
-		"the change does not build": {scenarios: 1, base: e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`build = "test ! -e bad"`) + e2e.ShadowPolicy}, change: e2e.Files{"bad": ""},
+		"the change does not build": {scenarios: 1, base: world.Files{world.ConfigPath: world.DeployConfig(`build = "test ! -e bad"`) + world.ShadowPolicy}, change: world.Files{"bad": ""},
 			want: "BLOCK pr_deploy_failed", status: "BLOCK — the change does not start", says: "did not build"},
-		"it does not start, and edits the config": {scenarios: 1, change: touchConfig.With(e2e.Files{"crash-at-start": ""}),
+		"it does not start, and edits the config": {scenarios: 1, change: touchConfig.With(world.Files{"crash-at-start": ""}),
 			want: "REVIEW pr_deploy_failed governance_files_changed", status: "REVIEW — the change does not start, governance files changed"},
-		"the baseline does not start": {scenarios: 1, base: e2e.Files{"crash-at-start": ""}, change: e2e.Files{"crash-at-start": e2e.Deleted},
+		"the baseline does not start": {scenarios: 1, base: world.Files{"crash-at-start": ""}, change: world.Files{"crash-at-start": world.Deleted},
 			want: "REVIEW baseline_deploy_failed", status: "REVIEW — the baseline does not start"},
-		"a Lua syntax error": {scenarios: 2, base: e2e.Files{"scenarios/api/r2.lua": "return {\n  run = function( end }"},
+		"a Lua syntax error": {scenarios: 2, base: world.Files{"scenarios/api/r2.lua": "return {\n  run = function( end }"},
 			want: "REVIEW eval_incomplete", status: "REVIEW — 1/1 passed; eval incomplete", says: "scenarios/api/r2.lua:2"},
 		"an endless loop past the budget": {scenarios: 1, tables: "[eval]\nbudget_seconds = 2",
-			base: e2e.Files{"scenarios/api/r1.lua": `return { priority = "P0", run = function() while true do end end }`},
+			base: world.Files{"scenarios/api/r1.lua": `return { priority = "P0", run = function() while true do end end }`},
 			want: "REVIEW eval_incomplete", status: "REVIEW — eval incomplete", says: "budget"},
 		"an expired eval": {scenarios: 1, tables: "[eval]\nmax_eval_age = \"1ns\"", want: "REVIEW eval_expired", status: "REVIEW — 1/1 passed; eval expired"},
 		"no scenarios":    {want: "REVIEW no_scenarios", status: "REVIEW — no scenarios"},
-		"no config": {base: e2e.Files{e2e.ConfigPath: e2e.Deleted}, change: touchConfig, want: "REVIEW not_configured", status: "REVIEW — not configured",
+		"no config": {base: world.Files{world.ConfigPath: world.Deleted}, change: touchConfig, want: "REVIEW not_configured", status: "REVIEW — not configured",
 			says: "main has no .sigil/sigil.toml"},
 		"a broken config": {tables: "min_satisfation = 0.9", want: "REVIEW not_configured", status: "REVIEW — not configured", says: "min_satisfaction"},
-		"a never_auto path": {scenarios: 1, tables: "never_auto = [\"payment\"]\n[risk.tags]\npayment = [\"pay/**\"]", change: e2e.Files{"pay/x": ""},
+		"a never_auto path": {scenarios: 1, tables: "never_auto = [\"payment\"]\n[risk.tags]\npayment = [\"pay/**\"]", change: world.Files{"pay/x": ""},
 			want: "REVIEW never_auto", status: "REVIEW — 1/1 passed; tagged never_auto"},
-		"a quarantined regression": {scenarios: 3, tables: "[eval]\nquarantine = { r1 = \"2999-01-01\" }", change: e2e.Breaking("r1"),
-			want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(e2e.CappedStatus, "sigil: "), says: `"quarantined":true`},
-		"a quarantine that has ended": {scenarios: 2, tables: "[eval]\nquarantine = { r1 = \"2020-01-01\" }", change: e2e.Breaking("r1"),
+		"a quarantined regression": {scenarios: 3, tables: "[eval]\nquarantine = { r1 = \"2999-01-01\" }", change: world.Breaking("r1"),
+			want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(world.CappedStatus, "sigil: "), says: `"quarantined":true`},
+		"a quarantine that has ended": {scenarios: 2, tables: "[eval]\nquarantine = { r1 = \"2020-01-01\" }", change: world.Breaking("r1"),
 			want: "BLOCK regression low_satisfaction", status: "BLOCK — 1/2 passed, 1 failed, 1 regression"},
-		"files saved on Windows": {scenarios: 2, base: e2e.Files{
-			e2e.ConfigPath:         "\ufeff" + strings.ReplaceAll(e2e.DeployConfig("")+e2e.ShadowPolicy, "\n", "\r\n"),
-			"scenarios/api/r2.lua": e2e.Deleted, "scenarios/api/é x.lua": "\ufeff" + strings.ReplaceAll(e2e.Checks("r2", "P1"), "\n", "\r\n"),
-		}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(e2e.CappedStatus, "sigil: ")},
+		"files saved on Windows": {scenarios: 2, base: world.Files{
+			world.ConfigPath:       "\ufeff" + strings.ReplaceAll(world.DeployConfig("")+world.ShadowPolicy, "\n", "\r\n"),
+			"scenarios/api/r2.lua": world.Deleted, "scenarios/api/é x.lua": "\ufeff" + strings.ReplaceAll(world.Checks("r2", "P1"), "\n", "\r\n"),
+		}, want: "REVIEW shadow_mode_cap", status: strings.TrimPrefix(world.CappedStatus, "sigil: ")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.NewWorld(t, e2e.Project(tc.scenarios, e2e.ShadowPolicy+tc.tables).With(tc.base))
+			w := world.NewWorld(t, world.Project(tc.scenarios, world.ShadowPolicy+tc.tables).With(tc.base))
 			p := w.Open(w.Harmless().With(tc.change))
 			out := p.CI("--service", "api")
 			doc := out.Want(tc.want)
@@ -141,14 +141,14 @@ func TestEachFinding(t *testing.T) {
 
 func TestGovernancePaths(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy+"[[scenarios]]\npath = \"scenarios\"\n[[scenarios]]\npath = \"checks\"").With(e2e.Files{"docs/CODEOWNERS": "* @owner\n"}))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[[scenarios]]\npath = \"scenarios\"\n[[scenarios]]\npath = \"checks\"").With(world.Files{"docs/CODEOWNERS": "* @owner\n"}))
 	for _, path := range []string{".sigil/x", ".SIGIL/x", "scenarios/other/x.lua", "checks/api/x.txt", ".GitHub/workflows/x.yml", "a/b/action.yaml", "CODEOWNERS"} {
-		w.Open(e2e.Files{path: "x"}).CI().WantExit(1, path).Want("REVIEW governance_files_changed")
+		w.Open(world.Files{path: "x"}).CI().WantExit(1, path).Want("REVIEW governance_files_changed")
 	}
-	w.Open(e2e.Files{"docs/CODEOWNERS": e2e.Deleted, "docs/owners.txt": "* @owner\n"}).CI().Want("REVIEW governance_files_changed")
-	w.Open(e2e.Files{".sigil/types/sigil.lua": "x"}).CI().Want("REVIEW shadow_mode_cap")
+	w.Open(world.Files{"docs/CODEOWNERS": world.Deleted, "docs/owners.txt": "* @owner\n"}).CI().Want("REVIEW governance_files_changed")
+	w.Open(world.Files{".sigil/types/sigil.lua": "x"}).CI().Want("REVIEW shadow_mode_cap")
 
-	many := e2e.Files{"zz/.keep": "", ".github/last": ""}
+	many := world.Files{"zz/.keep": "", ".github/last": ""}
 	for i := range 5000 {
 		many[fmt.Sprintf(".a/%d/%d", i/100, i)] = ""
 	}
@@ -157,9 +157,9 @@ func TestGovernancePaths(t *testing.T) {
 
 func TestTheMergeResultAsSubject(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, e2e.ShadowPolicy+"[eval]\nsubject = \"merge\"").With(e2e.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`}))
-	clashing, conflicting := w.Open(e2e.Files{"a": "1"}), w.Open(e2e.Files{"b": "mine"})
-	tip := w.Land(e2e.Files{"b": "theirs"})
+	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[eval]\nsubject = \"merge\"").With(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`}))
+	clashing, conflicting := w.Open(world.Files{"a": "1"}), w.Open(world.Files{"b": "mine"})
+	tip := w.Land(world.Files{"b": "theirs"})
 	if doc := clashing.CI().Want("BLOCK regression low_satisfaction"); doc.BaselineSHA != tip {
 		t.Errorf("the baseline is %s, not the tip", doc.BaselineSHA)
 	}
@@ -169,7 +169,7 @@ func TestTheMergeResultAsSubject(t *testing.T) {
 
 func TestOnlyGatedBasesCanAllow(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "[ci]\nbase_branches = [\"release\"]")
+	w := world.TrustedWorld(t, "[ci]\nbase_branches = [\"release\"]")
 	for base, want := range map[string]string{"release": "ALLOW", "side": "REVIEW base_not_gated"} {
 		w.Commit(base, w.Tip("main"), w.Harmless())
 		p := w.OpenAgainst(base, w.Harmless())
@@ -188,7 +188,7 @@ func TestTheExternalBackend(t *testing.T) {
 		return server.URL
 	}
 	good, bad := answering(http.StatusOK), answering(http.StatusTeapot)
-	w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: "[deploy]\nbackend = \"external\"\n" + e2e.ShadowPolicy}))
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: "[deploy]\nbackend = \"external\"\n" + world.ShadowPolicy}))
 	p := w.Open(w.Harmless())
 	p.CI().WantExit(1, "--pr-endpoint").Want("REVIEW eval_incomplete")
 	p.CI("--pr-endpoint", good, "--baseline-endpoint", good).Want("REVIEW shadow_mode_cap")
@@ -197,7 +197,7 @@ func TestTheExternalBackend(t *testing.T) {
 
 func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy+"[scenario.env]\nPLAIN = \"literal\"\nKEY = { from = \"TEST_KEY\" }").With(e2e.Files{
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nPLAIN = \"literal\"\nKEY = { from = \"TEST_KEY\" }").With(world.Files{
 		"scenarios/api/lib/keyed.lua": `return function(path) return sigil.post(path, { key = sigil.env("KEY") }) end`,
 		"scenarios/api/r1.lua": `local keyed = require("lib.keyed")
 			return { priority = "P0", run = function()
@@ -206,7 +206,7 @@ func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
 			end }`,
 	}))
 	w.Env["TEST_KEY"] = "dummy-secret-123"
-	out := w.Open(e2e.Files{"routes/r1.json": `{"parrot": true}`}).CI().WantExit(2, "r1.lua:4", "key")
+	out := w.Open(world.Files{"routes/r1.json": `{"parrot": true}`}).CI().WantExit(2, "r1.lua:4", "key")
 	if strings.Contains(out.String(), w.Env["TEST_KEY"]) {
 		t.Errorf("the secret is in %s", out)
 	}
@@ -214,8 +214,8 @@ func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
 
 func TestAConfigWrittenForSigil(t *testing.T) {
 	t.Parallel()
-	recipient := e2e.Must(keys.Generate()).Recipient()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.ShadowPolicy+fmt.Sprintf(`opa = { policy_path = ".sigil/p.rego", required = true }
+	recipient := world.Must(keys.Generate()).Recipient()
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+fmt.Sprintf(`opa = { policy_path = ".sigil/p.rego", required = true }
 [judge]
 model = "any"
 [generate]
@@ -229,7 +229,7 @@ backend = "git"
 auto_sync = true
 sync_retry = 3
 [keys]
-ci = { public_key = %q, role = "ci" }`, recipient)).With(e2e.Files{".sigil/p.rego": "package sigil\ndecide := \"allow\""}))
+ci = { public_key = %q, role = "ci" }`, recipient)).With(world.Files{".sigil/p.rego": "package sigil\ndecide := \"allow\""}))
 	if got := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap").Warnings; len(got) != 1 || !strings.Contains(got[0], "[judge], [generate], [browser], [feedback], [observability]") {
 		t.Errorf("the warnings are %q", got)
 	}
@@ -243,7 +243,7 @@ ci = { public_key = %q, role = "ci" }`, recipient)).With(e2e.Files{".sigil/p.reg
 		"keys.a = { role = \"ci\" }":   "takes public_key and role",
 		"ledger.auto_sync = \"yes\"":   "ledger.auto_sync",
 	} {
-		e2e.WriteFiles(t, w.Clone, e2e.Files{e2e.ConfigPath: "\n" + text})
+		world.WriteFiles(t, w.Clone, world.Files{world.ConfigPath: "\n" + text})
 		w.Run("scenario", "list").WantExit(3, says)
 	}
 }

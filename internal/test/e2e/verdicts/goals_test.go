@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func timed(work func()) float64 {
@@ -18,8 +19,8 @@ func timed(work func()) float64 {
 	return time.Since(began).Seconds()
 }
 
-func manyFiles(n int, version string) e2e.Files {
-	tree := e2e.Files{}
+func manyFiles(n int, version string) world.Files {
+	tree := world.Files{}
 	for i := range n {
 		tree[fmt.Sprintf("src/%d/file%d.txt", i/50, i)] = strings.Repeat(fmt.Sprintln("line", i, version), 100)
 	}
@@ -42,15 +43,15 @@ git push --quiet --force "$URL" "$(git commit-tree -m record "$(git mktree </dev
 
 // BenchmarkGoalWholeRun compares ci on 5,000 files with bareScript. Each has a clone that holds the base.
 func BenchmarkGoalWholeRun(b *testing.B) {
-	w := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy).With(manyFiles(5000, "")))
+	w := world.NewWorld(b, world.Project(1, world.ShadowPolicy).With(manyFiles(5000, "")))
 	w.Open(w.Harmless()).CI().WantExit(1)
 	var gate, script float64
 	for b.Loop() {
 		for range 10 {
 			judged, fetched := w.Open(w.Harmless()), w.Open(w.Harmless())
 			gate += timed(func() { judged.CI().Want("REVIEW shadow_mode_cap") })
-			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n", w.PushURL(), fetched.Number, e2e.ServicePath, e2e.FreePort(), e2e.FreePort())
-			script += timed(func() { w.Shell(settings + bareScript).WantExit(0) })
+			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n", w.PushURL(), fetched.Number, world.ServicePath(), world.FreePort(), world.FreePort())
+			script += timed(func() { e2e.Shell(w, settings+bareScript).WantExit(0) })
 		}
 	}
 	b.ReportMetric(gate/script, "x-script")
@@ -62,7 +63,7 @@ func peakMegabytes(run *e2e.Running) (sum float64) {
 	peaks, highWater := map[string]float64{}, regexp.MustCompile(`VmHWM:\s*(\d+)`)
 	for gate := strconv.Itoa(run.Process.Pid); ; time.Sleep(20 * time.Millisecond) {
 		family := []string{gate}
-		for _, list := range e2e.GlobIn("/proc/"+gate, "task/*/children") {
+		for _, list := range world.GlobIn("/proc/"+gate, "task/*/children") {
 			children, _ := os.ReadFile(list) // threads and processes come and go
 			for _, child := range strings.Fields(string(children)) {
 				if line, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(line), "__runner") {
@@ -73,7 +74,7 @@ func peakMegabytes(run *e2e.Running) (sum float64) {
 		for _, pid := range family {
 			status, _ := os.ReadFile("/proc/" + pid + "/status")
 			if m := highWater.FindSubmatch(status); m != nil {
-				peaks[pid] = e2e.Must(strconv.ParseFloat(string(m[1]), 64)) * 1024 / 1e6
+				peaks[pid] = world.Must(strconv.ParseFloat(string(m[1]), 64)) * 1024 / 1e6
 			} else if pid == gate {
 				for _, peak := range peaks {
 					sum += peak
@@ -92,20 +93,20 @@ func BenchmarkGoalTenfold(b *testing.B) {
 		seconds func(b *testing.B, n int) float64
 	}{
 		{"scenarios", 200, func(b *testing.B, n int) float64 {
-			w := e2e.NewWorld(b, e2e.Project(n, e2e.ShadowPolicy))
+			w := world.NewWorld(b, world.Project(n, world.ShadowPolicy))
 			p := w.Open(w.Harmless())
 			return timed(func() {
-				run := w.Start("ci", p.Name(), "--format", "json")
+				run := e2e.Start(w, "ci", p.Name(), "--format", "json")
 				b.ReportMetric(peakMegabytes(run), "MB-gate-and-runner")
 				run.Finish().Want("REVIEW shadow_mode_cap")
 			})
 		}},
 		{"changed-files", 500, func(b *testing.B, n int) float64 {
-			p := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy)).Open(manyFiles(n, "new"))
+			p := world.NewWorld(b, world.Project(1, world.ShadowPolicy)).Open(manyFiles(n, "new"))
 			return timed(func() { p.CI().Want("REVIEW shadow_mode_cap") })
 		}},
 		{"open-pulls", 10, func(b *testing.B, n int) float64 {
-			w := e2e.NewWorld(b, e2e.Project(1, e2e.ShadowPolicy))
+			w := world.NewWorld(b, world.Project(1, world.ShadowPolicy))
 			for range n {
 				w.Open(w.Harmless())
 			}
@@ -128,11 +129,11 @@ func BenchmarkGoalTenfold(b *testing.B) {
 func BenchmarkGoalLedgerGrowth(b *testing.B) {
 	const evals = 50
 	for b.Loop() {
-		w := e2e.HiddenWorld(b, e2e.WithHoldout(e2e.Project(50, e2e.ShadowPolicy)), "")
+		w := world.HiddenWorld(b, world.WithHoldout(world.Project(50, world.ShadowPolicy)), "")
 		for range evals {
 			w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 		}
-		pack := w.GitInput(w.Desk, w.Tip(e2e.LedgerBranch)+"\n", "pack-objects", "--revs", "--stdout", "--no-reuse-delta", "--delta-base-offset")
+		pack := w.GitInput(w.Desk, w.Tip(world.LedgerBranch)+"\n", "pack-objects", "--revs", "--stdout", "--no-reuse-delta", "--delta-base-offset")
 		b.ReportMetric(float64(len(pack))/evals, "packed-B/eval")
 	}
 }

@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestStartScriptsAreGovernance(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{
-		e2e.ConfigPath: startedBy("cd ci && sh start.sh", "") + e2e.AutoPolicy,
-		"ci/start.sh":  ". ./settings\n[ ! -e local.sh ] || . ./local.sh\ncd ..\nexec " + e2e.ServicePath,
-		"ci/settings":  "MODE=test",
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{
+		world.ConfigPath: startedBy("cd ci && sh start.sh", "") + world.AutoPolicy,
+		"ci/start.sh":    ". ./settings\n[ ! -e local.sh ] || . ./local.sh\ncd ..\nexec " + world.ServicePath(),
+		"ci/settings":    "MODE=test",
 	}))
 	w.SeedTrust(w.Identity)
-	w.Open(e2e.Files{"ci/notes.txt": "nothing that runs"}).CI().Want("ALLOW")
-	for _, change := range []e2e.Files{{"ci/start.sh": "cd ..; exec " + e2e.ServicePath}, {"ci/settings": "MODE=other"},
+	w.Open(world.Files{"ci/notes.txt": "nothing that runs"}).CI().Want("ALLOW")
+	for _, change := range []world.Files{{"ci/start.sh": "cd ..; exec " + world.ServicePath()}, {"ci/settings": "MODE=other"},
 		{"ci/local.sh": ":"}} {
 		w.Open(change).CI().Want("REVIEW governance_files_changed")
 	}
@@ -28,21 +28,21 @@ func TestStartScriptsAreGovernance(t *testing.T) {
 
 func TestHarnessGlobsAreGovernance(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`harness = ["**/*.ini"]`) + e2e.AutoPolicy}))
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(`harness = ["**/*.ini"]`) + world.AutoPolicy}))
 	w.SeedTrust(w.Identity)
 	w.Open(w.Harmless()).CI().Want("ALLOW")
-	w.Open(e2e.Files{"tests/pytest.ini": "[pytest]"}).CI().Want("REVIEW governance_files_changed")
+	w.Open(world.Files{"tests/pytest.ini": "[pytest]"}).CI().Want("REVIEW governance_files_changed")
 }
 
 func TestABacktestTakesTheHarnessFromTheControlRef(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{"settings/old.conf": "no longer wanted"}))
-	harmless, breaking := w.Land(w.Harmless()), w.Land(e2e.Breaking("r1"))
-	w.Land(e2e.Files{
-		e2e.ConfigPath: startedBy("sh ci/start.sh", `harness = ["settings/**"]`) + e2e.ShadowPolicy,
-		"ci/start.sh":  "test -e settings/new.conf && test ! -e settings/old.conf && exec " + e2e.ServicePath,
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{"settings/old.conf": "no longer wanted"}))
+	harmless, breaking := w.Land(w.Harmless()), w.Land(world.Breaking("r1"))
+	w.Land(world.Files{
+		world.ConfigPath: startedBy("sh ci/start.sh", `harness = ["settings/**"]`) + world.ShadowPolicy,
+		"ci/start.sh":    "test -e settings/new.conf && test ! -e settings/old.conf && exec " + world.ServicePath(),
 
-		"settings/new.conf": "wanted", "settings/old.conf": e2e.Deleted,
+		"settings/new.conf": "wanted", "settings/old.conf": world.Deleted,
 	})
 	decisions := func() string {
 		w.Git(w.Clone, "fetch", w.PushURL(), "+main:refs/remotes/origin/main")
@@ -60,7 +60,7 @@ func TestABacktestTakesTheHarnessFromTheControlRef(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	// Results that were kept under the old script do not stand for the new one.
-	w.Land(e2e.Files{"ci/start.sh": "echo {} >routes/r1.json; exec " + e2e.ServicePath})
+	w.Land(world.Files{"ci/start.sh": "echo {} >routes/r1.json; exec " + world.ServicePath()})
 	if got := decisions(); got != "ALLOW ALLOW" {
 		t.Errorf("with another script, got %s", got)
 	}

@@ -12,11 +12,12 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	need.Program(t, "curl")
 	var refusals, downloads atomic.Int64
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -28,12 +29,12 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	// The build downloads what the cache lacks of the packages that the tree lists. A failed download spoils the cache.
 	build := fmt.Sprintf(`test ! -e broken; test ! -e ~/packages/spoiled; mkdir -p ~/packages; for p in $(cat packages); do
 		test -e ~/packages/$p || curl -sf --noproxy '*' %s/$p >~/packages/$p || { touch ~/packages/spoiled; exit 1; }; done`, registry.URL)
-	config := e2e.DeployConfig(fmt.Sprintf("build = %q\ncache = ['~/packages']", build)) + e2e.ShadowPolicy
-	w := e2e.NewWorld(t, e2e.Project(2, "").With(e2e.Files{e2e.ConfigPath: config, "packages": "old"}))
+	config := world.DeployConfig(fmt.Sprintf("build = %q\ncache = ['~/packages']", build)) + world.ShadowPolicy
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: config, "packages": "old"}))
 	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 
 	refusals.Store(1000)
-	p := w.Open(e2e.Files{"packages": "old new"})
+	p := w.Open(world.Files{"packages": "old new"})
 	p.CI().Want("REVIEW baseline_deploy_failed")
 
 	downloads.Store(0)
@@ -44,23 +45,23 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	refusals.Store(1) // the outage ends before the baseline is built again
 	p.CI().Want("REVIEW shadow_mode_cap")
 
-	w.Open(e2e.Files{"broken": "yes"}).CI().Want("BLOCK pr_deploy_failed")
-	w.Open(e2e.Files{"crash-at-start": "yes"}).CI().WantExit(2, "cannot open the database").Want("BLOCK pr_deploy_failed")
+	w.Open(world.Files{"broken": "yes"}).CI().Want("BLOCK pr_deploy_failed")
+	w.Open(world.Files{"crash-at-start": "yes"}).CI().WantExit(2, "cannot open the database").Want("BLOCK pr_deploy_failed")
 	w.WantNothingLeft()
 }
 
 func TestAFullDiskIsNotBlamedOnTheChange(t *testing.T) {
 	t.Parallel()
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	// The service writes its data as it starts, and the change's has a little more.
-	config := startedBy(`head -c "$(cat size)" /dev/zero >data && exec SERVICE`, "") + e2e.ShadowPolicy
-	w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: config, "size": "0"}))
-	onDisk := func(size string, p *e2e.Pull) e2e.Outcome {
+	config := startedBy(`head -c "$(cat size)" /dev/zero >data && exec SERVICE`, "") + world.ShadowPolicy
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: config, "size": "0"}))
+	onDisk := func(size string, p *world.Pull) world.Outcome {
 		args := append(strings.Fields("--dev-bind / / --die-with-parent --size "+size), "--tmpfs", w.Tmp)
-		return w.StartProgram("bwrap", append(args, e2e.SigilPath, "ci", p.Name(), "--format", "json")...).Finish()
+		return e2e.StartProgram(w, "bwrap", append(args, e2e.SigilPath(), "ci", p.Name(), "--format", "json")...).Finish()
 	}
-	p := w.Open(e2e.Files{"size": "9000000"})
+	p := w.Open(world.Files{"size": "9000000"})
 	onDisk("8000000", p).WantExit(1, "the disk is full").Want("REVIEW eval_incomplete")
 	onDisk("80000000", p).Want("REVIEW shadow_mode_cap")
-	onDisk("8000000", w.Open(e2e.Files{"crash-at-start": "yes"})).Want("BLOCK pr_deploy_failed")
+	onDisk("8000000", w.Open(world.Files{"crash-at-start": "yes"})).Want("BLOCK pr_deploy_failed")
 }

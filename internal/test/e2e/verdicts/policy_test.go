@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const (
@@ -27,17 +28,17 @@ decide := "block" if {
 
 func TestRegoCanOnlyTighten(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + regoTables + "timeout_seconds = 1", regoPath: regoPolicy})
+	w := world.TrustedWorld(t, "")
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 1", regoPath: regoPolicy})
 	p := w.Open(w.Harmless())
 	p.CI().Want("ALLOW")
 	w.API("maintainer", "POST", p.Issue("/labels"), `{"labels": ["forbidden"]}`, nil)
 	p.CI().Want("BLOCK opa_policy")
-	if doc := w.Open(e2e.Files{"db/1.sql": "x"}).CI().Want("REVIEW opa_policy"); doc.Reasons[0].Message != "author changes a migration" {
+	if doc := w.Open(world.Files{"db/1.sql": "x"}).CI().Want("REVIEW opa_policy"); doc.Reasons[0].Message != "author changes a migration" {
 		t.Errorf("the reason is %+v", doc.Reasons[0])
 	}
-	w.Open(e2e.Breaking("r1")).CI().Want("BLOCK regression low_satisfaction")
-	w.Open(e2e.Files{"db/2.sql": "x", regoPath: "package sigil\ndecide := \"allow\""}).CI().Want("REVIEW governance_files_changed opa_policy")
+	w.Open(world.Breaking("r1")).CI().Want("BLOCK regression low_satisfaction")
+	w.Open(world.Files{"db/2.sql": "x", regoPath: "package sigil\ndecide := \"allow\""}).CI().Want("REVIEW governance_files_changed opa_policy")
 
 	p = w.Open(w.Harmless())
 	for source, says := range map[string]string{
@@ -45,10 +46,10 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 		"package sigil\ndecide := \"x\" if false": "is undefined",
 		"package sigil\ndecide := true":           "malformed",
 		"package sigil\ndecide := http.send({})":  "undefined function http.send",
-		e2e.Deleted:                               "no such file",
+		world.Deleted:                             "no such file",
 		"package sigil\nn := numbers.range(1, 999)\ndecide := \"allow\" if { some a in n; some b in n; some c in n; a + b + c < 0 }": "no answer within 1s",
 	} {
-		w.Land(e2e.Files{regoPath: source})
+		w.Land(world.Files{regoPath: source})
 		if doc := p.CI("--auto-merge").Want("REVIEW decide_failed"); !strings.Contains(*doc.DecideError, says) {
 			t.Errorf("want %q in %q", says, *doc.DecideError)
 		}
@@ -58,11 +59,11 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 
 func TestPolicyTest(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Project(1, e2e.AutoPolicy))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	w.Run("policy", "test").WantExit(3, ".sigil/tests")
-	e2e.WriteFiles(t, w.Clone, e2e.Files{
-		e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "never_auto = [\"money\"]\n" + regoTables + "[risk.path_rules]\nr3 = [\"auth/**\"]\n[risk.tags]\nmoney = [\"billing/**\"]",
-		regoPath:       regoPolicy,
+	world.WriteFiles(t, w.Clone, world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"money\"]\n" + regoTables + "[risk.path_rules]\nr3 = [\"auth/**\"]\n[risk.tags]\nmoney = [\"billing/**\"]",
+		regoPath:         regoPolicy,
 		".sigil/tests/cases.yaml": `cases:
   - {name: clean, expect: {decision: ALLOW, reasons: []}}
   - {name: shadow, facts: {mode: shadow}, expect: {decision: review, reasons: [shadow_mode_cap]}}
@@ -87,26 +88,26 @@ func TestPolicyTest(t *testing.T) {
 	w.Run("policy", "test", "wrong.yaml").WantExit(1, "FAIL  hopeful", "expects ALLOW, and the gate says REVIEW", "frozen")
 	w.Run("policy", "test", "typo.yaml").WantExit(3, "typo.yaml", "line 2: field path not found")
 	w.Run("policy", "test", "vague.yaml").WantExit(0)
-	e2e.WriteFiles(t, w.Clone, e2e.Files{regoPath: "package sigil\ndecide :="})
+	world.WriteFiles(t, w.Clone, world.Files{regoPath: "package sigil\ndecide :="})
 	w.Run("policy", "test", "vague.yaml").WantExit(1, "does not compile")
 	w.WantNothingLeft()
 }
 
 func TestBacktest(t *testing.T) {
 	t.Parallel()
-	w := e2e.NewWorld(t, e2e.Files{"routes/r1.json": "{}"})
+	w := world.NewWorld(t, world.Files{"routes/r1.json": "{}"})
 	kept := w.Open(w.Harmless())
 	kept.Merge("merge")
-	missed, caught := w.Open(e2e.Files{"src/subtle.txt": "x"}).Merge("squash"), w.Open(e2e.Breaking("r1")).Merge("squash")
-	w.CommitSaying("main", w.Tip("main"), "Revert\n\nThis reverts commit "+caught+".", e2e.Files{"routes/r1.json": "{}"})
-	w.Land(e2e.Files{"src/subtle.txt": e2e.Deleted})
-	w.Land(e2e.Project(1, e2e.ShadowPolicy).With(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`build = "sleep 0.3"`) + e2e.ShadowPolicy}))
+	missed, caught := w.Open(world.Files{"src/subtle.txt": "x"}).Merge("squash"), w.Open(world.Breaking("r1")).Merge("squash")
+	w.CommitSaying("main", w.Tip("main"), "Revert\n\nThis reverts commit "+caught+".", world.Files{"routes/r1.json": "{}"})
+	w.Land(world.Files{"src/subtle.txt": world.Deleted})
+	w.Land(world.Project(1, world.ShadowPolicy).With(world.Files{world.ConfigPath: world.DeployConfig(`build = "sleep 0.3"`) + world.ShadowPolicy}))
 	w.Clone = w.FreshClone()
 	w.Git(w.Clone, "remote", "remove", "origin")
 	delete(w.Env, "AGE_KEY")
 
-	run := w.Start("backtest", "--control-ref", "main")
-	e2e.WaitFor(t, "a change was judged", func() bool { return len(e2e.GlobIn(w.Clone, ".git/sigil/backtest/*")) > 0 })
+	run := e2e.Start(w, "backtest", "--control-ref", "main")
+	world.WaitFor(t, "a change was judged", func() bool { return len(world.GlobIn(w.Clone, ".git/sigil/backtest/*")) > 0 })
 	if err := run.Process.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}

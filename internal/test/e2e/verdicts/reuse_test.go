@@ -9,14 +9,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // countWork judges a first pull request, a second on the same baseline, the first again, and
 // its merge group. It returns the builds and the scenario runs that each took.
 func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
-	e2e.NeedSandbox(t)
+	world.NeedSandbox(t)
 	need.Program(t, "curl")
 	var built, ran atomic.Int64
 	counter := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -25,14 +25,14 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 	t.Cleanup(counter.Close)
 	// Each side serves what its build made, and the service then spoils it.
 	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`, buildSeconds, counter.URL)
-	config := strings.Replace(e2e.DeployConfig(build), `process.command = "`, `process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
-	w := e2e.NewWorld(t, e2e.Files{
-		e2e.ConfigPath: config + e2e.AutoPolicy + e2e.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL), "made.json": "{}", "routes/r2.json": "{}",
-		"scenarios/api/r1.lua": e2e.ScenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
+	config := strings.Replace(world.DeployConfig(build), `process.command = "`, `process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
+	w := world.NewWorld(t, world.Files{
+		world.ConfigPath: config + world.AutoPolicy + world.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL), "made.json": "{}", "routes/r2.json": "{}",
+		"scenarios/api/r1.lua": world.ScenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
 	})
 	w.SeedTrust(w.Identity)
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
-	first, second := w.Open(w.Harmless()), w.Open(e2e.Files{"made.json": `{"then": 500}`})
+	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
+	first, second := w.Open(w.Harmless()), w.Open(world.Files{"made.json": `{"then": 500}`})
 	for _, work := range []func(){
 		func() { first.CI("--auto-merge=false").Want("ALLOW") },
 		func() { second.CI().Want("BLOCK regression low_satisfaction") },

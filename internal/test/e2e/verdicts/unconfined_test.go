@@ -9,13 +9,14 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestOnlyOwnCodeRunsWithoutASandbox(t *testing.T) {
 	t.Parallel()
 	trace := filepath.Join(t.TempDir(), "ran")
-	config := e2e.DeployConfig(fmt.Sprintf("isolation = 'sandbox'\nbuild = ': >%s'", trace)) + e2e.ShadowPolicy
-	w := e2e.NewWorld(t, e2e.Project(1, "").With(e2e.Files{e2e.ConfigPath: config}))
+	config := world.DeployConfig(fmt.Sprintf("isolation = 'sandbox'\nbuild = ': >%s'", trace)) + world.ShadowPolicy
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: config}))
 	w.Land(w.Harmless())
 	p := w.Open(w.Harmless())
 	pull := fmt.Sprintf("pull/%d/head", p.Number)
@@ -29,7 +30,7 @@ func TestOnlyOwnCodeRunsWithoutASandbox(t *testing.T) {
 		}
 		outcome.WantExit(exit, "there is no sandbox", "--no-sandbox")
 	}
-	runs := func(args ...string) e2e.Outcome {
+	runs := func(args ...string) world.Outcome {
 		t.Helper()
 		outcome := w.Run(args...).WantExit(0)
 		if err := os.Remove(trace); err != nil {
@@ -60,7 +61,7 @@ func TestOnlyOwnCodeRunsWithoutASandbox(t *testing.T) {
 	runs("backtest", "--last", "1", "--no-sandbox")
 
 	w.Git(w.Clone, "switch", "-c", "mine", "origin/main")
-	e2e.WriteFiles(t, w.Clone, e2e.Files{"mine.txt": "the user's own"})
+	world.WriteFiles(t, w.Clone, world.Files{"mine.txt": "the user's own"})
 	runs("scenario", "run").WantExit(0, "ran without a sandbox")
 	w.Git(w.Clone, "add", "mine.txt")
 	w.Git(w.Clone, "commit", "-m", "Mine")

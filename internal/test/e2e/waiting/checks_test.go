@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const actionsApp = 15368
 
 // workflowRun returns what reports the jobs of one run of a workflow. A job with no conclusion is running.
-func workflowRun(p *e2e.Pull, id int) func(job, conclusion string) {
+func workflowRun(p *world.Pull, id int) func(job, conclusion string) {
 	token := p.Token(`"checks": "write"`)
 	return func(job, conclusion string) {
 		state := `"status": "in_progress"`
@@ -26,17 +26,17 @@ func workflowRun(p *e2e.Pull, id int) func(job, conclusion string) {
 
 func TestAMergeWaitsForChecksThatAreNotRequired(t *testing.T) {
 	t.Parallel()
-	status := func(state string) func(*e2e.Pull) { return func(p *e2e.Pull) { p.Check(p.Head, "lint", state) } }
+	status := func(state string) func(*world.Pull) { return func(p *world.Pull) { p.Check(p.Head, "lint", state) } }
 	checkRun := func(conclusion, says string) hold {
 		var job func(name, conclusion string)
-		set := func(p *e2e.Pull) {
+		set := func(p *world.Pull) {
 			job = workflowRun(p, 1)
 			job("test", conclusion)
 		}
-		return hold{set, func(*e2e.Pull) { job("test", "success") }, says}
+		return hold{set, func(*world.Pull) { job("test", "success") }, says}
 	}
-	ignore := func(p *e2e.Pull) {
-		p.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + e2e.MergingTables + `ignore_checks = ["li*"]`})
+	ignore := func(p *world.Pull) {
+		p.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + world.MergingTables + `ignore_checks = ["li*"]`})
 	}
 	wantEachToHold(t, map[string]hold{
 		"a pending status": {status("pending"), status("success"), "lint (running)"},
@@ -48,8 +48,8 @@ func TestAMergeWaitsForChecksThatAreNotRequired(t *testing.T) {
 
 func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables+"comment = true")
-	w.Land(e2e.Files{".github/workflows/ci.yml": "on: pull_request\njobs:\n" +
+	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
+	w.Land(world.Files{".github/workflows/ci.yml": "on: pull_request\njobs:\n" +
 		"  judge: {name: The gate, steps: [{uses: acme/sigil-ci@v1}]}\n  test: {steps: [{run: make test}]}\n"})
 	p := w.Open(w.Harmless())
 	workflowRun(p, 1)("The gate", "failure")
@@ -58,7 +58,7 @@ func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
 	job("test", "")
 	job("Report for sigil/api", "")
 	w.Check(p.Head, "sigil/api@release", "failure")
-	step := w.Step("pull_request", p.Event("synchronize"), e2e.Files{"GITHUB_JOB": "judge", "GITHUB_RUN_ID": "2"})
+	step := w.Step("pull_request", p.Event("synchronize"), world.Files{"GITHUB_JOB": "judge", "GITHUB_RUN_ID": "2"})
 	if step.WantExit(0, "waiting for other checks: test (running);"); p.Merged() {
 		t.Fatal("it was merged while the tests ran")
 	}
@@ -73,7 +73,7 @@ func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
 
 func TestUnreadableChecksAreNoPass(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	full := w.Env["GITHUB_TOKEN"]
 	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "write", "statuses": "write", "pull_requests": "write"`)
 	p := w.Open(w.Harmless())
@@ -85,7 +85,7 @@ func TestUnreadableChecksAreNoPass(t *testing.T) {
 }
 
 // bypassable adds rules that the gate's token may bypass, so that only its own care holds a merge back.
-func bypassable(w *e2e.World, rule string) {
+func bypassable(w *world.World, rule string) {
 	w.API("maintainer", "POST", "~/rulesets", fmt.Sprintf(`{"name": "main", "enforcement": "active", "rules": [%s],
 		"bypass_actors": [{"actor_type": "Integration", "actor_id": %d}, {"actor_type": "RepositoryRole", "actor_id": 5}],
 		"conditions": {"ref_name": {"include": ["refs/heads/main"], "exclude": []}}}`, rule, actionsApp), nil)
@@ -103,35 +103,35 @@ func TestTheGateBypassesNoRule(t *testing.T) {
 	}
 	var job func(name, conclusion string)
 	wantEachToHold(t, map[string]hold{
-		"an approval": {func(p *e2e.Pull) { bypassable(p.World, approvalRule(false)) }, review("reviewer", "APPROVE"), "1 approval"},
-		"an approval of the last push": {func(p *e2e.Pull) {
+		"an approval": {func(p *world.Pull) { bypassable(p.World, approvalRule(false)) }, review("reviewer", "APPROVE"), "1 approval"},
+		"an approval of the last push": {func(p *world.Pull) {
 			bypassable(p.World, approvalRule(true))
 			p.Review("reviewer", "APPROVE")
 			p.Push(p.Harmless())
 		}, review("reviewer", "APPROVE"), "an approval"},
-		"a red run beside a green status": {func(p *e2e.Pull) {
-			bypassable(p.World, e2e.RequiredChecks("build"))
+		"a red run beside a green status": {func(p *world.Pull) {
+			bypassable(p.World, world.RequiredChecks("build"))
 			p.Check(p.Head, "build", "success")
 			job = workflowRun(p, 1)
 			job("build", "failure")
-		}, func(*e2e.Pull) { job("build", "success") }, "build is required, and has failed"},
-		"a check that is pinned to an App": {func(p *e2e.Pull) {
+		}, func(*world.Pull) { job("build", "success") }, "build is required, and has failed"},
+		"a check that is pinned to an App": {func(p *world.Pull) {
 			bypassable(p.World, checkRule(fmt.Sprintf(`{"context": "build", "integration_id": %d}`, actionsApp), false))
 			p.Check(p.Head, "build", "success")
-		}, func(p *e2e.Pull) {
+		}, func(p *world.Pull) {
 			p.PostWithToken(p.Token(`"statuses": "write"`), "~/statuses/"+p.Head, `{"context": "build", "state": "success"}`)
 		}, "build (not reported by the App"},
-		"a branch that is behind": {func(p *e2e.Pull) {
+		"a branch that is behind": {func(p *world.Pull) {
 			bypassable(p.World, checkRule(`{"context": "sigil/api"}`, true))
 			p.Land(p.Harmless())
-		}, func(p *e2e.Pull) { p.PushAs("author", p.Tip("main"), p.Harmless()) }, "behind main"},
+		}, func(p *world.Pull) { p.PushAs("author", p.Tip("main"), p.Harmless()) }, "behind main"},
 	})
 }
 
 func TestWhatGitHubItselfRefuses(t *testing.T) {
 	t.Parallel()
 	t.Run("a private repository on the Free plan", func(t *testing.T) {
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		w := world.TrustedWorld(t, world.MergingTables)
 		w.API("maintainer", "PATCH", "~", `{"private": true}`, nil)
 		w.API("maintainer", "POST", "/__twin/plans", `{"owner": "acme", "plan": "free"}`, nil)
 		doc := w.Open(w.Harmless()).CI().Want("ALLOW")
@@ -140,7 +140,7 @@ func TestWhatGitHubItselfRefuses(t *testing.T) {
 		}
 	})
 	t.Run("a merge by the workflow's own token deploys nothing", func(t *testing.T) {
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		w := world.TrustedWorld(t, world.MergingTables)
 		w.Open(w.Harmless()).CI().WantExit(0, "starts no push workflow")
 		w.Env["GITHUB_TOKEN"] = "twin-maintainer"
 		if doc := w.Open(w.Harmless()).CI().Want("ALLOW"); doc.Merge.Action != report.MergeMerged || len(doc.Warnings) > 0 {
@@ -148,15 +148,15 @@ func TestWhatGitHubItselfRefuses(t *testing.T) {
 		}
 	})
 	t.Run("a stack", func(t *testing.T) {
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		w := world.TrustedWorld(t, world.MergingTables)
 		lower := w.Open(w.Harmless())
 		upper := w.OpenAgainst(lower.Branch, w.Harmless())
 		w.API("author", "POST", "~/stacks", fmt.Sprintf(`{"pull_requests": [%d, %d]}`, lower.Number, upper.Number), nil)
 		lower.WantHeld("a person must merge it")
 	})
 	t.Run("mergeability is not known yet", func(t *testing.T) {
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
-		w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+		w := world.TrustedWorld(t, world.MergingTables)
+		w.Ruleset("main", world.QueueRule("ALLGREEN"))
 		p := w.Open(w.Harmless())
 		pending := func(on bool) {
 			w.API("maintainer", "POST", "/__twin/mergeability", fmt.Sprintf(`{"repository": %q, "number": %d, "pending": %v}`, w.Repo, p.Number, on), nil)
@@ -167,7 +167,7 @@ func TestWhatGitHubItselfRefuses(t *testing.T) {
 		p.WantSweepMerges(true)
 	})
 	t.Run("a token that has not replicated", func(t *testing.T) {
-		w := e2e.TrustedWorld(t, e2e.MergingTables)
+		w := world.TrustedWorld(t, world.MergingTables)
 		p := w.Open(w.Harmless())
 		for _, git := range []bool{false, true} {
 			w.Fault(fmt.Sprintf(`"kind": "error", "status": 401, "actor": "github-actions[bot]", "git": %v, "count": 1`, git))

@@ -6,36 +6,38 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 const labelPolicy = "package sigil\ndefault decide := \"allow\"\n" +
 	"decide := \"block\" if \"forbidden\" in input.pull_request.labels\n" +
 	"decide := \"review\" if input.eval.scenarios[0].id != \"r1\"\n"
 
-func configWith(tables string) e2e.Files {
-	return e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "never_auto = [\"payment\"]\n" + e2e.MergingTables + tables}
+func configWith(tables string) world.Files {
+	return world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"payment\"]\n" + world.MergingTables + tables}
 }
 
 // With a queue, main can move without a new eval, so nothing else makes the gate look again.
 func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
 	t.Parallel()
 	const rego = "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
-	rules := func(tables string) func(*e2e.Pull) { return func(p *e2e.Pull) { p.Land(configWith(rego + tables)) } }
-	addScenario := func(p *e2e.Pull) { p.Land(e2e.Files{"scenarios/api/r3.lua": e2e.Checks("r3", "P0")}) }
-	mend := func(p *e2e.Pull) { p.Push(e2e.Files{"routes/r3.json": `{"then": 200}`}) }
+	rules := func(tables string) func(*world.Pull) {
+		return func(p *world.Pull) { p.Land(configWith(rego + tables)) }
+	}
+	addScenario := func(p *world.Pull) { p.Land(world.Files{"scenarios/api/r3.lua": world.Checks("r3", "P0")}) }
+	mend := func(p *world.Pull) { p.Push(world.Files{"routes/r3.json": `{"then": 200}`}) }
 	for name, h := range map[string]hold{
-		"a label that Rego blocks": {func(p *e2e.Pull) { p.Label("forbidden") }, func(p *e2e.Pull) { p.Unlabel("forbidden") }, "BLOCK — 2/2 passed; team policy"},
+		"a label that Rego blocks": {func(p *world.Pull) { p.Label("forbidden") }, func(p *world.Pull) { p.Unlabel("forbidden") }, "BLOCK — 2/2 passed; team policy"},
 		"a new r3 rule":            {rules("[risk.path_rules]\nr3 = [\"routes/**\"]"), rules(""), "REVIEW — trust insufficient"},
 		"a new path tag":           {rules("[risk.tags]\npayment = [\"routes/**\"]"), rules(""), "REVIEW — tagged never_auto"},
 		"a new scenario":           {addScenario, mend, "BLOCK — 2/3 passed, 1 failed, 1 regression"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.TrustedWorld(t, "")
-			w.Land(configWith(rego).With(e2e.Files{"policy.rego": labelPolicy, "routes/r3.json": "{}"}))
-			w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
-			p := w.Open(e2e.Breaking("r3"))
+			w := world.TrustedWorld(t, "")
+			w.Land(configWith(rego).With(world.Files{"policy.rego": labelPolicy, "routes/r3.json": "{}"}))
+			w.Ruleset("main", world.QueueRule("ALLGREEN"))
+			p := w.Open(world.Breaking("r3"))
 			p.CI("--auto-merge=false").Want("ALLOW")
 			h.set(p)
 			p.WantSweepMerges(false)
@@ -49,7 +51,7 @@ func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
 
 func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "never_auto = [\"payment\"]\n[ci]\ncomment = true")
+	w := world.TrustedWorld(t, "never_auto = [\"payment\"]\n[ci]\ncomment = true")
 	p := w.Open(w.Harmless())
 	p.CI().Want("ALLOW")
 	for _, step := range []struct {
@@ -66,8 +68,8 @@ func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
 
 func TestRulesThatChangeDuringTheEval(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	p := w.Open(w.Harmless())
 	w.Once(isPending, func() { w.Land(configWith("[risk.path_rules]\nr3 = [\"src/**\"]")) })
 	if p.CI().Want("REVIEW trust_insufficient"); p.Merged() {
@@ -77,10 +79,10 @@ func TestRulesThatChangeDuringTheEval(t *testing.T) {
 
 func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Land(e2e.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
-	p := w.Open(e2e.Files{"a": ""})
-	w.Once(func(path, _ string) bool { return strings.HasSuffix(path, "/check-runs") }, func() { w.Land(e2e.Files{"b": ""}) })
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Land(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
+	p := w.Open(world.Files{"a": ""})
+	w.Once(func(path, _ string) bool { return strings.HasSuffix(path, "/check-runs") }, func() { w.Land(world.Files{"b": ""}) })
 	if p.CI().Want("BLOCK regression low_satisfaction"); p.Merged() {
 		t.Error("a merge result that nobody judged was merged")
 	}
@@ -88,9 +90,9 @@ func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
 
 func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, "")
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig(`build_env = { MIRROR = "on" }`) + e2e.AutoPolicy + e2e.MergingTables})
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"))
+	w := world.TrustedWorld(t, "")
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig(`build_env = { MIRROR = "on" }`) + world.AutoPolicy + world.MergingTables})
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	p := w.OpenFromFork(w.Harmless())
 	p.CI("--auto-merge=false").Want("ALLOW")
 	w.Land(w.Harmless())
@@ -101,7 +103,7 @@ func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
 
 func TestAChangeOfNothingIsNotMerged(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	w.Open(nil).WantHeld("it would change nothing")
 	change := w.Harmless()
 	first, second := w.Open(change), w.Open(change)
@@ -109,7 +111,7 @@ func TestAChangeOfNothingIsNotMerged(t *testing.T) {
 	second.WantHeld("already landed")
 
 	// Two that are queued together each change something, until the first has landed.
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
 	change = w.Harmless()
 	third, fourth := w.Open(change), w.Open(change)
 	third.WantMerge(report.MergeEnqueued, "")
@@ -122,8 +124,8 @@ func TestAChangeOfNothingIsNotMerged(t *testing.T) {
 
 func TestABaselineThatFailedIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Land(e2e.Files{"crash-at-start": ""})
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Land(world.Files{"crash-at-start": ""})
 	p := w.Open(w.Harmless())
 	p.CI().Want("REVIEW baseline_deploy_failed")
 	for range 2 {
@@ -134,15 +136,15 @@ func TestABaselineThatFailedIsTriedAgain(t *testing.T) {
 	w.Run("sweep").WantExit(0, "baseline_deploy_failed")
 
 	// A baseline that has changed is not made to wait for the pause.
-	w.Land(e2e.Files{"crash-at-start": e2e.Deleted})
+	w.Land(world.Files{"crash-at-start": world.Deleted})
 	p.WantSweepMerges(true)
 }
 
 // twoServices has api as its default_service. web has earned no trust, so it is in shadow mode.
-func twoServices(t *testing.T) *e2e.World {
-	w := e2e.TrustedWorld(t, "")
-	tables := e2e.AutoPolicy + strings.Replace(e2e.ShadowPolicy, "api", "web", 1)
-	w.Land(e2e.Files{e2e.ConfigPath: "default_service = \"api\"\n" + e2e.DeployConfig("") + tables, "scenarios/web/r2.lua": e2e.Checks("r2", "P0")})
+func twoServices(t *testing.T) *world.World {
+	w := world.TrustedWorld(t, "")
+	tables := world.AutoPolicy + strings.Replace(world.ShadowPolicy, "api", "web", 1)
+	w.Land(world.Files{world.ConfigPath: "default_service = \"api\"\n" + world.DeployConfig("") + tables, "scenarios/web/r2.lua": world.Checks("r2", "P0")})
 	return w
 }
 
@@ -159,9 +161,9 @@ func TestASweepPostsEveryServicesStatus(t *testing.T) {
 
 func TestAnyServicesRedDequeuesInTheSamePass(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, strings.Replace(e2e.ShadowPolicy, "api", "web", 1))
-	w.Land(e2e.Files{"scenarios/web/r2.lua": e2e.Checks("r2", "P0")})
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("build"))
+	w := world.TrustedWorld(t, strings.Replace(world.ShadowPolicy, "api", "web", 1))
+	w.Land(world.Files{"scenarios/web/r2.lua": world.Checks("r2", "P0")})
+	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("build"))
 	p := w.Open(w.Harmless())
 	w.Check(p.Head, "build", "success")
 	p.CI("--service", "api").Want("ALLOW")

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // hold is something that people or their tools can put in a merge's way, and take away again.
 type hold struct {
-	set, lift func(*e2e.Pull)
+	set, lift func(*world.Pull)
 	says      string
 }
 
@@ -20,7 +20,7 @@ func wantEachToHold(t *testing.T, holds map[string]hold) {
 	for name, h := range holds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := e2e.TrustedWorld(t, e2e.MergingTables)
+			w := world.TrustedWorld(t, world.MergingTables)
 			p := w.Open(w.Harmless())
 			h.set(p)
 			p.WantHeld(h.says)
@@ -30,25 +30,25 @@ func wantEachToHold(t *testing.T, holds map[string]hold) {
 	}
 }
 
-func retitle(title string) func(*e2e.Pull) {
-	return func(p *e2e.Pull) { p.API("author", "PATCH", p.Path(""), fmt.Sprintf(`{"title": %q}`, title), nil) }
+func retitle(title string) func(*world.Pull) {
+	return func(p *world.Pull) { p.API("author", "PATCH", p.Path(""), fmt.Sprintf(`{"title": %q}`, title), nil) }
 }
 
-func request(method, who string) func(*e2e.Pull) {
-	return func(p *e2e.Pull) { p.API("author", method, p.Path("/requested_reviewers"), who, nil) }
+func request(method, who string) func(*world.Pull) {
+	return func(p *world.Pull) { p.API("author", method, p.Path("/requested_reviewers"), who, nil) }
 }
 
-func review(login, event string) func(*e2e.Pull) {
-	return func(p *e2e.Pull) { p.Review(login, event) }
+func review(login, event string) func(*world.Pull) {
+	return func(p *world.Pull) { p.Review(login, event) }
 }
 
-func openThread(p *e2e.Pull) {
+func openThread(p *world.Pull) {
 	var files []struct{ Filename string }
 	p.API("reviewer", "GET", p.Path("/files"), "", &files)
 	p.API("reviewer", "POST", p.Path("/comments"), fmt.Sprintf(`{"body": "Why?", "commit_id": %q, "path": %q, "line": 1}`, p.Head, files[0].Filename), nil)
 }
 
-func resolveThread(p *e2e.Pull) {
+func resolveThread(p *world.Pull) {
 	var reply struct {
 		Data struct {
 			Node struct {
@@ -66,7 +66,7 @@ func TestWhatPeopleHoldBack(t *testing.T) {
 	wantEachToHold(t, map[string]hold{
 		"WIP":          {retitle("[WIP] Refunds"), retitle("Wipe old refunds"), "title"},
 		"do not merge": {retitle("Refunds (do not merge)"), retitle("Refunds"), "title"},
-		"a label":      {func(p *e2e.Pull) { p.Label("do-not-merge") }, func(p *e2e.Pull) { p.Unlabel("do-not-merge") }, `"do-not-merge"`},
+		"a label":      {func(p *world.Pull) { p.Label("do-not-merge") }, func(p *world.Pull) { p.Unlabel("do-not-merge") }, `"do-not-merge"`},
 		"a bot":        {review("critic[bot]", "REQUEST_CHANGES"), review("critic[bot]", "APPROVE"), "critic[bot] has asked for changes"},
 		"a reviewer":   {request("POST", `{"reviewers": ["ann"]}`), review("ann", "COMMENT"), "requested from ann"},
 		"a team":       {request("POST", team), request("DELETE", team), "requested from core"},
@@ -76,8 +76,8 @@ func TestWhatPeopleHoldBack(t *testing.T) {
 
 func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
-	w.Ruleset("main", e2e.QueueRule("ALLGREEN"), e2e.RequiredChecks("sigil/api"))
+	w := world.TrustedWorld(t, world.MergingTables)
+	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
 	p := w.Open(w.Harmless())
 	p.WantMerge(report.MergeEnqueued, "")
 	p.Label("hold")
@@ -98,7 +98,7 @@ func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
 
 func TestWhoseChangesMergeUnread(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	w.API("maintainer", "PUT", "~/collaborators/author", `{"permission": "pull"}`, nil)
 	p := w.OpenFromFork(w.Harmless())
 	if doc := p.CI().Want("REVIEW author_not_trusted"); !strings.Contains(doc.Merge.Reason, "author_not_trusted") {
@@ -117,7 +117,7 @@ func TestWhoseChangesMergeUnread(t *testing.T) {
 	p.WantSweepMerges(false)
 	p.WantStatus("failure", "sigil: REVIEW — author not trusted")
 
-	w.Land(e2e.Files{e2e.ConfigPath: e2e.DeployConfig("") + e2e.AutoPolicy + "auto_authors = [\"Author\", \"agent\"]\n" + e2e.MergingTables})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "auto_authors = [\"Author\", \"agent\"]\n" + world.MergingTables})
 	p.WantSweepMerges(true)
 	for _, unlisted := range []string{"reviewer", "agent[bot]"} {
 		w.OpenAs(unlisted, "", w.Harmless()).CI().Want("REVIEW author_not_trusted")
@@ -126,7 +126,7 @@ func TestWhoseChangesMergeUnread(t *testing.T) {
 
 func TestABlockThatArrivesDuringTheEval(t *testing.T) {
 	t.Parallel()
-	w := e2e.TrustedWorld(t, e2e.MergingTables)
+	w := world.TrustedWorld(t, world.MergingTables)
 	p := w.Open(w.Harmless())
 	id := p.CI("--auto-merge=false").Want("ALLOW").EvalID
 	w.Land(w.Harmless())

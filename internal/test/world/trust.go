@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"encoding/json"
@@ -37,15 +37,19 @@ func TrustedWorld(t testing.TB, tables string) *World {
 // SeedTrust gives the ledger the five good samples that EarnTrust would, at a fraction of its cost.
 func (w *World) SeedTrust(gate *keys.Identity) {
 	w.T.Helper()
-	ctx, at := w.T.Context(), w.now().Add(-time.Minute)
-	batch := ledger.Batch{Entries: []ledger.Entry{{Kind: ledger.KindScanComplete, Service: "api", Scan: &ledger.Scan{Through: at, Tips: map[string]string{w.trunk: w.Tip(w.trunk)}}}}}
+	ctx, at := w.T.Context(), w.Now().Add(-time.Minute)
+	scan := &ledger.Scan{Through: at, Tips: map[string]string{w.trunk: w.Tip(w.trunk)}}
+	batch := ledger.Batch{Entries: []ledger.Entry{{Kind: ledger.KindScanComplete, Service: "api", Scan: scan}}}
 	for pr := SeededPull; pr < SeededPull+5; pr++ {
 		head := fmt.Sprintf("%040d", pr)
+		decision := &ledger.Decision{Head: head, Base: w.trunk, Verdict: ledger.Review, Clean: true, Risk: 1}
+		outcome := &ledger.Outcome{Event: ledger.Merged, Head: head, Base: w.trunk, Commit: head, At: at}
 		batch.Entries = append(batch.Entries,
-			ledger.Entry{Kind: ledger.KindEvalDecision, Service: "api", PR: pr, Decision: &ledger.Decision{Head: head, Base: w.trunk, Verdict: ledger.Review, Clean: true, Risk: 1}},
-			ledger.Entry{Kind: ledger.KindPROutcome, Service: "api", PR: pr, Outcome: &ledger.Outcome{Event: ledger.Merged, Head: head, Base: w.trunk, Commit: head, At: at}})
+			ledger.Entry{Kind: ledger.KindEvalDecision, Service: "api", PR: pr, Decision: decision},
+			ledger.Entry{Kind: ledger.KindPROutcome, Service: "api", PR: pr, Outcome: outcome})
 	}
-	book := Must(ledger.Open(ctx, ledger.Options{Dir: w.T.TempDir(), URL: w.PushURL(), Branch: LedgerBranch, Key: gate.SigningKey(), Now: w.now}))
+	options := ledger.Options{Dir: w.T.TempDir(), URL: w.PushURL(), Branch: LedgerBranch, Key: gate.SigningKey(), Now: w.Now}
+	book := Must(ledger.Open(ctx, options))
 	Must(book.Append(ctx, func(*ledger.View) (ledger.Batch, error) { return batch, nil }))
 }
 
@@ -55,7 +59,7 @@ const SeededPull = 9001
 // Entries reads the ledger's day logs with git alone.
 func (w *World) Entries() (entries []ledger.Entry) {
 	w.T.Helper()
-	for line := range strings.Lines(w.Git(w.Desk, "grep", "-h", "", w.Tip("sigil/ledger"), "--", "api/log")) {
+	for line := range strings.Lines(w.Git(w.Desk, "grep", "-h", "", w.Tip(LedgerBranch), "--", "api/log")) {
 		var e ledger.Entry
 		if err := json.Unmarshal([]byte(line), &e); err != nil {
 			w.T.Fatal(err)

@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"encoding/json"
@@ -42,11 +42,14 @@ func Summary(doc report.Document) string {
 	return strings.Join(words, " ")
 }
 
+var exitCodes = map[string]int{"ALLOW": 0, "REVIEW": 1, "BLOCK": 2}
+
 // Want checks that the output is one verdict with this summary and its exit code.
 func (o Outcome) Want(verdict string) report.Document {
 	o.T.Helper()
-	docs, exit := o.Docs(), map[string]int{"ALLOW": 0, "REVIEW": 1, "BLOCK": 2}[strings.Fields(verdict)[0]]
-	if len(docs) != 1 || Summary(docs[0]) != verdict || o.Exit != exit {
+	decision, _, _ := strings.Cut(verdict, " ")
+	docs := o.Docs()
+	if len(docs) != 1 || Summary(docs[0]) != verdict || o.Exit != exitCodes[decision] {
 		o.T.Fatalf("want %s, got %s", verdict, o)
 	}
 	return docs[0]
@@ -64,4 +67,35 @@ func (o Outcome) WantExit(exit int, texts ...string) Outcome {
 		}
 	}
 	return o
+}
+
+// CI judges the pull request, with JSON output.
+func (p *Pull) CI(flags ...string) Outcome {
+	p.T.Helper()
+	return p.Run(append([]string{"ci", p.Name(), "--format", "json"}, flags...)...)
+}
+
+// WantMerge judges it, and checks that it is allowed and what the gate then did.
+func (p *Pull) WantMerge(action report.MergeAction, reason string) {
+	p.T.Helper()
+	if got := p.CI().Want("ALLOW").Merge; got.Action != action || !strings.Contains(got.Reason, reason) {
+		p.T.Fatalf("the merge is %+v, want %s %q", got, action, reason)
+	}
+}
+
+// WantHeld judges it, and checks that it is allowed, neither merged nor queued, and that the reason has these words.
+func (p *Pull) WantHeld(words string) {
+	p.T.Helper()
+	got := p.CI().Want("ALLOW").Merge
+	if p.Merged() || got.Action == "enqueued" || !strings.Contains(got.Reason, words) {
+		p.T.Fatalf("the merge is %+v, want it held with %q", got, words)
+	}
+}
+
+// WantSweepMerges sweeps, and checks whether it has then been merged.
+func (p *Pull) WantSweepMerges(want bool) {
+	p.T.Helper()
+	if out := p.Run("sweep").WantExit(0); p.Merged() != want {
+		p.T.Fatalf("want merged to be %v after %s", want, out)
+	}
 }

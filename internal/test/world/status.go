@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"fmt"
@@ -66,5 +66,8 @@ func (p *Pull) CheckRun() CheckRun {
 		Runs []CheckRun `json:"check_runs"`
 	}
 	p.API("maintainer", "GET", "~/commits/"+p.Head+"/check-runs", "", &listed)
-	return append(listed.Runs, CheckRun{})[0]
+	if len(listed.Runs) == 0 {
+		return CheckRun{}
+	}
+	return listed.Runs[0]
 }

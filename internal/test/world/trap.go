@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"net/http"

@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"fmt"
@@ -34,15 +34,17 @@ const MergingTables = "[ci]\nauto_merge = true\nmerge_method = \"squash\"\n"
 
 // DeployConfig runs testdata/service. Lines in extra go into [deploy].
 func DeployConfig(extra string) string {
-	if NoSandbox != nil && !strings.Contains(extra, "isolation") {
+	if NoSandbox() != nil && !strings.Contains(extra, "isolation") {
 		extra += "\nisolation = \"none\""
 	}
-	return fmt.Sprintf("[deploy]\nbackend = \"process\"\nhealth_check = \"/health\"\ntoolchains = [%q]\nprocess.command = %q\n%s\n", filepath.Dir(ServicePath), ServicePath, extra)
+	const table = "[deploy]\nbackend = \"process\"\nhealth_check = \"/health\"\ntoolchains = [%q]\nprocess.command = %q\n%s\n"
+	return fmt.Sprintf(table, filepath.Dir(ServicePath()), ServicePath(), extra)
 }
 
 // Checks returns a scenario that expects 200 from a route.
 func Checks(route, priority string) string {
-	return fmt.Sprintf("return {\n  priority = %q,\n  run = function()\n    expect(sigil.get(\"/%s\").status == 200)\n  end,\n}\n", priority, route)
+	const scenario = "return {\n  priority = %q,\n  run = function()\n    expect(sigil.get(\"/%s\").status == 200)\n  end,\n}\n"
+	return fmt.Sprintf(scenario, priority, route)
 }
 
 // ScenarioOf returns a P1 scenario that runs body.
@@ -55,8 +57,12 @@ func ScenarioOf(body string) string {
 func Project(scenarios int, tables string) Files {
 	tree := Files{ConfigPath: DeployConfig("") + tables}
 	for i := 1; i <= scenarios; i++ {
-		name := fmt.Sprint("r", i)
-		tree["routes/"+name+".json"], tree["scenarios/api/"+name+".lua"] = "{}", Checks(name, map[bool]string{true: "P0", false: "P1"}[i == 1])
+		name, priority := fmt.Sprint("r", i), "P1"
+		if i == 1 {
+			priority = "P0"
+		}
+		tree["routes/"+name+".json"] = "{}"
+		tree["scenarios/api/"+name+".lua"] = Checks(name, priority)
 	}
 	return tree
 }

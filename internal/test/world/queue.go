@@ -1,11 +1,9 @@
-package e2e
+package world
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 // Ruleset applies rules to a branch. The repository's admin can bypass them.
@@ -13,7 +11,8 @@ func (w *World) Ruleset(branch string, rules ...string) {
 	w.T.Helper()
 	w.API("maintainer", "POST", "~/rulesets", fmt.Sprintf(`{"name": "rules %d", "enforcement": "active",
 		"bypass_actors": [{"actor_id": 5, "actor_type": "RepositoryRole", "bypass_mode": "always"}],
-		"conditions": {"ref_name": {"include": ["refs/heads/%s"], "exclude": []}}, "rules": [%s]}`, w.Serial, branch, strings.Join(rules, ",")), nil)
+		"conditions": {"ref_name": {"include": ["refs/heads/%s"], "exclude": []}}, "rules": [%s]}`,
+		w.Serial, branch, strings.Join(rules, ",")), nil)
 	w.Serial++
 }
 
@@ -49,9 +48,12 @@ func (w *World) Queue() (numbers []int, groups []string) {
 		}
 	}
 	owner, name, _ := strings.Cut(w.Repo, "/")
-	w.GraphQL("maintainer", fmt.Sprintf(`{ repository(owner: %q, name: %q) { mergeQueue(branch: %q) { entries(first: 50) { nodes { pullRequest { number } headCommit { oid } } } } } }`, owner, name, w.trunk), &reply)
+	const query = `{ repository(owner: %q, name: %q) { mergeQueue(branch: %q) {
+		entries(first: 50) { nodes { pullRequest { number } headCommit { oid } } } } } }`
+	w.GraphQL("maintainer", fmt.Sprintf(query, owner, name, w.trunk), &reply)
 	for _, entry := range reply.Data.Repository.MergeQueue.Entries.Nodes {
-		numbers, groups = append(numbers, entry.PullRequest.Number), append(groups, entry.HeadCommit.OID)
+		numbers = append(numbers, entry.PullRequest.Number)
+		groups = append(groups, entry.HeadCommit.OID)
 	}
 	return numbers, groups
 }
@@ -67,13 +69,5 @@ func (w *World) WantQueue(want ...int) {
 	w.T.Helper()
 	if got, _ := w.Queue(); !slices.Equal(got, want) {
 		w.T.Fatalf("the queue holds %v, want %v", got, want)
-	}
-}
-
-// WantMerge judges it, and checks that it is allowed and what the gate then did.
-func (p *Pull) WantMerge(action report.MergeAction, reason string) {
-	p.T.Helper()
-	if got := p.CI().Want("ALLOW").Merge; got.Action != action || !strings.Contains(got.Reason, reason) {
-		p.T.Fatalf("the merge is %+v, want %s %q", got, action, reason)
 	}
 }

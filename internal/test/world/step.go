@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"fmt"
@@ -21,8 +21,9 @@ func (w *World) Step(event, payload string, env Files) StepOutcome {
 	dir, plain, clone := w.T.TempDir(), w.Env, w.Clone
 	WriteFiles(w.T, dir, Files{"event.json": payload, "output": "", "summary": ""})
 	w.Clone, w.Env = dir, Files(plain).With(Files{
-		"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": filepath.Join(dir, "event.json"), "GITHUB_REPOSITORY": w.Repo,
-		"GITHUB_OUTPUT": filepath.Join(dir, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(dir, "summary"), "RUNNER_TEMP": dir,
+		"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": event, "GITHUB_REPOSITORY": w.Repo,
+		"GITHUB_EVENT_PATH": filepath.Join(dir, "event.json"), "RUNNER_TEMP": dir,
+		"GITHUB_OUTPUT": filepath.Join(dir, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(dir, "summary"),
 	}).With(env)
 	defer func() { w.Env, w.Clone = plain, clone }()
 	s := StepOutcome{w.Run("action"), map[string]string{}, ReadFile(dir, "summary")}
@@ -35,5 +36,6 @@ func (w *World) Step(event, payload string, env Files) StepOutcome {
 // JudgeGroup runs the Action on a merge group.
 func (w *World) JudgeGroup(commit string) Outcome {
 	w.T.Helper()
-	return w.Step("merge_group", fmt.Sprintf(`{"action": "checks_requested", "merge_group": {"head_sha": %q, "base_ref": "refs/heads/%s"}}`, commit, w.trunk), nil).Outcome
+	const event = `{"action": "checks_requested", "merge_group": {"head_sha": %q, "base_ref": "refs/heads/%s"}}`
+	return w.Step("merge_group", fmt.Sprintf(event, commit, w.trunk), nil).Outcome
 }

@@ -1,6 +1,7 @@
-package e2e
+package world
 
 import (
+	"crypto/ed25519"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -8,14 +9,16 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-// HiddenWorld is a project whose files ending in .age are sealed to the gate. tables follow the config, with $SIGNER for the gate's.
+// HiddenWorld is a project whose files ending in .age are sealed to the gate.
+// tables follow the config, with $SIGNER for the gate's.
 func HiddenWorld(t testing.TB, tree Files, tables string) *World {
 	t.Helper()
 	id := Must(keys.Generate())
-	tree = tree.With(Files{ConfigPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[ConfigPath], strings.ReplaceAll(tables, "$SIGNER", judge.SignerOf(id)), id.Recipient())})
+	tables = strings.ReplaceAll(tables, "$SIGNER", ledger.SignerLine(id.SigningKey().Public().(ed25519.PublicKey)))
+	tree = tree.With(Files{ConfigPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[ConfigPath], tables, id.Recipient())})
 	for path, content := range tree {
 		if strings.HasSuffix(path, ".age") {
 			tree[path] = string(Must(keys.Seal([]byte(content), []string{id.Recipient()})))

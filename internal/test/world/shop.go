@@ -1,7 +1,6 @@
-package e2e
+package world
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -54,7 +53,8 @@ func (s *shop) reply(r *http.Request) (endpoint string, status int, body string)
 		mathrand.Shuffle(len(products), func(a, b int) { products[a], products[b] = products[b], products[a] })
 		return "GET /products", http.StatusOK, fmt.Sprintf(`{"products": [%s], %s}`, strings.Join(products, ","), meta)
 	}
-	return "GET /status", http.StatusOK, fmt.Sprintf(`{"state": "up", "since": %q, "self": "http://%s/status", "limits": {"per_minute": 60}, %s}`, s.started, r.Host, meta)
+	const state = `{"state": "up", "since": %q, "self": "http://%s/status", "limits": {"per_minute": 60}, %s}`
+	return "GET /status", http.StatusOK, fmt.Sprintf(state, s.started, r.Host, meta)
 }
 
 func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -129,11 +129,12 @@ func alter(holder Object, key, kind string) {
 // ShopAlterations lists every change of behaviour that the shop can be given and that CoarseSuite lets pass.
 func ShopAlterations() (all []Alteration) {
 	s := &shop{orders: map[string]string{}}
-	for _, path := range []string{"", "/orders/", "/products", "/status"} {
+	for _, route := range []string{"POST /orders", "GET /orders/", "GET /products", "GET /status"} {
+		method, path, _ := strings.Cut(route, " ")
 		if path == "/orders/" {
 			path += slices.Collect(maps.Keys(s.orders))[0]
 		}
-		endpoint, _, text := s.reply(httptest.NewRequest(map[bool]string{true: "POST", false: "GET"}[path == ""], cmp.Or(path, "/orders"), nil))
+		endpoint, _, text := s.reply(httptest.NewRequest(method, path, nil))
 		var body Object
 		_ = json.Unmarshal([]byte(text), &body) // the shop wrote it
 		all = append(all, Alteration{endpoint, "", "other_success"}, Alteration{endpoint, "", "content_type"})
@@ -175,7 +176,8 @@ var ThoroughSuite = CoarseSuite.With(Files{
 	"scenarios/api/order.lua": ScenarioOf(`local made = sigil.post("/orders", {}) expect(made.status == 201)
 		local read = sigil.get("/orders/" .. made.json.id) expect(read.status == 200)
 		for _, o in ipairs({ made.json, read.json }) do
-			expect(o.id == made.json.id and o.number == read.json.number and o.created == made.json.created and o.total == 1250 and o.currency == "EUR" and o.paid == false)
+			expect(o.id == made.json.id and o.number == read.json.number and o.created == made.json.created
+				and o.total == 1250 and o.currency == "EUR" and o.paid == false)
 			expect(o.items[1].sku == "pen" and o.items[2].price == 1000)
 		end`),
 	"scenarios/api/browse.lua": ScenarioOf(`local res, stock = sigil.get("/products"), {} expect(res.status == 200)

@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"bytes"
@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-
-	"github.com/sigil-ci/sigil-ci/internal/test/harden"
 )
 
 // Fault adds one of the twin's faults, from the members of its JSON object.
@@ -17,8 +15,20 @@ func (w *World) Fault(members string) {
 	w.API("maintainer", "POST", "/__twin/faults", "{"+members+"}", nil)
 }
 
-// ClearFaults makes the twin steady again.
-func (w *World) ClearFaults() { w.API("maintainer", "DELETE", "/__twin/faults", "", nil) }
+// ClearFaults makes the twin steady again, and returns how often its faults fired.
+func (w *World) ClearFaults() (fired int) {
+	w.T.Helper()
+	var faults []struct{ Fired int }
+	w.API("maintainer", "GET", "/__twin/faults", "", &faults)
+	w.API("maintainer", "DELETE", "/__twin/faults", "", nil)
+	for _, fault := range faults {
+		fired += fault.Fired
+	}
+	return fired
+}
+
+// ActionsBot is the login of every token from Token.
+const ActionsBot = "github-actions[bot]"
 
 // Call is a request that the twin got.
 type Call struct {
@@ -87,15 +97,34 @@ func (w *World) call(token, method, path, body string) (status int, reply []byte
 	if rest, ok := strings.CutPrefix(path, "~"); ok {
 		path = "/repos/" + w.Repo + rest
 	}
-	request := Must(http.NewRequest(method, w.URL+path, strings.NewReader(body)))
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
+	got, err := Send(http.DefaultClient, token, method, w.URL+path, body)
 	if err != nil {
 		w.T.Fatalf("%s %s: %v", method, path, err)
 	}
+	return got.Status, got.Body
+}
+
+// Reply is as much of an answer as arrived.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Send makes a request that may fail on its way. token may be empty.
+func Send(client *http.Client, token, method, address, body string) (Reply, error) {
+	request := Must(http.NewRequest(method, address, strings.NewReader(body)))
+	request.Header.Set("Content-Type", "application/json")
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return Reply{}, err
+	}
 	defer response.Body.Close()
-	return response.StatusCode, Must(io.ReadAll(response.Body))
+	data, err := io.ReadAll(response.Body)
+	return Reply{response.StatusCode, response.Header, data}, err
 }
 
 // API is Try for a call that must succeed. It decodes the reply into into, unless that is nil.
@@ -110,14 +139,4 @@ func (w *World) API(login, method, path, body string, into any) {
 			w.T.Fatalf("%s %s: %v in %s", method, path, err, reply)
 		}
 	}
-}
-
-// FaultAt spoils the gate's API call that follows skip others. An outage refuses all its requests from there on, git's too.
-func (w *World) FaultAt(way string, skip int) {
-	const gate = `"actor": "github-actions[bot]", `
-	if way == harden.Outage {
-		w.Fault(gate + fmt.Sprintf(`"kind": "error", "status": 403, "skip": %d`, skip))
-		return
-	}
-	w.Fault(gate + fmt.Sprintf(`"kind": %q, "git": false, "skip": %d, "count": 1, "delay_ms": %d`, way, skip, map[string]int{"delay": 300}[way]))
 }

@@ -1,4 +1,4 @@
-package e2e
+package world
 
 import (
 	"encoding/json"
@@ -45,7 +45,8 @@ func (w *World) OpenFromFork(change Files) *Pull {
 	w.API("author", "POST", "~/forks", "{}", nil)
 	head := w.Commit("scratch", w.Tip(w.trunk), change)
 	w.Git(w.Desk, "push", w.PushURL(), ":scratch")
-	w.Git(w.Desk, "push", strings.NewReplacer("acme/", "author/", "twin-maintainer", "twin-author").Replace(w.PushURL()), head+":refs/heads/topic")
+	_, name, _ := strings.Cut(w.Repo, "/")
+	w.Git(w.Desk, "push", w.at("author/"+name).Remote("twin-author"), head+":refs/heads/topic")
 	return w.OpenBranch("author:topic", head, w.trunk, "")
 }
 
@@ -103,17 +104,23 @@ type Comment struct {
 	User struct{ Login string }
 }
 
-// GateComments returns the comments that a bot wrote, oldest first.
-func (p *Pull) GateComments() (all []Comment) {
+// Comments returns them all, oldest first.
+func (p *Pull) Comments() (all []Comment) {
 	p.T.Helper()
 	for page := 1; ; page++ {
 		var listed []Comment
 		p.API("maintainer", "GET", p.Issue(fmt.Sprint("/comments?per_page=100&page=", page)), "", &listed)
 		if len(listed) == 0 {
-			return slices.DeleteFunc(all, func(c Comment) bool { return !strings.HasSuffix(c.User.Login, "[bot]") })
+			return all
 		}
 		all = append(all, listed...)
 	}
+}
+
+// GateComments returns the comments that a bot wrote, oldest first.
+func (p *Pull) GateComments() []Comment {
+	p.T.Helper()
+	return slices.DeleteFunc(p.Comments(), func(c Comment) bool { return !strings.HasSuffix(c.User.Login, "[bot]") })
 }
 
 // Event returns a pull request's event, with the pull request as GitHub describes it.
