@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,23 +72,27 @@ func race(t testing.TB, writers []*ledger.Ledger) {
 
 func TestConcurrentWritersLoseNothingAndDecideOnTheTip(t *testing.T) {
 	t.Parallel()
-	for _, caches := range []string{"separate", "shared"} {
-		t.Run(caches, func(t *testing.T) {
+	for _, c := range []struct {
+		writers int
+		caches  string
+	}{{3, "separate"}, {20, "separate"}, {20, "shared"}} {
+		t.Run(fmt.Sprint(c.writers, " with ", c.caches, " caches"), func(t *testing.T) {
+			slowUnless(t, c.writers == 3)
 			t.Parallel()
 			// With one clock and one key, the first commits differ in their nonce alone.
 			r, now := newRemote(t), epoch
 			options := []option{withClock(&now)}
-			if caches == "shared" {
+			if c.caches == "shared" {
 				options = append(options, inDir(t.TempDir()))
 			}
 			var writers []*ledger.Ledger
 			var want []int
-			for i := range 20 {
+			for i := range c.writers {
 				writers, want = append(writers, r.open(options...)), append(want, i+1)
 			}
 			race(t, writers)
 			r.wantPulls(want...)
-			if audit := must(r.open().Verify(t.Context())); audit.Commits != 20 || audit.Entries != 20 {
+			if audit := must(r.open().Verify(t.Context())); audit.Commits != c.writers || audit.Entries != c.writers {
 				t.Errorf("verified %+v", audit)
 			}
 		})
@@ -98,7 +103,8 @@ func TestAWriterThatAlwaysLosesGivesUpAtTheDeadline(t *testing.T) {
 	t.Parallel()
 	r := newRemote(t)
 	rival := r.open()
-	_, err := r.open(func(o *ledger.Options) { o.Deadline = 300 * time.Millisecond }).Append(t.Context(), func(*ledger.View) (ledger.Batch, error) {
+	loser := r.open(func(o *ledger.Options) { o.Deadline = 300 * time.Millisecond })
+	_, err := loser.Append(t.Context(), func(*ledger.View) (ledger.Batch, error) {
 		add(t, rival, decided(1))
 		return ledger.Batch{Entries: []ledger.Entry{decided(2)}}, nil
 	})
@@ -183,7 +189,8 @@ func TestOpenRefusesBadOptions(t *testing.T) {
 	} {
 		o := ledger.Options{Dir: t.TempDir(), URL: t.TempDir(), Branch: branch}
 		change(&o)
-		if _, err := ledger.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy-secret") {
+		_, err := ledger.Open(t.Context(), o)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "dummy-secret") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
 )
@@ -38,7 +39,17 @@ func theirLedger(t *testing.T) *remote {
 	return r
 }
 
+func TestALedgerThatIsBoundToAnotherRepositoryIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRemote(t)
+	r.record(theirID, 1)
+	same(t, "the binding", r.binding(), "22")
+	_, err := r.open(ofRepository(ourID)).Sync(t.Context())
+	wantError(t, err, ledger.ErrOtherRepository, r.tip(), "repository 22")
+}
+
 func TestALedgerIsBoundAtItsNextAppendAndStaysSo(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	ctx, r, heir := t.Context(), newRemote(t), dummyKey("heir")
 	r.record(0, 1)
@@ -60,6 +71,7 @@ func TestALedgerIsBoundAtItsNextAppendAndStaysSo(t *testing.T) {
 }
 
 func TestACopiedLedgerIsRefusedAndRepairStartsAfresh(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	ctx, r, theirs := t.Context(), newRemote(t), theirLedger(t)
 	add(t, theirs.open(), freeze(ledger.KindFreezeSet))
@@ -82,6 +94,7 @@ func TestACopiedLedgerIsRefusedAndRepairStartsAfresh(t *testing.T) {
 }
 
 func TestACacheThatSawTheFormerRepositoryAcceptsAFreshLedger(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, dir := theirLedger(t), t.TempDir()
 	must(r.open(inDir(dir)).Sync(t.Context()))
@@ -91,6 +104,7 @@ func TestACacheThatSawTheFormerRepositoryAcceptsAFreshLedger(t *testing.T) {
 }
 
 func TestRepairTakesNoTrustFromAnotherRepository(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		tamper func(r *remote, theirs string)
@@ -99,7 +113,9 @@ func TestRepairTakesNoTrustFromAnotherRepository(t *testing.T) {
 		"replaced":                {tamper: func(r *remote, theirs string) { r.setTip(theirs) }},
 		"replaced by its unbound": {tamper: func(r *remote, theirs string) { r.setTip(theirs + "~1") }},
 		"merged":                  {tamper: func(r *remote, theirs string) { r.setTip(r.unsigned(theirs+"^{tree}", theirs, r.tip())) }},
-		"its unbound merged":      {tamper: func(r *remote, theirs string) { r.setTip(r.unsigned(theirs+"^{tree}", theirs+"~1", r.tip())) }},
+		"its unbound merged": {tamper: func(r *remote, theirs string) {
+			r.setTip(r.unsigned(theirs+"^{tree}", theirs+"~1", r.tip()))
+		}},
 		"its unbound, then bound by a fresh clone": {want: []int{7}, tamper: func(r *remote, theirs string) {
 			r.setTip(theirs + "~1")
 			r.record(ourID, 7)
@@ -132,6 +148,7 @@ func TestRepairTakesNoTrustFromAnotherRepository(t *testing.T) {
 }
 
 func TestRepairOfAnUnboundLedgerNeedsTheIDToTellABoundOneFromIt(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, dir := newRemote(t), t.TempDir()
 	r.record(0, 1, 2, 3, 4, 5)
@@ -143,6 +160,7 @@ func TestRepairOfAnUnboundLedgerNeedsTheIDToTellABoundOneFromIt(t *testing.T) {
 }
 
 func TestTheBindingNeverChanges(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for _, id := range []int64{0, theirID} {
 		r := newRemote(t)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
@@ -42,6 +43,14 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// slowUnless leaves a table's other rows to the slow suite, since each starts git a hundred times.
+func slowUnless(t *testing.T, quick bool) {
+	t.Helper()
+	if !quick {
+		need.Slow(t)
+	}
 }
 
 func wantError(t *testing.T, err, target error, mentions ...string) {
@@ -80,7 +89,8 @@ func (r *remote) input(text string, args ...string) string {
 
 func (r *remote) hook(name, script string) {
 	dir := filepath.Join(r.repo.Dir, "hooks")
-	if err := errors.Join(os.MkdirAll(dir, 0o750), os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700)); err != nil {
+	text := []byte("#!/bin/sh\n" + script + "\n")
+	if err := errors.Join(os.MkdirAll(dir, 0o750), os.WriteFile(filepath.Join(dir, name), text, 0o700)); err != nil {
 		r.t.Fatal(err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
@@ -41,6 +42,7 @@ func decideOn(ctx context.Context, l *ledger.Ledger, now time.Time, pr int) {
 }
 
 func TestAColdDecisionFetchesNoMoreAsHistoryGrows(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, now := newRemote(t), epoch
 	writer := r.open(withClock(&now))
@@ -59,6 +61,7 @@ func TestAColdDecisionFetchesNoMoreAsHistoryGrows(t *testing.T) {
 }
 
 func TestPartialCachesFollowEachOther(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for name, change := range map[string]func(r *remote) *remote{
 		"with filters": func(r *remote) *remote { return r },
@@ -94,6 +97,7 @@ func TestPartialCachesFollowEachOther(t *testing.T) {
 }
 
 func TestALongLivedPartialCacheIsTidied(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, now, dir := newRemote(t), epoch, t.TempDir()
 	writer := r.open(withClock(&now))

@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 func TestALedgerOnASHA256Remote(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for _, transport := range []string{"file", "http"} {
 		t.Run(transport, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
 )
@@ -46,7 +47,8 @@ func removing(string) string { return "" }
 
 func (r *remote) unsigned(tree string, parents ...string) string {
 	return must(r.repo.CommitTree(r.t.Context(), gitrepo.Commit{
-		Tree: tree, Parents: parents, Message: r.git("log", "-1", "--format=%B", ref), Name: "author", Email: "author@example.com", When: epoch,
+		Tree: tree, Parents: parents, Message: r.git("log", "-1", "--format=%B", ref),
+		Name: "author", Email: "author@example.com", When: epoch,
 	}))
 }
 
@@ -76,6 +78,20 @@ func (r *remote) mend(l *ledger.Ledger, want ...int) ledger.Mending {
 	return mending
 }
 
+func TestOnlyAListedKeyMaySignTheTip(t *testing.T) {
+	t.Parallel()
+	r, stranger := newRemote(t), dummyKey("stranger")
+	warm := r.open()
+	add(t, warm, decided(1))
+	forged := r.signedOnTip(stranger, func(*signed.Commit) {})
+	r.setTip(forged)
+	for _, l := range []*ledger.Ledger{warm, r.open()} {
+		_, err := l.Sync(t.Context())
+		wantError(t, err, ledger.ErrUntrusted, forged, "unknown key")
+	}
+	same(t, "the tip, once the key is listed", must(r.open(withKey(gateKey, stranger)).Sync(t.Context())).Commit(), forged)
+}
+
 func TestTamperingFailsClosedIsNamedAndIsRepaired(t *testing.T) {
 	t.Parallel()
 	for name, tamper := range map[string]func(r *remote) string{
@@ -97,6 +113,7 @@ func TestTamperingFailsClosedIsNamedAndIsRepaired(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			slowUnless(t, name == "edit")
 			t.Parallel()
 			r, warm := threeCommits(t)
 			good, bad := r.tip(), tamper(r)
@@ -134,6 +151,7 @@ func TestVerifyCatchesATrustedKeyThatDoesNotOnlyAppend(t *testing.T) {
 		"another ledger than its par": func(_ *remote, c *signed.Commit) { c.Ledger = "OTHER" },
 	} {
 		t.Run(problem, func(t *testing.T) {
+			slowUnless(t, problem == `2.jsonl" differs`)
 			t.Parallel()
 			r, _ := threeCommits(t)
 			bad := r.signedOnTip(gateKey, func(c *signed.Commit) { change(r, c) })
@@ -170,6 +188,7 @@ func TestAVisibleRollbackFailsClosedAndIsRepaired(t *testing.T) {
 		}, []int{1, 2, 3, 7}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			slowUnless(t, name == "earlier")
 			t.Parallel()
 			r, _ := threeCommits(t)
 			witness, other := r.open(), r.open()
@@ -189,6 +208,7 @@ func TestAVisibleRollbackFailsClosedAndIsRepaired(t *testing.T) {
 }
 
 func TestRepairLiftsNoFreeze(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, witness := threeCommits(t)
 	add(t, witness, freeze(ledger.KindFreezeSet))
@@ -201,6 +221,7 @@ func TestRepairLiftsNoFreeze(t *testing.T) {
 }
 
 func TestRepairOfASoundLedgerChangesNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, l := threeCommits(t)
 	same(t, "repair", must(l.Repair(t.Context())), ledger.Mending{Commit: r.tip(), Resumed: r.tip(), Skipped: []string{}})
@@ -208,14 +229,17 @@ func TestRepairOfASoundLedgerChangesNothing(t *testing.T) {
 }
 
 func TestRepairStartsAfreshOnABranchWithNothingSigned(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r := newRemote(t)
-	r.setTip(must(r.repo.CommitTree(t.Context(), gitrepo.Commit{Tree: r.input("", "mktree"), Message: "First", Name: "author", Email: "author@example.com", When: epoch})))
+	first := gitrepo.Commit{Tree: r.input("", "mktree"), Message: "First", Name: "author", Email: "author@example.com", When: epoch}
+	r.setTip(must(r.repo.CommitTree(t.Context(), first)))
 	same(t, "resumed from", r.mend(r.open()).Resumed, "")
 }
 
 // With the wrong key, the gate's own ledger looks just like a stranger's.
 func TestRepairDoesNotTakeALedgerFromItsWriters(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, _ := threeCommits(t)
 	bad := r.unsigned(r.git("rev-parse", ref+"^{tree}"), r.tip())
@@ -232,6 +256,7 @@ func TestRepairDoesNotTakeALedgerFromItsWriters(t *testing.T) {
 }
 
 func TestRepairTakesNothingFromAnotherLedger(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, warm := threeCommits(t)
 	elsewhere, l := threeCommits(t)
@@ -244,6 +269,7 @@ func TestRepairTakesNothingFromAnotherLedger(t *testing.T) {
 }
 
 func TestRepairKeepsWhatAFormerSignerWrote(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r, _ := threeCommits(t)
 	former := dummyKey("former")
@@ -255,6 +281,7 @@ func TestRepairKeepsWhatAFormerSignerWrote(t *testing.T) {
 }
 
 func TestNewerFormatsFailClosed(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	ctx := t.Context()
 	r, warm := threeCommits(t)
@@ -276,6 +303,7 @@ func TestNewerFormatsFailClosed(t *testing.T) {
 }
 
 func TestAHandoverEndsTheOldKey(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	ctx, oldKey := t.Context(), dummyKey("old")
 	r := newRemote(t)
@@ -287,7 +315,8 @@ func TestAHandoverEndsTheOldKey(t *testing.T) {
 
 	add(t, r.open(), decided(2))
 	same(t, "commits", must(r.open().Verify(ctx)).Commits, 4)
-	if _, err := r.open(withKey(oldKey, gateKey)).Append(ctx, batchOf(decided(3))); err == nil || !strings.Contains(err.Error(), "retired") {
+	_, err := r.open(withKey(oldKey, gateKey)).Append(ctx, batchOf(decided(3)))
+	if err == nil || !strings.Contains(err.Error(), "retired") {
 		t.Errorf("the old key's append gave %v", err)
 	}
 

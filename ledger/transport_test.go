@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
@@ -44,6 +45,7 @@ func TestAPushWhoseReplyIsLostLandsOnce(t *testing.T) {
 		"past the deadline":     {deadline: time.Nanosecond, want: []int{1, 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			slowUnless(t, name == "at the tip")
 			t.Parallel()
 			r := newRemote(t)
 			add(t, r.open(), decided(1))
@@ -65,6 +67,7 @@ func TestAPushWhoseReplyIsLostLandsOnce(t *testing.T) {
 }
 
 func TestAnyOneRequestMayFail(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r := newRemote(t)
 	add(t, r.open(), decided(1))
@@ -86,6 +89,7 @@ func TestAnyOneRequestMayFail(t *testing.T) {
 }
 
 func TestFailingPushesEnd(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for status, tries := range map[int]int64{http.StatusForbidden: 1, http.StatusInternalServerError: 5} {
 		var pushes atomic.Int64
@@ -107,6 +111,7 @@ func TestFailingPushesEnd(t *testing.T) {
 }
 
 func TestCredentialsAreSentAndNotStored(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const secret = "Bearer dummy-token"
 	r, dir := newRemote(t), t.TempDir()

@@ -5,10 +5,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 func TestAYoungTokenIsTriedAgain(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for _, service := range []string{"git-upload-pack", "git-receive-pack"} {
 		r := newRemote(t)

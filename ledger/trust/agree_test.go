@@ -10,6 +10,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
@@ -43,15 +44,26 @@ func (s *story) improvise(random *rand.Rand) {
 }
 
 func TestAssessAgreesWithAPlainRecomputation(t *testing.T) {
-	levels, capped, decayed := map[decide.Level]bool{}, false, false
-	for seed := range uint64(4) {
+	t.Run("one short story", func(t *testing.T) { compareStories(t, 1, 6) })
+	t.Run("every level, with caps and decay", func(t *testing.T) {
+		need.Slow(t)
+		if levels, capped, decayed := compareStories(t, 4, 20); len(levels) < 4 || !capped || !decayed {
+			t.Errorf("the stories were too tame: levels %v, capped %v, decayed %v", levels, capped, decayed)
+		}
+	})
+}
+
+// compareStories checks Assess against Compute after each round, and returns what the standings showed.
+func compareStories(t *testing.T, stories uint64, rounds int) (levels map[decide.Level]bool, capped, decayed bool) {
+	levels = map[decide.Level]bool{}
+	for seed := range stories {
 		ctx, random, s := t.Context(), rand.New(rand.NewPCG(seed, 0)), begin()
 		l := must(ledger.Open(ctx, ledger.Options{
 			Dir: t.TempDir(), URL: must(gitrepo.InitBare(ctx, t.TempDir())).Dir, Branch: "ledger",
 			Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), Now: func() time.Time { return s.now },
 		}))
 		view := must(l.Sync(ctx))
-		for round := range 20 {
+		for round := range rounds {
 			told := len(s.entries)
 			s.wait(time.Duration(random.IntN(30)) * time.Hour).improvise(random)
 			supposed := view.With(s.entries[told:]...)
@@ -71,7 +83,5 @@ func TestAssessAgreesWithAPlainRecomputation(t *testing.T) {
 		}
 		must(l.Verify(ctx))
 	}
-	if len(levels) < 4 || !capped || !decayed {
-		t.Errorf("the stories were too tame: levels %v, capped %v, decayed %v", levels, capped, decayed)
-	}
+	return levels, capped, decayed
 }
