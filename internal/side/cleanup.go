@@ -6,9 +6,9 @@ import (
 	"os"
 )
 
-// empty removes all that is in dir, whatever permissions a build left on it.
+// emptyFolder removes all that is in dir, whatever permissions a build left on it.
 // The folder itself is the caller's.
-func empty(dir string) error {
+func emptyFolder(dir string) error {
 	if err := os.Chmod(dir, 0o700); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -22,7 +22,7 @@ func (s *processSide) buildCommand() sandbox.Command {
 
 func (s *processSide) serviceCommand() sandbox.Command {
 	process := s.spec.Config.Process
-	port := strconv.Itoa(s.door.port)
+	port := strconv.Itoa(s.address.port)
 	expand := strings.NewReplacer("${PORT}", port).Replace
 
 	args := []string{shell, "-c", expand(strings.TrimSpace(process.Command))}
@@ -41,7 +41,7 @@ func (s *processSide) serviceCommand() sandbox.Command {
 	c := s.command(args, s.spec.Config.Network == config.NetworkHost)
 	c.Dir = filepath.Join(c.Dir, string(process.WorkingDir))
 	c.Env = override(c.Env, env)
-	c.Port, c.Listener = s.door.port, s.door.listener
+	c.Port, c.Listener = s.address.port, s.address.listener
 	return c
 }
 
@@ -50,7 +50,7 @@ func (s *processSide) command(args []string, network bool) sandbox.Command {
 	c := sandbox.Command{Executable: s.spec.Executable, Args: args, Dir: s.spec.Tree, Output: s.output, Grace: stopGrace}
 	home, temp := s.home, s.temp
 	if s.confined {
-		c.Walls = &sandbox.Walls{View: s.view, Tree: s.spec.Tree, Home: s.home, Network: network}
+		c.Confinement = &sandbox.Confinement{View: s.view, Tree: s.spec.Tree, Home: s.home, Network: network}
 		c.Dir, home, temp = sandbox.TreePath, sandbox.HomePath, sandbox.TempPath
 	}
 	// Python holds back what it prints to a pipe, which would lose the clue to a time-out.

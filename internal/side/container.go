@@ -22,11 +22,11 @@ import (
 )
 
 const (
-	// A side's claim is a Root that stands for its things on the engine. Those
-	// survive a reboot and do not depend on TMPDIR, so the claim must do the same.
-	claimsFolder = "/var/tmp"
-	namePrefix   = "sigil-side-"
-	logsTimeout  = 30 * time.Second
+	// A side's lock folder is a Root that stands for its things on the engine. Those
+	// survive a reboot and do not depend on TMPDIR, so the folder must do the same.
+	locksFolder = "/var/tmp"
+	namePrefix  = "sigil-side-"
+	logsTimeout = 30 * time.Second
 	// settleTime lets the engine finish a step whose client was killed, so that the sweep finds its result.
 	settleTime = time.Second
 )
@@ -48,7 +48,7 @@ type containerSide struct {
 	companions []string
 	server     server
 
-	claim       *Root
+	lock        *Root
 	started     bool
 	interrupted bool
 	stop        sync.Once
@@ -87,25 +87,25 @@ func newContainerSide(spec Spec) (Side, error) {
 	return s, nil
 }
 
-// stake removes what killed runs left on the engine, and lets later runs do the same for this side.
-func (s *containerSide) stake(ctx context.Context) (err error) {
-	for _, claim := range abandonedRoots(claimsFolder, namePrefix) {
-		name := filepath.Base(claim.Path)
-		_ = s.release(ctx, claim, docker.Client{Name: name[:strings.LastIndexByte(name, '-')]}) // the next run tries again
+// takeLock removes what killed runs left on the engine, and lets later runs do the same for this side.
+func (s *containerSide) takeLock(ctx context.Context) (err error) {
+	for _, lock := range abandonedRoots(locksFolder, namePrefix) {
+		name := filepath.Base(lock.Path)
+		_ = s.sweep(ctx, lock, docker.Client{Name: name[:strings.LastIndexByte(name, '-')]}) // the next run tries again
 	}
-	s.claim, err = newRoot(claimsFolder, s.engine.Name+"-")
+	s.lock, err = newRoot(locksFolder, s.engine.Name+"-")
 	return err
 }
 
-// release keeps the claim for a later run unless the engine is clean.
-func (s *containerSide) release(ctx context.Context, claim *Root, engine docker.Client) error {
+// sweep keeps the lock folder for a later run unless the engine is clean.
+func (s *containerSide) sweep(ctx context.Context, lock *Root, engine docker.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, s.spec.Config.TeardownTimeout)
 	defer cancel()
 	if err := engine.Sweep(ctx); err != nil {
-		claim.abandon()
+		lock.unlock()
 		return err
 	}
-	return claim.Remove()
+	return lock.Remove()
 }
 
 func (s *containerSide) Stop(ctx context.Context) error {
@@ -113,8 +113,8 @@ func (s *containerSide) Stop(ctx context.Context) error {
 		if s.interrupted {
 			time.Sleep(settleTime)
 		}
-		if s.claim != nil {
-			s.stopErr = s.release(context.WithoutCancel(ctx), s.claim, s.engine)
+		if s.lock != nil {
+			s.stopErr = s.sweep(context.WithoutCancel(ctx), s.lock, s.engine)
 		}
 		s.stopErr = errors.Join(s.stopErr, s.files.Stop(ctx))
 	})
@@ -139,9 +139,9 @@ func (s *containerSide) failure(stage Stage, cause, next string) error {
 	return &Failure{Side: s.spec.Name, Stage: stage, Cause: cause, Output: s.Output(), next: next}
 }
 
-// blame explains an error from a step that ran the side's code. That is the
+// stepError explains an error from a step that ran the side's code. That is the
 // side's fault only if the tool ran to its end and the engine still answers.
-func (s *containerSide) blame(ctx context.Context, err error, stage Stage, cause, next string) error {
+func (s *containerSide) stepError(ctx context.Context, err error, stage Stage, cause, next string) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || !exit.Exited() {
 		return err
 	}

@@ -27,7 +27,7 @@ func (s *containerSide) Build(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := s.stake(ctx); err != nil {
+	if err := s.takeLock(ctx); err != nil {
 		return err
 	}
 	if err := s.files.Build(ctx); err != nil {
@@ -65,7 +65,7 @@ func (s *containerSide) fetchImages(ctx context.Context) error {
 }
 
 func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error {
-	build, err := s.describe(image)
+	build, err := s.planBuild(image)
 	if err != nil {
 		return s.failure(StageBuild, err.Error(), "commit the Dockerfile and its context as ordinary files, or correct their paths")
 	}
@@ -75,7 +75,7 @@ func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error
 	}
 	bases := docker.Bases(build.Text)
 	build.Pull = s.mustPull(ctx, bases)
-	err = s.blame(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
+	err = s.stepError(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
 	if failure, own := errors.AsType[*Failure](err); own {
 		failure.Bases = bases
 	}
@@ -90,8 +90,8 @@ func (s *containerSide) mustPull(ctx context.Context, bases []string) bool {
 	return slices.ContainsFunc(s.spec.OtherBases, foreign) && !slices.ContainsFunc(bases, unpublished)
 }
 
-// describe checks each file that the docker command opens with the gate's own rights.
-func (s *containerSide) describe(image stack.Image) (build docker.Build, err error) {
+// planBuild checks each file that the docker command opens with the gate's own rights.
+func (s *containerSide) planBuild(image stack.Image) (build docker.Build, err error) {
 	build = docker.Build{Tag: image.Tag, Target: image.Target, Args: image.Args, SecretArgs: s.spec.BuildEnv.Values}
 	if build.Context, err = s.locate(image.Context); err != nil {
 		return build, err

@@ -19,16 +19,16 @@ import (
 )
 
 func (s *containerSide) relayImage() string { return s.engine.Name + ":relay" }
-func (s *containerSide) closed() bool       { return s.spec.Config.Network != config.NetworkHost }
+func (s *containerSide) offline() bool      { return s.spec.Config.Network != config.NetworkHost }
 
 func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
-	if s.started || s.claim == nil {
+	if s.started || s.lock == nil {
 		return Endpoint{}, fmt.Errorf("the %s side must be built first, and started once", s.spec.Name)
 	}
 	s.started = true
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
-	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: filepath.Join(s.claim.Path, "relay", socketName)}
+	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: filepath.Join(s.lock.Path, "relay", socketName)}
 
 	service, err := s.launch(startup)
 	s.interrupted = startup.Err() != nil
@@ -50,9 +50,9 @@ func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
 // launch returns the container that scenarios talk to.
 func (s *containerSide) launch(ctx context.Context) (string, error) {
 	network := "none"
-	if s.stack != nil || !s.closed() {
+	if s.stack != nil || !s.offline() {
 		network = s.engine.Name
-		if err := s.engine.CreateNetwork(ctx, s.closed()); err != nil {
+		if err := s.engine.CreateNetwork(ctx, s.offline()); err != nil {
 			return "", err
 		}
 	}
@@ -61,12 +61,12 @@ func (s *containerSide) launch(ctx context.Context) (string, error) {
 	}
 	name := s.engine.Name + "-service"
 	args := append(s.runArgs(name, network), "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port))
-	if !s.closed() {
+	if !s.offline() {
 		args = append(args, "--add-host", "host.docker.internal:host-gateway")
 	}
 	run := docker.Command(ctx, s.files.output, "docker", append(args, s.images[0].Tag)...)
 	run.Stdout = nil
-	return name, s.blame(ctx, run.Run(), StageStart, "its container could not be started", "check the image's CMD, ENTRYPOINT and USER")
+	return name, s.stepError(ctx, run.Run(), StageStart, "its container could not be started", "check the image's CMD, ENTRYPOINT and USER")
 }
 
 func (s *containerSide) runArgs(name, network string) []string {
@@ -78,17 +78,17 @@ func (s *containerSide) runArgs(name, network string) []string {
 }
 
 func (s *containerSide) launchStack(ctx context.Context) (string, error) {
-	text, err := s.stack.Render(stack.Placement{Network: s.engine.Name, Closed: s.closed(), Label: s.engine.Label(), Locate: s.locate})
+	text, err := s.stack.Render(stack.Placement{Network: s.engine.Name, Closed: s.offline(), Label: s.engine.Label(), Locate: s.locate})
 	if err != nil {
 		return "", s.failure(StageStart, err.Error(), "commit what the template mounts as an ordinary file or folder")
 	}
-	file := filepath.Join(s.claim.Path, "compose.yml")
+	file := filepath.Join(s.lock.Path, "compose.yml")
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		return "", err
 	}
 	up := docker.Command(ctx, s.files.output, s.compose[0], slices.Concat(s.compose[1:], []string{"-p", s.engine.Name, "-f", file, "up", "-d", "--no-build"})...)
-	up.Dir = s.claim.Path // where there is no .env to find
-	if err := s.blame(ctx, up.Run(), StageStart, "Compose could not start its services", "read the output, and check each service's command and healthcheck"); err != nil {
+	up.Dir = s.lock.Path // where there is no .env to find
+	if err := s.stepError(ctx, up.Run(), StageStart, "Compose could not start its services", "read the output, and check each service's command and healthcheck"); err != nil {
 		return "", err
 	}
 	found, err := s.engine.Containers(ctx, "com.docker.compose.service="+s.stack.Service)
@@ -105,7 +105,7 @@ func (s *containerSide) launchStack(ctx context.Context) (string, error) {
 func (s *containerSide) awaitReady(ctx, startup context.Context, service string, endpoint Endpoint) error {
 	relayName := s.engine.Name + "-relay"
 	relayErr := s.startRelay(ctx, relayName, service, endpoint.Socket)
-	var why *notReady
+	var unready *notReady
 	if relayErr == nil {
 		watch, cancel := context.WithCancel(startup)
 		defer cancel()
@@ -115,8 +115,8 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 				cancel()
 			}()
 		}
-		if why = s.probe(watch, endpoint); why == nil {
-			return s.remember(ctx, service, endpoint)
+		if unready = s.probe(watch, endpoint); unready == nil {
+			return s.recordReady(ctx, service, endpoint)
 		}
 	}
 
@@ -125,7 +125,7 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 		return err
 	case exited:
 		next := "read the service's output; it must stay in the foreground"
-		if s.closed() {
+		if s.offline() {
 			next += ", and it has no way out, so downloads belong in the build"
 		}
 		return s.failure(StageStart, fmt.Sprintf("the service exited with status %s before it was ready", status), next)
@@ -135,13 +135,13 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 		case err != nil:
 			return err
 		case !exited:
-			return s.failure(StageStart, why.cause, why.next)
+			return s.failure(StageStart, unready.cause, unready.next)
 		default:
 			relayErr = errors.New("it exited with status " + status)
 		}
 	}
 	return hint.With(fmt.Errorf("run the relay to the %s side: %w", s.spec.Name, relayErr),
-		"the Docker engine must run on this machine, and see the gate's executable and "+claimsFolder+" at the same paths")
+		"the Docker engine must run on this machine, and see the gate's executable and "+locksFolder+" at the same paths")
 }
 
 func exitStatus(ctx context.Context, container string) (status string, exited bool, err error) {
@@ -155,14 +155,14 @@ func (s *containerSide) startRelay(ctx context.Context, name, service, socket st
 	}
 	// DAC_OVERRIDE lets the container's root use the files of the gate's user.
 	args := append(s.runArgs(name, "container:"+service), "--read-only", "--cap-drop", "ALL", "--cap-add", "DAC_OVERRIDE",
-		"--mount", bind(filepath.Dir(socket), "/door"), "--mount", bind(s.spec.Executable, "/relay")+",readonly")
+		"--mount", bind(filepath.Dir(socket), "/socket"), "--mount", bind(s.spec.Executable, "/relay")+",readonly")
 	// A gate that was built with cgo needs the machine's C library.
 	for _, folder := range []string{"/lib", "/lib64", "/usr/lib", "/usr/lib64"} {
 		if _, err := os.Stat(folder); err == nil {
 			args = append(args, "--mount", bind(folder, folder)+",readonly")
 		}
 	}
-	_, err := docker.Run(ctx, append(args, s.relayImage(), "/relay", relay.Subcommand, "/door/"+socketName, strconv.Itoa(s.port))...)
+	_, err := docker.Run(ctx, append(args, s.relayImage(), "/relay", relay.Subcommand, "/socket/"+socketName, strconv.Itoa(s.port))...)
 	return err
 }
 

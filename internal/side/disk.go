@@ -31,7 +31,7 @@ func (r *Root) CheckSpace() error {
 
 // Discard frees the space of one of the root's folders ahead of the rest.
 func (r *Root) Discard(folder string) error {
-	if err := empty(folder); err != nil {
+	if err := emptyFolder(folder); err != nil {
 		return err
 	}
 	return os.Remove(folder)

@@ -45,19 +45,19 @@ func (s *externalSide) Stop(context.Context) error      { return nil }
 func (s *externalSide) Start(ctx context.Context) (Endpoint, error) {
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
-	var why *notReady
+	var unready *notReady
 	if s.spec.Config.HealthCheck == "" {
-		why = s.awaitPort(startup)
+		unready = s.awaitPort(startup)
 	} else {
-		why = awaitHealthy(startup, s.endpoint, s.spec.Config)
+		unready = awaitHealthy(startup, s.endpoint, s.spec.Config)
 	}
 	switch {
 	case ctx.Err() != nil:
 		return Endpoint{}, ctx.Err()
-	case why != nil:
+	case unready != nil:
 		return Endpoint{}, &Failure{
-			Side: s.spec.Name, Stage: StageStart, Cause: why.cause,
-			next: fmt.Sprintf("check that it is running at %s; %s", s.endpoint.Origin, why.next),
+			Side: s.spec.Name, Stage: StageStart, Cause: unready.cause,
+			next: fmt.Sprintf("check that it is running at %s; %s", s.endpoint.Origin, unready.next),
 		}
 	}
 	return s.endpoint, nil

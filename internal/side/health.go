@@ -25,11 +25,11 @@ type notReady struct{ cause, next string }
 // awaitHealthy asks the health check until it answers 2xx.
 func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy) *notReady {
 	last, limit := poll(ctx, settings, func(ctx context.Context) string {
-		status, complaint := get(ctx, endpoint, settings.HealthCheck)
-		if complaint == "" && status/100 != 2 {
+		status, problem := get(ctx, endpoint, settings.HealthCheck)
+		if problem == "" && status/100 != 2 {
 			return fmt.Sprintf("answered %d", status)
 		}
-		return complaint
+		return problem
 	})
 	if last == "" {
 		return nil
@@ -41,7 +41,7 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 }
 
 // get returns the status of a path, or what kept a reply from coming.
-func get(ctx context.Context, endpoint Endpoint, path string) (status int, complaint string) {
+func get(ctx context.Context, endpoint Endpoint, path string) (status int, problem string) {
 	client := &http.Client{
 		Transport: endpoint.transport(),
 		Timeout:   probeTimeout,
@@ -60,20 +60,20 @@ func get(ctx context.Context, endpoint Endpoint, path string) (status int, compl
 	return response.StatusCode, ""
 }
 
-// poll repeats probe until it has no complaint, or the health time-out or ctx's
-// startup time-out passes. It returns the last complaint and the limit that was hit.
-func poll(startup context.Context, settings config.Deploy, probe func(context.Context) string) (complaint, limit string) {
+// poll repeats probe until it has no problem, or the health time-out or ctx's
+// startup time-out passes. It returns the last problem and the limit that was hit.
+func poll(startup context.Context, settings config.Deploy, probe func(context.Context) string) (problem, limit string) {
 	ctx, cancel := context.WithTimeout(startup, settings.HealthTimeout)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
-	for pause := firstPause; ctx.Err() == nil || complaint == ""; pause = min(2*pause, longestPause) {
+	for pause := firstPause; ctx.Err() == nil || problem == ""; pause = min(2*pause, longestPause) {
 		latest := probe(ctx)
 		if latest == "" {
 			return "", ""
 		}
 		// A probe that the deadline cut short says less than the one before it.
-		if complaint == "" || time.Now().Before(deadline) {
-			complaint = latest
+		if problem == "" || time.Now().Before(deadline) {
+			problem = latest
 		}
 		select {
 		case <-ctx.Done():
@@ -81,9 +81,9 @@ func poll(startup context.Context, settings config.Deploy, probe func(context.Co
 		}
 	}
 	if startup.Err() != nil {
-		return complaint, fmt.Sprintf("startup_timeout (%s)", settings.StartupTimeout)
+		return problem, fmt.Sprintf("startup_timeout (%s)", settings.StartupTimeout)
 	}
-	return complaint, fmt.Sprintf("health_timeout (%s)", settings.HealthTimeout)
+	return problem, fmt.Sprintf("health_timeout (%s)", settings.HealthTimeout)
 }
 
 // describeConnectionError uses fixed words, since an HTTP error can quote the reply.

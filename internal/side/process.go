@@ -33,7 +33,7 @@ type processSide struct {
 
 	service *sandbox.Process
 	server  server
-	door    door
+	address serviceAddress
 	stop    sync.Once
 	stopErr error
 }
@@ -134,10 +134,10 @@ func (s *processSide) runBuild(ctx context.Context) error {
 	select {
 	case <-build.Done():
 	case <-ctx.Done():
-		s.halt(ctx, build)
+		s.stopProgram(ctx, build)
 		return ctx.Err()
 	case <-time.After(s.spec.Config.BuildTimeout):
-		s.halt(ctx, build)
+		s.stopProgram(ctx, build)
 		return s.failure(StageBuild, fmt.Sprintf("the build did not finish within %s", s.spec.Config.BuildTimeout),
 			"raise build_timeout under [deploy], or keep downloads between builds with cache")
 	}
@@ -149,7 +149,7 @@ func (s *processSide) runBuild(ctx context.Context) error {
 		}
 		return s.failure(StageBuild, "the build "+exit.Error(), next)
 	}
-	return s.machineryError(err)
+	return s.sandboxError(err)
 }
 
 func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
@@ -162,34 +162,34 @@ func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	if err := s.launch(); err != nil {
 		return Endpoint{}, err
 	}
-	endpoint, why := s.awaitReady(ctx)
-	if why == nil {
-		s.server = server{endpoint, findListeners(s.service.Supervisor(), s.door.port)}
+	endpoint, unready := s.awaitReady(ctx)
+	if unready == nil {
+		s.server = server{endpoint, findListeners(s.service.Supervisor(), s.address.port)}
 		return endpoint, nil
 	}
 	exited := isClosed(s.service.Done())
-	s.halt(ctx, s.service)
+	s.stopProgram(ctx, s.service)
 	switch {
 	case ctx.Err() != nil:
 		return Endpoint{}, ctx.Err()
 	case exited:
 		return Endpoint{}, s.earlyExit()
 	}
-	return Endpoint{}, s.failure(StageStart, why.cause, why.next)
+	return Endpoint{}, s.failure(StageStart, unready.cause, unready.next)
 }
 
 func (s *processSide) launch() (err error) {
 	if s.confined && s.spec.Config.Network != config.NetworkHost {
-		err = s.door.openSocket(s.spec.Scratch, s.spec.Config.Process.Port)
+		err = s.address.openSocket(s.spec.Scratch, s.spec.Config.Process.Port)
 	} else {
-		err = s.door.openPort()
+		err = s.address.openPort()
 	}
 	if err != nil {
 		return fmt.Errorf("make an address for the %s side: %w", s.spec.Name, err)
 	}
 	s.service, err = sandbox.Start(s.serviceCommand())
 	// With only the sandbox holding the socket, a dead service refuses connections.
-	s.door.closeListener()
+	s.address.closeListener()
 	return err
 }
 
@@ -207,14 +207,14 @@ func (s *processSide) awaitReady(ctx context.Context) (Endpoint, *notReady) {
 	}()
 	select {
 	case address := <-s.service.Listening():
-		endpoint := s.door.endpoint(address)
+		endpoint := s.address.endpoint(address)
 		if settings.HealthCheck == "" {
 			return endpoint, nil
 		}
 		return endpoint, awaitHealthy(ctx, endpoint, settings)
 	case <-ctx.Done():
 		return Endpoint{}, &notReady{
-			cause: fmt.Sprintf("nothing listened on port %d within %s", s.door.port, settings.StartupTimeout),
+			cause: fmt.Sprintf("nothing listened on port %d within %s", s.address.port, settings.StartupTimeout),
 			next:  "have the service listen on $PORT, on 127.0.0.1 or all addresses; if it is only slow, raise startup_timeout under [deploy]",
 		}
 	}
@@ -227,10 +227,10 @@ func (s *processSide) earlyExit() error {
 	}
 	exit, ok := errors.AsType[*sandbox.ExitError](err)
 	if !ok {
-		return s.machineryError(err)
+		return s.sandboxError(err)
 	}
 	next := "read the service's output, and check its command and working_dir"
-	if s.door.socket != "" {
+	if s.address.socket != "" {
 		next += "; it has no network, so downloads belong in the build"
 	}
 	return s.failure(StageStart, "the service "+exit.Error(), next)
@@ -239,17 +239,17 @@ func (s *processSide) earlyExit() error {
 func (s *processSide) Stop(ctx context.Context) error {
 	s.stop.Do(func() {
 		if s.service != nil {
-			s.halt(ctx, s.service)
+			s.stopProgram(ctx, s.service)
 		}
-		if s.stopErr = s.door.close(); !s.spec.LeaveFiles {
-			s.stopErr = errors.Join(s.stopErr, empty(s.spec.Tree), empty(s.spec.Scratch))
+		if s.stopErr = s.address.close(); !s.spec.LeaveFiles {
+			s.stopErr = errors.Join(s.stopErr, emptyFolder(s.spec.Tree), emptyFolder(s.spec.Scratch))
 		}
 	})
 	return s.stopErr
 }
 
-// halt stops a program in good order even if ctx is cancelled.
-func (s *processSide) halt(ctx context.Context, program *sandbox.Process) {
+// stopProgram stops a program in good order even if ctx is cancelled.
+func (s *processSide) stopProgram(ctx context.Context, program *sandbox.Process) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.spec.Config.TeardownTimeout)
 	defer cancel()
 	program.Stop(ctx)
@@ -259,8 +259,8 @@ func (s *processSide) failure(stage Stage, cause, next string) error {
 	return &Failure{Side: s.spec.Name, Stage: stage, Cause: cause, Output: s.Output(), next: next}
 }
 
-// machineryError quotes the last line of output, where bubblewrap says what went wrong.
-func (s *processSide) machineryError(err error) error {
+// sandboxError quotes the last line of output, where bubblewrap says what went wrong.
+func (s *processSide) sandboxError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -22,9 +22,9 @@ type Root struct {
 
 // NewRoot makes a Root in the temporary folder, after removing those that this
 // user's killed runs left there.
-func NewRoot() (*Root, error) { return reclaimThenMake(os.TempDir(), "sigil-run-") }
+func NewRoot() (*Root, error) { return sweepAndMakeRoot(os.TempDir(), "sigil-run-") }
 
-func reclaimThenMake(parent, prefix string) (*Root, error) {
+func sweepAndMakeRoot(parent, prefix string) (*Root, error) {
 	for _, root := range abandonedRoots(parent, prefix) {
 		_ = root.Remove() // the next run tries again
 	}
@@ -71,12 +71,12 @@ func (r *Root) Remove() error {
 	if r == nil {
 		return nil
 	}
-	defer r.abandon()
+	defer r.unlock()
 	// The lock goes last, so that a removal that is cut short can be finished.
 	entries, _ := os.ReadDir(r.Path)
 	for _, entry := range entries {
 		if entry.IsDir() {
-			if err := empty(filepath.Join(r.Path, entry.Name())); err != nil {
+			if err := emptyFolder(filepath.Join(r.Path, entry.Name())); err != nil {
 				return err
 			}
 		}
@@ -84,4 +84,4 @@ func (r *Root) Remove() error {
 	return os.RemoveAll(r.Path)
 }
 
-func (r *Root) abandon() { _ = r.lock.Close() }
+func (r *Root) unlock() { _ = r.lock.Close() }

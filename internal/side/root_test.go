@@ -25,7 +25,7 @@ func TestNewRootRemovesOnlyAbandonedRoots(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	killed.abandon()
+	killed.unlock()
 
 	next := fresh()
 	if err := next.Remove(); err != nil {

@@ -36,8 +36,8 @@ type Command struct {
 	Env []string
 	// Output receives both standard output and standard error.
 	Output io.Writer
-	// Walls confines the program. If nil, it is only supervised.
-	Walls *Walls
+	// Confinement confines the program. If nil, it is only supervised.
+	Confinement *Confinement
 	// Port, if set, is the loopback port on which the program will listen.
 	Port int
 	// Listener, if set, is a listening socket whose connections are carried to Port.
@@ -56,8 +56,8 @@ func (e *ExitError) Error() string { return e.how }
 type Process struct {
 	supervisor *exec.Cmd
 	confined   bool
-	// lifeline carries the plan. Its closing, even by the gate's death, is the order to stop.
-	lifeline  *os.File
+	// control carries the plan. Its closing, even by the gate's death, is the order to stop.
+	control   *os.File
 	listening chan string
 	done      chan struct{}
 	err       error
@@ -65,36 +65,36 @@ type Process struct {
 
 // Start runs a program. The caller must Stop it, unless it is Done.
 func Start(c Command) (*Process, error) {
-	var theirs inheritance
+	var theirs childFiles
 	defer theirs.close()
-	lifeline, events, err := theirs.connect()
+	control, events, err := theirs.connect()
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{confined: c.Walls != nil, lifeline: lifeline, listening: make(chan string, 1), done: make(chan struct{})}
+	p := &Process{confined: c.Confinement != nil, control: control, listening: make(chan string, 1), done: make(chan struct{})}
 	if p.supervisor, err = supervisorCommand(c, &theirs); err == nil {
 		started := make(chan error)
 		go p.run(started, events)
 		err = <-started
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), lifeline.Close(), events.Close())
+		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close(), events.Close())
 	}
 	// If this write is lost, the supervisor is gone, which run reports.
 	go func() {
-		_ = json.NewEncoder(lifeline).Encode(plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace})
+		_ = json.NewEncoder(control).Encode(plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace})
 	}()
 	return p, nil
 }
 
-func supervisorCommand(c Command, theirs *inheritance) (*exec.Cmd, error) {
+func supervisorCommand(c Command, theirs *childFiles) (*exec.Cmd, error) {
 	if c.Listener != nil {
 		theirs.lend(c.Listener)
 	}
 	argv := []string{c.Executable, Subcommand}
-	if c.Walls != nil {
+	if c.Confinement != nil {
 		var err error
-		if argv, err = c.Walls.commandLine(theirs); err != nil {
+		if argv, err = c.Confinement.commandLine(theirs); err != nil {
 			return nil, err
 		}
 		argv = append(argv, "--ro-bind", c.Executable, supervisorPath, "--remount-ro", "/", "--", supervisorPath, Subcommand)
@@ -141,7 +141,7 @@ func (p *Process) run(started chan<- error, events *os.File) {
 	if end == nil && !p.confined && group > 1 {
 		_ = syscall.Kill(-group, syscall.SIGKILL) // the supervisor was killed before it could
 	}
-	_, _ = p.lifeline.Close(), events.Close()
+	_, _ = p.control.Close(), events.Close()
 	_ = p.supervisor.Wait()
 	switch {
 	case end == nil:
@@ -180,7 +180,7 @@ func (p *Process) Wait() error {
 // Stop ends the program and waits until Done. When ctx ends, it stops waiting
 // for the supervisor and kills it.
 func (p *Process) Stop(ctx context.Context) {
-	_ = p.lifeline.Close()
+	_ = p.control.Close()
 	select {
 	case <-p.done:
 	case <-ctx.Done():

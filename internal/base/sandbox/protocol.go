@@ -9,7 +9,7 @@ import (
 
 // The descriptors that a supervisor inherits.
 const (
-	lifelineFD = 3 + iota
+	controlFD = 3 + iota
 	eventsFD
 	listenerFD
 )
@@ -38,47 +38,47 @@ type ending struct {
 	Failure string
 }
 
-// An inheritance is the files that a child gets, from descriptor 3 on.
-type inheritance struct {
+// childFiles is the files that a child gets, from descriptor 3 on.
+type childFiles struct {
 	files []*os.File
 	owned []*os.File
 }
 
 // connect adds the supervisor's ends of its two pipes, and returns the gate's.
-func (in *inheritance) connect() (lifeline, events *os.File, err error) {
-	theirLifeline, lifeline, err := os.Pipe()
+func (in *childFiles) connect() (control, events *os.File, err error) {
+	theirControl, control, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	in.give(theirLifeline)
+	in.give(theirControl)
 	events, theirEvents, err := os.Pipe()
 	if err != nil {
-		return nil, nil, errors.Join(err, lifeline.Close())
+		return nil, nil, errors.Join(err, control.Close())
 	}
 	in.give(theirEvents)
-	return lifeline, events, nil
+	return control, events, nil
 }
 
 // text returns the number of a descriptor that reads as content, which must
 // fit in a pipe's buffer.
-func (in *inheritance) text(content string) (string, error) {
+func (in *childFiles) text(content string) (string, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return "", err
 	}
 	in.give(r)
 	_, err = w.WriteString(content)
-	return strconv.Itoa(lifelineFD + len(in.files) - 1), errors.Join(err, w.Close())
+	return strconv.Itoa(controlFD + len(in.files) - 1), errors.Join(err, w.Close())
 }
 
-func (in *inheritance) lend(file *os.File) { in.files = append(in.files, file) }
+func (in *childFiles) lend(file *os.File) { in.files = append(in.files, file) }
 
-func (in *inheritance) give(file *os.File) {
+func (in *childFiles) give(file *os.File) {
 	in.lend(file)
 	in.owned = append(in.owned, file)
 }
 
-func (in *inheritance) close() {
+func (in *childFiles) close() {
 	for _, file := range in.owned {
 		_ = file.Close()
 	}

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	case "gate":
 		c, err := command(sandbox.Scope{}, "echo started; sleep 600", os.Stdout)
 		if os.Args[2] == "unconfined" {
-			c.Walls = nil
+			c.Confinement = nil
 		}
 		p, startErr := sandbox.Start(c)
 		if err = errors.Join(err, startErr); err == nil {
@@ -45,7 +45,7 @@ func command(scope sandbox.Scope, line string, output io.Writer) (sandbox.Comman
 	self, err := os.Executable()
 	return sandbox.Command{
 		Executable: self, Args: []string{"/bin/sh", "-c", line}, Dir: "/", Output: output,
-		Env: append(view.Env(), view.DownloadEnv()...), Walls: &sandbox.Walls{View: view},
+		Env: append(view.Env(), view.DownloadEnv()...), Confinement: &sandbox.Confinement{View: view},
 	}, err
 }
 

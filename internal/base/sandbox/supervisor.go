@@ -24,11 +24,11 @@ func init() {
 }
 
 func supervisorMain(args []string) int {
-	if len(args) > 0 || !isPipe(lifelineFD) || !isPipe(eventsFD) {
+	if len(args) > 0 || !isPipe(controlFD) || !isPipe(eventsFD) {
 		fmt.Fprintf(os.Stderr, "sigil-ci: error: %s is run by the gate itself, not by hand\n", Subcommand)
 		return 3
 	}
-	if err := supervise(os.NewFile(lifelineFD, "lifeline"), os.NewFile(eventsFD, "events")); err != nil {
+	if err := supervise(os.NewFile(controlFD, "control"), os.NewFile(eventsFD, "events")); err != nil {
 		fmt.Fprintf(os.Stderr, "sigil-ci: error: supervise the program: %v\n", err)
 		return 3
 	}
@@ -40,21 +40,21 @@ func isPipe(fd int) bool {
 	return unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFIFO
 }
 
-func supervise(lifeline io.Reader, events io.Writer) error {
+func supervise(control io.Reader, events io.Writer) error {
 	var p plan
-	if err := json.NewDecoder(lifeline).Decode(&p); err != nil {
+	if err := json.NewDecoder(control).Decode(&p); err != nil {
 		return err
 	}
 	stop := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
+		_, _ = io.Copy(io.Discard, control)
 		close(stop)
 	}()
 	var sending sync.Mutex
 	send := func(e event) {
 		sending.Lock()
 		defer sending.Unlock()
-		_ = json.NewEncoder(events).Encode(e) // a gate that is gone has closed the lifeline too
+		_ = json.NewEncoder(events).Encode(e) // a gate that is gone has closed the control pipe too
 	}
 
 	// Caught rather than ignored, so that the program starts with the defaults.

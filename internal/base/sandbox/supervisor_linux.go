@@ -19,7 +19,7 @@ func harden() error {
 		return err
 	}
 	for _, entry := range open {
-		if fd, _ := strconv.Atoi(entry.Name()); fd >= lifelineFD {
+		if fd, _ := strconv.Atoi(entry.Name()); fd >= controlFD {
 			unix.CloseOnExec(fd)
 		}
 	}

@@ -6,7 +6,7 @@ import "golang.org/x/sys/unix"
 
 // harden keeps the supervisor's pipes from the program.
 func harden() error {
-	unix.CloseOnExec(lifelineFD)
+	unix.CloseOnExec(controlFD)
 	unix.CloseOnExec(eventsFD)
 	return nil
 }

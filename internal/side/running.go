@@ -9,7 +9,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 )
 
-const nextAfterLoss = "read the service's output, and run the check again; if it happens again, fix the service on the base branch"
+const nextAfterExit = "read the service's output, and run the check again; if it happens again, fix the service on the base branch"
 
 // server is the program that answers for a started side.
 type server struct {
@@ -17,16 +17,16 @@ type server struct {
 	listeners listeners
 }
 
-// whyLost says why the server is not the healthy one that became ready, or returns "".
-func (s server) whyLost(ctx context.Context, healthCheck string) string {
+// problem says why the server is not the healthy one that became ready, or returns "".
+func (s server) problem(ctx context.Context, healthCheck string) string {
 	if s.listeners.closed() {
 		return "the server that became ready no longer listens"
 	}
 	// An open port proves nothing, since a relay accepts for it. With no health check, any reply will do.
-	status, complaint := get(ctx, s.endpoint, healthCheck)
+	status, problem := get(ctx, s.endpoint, healthCheck)
 	switch {
-	case complaint != "":
-		return "a request to it " + complaint
+	case problem != "":
+		return "a request to it " + problem
 	case healthCheck != "" && status/100 != 2:
 		return fmt.Sprintf("GET %s answered %d", healthCheck, status)
 	}
@@ -39,17 +39,17 @@ func (s *processSide) Running(context.Context) error {
 	}
 	err := s.service.Wait()
 	if err == nil {
-		return s.failure(StageRun, "the service exited with status 0", nextAfterLoss)
+		return s.failure(StageRun, "the service exited with status 0", nextAfterExit)
 	}
 	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok {
-		return s.failure(StageRun, "the service "+exit.Error(), nextAfterLoss)
+		return s.failure(StageRun, "the service "+exit.Error(), nextAfterExit)
 	}
-	return s.machineryError(err)
+	return s.sandboxError(err)
 }
 
 func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := s.server.whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
-		return false, s.failure(StageRun, cause, nextAfterLoss)
+	if cause := s.server.problem(ctx, s.spec.Config.HealthCheck); cause != "" {
+		return false, s.failure(StageRun, cause, nextAfterExit)
 	}
 	return s.server.listeners.known(), nil
 }
@@ -57,28 +57,28 @@ func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) 
 func (s *containerSide) Running(ctx context.Context) error {
 	status, exited, err := exitStatus(ctx, s.service)
 	if err == nil && exited {
-		return s.failure(StageRun, "the service exited with status "+status, nextAfterLoss)
+		return s.failure(StageRun, "the service exited with status "+status, nextAfterExit)
 	}
 	return err
 }
 
 func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := s.server.whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
-		return false, s.failure(StageRun, cause, nextAfterLoss)
+	if cause := s.server.problem(ctx, s.spec.Config.HealthCheck); cause != "" {
+		return false, s.failure(StageRun, cause, nextAfterExit)
 	}
 	for _, container := range s.companions {
 		// Status 0 is a job that has done its work, such as a migration.
 		if status, exited, err := exitStatus(ctx, container); err != nil {
 			return false, err
 		} else if exited && status != "0" {
-			return false, s.failure(StageRun, "one of its containers exited with status "+status, nextAfterLoss)
+			return false, s.failure(StageRun, "one of its containers exited with status "+status, nextAfterExit)
 		}
 	}
 	return s.server.listeners.known(), nil
 }
 
-// remember notes what runs now that the service is ready.
-func (s *containerSide) remember(ctx context.Context, service string, endpoint Endpoint) error {
+// recordReady notes what runs now that the service is ready.
+func (s *containerSide) recordReady(ctx context.Context, service string, endpoint Endpoint) error {
 	pid, err := docker.PID(ctx, service)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (s *containerSide) remember(ctx context.Context, service string, endpoint E
 func (s *externalSide) Running(context.Context) error { return nil }
 
 func (s *externalSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := (server{endpoint: s.endpoint}).whyLost(ctx, s.spec.Config.HealthCheck); cause != "" {
+	if cause := (server{endpoint: s.endpoint}).problem(ctx, s.spec.Config.HealthCheck); cause != "" {
 		return false, &Failure{Side: s.spec.Name, Stage: StageRun, Cause: cause, next: "check that it is running at " + s.endpoint.Origin}
 	}
 	return false, nil

@@ -13,9 +13,9 @@ import (
 
 // Every sandbox looks the same from inside.
 const (
-	// TreePath is where Walls.Tree appears.
+	// TreePath is where Confinement.Tree appears.
 	TreePath = "/sigil/src"
-	// HomePath is where Walls.Home appears.
+	// HomePath is where Confinement.Home appears.
 	HomePath = "/sigil/home"
 	// TempPath is an empty folder that ends with the sandbox.
 	TempPath = "/tmp"
@@ -26,8 +26,8 @@ const (
 	userID         = "1000"
 )
 
-// Walls is all that a confined program can reach.
-type Walls struct {
+// Confinement is all that a confined program can reach.
+type Confinement struct {
 	// View is what it can read.
 	View *View
 	// Tree and Home are the folders that it can write.
@@ -37,7 +37,7 @@ type Walls struct {
 }
 
 // commandLine returns bubblewrap and its options, up to the program.
-func (w *Walls) commandLine(theirs *inheritance) ([]string, error) {
+func (c *Confinement) commandLine(theirs *childFiles) ([]string, error) {
 	bwrap, err := findBubblewrap()
 	if err != nil {
 		return nil, err
@@ -52,8 +52,8 @@ func (w *Walls) commandLine(theirs *inheritance) ([]string, error) {
 		"/etc/passwd": fmt.Sprintf("%s:x:%s:%[2]s::%s:/bin/sh\n", User, userID, HomePath),
 		"/etc/group":  fmt.Sprintf("%s:x:%s:\n", User, userID),
 	}
-	argv = append(argv, w.View.mountOptions()...)
-	if w.Network {
+	argv = append(argv, c.View.mountOptions()...)
+	if c.Network {
 		argv = append(argv, "--ro-bind-try", "/etc/hosts", "/etc/hosts", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf")
 	} else {
 		argv = append(argv, "--unshare-net")
@@ -67,11 +67,11 @@ func (w *Walls) commandLine(theirs *inheritance) ([]string, error) {
 		argv = append(argv, "--ro-bind-data", fd, name)
 	}
 	// Nothing is ever mounted inside these two, where a build could plant a link for bubblewrap to follow.
-	if w.Tree != "" {
-		argv = append(argv, "--bind", w.Tree, TreePath)
+	if c.Tree != "" {
+		argv = append(argv, "--bind", c.Tree, TreePath)
 	}
-	if w.Home != "" {
-		argv = append(argv, "--bind", w.Home, HomePath)
+	if c.Home != "" {
+		argv = append(argv, "--bind", c.Home, HomePath)
 	}
 	return argv, nil
 }
@@ -90,11 +90,11 @@ func findBubblewrap() (string, error) {
 
 // Probe builds an empty sandbox, and says why and what to do if it cannot.
 func Probe(ctx context.Context) error {
-	var theirs inheritance
+	var theirs childFiles
 	defer theirs.close()
 	view := new(View)
 	view.addSystem()
-	argv, err := (&Walls{View: view}).commandLine(&theirs)
+	argv, err := (&Confinement{View: view}).commandLine(&theirs)
 	if err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ const (
 // offer one again until its service listens, and two sides would then share a service.
 var takenPorts sync.Map
 
-// A door is the way to a service: a socket into its private network, or a port
+// A serviceAddress is where the gate reaches a service: a socket into its private network, or a port
 // on the host.
-type door struct {
+type serviceAddress struct {
 	port     int
 	socket   string
 	listener *os.File
@@ -33,26 +33,26 @@ type door struct {
 }
 
 // openSocket listens in scratch, or in a folder with a shorter path if it must.
-func (d *door) openSocket(scratch string, port int) (err error) {
-	d.port = cmp.Or(port, privatePort)
-	if d.socket = filepath.Join(scratch, socketName); len(d.socket) > maxSocketPath {
-		short, err := reclaimThenMake("/tmp", "sigil-socket-")
+func (a *serviceAddress) openSocket(scratch string, port int) (err error) {
+	a.port = cmp.Or(port, privatePort)
+	if a.socket = filepath.Join(scratch, socketName); len(a.socket) > maxSocketPath {
+		short, err := sweepAndMakeRoot("/tmp", "sigil-socket-")
 		if err != nil {
 			return err
 		}
-		d.socket = filepath.Join(short.Path, socketName)
-		d.release = short.Remove
+		a.socket = filepath.Join(short.Path, socketName)
+		a.release = short.Remove
 	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: d.socket})
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: a.socket})
 	if err != nil {
 		return err
 	}
 	listener.SetUnlinkOnClose(false)
-	d.listener, err = listener.File()
+	a.listener, err = listener.File()
 	return errors.Join(err, listener.Close())
 }
 
-func (d *door) openPort() error {
+func (a *serviceAddress) openPort() error {
 	for {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
@@ -63,8 +63,8 @@ func (d *door) openPort() error {
 			return err
 		}
 		if _, taken := takenPorts.LoadOrStore(port, true); !taken {
-			d.port = port
-			d.release = func() error {
+			a.port = port
+			a.release = func() error {
 				takenPorts.Delete(port)
 				return nil
 			}
@@ -74,24 +74,24 @@ func (d *door) openPort() error {
 }
 
 // endpoint takes the address at which the service was found listening.
-func (d *door) endpoint(address string) Endpoint {
-	if d.socket != "" {
-		return Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", d.port), Socket: d.socket}
+func (a *serviceAddress) endpoint(address string) Endpoint {
+	if a.socket != "" {
+		return Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", a.port), Socket: a.socket}
 	}
 	return Endpoint{Origin: "http://" + address}
 }
 
-func (d *door) closeListener() {
-	if d.listener != nil {
-		_ = d.listener.Close()
-		d.listener = nil
+func (a *serviceAddress) closeListener() {
+	if a.listener != nil {
+		_ = a.listener.Close()
+		a.listener = nil
 	}
 }
 
-func (d *door) close() error {
-	d.closeListener()
-	if d.release == nil {
+func (a *serviceAddress) close() error {
+	a.closeListener()
+	if a.release == nil {
 		return nil
 	}
-	return d.release()
+	return a.release()
 }
