@@ -25,31 +25,29 @@ var takenPorts sync.Map
 // A serviceAddress is where the gate reaches a service: a socket into its private network, or a port
 // on the host.
 type serviceAddress struct {
-	port     int
-	socket   string
-	listener *os.File
-	// release gives up the host's port, or the folder made for the socket.
-	release func() error
+	port   int
+	socket string
+	// folder is nil unless it was made for the socket.
+	folder *Root
 }
 
 // openSocket listens in scratch, or in a folder with a shorter path if it must.
-func (a *serviceAddress) openSocket(scratch string, port int) (err error) {
+func (a *serviceAddress) openSocket(scratch string, port int) (_ *os.File, err error) {
 	a.port = cmp.Or(port, privatePort)
-	if a.socket = filepath.Join(scratch, socketName); len(a.socket) > maxSocketPath {
-		short, err := sweepAndMakeRoot("/tmp", "sigil-socket-")
-		if err != nil {
-			return err
+	a.socket = filepath.Join(scratch, socketName)
+	if len(a.socket) > maxSocketPath {
+		if a.folder, err = sweepAndMakeRoot("/tmp", "sigil-socket-"); err != nil {
+			return nil, err
 		}
-		a.socket = filepath.Join(short.Path, socketName)
-		a.release = short.Remove
+		a.socket = filepath.Join(a.folder.Path, socketName)
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: a.socket})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	listener.SetUnlinkOnClose(false)
-	a.listener, err = listener.File()
-	return errors.Join(err, listener.Close())
+	file, err := listener.File()
+	return file, errors.Join(err, listener.Close())
 }
 
 func (a *serviceAddress) openPort() error {
@@ -64,10 +62,6 @@ func (a *serviceAddress) openPort() error {
 		}
 		if _, taken := takenPorts.LoadOrStore(port, true); !taken {
 			a.port = port
-			a.release = func() error {
-				takenPorts.Delete(port)
-				return nil
-			}
 			return nil
 		}
 	}
@@ -81,17 +75,11 @@ func (a *serviceAddress) endpoint(address string) Endpoint {
 	return Endpoint{Origin: "http://" + address}
 }
 
-func (a *serviceAddress) closeListener() {
-	if a.listener != nil {
-		_ = a.listener.Close()
-		a.listener = nil
-	}
-}
-
-func (a *serviceAddress) close() error {
-	a.closeListener()
-	if a.release == nil {
+func (a *serviceAddress) release() error {
+	if a.socket == "" {
+		takenPorts.Delete(a.port)
 		return nil
 	}
-	return a.release()
+	_ = os.Remove(a.socket) // if it stays, the next start says so
+	return a.folder.Remove()
 }

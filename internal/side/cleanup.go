@@ -7,11 +7,12 @@ import (
 )
 
 // emptyFolder removes all that is in dir, whatever permissions a build left on it.
-// The folder itself is the caller's.
+// The folder itself is the caller's, but a link that a program with no sandbox put in its place is removed.
 func emptyFolder(dir string) error {
-	if err := os.Chmod(dir, 0o700); errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return os.RemoveAll(dir)
 	}
+	_ = os.Chmod(dir, 0o700) // if that was needed, what follows fails
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

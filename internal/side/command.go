@@ -1,26 +1,67 @@
 package side
 
 import (
+	"cmp"
+	"context"
+	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-const shell = "/bin/sh"
+const (
+	shell = "/bin/sh"
+	// timedOut is the status of a program that ran out of time, however it then ended.
+	timedOut = -1
+)
 
-func (s *processSide) buildCommand() sandbox.Command {
-	// With -e, a build of several lines fails at the first that does.
-	c := s.command([]string{shell, "-ec", s.spec.Config.Build}, true)
-	c.Env = override(append(c.Env, s.view.DownloadEnv()...), s.spec.BuildEnv.Values)
-	return c
+func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
+	if !s.built {
+		return Result{}, s.isNot("built")
+	}
+	s.used.Store(true)
+	var stdout head
+	// In one tail, a write to the other stream could split a secret and so unmask it.
+	outTail, errTail := newTail(s.spec.BuildEnv.Secrets), newTail(s.spec.BuildEnv.Secrets)
+	program := s.command([]string{shell, "-ec", c.Line}, false)
+	program.Env = override(program.Env, c.Env)
+	program.Stdout = io.MultiWriter(&stdout, outTail)
+	exit, err := s.runToEnd(ctx, program, cmp.Or(c.Timeout, s.spec.Config.BuildTimeout), errTail)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{
+		Status: exit.Status, TimedOut: exit.Status == timedOut,
+		Stdout: stdout.data, Truncated: stdout.truncated, Output: outTail.String() + errTail.String(),
+	}, nil
 }
 
-func (s *processSide) serviceCommand() sandbox.Command {
+// runToEnd returns once nothing of the program runs.
+func (s *processSide) runToEnd(ctx context.Context, c sandbox.Command, timeout time.Duration, output *tail) (sandbox.Exit, error) {
+	c.Output = output
+	program, err := sandbox.Start(c)
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	defer s.stopProgram(ctx, program)
+	select {
+	case <-program.Done():
+		return s.wait(program, output)
+	case <-time.After(timeout):
+		return sandbox.Exit{Status: timedOut}, nil
+	case <-ctx.Done():
+		return sandbox.Exit{}, ctx.Err()
+	}
+}
+
+func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 	process := s.spec.Config.Process
 	port := strconv.Itoa(s.address.port)
 	expand := strings.NewReplacer("${PORT}", port).Replace
@@ -41,11 +82,11 @@ func (s *processSide) serviceCommand() sandbox.Command {
 	c := s.command(args, s.spec.Config.Network == config.NetworkHost)
 	c.Dir = filepath.Join(c.Dir, string(process.WorkingDir))
 	c.Env = override(c.Env, env)
-	c.Port, c.Listener = s.address.port, s.address.listener
+	c.Port, c.Listener = s.address.port, listener
 	return c
 }
 
-// command holds what the build and the service have in common.
+// command holds what all of a side's programs have in common.
 func (s *processSide) command(args []string, network bool) sandbox.Command {
 	c := sandbox.Command{Executable: s.spec.Executable, Args: args, Dir: s.spec.Tree, Output: s.output, Grace: stopGrace}
 	home, temp := s.home, s.temp

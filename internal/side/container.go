@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -27,14 +27,12 @@ const (
 	locksFolder = "/var/tmp"
 	namePrefix  = "sigil-side-"
 	logsTimeout = 30 * time.Second
-	// settleTime lets the engine finish a step whose client was killed, so that the sweep finds its result.
-	settleTime = time.Second
 )
 
 // containerSide runs the service on a Docker engine, alone or with companions.
 type containerSide struct {
 	spec Spec
-	// files runs the build line, if any, and owns the side's folders and the build's output.
+	// files runs the build line, if any, and commands. It owns the side's folders and the build's output.
 	files  *processSide
 	engine docker.Client
 	images []stack.Image
@@ -49,15 +47,13 @@ type containerSide struct {
 	server     server
 
 	lock        *Root
-	started     bool
 	interrupted bool
-	stop        sync.Once
-	stopErr     error
 }
 
 func newContainerSide(spec Spec) (Side, error) {
 	if runtime.GOOS != "linux" {
-		return nil, hint.With(fmt.Errorf("the %s backend needs Linux", spec.Config.Backend), "run the gate on the Linux machine that runs the Docker engine")
+		return nil, hint.With(fmt.Errorf("the %s backend needs Linux", spec.Config.Backend),
+			"run the gate on the Linux machine that runs the Docker engine")
 	}
 	files, err := newProcessSide(spec)
 	if err != nil {
@@ -75,7 +71,8 @@ func newContainerSide(spec Spec) (Side, error) {
 	settings := spec.Config.Compose
 	text, found := spec.Files[string(settings.Template)]
 	if !found {
-		return nil, hint.With(fmt.Errorf("%s is not at the control ref", settings.Template), "merge the template first, or correct compose_template")
+		return nil, hint.With(fmt.Errorf("%s is not at the control ref", settings.Template),
+			"merge the template first, or correct compose_template")
 	}
 	if s.stack, err = stack.Load(context.Background(), stack.Template{
 		Path: string(settings.Template), Text: text, Project: s.engine.Name, Artifact: artifact,
@@ -101,24 +98,42 @@ func (s *containerSide) takeLock(ctx context.Context) (err error) {
 func (s *containerSide) sweep(ctx context.Context, lock *Root, engine docker.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, s.spec.Config.TeardownTimeout)
 	defer cancel()
-	if err := engine.Sweep(ctx); err != nil {
+	if err := engine.Sweep(ctx, false); err != nil {
 		lock.unlock()
 		return err
 	}
 	return lock.Remove()
 }
 
-func (s *containerSide) Stop(ctx context.Context) error {
-	s.stop.Do(func() {
-		if s.interrupted {
-			time.Sleep(settleTime)
-		}
-		if s.lock != nil {
-			s.stopErr = s.sweep(context.WithoutCancel(ctx), s.lock, s.engine)
-		}
-		s.stopErr = errors.Join(s.stopErr, s.files.Stop(ctx))
-	})
-	return s.stopErr
+func (s *containerSide) Run(ctx context.Context, c Command) (Result, error) {
+	return s.files.Run(ctx, c)
+}
+
+func (s *containerSide) Files(ctx context.Context, glob string) (map[string][]byte, error) {
+	return s.files.Files(ctx, glob)
+}
+
+// stopService removes all that a start made, and keeps the images for the next.
+func (s *containerSide) stopService(ctx context.Context) error {
+	s.service = ""
+	s.settle()
+	return errors.Join(s.engine.Sweep(ctx, true), os.RemoveAll(filepath.Dir(s.socket())))
+}
+
+func (s *containerSide) Stop(ctx context.Context) (err error) {
+	if s.lock != nil {
+		s.settle()
+		err = s.sweep(context.WithoutCancel(ctx), s.lock, s.engine)
+	}
+	s.service, s.lock = "", nil
+	return errors.Join(err, s.files.Stop(ctx))
+}
+
+// settle lets the engine finish a step whose client was killed, so that the sweep finds its result.
+func (s *containerSide) settle() {
+	if s.interrupted {
+		time.Sleep(time.Second)
+	}
 }
 
 // Output includes the containers' logs for as long as the containers exist.

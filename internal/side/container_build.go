@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
@@ -44,7 +43,8 @@ func (s *containerSide) Build(ctx context.Context) (err error) {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case limited.Err() != nil:
-			return s.failure(StageBuild, fmt.Sprintf("the image was not built within %s", s.spec.Config.BuildTimeout), "raise build_timeout under [deploy]")
+			return s.failure(StageBuild, fmt.Sprintf("the image was not built within %s", s.spec.Config.BuildTimeout),
+				"raise build_timeout under [deploy]")
 		case err != nil:
 			return err
 		}
@@ -57,7 +57,8 @@ func (s *containerSide) fetchImages(ctx context.Context) error {
 	if s.stack != nil {
 		for _, image := range s.stack.Pulls {
 			if err := docker.Fetch(ctx, image); err != nil {
-				return hint.With(fmt.Errorf("get the image %s: %w", image, err), "check its name in the template, and that the gate's user can pull it")
+				return hint.With(fmt.Errorf("get the image %s: %w", image, err),
+					"check its name in the template, and that the gate's user can pull it")
 			}
 		}
 	}
@@ -69,10 +70,7 @@ func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error
 	if err != nil {
 		return s.failure(StageBuild, err.Error(), "commit the Dockerfile and its context as ordinary files, or correct their paths")
 	}
-	next := "read the build's output, and build the image from a clean checkout"
-	if missing := s.spec.BuildEnv.Missing; len(missing) > 0 {
-		next += "; build_env did not get " + strings.Join(missing, ", ")
-	}
+	next := s.files.nextAfterBuild("build the image from a clean checkout")
 	bases := docker.Bases(build.Text)
 	build.Pull = s.mustPull(ctx, bases)
 	err = s.stepError(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
@@ -111,7 +109,7 @@ func (s *containerSide) planBuild(image stack.Image) (build docker.Build, err er
 }
 
 // locate follows links to where one of the side's files really is. Nothing can
-// change the answer later: the build line has ended, and mounts are read-only.
+// change the answer before it is used: no build line or command is running, and mounts are read-only.
 func (s *containerSide) locate(name string) (string, error) {
 	tree, err := os.OpenRoot(s.spec.Tree)
 	if err != nil {

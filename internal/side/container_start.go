@@ -2,11 +2,9 @@ package side
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,16 +17,16 @@ import (
 )
 
 func (s *containerSide) relayImage() string { return s.engine.Name + ":relay" }
+func (s *containerSide) socket() string     { return filepath.Join(s.lock.Path, "relay", socketName) }
 func (s *containerSide) offline() bool      { return s.spec.Config.Network != config.NetworkHost }
 
 func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
-	if s.started || s.lock == nil {
-		return Endpoint{}, fmt.Errorf("the %s side must be built first, and started once", s.spec.Name)
+	if err := s.files.prepareStart(ctx, s.stopService); err != nil {
+		return Endpoint{}, err
 	}
-	s.started = true
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
-	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: filepath.Join(s.lock.Path, "relay", socketName)}
+	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: s.socket()}
 
 	service, err := s.launch(startup)
 	s.interrupted = startup.Err() != nil
@@ -71,7 +69,8 @@ func (s *containerSide) launch(ctx context.Context) (string, error) {
 
 func (s *containerSide) runArgs(name, network string) []string {
 	return []string{
-		"run", "--detach", "--pull", "never", "--name", name, "--label", s.engine.Label(), "--network", network, "--security-opt", "no-new-privileges",
+		"run", "--detach", "--pull", "never", "--name", name, "--label", s.engine.Label(),
+		"--network", network, "--security-opt", "no-new-privileges",
 		// The engine's own choice of log may outlive the side, or leave the machine.
 		"--log-driver", "json-file", "--log-opt", "max-size=1m", "--log-opt", "max-file=2",
 	}
@@ -86,17 +85,20 @@ func (s *containerSide) launchStack(ctx context.Context) (string, error) {
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		return "", err
 	}
-	up := docker.Command(ctx, s.files.output, s.compose[0], slices.Concat(s.compose[1:], []string{"-p", s.engine.Name, "-f", file, "up", "-d", "--no-build"})...)
+	up := docker.Command(ctx, s.files.output, s.compose[0], s.compose[1:]...)
+	up.Args = append(up.Args, "-p", s.engine.Name, "-f", file, "up", "-d", "--no-build")
 	up.Dir = s.lock.Path // where there is no .env to find
-	if err := s.stepError(ctx, up.Run(), StageStart, "Compose could not start its services", "read the output, and check each service's command and healthcheck"); err != nil {
-		return "", err
+	if err := up.Run(); err != nil {
+		return "", s.stepError(ctx, err, StageStart, "Compose could not start its services",
+			"read the output, and check each service's command and healthcheck")
 	}
-	found, err := s.engine.Containers(ctx, "com.docker.compose.service="+s.stack.Service)
+	found, err := s.engine.Containers(ctx, "label=com.docker.compose.service="+s.stack.Service)
 	if err != nil {
 		return "", err
 	}
 	if len(found) != 1 {
-		return "", hint.With(fmt.Errorf("%s made %d containers for service %q", strings.Join(s.compose, " "), len(found), s.stack.Service), "check compose_command under [deploy.compose]")
+		return "", hint.With(fmt.Errorf("%s made %d containers for service %q", strings.Join(s.compose, " "), len(found), s.stack.Service),
+			"check compose_command under [deploy.compose]")
 	}
 	return found[0], nil
 }
@@ -120,33 +122,27 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 		}
 	}
 
-	switch status, exited, err := exitStatus(ctx, service); {
-	case err != nil:
+	state, err := docker.Inspect(ctx, service)
+	if err != nil {
 		return err
-	case exited:
+	}
+	if !state.Running {
 		next := "read the service's output; it must stay in the foreground"
 		if s.offline() {
 			next += ", and it has no way out, so downloads belong in the build"
 		}
-		return s.failure(StageStart, fmt.Sprintf("the service exited with status %s before it was ready", status), next)
+		return s.failure(StageStart, fmt.Sprintf("the service exited with status %d before it was ready", state.ExitCode), next)
 	}
 	if relayErr == nil {
-		switch status, exited, err := exitStatus(ctx, relayName); {
-		case err != nil:
+		if state, err = docker.Inspect(ctx, relayName); err != nil {
 			return err
-		case !exited:
+		} else if state.Running {
 			return s.failure(StageStart, unready.cause, unready.next)
-		default:
-			relayErr = errors.New("it exited with status " + status)
 		}
+		relayErr = fmt.Errorf("it exited with status %d", state.ExitCode)
 	}
 	return hint.With(fmt.Errorf("run the relay to the %s side: %w", s.spec.Name, relayErr),
 		"the Docker engine must run on this machine, and see the gate's executable and "+locksFolder+" at the same paths")
-}
-
-func exitStatus(ctx context.Context, container string) (status string, exited bool, err error) {
-	state, err := docker.Run(ctx, "container", "inspect", "--format", "{{if not .State.Running}}{{.State.ExitCode}}{{end}}", container)
-	return strings.Join(state, ""), len(state) > 0, err
 }
 
 func (s *containerSide) startRelay(ctx context.Context, name, service, socket string) error {
@@ -175,19 +171,15 @@ func (s *containerSide) probe(ctx context.Context, endpoint Endpoint) *notReady 
 	settings := s.spec.Config
 	for {
 		if _, err := os.Stat(endpoint.Socket); err == nil {
-			break
+			return awaitHealthy(ctx, endpoint, settings)
 		}
 		select {
 		case <-time.After(firstPause):
 		case <-ctx.Done():
 			return &notReady{
 				cause: fmt.Sprintf("nothing listened on port %d within %s", s.port, settings.StartupTimeout),
-				next:  fmt.Sprintf("have the service listen on $PORT, or set port under [deploy.%s]; if it is only slow, raise startup_timeout under [deploy]", settings.Backend),
+				next:  fmt.Sprintf("have the service listen on $PORT, or set port under [deploy.%s]; %s", settings.Backend, nextIfSlow),
 			}
 		}
 	}
-	if settings.HealthCheck == "" {
-		return nil
-	}
-	return awaitHealthy(ctx, endpoint, settings)
 }

@@ -47,6 +47,7 @@ var probeProgram = sync.OnceValues(func() ([]byte, error) {
 // engineSpec is for the compose backend if there is a template.
 func engineSpec(t *testing.T, dockerfile, template string) side.Spec {
 	t.Helper()
+	need.Slow(t)
 	if err := docker.Ping(t.Context()); err != nil {
 		need.Skip(t, err.Error())
 	}
@@ -143,6 +144,10 @@ func TestContainer(t *testing.T) {
 	equal(t, "build_env in the service", ask(t, endpoint, "/env", "TOKEN"), "")
 	equal(t, "address", ask(t, endpoint, "/address", ""), "none")
 	equal(t, "reaches the host", ask(t, endpoint, "/dial", "127.0.0.1:"+listenOnHost(t)), "false")
+
+	_, err := subject.Start(t.Context())
+	refused(t, err, "not restartable")
+	must(t, subject.Running(t.Context()))
 }
 
 func TestComposeSidesAreApart(t *testing.T) {
@@ -163,7 +168,7 @@ services:
 volumes:
   data:
 `
-	start := func(seed string, network config.Network) (side.Side, side.Endpoint) {
+	bring := func(seed string, network config.Network) (side.Side, side.Endpoint) {
 		spec := engineSpec(t, probeImage+serving, template)
 		spec.Config.Network = network
 		write(t, spec.Tree, "seed/rows", seed)
@@ -171,8 +176,8 @@ volumes:
 		write(t, spec.Tree, ".sigil/.env", "HOME=chosen")
 		return engineUp(t, spec)
 	}
-	closedSide, closed := start("one", config.NetworkNone)
-	openSide, open := start("two", config.NetworkHost)
+	closedSide, closed := bring("one", config.NetworkNone)
+	openSide, open := bring("two", config.NetworkHost)
 
 	equal(t, "the first side's files", ask(t, closed, "/read", "/seed/rows"), "one")
 	equal(t, "the second side's files", ask(t, open, "/read", "/seed/rows"), "two")
@@ -183,7 +188,8 @@ volumes:
 	port := listenOnHost(t)
 	equal(t, "an open side reaches the host", ask(t, open, "/dial", hostAddress(t, openSide, port)), "true")
 	equal(t, "an open side reaches the host by name", ask(t, open, "/dial", "host.docker.internal:"+port), "true")
-	for _, address := range []string{hostAddress(t, closedSide, port), hostAddress(t, openSide, port), ask(t, open, "/address", "") + ":3000"} {
+	otherService := ask(t, open, "/address", "") + ":3000"
+	for _, address := range []string{hostAddress(t, closedSide, port), hostAddress(t, openSide, port), otherService} {
 		equal(t, "a closed side reaches "+address, ask(t, closed, "/dial", address), "false")
 	}
 
@@ -197,6 +203,72 @@ volumes:
 	}
 	equal(t, "the host is on an open network", hostIsOn(open), true)
 	equal(t, "the host is on a closed network", hostIsOn(closed), false)
+}
+
+func TestContainersStartAfreshAndRunCommands(t *testing.T) {
+	t.Parallel()
+	const template = `
+services:
+  app:
+    image: ${ARTIFACT_REF}
+    volumes: ["../seed:/seed", "data:/data", "/anonymous"]
+  db:
+    build: ..
+    environment: [PORT=3000]
+volumes:
+  data:
+`
+	for name, row := range map[string]struct {
+		template   string
+		writable   []string
+		containers int
+	}{
+		"container": {"", []string{"/note"}, 2},
+		"compose":   {template, []string{"/note", "/data/note", "/anonymous/note"}, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			spec := engineSpec(t, probeImage+"COPY seed /seed\n"+serving, row.template)
+			needSandbox(t)
+			spec.Restartable, spec.Config.Build = true, "mkdir seed; echo built >seed/rows"
+			subject, endpoint := engineUp(t, spec)
+			containers := func() []string {
+				ids, err := docker.Client{Name: side.EngineName(subject)}.Containers(t.Context())
+				must(t, err)
+				equal(t, "containers", len(ids), row.containers)
+				return ids
+			}
+			// The first restart ends a live service, and the second follows its exit.
+			for _, exit := range []bool{false, true} {
+				for _, file := range row.writable {
+					equal(t, "writing "+file, ask(t, endpoint, "/write", file), "true")
+					equal(t, file, ask(t, endpoint, "/read", file), "written")
+				}
+				result := run(t, subject, "cat seed/rows; echo spoilt >seed/rows; exit 3")
+				equal(t, "the command", fmt.Sprint(result.Status, " ", string(result.Stdout)), "3 built\n")
+				equal(t, "what it wrote", files(t, subject, "seed/*"), "seed/rows=spoilt")
+				earlier := containers()
+				if exit {
+					_, _ = request(endpoint, "/exit", "")
+					equal(t, "cause", awaitExit(t, subject).Cause, "the service exited with status 9")
+				}
+
+				endpoint = start(t, subject)
+				must(t, subject.Running(t.Context()))
+				_, err := subject.Answering(t.Context())
+				must(t, err)
+				equal(t, "the built file", ask(t, endpoint, "/read", "/seed/rows"), "built")
+				for _, file := range row.writable {
+					equal(t, file+" after a fresh start", ask(t, endpoint, "/read", file), "")
+				}
+				for _, id := range containers() {
+					equal(t, "an earlier container is left", slices.Contains(earlier, id), false)
+				}
+			}
+			must(t, subject.Stop(t.Context()))
+			refused(t, subject.Running(t.Context()), "not started")
+		})
+	}
 }
 
 func TestContainerFailures(t *testing.T) {

@@ -3,6 +3,7 @@ package side
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -11,11 +12,14 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
+var errExternal = fmt.Errorf("the external backend cannot start afresh, run a command or read files: %w", errors.ErrUnsupported)
+
 // externalSide is a service that someone else started and will stop.
 type externalSide struct {
 	spec     Spec
 	endpoint Endpoint
 	address  string
+	started  bool
 }
 
 func newExternalSide(spec Spec) (Side, error) {
@@ -42,7 +46,16 @@ func (s *externalSide) Build(ctx context.Context) error { return ctx.Err() }
 func (s *externalSide) Output() string                  { return "" }
 func (s *externalSide) Stop(context.Context) error      { return nil }
 
+func (s *externalSide) Run(context.Context, Command) (Result, error) { return Result{}, errExternal }
+func (s *externalSide) Files(context.Context, string) (map[string][]byte, error) {
+	return nil, errExternal
+}
+
 func (s *externalSide) Start(ctx context.Context) (Endpoint, error) {
+	if s.started {
+		return Endpoint{}, errExternal
+	}
+	s.started = true
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
 	var unready *notReady

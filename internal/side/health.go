@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"syscall"
 	"time"
@@ -19,11 +20,16 @@ const (
 	probeTimeout = 10 * time.Second
 )
 
+const nextIfSlow = "if it is only slow, raise startup_timeout under [deploy]"
+
 // notReady says why a service never became ready, and what to try.
 type notReady struct{ cause, next string }
 
-// awaitHealthy asks the health check until it answers 2xx.
+// awaitHealthy asks the health check, if there is one, until it answers 2xx.
 func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy) *notReady {
+	if settings.HealthCheck == "" {
+		return nil
+	}
 	last, limit := poll(ctx, settings, func(ctx context.Context) string {
 		status, problem := get(ctx, endpoint, settings.HealthCheck)
 		if problem == "" && status/100 != 2 {
@@ -36,14 +42,22 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 	}
 	return &notReady{
 		cause: fmt.Sprintf("GET %s %s when %s ran out", settings.HealthCheck, last, limit),
-		next:  "health_check must name a path that answers 2xx, without a redirect; if the service is only slow, raise that time-out under [deploy]",
+		next: "health_check must name a path that answers 2xx, without a redirect; " +
+			"if the service is only slow, raise that time-out under [deploy]",
 	}
 }
 
 // get returns the status of a path, or what kept a reply from coming.
 func get(ctx context.Context, endpoint Endpoint, path string) (status int, problem string) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if endpoint.Socket != "" {
+			network, address = "unix", endpoint.Socket
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
 	client := &http.Client{
-		Transport: endpoint.transport(),
+		// This transport goes directly, whatever proxy the gate itself uses.
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		Timeout:   probeTimeout,
 		// A redirect would let the service send the gate to any address.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -81,10 +81,11 @@ func TestOnlyTrustedBuildsWriteTheCache(t *testing.T) {
 			spec := newSpec(t)
 			spec.Unconfined, spec.CacheDir, spec.WriteCache = first.Unconfined, cacheDir, trusted
 			spec.Config.Cache = []config.HomePath{".cache/tool"}
-			spec.Config.Build = fmt.Sprintf("mkdir -p ~/.cache/tool; cd ~/.cache/tool; touch log; echo $(cat log); echo %s >>log; %s", name, end)
+			spec.Config.Build = "mkdir -p ~/.cache/tool; cd ~/.cache/tool; touch log; echo $(cat log); echo " + name + " >>log; " + end
 			subject := newSide(t, spec)
 			endpoint, err := bringUp(t.Context(), subject)
-			if equal(t, name+" came up", err == nil, end == "true"); err == nil {
+			equal(t, name+" came up", err == nil, end == "true")
+			if err == nil {
 				contains(t, ask(t, endpoint, "/sh", "cd ~/.cache/tool; echo service >>log; cat log"), name+"\nservice")
 			}
 			must(t, subject.Stop(t.Context()))

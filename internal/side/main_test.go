@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -91,7 +95,8 @@ func bothWays(t *testing.T, test func(*testing.T, side.Spec)) {
 
 func newSpec(t *testing.T) side.Spec {
 	t.Helper()
-	c, err := config.Parse(fmt.Appendf(nil, "[deploy]\nbackend = 'process'\nhealth_check = '/health'\nhealth_timeout = 120\nprocess.command = '%s serve'", helper))
+	const deploy = "[deploy]\nbackend = 'process'\nhealth_check = '/health'\nhealth_timeout = 120\nprocess.command = '%s serve'"
+	c, err := config.Parse(fmt.Appendf(nil, deploy, helper))
 	must(t, err)
 	return side.Spec{Config: *c.Deploy, Name: "baseline", Tree: t.TempDir(), Scratch: t.TempDir()}
 }
@@ -136,7 +141,8 @@ func request(endpoint side.Endpoint, path, body string) (string, error) {
 	if endpoint.Socket != "" {
 		transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", endpoint.Socket) }
 	}
-	response, err := (&http.Client{Transport: transport, Timeout: patience}).Post(endpoint.Origin+path, "text/plain", strings.NewReader(body))
+	client := &http.Client{Transport: transport, Timeout: patience}
+	response, err := client.Post(endpoint.Origin+path, "text/plain", strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -190,4 +196,87 @@ func contains(t *testing.T, text string, parts ...string) {
 			t.Errorf("want %q in:\n%s", part, text)
 		}
 	}
+}
+
+func built(t *testing.T, spec side.Spec) side.Side {
+	t.Helper()
+	subject := newSide(t, spec)
+	must(t, subject.Build(t.Context()))
+	return subject
+}
+
+func run(t *testing.T, subject side.Side, line string) side.Result {
+	t.Helper()
+	result, err := subject.Run(t.Context(), side.Command{Line: line})
+	must(t, err)
+	return result
+}
+
+// files returns the matches of a glob as "name=content" words.
+func files(t *testing.T, subject side.Side, glob string) string {
+	t.Helper()
+	found, err := subject.Files(t.Context(), glob)
+	must(t, err)
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		words = append(words, name+"="+strings.TrimSpace(string(found[name])))
+	}
+	return strings.Join(words, " ")
+}
+
+func start(t *testing.T, subject side.Side) side.Endpoint {
+	t.Helper()
+	endpoint, err := subject.Start(t.Context())
+	if err != nil {
+		t.Fatalf("%v\n%s", err, subject.Output())
+	}
+	return endpoint
+}
+
+// awaitExit returns what Running says once it has noticed the service's exit.
+func awaitExit(t *testing.T, subject side.Side) *side.Failure {
+	t.Helper()
+	eventually(t, "the exit", func() bool { return subject.Running(t.Context()) != nil })
+	err := subject.Running(t.Context())
+	failure, own := errors.AsType[*side.Failure](err)
+	if !own {
+		t.Fatalf("got %v, want a Failure", err)
+	}
+	equal(t, "stage", failure.Stage, side.StageRun)
+	return failure
+}
+
+// refused checks for an error that blames nobody's code.
+func refused(t *testing.T, err error, want string) {
+	t.Helper()
+	if _, own := errors.AsType[*side.Failure](err); own || err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want an error of the gate's own with %q", err, want)
+	}
+}
+
+// A lockFile is what the process that detach starts holds for as long as it lives.
+type lockFile struct{ file *os.File }
+
+// detach starts a process that leaves the session and ignores SIGTERM.
+const detach = `trap '' TERM; setsid flock held sh -c 'touch locked; sleep 600' >/dev/null 2>&1 &
+	until [ -e locked ]; do sleep 0.01; done; trap - TERM; echo detached; `
+
+func newLockFile(t *testing.T, tree string) lockFile {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		need.Skip(t, "only Linux can follow detached processes")
+	}
+	need.Program(t, "flock")
+	file, err := os.Open(write(t, tree, "held", ""))
+	must(t, err)
+	t.Cleanup(func() { _ = file.Close() })
+	return lockFile{file}
+}
+
+// try returns nil if nobody holds the lock.
+func (l lockFile) try() error {
+	if err := syscall.Flock(int(l.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return err
+	}
+	return syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN)
 }

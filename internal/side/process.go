@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // stopGrace is how long a program gets to act on SIGTERM. It is short because
@@ -31,11 +27,14 @@ type processSide struct {
 	// home and temp are in Scratch. A sandbox has a temp of its own.
 	home, temp string
 
+	// built holds from Build to Stop, and used once a service or a command may have changed the files.
+	built bool
+	used  atomic.Bool
+
+	// service is nil unless the last Start succeeded.
 	service *sandbox.Process
 	server  server
 	address serviceAddress
-	stop    sync.Once
-	stopErr error
 }
 
 func newProcessSide(spec Spec) (Side, error) {
@@ -73,179 +72,99 @@ func newProcessSide(spec Spec) (Side, error) {
 
 func (s *processSide) Output() string { return s.output.String() }
 
-func (s *processSide) Build(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := errors.Join(os.MkdirAll(s.home, 0o700), os.MkdirAll(s.temp, 0o700)); err != nil {
-		return err
-	}
-	hasBuild := strings.TrimSpace(s.spec.Config.Build) != ""
-	if s.spec.Afresh && hasBuild {
-		return s.runBuild(ctx)
-	}
-	built, reusable := s.built()
-	if reusable {
-		if found, err := built.Restore(ctx); found || err != nil {
-			return hint.With(err, "delete the build cache, "+built.Dir)
-		}
-	}
-	store := cache.Store{Dir: s.spec.CacheDir}
-	for _, folder := range s.spec.Config.Cache {
-		store.Folders = append(store.Folders, string(folder))
-	}
-	if err := store.Restore(ctx, s.home); err != nil {
-		return fmt.Errorf("restore the build cache: %w", err)
-	}
-	if !hasBuild {
-		return nil
-	}
-	if err := s.runBuild(ctx); err != nil {
-		return err
-	}
-	// The cache is saved before the service starts, so it holds nothing that the service saw.
-	if s.spec.WriteCache {
-		err := store.Save(ctx, s.home)
-		if reusable {
-			err = errors.Join(err, built.Save(ctx))
-		}
-		if err != nil {
-			_, _ = fmt.Fprintf(s.output, "sigil-ci: the build cache was not saved: %v\n", err)
-		}
-	}
-	return ctx.Err()
-}
-
-// built returns where this side's whole build is kept, if it may be. Only in a sandbox are the
-// paths the same each time, and a build that was given a secret may have written it anywhere.
-func (s *processSide) built() (_ cache.Built, reusable bool) {
-	d := s.spec.Config
-	recipe := fmt.Sprintf("%q %q %q %q %q", d.Build, d.Cache, d.Toolchains, s.spec.BuildEnv.Values, s.view.Env())
-	secret := slices.ContainsFunc(slices.Collect(maps.Values(d.BuildEnv)), func(v config.EnvValue) bool { return v.From != "" })
-	return cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: s.spec.TreeID, Folders: []string{s.spec.Tree, s.home}},
-		s.spec.WriteCache && s.spec.TreeID != "" && s.spec.CacheDir != "" && s.confined && !secret && strings.TrimSpace(d.Build) != ""
-}
-
-func (s *processSide) runBuild(ctx context.Context) error {
-	build, err := sandbox.Start(s.buildCommand())
-	if err != nil {
-		return err
-	}
-	select {
-	case <-build.Done():
-	case <-ctx.Done():
-		s.stopProgram(ctx, build)
-		return ctx.Err()
-	case <-time.After(s.spec.Config.BuildTimeout):
-		s.stopProgram(ctx, build)
-		return s.failure(StageBuild, fmt.Sprintf("the build did not finish within %s", s.spec.Config.BuildTimeout),
-			"raise build_timeout under [deploy], or keep downloads between builds with cache")
-	}
-	err = build.Wait()
-	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok {
-		next := "read the build's output, and run the build line on a clean checkout"
-		if missing := s.spec.BuildEnv.Missing; len(missing) > 0 {
-			next += "; build_env did not get " + strings.Join(missing, ", ")
-		}
-		return s.failure(StageBuild, "the build "+exit.Error(), next)
-	}
-	return s.sandboxError(err)
-}
-
 func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	if err := ctx.Err(); err != nil {
 		return Endpoint{}, err
 	}
-	if s.service != nil {
-		return Endpoint{}, fmt.Errorf("the %s side was already started", s.spec.Name)
-	}
-	if err := s.launch(); err != nil {
+	if err := s.prepareStart(ctx, s.stopService); err != nil {
 		return Endpoint{}, err
 	}
-	endpoint, unready := s.awaitReady(ctx)
+	service, err := s.launch()
+	if err != nil {
+		return Endpoint{}, err
+	}
+	endpoint, unready := s.awaitReady(ctx, service)
 	if unready == nil {
-		s.server = server{endpoint, findListeners(s.service.Supervisor(), s.address.port)}
+		s.service, s.server = service, server{endpoint, findListeners(service.Supervisor(), s.address.port)}
 		return endpoint, nil
 	}
-	exited := isClosed(s.service.Done())
-	s.stopProgram(ctx, s.service)
+	exited := service.Exited()
+	s.stopProgram(ctx, service)
 	switch {
 	case ctx.Err() != nil:
 		return Endpoint{}, ctx.Err()
 	case exited:
-		return Endpoint{}, s.earlyExit()
+		return Endpoint{}, s.earlyExit(service)
 	}
 	return Endpoint{}, s.failure(StageStart, unready.cause, unready.next)
 }
 
-func (s *processSide) launch() (err error) {
+func (s *processSide) launch() (_ *sandbox.Process, err error) {
+	var listener *os.File
 	if s.confined && s.spec.Config.Network != config.NetworkHost {
-		err = s.address.openSocket(s.spec.Scratch, s.spec.Config.Process.Port)
+		listener, err = s.address.openSocket(s.spec.Scratch, s.spec.Config.Process.Port)
 	} else {
 		err = s.address.openPort()
 	}
 	if err != nil {
-		return fmt.Errorf("make an address for the %s side: %w", s.spec.Name, err)
+		return nil, fmt.Errorf("make an address for the %s side: %w", s.spec.Name, err)
 	}
-	s.service, err = sandbox.Start(s.serviceCommand())
-	// With only the sandbox holding the socket, a dead service refuses connections.
-	s.address.closeListener()
-	return err
+	return sandbox.Start(s.serviceCommand(listener))
 }
 
 // awaitReady gives up as soon as the service exits.
-func (s *processSide) awaitReady(ctx context.Context) (Endpoint, *notReady) {
+func (s *processSide) awaitReady(ctx context.Context, service *sandbox.Process) (Endpoint, *notReady) {
 	settings := s.spec.Config
 	ctx, cancel := context.WithTimeout(ctx, settings.StartupTimeout)
 	defer cancel()
 	go func() {
-		select {
-		case <-s.service.Done():
-			cancel()
-		case <-ctx.Done():
-		}
+		<-service.Done()
+		cancel()
 	}()
 	select {
-	case address := <-s.service.Listening():
+	case address := <-service.Listening():
 		endpoint := s.address.endpoint(address)
-		if settings.HealthCheck == "" {
-			return endpoint, nil
-		}
 		return endpoint, awaitHealthy(ctx, endpoint, settings)
 	case <-ctx.Done():
 		return Endpoint{}, &notReady{
 			cause: fmt.Sprintf("nothing listened on port %d within %s", s.address.port, settings.StartupTimeout),
-			next:  "have the service listen on $PORT, on 127.0.0.1 or all addresses; if it is only slow, raise startup_timeout under [deploy]",
+			next:  "have the service listen on $PORT, on 127.0.0.1 or all addresses; " + nextIfSlow,
 		}
 	}
 }
 
-func (s *processSide) earlyExit() error {
-	err := s.service.Wait()
-	if err == nil {
-		return s.failure(StageStart, "the service exited with status 0 before it was ready", "keep the service in the foreground: its command must not return")
+func (s *processSide) earlyExit(service *sandbox.Process) error {
+	exit, err := s.wait(service, s.output)
+	if err != nil {
+		return err
 	}
-	exit, ok := errors.AsType[*sandbox.ExitError](err)
-	if !ok {
-		return s.sandboxError(err)
+	if exit.Status == 0 {
+		return s.failure(StageStart, "the service exited with status 0 before it was ready",
+			"keep the service in the foreground: its command must not return")
 	}
 	next := "read the service's output, and check its command and working_dir"
 	if s.address.socket != "" {
 		next += "; it has no network, so downloads belong in the build"
 	}
-	return s.failure(StageStart, "the service "+exit.Error(), next)
+	return s.failure(StageStart, "the service "+exit.How, next)
 }
 
 func (s *processSide) Stop(ctx context.Context) error {
-	s.stop.Do(func() {
-		if s.service != nil {
-			s.stopProgram(ctx, s.service)
-		}
-		if s.stopErr = s.address.close(); !s.spec.LeaveFiles {
-			s.stopErr = errors.Join(s.stopErr, emptyFolder(s.spec.Tree), emptyFolder(s.spec.Scratch))
-		}
-	})
-	return s.stopErr
+	s.built = false
+	err := s.stopService(ctx)
+	if s.spec.LeaveFiles {
+		return err
+	}
+	return errors.Join(err, emptyFolder(s.spec.Tree), emptyFolder(s.spec.Scratch))
+}
+
+func (s *processSide) stopService(ctx context.Context) error {
+	if s.service != nil {
+		s.stopProgram(ctx, s.service)
+	}
+	err := s.address.release()
+	s.service, s.address = nil, serviceAddress{}
+	return err
 }
 
 // stopProgram stops a program in good order even if ctx is cancelled.
@@ -259,20 +178,16 @@ func (s *processSide) failure(stage Stage, cause, next string) error {
 	return &Failure{Side: s.spec.Name, Stage: stage, Cause: cause, Output: s.Output(), next: next}
 }
 
-// sandboxError quotes the last line of output, where bubblewrap says what went wrong.
-func (s *processSide) sandboxError(err error) error {
-	if err == nil {
-		return nil
-	}
-	output := strings.TrimSpace(s.Output())
-	return fmt.Errorf("run the %s side: %w: %.300q", s.spec.Name, err, output[strings.LastIndexByte(output, '\n')+1:])
+func (s *processSide) isNot(state string) error {
+	return fmt.Errorf("the %s side is not %s", s.spec.Name, state)
 }
 
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
+// wait adds to an error the last line of output, where bubblewrap says what went wrong.
+func (s *processSide) wait(program *sandbox.Process, output *tail) (sandbox.Exit, error) {
+	exit, err := program.Wait()
+	if err != nil {
+		text := strings.TrimSpace(output.String())
+		err = fmt.Errorf("run the %s side: %w: %.300q", s.spec.Name, err, text[strings.LastIndexByte(text, '\n')+1:])
 	}
+	return exit, err
 }

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -23,9 +22,11 @@ import (
 )
 
 func TestBuildThenServe(t *testing.T) {
+	t.Parallel()
 	bothWays(t, func(t *testing.T, spec side.Spec) {
 		spec.Scratch = filepath.Join(spec.Scratch, strings.Repeat("too long für a socket ", 6))
-		spec.Config.Build = `mkdir -p "my app" ~/mod/a; echo built >"my app/out"; touch ~/mod/a/f; chmod 0 ~/mod/a; chmod 500 ~/mod; echo "token $TOKEN"`
+		spec.Config.Build = `mkdir -p "my app" ~/mod/a; echo built >"my app/out"; touch ~/mod/a/f; chmod 0 ~/mod/a
+			chmod 500 ~/mod; echo "token $TOKEN"`
 		spec.BuildEnv = config.ResolvedEnv{Values: map[string]string{"TOKEN": "dummy-value"}, Secrets: []string{"dummy-value"}}
 		spec.Config.Process.WorkingDir = "my app"
 		spec.Config.Process.Args = []string{":${PORT}", "a b; $HOME"}
@@ -45,6 +46,7 @@ func TestBuildThenServe(t *testing.T) {
 }
 
 func TestRealToolchains(t *testing.T) {
+	need.Slow(t)
 	for _, row := range []struct{ program, file, source, build, command string }{
 		// Bare sockets spare a cold build the compiling of net/http.
 		{"go", "main.go", `package main
@@ -84,6 +86,7 @@ http.server.HTTPServer(("", int(os.environ["PORT"])), Handler).serve_forever()`,
 }
 
 func TestFailuresOfTheSidesOwnCode(t *testing.T) {
+	t.Parallel()
 	const short = 300 * time.Millisecond
 	for _, row := range []struct {
 		name                string
@@ -105,7 +108,8 @@ func TestFailuresOfTheSidesOwnCode(t *testing.T) {
 			side.StageStart, "status 0 before it was ready", "foreground", ""},
 		{"the service exits while unhealthy", func(d *config.Deploy) { d.HealthCheck = "/exit" },
 			side.StageStart, "exited with status 1", "output", "serving"},
-		{"the service never listens", func(d *config.Deploy) { d.Process.Command, d.HealthCheck, d.StartupTimeout = "sleep 600", "", short },
+		{"the service never listens",
+			func(d *config.Deploy) { d.Process.Command, d.HealthCheck, d.StartupTimeout = "sleep 600", "", short },
 			side.StageStart, "nothing listened on port", "$PORT", ""},
 		{"the health check redirects", func(d *config.Deploy) { d.HealthCheck, d.HealthTimeout = "/moved", 4*time.Second },
 			side.StageStart, "GET /moved answered 302 when health_timeout (4s) ran out", "2xx", "serving"},
@@ -114,6 +118,9 @@ func TestFailuresOfTheSidesOwnCode(t *testing.T) {
 			t.Parallel()
 			bothWays(t, func(t *testing.T, spec side.Spec) {
 				row.change(&spec.Config)
+				if spec.Config.HealthCheck == "/moved" {
+					need.Slow(t) // it waits out the time-out
+				}
 				_, err := bringUp(t.Context(), newSide(t, spec))
 				failure, ok := errors.AsType[*side.Failure](err)
 				if !ok {
@@ -152,11 +159,7 @@ func TestDeadServiceRefusesConnections(t *testing.T) {
 }
 
 func TestNoProcessIsLeft(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		need.Skip(t, "only Linux can follow detached processes")
-	}
-	// The straggler leaves the session, ignores SIGTERM, and holds a lock for as long as it lives.
-	const detach = `trap '' TERM; setsid flock held sh -c 'touch locked; sleep 600' >/dev/null 2>&1 & until [ -e locked ]; do sleep 0.01; done; trap - TERM; echo detached; `
+	t.Parallel()
 	for _, row := range []struct {
 		name, build, command string
 		cancel               bool
@@ -171,11 +174,9 @@ func TestNoProcessIsLeft(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
 			bothWays(t, func(t *testing.T, spec side.Spec) {
-				need.Program(t, "flock")
-				held, err := os.Open(write(t, spec.Tree, "held", ""))
-				must(t, err)
-				defer held.Close()
-				if spec.Config.Build = row.build; row.command != "" {
+				held := newLockFile(t, spec.Tree)
+				spec.Config.Build = row.build
+				if row.command != "" {
 					spec.Config.Process.Command = row.command
 				}
 				subject := newSide(t, spec)
@@ -187,14 +188,13 @@ func TestNoProcessIsLeft(t *testing.T) {
 					ended <- err
 				}()
 				eventually(t, "the straggler's start", func() bool { return strings.Contains(subject.Output(), "detached") })
-				lock := func() error { return syscall.Flock(int(held.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
 				if row.cancel {
-					equal(t, "the straggler is alive", lock() != nil, true)
+					equal(t, "the straggler is alive", held.try() != nil, true)
 					cancel()
 				}
 				equal(t, "reported as cancelled", errors.Is(<-ended, context.Canceled), row.cancel)
 				must(t, subject.Stop(ctx))
-				equal(t, "the lock after Stop", lock(), nil)
+				equal(t, "the lock after Stop", held.try(), nil)
 			})
 		})
 	}
@@ -210,16 +210,25 @@ func TestExternal(t *testing.T) {
 	defer server.Close()
 	spec := newSpec(t)
 	spec.Config.Backend, spec.Endpoint = config.BackendExternal, server.URL+"/"
-	_, endpoint := up(t, spec)
+	spec.Restartable = true
+	subject, endpoint := up(t, spec)
 	equal(t, "endpoint", endpoint, side.Endpoint{Origin: server.URL})
 	equal(t, "health checks", asked.Load(), 3)
+	must(t, subject.Running(t.Context()))
+	_, startErr := subject.Start(t.Context())
+	_, runErr := subject.Run(t.Context(), side.Command{Line: "true"})
+	_, filesErr := subject.Files(t.Context(), "*")
+	for name, err := range map[string]error{"a second Start": startErr, "Run": runErr, "Files": filesErr} {
+		equal(t, name+" is unsupported", errors.Is(err, errors.ErrUnsupported), true)
+	}
 	spec.Config.HealthCheck = ""
 	up(t, spec)
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer silent.Close()
-	spec.Endpoint, spec.Config.HealthCheck, spec.Config.StartupTimeout = "http://"+silent.Addr().String(), "/health", 100*time.Millisecond
+	spec.Endpoint = "http://" + silent.Addr().String()
+	spec.Config.HealthCheck, spec.Config.StartupTimeout = "/health", 100*time.Millisecond
 	_, err = bringUp(t.Context(), newSide(t, spec))
 	if _, ok := errors.AsType[*side.Failure](err); !ok {
 		t.Fatalf("got %v, want a Failure", err)
@@ -230,6 +239,18 @@ func TestExternal(t *testing.T) {
 		_, err := side.New(spec)
 		contains(t, hint.Of(err), "--pr-endpoint")
 	}
+}
+
+func TestAHealthCheckFollowsNoRedirect(t *testing.T) {
+	routes := http.NewServeMux()
+	routes.Handle("/health", http.RedirectHandler("/fine", http.StatusFound))
+	routes.HandleFunc("/fine", func(http.ResponseWriter, *http.Request) {})
+	server := httptest.NewServer(routes)
+	defer server.Close()
+	spec := newSpec(t)
+	spec.Config.Backend, spec.Endpoint = config.BackendExternal, server.URL
+	_, err := newSide(t, spec).Answering(t.Context())
+	contains(t, fmt.Sprint(err), "did not stay up: GET /health answered 302")
 }
 
 func TestUnknownBackendIsRefused(t *testing.T) {

@@ -20,7 +20,8 @@ func TestNewRootRemovesOnlyAbandonedRoots(t *testing.T) {
 	live, killed := fresh(), fresh()
 	lookalike, linked := filepath.Join(temp, "sigil-run-notes"), filepath.Join(t.TempDir(), lockName)
 	if err := errors.Join(
-		os.Mkdir(lookalike, 0o700), os.WriteFile(linked, nil, 0o600), os.Symlink(filepath.Dir(linked), filepath.Join(temp, "sigil-run-link")),
+		os.Mkdir(lookalike, 0o700), os.WriteFile(linked, nil, 0o600),
+		os.Symlink(filepath.Dir(linked), filepath.Join(temp, "sigil-run-link")),
 		os.MkdirAll(filepath.Join(killed.Path, "side/tree"), 0o700), os.Chmod(filepath.Join(killed.Path, "side"), 0o500),
 	); err != nil {
 		t.Fatal(err)

@@ -2,10 +2,8 @@ package side
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 )
 
@@ -34,17 +32,17 @@ func (s server) problem(ctx context.Context, healthCheck string) string {
 }
 
 func (s *processSide) Running(context.Context) error {
-	if !isClosed(s.service.Done()) {
+	if s.service == nil {
+		return s.isNot("started")
+	}
+	if !s.service.Exited() {
 		return nil
 	}
-	err := s.service.Wait()
-	if err == nil {
-		return s.failure(StageRun, "the service exited with status 0", nextAfterExit)
+	exit, err := s.wait(s.service, s.output)
+	if err != nil {
+		return err
 	}
-	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok {
-		return s.failure(StageRun, "the service "+exit.Error(), nextAfterExit)
-	}
-	return s.sandboxError(err)
+	return s.failure(StageRun, "the service "+exit.How, nextAfterExit)
 }
 
 func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) {
@@ -55,9 +53,12 @@ func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) 
 }
 
 func (s *containerSide) Running(ctx context.Context) error {
-	status, exited, err := exitStatus(ctx, s.service)
-	if err == nil && exited {
-		return s.failure(StageRun, "the service exited with status "+status, nextAfterExit)
+	if s.service == "" {
+		return s.files.isNot("started")
+	}
+	state, err := docker.Inspect(ctx, s.service)
+	if err == nil && !state.Running {
+		return s.failure(StageRun, fmt.Sprintf("the service exited with status %d", state.ExitCode), nextAfterExit)
 	}
 	return err
 }
@@ -68,10 +69,10 @@ func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error
 	}
 	for _, container := range s.companions {
 		// Status 0 is a job that has done its work, such as a migration.
-		if status, exited, err := exitStatus(ctx, container); err != nil {
+		if state, err := docker.Inspect(ctx, container); err != nil {
 			return false, err
-		} else if exited && status != "0" {
-			return false, s.failure(StageRun, "one of its containers exited with status "+status, nextAfterExit)
+		} else if !state.Running && state.ExitCode != 0 {
+			return false, s.failure(StageRun, fmt.Sprintf("one of its containers exited with status %d", state.ExitCode), nextAfterExit)
 		}
 	}
 	return s.server.listeners.known(), nil
@@ -79,13 +80,13 @@ func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error
 
 // recordReady notes what runs now that the service is ready.
 func (s *containerSide) recordReady(ctx context.Context, service string, endpoint Endpoint) error {
-	pid, err := docker.PID(ctx, service)
+	state, err := docker.Inspect(ctx, service)
 	if err != nil {
 		return err
 	}
-	s.service, s.server = service, server{endpoint, findListeners(pid, s.port)}
+	s.service, s.server = service, server{endpoint, findListeners(state.PID, s.port)}
 	if s.stack != nil {
-		s.companions, err = s.engine.RunningContainers(ctx)
+		s.companions, err = s.engine.Containers(ctx, "status=running")
 	}
 	return err
 }

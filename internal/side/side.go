@@ -1,4 +1,4 @@
-// Package side builds, starts and stops one side of an eval.
+// Package side builds one side of an eval, starts it, runs commands on it and stops it.
 //
 // An error from a Side is one of three kinds. A *Failure means that the side's
 // own code did not build, start or stay up. An error that wraps the context's means
@@ -9,8 +9,7 @@ package side
 import (
 	"context"
 	"fmt"
-	"net"
-	"net/http"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -47,6 +46,8 @@ type Spec struct {
 	Hidden []string
 	// LeaveFiles lets Stop leave Tree and Scratch as they are, for the [Root] that holds them.
 	LeaveFiles bool
+	// Restartable keeps a copy of the build in Scratch, so that the side can be started afresh. Each copying takes time and disk.
+	Restartable bool
 	// Unconfined runs the side without a sandbox whatever Config says.
 	Unconfined bool
 	// Endpoint is the origin of an external side.
@@ -55,14 +56,26 @@ type Spec struct {
 	Files map[string][]byte
 }
 
-// Side is one version of the service. Call Build, then Start, and always Stop.
+// Side is one version of the service. Call Build first and once, and always Stop. No call but
+// Output may overlap Build, Start or Stop. An external side cannot be started again, run a
+// command or read files: those errors wrap [errors.ErrUnsupported].
 type Side interface {
 	// Build prepares the side, and leaves no process running.
 	Build(ctx context.Context) error
-	// Start returns once the service is ready. The service then runs until Stop,
-	// whatever becomes of ctx.
+	// Start returns once the service is ready. The service then runs until Stop or the next
+	// Start, whatever becomes of ctx. It always starts from the files as the build left them:
+	// after a Start or a Run, it first ends the service and removes all that they wrote,
+	// containers, volumes and Output included. That needs Spec.Restartable. The endpoint may change.
 	Start(ctx context.Context) (Endpoint, error)
-	// Running returns a *Failure if the started service has exited. It sends the service nothing.
+	// Run runs a command where the build line runs, but with no build_env and, in a sandbox, no
+	// network. It leaves no process running. The command sees what earlier commands and a process
+	// backend's service have written since the last Start. One that fails or times out is no error.
+	Run(ctx context.Context, c Command) (Result, error)
+	// Files returns the ordinary files that match a glob in the tree as it is now, by their paths
+	// from its root. It follows no link out of the tree. The contents are untrusted and not masked.
+	Files(ctx context.Context, glob string) (map[string][]byte, error)
+	// Running returns a *Failure that says how the service of the last Start has exited, if it has.
+	// An exit takes a moment to show. It sends the service nothing, and so is always nil for an external side.
 	Running(ctx context.Context) error
 	// Answering returns a *Failure unless the server that became ready is still there, and healthy.
 	// sameServer is false if a restart since then could have gone unseen.
@@ -75,6 +88,33 @@ type Side interface {
 	Stop(ctx context.Context) error
 }
 
+// MaxBytes bounds a command's standard output, and the total of the names and contents that Files returns.
+const MaxBytes = 64 << 20
+
+// ErrTooLarge means that the files that a glob matches exceed MaxBytes.
+var ErrTooLarge = fmt.Errorf("they exceed %d MiB", MaxBytes>>20)
+
+// Command is a line for "sh -e", which runs at the root of the side's files.
+type Command struct {
+	Line string
+	// Env adds to the variables that the build and the service share, or replaces them.
+	Env map[string]string
+	// Timeout defaults to the build's.
+	Timeout time.Duration
+}
+
+// Result is how a Command ended.
+type Result struct {
+	// Status is the exit status, 128 plus the number of a signal that killed it, or -1 if it timed out.
+	Status   int
+	TimedOut bool
+	// Stdout is for parsing and must not be shown, as it is not masked. Truncated says that there was more than MaxBytes.
+	Stdout    []byte
+	Truncated bool
+	// Output is the end of standard output and then that of standard error, with secrets masked. It is untrusted text.
+	Output string
+}
+
 // Endpoint is where a started side answers.
 type Endpoint struct {
 	// Origin is the side's "scheme://host:port".
@@ -82,19 +122,6 @@ type Endpoint struct {
 	// Socket, if set, is the Unix socket that every connection to Origin must go
 	// through. Both sides then have the same Origin.
 	Socket string
-}
-
-// transport reaches the endpoint directly, whatever proxy the gate itself uses.
-func (e Endpoint) transport() *http.Transport {
-	return &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if e.Socket != "" {
-				network, address = "unix", e.Socket
-			}
-			return new(net.Dialer).DialContext(ctx, network, address)
-		},
-	}
 }
 
 // Stage is a step of a deployment.

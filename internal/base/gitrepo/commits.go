@@ -58,7 +58,7 @@ func (r *Repo) MergeTree(ctx context.Context, base, head string) (string, error)
 	out, err := r.Run(ctx, "merge-tree", "--write-tree", "--no-messages", "--name-only", base, head)
 	tree, conflicts, _ := strings.Cut(out, "\n")
 	if answeredNo(err) && tree != "" {
-		return "", fmt.Errorf("%w: %s", ErrConflict, strings.Join(strings.Split(conflicts, "\n"), ", "))
+		return "", fmt.Errorf("%w: %s", ErrConflict, strings.ReplaceAll(conflicts, "\n", ", "))
 	}
 	return tree, err
 }

@@ -35,7 +35,8 @@ func commit(t *testing.T, r *gitrepo.Repo, files map[string]file, parents ...str
 	}
 	must(indexed.RunInput(t.Context(), strings.NewReader(listing.String()), "update-index", "-z", "--index-info"))
 	tree := must(indexed.Run(t.Context(), "write-tree"))
-	return must(r.CommitTree(t.Context(), gitrepo.Commit{Tree: tree, Parents: parents, Message: "m", Name: "n", Email: "n@example.com", When: time.Unix(1e9, 0)}))
+	c := gitrepo.Commit{Tree: tree, Parents: parents, Message: "m", Name: "n", Email: "n@example.com", When: time.Unix(1e9, 0)}
+	return must(r.CommitTree(t.Context(), c))
 }
 
 func plain(content string) file { return file{gitrepo.ModeFile, content} }
@@ -87,7 +88,8 @@ func TestExportRefusesAPathThatClimbs(t *testing.T) {
 	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
 	inner := must(r.TreeOf(t.Context(), commit(t, r, map[string]file{"x": plain("x")})))
 	tree := must(r.RunInput(t.Context(), strings.NewReader("040000 tree "+inner+"\t..\n"), "mktree"))
-	if err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir()); err == nil || !strings.Contains(err.Error(), "unsafe path") {
+	err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir())
+	if err == nil || !strings.Contains(err.Error(), "unsafe path") {
 		t.Errorf("got %v", err)
 	}
 }

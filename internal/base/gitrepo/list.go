@@ -146,7 +146,8 @@ func (r *Repo) fetchRefs(ctx context.Context, remote string, commits map[string]
 		return err
 	}
 	defer unlock()
-	folder, wants := listedPrefix+rand.Text()+"/", slices.Collect(maps.Values(commits))
+	folder := listedPrefix + rand.Text() + "/"
+	wants := slices.Collect(maps.Values(commits))
 	for _, ref := range refs {
 		// A name that is missing would fail the fetch, and a pattern does not.
 		wants = append(wants, ref+"*:"+folder+ref+"*")

@@ -3,6 +3,7 @@ package gitrepo
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -55,8 +56,11 @@ func (r *Repo) listTree(ctx context.Context, treeish string, paths []string, fla
 		if len(fields) < 3 {
 			return nil, fmt.Errorf("git ls-tree: unexpected line %q", line)
 		}
-		size, _ := strconv.ParseInt(append(fields, "")[3], 10, 64) // a submodule has "-"
-		entries = append(entries, Entry{Path: path, Mode: Mode(fields[0]), ID: fields[2], Size: size})
+		entry := Entry{Path: path, Mode: Mode(fields[0]), ID: fields[2]}
+		if len(fields) > 3 {
+			entry.Size, _ = strconv.ParseInt(fields[3], 10, 64) // a submodule has "-"
+		}
+		entries = append(entries, entry)
 	}
 	return entries, nil
 }
@@ -95,10 +99,7 @@ func (r *Repo) streamObjects(ctx context.Context, ids []string, visit func(i int
 	if readErr != nil && stderr.Len() == 0 && ctx.Err() == nil {
 		return readErr
 	}
-	if waitErr != nil {
-		return waitErr
-	}
-	return readErr
+	return cmp.Or(waitErr, readErr)
 }
 
 func readBatch(out *bufio.Reader, ids []string, visit func(int, *io.LimitedReader) error) error {

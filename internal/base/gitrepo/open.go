@@ -41,7 +41,8 @@ func InitBare(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.shared.own = true; isGitFolder(dir) {
+	r.shared.own = true
+	if isGitFolder(dir) {
 		return r, nil
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {

@@ -78,8 +78,8 @@ func (r *Repo) fetchObjects(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// survey sorts the objects that ids reach, short of any commit's parents, and fetches none.
-func (r *Repo) survey(ctx context.Context, ids []string, flags ...string) (present map[string]bool, missing []string, err error) {
+// findMissing sorts the objects that ids reach, short of any commit's parents, and fetches none.
+func (r *Repo) findMissing(ctx context.Context, ids []string, flags ...string) (present map[string]bool, missing []string, err error) {
 	args := []string{"rev-list", "--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=print"}
 	out, err := r.RunInput(ctx, lines(ids), slices.Concat(args, flags, []string{"--stdin"})...)
 	present = map[string]bool{}
@@ -98,7 +98,7 @@ func (r *Repo) needTrees(ctx context.Context, treeishes ...string) error {
 	if r.promisor() == "" || len(treeishes) == 0 {
 		return nil
 	}
-	_, missing, err := r.survey(ctx, treeishes, "--filter=blob:none")
+	_, missing, err := r.findMissing(ctx, treeishes, "--filter=blob:none")
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (r *Repo) needBlobs(ctx context.Context, ids []string) error {
 	if r.promisor() == "" || len(ids) == 0 {
 		return nil
 	}
-	present, _, err := r.survey(ctx, ids)
+	present, _, err := r.findMissing(ctx, ids)
 	if err != nil {
 		return err
 	}

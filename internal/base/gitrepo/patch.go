@@ -75,7 +75,8 @@ func (r *Repo) Deltas(ctx context.Context, spans []Span) (map[Span]Delta, error)
 	var distinct []Span
 	for _, s := range spans {
 		if deltas[s] == nil {
-			deltas[s], distinct = Delta{}, append(distinct, s)
+			deltas[s] = Delta{}
+			distinct = append(distinct, s)
 		}
 	}
 	patches, err := r.patches(ctx, distinct, "--always")

@@ -21,7 +21,8 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 		return nil, "", nil, err
 	}
 	remove = func() { _ = os.RemoveAll(folder) }
-	objects, alternates := "GIT_OBJECT_DIRECTORY="+folder, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(filepath.Join(r.Dir, "objects"))
+	objects := "GIT_OBJECT_DIRECTORY=" + folder
+	alternates := "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))
 	view = r.WithEnv(objects, alternates)
 	// Git must find the working tree's own git folder, which for a linked one is not r.Dir.
 	staging := r.With()

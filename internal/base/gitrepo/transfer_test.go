@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 // server is a private repository behind git's own HTTP back end.
@@ -141,13 +142,17 @@ func TestTheDefaultsOfGit3(t *testing.T) {
 	t.Setenv("GIT_DEFAULT_HASH", "sha256")
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
+			if format == "sha1" {
+				need.Slow(t)
+			}
 			ctx, s := t.Context(), newServer(t, format)
 			tip := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("1")}))
 			head := s.set(t, "refs/pull/1/head", commit(t, s.Repo, map[string]file{"f": plain("2")}, tip))
 			user := s.clone(t)
 			for _, clone := range []*gitrepo.Repo{s.ownClone(t), s.online(user)} {
 				listed := must(clone.ListRemote(ctx, "origin", "refs/pull/1/head"))
-				if err := clone.Fetch(ctx, "origin", listed.Commits["refs/pull/1/head"]); err != nil || must(clone.MergeBase(ctx, tip, head)) != tip {
+				err := clone.Fetch(ctx, "origin", listed.Commits["refs/pull/1/head"])
+				if err != nil || must(clone.MergeBase(ctx, tip, head)) != tip {
 					t.Errorf("fetching gave %v", err)
 				}
 				must(must(gitrepo.InitBare(ctx, clone.Dir)).Resolve(ctx, head))
@@ -215,45 +220,55 @@ func TestAPartialCloneFetchesWhatItLacksAtOnceAndWithTheToken(t *testing.T) {
 			return r.Log(ctx, []string{tip, strings.Repeat("1", 40)}, "--no-walk")
 		},
 	} {
-		want := fmt.Sprint(must(use(s.clone(t))))
-		for filter, most := range map[string]int64{"blob:none": 1, "tree:0": 2} {
-			clone := s.clone(t, "--filter="+filter)
-			settings := must(os.ReadFile(filepath.Join(clone.Dir, "config")))
-			clone.FetchMissingThrough(func(context.Context) (*gitrepo.Repo, error) { return s.online(clone), nil })
-			s.packs.Store(0)
-			for range 2 {
-				if got, err := use(clone); err != nil || fmt.Sprint(got) != want {
-					t.Errorf("%s with %s: got %v, %v", name, filter, got, err)
+		t.Run(name, func(t *testing.T) {
+			if name != "export" {
+				need.Slow(t)
+			}
+			want := fmt.Sprint(must(use(s.clone(t))))
+			for filter, most := range map[string]int64{"blob:none": 1, "tree:0": 2} {
+				clone := s.clone(t, "--filter="+filter)
+				settings := must(os.ReadFile(filepath.Join(clone.Dir, "config")))
+				clone.FetchMissingThrough(func(context.Context) (*gitrepo.Repo, error) { return s.online(clone), nil })
+				s.packs.Store(0)
+				for range 2 {
+					if got, err := use(clone); err != nil || fmt.Sprint(got) != want {
+						t.Errorf("%s with %s: got %v, %v", name, filter, got, err)
+					}
+				}
+				if n := s.packs.Load(); n > most {
+					t.Errorf("%s with %s took %d fetches", name, filter, n)
+				}
+				if !bytes.Equal(settings, must(os.ReadFile(filepath.Join(clone.Dir, "config")))) {
+					t.Errorf("%s with %s changed the clone's settings", name, filter)
 				}
 			}
-			if n := s.packs.Load(); n > most {
-				t.Errorf("%s with %s took %d fetches", name, filter, n)
-			}
-			if !bytes.Equal(settings, must(os.ReadFile(filepath.Join(clone.Dir, "config")))) {
-				t.Errorf("%s with %s changed the clone's settings", name, filter)
-			}
-		}
+		})
 	}
 }
 
 func TestARefusalIsRetriedOnlyWhileTheTokenIsYoung(t *testing.T) {
 	t.Parallel()
 	for _, status := range []int64{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound} {
-		ctx, s := t.Context(), newServer(t, "sha1")
-		tip := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("1")}))
-		s.refusal.Store(status)
-		for name, use := range map[string]func(r *gitrepo.Repo) error{
-			"list":  func(r *gitrepo.Repo) error { _, err := r.ListRemote(ctx, "origin"); return err },
-			"fetch": func(r *gitrepo.Repo) error { return r.Fetch(ctx, "origin", tip) },
-		} {
-			for _, young := range []bool{false, true} {
-				clone := s.ownClone(t)
-				clone.TokenIsYoung = func() bool { return young }
-				s.refusals.Store(2)
-				if err := use(clone.With()); (err == nil) != young {
-					t.Errorf("%s after %d, with young = %v: %v", name, status, young, err)
+		t.Run(fmt.Sprint(status), func(t *testing.T) {
+			if status != http.StatusNotFound {
+				need.Slow(t)
+			}
+			ctx, s := t.Context(), newServer(t, "sha1")
+			tip := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("1")}))
+			s.refusal.Store(status)
+			for name, use := range map[string]func(r *gitrepo.Repo) error{
+				"list":  func(r *gitrepo.Repo) error { _, err := r.ListRemote(ctx, "origin"); return err },
+				"fetch": func(r *gitrepo.Repo) error { return r.Fetch(ctx, "origin", tip) },
+			} {
+				for _, young := range []bool{false, true} {
+					clone := s.ownClone(t)
+					clone.TokenIsYoung = func() bool { return young }
+					s.refusals.Store(2)
+					if err := use(clone.With()); (err == nil) != young {
+						t.Errorf("%s after %d, with young = %v: %v", name, status, young, err)
+					}
 				}
 			}
-		}
+		})
 	}
 }

@@ -75,7 +75,9 @@ func (id *Identity) add(line string) error {
 	default:
 		return errors.New("unsupported kind of identity")
 	}
-	id.all, id.secrets, id.recipient = append(id.all, parsed[0]), append(id.secrets, secret), cmp.Or(id.recipient, recipient)
+	id.all = append(id.all, parsed[0])
+	id.secrets = append(id.secrets, secret)
+	id.recipient = cmp.Or(id.recipient, recipient)
 	return nil
 }
 

@@ -25,10 +25,8 @@ func Seal(plain []byte, recipients []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := w.Write(plain); err != nil {
-		return nil, err
-	}
-	if err := w.Close(); err != nil {
+	_, err = w.Write(plain)
+	if err = errors.Join(err, w.Close()); err != nil {
 		return nil, err
 	}
 	return sealed.Bytes(), nil
@@ -42,10 +40,8 @@ func SealText(plain []byte, recipients []string) ([]byte, error) {
 	}
 	var text bytes.Buffer
 	w := armor.NewWriter(&text)
-	if _, err := w.Write(sealed); err != nil {
-		return nil, err
-	}
-	err = w.Close()
+	_, err = w.Write(sealed)
+	err = errors.Join(err, w.Close())
 	return text.Bytes(), err
 }
 

@@ -99,7 +99,7 @@ func Probe(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], append(argv[1:], "--", "/bin/sh", "-c", ":")...)
-	cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = []string{}, theirs.files, outputDelay
+	cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = []string{}, theirs, outputDelay
 	runtime.LockOSThread() // see Process.run
 	defer runtime.UnlockOSThread()
 	output, err := cmd.CombinedOutput()

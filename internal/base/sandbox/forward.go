@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"errors"
 	"io"
 	"net"
-	"os"
 	"strconv"
 	"time"
 )
@@ -31,17 +29,6 @@ func AwaitPort(port int) string {
 		}
 		time.Sleep(pollInterval)
 	}
-}
-
-// forward carries connections from the gate's socket to the program's port, for
-// as long as the supervisor lives.
-func forward(socket *os.File, port int) error {
-	listener, err := net.FileListener(socket)
-	if err = errors.Join(err, socket.Close()); err != nil {
-		return err
-	}
-	go Forward(listener, port)
-	return nil
 }
 
 // Forward carries each connection to a loopback port. It never returns.

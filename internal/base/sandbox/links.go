@@ -34,7 +34,8 @@ func (v *View) addLinkedProgram(link string) {
 	for _, step := range route {
 		v.addInstallOf(step.target)
 	}
-	if v.addInstallOf(program); v.shows(program) || v.add(program) {
+	v.addInstallOf(program)
+	if v.shows(program) || v.add(program) {
 		v.routes = append(v.routes, route...)
 	}
 }

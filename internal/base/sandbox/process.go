@@ -2,11 +2,12 @@
 //
 // Survey works out which parts of the machine a program may read, and Start runs
 // it there. Each program has a supervisor, which is this executable again (see
-// Main): it is the sandbox's first process, carries connections in, and ends the
+// [Subcommand]): it is the sandbox's first process, carries connections in, and ends the
 // whole process tree when the program exits, is stopped, or loses the gate.
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,23 +35,26 @@ type Command struct {
 	Dir  string
 	// Env is the program's whole environment. No other process is given it.
 	Env []string
-	// Output receives both standard output and standard error.
-	Output io.Writer
+	// Output receives standard error, and standard output too unless Stdout is set.
+	Output, Stdout io.Writer
 	// Confinement confines the program. If nil, it is only supervised.
 	Confinement *Confinement
 	// Port, if set, is the loopback port on which the program will listen.
 	Port int
-	// Listener, if set, is a listening socket whose connections are carried to Port.
+	// Listener, if set, is a listening socket whose connections are carried to Port. Start closes it:
+	// with only the sandbox holding the socket, a dead program refuses connections.
 	Listener *os.File
 	// Grace is the time between SIGTERM and SIGKILL when it is stopped.
 	Grace time.Duration
 }
 
-// ExitError says that the program itself did not succeed, as opposed to the
-// sandbox around it. It reads as a predicate: "exited with status 1".
-type ExitError struct{ how string }
-
-func (e *ExitError) Error() string { return e.how }
+// Exit is how the program itself ended, as opposed to the sandbox around it.
+type Exit struct {
+	// How reads as a predicate: "exited with status 1".
+	How string
+	// Status is as a shell would give it: 128 plus the number of a signal that killed the program.
+	Status int
+}
 
 // Process is a started program.
 type Process struct {
@@ -60,7 +64,8 @@ type Process struct {
 	control   *os.File
 	listening chan string
 	done      chan struct{}
-	err       error
+	// exit stays nil if the sandbox fails.
+	exit *Exit
 }
 
 // Start runs a program. The caller must Stop it, unless it is Done.
@@ -68,6 +73,9 @@ func Start(c Command) (*Process, error) {
 	var theirs childFiles
 	defer theirs.close()
 	control, events, err := theirs.connect()
+	if c.Listener != nil {
+		theirs = append(theirs, c.Listener)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -80,17 +88,13 @@ func Start(c Command) (*Process, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close(), events.Close())
 	}
+	message := plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace}
 	// If this write is lost, the supervisor is gone, which run reports.
-	go func() {
-		_ = json.NewEncoder(control).Encode(plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace})
-	}()
+	go func() { _ = json.NewEncoder(control).Encode(message) }()
 	return p, nil
 }
 
 func supervisorCommand(c Command, theirs *childFiles) (*exec.Cmd, error) {
-	if c.Listener != nil {
-		theirs.lend(c.Listener)
-	}
 	argv := []string{c.Executable, Subcommand}
 	if c.Confinement != nil {
 		var err error
@@ -101,8 +105,8 @@ func supervisorCommand(c Command, theirs *childFiles) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = []string{}
-	cmd.Stdout, cmd.Stderr = c.Output, c.Output
-	cmd.ExtraFiles = theirs.files
+	cmd.Stdout, cmd.Stderr = cmp.Or(c.Stdout, c.Output), c.Output
+	cmd.ExtraFiles = *theirs
 	cmd.WaitDelay = outputDelay
 	// Ctrl-C must reach the gate alone, or the program's death would look like its own fault.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -114,13 +118,13 @@ func (p *Process) run(started chan<- error, events *os.File) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := p.supervisor.Start()
-	if started <- err; err != nil {
+	started <- err
+	if err != nil {
 		return
 	}
 	defer close(p.done)
 
 	var group int
-	var end *ending
 	for decoder := json.NewDecoder(events); ; {
 		var e event
 		if decoder.Decode(&e) != nil {
@@ -135,20 +139,14 @@ func (p *Process) run(started chan<- error, events *os.File) {
 			default:
 			}
 		case e.End != nil:
-			end = e.End
+			p.exit = e.End
 		}
 	}
-	if end == nil && !p.confined && group > 1 {
+	if p.exit == nil && !p.confined && group > 1 {
 		_ = syscall.Kill(-group, syscall.SIGKILL) // the supervisor was killed before it could
 	}
 	_, _ = p.control.Close(), events.Close()
 	_ = p.supervisor.Wait()
-	switch {
-	case end == nil:
-		p.err = fmt.Errorf("the sandbox ended before its program did (%s)", p.supervisor.ProcessState)
-	case end.Failure != "":
-		p.err = &ExitError{end.Failure}
-	}
 }
 
 // Listening yields the address of Command.Port once it accepts connections.
@@ -170,11 +168,23 @@ func (p *Process) Supervisor() int {
 // Done is closed when the program and all that it started have ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Wait waits until Done. It returns nil if the program exited with status 0, an
-// *ExitError if it ended otherwise, and another error if the sandbox failed.
-func (p *Process) Wait() error {
+// Exited reports whether Done is closed.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait waits until Done. An error means that the sandbox failed.
+func (p *Process) Wait() (Exit, error) {
 	<-p.done
-	return p.err
+	if p.exit == nil {
+		return Exit{}, fmt.Errorf("the sandbox ended before its program did (%s)", p.supervisor.ProcessState)
+	}
+	return *p.exit, nil
 }
 
 // Stop ends the program and waits until Done. When ctx ends, it stops waiting

@@ -30,56 +30,41 @@ type event struct {
 	// Group is the started program's process group.
 	Group     int
 	Listening string
-	End       *ending
-}
-
-type ending struct {
-	// Failure is "" for status 0.
-	Failure string
+	End       *Exit
 }
 
 // childFiles is the files that a child gets, from descriptor 3 on.
-type childFiles struct {
-	files []*os.File
-	owned []*os.File
-}
+type childFiles []*os.File
 
 // connect adds the supervisor's ends of its two pipes, and returns the gate's.
-func (in *childFiles) connect() (control, events *os.File, err error) {
+func (f *childFiles) connect() (control, events *os.File, err error) {
 	theirControl, control, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	in.give(theirControl)
+	*f = append(*f, theirControl)
 	events, theirEvents, err := os.Pipe()
 	if err != nil {
 		return nil, nil, errors.Join(err, control.Close())
 	}
-	in.give(theirEvents)
+	*f = append(*f, theirEvents)
 	return control, events, nil
 }
 
 // text returns the number of a descriptor that reads as content, which must
 // fit in a pipe's buffer.
-func (in *childFiles) text(content string) (string, error) {
+func (f *childFiles) text(content string) (string, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return "", err
 	}
-	in.give(r)
+	*f = append(*f, r)
 	_, err = w.WriteString(content)
-	return strconv.Itoa(controlFD + len(in.files) - 1), errors.Join(err, w.Close())
+	return strconv.Itoa(controlFD + len(*f) - 1), errors.Join(err, w.Close())
 }
 
-func (in *childFiles) lend(file *os.File) { in.files = append(in.files, file) }
-
-func (in *childFiles) give(file *os.File) {
-	in.lend(file)
-	in.owned = append(in.owned, file)
-}
-
-func (in *childFiles) close() {
-	for _, file := range in.owned {
+func (f *childFiles) close() {
+	for _, file := range *f {
 		_ = file.Close()
 	}
 }

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		}
 		p, startErr := sandbox.Start(c)
 		if err = errors.Join(err, startErr); err == nil {
-			err = p.Wait()
+			_, err = p.Wait()
 		}
 		panic(err)
 	default:
@@ -65,9 +65,9 @@ func expect(t *testing.T, scope sandbox.Scope, line, want string) {
 	must(t, err)
 	p, err := sandbox.Start(c)
 	must(t, err)
-	err = p.Wait()
-	if got := strings.Join(strings.Fields(output.String()), " "); got != want || err != nil {
-		t.Errorf("%s\ngot  %q (%v)\nwant %q", line, got, err, want)
+	exit, err := p.Wait()
+	if got := strings.Join(strings.Fields(output.String()), " "); got != want || exit.Status != 0 || err != nil {
+		t.Errorf("%s\ngot  %q (%v, %v)\nwant %q", line, got, exit, err, want)
 	}
 }
 
@@ -98,7 +98,8 @@ func must(t *testing.T, err error) {
 
 func TestProgramHasNoPower(t *testing.T) {
 	none := sandbox.Scope{}
-	expect(t, none, `id -un; grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status`, "sigil CapPrm: 0000000000000000 CapEff: 0000000000000000 NoNewPrivs: 1")
+	expect(t, none, `id -un; grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status`,
+		"sigil CapPrm: 0000000000000000 CapEff: 0000000000000000 NoNewPrivs: 1")
 	expect(t, none, `for d in / /usr /etc /sigil /tmp; do [ -w $d ] && echo $d; done`, "/tmp")
 	expect(t, none, `for f in /etc/shadow /etc/ssh /etc/ssl/private /run /sys /etc/passwd; do [ -e $f ] && echo $f; done`, "/etc/passwd")
 	expect(t, none, `for p in /proc/[0-9]*; do [ $p = /proc/$$ ] || echo $p; done`, "/proc/1")
@@ -121,7 +122,8 @@ func TestToolchainsAreShownWithoutTheirNeighbours(t *testing.T) {
 	shown := []string{
 		".cargo/bin/rustup", ".local/bin/pip", ".local/lib/module", ".nvm/versions/node/v1/bin/node", ".nvm/versions/node/v1/lib/npm",
 		".pyenv/libexec/pyenv", ".pyenv/shims/python", ".pyenv/versions/3/bin/python", ".rustup/toolchains/rustc",
-		"bin/mine", "extra/tool", "go/bin/lint", "linked/bin/linked", "linked/lib/part", "sdk/go/bin/go", "sdk/go/pkg/tool/compile", "sdk/go/src/fmt",
+		"bin/mine", "extra/tool", "go/bin/lint", "linked/bin/linked", "linked/lib/part",
+		"sdk/go/bin/go", "sdk/go/pkg/tool/compile", "sdk/go/src/fmt",
 	}
 	home := newHome(t, append([]string{
 		"notes", "lib/notes", ".ssh/id", ".cargo/credentials.toml", ".local/share/keyring", ".nvm/versions/node/v1/etc/npmrc",
@@ -130,7 +132,10 @@ func TestToolchainsAreShownWithoutTheirNeighbours(t *testing.T) {
 	must(t, os.Symlink("../linked/bin/linked", filepath.Join(home, "bin/linked")))
 	must(t, os.Symlink(home, filepath.Join(home, "go/lib")))
 	path := "/usr/bin:/bin:.:/"
-	for _, folder := range []string{"", "..", ".ssh", "bin", ".cargo/bin", ".local/bin", ".nvm/versions/node/v1/bin", ".pyenv/shims", "go/bin", "sdk/go/bin", "extra/clone/bin"} {
+	for _, folder := range []string{
+		"", "..", ".ssh", "bin", ".cargo/bin", ".local/bin", ".nvm/versions/node/v1/bin", ".pyenv/shims",
+		"go/bin", "sdk/go/bin", "extra/clone/bin",
+	} {
 		path += ":" + filepath.Join(home, folder)
 	}
 	t.Setenv("PATH", path+":"+filepath.Dir(need.Program(t, "bwrap")))
@@ -172,7 +177,8 @@ func TestOnlyHarmlessSettingsArePassedOn(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	expect(t, sandbox.Scope{}, `echo $GOPROXY $GOFLAGS $GOAUTH $HTTPS_PROXY $DUMMY_TOKEN; sh "$SSL_CERT_FILE"`, "https://proxy.test -trimpath ca.pem")
+	expect(t, sandbox.Scope{}, `echo $GOPROXY $GOFLAGS $GOAUTH $HTTPS_PROXY $DUMMY_TOKEN; sh "$SSL_CERT_FILE"`,
+		"https://proxy.test -trimpath ca.pem")
 }
 
 func TestProgramDiesWithTheGate(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -66,12 +67,15 @@ func supervise(control io.Reader, events io.Writer) error {
 		return err
 	}
 	if p.Forward {
-		if err := forward(os.NewFile(listenerFD, "listener"), p.Port); err != nil {
+		socket := os.NewFile(listenerFD, "listener")
+		listener, err := net.FileListener(socket)
+		if err = errors.Join(err, socket.Close()); err != nil {
 			return err
 		}
+		go Forward(listener, p.Port)
 	}
 	if info, err := os.Stat(p.Dir); err != nil || !info.IsDir() {
-		send(event{End: &ending{Failure: "has no working folder to start in"}})
+		send(event{End: &Exit{How: "has no working folder to start in", Status: 126}})
 		return nil
 	}
 	pid, err := syscall.ForkExec(p.Args[0], p.Args, &syscall.ProcAttr{
@@ -86,7 +90,7 @@ func supervise(control io.Reader, events io.Writer) error {
 	}
 	status := awaitExit(pid, exits, stop, p.Grace)
 	killDescendants(pid)
-	send(event{End: &ending{Failure: describeFailure(status)}})
+	send(event{End: describeExit(status)})
 	return nil
 }
 
@@ -132,12 +136,9 @@ func killDescendants(group int) {
 	}
 }
 
-func describeFailure(status unix.WaitStatus) string {
-	switch {
-	case status.Signaled():
-		return "was killed by " + unix.SignalName(status.Signal())
-	case status.ExitStatus() != 0:
-		return fmt.Sprintf("exited with status %d", status.ExitStatus())
+func describeExit(status unix.WaitStatus) *Exit {
+	if status.Signaled() {
+		return &Exit{How: "was killed by " + unix.SignalName(status.Signal()), Status: 128 + int(status.Signal())}
 	}
-	return ""
+	return &Exit{How: fmt.Sprintf("exited with status %d", status.ExitStatus()), Status: status.ExitStatus()}
 }

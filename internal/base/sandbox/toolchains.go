@@ -40,7 +40,8 @@ func (v *View) addPath(folders []string) {
 
 	// The programs in ~/.cargo/bin only hand over to a toolchain kept elsewhere.
 	hasRustup := func(folder string) bool { return exists(filepath.Join(folder, "rustup")) }
-	if rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(v.home, ".rustup")); slices.ContainsFunc(kept, hasRustup) && v.add(rustup) {
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(v.home, ".rustup"))
+	if slices.ContainsFunc(kept, hasRustup) && v.add(rustup) {
 		v.env = append(v.env, "RUSTUP_HOME="+rustup)
 	}
 }

@@ -44,7 +44,8 @@ func Survey(scope Scope) (*View, error) {
 	for _, folder := range scope.Toolchains {
 		paths := v.expand([]string{folder})
 		if len(paths) == 0 || !exists(paths[0]) {
-			return nil, hint.With(fmt.Errorf("the toolchain %q does not exist", folder), "install it on this machine, or remove it from toolchains")
+			return nil, hint.With(fmt.Errorf("the toolchain %q does not exist", folder),
+				"install it on this machine, or remove it from toolchains")
 		}
 		if !v.add(paths[0]) {
 			return nil, hint.With(fmt.Errorf("the toolchain %q may hold secrets, so the sandbox cannot show it", folder),

@@ -29,7 +29,8 @@ type Built struct {
 }
 
 func (b Built) slot() string {
-	return filepath.Join(b.Dir, fmt.Sprintf("built-%.8x-%d", sha256.Sum256([]byte(b.Recipe)), sha256.Sum256([]byte(b.Tree))[0]%builtSlots))
+	recipe, tree := sha256.Sum256([]byte(b.Recipe)), sha256.Sum256([]byte(b.Tree))
+	return filepath.Join(b.Dir, fmt.Sprintf("built-%.8x-%d", recipe, tree[0]%builtSlots))
 }
 
 // Restore makes the folders what they were after the build, if it is kept. After an error they are neither.
@@ -38,10 +39,11 @@ func (b Built) Restore(ctx context.Context) (found bool, _ error) {
 		whole := filepath.Join(b.slot(), wholeName)
 		tree, _ := os.ReadFile(whole)
 		info, err := os.Stat(whole)
-		if found = err == nil && string(tree) == b.Tree && time.Since(info.ModTime()) < builtLife; !found {
+		found = err == nil && string(tree) == b.Tree && time.Since(info.ModTime()) < builtLife
+		if !found {
 			return nil
 		}
-		return b.eachFolder(func(working, kept string) error { return mirrorPath(ctx, kept, working) })
+		return b.eachFolder(func(working, kept string) error { return new(mirror).fromPath(ctx, kept, working) })
 	})
 	return found, err
 }
@@ -55,7 +57,7 @@ func (b Built) Save(ctx context.Context) error {
 		}
 		if err := b.eachFolder(func(working, kept string) error {
 			// A build can give changed files their old times, so nothing of the last one may stay.
-			return errors.Join(os.RemoveAll(kept), mirrorPath(ctx, working, kept))
+			return errors.Join(os.RemoveAll(kept), new(mirror).fromPath(ctx, working, kept))
 		}); err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func (s Store) Restore(ctx context.Context, home string) error {
 		if _, err := os.Stat(filepath.Join(slot, wholeName)); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		return mirrorPath(ctx, filepath.Join(slot, filesName), filepath.Join(home, folder))
+		return new(mirror).fromPath(ctx, filepath.Join(slot, filesName), filepath.Join(home, folder))
 	})
 }
 
@@ -63,7 +63,7 @@ func (s Store) Save(ctx context.Context, home string) error {
 		if err := os.RemoveAll(whole); err != nil {
 			return err
 		}
-		if err := mirrorInto(ctx, from, filepath.Join(slot, filesName)); err != nil {
+		if err := new(mirror).fromRoot(ctx, from, filepath.Join(slot, filesName)); err != nil {
 			return err
 		}
 		return os.WriteFile(whole, nil, 0o600)

@@ -12,17 +12,33 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func mirrorPath(ctx context.Context, source, dir string) error {
+// Copy makes the empty folder dir equal to source. It is for a side's own use and no cache, so holdouts are copied too.
+func Copy(ctx context.Context, source, dir string) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	m := mirror{withHoldouts: true}
+	return errors.Join(m.fromPath(ctx, source, dir), os.Chmod(dir, info.Mode().Perm()|0o700))
+}
+
+// A mirror makes one folder equal to another. It leaves out sockets, pipes and devices. Its
+// folders are always writable by their owner, so that they can be updated and removed.
+type mirror struct {
+	withHoldouts bool
+	workers      errgroup.Group
+}
+
+func (m *mirror) fromPath(ctx context.Context, source, dir string) error {
 	from, err := os.OpenRoot(source)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	return mirrorInto(ctx, from, dir)
+	return m.fromRoot(ctx, from, dir)
 }
 
-// mirrorInto makes the folder dir equal to from.
-func mirrorInto(ctx context.Context, from *os.Root, dir string) error {
+func (m *mirror) fromRoot(ctx context.Context, from *os.Root, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -31,19 +47,16 @@ func mirrorInto(ctx context.Context, from *os.Root, dir string) error {
 		return err
 	}
 	defer to.Close()
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	return errors.Join(mirror(ctx, &workers, from, to), workers.Wait())
+	m.workers.SetLimit(runtime.GOMAXPROCS(0))
+	return errors.Join(m.contents(ctx, from, to), m.workers.Wait())
 }
 
-// mirror leaves out sockets, pipes and devices. Its folders are always writable
-// by their owner, so that they can be updated and removed.
-func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) error {
-	wanted, err := list(from)
+func (m *mirror) contents(ctx context.Context, from, to *os.Root) error {
+	wanted, err := m.list(from)
 	if err != nil {
 		return err
 	}
-	present, err := list(to)
+	present, err := m.list(to)
 	if err != nil {
 		return err
 	}
@@ -60,7 +73,7 @@ func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) err
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case info.IsDir():
-			err = mirrorFolder(ctx, workers, from, to, info)
+			err = m.subfolder(ctx, from, to, info)
 		case kept:
 		case info.Mode().IsRegular():
 			err = copyFile(from, to, info)
@@ -75,7 +88,7 @@ func mirror(ctx context.Context, workers *errgroup.Group, from, to *os.Root) err
 }
 
 // list passes over holdouts, so that no cache holds one or its name, and a checkout keeps its own.
-func list(root *os.Root) (map[string]fs.FileInfo, error) {
+func (m *mirror) list(root *os.Root) (map[string]fs.FileInfo, error) {
 	dir, err := root.Open(".")
 	if err != nil {
 		return nil, err
@@ -87,7 +100,7 @@ func list(root *os.Root) (map[string]fs.FileInfo, error) {
 	}
 	infos := make(map[string]fs.FileInfo, len(names))
 	for _, name := range names {
-		if strings.HasSuffix(name, ".lua.age") {
+		if !m.withHoldouts && strings.HasSuffix(name, ".lua.age") {
 			continue
 		}
 		if infos[name], err = root.Lstat(name); err != nil {
@@ -108,8 +121,8 @@ func unchanged(wanted, old fs.FileInfo) bool {
 	return old.Mode().IsRegular() && wanted.Mode() == old.Mode() && wanted.Size() == old.Size() && wanted.ModTime().Equal(old.ModTime())
 }
 
-// mirrorFolder hands the folder to an idle worker, or else does it itself.
-func mirrorFolder(ctx context.Context, workers *errgroup.Group, fromParent, toParent *os.Root, info fs.FileInfo) error {
+// subfolder hands the folder to an idle worker, or else does it itself.
+func (m *mirror) subfolder(ctx context.Context, fromParent, toParent *os.Root, info fs.FileInfo) error {
 	name := info.Name()
 	if err := toParent.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
@@ -125,8 +138,8 @@ func mirrorFolder(ctx context.Context, workers *errgroup.Group, fromParent, toPa
 	if err != nil {
 		return errors.Join(err, from.Close())
 	}
-	work := func() error { return errors.Join(mirror(ctx, workers, from, to), from.Close(), to.Close()) }
-	if workers.TryGo(work) {
+	work := func() error { return errors.Join(m.contents(ctx, from, to), from.Close(), to.Close()) }
+	if m.workers.TryGo(work) {
 		return nil
 	}
 	return work()

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +23,10 @@ const (
 	sweepPause  = 250 * time.Millisecond
 	sweepTries  = 20
 )
+
+var engineVariables = []string{
+	"PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY",
+}
 
 // Client acts for one side.
 type Client struct {
@@ -40,7 +43,7 @@ func Command(ctx context.Context, output io.Writer, program string, args ...stri
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, outputDelay
 	cmd.Env = []string{"LANG=C.UTF-8"}
-	for _, name := range []string{"PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY"} {
+	for _, name := range engineVariables {
 		if value, set := os.LookupEnv(name); set {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
@@ -94,27 +97,28 @@ func FindCompose(ctx context.Context, command string) ([]string, error) {
 	return line, nil
 }
 
-// Containers lists the side's containers by id, the newest first, narrowed by further labels.
-func (c Client) Containers(ctx context.Context, labels ...string) ([]string, error) {
+// Containers lists the side's containers by id, the newest first, narrowed by filters of "docker ps".
+func (c Client) Containers(ctx context.Context, filters ...string) ([]string, error) {
 	args := []string{"ps", "--all", "--quiet", "--filter", "label=" + c.Label()}
-	for _, label := range labels {
-		args = append(args, "--filter", "label="+label)
+	for _, filter := range filters {
+		args = append(args, "--filter", filter)
 	}
 	return Run(ctx, args...)
 }
 
-// RunningContainers lists those of the side's containers that run.
-func (c Client) RunningContainers(ctx context.Context) ([]string, error) {
-	return Run(ctx, "ps", "--quiet", "--filter", "label="+c.Label())
+// State is how a container is doing. PID is the number that the engine's machine gives its first process.
+type State struct {
+	Running       bool
+	PID, ExitCode int
 }
 
-// PID returns the number that the engine's machine gives a container's first process, or 0 if it has ended.
-func PID(ctx context.Context, container string) (int, error) {
-	pid, err := Run(ctx, "container", "inspect", "--format", "{{.State.Pid}}", container)
-	if err != nil {
-		return 0, err
+// Inspect returns a container's state.
+func Inspect(ctx context.Context, container string) (state State, err error) {
+	fields, err := Run(ctx, "container", "inspect", "--format", "{{.State.Running}} {{.State.Pid}} {{.State.ExitCode}}", container)
+	if err == nil {
+		_, err = fmt.Sscan(strings.Join(fields, " "), &state.Running, &state.PID, &state.ExitCode)
 	}
-	return strconv.Atoi(strings.Join(pid, ""))
+	return state, err
 }
 
 // CreateNetwork makes the side's network, named Name.
@@ -128,27 +132,26 @@ func (c Client) CreateNetwork(ctx context.Context, closed bool) error {
 	return err
 }
 
-// Sweep removes the side's containers, networks, volumes and images. It goes on
-// until it finds none, since the engine finishes some work after its client has gone.
-func (c Client) Sweep(ctx context.Context) error {
-	kinds := []struct{ list, remove []string }{
-		{[]string{"container", "ls", "--all"}, []string{"container", "rm", "--force", "--volumes"}},
-		{[]string{"network", "ls"}, []string{"network", "rm"}},
-		{[]string{"volume", "ls"}, []string{"volume", "rm"}},
-		{[]string{"image", "ls", "--all"}, []string{"image", "rm", "--force"}},
+// Sweep removes the side's containers, networks and volumes, and its images unless they are to be kept. It
+// goes on until it finds none, since the engine finishes some work after its client has gone.
+func (c Client) Sweep(ctx context.Context, keepImages bool) error {
+	type kind struct{ list, remove string }
+	kinds := []kind{{"container ls --all", "container rm --force --volumes"}, {"network ls", "network rm"}, {"volume ls", "volume rm"}}
+	if !keepImages {
+		kinds = append(kinds, kind{"image ls --all", "image rm --force"})
 	}
 	var refusal error
 	for try := range sweepTries {
 		clean := true
 		for _, kind := range kinds {
-			found, err := Run(ctx, slices.Concat(kind.list, []string{"--quiet", "--filter", "label=" + c.Label()})...)
+			found, err := Run(ctx, append(strings.Fields(kind.list), "--quiet", "--filter", "label="+c.Label())...)
 			if err != nil {
 				return err
 			}
 			if len(found) > 0 {
 				clean = false
 				// Removing an image takes its parents along, so only the next listing tells what is left.
-				if _, err := Run(ctx, slices.Concat(kind.remove, found)...); err != nil {
+				if _, err := Run(ctx, append(strings.Fields(kind.remove), found...)...); err != nil {
 					refusal = err
 				}
 			}

@@ -42,7 +42,8 @@ func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 		cmd.Args = append(cmd.Args, "--build-arg", name+"="+b.Args[name])
 	}
 	for name, value := range b.SecretArgs {
-		cmd.Args, cmd.Env = append(cmd.Args, "--build-arg", name), append(cmd.Env, name+"="+value)
+		cmd.Args = append(cmd.Args, "--build-arg", name)
+		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.Args = append(cmd.Args, b.Context)
 	return cmd.Run()
@@ -85,7 +86,8 @@ func labelStages(dockerfile []byte, label string) string {
 		if !continued {
 			from = fromInstruction.MatchString(text)
 		}
-		if continued = strings.HasSuffix(text, `\`); from && !continued {
+		continued = strings.HasSuffix(text, `\`)
+		if from && !continued {
 			out.WriteString("\nLABEL " + label + "=\"\"\n")
 		}
 	}

@@ -63,9 +63,10 @@ func Load(ctx context.Context, t Template) (*Stack, error) {
 }
 
 func load(ctx context.Context, t Template) (*Stack, error) {
+	port := strconv.Itoa(cmp.Or(t.Port, t.DefaultPort))
 	details := types.ConfigDetails{
 		ConfigFiles: []types.ConfigFile{{Filename: "the template", Content: append([]byte{}, t.Text...)}},
-		Environment: types.Mapping{"ARTIFACT_REF": t.Artifact, "PROJECT_NAME": t.Project, "PORT": strconv.Itoa(cmp.Or(t.Port, t.DefaultPort))},
+		Environment: types.Mapping{"ARTIFACT_REF": t.Artifact, "PROJECT_NAME": t.Project, "PORT": port},
 	}
 	closed := func(o *loader.Options) {
 		o.SetProjectName(t.Project, true)
@@ -91,7 +92,8 @@ func load(ctx context.Context, t Template) (*Stack, error) {
 	}
 	mounted, err := s.checkMounts(t)
 	if err == nil && !mounted && len(s.Builds) == 0 {
-		err = hint.With(errors.New("no service uses the side's files, so both sides would be the same"), "give your service image: ${ARTIFACT_REF}")
+		err = hint.With(errors.New("no service uses the side's files, so both sides would be the same"),
+			"give your service image: ${ARTIFACT_REF}")
 	}
 	return s, err
 }
@@ -103,7 +105,8 @@ func substitute(text string, lookup template.Mapping) (string, error) {
 	for _, match := range bareVariable.FindAllStringSubmatch(text, -1) {
 		name := match[1] + match[2]
 		if _, set := lookup(name); !set && name != "" {
-			return "", fmt.Errorf("${%s} is not set: a template has only ${ARTIFACT_REF}, ${PROJECT_NAME} and ${PORT}, and $$ for a dollar sign", name)
+			return "", fmt.Errorf("${%s} is not set: a template has only ${ARTIFACT_REF}, ${PROJECT_NAME} and ${PORT}, "+
+				"and $$ for a dollar sign", name)
 		}
 	}
 	return template.Substitute(text, lookup)
@@ -117,8 +120,9 @@ func (s *Stack) chooseService(t Template) error {
 			artifacts = append(artifacts, name)
 		}
 	}
-	switch s.Service = t.Service; {
-	case s.Service != "":
+	switch {
+	case t.Service != "":
+		s.Service = t.Service
 	case len(names) == 1:
 		s.Service = names[0]
 	case len(artifacts) == 1:
@@ -132,10 +136,10 @@ func (s *Stack) chooseService(t Template) error {
 		}
 		return hint.With(err, "set service under [deploy.compose] to one of: "+strings.Join(names, ", "))
 	}
-	if s.Port = t.Port; s.Port == 0 && len(service.Ports) > 0 {
+	if len(service.Ports) > 0 {
 		s.Port = int(service.Ports[0].Target)
 	}
-	s.Port = cmp.Or(s.Port, t.DefaultPort)
+	s.Port = cmp.Or(t.Port, s.Port, t.DefaultPort)
 	return nil
 }
 
@@ -159,8 +163,10 @@ func (s *Stack) planImages(t Template) error {
 		if service.Image == t.Artifact && built[t.Artifact] == "" {
 			image.Tag = t.Artifact
 		}
-		built[service.Image], service.Image = cmp.Or(built[service.Image], image.Tag), image.Tag
-		s.Builds, s.project.Services[name] = append(s.Builds, image), service
+		built[service.Image] = cmp.Or(built[service.Image], image.Tag)
+		service.Image = image.Tag
+		s.project.Services[name] = service
+		s.Builds = append(s.Builds, image)
 	}
 	for _, name := range s.project.ServiceNames() {
 		switch service := s.project.Services[name]; {

@@ -81,7 +81,9 @@ func TestPlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for part, want := range map[string]int{"shared-name": 0, "ports": 0, "side:2": 2, "- ours": 4, "- 127.0.0.1": 4, "- NET_RAW": 4, "- side-app": 1} {
+	for part, want := range map[string]int{
+		"shared-name": 0, "ports": 0, "side:2": 2, "- ours": 4, "- 127.0.0.1": 4, "- NET_RAW": 4, "- side-app": 1,
+	} {
 		if got := strings.Count(string(text), part); got != want {
 			t.Errorf("%q appears %d times, want %d, in:\n%s", part, got, want, text)
 		}

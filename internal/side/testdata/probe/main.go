@@ -33,8 +33,9 @@ func serve() {
 		})
 	}
 	answer("/health", func(string) any { return "ok" })
+	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(9) })
 	answer("/env", func(name string) any { return os.Getenv(name) })
-	answer("/write", func(name string) any { return os.WriteFile(name, nil, 0o644) == nil })
+	answer("/write", func(name string) any { return os.WriteFile(name, []byte("written"), 0o644) == nil })
 	answer("/read", func(name string) any {
 		text, _ := os.ReadFile(name)
 		return string(text)

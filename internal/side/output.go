@@ -45,6 +45,12 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (t *tail) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = nil
+}
+
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -74,4 +80,17 @@ func (t *tail) String() string {
 		}
 	}
 	return strings.ToValidUTF8(text.String(), "\uFFFD")
+}
+
+// A head keeps the first MaxBytes of a stream. It accepts the rest, so that the writer is not held up.
+type head struct {
+	data      []byte
+	truncated bool
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	n := min(len(p), MaxBytes-len(h.data))
+	h.data = append(h.data, p[:n]...)
+	h.truncated = h.truncated || n < len(p)
+	return len(p), nil
 }

@@ -12,7 +12,8 @@ func TestTailMasksASecretWhereverItIsCut(t *testing.T) {
 		_, _ = output.Write([]byte(strings.Repeat("a", 3*tailSize) + secret[:3]))
 		_, _ = output.Write([]byte(secret[3:] + strings.Repeat("b", after)))
 		got := output.String()
-		if strings.ContainsAny(got, "QWERTYZXCVB") || !strings.HasPrefix(got, "…") || !strings.HasSuffix(got, "bbb") || len(got) > tailSize+10 {
+		if strings.ContainsAny(got, "QWERTYZXCVB") || !strings.HasPrefix(got, "…") ||
+			!strings.HasSuffix(got, "bbb") || len(got) > tailSize+10 {
 			t.Errorf("with %d bytes after it: %d bytes, starting %.30q", after, len(got), got)
 		}
 	}

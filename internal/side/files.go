@@ -1,0 +1,66 @@
+package side
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+func (s *processSide) Files(ctx context.Context, glob string) (map[string][]byte, error) {
+	glob = path.Clean(glob)
+	if !doublestar.ValidatePattern(glob) {
+		return nil, fmt.Errorf("%q: %w", glob, doublestar.ErrBadPattern)
+	}
+	root, err := os.OpenRoot(s.spec.Tree)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	tree, files, room := treeFS{root}, map[string][]byte{}, MaxBytes
+	folder, _ := doublestar.SplitPattern(glob)
+	err = fs.WalkDir(tree, folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && doublestar.MatchUnvalidated(glob, name) {
+			files[name], err = tree.read(name, room-len(name))
+			room -= len(name) + len(files[name])
+		} else if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return cmp.Or(err, ctx.Err())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the %s side's files %q: %w", s.spec.Name, glob, err)
+	}
+	return files, nil
+}
+
+// treeFS reads a tree that a running service may be changing, so that any name may have become a pipe.
+type treeFS struct{ root *os.Root }
+
+func (t treeFS) Open(name string) (fs.File, error) {
+	return t.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func (t treeFS) read(name string, room int) ([]byte, error) {
+	file, err := t.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > int64(room) {
+		return nil, ErrTooLarge
+	}
+	// Reading no more than the size bounds a file that still grows, and never waits for a pipe, whose size is 0.
+	return io.ReadAll(io.LimitReader(file, info.Size()))
+}
