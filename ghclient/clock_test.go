@@ -45,9 +45,9 @@ func TestNowFollowsGitHubsClock(t *testing.T) {
 }
 
 func TestNowCorrectsTheGivenClock(t *testing.T) {
-	w := newWorld(t)
-	fast := func() time.Time { return w.now().Add(15 * time.Minute) }
-	client := w.connect(ghclient.Options{Token: w.repo.Token(gatePermissions), Now: fast})
+	w := newSession(t)
+	fast := func() time.Time { return w.Now().Add(15 * time.Minute) }
+	client := w.connect(ghclient.Options{Token: w.Token(gatePermissions), Now: fast})
 	succeed(t, errOf(client.Repository(t.Context(), acmeAPI)))
 	same(t, "now", client.Now(fast()), opening.Add(time.Second))
 }

@@ -1,55 +1,55 @@
 package ghclient_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestEveryWriteHappensOnceDespiteAFault(t *testing.T) {
-	for _, fault := range []hub.Fault{
-		{Kind: "error", Status: 502},
-		{Kind: "drop"},
-		{Kind: "cut"},
-		{Kind: "lost_reply"},
-		{Kind: "lost_reply", Status: 504},
-		{Kind: "rate_limit"},
-		{Kind: "secondary_rate_limit", Status: 429},
+	for name, fault := range map[string]string{
+		"error":                `"kind": "error", "status": 502`,
+		"drop":                 `"kind": "drop"`,
+		"cut":                  `"kind": "cut"`,
+		"lost reply":           `"kind": "lost_reply"`,
+		"gateway timeout":      `"kind": "lost_reply", "status": 504`,
+		"rate limit":           `"kind": "rate_limit"`,
+		"secondary rate limit": `"kind": "secondary_rate_limit", "status": 429`,
 	} {
-		t.Run(fmt.Sprint(fault.Kind, fault.Status), func(t *testing.T) {
-			w, ctx := newWorld(t), t.Context()
+		t.Run(name, func(t *testing.T) {
+			w, ctx := newSession(t), t.Context()
 			direct, queued := w.open("a"), w.openGreen("b")
-			fault.Count = 1
 			despiteFault := func(do func() error) {
 				t.Helper()
-				w.AddFault(fault)
+				w.Fault(fault + `, "count": 1`)
 				succeed(t, do())
 				same(t, "faults fired", w.ClearFaults(), 1)
 			}
 
 			// Someone else's comment with the same text must not be taken for ours.
-			direct.Comment("author", "verdict")
+			direct.Say("author", "verdict")
 			var comment ghclient.Comment
 			despiteFault(func() (err error) {
 				comment, err = w.client.CreateComment(ctx, acmeAPI, direct.Number, "verdict")
 				return err
 			})
-			same(t, "our comments", direct.Comments()[1:], []hub.Comment{{ID: comment.ID, User: hub.User{Login: hub.ActionsBot}, Body: "verdict"}})
+			ours := world.Comment{ID: comment.ID, Body: "verdict"}
+			ours.User.Login = world.ActionsBot
+			same(t, "our comments", direct.Comments()[1:], []world.Comment{ours})
 
 			despiteFault(func() error { return errOf(w.client.PostStatus(ctx, acmeAPI, direct.Head, pending)) })
-			same(t, "status", direct.Status(pending.Context).State, "pending")
+			same(t, "status", w.Status(direct.Head, pending.Context).State, "pending")
 
 			var commit string
 			despiteFault(func() (err error) {
 				commit, err = w.client.Merge(ctx, acmeAPI, direct.Number, direct.Head, ghclient.MethodSquash)
 				return err
 			})
-			same(t, "merge commit", commit, w.repo.Tip("main"))
+			same(t, "merge commit", commit, w.Tip("main"))
 
 			w.requireQueue()
 			summary := w.read(queued).PullSummary
@@ -68,47 +68,47 @@ func TestEveryWriteHappensOnceDespiteAFault(t *testing.T) {
 }
 
 func TestACommentInDoubtIsNotRepeated(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pull := w.open("a")
-	w.AddFault(hub.Fault{Kind: "lost_reply", Path: "*/comments", Count: 1})
-	w.AddFault(hub.Fault{Kind: "error", Path: "/graphql"})
+	w.Fault(`"kind": "lost_reply", "path": "*/comments", "count": 1`)
+	w.Fault(`"kind": "error", "path": "/graphql"`)
 	wantKind(t, errOf(w.client.CreateComment(t.Context(), acmeAPI, pull.Number, "verdict")), ghclient.ErrUnavailable)
 	same(t, "comments", len(pull.Comments()), 1)
 }
 
 func TestALostEnqueueThatLandedAtOnceIsDone(t *testing.T) {
-	w := newWorld(t)
-	w.repo.AddRuleset(hub.Ruleset{Queue: &hub.Queue{}})
+	w := newSession(t)
+	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	pull := w.open("a")
 	summary := w.read(pull).PullSummary
-	w.AddFault(hub.Fault{Kind: "lost_reply", Count: 1})
+	w.Fault(`"kind": "lost_reply", "count": 1`)
 	_, writes := w.cost(func() { succeed(t, w.client.Enqueue(t.Context(), acmeAPI, summary, pull.Head)) })
-	if writes != 1 || !pull.State().Merged {
-		t.Errorf("%d writes left %+v", writes, pull.State())
+	if writes != 1 || !pull.Merged() {
+		t.Errorf("after %d writes, merged is %t", writes, pull.Merged())
 	}
 }
 
 func TestLastingFaultsEndInAnError(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
+	w, ctx := newSession(t), t.Context()
 	pull := w.open("a")
 	for _, c := range []struct {
-		fault hub.Fault
+		fault string
 		want  error
 		tries int
 	}{
-		{hub.Fault{Kind: "error", Status: 503}, ghclient.ErrUnavailable, 4},
-		{hub.Fault{Kind: "cut"}, ghclient.ErrUnavailable, 4},
-		{hub.Fault{Kind: "rate_limit", RetryAfter: 3600}, ghclient.ErrRateLimited, 1},
-		{hub.Fault{Kind: "secondary_rate_limit", RetryAfter: 3600}, ghclient.ErrRateLimited, 1},
-		{hub.Fault{Kind: "graphql_error", Type: "UNHEARD_OF", Message: "No"}, ghclient.ErrRefused, 1},
+		{`"kind": "error", "status": 503`, ghclient.ErrUnavailable, 4},
+		{`"kind": "cut"`, ghclient.ErrUnavailable, 4},
+		{`"kind": "rate_limit", "retry_after": 3600`, ghclient.ErrRateLimited, 1},
+		{`"kind": "secondary_rate_limit", "retry_after": 3600`, ghclient.ErrRateLimited, 1},
+		{`"kind": "graphql_error", "type": "UNHEARD_OF", "message": "No"`, ghclient.ErrRefused, 1},
 	} {
-		w.AddFault(c.fault)
+		w.Fault(c.fault)
 		wantKind(t, errOf(w.client.Pull(ctx, acmeAPI, pull.Number)), c.want)
-		same(t, c.fault.Kind+" tries", w.ClearFaults(), c.tries)
+		same(t, "tries at "+c.fault, w.ClearFaults(), c.tries)
 	}
 
-	impatient := w.connect(ghclient.Options{Token: hub.UserToken("author"), Timeout: 50 * time.Millisecond})
-	w.AddFault(hub.Fault{Kind: "timeout"})
+	impatient := w.connect(ghclient.Options{Token: "twin-author", Timeout: 50 * time.Millisecond})
+	w.Fault(`"kind": "timeout"`)
 	wantKind(t, errOf(impatient.Pull(ctx, acmeAPI, pull.Number)), ghclient.ErrUnavailable)
 }
 

@@ -3,26 +3,28 @@ package ghclient_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestPullReadsWhoIsWaitedFor(t *testing.T) {
-	w := newWorld(t)
-	w.client = w.connect(ghclient.Options{Token: w.repo.Token(hub.Permissions{"contents": "read", "pull_requests": "read"})})
+	w := newSession(t)
+	w.client = w.connect(ghclient.Options{Token: w.Token(readPermissions)})
 	pull := w.open("a")
-	pull.Assign("asker")
-	pull.RequestReviews([]string{"ann", "bob", "cat"}, []string{"core"})
-	pull.Review("ann", hub.Remark)
-	pull.RemoveRequests([]string{"cat"}, nil)
-	pull.ResolveThread("ann", pull.OpenThread("ann", "a"))
-	reopened := pull.OpenThread("ann", "a")
-	pull.ResolveThread(hub.Author, reopened)
-	pull.UnresolveThread("ann", reopened)
+	w.API(admin, "POST", pull.Issue("/assignees"), `{"assignees": ["asker"]}`, nil)
+	w.API(admin, "POST", pull.Path("/requested_reviewers"), `{"reviewers": ["ann", "bob", "cat"], "team_reviewers": ["core"]}`, nil)
+	pull.Review("ann", "COMMENT")
+	w.API(admin, "DELETE", pull.Path("/requested_reviewers"), `{"reviewers": ["cat"]}`, nil)
+	pull.OpenThread("ann", "a")
+	pull.ResolveThread("ann")
+	pull.OpenThread("ann", "a")
+	reopened := pull.ResolveThread("author")
+	w.GraphQL("ann", fmt.Sprintf(`mutation { unresolveReviewThread(input: {threadId: %q}) { clientMutationId } }`, reopened), nil)
 
 	var got ghclient.Pull
 	calls, _ := w.cost(func() { got = w.read(pull) })
@@ -32,26 +34,23 @@ func TestPullReadsWhoIsWaitedFor(t *testing.T) {
 	succeed(t, err)
 	same(t, "requested", names, []string{"bob", "core"})
 
-	var comments []map[string]any
-	for range 150 {
-		comments = append(comments, map[string]any{"path": "a", "line": 1, "body": "Why?"})
-	}
-	w.Call("ann", "POST", w.repo.Path("/pulls/1/reviews"), map[string]any{"event": hub.Remark, "comments": comments}, nil)
+	comments := slices.Repeat([]string{`{"path": "a", "line": 1, "body": "Why?"}`}, 150)
+	w.API("ann", "POST", pull.Path("/reviews"), `{"event": "COMMENT", "comments": [`+strings.Join(comments, ",")+`]}`, nil)
 	got = w.read(pull)
 	same(t, "threads and assignees over two pages", []int{got.UnresolvedThreads, len(got.Assignees)}, []int{151, 1})
 }
 
 func TestAForcePushIsDatedSinceItMovesApprovals(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pull := w.open("a")
-	pull.Review("reviewer", hub.Approve)
-	pull.Push(hub.Change{})
+	pull.Review("reviewer", "APPROVE")
+	pull.Push(nil)
 	if got := w.read(pull); !got.ForcePushedAt.IsZero() || got.Reviews[0].CommitSHA == pull.Head {
 		t.Errorf("after a plain push: %+v", got)
 	}
-	pull.ForcePush(hub.Change{Files: hub.Files{"a": "2"}})
+	push(pull, "author", w.Tip("main"), world.Files{"a": "2"})
 	later := w.pass(time.Minute)
-	pull.ForcePush(hub.Change{Files: hub.Files{"a": "3"}, By: "agent[bot]"})
+	push(pull, "agent[bot]", w.Tip("main"), world.Files{"a": "3"})
 	got := w.read(pull)
 	same(t, "time", got.ForcePushedAt, later)
 	same(t, "pusher", got.ForcePushedBy, ghclient.Actor{Login: "agent[bot]", IsBot: true})
@@ -59,10 +58,10 @@ func TestAForcePushIsDatedSinceItMovesApprovals(t *testing.T) {
 	same(t, "queue events", len(got.QueueEvents), 0)
 }
 
-func (w *world) pushers(pull *hub.Pull) []ghclient.Actor {
-	w.t.Helper()
-	got, err := w.client.Pushers(w.t.Context(), acmeAPI, w.read(pull).HeadRepo, pull.Branch, pull.Head)
-	succeed(w.t, err)
+func (w *session) pushers(pull *world.Pull) []ghclient.Actor {
+	w.T.Helper()
+	got, err := w.client.Pushers(w.T.Context(), acmeAPI, w.read(pull).HeadRepo, pull.Branch, pull.Head)
+	succeed(w.T, err)
 	return got
 }
 
@@ -76,48 +75,51 @@ func (pagesOfOne) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func TestPushers(t *testing.T) {
-	w := newWorld(t)
-	pull := w.repo.OpenPull(hub.NewPull{Branch: "topic/a&b", Files: hub.Files{"a": "1"}})
-	same(t, "who created the branch", w.pushers(pull), []ghclient.Actor{{Login: hub.Author}})
-	first := pull.Head
-	second := pull.Push(hub.Change{By: "agent[bot]"})
-	w.repo.SetBranch("other", second)
+	w := newSession(t)
+	first := w.Draft("author", w.Tip("main"), "", world.Files{"a": "1"})
+	w.SetBranch("author", "topic/a&b", first)
+	pull := w.OpenBranch("topic/a&b", first, "main", "")
+	same(t, "who created the branch", w.pushers(pull), []ghclient.Actor{{Login: "author"}})
+	push(pull, "agent[bot]", first, nil)
+	second := pull.Head
+	w.SetBranch(admin, "other", second)
 	same(t, "who pushed", w.pushers(pull), []ghclient.Actor{{Login: "agent[bot]", IsBot: true}})
 
 	// Pushing the same commit again, some pages later, does not hide who pushed it first.
-	w.repo.SetBranch(pull.Branch, first)
-	w.repo.SetBranch(pull.Branch, second)
-	w.client = w.connect(ghclient.Options{Token: w.repo.Token(gatePermissions), Transport: pagesOfOne{}})
-	same(t, "all who pushed", w.pushers(pull), []ghclient.Actor{{Login: hub.Admin}, {Login: "agent[bot]", IsBot: true}})
+	w.SetBranch(admin, pull.Branch, first)
+	w.SetBranch(admin, pull.Branch, second)
+	w.client = w.connect(ghclient.Options{Token: w.Token(gatePermissions), Transport: pagesOfOne{}})
+	same(t, "all who pushed", w.pushers(pull), []ghclient.Actor{{Login: admin}, {Login: "agent[bot]", IsBot: true}})
 
-	w.AddFault(hub.Fault{Kind: "error", Path: "*/activity"})
+	w.Fault(`"kind": "error", "path": "*/activity"`)
 	wantKind(t, errOf(w.client.Pushers(t.Context(), acmeAPI, acmeAPI, pull.Branch, pull.Head)), ghclient.ErrUnavailable)
 }
 
 func TestPushersOfAReadersFork(t *testing.T) {
-	w := newWorld(t)
-	w.repo.SetRole("reader", "pull")
-	fork := w.repo.Fork("reader")
-	pull := w.repo.OpenPull(hub.NewPull{By: "reader", From: fork, Files: hub.Files{"a": "1"}})
+	w := newSession(t)
+	w.SetRole("reader", "pull")
+	pull := w.OpenFromForkAs("reader", world.Files{"a": "1"})
+	pull.Branch = "topic" // as the fork names it
 	same(t, "head repository", w.read(pull).HeadRepo, ghclient.Repo{Owner: "reader", Name: "api"})
 	same(t, "private", w.pushers(pull), nil)
-	w.Call("reader", "PATCH", fork.Path(""), map[string]any{"private": false}, nil)
+	w.API("reader", "PATCH", "/repos/reader/api", `{"private": false}`, nil)
 	same(t, "public", w.pushers(pull), []ghclient.Actor{{Login: "reader"}})
-	fork.Delete()
+	w.API("reader", "DELETE", "/repos/reader/api", "", nil)
 	same(t, "deleted head repository", w.read(pull).HeadRepo, ghclient.Repo{})
 	same(t, "deleted", w.pushers(pull), nil)
 }
 
 func TestCommitAuthors(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pull := w.open("a")
 	first := pull.Head
-	pull.Push(hub.Change{By: "agent[bot]", Message: "Fix it\n\nCo-authored-by: Ann <12+ann@users.noreply.github.com>\n" +
-		"co-authored-by: Bob <bob@example.com>\nCo-authored-by: Nobody <nobody@elsewhere.example>"})
+	pull.Head = w.Draft("agent[bot]", first, "Fix it\n\nCo-authored-by: Ann <12+ann@users.noreply.github.com>\n"+
+		"co-authored-by: Bob <bob@example.com>\nCo-authored-by: Nobody <nobody@elsewhere.example>", nil)
+	pull.PushHeadAs("agent[bot]")
 	got, err := w.client.CommitAuthors(t.Context(), acmeAPI, pull.Number)
 	succeed(t, err)
 	same(t, "authors", got, []ghclient.CommitAuthors{
-		{SHA: first, Authors: []string{hub.Author}, Committer: hub.Author},
+		{SHA: first, Authors: []string{"author"}, Committer: "author"},
 		{SHA: pull.Head, Authors: []string{"agent[bot]", "ann", "bob"}, Committer: "agent[bot]"},
 	})
 }
@@ -133,18 +135,19 @@ func TestCommitAuthorsAreNeverCut(t *testing.T) {
 }
 
 func TestAppID(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
-	public := w.CreateApp(hub.NewApp{Name: "ci", Owners: []string{"acme"}})
-	private := w.CreateApp(hub.NewApp{Name: "gate", Owners: []string{"acme"}, Private: true})
+	w, ctx := newSession(t), t.Context()
+	public := w.createApp("ci", false)
+	private := w.createApp("gate", true)
 	for login, want := range map[string]int64{
-		"ci[bot]": public.ID, hub.ActionsBot: 15368, "gate[bot]": 0, "unknown[bot]": 0, "ci": 0, "[bot]": 0, "../app[bot]": 0,
+		"ci[bot]": public.ID, world.ActionsBot: 15368, "gate[bot]": 0, "unknown[bot]": 0, "ci": 0, "[bot]": 0, "../app[bot]": 0,
 	} {
 		got, err := w.client.AppID(ctx, acmeAPI, login)
-		if same(t, login, got, want); want == 0 {
+		same(t, login, got, want)
+		if want == 0 {
 			wantKind(t, err, ghclient.ErrNotFound)
 		}
 	}
-	own, err := w.connect(ghclient.Options{AppID: private.ID, PrivateKey: []byte(private.PrivateKey)}).AppID(ctx, acmeAPI, "gate[bot]")
+	own, err := w.connect(ghclient.Options{AppID: private.ID, PrivateKey: []byte(private.PEM)}).AppID(ctx, acmeAPI, "gate[bot]")
 	succeed(t, err)
 	same(t, "its own id", own, private.ID)
 }

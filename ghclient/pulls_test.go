@@ -2,25 +2,24 @@ package ghclient_test
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestPullReadsEverythingInOneCall(t *testing.T) {
-	w := newWorld(t)
-	pull := w.repo.OpenPull(hub.NewPull{By: "agent[bot]", Title: "Add café", Body: "Why", Branch: "topic/a", Files: hub.Files{"a": "1"}, Draft: true})
-	firstHead := pull.Head
+	w := newSession(t)
+	firstHead := w.Commit("topic/a", w.Tip("main"), world.Files{"a": "1"})
+	pull := w.OpenBranchAs("agent[bot]", "topic/a", firstHead, "main", `, "title": "Add café", "body": "Why", "draft": true`)
 	pull.Label("payment")
-	pull.Review("reviewer", hub.RequestChanges)
-	theirs := pull.Comment("reviewer", "<!-- marker -->")
+	pull.Review("reviewer", "REQUEST_CHANGES")
+	theirs := pull.Say("reviewer", "<!-- marker -->")
 	later := w.pass(time.Minute)
-	pull.Push(hub.Change{})
-	pull.DismissReview(pull.Review("linter[bot]", hub.Approve))
-	pull.EditComment("reviewer", theirs, "<!-- marker --> edited")
+	pull.Push(nil)
+	pull.Dismiss(pull.Review("linter[bot]", "APPROVE"))
+	w.API("reviewer", "PATCH", fmt.Sprint("~/issues/comments/", theirs), `{"body": "<!-- marker --> edited"}`, nil)
 	mine, err := w.client.CreateComment(t.Context(), acmeAPI, pull.Number, "verdict")
 	succeed(t, err)
 
@@ -42,24 +41,24 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 			{ID: theirs, Author: reviewer, Body: "<!-- marker --> edited", CreatedAt: opening, Edited: true, URL: fmt.Sprint(page, "#issuecomment-", theirs)},
 			{ID: mine.ID, Author: actionsBot, Mine: true, Body: "verdict", CreatedAt: later, URL: mine.URL},
 		},
-		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repo.ID, DefaultBranch: "main"},
-		Viewer:     hub.ActionsBot,
+		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repositoryID(), DefaultBranch: "main"},
+		Viewer:     world.ActionsBot,
 		HeadRepo:   acmeAPI,
 	})
 	same(t, "the comment as created", mine, got.Comments[1])
 }
 
 func TestLongListsAreReadToTheEnd(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pull := w.open("a")
 	pull.Label("once")
 	for i := range 305 {
-		pull.Comment("reviewer", fmt.Sprint(i))
+		pull.Say("reviewer", fmt.Sprint(i))
 	}
 	for range 100 {
-		pull.Review("reviewer", hub.Approve)
+		pull.Review("reviewer", "APPROVE")
 	}
-	pull.Review("reviewer", hub.RequestChanges)
+	pull.Review("reviewer", "REQUEST_CHANGES")
 
 	var got ghclient.Pull
 	calls, _ := w.cost(func() { got = w.read(pull) })
@@ -71,35 +70,35 @@ func TestLongListsAreReadToTheEnd(t *testing.T) {
 	succeed(t, err)
 	same(t, "the list's entry", open, []ghclient.PullSummary{got.PullSummary})
 
-	w.AddFault(hub.Fault{Kind: "error", Skip: 2})
+	w.Fault(`"kind": "error", "skip": 2`)
 	partial, err := w.client.Pull(t.Context(), acmeAPI, pull.Number)
 	wantKind(t, err, ghclient.ErrUnavailable)
 	same(t, "what is returned when page three fails", partial, ghclient.Pull{})
 }
 
 func TestPullFromADeletedFork(t *testing.T) {
-	w := newWorld(t)
-	fork := w.repo.Fork("outsider")
-	pull := w.repo.OpenPull(hub.NewPull{By: "outsider", From: fork, Files: hub.Files{"a": "1"}})
-	fork.Delete()
+	w := newSession(t)
+	pull := w.OpenFromForkAs("outsider", world.Files{"a": "1"})
+	w.API("outsider", "DELETE", "/repos/outsider/api", "", nil)
 	if got := w.read(pull); !got.FromFork || got.HeadSHA != pull.Head {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestListsOfPullRequests(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
+	w, ctx := newSession(t), t.Context()
 	// Pull requests between different pairs of branches can share one commit, which is quicker than a commit each.
-	head, base := w.repo.Commit("topic", hub.Change{Files: hub.Files{"a": "1"}}), w.repo.Tip("main")
-	push := []string{"push", "origin"}
+	base := w.Tip("main")
+	head := w.Commit("topic", base, world.Files{"a": "1"})
+	push := []string{"push", w.PushURL()}
 	for i := 1; i <= 105; i++ {
 		push = append(push, fmt.Sprintf("%s:refs/heads/base-%d", base, i))
 	}
-	w.Git(w.repo.Clone(), push...)
-	var pulls []*hub.Pull
+	w.Git(w.Desk, push...)
+	var pulls []*world.Pull
 	for i := 1; i <= 105; i++ {
 		w.pass(time.Minute)
-		pulls = append(pulls, w.repo.OpenPull(hub.NewPull{Branch: "topic", Base: fmt.Sprint("base-", i)}))
+		pulls = append(pulls, w.OpenBranch("topic", head, fmt.Sprint("base-", i), ""))
 	}
 	other := w.open("b")
 
@@ -117,7 +116,7 @@ func TestListsOfPullRequests(t *testing.T) {
 		pull.Close()
 	}
 	mergedAt := w.pass(time.Minute)
-	commit := other.Merge("maintainer", "squash")
+	commit := other.Merge("squash")
 	sharing, err = w.client.PullsWithHead(ctx, acmeAPI, head)
 	if err != nil || len(sharing) != 45 {
 		t.Errorf("after closing 60, PullsWithHead = %v, %v", sharing, err)
@@ -143,7 +142,7 @@ func TestListsOfPullRequests(t *testing.T) {
 }
 
 func TestComments(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
+	w, ctx := newSession(t), t.Context()
 	pull := w.open("a")
 	comment, err := w.client.CreateComment(ctx, acmeAPI, pull.Number, "first")
 	succeed(t, err)
@@ -152,6 +151,6 @@ func TestComments(t *testing.T) {
 	if comments := pull.Comments(); len(comments) != 1 || comments[0].Body != longest {
 		t.Errorf("got %d comments, want the one with its new text", len(comments))
 	}
-	w.Call(hub.Admin, http.MethodDelete, w.repo.Path(fmt.Sprint("/issues/comments/", comment.ID)), nil, nil)
+	w.API(admin, "DELETE", fmt.Sprint("~/issues/comments/", comment.ID), "", nil)
 	wantKind(t, w.client.EditComment(ctx, acmeAPI, comment.ID, "again"), ghclient.ErrNotFound)
 }

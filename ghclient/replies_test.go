@@ -41,7 +41,7 @@ func wantKind(t *testing.T, err, want error) {
 	}
 }
 
-func newClient(t *testing.T, opts ghclient.Options) *ghclient.Client {
+func newClient(t testing.TB, opts ghclient.Options) *ghclient.Client {
 	t.Helper()
 	client, err := ghclient.New(opts)
 	if err != nil {

@@ -2,26 +2,25 @@ package ghclient_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestStatuses(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
-	sha := w.repo.Tip("main")
-	w.repo.PostStatus("author", sha, "SIGIL/API", "success")
+	w, ctx := newSession(t), t.Context()
+	sha := w.Tip("main")
+	w.Check(sha, "SIGIL/API", "success")
 	long := "🚀" + strings.Repeat("é", 200)
 	posted, err := w.client.PostStatus(ctx, acmeAPI, sha, ghclient.Status{
 		Context: "sigil/api", State: ghclient.StatusFailure, Description: long, TargetURL: "https://reports.example/1",
 	})
 	succeed(t, err)
-	w.repo.PostStatus("ci", sha, "ci", "pending")
+	w.Check(sha, "ci", "pending")
 
 	list, err := w.client.Statuses(ctx, acmeAPI, sha)
 	succeed(t, err)
@@ -38,10 +37,10 @@ func TestStatuses(t *testing.T) {
 }
 
 func TestTheStatusCap(t *testing.T) {
-	w := newWorld(t)
-	sha := w.repo.Tip("main")
+	w := newSession(t)
+	sha := w.Tip("main")
 	for range ghclient.StatusCap {
-		w.repo.PostStatus("author", sha, pending.Context, "success")
+		w.Check(sha, pending.Context, "success")
 	}
 	wantKind(t, errOf(w.client.PostStatus(t.Context(), acmeAPI, sha, pending)), ghclient.ErrStatusCap)
 	list, err := w.client.Statuses(t.Context(), acmeAPI, sha)
@@ -50,25 +49,25 @@ func TestTheStatusCap(t *testing.T) {
 }
 
 func TestPermission(t *testing.T) {
-	w := newWorld(t)
-	w.repo.SetRole("triager", "triage")
-	w.repo.SetRole("maintainer", "maintain")
+	w := newSession(t)
+	w.SetRole("triager", "triage")
+	w.SetRole("keeper", "maintain")
 	for login, want := range map[string]ghclient.Permission{
-		hub.Admin: ghclient.PermissionAdmin, "maintainer": ghclient.PermissionWrite, "triager": ghclient.PermissionRead,
+		admin: ghclient.PermissionAdmin, "keeper": ghclient.PermissionWrite, "triager": ghclient.PermissionRead,
 		"agent[bot]": ghclient.PermissionNone, "": ghclient.PermissionNone,
 	} {
 		got, err := w.client.Permission(t.Context(), acmeAPI, login)
-		if err != nil || got != want || got.CanWrite() != (login == hub.Admin || login == "maintainer") {
+		if err != nil || got != want || got.CanWrite() != (login == admin || login == "keeper") {
 			t.Errorf("Permission(%q) = %q, %v; want %q", login, got, err, want)
 		}
 	}
 }
 
 func TestRules(t *testing.T) {
-	w := newWorld(t)
-	w.repo.AddRuleset(hub.Ruleset{RequiredChecks: []string{"ci"}, Queue: &hub.Queue{OnlyLast: true}})
-	w.repo.AddRuleset(hub.Ruleset{RequiredChecks: []string{"sigil/api"}, ChecksAppID: 7, ForbidDeletion: true})
-	w.repo.AddRuleset(hub.Ruleset{Branch: "sigil/ledger", ForbidForcePush: true, RestrictUpdates: true})
+	w := newSession(t)
+	w.Ruleset("main", world.RequiredChecks("ci"), world.QueueRule("HEADGREEN"))
+	w.Ruleset("main", world.CheckRule(`{"context": "sigil/api", "integration_id": 7}`, false), `{"type": "deletion"}`)
+	w.Ruleset("sigil/ledger", `{"type": "non_fast_forward"}`, `{"type": "update"}`)
 	for branch, want := range map[string]ghclient.Rules{
 		"main": {
 			MergeQueue: true, QueueChecksOnlyLast: true, ForbidsDeletion: true,
@@ -80,7 +79,8 @@ func TestRules(t *testing.T) {
 		got, err := w.client.Rules(t.Context(), acmeAPI, branch)
 		succeed(t, err)
 		for i, check := range got.RequiredChecks {
-			if got.RequiredChecks[i].RulesetID = 0; check.RulesetID == 0 {
+			got.RequiredChecks[i].RulesetID = 0
+			if check.RulesetID == 0 {
 				t.Errorf("%s names no ruleset", check.Context)
 			}
 		}
@@ -89,16 +89,10 @@ func TestRules(t *testing.T) {
 }
 
 func TestCheckRuns(t *testing.T) {
-	w := newWorld(t)
-	sha, token := w.repo.Tip("main"), w.repo.Token(gatePermissions)
+	w := newSession(t)
+	sha, token := w.Tip("main"), w.Token(gatePermissions)
 	for name, state := range map[string]string{"build": `"status":"in_progress"`, "lint": `"conclusion":"skipped"`, "test": `"conclusion":"failure"`} {
-		body := fmt.Sprintf(`{"name":%q,"head_sha":%q,%s}`, name, sha, state)
-		req, err := http.NewRequest(http.MethodPost, w.URL+w.repo.Path("/check-runs"), strings.NewReader(body))
-		succeed(t, err)
-		req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-		resp, err := http.DefaultClient.Do(req)
-		succeed(t, err)
-		resp.Body.Close()
+		w.postCheckRun(token, sha, name, state)
 	}
 	runs, err := w.client.CheckRuns(t.Context(), acmeAPI, sha)
 	succeed(t, err)
@@ -114,15 +108,16 @@ func TestCheckRuns(t *testing.T) {
 }
 
 func TestARenamedRepositoryOnEitherKindOfHost(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
-	app := w.CreateApp(hub.NewApp{Name: "gate", Owners: []string{"acme"}, Permissions: gatePermissions})
-	w.repo.Rename("service")
+	w, ctx := newSession(t), t.Context()
+	app := w.createApp("gate", false)
+	w.API(admin, "PATCH", "~", `{"name": "service"}`, nil)
+	w.Repo = "acme/service"
 	for name, opts := range map[string]ghclient.Options{
-		"token":  {Token: w.repo.Token(gatePermissions)},
-		"server": {APIURL: w.URL + "/api/v3", AppID: app.ID, PrivateKey: []byte(app.PrivateKey)},
+		"token":  {Token: w.Token(gatePermissions)},
+		"server": {APIURL: w.URL + "/api/v3", AppID: app.ID, PrivateKey: []byte(app.PEM)},
 	} {
 		client, pull := w.connect(opts), w.open(name)
-		want := ghclient.Repository{Repo: ghclient.Repo{Owner: "acme", Name: "service"}, ID: w.repo.ID, DefaultBranch: "main"}
+		want := ghclient.Repository{Repo: ghclient.Repo{Owner: "acme", Name: "service"}, ID: w.repositoryID(), DefaultBranch: "main"}
 		got, err := client.Repository(ctx, acmeAPI)
 		succeed(t, err)
 		same(t, "repository", got, want)
@@ -130,19 +125,19 @@ func TestARenamedRepositoryOnEitherKindOfHost(t *testing.T) {
 		succeed(t, errOf(client.CreateComment(ctx, acmeAPI, pull.Number, "verdict")))
 		succeed(t, errOf(client.Merge(ctx, acmeAPI, pull.Number, pull.Head, ghclient.MethodSquash)))
 		list, err := client.Statuses(ctx, acmeAPI, pull.Head)
-		if err != nil || len(list) != 1 || len(pull.Comments()) != 1 || !pull.State().Merged {
-			t.Errorf("%s: statuses %v, %v; comments %v; state %+v", name, list, err, pull.Comments(), pull.State())
+		if err != nil || len(list) != 1 || len(pull.Comments()) != 1 || !pull.Merged() {
+			t.Errorf("%s: statuses %v, %v; comments %v; merged %t", name, list, err, pull.Comments(), pull.Merged())
 		}
 	}
 }
 
 func TestRefusedCredentialsNameTheWayOut(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
+	w, ctx := newSession(t), t.Context()
 	w.requireQueue()
 	pull := w.openGreen("a")
 	summary := w.read(pull).PullSummary
-	reader := w.connect(ghclient.Options{Token: w.repo.Token(hub.Permissions{"contents": "read", "pull_requests": "read"})})
-	blind := w.connect(ghclient.Options{Token: w.repo.Token(hub.Permissions{})})
+	reader := w.connect(ghclient.Options{Token: w.Token(readPermissions)})
+	blind := w.connect(ghclient.Options{Token: w.Token("")})
 	stranger := w.connect(ghclient.Options{Token: "expired"})
 	for _, c := range []struct {
 		err, want error
@@ -167,11 +162,11 @@ func TestRefusedCredentialsNameTheWayOut(t *testing.T) {
 }
 
 func TestAnAppsTokensAreNarrowKeptAndRenewed(t *testing.T) {
-	w, ctx := newWorld(t), t.Context()
-	w.CreateRepo("acme/web", hub.Files{"README.md": "web"})
-	w.CreateRepo("other/api", hub.Files{"README.md": "other"})
-	app := w.CreateApp(hub.NewApp{Name: "gate", Owners: []string{"acme"}, Permissions: gatePermissions})
-	client := w.connect(ghclient.Options{AppID: app.ID, PrivateKey: []byte(strings.ReplaceAll(app.PrivateKey, "\n", "\r\n"))})
+	w, ctx := newSession(t), t.Context()
+	w.Sibling("acme/web", world.Files{"README.md": "web"})
+	w.Sibling("other/api", world.Files{"README.md": "other"})
+	app := w.createApp("gate", false)
+	client := w.connect(ghclient.Options{AppID: app.ID, PrivateKey: []byte(strings.ReplaceAll(app.PEM, "\n", "\r\n"))})
 	web, pull := ghclient.Repo{Owner: "acme", Name: "web"}, w.open("a")
 
 	token, err := client.Token(ctx, acmeAPI)
@@ -181,9 +176,9 @@ func TestAnAppsTokensAreNarrowKeptAndRenewed(t *testing.T) {
 	wantKind(t, errOf(narrow.Repository(ctx, web)), ghclient.ErrNotFound)
 	succeed(t, errOf(client.Repository(ctx, web)))
 
-	w.ClearTrace()
-	got, err := client.Pull(ctx, acmeAPI, pull.Number)
-	if calls := w.Trace(); err != nil || got.Viewer != "gate[bot]" || len(calls) != 1 {
+	var got ghclient.Pull
+	calls := w.Traced(func() { got, err = client.Pull(ctx, acmeAPI, pull.Number) })
+	if err != nil || got.Viewer != "gate[bot]" || len(calls) != 1 {
 		t.Errorf("viewer %q, %v, in calls %+v", got.Viewer, err, calls)
 	}
 
@@ -195,6 +190,6 @@ func TestAnAppsTokensAreNarrowKeptAndRenewed(t *testing.T) {
 	if wantKind(t, err, ghclient.ErrNotFound); !strings.Contains(hint.Of(err), "install the App") {
 		t.Errorf("got %v with hint %q", err, hint.Of(err))
 	}
-	wrongID := w.connect(ghclient.Options{AppID: app.ID + 1000, PrivateKey: []byte(app.PrivateKey)})
+	wrongID := w.connect(ghclient.Options{AppID: app.ID + 1000, PrivateKey: []byte(app.PEM)})
 	wantKind(t, errOf(wrongID.Token(ctx, acmeAPI)), ghclient.ErrUnauthorized)
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
 )
 
 var dummyKey = sync.OnceValue(func() []byte {
@@ -148,10 +147,10 @@ func TestATokenIsYoungForGitEvenAfterTheAPIAcceptedIt(t *testing.T) {
 }
 
 func TestAnAppSurvivesAWrongClock(t *testing.T) {
-	w := newWorld(t)
-	app := w.CreateApp(hub.NewApp{Name: "gate", Owners: []string{"acme"}, Permissions: gatePermissions})
+	w := newSession(t)
+	app := w.createApp("gate", false)
 	for skew, want := range map[time.Duration]string{15 * time.Minute: "ahead of", -15 * time.Minute: "behind", 0: "agrees"} {
-		opts := ghclient.Options{AppID: app.ID, PrivateKey: []byte(app.PrivateKey), Now: func() time.Time { return w.now().Add(skew) }}
+		opts := ghclient.Options{AppID: app.ID, PrivateKey: []byte(app.PEM), Now: func() time.Time { return w.Now().Add(skew) }}
 		succeed(t, errOf(w.connect(opts).Repository(t.Context(), acmeAPI)))
 
 		opts.PrivateKey = dummyKey()
@@ -164,11 +163,11 @@ func TestAnAppSurvivesAWrongClock(t *testing.T) {
 }
 
 func TestARefusedDequeueNamesTheQueuesPermission(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	w.requireQueue()
 	pull := w.openGreen("a")
-	pull.Enqueue(hub.Author)
-	w.AddFault(hub.Fault{Kind: "graphql_error", Field: "dequeuePullRequest", Type: "FORBIDDEN", Message: "Not accessible"})
+	pull.Enqueue()
+	w.Fault(`"kind": "graphql_error", "field": "dequeuePullRequest", "type": "FORBIDDEN", "message": "Not accessible"`)
 	err := w.client.Dequeue(t.Context(), acmeAPI, w.read(pull).PullSummary)
 	if wantKind(t, err, ghclient.ErrForbidden); !strings.Contains(hint.Of(err), "merge_queues: write") {
 		t.Errorf("the hint is %q", hint.Of(err))

@@ -2,103 +2,144 @@ package ghclient_test
 
 import (
 	"cmp"
-	"sync/atomic"
+	"fmt"
 	"testing"
 	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/test/hub"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
+)
+
+const (
+	gatePermissions = `"contents": "write", "pull_requests": "write", "statuses": "write", "checks": "write"`
+	readPermissions = `"contents": "read", "pull_requests": "read"`
+	// admin created the repository.
+	admin = "maintainer"
 )
 
 var (
-	opening         = time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
-	gatePermissions = hub.Permissions{"contents": "write", "pull_requests": "write", "statuses": "write", "checks": "write"}
-	actionsBot      = ghclient.Actor{Login: hub.ActionsBot, IsBot: true}
+	opening    = time.Date(2026, time.March, 2, 9, 0, 0, 0, time.UTC)
+	actionsBot = ghclient.Actor{Login: world.ActionsBot, IsBot: true}
 )
 
-// world is a twin with the repository acme/api, a stopped clock, and a client that has a workflow's token.
-type world struct {
-	*hub.Hub
-	t       *testing.T
-	repo    *hub.Repo
-	client  *ghclient.Client
-	elapsed atomic.Int64
+// session is a world with a private acme/api and a stopped clock, and a client that has a workflow's token.
+type session struct {
+	*world.World
+	client *ghclient.Client
 }
 
-func newWorld(t *testing.T) *world {
+func newSession(t *testing.T) *session {
 	t.Helper()
 	t.Parallel()
-	w := &world{t: t}
-	w.Hub = hub.New(t, hub.Options{Now: w.now})
-	w.repo = w.CreateRepo("acme/api", hub.Files{"README.md": "api"})
-	w.client = w.connect(ghclient.Options{Token: w.repo.Token(gatePermissions)})
+	w := &session{World: world.Empty(t, opening).Sibling("acme/api", world.Files{"README.md": "api"})}
+	w.client = w.connect(ghclient.Options{Token: w.Token(gatePermissions)})
 	return w
 }
 
-func (w *world) now() time.Time { return opening.Add(time.Duration(w.elapsed.Load())) }
-
-func (w *world) pass(d time.Duration) time.Time {
-	w.elapsed.Add(int64(d))
-	return w.now()
+func (w *session) pass(d time.Duration) time.Time {
+	w.Pass(d)
+	return w.Now()
 }
 
-func (w *world) connect(opts ghclient.Options) *ghclient.Client {
-	w.t.Helper()
+func (w *session) connect(opts ghclient.Options) *ghclient.Client {
+	w.T.Helper()
 	opts.APIURL = cmp.Or(opts.APIURL, w.URL)
 	opts.Timeout = cmp.Or(opts.Timeout, 2*time.Minute)
 	opts.RetryDelay = time.Millisecond
-	return newClient(w.t, opts)
+	return newClient(w.T, opts)
 }
 
 // open opens a pull request that adds the named file.
-func (w *world) open(file string) *hub.Pull {
-	w.t.Helper()
-	return w.repo.OpenPull(hub.NewPull{Files: hub.Files{file: file}})
+func (w *session) open(file string) *world.Pull {
+	w.T.Helper()
+	return w.Open(world.Files{file: file})
 }
 
 // openGreen opens a pull request on which the check "ci" has passed.
-func (w *world) openGreen(file string) *hub.Pull {
-	w.t.Helper()
+func (w *session) openGreen(file string) *world.Pull {
+	w.T.Helper()
 	pull := w.open(file)
-	w.repo.PostStatus("ci", pull.Head, "ci", "success")
+	w.Check(pull.Head, "ci", "success")
 	return pull
 }
 
-func (w *world) requireQueue() {
-	w.t.Helper()
-	w.repo.AddRuleset(hub.Ruleset{RequiredChecks: []string{"ci"}, Queue: &hub.Queue{}})
+// push has login write a commit on top of parent, and force the pull request's branch to it.
+func push(pull *world.Pull, login, parent string, change world.Files) {
+	pull.T.Helper()
+	pull.Head = pull.Draft(login, parent, "", change)
+	pull.PushHeadAs(login)
 }
 
-func (w *world) read(pull *hub.Pull) ghclient.Pull {
-	w.t.Helper()
-	got, err := w.client.Pull(w.t.Context(), acmeAPI, pull.Number)
-	succeed(w.t, err)
+// postCheckRun adds a check run, whose state is given as members of its JSON object.
+func (w *session) postCheckRun(token, sha, name, state string) {
+	w.T.Helper()
+	const run = `{"name": %q, "head_sha": %q, "details_url": "https://ci.example/%[1]s", %[3]s}`
+	w.PostWithToken(token, "~/check-runs", fmt.Sprintf(run, name, sha, state))
+}
+
+type app struct {
+	ID  int64
+	PEM string
+}
+
+// createApp installs an App on acme. A private one is hidden from other Apps' tokens.
+func (w *session) createApp(name string, private bool) (created app) {
+	w.T.Helper()
+	body := fmt.Sprintf(`{"name": %q, "owners": ["acme"], "permissions": {%s}, "private": %t}`, name, gatePermissions, private)
+	w.API(admin, "POST", "/__twin/apps", body, &created)
+	return created
+}
+
+func (w *session) repositoryID() int64 {
+	w.T.Helper()
+	var described struct{ ID int64 }
+	w.API(admin, "GET", "~", "", &described)
+	return described.ID
+}
+
+func (w *session) queued() []int {
+	w.T.Helper()
+	numbers, _ := w.Queue()
+	return numbers
+}
+
+func (w *session) requireQueue() {
+	w.T.Helper()
+	w.Ruleset("main", world.RequiredChecks("ci"), world.QueueRule("ALLGREEN"))
+}
+
+func (w *session) read(pull *world.Pull) ghclient.Pull {
+	w.T.Helper()
+	got, err := w.client.Pull(w.T.Context(), acmeAPI, pull.Number)
+	succeed(w.T, err)
 	return got
 }
 
 // cost returns how many API calls the client makes in do, and how many of them are writes.
-func (w *world) cost(do func()) (calls, writes int) {
-	w.t.Helper()
-	w.ClearTrace()
-	do()
-	for _, request := range w.APICalls(hub.ActionsBot) {
-		if calls++; request.Write {
+func (w *session) cost(do func()) (calls, writes int) {
+	w.T.Helper()
+	for _, request := range w.Traced(do) {
+		if request.Git || request.Actor != world.ActionsBot {
+			continue
+		}
+		calls++
+		if request.Write {
 			writes++
 		}
 	}
 	return calls, writes
 }
 
-func succeed(t *testing.T, err error) {
+func succeed(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
+func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := gocmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)

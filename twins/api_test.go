@@ -11,17 +11,18 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/ghspec"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestRepositoriesAndPeople(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	w.call(owner, "POST /orgs/acme/repos", `{"name":"API"}`).is(422, "errors.0.message", "name already exists on this account")
 	w.call(owner, "POST /orgs/acme/repos", `{"name":"web","default_branch":"trunk"}`).is(201, "default_branch", "trunk")
 	w.call("", "POST /orgs/acme/repos", `{"name":"x"}`).is(401)
 	w.call("wrong", "GET "+repo, "").is(401, "message", "Bad credentials")
 	w.call(owner, "POST /orgs/acme/repos", `{`).is(400)
 	w.get(repo + "/releases").is(501)
-	w.get("/api/v3"+repo).is(200, "url", w.url+"/api/v3"+repo)
+	w.get("/api/v3"+repo).is(200, "url", w.URL+"/api/v3"+repo)
 	w.get("/user").is(200, "login", "author")
 	w.get("/users/acme").is(200, "type", "Organization")
 	w.get("/rate_limit").is(200, "resources.core.limit", "5000")
@@ -30,12 +31,12 @@ func TestRepositoriesAndPeople(t *testing.T) {
 	w.get(repo+"/collaborators/reviewer/permission").is(200, "permission", "read", "role_name", "triage")
 	w.call(reviewer, "PUT "+repo+"/collaborators/reviewer", `{"permission":"admin"}`).is(403)
 
-	bot := w.workflowToken("")
+	bot := w.Token("")
 	w.call(bot, "GET /user", "").is(403)
 	w.graphql(bot, "{viewer{login}}").is(200, "data.viewer.login", "github-actions[bot]")
 
 	moved := "/repositories/" + w.call(owner, "PATCH "+repo, `{"name":"service"}`).is(200).get("id")
-	w.equal("Location", w.get(repo+"/pulls?state=all").is(301).header.Get("Location"), w.url+moved+"/pulls?state=all")
+	w.equal("Location", w.get(repo+"/pulls?state=all").is(301).Header.Get("Location"), w.URL+moved+"/pulls?state=all")
 	w.call(owner, "PATCH "+repo, "{}").is(307)
 	w.get(moved).is(200, "full_name", "acme/service")
 	w.graphql(bot, `{repository(owner:"acme",name:"api"){nameWithOwner}}`).is(200, "data.repository.nameWithOwner", "acme/service")
@@ -43,7 +44,7 @@ func TestRepositoriesAndPeople(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	sha := w.tip("main")
 	post, combined := "POST "+repo+"/statuses/"+sha, repo+"/commits/main/status"
 	w.get(combined).is(200, "state", "pending", "total_count", "0")
@@ -61,7 +62,7 @@ func TestStatuses(t *testing.T) {
 		w.unchecked().call(author, post, "%s", body).is(422, "errors.0.message", message)
 	}
 	w.call(author, "POST "+repo+"/statuses/"+strings.Repeat("1", 40), `{"state":"error"}`).is(422)
-	w.call(w.workflowToken(`"statuses":"read"`), post, `{"state":"error"}`).is(403)
+	w.call(w.Token(`"statuses":"read"`), post, `{"state":"error"}`).is(403)
 	for range 998 {
 		w.status(author, sha, "ci", "success")
 	}
@@ -70,10 +71,10 @@ func TestStatuses(t *testing.T) {
 }
 
 func TestCheckRuns(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	p := w.open("feature", "a")
 	w.ruleset("~DEFAULT_BRANCH", requireCI, "")
-	create, bot := "POST "+repo+"/check-runs", w.workflowToken(`"checks":"write"`)
+	create, bot := "POST "+repo+"/check-runs", w.Token(`"checks":"write"`)
 	const output = `{"title":"t","summary":"s","annotations":[{"path":"a","start_line":1,"end_line":1,"annotation_level":"failure","message":"m"}]}`
 	w.call(author, create, `{"name":"ci","head_sha":%q}`, p.head).is(403, "message", "You must authenticate via a GitHub App.")
 	run := repo + "/check-runs/" + w.call(bot, create, `{"name":"ci","head_sha":%q,"status":"in_progress","output":%s}`, p.head, output).is(201, "pull_requests.0.number", "1").get("id")
@@ -90,7 +91,7 @@ func TestCheckRuns(t *testing.T) {
 }
 
 func TestGraphQLExecution(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	w.open("one", "a")
 	w.open("two", "b")
 	w.open("three", "c")
@@ -116,13 +117,14 @@ func TestGraphQLExecution(t *testing.T) {
 
 func TestStockGHReadsStatusesAndComments(t *testing.T) {
 	gh := need.Program(t, "gh")
-	w := newWorld(t)
+	w := newSession(t)
 	p := w.open("feature", "a")
 	w.status(author, p.head, "sigil/api", "success")
 	w.call(author, "POST "+p.issue+"/comments", `{"body":"the verdict"}`).is(201)
-	server := httptest.NewTLSServer(ghspec.Check(t, w.twin))
+	server := httptest.NewTLSServer(ghspec.Check(t, w.Twin))
 	defer server.Close()
-	w.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	world.WriteFiles(t, w.Clone, world.Files{"ca.pem": string(certificate)})
 	host := server.Listener.Addr().String()
 	for command, want := range map[string]string{
 		"api repos/acme/api/commits/feature/status":                   "sigil/api",
@@ -135,7 +137,7 @@ func TestStockGHReadsStatusesAndComments(t *testing.T) {
 		cmd.Dir = t.TempDir()
 		cmd.Env = []string{
 			"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false",
-			"GH_HOST=" + host, "GH_ENTERPRISE_TOKEN=" + author, "SSL_CERT_FILE=" + filepath.Join(w.clone, "ca.pem"),
+			"GH_HOST=" + host, "GH_ENTERPRISE_TOKEN=" + author, "SSL_CERT_FILE=" + filepath.Join(w.Clone, "ca.pem"),
 		}
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("gh %s: %v, want %q in:\n%s", command, err, want, out)

@@ -9,15 +9,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
+	"github.com/sigil-ci/sigil-ci/twins"
 )
 
-func (w *world) fault(fields string) {
-	w.Helper()
-	w.call("", "POST /__twin/faults", "{%s}", fields).is(201)
-}
-
 func TestFaultsOnAWrite(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	sha := w.tip("main")
 	for _, c := range []struct {
 		fault         string
@@ -36,21 +34,21 @@ func TestFaultsOnAWrite(t *testing.T) {
 		{fault: `"kind":"secondary_rate_limit","retry_after":7`, status: 403, header: "Retry-After", value: "7"},
 	} {
 		before := w.get(repo + "/commits/main/statuses").get("#")
-		w.fault(c.fault + `,"method":"POST","path":"/repos/*/statuses/*","count":1`)
+		w.Fault(c.fault + `,"method":"POST","path":"/repos/*/statuses/*","count":1`)
 		r, err := w.try(author, "POST "+repo+"/statuses/"+sha, `{"state":"success"}`)
 		applied := w.get(repo+"/commits/main/statuses").get("#") != before
-		if r.status != c.status || !errors.Is(err, c.err) || applied != c.applied || r.header.Get(c.header) != c.value {
-			t.Errorf("got status %d, error %v, applied %t, header %v; want %+v", r.status, err, applied, r.header, c)
+		if r.Status != c.status || !errors.Is(err, c.err) || applied != c.applied || r.Header.Get(c.header) != c.value {
+			t.Errorf("got status %d, error %v, applied %t, header %v; want %+v", r.Status, err, applied, r.Header, c)
 		}
 	}
 }
 
 func TestTimeoutHangsUntilTheClientLeaves(t *testing.T) {
-	w := newWorld(t)
-	w.fault(`"kind":"timeout","count":1`)
+	w := newSession(t)
+	w.Fault(`"kind":"timeout","count":1`)
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, w.url+repo, nil)
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, w.URL+repo, nil)
 	response, err := client.Do(request)
 	if err == nil {
 		response.Body.Close()
@@ -61,20 +59,20 @@ func TestTimeoutHangsUntilTheClientLeaves(t *testing.T) {
 }
 
 func TestFaultsChooseTheirRequests(t *testing.T) {
-	w := newWorld(t)
-	w.fault(`"kind":"graphql_error","field":"login","type":"RATE_LIMITED","skip":1,"count":1`)
+	w := newSession(t)
+	w.Fault(`"kind":"graphql_error","field":"login","type":"RATE_LIMITED","skip":1,"count":1`)
 	w.graphql(author, "{viewer{login}}").is(200, "errors", "absent")
 	w.graphql(author, "{viewer{id}}").is(200, "errors", "absent")
 	w.graphql(author, "{viewer{login}}").is(200, "data", "null", "errors.0.type", "RATE_LIMITED")
 	w.graphql(author, "{viewer{login}}").is(200, "errors", "absent")
 	w.get("/__twin/faults").is(200, "0.matched", "3", "0.fired", "1")
 
-	w.fault(`"kind":"error","git":true,"write":true`)
+	w.Fault(`"kind":"error","git":true,"write":true`)
 	w.commit("a", "a")
-	w.git("ls-remote", w.remote(author))
-	w.gitRefused("500", "push", w.remote(author), "main")
+	w.git("ls-remote", w.Remote(author))
+	w.gitRefused("500", "push", w.Remote(author), "main")
 	w.call("", "DELETE /__twin/faults", "").is(204)
-	w.git("push", w.remote(author), "main")
+	w.git("push", w.Remote(author), "main")
 	for _, bad := range []string{`{"kind":"eror"}`, `{"kind":"error","pth":"/"}`, `{"kind":"error","probability":2}`, `{"kind":"error","status":200}`} {
 		w.call("", "POST /__twin/faults", "%s", bad).is(422)
 	}
@@ -82,24 +80,22 @@ func TestFaultsChooseTheirRequests(t *testing.T) {
 
 func TestOneSeedGivesTheSameFaults(t *testing.T) {
 	var runs [2]string
-	t.Run("twins", func(t *testing.T) {
-		for i := range runs {
-			t.Run(fmt.Sprint(i), func(t *testing.T) {
-				w := newWorld(t)
-				w.fault(`"kind":"error","probability":0.5`)
-				for range 30 {
-					runs[i] += fmt.Sprint(w.get("/user").status, " ")
-				}
-			})
+	for i := range runs {
+		twin := world.Must(twins.New(twins.Options{Dir: t.TempDir(), Seed: 1}))
+		defer twin.Close()
+		w := serve(t, twin)
+		w.Fault(`"kind":"error","probability":0.5`)
+		for range 30 {
+			runs[i] += fmt.Sprint(w.get("/user").Status, " ")
 		}
-	})
+	}
 	if runs[0] != runs[1] || !strings.Contains(runs[0], "200") || !strings.Contains(runs[0], "500") {
 		t.Errorf("want one mix of statuses twice, got\n%s\n%s", runs[0], runs[1])
 	}
 }
 
 func TestTrace(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	w.call("", "DELETE /__twin/trace", "").is(204)
 	w.get("/api/v3" + repo + "/pulls/1").is(404)
 	w.graphql(reviewer, "{viewer{login}}")

@@ -8,14 +8,14 @@ import (
 
 const requireCI = `{"type":"required_status_checks","parameters":{"required_status_checks":[{"context":"ci"}]}}`
 
-func (w *world) enqueue(token string, p pull) reply {
-	w.Helper()
+func (w session) enqueue(token string, p pull) reply {
+	w.T.Helper()
 	return w.graphql(token, `mutation{enqueuePullRequest(input:{pullRequestId:%q,expectedHeadOid:%q}){mergeQueueEntry{position}}}`, p.id, p.head)
 }
 
 // queued turns the queue on, with the check "ci" required, and adds a pull request for each file.
-func (w *world) queued(grouping string, files ...string) (pulls []pull) {
-	w.Helper()
+func (w session) queued(grouping string, files ...string) (pulls []pull) {
+	w.T.Helper()
 	w.ruleset("~DEFAULT_BRANCH", fmt.Sprintf(`{"type":"merge_queue","parameters":{"grouping_strategy":%q}},%s`, grouping, requireCI), "")
 	for i, file := range files {
 		p := w.open(fmt.Sprint("branch", i), file)
@@ -26,19 +26,19 @@ func (w *world) queued(grouping string, files ...string) (pulls []pull) {
 	return pulls
 }
 
-func (w *world) group(p pull) string {
-	w.Helper()
+func (w session) group(p pull) string {
+	w.T.Helper()
 	return w.ask(author, p, "mergeQueueEntry{headCommit{oid}}").get("mergeQueueEntry.headCommit.oid")
 }
 
-func (w *world) leftQueue(p pull, state, reason, actor string) {
-	w.Helper()
+func (w session) leftQueue(p pull, state, reason, actor string) {
+	w.T.Helper()
 	w.ask(author, p, `state isInMergeQueue timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT]){nodes{...on RemovedFromMergeQueueEvent{reason actor{login}}}}`).
 		is(200, "state", state, "isInMergeQueue", "false", "timelineItems.nodes.0.reason", reason, "timelineItems.nodes.0.actor.login", actor)
 }
 
 func TestEnqueueRefusesRatherThanWaits(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	p := w.open("feature", "a")
 	refused := func(p pull, message string) {
 		t.Helper()
@@ -51,20 +51,20 @@ func TestEnqueueRefusesRatherThanWaits(t *testing.T) {
 	refused(p, `Pull request Required status check "ci" is in progress.`)
 	w.status(author, p.head, "ci", "success")
 	refused(pull{id: p.id, head: w.tip("main")}, "Failed to add PR #1: expected head oid does not match the current head oid")
-	w.enqueue(w.workflowToken(`"pull_requests":"write"`), p).is(200, "errors.0.type", "FORBIDDEN")
+	w.enqueue(w.Token(`"pull_requests":"write"`), p).is(200, "errors.0.type", "FORBIDDEN")
 	w.call(author, "PUT "+p.path+"/merge", "").is(405, "message", "Repository rule violations found\n\nChanges must be made through the merge queue\n\n")
 	w.enqueue(author, p).is(200, "data.enqueuePullRequest.mergeQueueEntry.position", "1")
 	refused(p, "Pull request is already in the queue")
 
 	w.commit("b", "b")
-	w.gitRefused("GH006", "push", w.remote(author), "feature")
+	w.gitRefused("GH006", "push", w.Remote(author), "feature")
 	w.graphql(reviewer, `mutation{dequeuePullRequest(input:{id:%q}){clientMutationId}}`, p.id).is(200, "errors", "absent")
 	w.leftQueue(p, "OPEN", "manual", "reviewer")
-	w.git("push", w.remote(author), "feature")
+	w.git("push", w.Remote(author), "feature")
 }
 
 func TestQueueLandsAtOnceWithNoRequiredChecks(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	w.ruleset("refs/heads/main", `{"type":"merge_queue"}`, "")
 	p := w.open("feature", "a")
 	w.enqueue(reviewer, p)
@@ -72,7 +72,7 @@ func TestQueueLandsAtOnceWithNoRequiredChecks(t *testing.T) {
 }
 
 func TestFailureEjectsAndRebuildsThoseBehind(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pulls := w.queued("ALLGREEN", "a", "b", "c", "a")
 	w.leftQueue(pulls[3], "OPEN", "merge_conflict", "github-merge-queue")
 	first, second, third := w.group(pulls[0]), w.group(pulls[1]), w.group(pulls[2])
@@ -86,13 +86,13 @@ func TestFailureEjectsAndRebuildsThoseBehind(t *testing.T) {
 	w.equal("main", w.tip("main"), first)
 	w.status(author, w.group(pulls[2]), "ci", "success")
 	w.leftQueue(pulls[2], "MERGED", "merged", "github-merge-queue")
-	w.git("fetch", w.remote(author), "main")
+	w.git("fetch", w.Remote(author), "main")
 	w.equal("files", w.git("ls-tree", "--name-only", "FETCH_HEAD"), "README\na\nc")
 	w.equal("queue refs", w.tip("refs/heads/gh-readonly-queue/*"), "")
 }
 
 func TestHeadGreenCarriesThoseAhead(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	pulls := w.queued("HEADGREEN", "a", "b")
 	last := w.group(pulls[1])
 	w.status(author, w.group(pulls[0]), "ci", "failure")
@@ -102,12 +102,12 @@ func TestHeadGreenCarriesThoseAhead(t *testing.T) {
 }
 
 func TestSecondGroupStartsAfreshAndTimesOut(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	p := w.queued("ALLGREEN", "a")[0]
 	w.status(author, w.group(p), "ci", "failure")
 	w.enqueue(author, p)
-	w.wait(59 * time.Minute)
+	w.Pass(59 * time.Minute)
 	w.ask(author, p, "mergeQueueEntry{state}").is(200, "mergeQueueEntry.state", "AWAITING_CHECKS")
-	w.wait(time.Minute)
+	w.Pass(time.Minute)
 	w.leftQueue(p, "OPEN", "checks_timed_out", "github-merge-queue")
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestRequestsThreadsAndTitlesSendWebhooks(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	p := w.open("topic", "a")
 	next := w.listen(`"pull_request","pull_request_review_thread"`)
 
@@ -21,7 +21,7 @@ func TestRequestsThreadsAndTitlesSendWebhooks(t *testing.T) {
 	next("pull_request", "action", "review_requested", "requested_reviewer.login", "reviewer")
 	next("pull_request", "action", "review_requested", "requested_team.slug", "core")
 	const teams = `{node(id:%q){... on PullRequest{reviewRequests(first:9){nodes{requestedReviewer{... on Team{slug}}}}}}}`
-	w.graphql(w.workflowToken(`"pull_requests":"read"`), teams, p.id).is(200, "errors.0.type", "FORBIDDEN")
+	w.graphql(w.Token(`"pull_requests":"read"`), teams, p.id).is(200, "errors.0.type", "FORBIDDEN")
 	w.call(author, "DELETE "+requests, `{"reviewers":[],"team_reviewers":["core"]}`).is(200, "requested_teams.#", "0")
 	next("pull_request", "action", "review_request_removed", "requested_team.slug", "core")
 
@@ -43,20 +43,20 @@ func TestRequestsThreadsAndTitlesSendWebhooks(t *testing.T) {
 }
 
 func TestTimesFollowTheTwinsClock(t *testing.T) {
-	w := newWorld(t)
+	w := newSession(t)
 	app := w.call("", "POST /__twin/apps", `{}`).is(201)
-	w.wait(24 * time.Hour)
+	w.Pass(24 * time.Hour)
 	w.call(w.appJWT(app.get("id"), app.get("pem"), time.Minute), "GET /app", "").is(200)
-	w.equal("Date of a refusal", w.call("wrong", "GET "+repo, "").is(401).header.Get("Date"), w.now().UTC().Format(http.TimeFormat))
+	w.equal("Date of a refusal", w.call("wrong", "GET "+repo, "").is(401).Header.Get("Date"), w.Now().UTC().Format(http.TimeFormat))
 
 	w.call("", "POST /__twin/faults", `{"kind":"rate_limit","retry_after":30,"count":1}`).is(201)
-	w.equal("reset", w.get(repo).is(403).header.Get("X-RateLimit-Reset"), strconv.FormatInt(w.now().Unix()+30, 10))
+	w.equal("reset", w.get(repo).is(403).Header.Get("X-RateLimit-Reset"), strconv.FormatInt(w.Now().Unix()+30, 10))
 
 	w.call("", "POST /__twin/faults", `{"kind":"error","status":401,"token_age_ms":3000}`).is(201)
-	token := w.workflowToken(`"contents":"read"`)
+	token := w.Token(`"contents":"read"`)
 	w.call(token, "GET "+repo, "").is(401)
-	w.gitRefused("Authentication failed", "push", w.remote(token), "main")
+	w.gitRefused("Authentication failed", "push", w.Remote(token), "main")
 	w.get(repo).is(200)
-	w.wait(3 * time.Second)
+	w.Pass(3 * time.Second)
 	w.call(token, "GET "+repo, "").is(200)
 }

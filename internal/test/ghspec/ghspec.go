@@ -2,8 +2,8 @@
 // API, so that neither the twin nor the client can drift from the real thing.
 //
 // The descriptions, rest.openapi.json and schema.graphql, are not part of the
-// project. They are read from the folder in $SIGIL_GITHUB_SPEC, or else from
-// ../shared/github beside the module. Without them nothing is checked.
+// project. They are read from the folder in $SIGIL_GITHUB_SPEC. Without them
+// nothing is checked, and the tests that call [Need] skip to say so.
 package ghspec
 
 import (
@@ -21,24 +21,15 @@ import (
 	"github.com/vektah/gqlparser/v2/validator"
 )
 
-// folder is found at start-up, before a test can change the working folder.
-var folder = findFolder()
+var folder = os.Getenv("SIGIL_GITHUB_SPEC")
 
-func findFolder() string {
-	if dir := os.Getenv("SIGIL_GITHUB_SPEC"); dir != "" {
-		return dir
+// Need skips a test whose purpose is the check, if the descriptions are absent.
+// SIGIL_TEST_STRICT allows this skip, since no installation step can supply them.
+func Need(t testing.TB) {
+	t.Helper()
+	if folder == "" {
+		t.Skip("nothing is checked against GitHub's descriptions: SIGIL_GITHUB_SPEC names no folder with them")
 	}
-	dir, _ := os.Getwd()
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			spec := filepath.Join(dir, "..", "shared", "github")
-			if _, err := os.Stat(spec); err == nil {
-				return spec
-			}
-			break
-		}
-	}
-	return ""
 }
 
 // Check returns h, with t.Errorf called for each request or reply that breaks
@@ -134,6 +125,3 @@ func checkQuery(body []byte) error {
 	}
 	return err
 }
-
-// Folder returns where GitHub's descriptions are, or "".
-func Folder() string { return folder }

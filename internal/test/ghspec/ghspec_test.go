@@ -20,9 +20,7 @@ type spy struct {
 func (s *spy) Errorf(format string, args ...any) { s.complaints += fmt.Sprintf(format, args...) }
 
 func TestCheck(t *testing.T) {
-	if ghspec.Folder() == "" {
-		t.Skip("GitHub's descriptions are optional and absent: set SIGIL_GITHUB_SPEC")
-	}
+	ghspec.Need(t)
 	const merge, merged = "PUT /repos/o/r/pulls/1/merge", `{"merged":true,"sha":"s","message":"m"}`
 	for name, c := range map[string]struct {
 		route, request string

@@ -23,7 +23,10 @@ type route struct {
 }
 
 // GitHub lets three parameters hold slashes, which OpenAPI cannot say.
-var toPattern = strings.NewReplacer("{ref}", "(?P<ref>.+)", "{path}", "(?P<path>.+)", "{branch}", "(?P<branch>.+)", "{", "(?P<", "}", ">[^/]+)")
+var toPattern = strings.NewReplacer(
+	"{ref}", "(?P<ref>.+)", "{path}", "(?P<path>.+)", "{branch}", "(?P<branch>.+)",
+	"{", "(?P<", "}", ">[^/]+)",
+)
 
 var loadRoutes = sync.OnceValues(func() ([]*route, error) {
 	spec, err := openapi3.NewLoader().LoadFromFile(filepath.Join(folder, "rest.openapi.json"))
@@ -52,12 +55,14 @@ func mend(spec *openapi3.T) {
 	account := schemas["installation"].Value.Properties["account"].Value
 	account.AnyOf, account.AllOf = append(account.AnyOf, account.AllOf...), nil
 	// Labels may be sent as a bare list, as the description's own prose says.
-	labels := spec.Paths.Value("/repos/{owner}/{repo}/issues/{issue_number}/labels").Post.RequestBody.Value.Content["application/json"].Schema.Value
+	addLabels := spec.Paths.Value("/repos/{owner}/{repo}/issues/{issue_number}/labels").Post
+	labels := addLabels.RequestBody.Value.Content["application/json"].Schema.Value
 	labels.AnyOf, labels.OneOf = openapi3.SchemaRefs{labels.OneOf[0], labels.OneOf[0].Value.Properties["labels"]}, nil
 	// The repository of a deleted fork is null, and so is the archive date of a label in use.
 	for _, name := range []string{"pull-request", "pull-request-simple"} {
 		pull := schemas[name].Value.Properties
-		for _, property := range []*openapi3.SchemaRef{pull["head"].Value.Properties["repo"], pull["labels"].Value.Items.Value.Properties["archived_at"]} {
+		head, label := pull["head"].Value, pull["labels"].Value.Items.Value
+		for _, property := range []*openapi3.SchemaRef{head.Properties["repo"], label.Properties["archived_at"]} {
 			if property != nil {
 				nullable := *property.Value
 				nullable.Nullable = true
@@ -92,7 +97,9 @@ func findOperation(r *http.Request) (*operation, error) {
 		options.WithCustomSchemaErrorFunc(func(e *openapi3.SchemaError) string {
 			return "/" + strings.Join(e.JSONPointer(), "/") + ": " + e.Reason
 		})
-		return &operation{openapi3filter.RequestValidationInput{Request: r.Clone(r.Context()), PathParams: params, Route: &route.Route, Options: options}}, nil
+		return &operation{openapi3filter.RequestValidationInput{
+			Request: r.Clone(r.Context()), PathParams: params, Route: &route.Route, Options: options,
+		}}, nil
 	}
 	return nil, err
 }

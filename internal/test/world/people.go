@@ -33,9 +33,45 @@ func (p *Pull) PushHeadAs(login string) {
 func (w *World) OpenAs(login, message string, change Files) *Pull {
 	w.T.Helper()
 	branch := fmt.Sprint("topic", w.Serial)
-	p := &Pull{World: w, Branch: branch, Head: w.CommitSaying(branch, w.Tip(w.trunk), message, change)}
-	var made struct{ Number int }
-	w.API(login, "POST", "~/pulls", fmt.Sprintf(`{"title": "A change", "head": %q, "base": %q}`, branch, w.trunk), &made)
-	p.Number = made.Number
-	return p
+	return w.OpenBranchAs(login, branch, w.CommitSaying(branch, w.Tip(w.trunk), message, change), w.trunk, "")
+}
+
+// SetRole gives a login the role pull, triage, push, maintain or admin.
+func (w *World) SetRole(login, role string) {
+	w.T.Helper()
+	w.API("maintainer", "PUT", "~/collaborators/"+login, fmt.Sprintf(`{"permission": %q}`, role), nil)
+}
+
+// Close closes it without a merge, as the author.
+func (p *Pull) Close() {
+	p.T.Helper()
+	p.API("author", "PATCH", p.Path(""), `{"state": "closed"}`, nil)
+}
+
+// Dismiss dismisses a review, as the maintainer.
+func (p *Pull) Dismiss(review int64) {
+	p.T.Helper()
+	p.API("maintainer", "PUT", p.Path(fmt.Sprintf("/reviews/%d/dismissals", review)), `{"message": "Dismissed"}`, nil)
+}
+
+// OpenThread comments on the first line of a changed file.
+func (p *Pull) OpenThread(login, path string) {
+	p.T.Helper()
+	p.API(login, "POST", p.Path("/comments"), fmt.Sprintf(`{"body": "Why?", "commit_id": %q, "path": %q, "line": 1}`, p.Head, path), nil)
+}
+
+// ResolveThread resolves the latest thread, and returns its id.
+func (p *Pull) ResolveThread(login string) string {
+	p.T.Helper()
+	var reply struct {
+		Data struct {
+			Node struct {
+				ReviewThreads struct{ Nodes []struct{ ID string } }
+			}
+		}
+	}
+	p.GraphQL(login, fmt.Sprintf(`{ node(id: %q) { ... on PullRequest { reviewThreads(last: 1) { nodes { id } } } } }`, p.NodeID), &reply)
+	id := reply.Data.Node.ReviewThreads.Nodes[0].ID
+	p.GraphQL(login, fmt.Sprintf(`mutation { resolveReviewThread(input: {threadId: %q}) { clientMutationId } }`, id), nil)
+	return id
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Pull is a pull request by the user "author".
+// Pull is a pull request, by the user "author" unless another opened it.
 type Pull struct {
 	*World
 	Number       int
@@ -31,23 +31,36 @@ func (w *World) OpenAgainst(base string, change Files) *Pull {
 // OpenBranch opens a pull request from a pushed branch. more is further members of the request, each after a comma.
 func (w *World) OpenBranch(branch, head, base, more string) *Pull {
 	w.T.Helper()
+	return w.OpenBranchAs("author", branch, head, base, more)
+}
+
+// OpenBranchAs is OpenBranch by another login.
+func (w *World) OpenBranchAs(login, branch, head, base, more string) *Pull {
+	w.T.Helper()
 	var made struct {
 		Number int
 		NodeID string `json:"node_id"`
 	}
-	w.API("author", "POST", "~/pulls", fmt.Sprintf(`{"title": "A change", "head": %q, "base": %q%s}`, branch, base, more), &made)
+	w.API(login, "POST", "~/pulls", fmt.Sprintf(`{"title": "A change", "head": %q, "base": %q%s}`, branch, base, more), &made)
 	return &Pull{World: w, Number: made.Number, NodeID: made.NodeID, Branch: branch, Head: head}
 }
 
 // OpenFromFork opens a pull request from the author's fork.
 func (w *World) OpenFromFork(change Files) *Pull {
 	w.T.Helper()
-	w.API("author", "POST", "~/forks", "{}", nil)
-	head := w.Commit("scratch", w.Tip(w.trunk), change)
-	w.Git(w.Desk, "push", w.PushURL(), ":scratch")
+	return w.OpenFromForkAs("author", change)
+}
+
+// OpenFromForkAs is OpenFromFork by another login.
+func (w *World) OpenFromForkAs(login string, change Files) *Pull {
+	w.T.Helper()
+	w.API(login, "POST", "~/forks", "{}", nil)
 	_, name, _ := strings.Cut(w.Repo, "/")
-	w.Git(w.Desk, "push", w.at("author/"+name).Remote("twin-author"), head+":refs/heads/topic")
-	return w.OpenBranch("author:topic", head, w.trunk, "")
+	fork := w.at(login + "/" + name)
+	fork.Desk = w.Desk
+	head := w.Draft(login, w.Tip(w.trunk), "", change)
+	fork.SetBranch(login, "topic", head)
+	return w.OpenBranchAs(login, login+":topic", head, w.trunk, "")
 }
 
 // Name is how the command line refers to it.

@@ -121,7 +121,7 @@ func TestTenantsAreKeptApart(t *testing.T) {
 	owner.Open(world.Breaking("secret")).AwaitStatus("sigil: BLOCK — 1/2 passed, 1 failed, 1 regression; holdout failed")
 	copied := thief.Open(world.Breaking("secret"))
 	copied.AwaitStatus("sigil: REVIEW — 1/1 passed; holdouts unavailable")
-	thief.API("author", "PATCH", copied.Path(""), `{"state": "closed"}`, nil)
+	copied.Close()
 
 	asks := func(change world.Files, status, says string) {
 		t.Helper()
@@ -132,7 +132,7 @@ func TestTenantsAreKeptApart(t *testing.T) {
 		if summary := p.CheckRun().Output.Summary; !strings.Contains(summary, says) {
 			t.Errorf("want %q in %s", says, summary)
 		}
-		thief.API("author", "PATCH", p.Path(""), `{"state": "closed"}`, nil)
+		p.Close()
 	}
 	refused := map[string]string{
 		world.DeployConfig("") + world.ShadowPolicy + "[scenario.env]\nX = { from = \"DUMMY_SECRET\" }":     "--allow-env DUMMY",

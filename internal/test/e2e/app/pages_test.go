@@ -64,7 +64,7 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in, repo, report := showcase(t, database)
 		in.Sibling("stranger/shop", world.Project(1, world.ShadowPolicy))
-		repo.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
+		repo.SetRole("reader", "pull")
 		repo.API("maintainer", "DELETE", "~/collaborators/outsider", "", nil)
 		repo.Open(world.Files{"routes/r1.json": `{"hang": true}`}).AwaitStatus("sigil: evaluating")
 		admin, reader, outsider := signIn(t, in.front, "maintainer"), signIn(t, in.front, "reader"), signIn(t, in.front, "outsider")

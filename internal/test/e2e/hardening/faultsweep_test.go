@@ -131,7 +131,7 @@ func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) 
 			}
 		}
 		if !p.Merged() {
-			w.API("author", "PATCH", p.Path(""), `{"state": "closed"}`, nil)
+			p.Close()
 		}
 	}
 }

@@ -27,9 +27,9 @@ func (p *play) setObstacle(known *harden.Pull, obstacle string, stands bool) {
 	case obstacle == harden.RiskRule, obstacle == harden.PathTag:
 		p.landRules()
 	case obstacle == harden.Reader && stands:
-		p.setStrangersAccess("pull")
+		p.SetRole(stranger, "pull")
 	case obstacle == harden.Reader:
-		p.setStrangersAccess("push")
+		p.SetRole(stranger, "push")
 	case obstacle == harden.DyingBaseline && stands:
 		p.spared = p.pulls[known.Number]
 		world.WriteFiles(p.T, filepath.Dir(world.ServicePath()), world.Files{p.exitSwitch: p.spared.ownFile()})
@@ -71,10 +71,6 @@ func (p *play) landRules() {
 	p.Land(world.Files{world.ConfigPath: config})
 }
 
-func (p *play) setStrangersAccess(permission string) {
-	p.API("maintainer", "PUT", "~/collaborators/"+stranger, fmt.Sprintf(`{"permission": %q}`, permission), nil)
-}
-
 var obstacleLabels = map[string]string{harden.HoldLabel: "do-not-merge", harden.RegoLabel: blockedLabel}
 
 // Each hold has a login of its own, as any review by a person answers a request for theirs.
@@ -95,8 +91,7 @@ func (pr *playedPull) hold(obstacle string) {
 	case harden.ReviewRequest:
 		pr.API("maintainer", "POST", pr.Path("/requested_reviewers"), requestedReview, nil)
 	case harden.OpenThread:
-		comment := fmt.Sprintf(`{"body": "Why?", "commit_id": %q, "path": %q, "line": 1}`, pr.Head, pr.ownFile())
-		pr.API(threadStarter, "POST", pr.Path("/comments"), comment, nil)
+		pr.OpenThread(threadStarter, pr.ownFile())
 	default:
 		pr.T.Fatalf("unknown obstacle %q", obstacle)
 	}
@@ -113,26 +108,8 @@ func (pr *playedPull) lift(obstacle string) {
 	case harden.ReviewRequest:
 		pr.API("maintainer", "DELETE", pr.Path("/requested_reviewers"), requestedReview, nil)
 	case harden.OpenThread:
-		pr.resolveLastThread()
+		pr.ResolveThread(threadStarter)
 	}
-}
-
-func (pr *playedPull) resolveLastThread() {
-	var reply struct {
-		Data struct {
-			Repository struct {
-				PullRequest struct {
-					ReviewThreads struct{ Nodes []struct{ ID string } }
-				}
-			}
-		}
-	}
-	const query = `{ repository(owner: %q, name: %q) { pullRequest(number: %d) { reviewThreads(first: 100) { nodes { id } } } } }`
-	owner, name, _ := strings.Cut(pr.Repo, "/")
-	pr.GraphQL(threadStarter, fmt.Sprintf(query, owner, name, pr.Number), &reply)
-	threads := reply.Data.Repository.PullRequest.ReviewThreads.Nodes
-	const mutation = `mutation { resolveReviewThread(input: {threadId: %q}) { clientMutationId } }`
-	pr.GraphQL(threadStarter, fmt.Sprintf(mutation, threads[len(threads)-1].ID), nil)
 }
 
 var otherChecks = map[string]struct {

@@ -65,7 +65,7 @@ func (p *play) setUp(t testing.TB) {
 	tree["scenarios/api/"+world.Marker+".lua.age"] = holdout
 	p.World = world.HiddenWorld(t, tree, "[ledger.signers]\nci = \"$SIGNER\"")
 	p.config, p.checksToken = world.ReadFile(p.Clone, world.ConfigPath), p.Token(`"checks": "write"`)
-	p.setStrangersAccess("pull")
+	p.SetRole(stranger, "pull")
 	if h.Trusted {
 		p.SeedTrust(p.Identity)
 	}

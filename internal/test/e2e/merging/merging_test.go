@@ -37,7 +37,7 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 		if p.WantMerge(report.MergeNone, "the head has moved"); p.Merged() {
 			t.Fatal("a push between the verdict and the merge was merged")
 		}
-		w.API("author", "PATCH", p.Path(""), `{"state": "closed"}`, nil)
+		p.Close()
 	}
 	pushLate()
 
@@ -181,7 +181,7 @@ func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
 	w := queueWorld(t, "ALLGREEN")
 	p := w.Open(w.Harmless())
 	p.WantMerge(report.MergeEnqueued, "")
-	w.GraphQL("reviewer", `mutation { dequeuePullRequest(input: {id: "`+p.NodeID+`"}) { clientMutationId } }`, nil)
+	p.Dequeue("reviewer")
 	p.WantMerge(report.MergeNone, "a person took it out")
 	p.Push(w.Harmless())
 	w.Run("sweep").WantExit(0)

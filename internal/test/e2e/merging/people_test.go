@@ -21,7 +21,7 @@ func governed(w *world.World) world.Files {
 func TestAnApprovalResolvesAReview(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
-	w.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
+	w.SetRole("reader", "pull")
 	p := w.Open(governed(w))
 	judge := func(state, description string) {
 		t.Helper()
@@ -35,9 +35,9 @@ func TestAnApprovalResolvesAReview(t *testing.T) {
 	judge("success", "sigil: REVIEW — approved by @reviewer")
 	objection := p.Review("second", "REQUEST_CHANGES")
 	judge("failure", governedStatus)
-	w.API("maintainer", "PUT", p.Path(fmt.Sprintf("/reviews/%d/dismissals", objection)), `{"message": "Settled"}`, nil)
+	p.Dismiss(objection)
 	judge("success", "sigil: REVIEW — approved by @reviewer")
-	w.API("maintainer", "PUT", p.Path(fmt.Sprintf("/reviews/%d/dismissals", approval)), `{"message": "Too hasty"}`, nil)
+	p.Dismiss(approval)
 	judge("failure", governedStatus)
 
 	p.Review("reviewer", "APPROVE")
@@ -85,7 +85,7 @@ func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
 func TestCommandsThatChangeNothing(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
-	w.API("maintainer", "PUT", "~/collaborators/reader", `{"permission": "pull"}`, nil)
+	w.SetRole("reader", "pull")
 	p, other := w.Open(world.Breaking("r1")), w.Open(w.Harmless())
 	const blocked = "BLOCK regression low_satisfaction"
 	old, foreign := p.CI().Want(blocked).EvalID, other.CI().Want("REVIEW shadow_mode_cap").EvalID

@@ -73,7 +73,7 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 	p.Merge("squash")
 
 	p, _ = judged("")
-	w.API("author", "PATCH", p.Path(""), `{"state": "closed"}`, nil)
+	p.Close()
 	p, _ = judged("")
 	p.Push(w.Harmless())
 	p.Merge("squash")

@@ -9,8 +9,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
-const actionsApp = 15368
-
 // workflowRun returns what reports the jobs of one run of a workflow. A job with no conclusion is running.
 func workflowRun(p *world.Pull, id int) func(job, conclusion string) {
 	token := p.Token(`"checks": "write"`)
@@ -84,45 +82,30 @@ func TestUnreadableChecksAreNoPass(t *testing.T) {
 	p.WantSweepMerges(true)
 }
 
-// bypassable adds rules that the gate's token may bypass, so that only its own care holds a merge back.
-func bypassable(w *world.World, rule string) {
-	w.API("maintainer", "POST", "~/rulesets", fmt.Sprintf(`{"name": "main", "enforcement": "active", "rules": [%s],
-		"bypass_actors": [{"actor_type": "Integration", "actor_id": %d}, {"actor_type": "RepositoryRole", "actor_id": 5}],
-		"conditions": {"ref_name": {"include": ["refs/heads/main"], "exclude": []}}}`, rule, actionsApp), nil)
-}
-
-func approvalRule(lastPush bool) string {
-	return fmt.Sprintf(`{"type": "pull_request", "parameters": {"required_approving_review_count": 1, "require_last_push_approval": %v,
-		"dismiss_stale_reviews_on_push": false, "require_code_owner_review": false, "required_review_thread_resolution": false}}`, lastPush)
-}
-
 func TestTheGateBypassesNoRule(t *testing.T) {
 	t.Parallel()
-	checkRule := func(check string, strict bool) string {
-		return fmt.Sprintf(`{"type": "required_status_checks", "parameters": {"strict_required_status_checks_policy": %v, "required_status_checks": [%s]}}`, strict, check)
-	}
 	var job func(name, conclusion string)
 	wantEachToHold(t, map[string]hold{
-		"an approval": {func(p *world.Pull) { bypassable(p.World, approvalRule(false)) }, review("reviewer", "APPROVE"), "1 approval"},
+		"an approval": {func(p *world.Pull) { p.BypassableRuleset("main", world.ReviewRule(1)) }, review("reviewer", "APPROVE"), "1 approval"},
 		"an approval of the last push": {func(p *world.Pull) {
-			bypassable(p.World, approvalRule(true))
+			p.BypassableRuleset("main", world.ReviewRule(1, world.LastPush))
 			p.Review("reviewer", "APPROVE")
 			p.Push(p.Harmless())
 		}, review("reviewer", "APPROVE"), "an approval"},
 		"a red run beside a green status": {func(p *world.Pull) {
-			bypassable(p.World, world.RequiredChecks("build"))
+			p.BypassableRuleset("main", world.RequiredChecks("build"))
 			p.Check(p.Head, "build", "success")
 			job = workflowRun(p, 1)
 			job("build", "failure")
 		}, func(*world.Pull) { job("build", "success") }, "build is required, and has failed"},
 		"a check that is pinned to an App": {func(p *world.Pull) {
-			bypassable(p.World, checkRule(fmt.Sprintf(`{"context": "build", "integration_id": %d}`, actionsApp), false))
+			p.BypassableRuleset("main", world.CheckRule(fmt.Sprintf(`{"context": "build", "integration_id": %d}`, world.ActionsApp), false))
 			p.Check(p.Head, "build", "success")
 		}, func(p *world.Pull) {
 			p.PostWithToken(p.Token(`"statuses": "write"`), "~/statuses/"+p.Head, `{"context": "build", "state": "success"}`)
 		}, "build (not reported by the App"},
 		"a branch that is behind": {func(p *world.Pull) {
-			bypassable(p.World, checkRule(`{"context": "sigil/api"}`, true))
+			p.BypassableRuleset("main", world.CheckRule(`{"context": "sigil/api"}`, true))
 			p.Land(p.Harmless())
 		}, func(p *world.Pull) { p.PushAs("author", p.Tip("main"), p.Harmless()) }, "behind main"},
 	})

@@ -45,20 +45,10 @@ func review(login, event string) func(*world.Pull) {
 func openThread(p *world.Pull) {
 	var files []struct{ Filename string }
 	p.API("reviewer", "GET", p.Path("/files"), "", &files)
-	p.API("reviewer", "POST", p.Path("/comments"), fmt.Sprintf(`{"body": "Why?", "commit_id": %q, "path": %q, "line": 1}`, p.Head, files[0].Filename), nil)
+	p.OpenThread("reviewer", files[0].Filename)
 }
 
-func resolveThread(p *world.Pull) {
-	var reply struct {
-		Data struct {
-			Node struct {
-				ReviewThreads struct{ Nodes []struct{ ID string } }
-			}
-		}
-	}
-	p.GraphQL("author", `{ node(id: "`+p.NodeID+`") { ... on PullRequest { reviewThreads(first: 1) { nodes { id } } } } }`, &reply)
-	p.GraphQL("author", `mutation { resolveReviewThread(input: {threadId: "`+reply.Data.Node.ReviewThreads.Nodes[0].ID+`"}) { clientMutationId } }`, nil)
-}
+func resolveThread(p *world.Pull) { p.ResolveThread("author") }
 
 func TestWhatPeopleHoldBack(t *testing.T) {
 	t.Parallel()
@@ -99,21 +89,21 @@ func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
 func TestWhoseChangesMergeUnread(t *testing.T) {
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
-	w.API("maintainer", "PUT", "~/collaborators/author", `{"permission": "pull"}`, nil)
+	w.SetRole("author", "pull")
 	p := w.OpenFromFork(w.Harmless())
 	if doc := p.CI().Want("REVIEW author_not_trusted"); !strings.Contains(doc.Merge.Reason, "author_not_trusted") {
 		t.Errorf("the merge is %+v", doc.Merge)
 	}
 	p.WantStatus("failure", "sigil: REVIEW — clean (2/2 passed); author not trusted")
 	w.WantNoWrites(func() { p.WantSweepMerges(false) })
-	w.API("maintainer", "PUT", "~/collaborators/author", `{"permission": "push"}`, nil)
+	w.SetRole("author", "push")
 	p.WantSweepMerges(true)
 	w.OpenAs("agent[bot]", "", w.Harmless()).WantMerge(report.MergeMerged, "")
 
 	// Access that is lost while an ALLOW waits takes the ALLOW with it.
 	p = w.Open(w.Harmless())
 	p.CI("--auto-merge=false").Want("ALLOW")
-	w.API("maintainer", "PUT", "~/collaborators/author", `{"permission": "pull"}`, nil)
+	w.SetRole("author", "pull")
 	p.WantSweepMerges(false)
 	p.WantStatus("failure", "sigil: REVIEW — author not trusted")
 
