@@ -60,26 +60,26 @@ func (l *Ledger) Handover(ctx context.Context, newKey ed25519.PrivateKey) (*View
 	if l.key == nil {
 		return nil, ErrReadOnly
 	}
-	heir := *l
-	heir.trusted = maps.Clone(l.trusted)
-	if err := heir.useKey(newKey); err != nil {
+	renewed := *l
+	renewed.trusted = maps.Clone(l.trusted)
+	if err := renewed.useKey(newKey); err != nil {
 		return nil, err
 	}
-	if heir.signer == l.signer {
+	if renewed.signer == l.signer {
 		return nil, errors.New("the new key is the one that already signs the ledger")
 	}
-	return heir.extend(ctx, func(view *View) (signed.Commit, error) {
-		if err := heir.checkNotRetired(view.tip); err != nil {
+	return renewed.extend(ctx, func(view *View) (signed.Commit, error) {
+		if err := renewed.checkNotRetired(view.tip); err != nil {
 			return signed.Commit{}, err
 		}
 		if err := l.checkNotRetired(view.tip); err != nil {
-			if view.tip.Signer == heir.signer {
+			if view.tip.Signer == renewed.signer {
 				return view.tip, nil
 			}
 			return signed.Commit{}, err
 		}
 		offer := successor(view.tip, l.repository)
-		offer.Retired, offer.Successor = append(offer.Retired, l.signer), heir.signer
+		offer.Retired, offer.Successor = append(offer.Retired, l.signer), renewed.signer
 		// An empty edit gives the tree as an object, should this be the first commit.
 		reader := l.store.Reader()
 		defer reader.Close()
@@ -92,13 +92,14 @@ func (l *Ledger) Handover(ctx context.Context, newKey ed25519.PrivateKey) (*View
 		}
 		acceptance := offer.Next(FormatVersion)
 		acceptance.Vouches = []string{l.signer}
-		return heir.commit(ctx, acceptance, "Take over from the old key", tree)
+		return renewed.commit(ctx, acceptance, "Take over from the old key", tree)
 	})
 }
 
 func (l *Ledger) checkNotRetired(tip signed.Commit) error {
 	if slices.Contains(tip.Retired, l.signer) {
-		return hint.With(fmt.Errorf("the key %s was retired and cannot sign the ledger", l.signer), "use the key that it was handed over to")
+		return hint.With(fmt.Errorf("the key %s was retired and cannot sign the ledger", l.signer),
+			"use the key that it was handed over to")
 	}
 	return nil
 }
@@ -117,7 +118,7 @@ func (l *Ledger) commit(ctx context.Context, c signed.Commit, subject string, tr
 func (l *Ledger) extend(ctx context.Context, next func(*View) (signed.Commit, error)) (*View, error) {
 	var view *View
 	return l.publish(ctx, &write{
-		look: func() (_ position, err error) {
+		fetch: func() (_ position, err error) {
 			if view, err = l.Sync(ctx); err != nil {
 				return position{}, err
 			}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,11 +48,7 @@ func appendBatch(ctx context.Context, tree filetree.Tree, batch Batch, now time.
 	for i := range entries {
 		entries[i].Time = now.UTC()
 	}
-	records, err := number(ctx, tree, entries)
-	if err != nil {
-		return filetree.Tree{}, err
-	}
-	return addition{records, reports}.applyTo(ctx, tree)
+	return appendDated(ctx, tree, entries, reports)
 }
 
 func writeOnce(files map[string][]byte, path string, content []byte) error {
@@ -65,27 +62,27 @@ func writeOnce(files map[string][]byte, path string, content []byte) error {
 	return nil
 }
 
-// number gives dated entries the sequence numbers that come next in tree.
-func number(ctx context.Context, tree filetree.Tree, entries []Entry) ([]record, error) {
+// appendDated gives dated entries the sequence numbers that come next, and returns the tree with them and the reports.
+func appendDated(ctx context.Context, tree filetree.Tree, entries []Entry, reports map[string][]byte) (filetree.Tree, error) {
 	var paths []string
 	for _, e := range entries {
 		paths = append(paths, seqPath(e.Service))
 	}
 	part, err := tree.Walk(ctx, filetree.Paths(paths...))
 	if err != nil {
-		return nil, err
+		return filetree.Tree{}, err
 	}
 	records := make([]record, len(entries))
 	for i, e := range entries {
 		e.Version = FormatVersion
 		if e.Seq, err = nextSeq(part.Files, e.Service); err != nil {
-			return nil, err
+			return filetree.Tree{}, err
 		}
 		if records[i], err = newRecord(e); err != nil {
-			return nil, err
+			return filetree.Tree{}, err
 		}
 	}
-	return records, nil
+	return addition{records, reports}.applyTo(ctx, tree)
 }
 
 // nextSeq advances a service's counter in files.
@@ -102,10 +99,7 @@ func nextSeq(files map[string][]byte, service string) (int64, error) {
 // applyTo returns the tree with the addition in its logs, reports and indexes.
 // Writing and verifying both go through it, so it defines the stored format.
 func (a addition) applyTo(ctx context.Context, tree filetree.Tree) (filetree.Tree, error) {
-	var paths []string
-	for path := range a.reports {
-		paths = append(paths, path)
-	}
+	paths := slices.Collect(maps.Keys(a.reports))
 	for _, r := range a.records {
 		paths = append(paths, pathsOf(r.Entry)...)
 	}

@@ -99,7 +99,7 @@ func (s *survey) markForeign(byTrusted []signed.Commit, here position) {
 			bound = append(bound, c.ID)
 		}
 	}
-	// A fresh clone may have bound a copy of unbound history, so the best witness alone is heard.
+	// A fresh clone may have bound a copy of unbound history, so the seen tip counts alone if it is bound, and else the remote's.
 	if s.commits[here.seen].Repository != 0 {
 		bound = []string{here.seen}
 	} else if slices.Contains(bound, here.tip) {

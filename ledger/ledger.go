@@ -113,7 +113,8 @@ func (l *Ledger) useKey(key ed25519.PrivateKey) error {
 		return fmt.Errorf("the ledger's signing key has %d bytes (want %d)", len(key), ed25519.PrivateKeySize)
 	}
 	l.key, l.signer = key, SignerLine(key.Public().(ed25519.PublicKey))
-	l.listed, l.trusted[l.signer] = l.trusted[l.signer], true
+	l.listed = l.trusted[l.signer]
+	l.trusted[l.signer] = true
 	return nil
 }
 

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	// maxStumbles bounds the pushes that fail while nobody else moves the branch.
-	maxStumbles  = 5
-	stumblePause = 100 * time.Millisecond
+	// maxFailures bounds the pushes that fail while nobody else moves the branch.
+	maxFailures  = 5
+	failurePause = 100 * time.Millisecond
 	maxPause     = time.Minute
+	remoteHint   = "check that the ledger's remote is up, then run this again"
 )
 
 // spreads gives, after each lost race, the range of the random pause in lengths
@@ -32,16 +33,16 @@ type position struct {
 
 // write is one change to the branch, through all its attempts.
 type write struct {
-	// look fetches the branch. plan makes the commit that should replace the tip
-	// of the last look, or returns that tip.
-	look func() (position, error)
-	plan func() (signed.Commit, error)
+	// fetch reads the branch. plan makes the commit that should replace the tip
+	// of the last fetch, or returns that tip.
+	fetch func() (position, error)
+	plan  func() (signed.Commit, error)
 
 	base   position
 	commit signed.Commit
 	// inDoubt is true once a push of commit went unanswered.
 	inDoubt          bool
-	losses, stumbles int
+	losses, failures int
 }
 
 // publish carries a write through races and lost replies.
@@ -49,12 +50,12 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 	if l.key == nil {
 		return nil, ErrReadOnly
 	}
-	patience, cancel := context.WithTimeout(ctx, l.deadline)
+	limited, cancel := context.WithTimeout(ctx, l.deadline)
 	defer cancel()
-	deadline, _ := patience.Deadline()
-	for ok := true; ok; ok = patience.Err() == nil {
-		unlock, err := l.store.LockWriters(patience)
-		if err != nil && patience.Err() != nil {
+	deadline, _ := limited.Deadline()
+	for first := true; first || limited.Err() == nil; first = false {
+		unlock, err := l.store.LockWriters(limited)
+		if err != nil && limited.Err() != nil {
 			break
 		} else if err != nil {
 			return nil, err
@@ -65,7 +66,7 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 			return view, err
 		}
 		select {
-		case <-patience.Done():
+		case <-limited.Done():
 		case <-time.After(rand.N(max(min(pause, maxPause, time.Until(deadline)/2), time.Millisecond))):
 		}
 	}
@@ -73,7 +74,7 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("write to the ledger: %w", context.Cause(ctx))
 	case w.inDoubt:
-		// Giving up now could disown a commit that has landed.
+		// Giving up now could report a failure for a commit that has landed.
 		return l.settle(ctx, w)
 	}
 	return nil, fmt.Errorf("%w (%v, %d races lost)", ErrContended, l.deadline, w.losses)
@@ -82,7 +83,7 @@ func (l *Ledger) publish(ctx context.Context, w *write) (*View, error) {
 // attempt returns the view after the write, or else the longest pause before the next attempt.
 func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, error) {
 	start := time.Now()
-	here, err := w.look()
+	here, err := w.fetch()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -92,7 +93,7 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 		if view, err := l.landed(ctx, w, here); view != nil || err != nil {
 			return view, 0, err
 		}
-		w.inDoubt, w.stumbles = false, 0
+		w.inDoubt, w.failures = false, 0
 		if w.commit, err = w.plan(); err != nil {
 			return nil, 0, err
 		}
@@ -115,15 +116,14 @@ func (l *Ledger) attempt(ctx context.Context, w *write) (*View, time.Duration, e
 	case store.Reformatted:
 		w.commit = signed.Commit{}
 	}
-	if w.stumbles++; w.stumbles >= maxStumbles {
+	if w.failures++; w.failures >= maxFailures {
 		if view, _ := l.settle(ctx, w); view != nil {
 			return view, 0, nil
 		}
-		return nil, 0, hint.With(fmt.Errorf("push to the ledger, %d times: %w", w.stumbles, err),
-			"check that the ledger's remote is up, then run this again")
+		return nil, 0, hint.With(fmt.Errorf("push to the ledger, %d times: %w", w.failures, err), remoteHint)
 	}
-	if result != store.Overtaken || w.stumbles > 1 {
-		return nil, stumblePause << w.stumbles, nil
+	if result != store.Overtaken || w.failures > 1 {
+		return nil, failurePause << w.failures, nil
 	}
 	return nil, time.Since(start) * time.Duration(spreads[min(w.losses, len(spreads))-1]), nil
 }
@@ -145,17 +145,16 @@ func (l *Ledger) landed(ctx context.Context, w *write, here position) (*View, er
 	return l.view(w.commit, here.at), nil
 }
 
-// settle takes a last look for a commit in doubt.
+// settle fetches once more, to see whether a commit in doubt has landed.
 func (l *Ledger) settle(ctx context.Context, w *write) (*View, error) {
-	here, err := w.look()
+	here, err := w.fetch()
 	if err != nil {
 		return nil, err
 	}
 	if view, err := l.landed(ctx, w, here); view != nil || err != nil {
 		return view, err
 	}
-	return nil, hint.With(fmt.Errorf("push to the ledger: the remote gave no answer in %v", l.deadline),
-		"check that the ledger's remote is up, then run this again")
+	return nil, hint.With(fmt.Errorf("push to the ledger: the remote gave no answer in %v", l.deadline), remoteHint)
 }
 
 func (l *Ledger) push(ctx context.Context, w *write) (store.Result, error) {

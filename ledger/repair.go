@@ -39,7 +39,7 @@ func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 	var here position
 	var mending Mending
 	view, err := l.publish(ctx, &write{
-		look: func() (_ position, err error) {
+		fetch: func() (_ position, err error) {
 			if here, err = l.fetchAll(ctx); err == nil {
 				err = l.fetchSeen(ctx, here)
 			}
@@ -47,7 +47,7 @@ func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 		},
 		plan: func() (c signed.Commit, err error) {
 			c, mending, err = l.planRepair(ctx, here)
-			return c, err
+			return c, l.explainLoss(err)
 		},
 	})
 	if err != nil {
@@ -77,11 +77,11 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 	defer reader.Close()
 	s, err := l.survey(ctx, reader, here)
 	if err != nil {
-		return signed.Commit{}, Mending{}, l.explainLoss(err)
+		return signed.Commit{}, Mending{}, err
 	}
 	resumed, err := s.highestSound(ctx, reader, here.tip)
 	if err != nil {
-		return signed.Commit{}, Mending{}, l.explainLoss(err)
+		return signed.Commit{}, Mending{}, err
 	}
 	next, kept := successor(resumed, s.repository), s.reach(resumed.ID)
 	for _, key := range slices.Sorted(maps.Keys(s.retired)) {
@@ -109,14 +109,14 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 	if !kept[here.seen] && !s.reach(here.tip)[here.seen] {
 		next.Parents = append(next.Parents, here.seen)
 	}
-	strays := slices.DeleteFunc(s.genuine, func(c signed.Commit) bool { return kept[c.ID] })
+	skipped := slices.DeleteFunc(s.genuine, func(c signed.Commit) bool { return kept[c.ID] })
 	freezes, err := l.freezesAt(ctx, slices.DeleteFunc(s.foreignTips, func(c signed.Commit) bool { return kept[c.ID] }))
 	if err != nil {
-		return signed.Commit{}, Mending{}, l.explainLoss(err)
+		return signed.Commit{}, Mending{}, err
 	}
-	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), freezes, strays)
+	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), freezes, skipped)
 	if err != nil {
-		return signed.Commit{}, Mending{}, l.explainLoss(err)
+		return signed.Commit{}, Mending{}, err
 	}
 	mending.Changed, mending.Salvaged = true, salvaged
 	next.Tree, next.Entries = tree.Root, next.Entries+int64(salvaged)
@@ -137,8 +137,8 @@ func (l *Ledger) checkMayRepair(s *survey) error {
 			"repair it with the gate's key, or list the gate in [ledger.signers]; if the ledger is a stranger's, delete its branch")
 	}
 	if !l.listed && !slices.ContainsFunc(known, func(c signed.Commit) bool { return c.Signer == l.signer }) {
-		return hint.With(errors.New("this key is not in [ledger.signers] and has never signed the ledger, so the gate would not accept its repair"),
-			"repair it with the gate's key, or with a listed one")
+		return hint.With(errors.New("this key is not in [ledger.signers] and has never signed the ledger, "+
+			"so the gate would not accept its repair"), "repair it with the gate's key, or with a listed one")
 	}
 	return nil
 }
@@ -175,10 +175,10 @@ func (l *Ledger) freezesAt(ctx context.Context, commits []signed.Commit) ([]Entr
 }
 
 // salvage returns the tree of base with what it lacks of the found entries and of
-// what the stray commits add, and the number of those entries. They keep their times.
-func salvage(ctx context.Context, reader *store.Reader, base *View, found []Entry, strays []signed.Commit) (filetree.Tree, int, error) {
+// what the skipped commits add, and the number of those entries. They keep their times.
+func salvage(ctx context.Context, reader *store.Reader, base *View, found []Entry, skipped []signed.Commit) (filetree.Tree, int, error) {
 	reports := map[string][]byte{}
-	for _, c := range strays {
+	for _, c := range skipped {
 		added, err := checkStep(ctx, reader, c)
 		if err != nil && !errors.Is(err, ErrUntrusted) {
 			return filetree.Tree{}, 0, err
@@ -198,12 +198,8 @@ func salvage(ctx context.Context, reader *store.Reader, base *View, found []Entr
 		return filetree.Tree{}, 0, err
 	}
 	maps.Copy(reports, written.Files)
-	records, err := number(ctx, tree, entries)
-	if err != nil {
-		return filetree.Tree{}, 0, err
-	}
-	tree, err = addition{records, reports}.applyTo(ctx, tree)
-	return tree, len(records), err
+	tree, err = appendDated(ctx, tree, entries, reports)
+	return tree, len(entries), err
 }
 
 // lacking returns the found entries that the view does not hold under any sequence

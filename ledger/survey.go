@@ -43,7 +43,8 @@ func (l *Ledger) survey(ctx context.Context, reader *store.Reader, here position
 		if err != nil {
 			return nil, err
 		}
-		s.commits[c.ID], queue = c, append(queue, c.Parents...)
+		s.commits[c.ID] = c
+		queue = append(queue, c.Parents...)
 		if err := checkSigner(c, l.trusted); errors.Is(err, ErrNewerFormat) {
 			return nil, err
 		} else if err == nil {
@@ -95,8 +96,8 @@ func (s *survey) ofThisLedger(commits []signed.Commit, here position) ([]signed.
 		return slices.DeleteFunc(commits, func(c signed.Commit) bool { return !ours[c.Ledger] }), nil
 	}
 	if len(names) > 1 {
-		return nil, hint.With(fmt.Errorf("%w: commit %s joins %d ledgers that trusted keys have signed", ErrUntrusted, here.tip, len(names)),
-			"run `sigil-ci ledger repair` in a clone that has read the ledger before")
+		err := fmt.Errorf("%w: commit %s joins %d ledgers that trusted keys have signed", ErrUntrusted, here.tip, len(names))
+		return nil, hint.With(err, "run `sigil-ci ledger repair` in a clone that has read the ledger before")
 	}
 	return commits, nil
 }
@@ -106,7 +107,8 @@ func (s *survey) reach(tip string) map[string]bool {
 	reached := map[string]bool{"": true}
 	for queue := []string{tip}; len(queue) > 0; queue = queue[1:] {
 		if !reached[queue[0]] {
-			reached[queue[0]], queue = true, append(queue, s.commits[queue[0]].Parents...)
+			reached[queue[0]] = true
+			queue = append(queue, s.commits[queue[0]].Parents...)
 		}
 	}
 	return reached
@@ -125,7 +127,8 @@ func (s *survey) highestSound(ctx context.Context, reader *store.Reader, tip str
 		} else if err != nil {
 			return signed.Commit{}, err
 		}
-		if sound[c.ID] = true; c.Sequence > highest.Sequence || c.ID == tip {
+		sound[c.ID] = true
+		if c.Sequence > highest.Sequence || c.ID == tip {
 			highest = c
 		}
 	}
@@ -138,7 +141,8 @@ func (s *survey) unlisted(c signed.Commit, listed map[string]bool) []string {
 	var keys []string
 	for ; c.ID != ""; c = s.commits[c.Previous()] {
 		if !trusted[c.Signer] {
-			trusted[c.Signer], keys = true, append(keys, c.Signer)
+			trusted[c.Signer] = true
+			keys = append(keys, c.Signer)
 		}
 		for _, key := range c.Vouches {
 			trusted[key] = true

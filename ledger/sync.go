@@ -39,7 +39,7 @@ func (l *Ledger) Sync(ctx context.Context) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSignerOrHeir(ctx, reader, tip, l.trusted); err != nil {
+	if err := checkSignerOrSuccessor(ctx, reader, tip, l.trusted); err != nil {
 		return nil, err
 	}
 	if err := l.checkRepository(tip); err != nil {
@@ -95,16 +95,17 @@ func checkSigner(c signed.Commit, trusted map[string]bool) error {
 	return nil
 }
 
-// checkSignerOrHeir also accepts the commit with which a trusted key's successor
+// checkSignerOrSuccessor also accepts the commit with which a trusted key's successor
 // takes over. That key is listed only once the config is merged, and the gate
 // must be able to pass that very change.
-func checkSignerOrHeir(ctx context.Context, reader *store.Reader, c signed.Commit, trusted map[string]bool) error {
+func checkSignerOrSuccessor(ctx context.Context, reader *store.Reader, c signed.Commit, trusted map[string]bool) error {
 	if c.Flaw == nil && !trusted[c.Signer] && len(c.Vouches) == 1 && c.Previous() != "" {
 		offer, err := readCommit(ctx, reader, c.Previous())
 		if err != nil {
 			return err
 		}
-		if checkSigner(offer, trusted) == nil && offer.Successor == c.Signer && offer.Tree == c.Tree && c.Vouches[0] == offer.Signer && c.Follows(offer) == nil {
+		nameEachOther := offer.Successor == c.Signer && c.Vouches[0] == offer.Signer
+		if checkSigner(offer, trusted) == nil && nameEachOther && offer.Tree == c.Tree && c.Follows(offer) == nil {
 			trusted = map[string]bool{c.Signer: true}
 		}
 	}

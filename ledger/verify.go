@@ -15,7 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger/internal/store"
 )
 
-// maxFaults ends a check that has wandered into some other history.
+// maxFaults ends the check of a branch whose history is not a ledger's.
 const maxFaults = 10
 
 // Audit is what [Ledger.Verify] found.
@@ -50,7 +50,7 @@ func (l *Ledger) Verify(ctx context.Context) (Audit, error) {
 			return audit, err
 		}
 		var added addition
-		if err = checkSignerOrHeir(ctx, reader, c, trusted); err == nil {
+		if err = checkSignerOrSuccessor(ctx, reader, c, trusted); err == nil {
 			for _, key := range c.Vouches {
 				trusted[key] = true
 			}
@@ -126,7 +126,10 @@ func replay(ctx context.Context, before, after filetree.Tree) (addition, error) 
 	if err != nil {
 		return addition{}, err
 	}
-	return addition{}, fmt.Errorf("%w: %q differs from a recomputation", ErrUntrusted, append(paths, "the tree")[0])
+	if len(paths) == 0 {
+		paths = []string{"the tree"}
+	}
+	return addition{}, fmt.Errorf("%w: %q differs from a recomputation", ErrUntrusted, paths[0])
 }
 
 func additionBetween(ctx context.Context, before, after filetree.Tree) (addition, error) {

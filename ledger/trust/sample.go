@@ -147,7 +147,7 @@ func gather(entries []ledger.Entry, policy Policy) *evidence {
 		case e.Incident != nil && e.Kind == ledger.KindIncidentOpened:
 			ev.incidents = append(ev.incidents, incident{Entry: e})
 		case e.Incident != nil:
-			ev.incidents = slices.DeleteFunc(ev.incidents, func(in incident) bool { return in.Incident.ID == e.Incident.ID && in.PR == e.PR })
+			ev.incidents = slices.DeleteFunc(ev.incidents, func(i incident) bool { return i.Incident.ID == e.Incident.ID && i.PR == e.PR })
 		}
 	}
 	var endings []ledger.Ending

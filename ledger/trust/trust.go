@@ -82,7 +82,8 @@ func Assess(ctx context.Context, view *ledger.View, service string, policy Polic
 		if err != nil {
 			return Standing{}, err
 		}
-		if ev.add(ending); ev.enough(ending.Seq) {
+		ev.add(ending)
+		if ev.enough(ending.Seq) {
 			break
 		}
 	}

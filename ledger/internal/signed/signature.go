@@ -52,7 +52,7 @@ func signerOf(raw []byte) (string, error) {
 		return "", errors.New("has no SSH Ed25519 signature")
 	}
 	payload := []byte(headers + "\n\n" + message)
-	// Only one spelling is accepted, so that nothing unsigned can ride along.
+	// Only one spelling is accepted, so that no unsigned bytes can be added.
 	if !bytes.Equal(attach(payload, signature), raw) ||
 		sshsig.Verify(bytes.NewReader(payload), signature, signature.PublicKey, sshsig.HashSHA512, namespace) != nil {
 		return "", errors.New("does not match its signature")

@@ -51,7 +51,8 @@ func (s *Store) Push(ctx context.Context, commit string) (Result, error) {
 		return Landed, nil
 	}
 	_, summary, rejected := strings.Cut(out, s.ref+"\t")
-	if summary, _, _ = strings.Cut(summary, "\n"); rejected {
+	summary, _, _ = strings.Cut(summary, "\n")
+	if rejected {
 		err = fmt.Errorf("%s: %w", summary, err)
 	}
 	switch {
