@@ -46,7 +46,17 @@ func Find(listing []Entry, roots []string, read ReadFunc) (*Set, error) {
 	set := &Set{}
 	for _, sealed := range []bool{false, true} {
 		batch := slices.DeleteFunc(slices.Clone(found), func(c candidate) bool { return c.sealed != sealed })
-		contents, err := readAll(batch, read)
+		if len(batch) == 0 {
+			continue
+		}
+		var paths []string
+		for _, c := range batch {
+			paths = append(paths, c.Path)
+		}
+		contents, err := read(paths)
+		if err == nil && len(contents) != len(paths) {
+			err = fmt.Errorf("got %d of %d files", len(contents), len(paths))
+		}
 		if err != nil && sealed {
 			// The reader's own words may hold the file's name.
 			return nil, hint.With(errors.New(aSealedFile+" could not be read"), "check that every *.lua.age file is present and readable")
@@ -59,21 +69,6 @@ func Find(listing []Entry, roots []string, read ReadFunc) (*Set, error) {
 		}
 	}
 	return set, nil
-}
-
-func readAll(batch []candidate, read ReadFunc) ([][]byte, error) {
-	if len(batch) == 0 {
-		return nil, nil
-	}
-	paths := make([]string, len(batch))
-	for i, c := range batch {
-		paths[i] = c.Path
-	}
-	contents, err := read(paths)
-	if err == nil && len(contents) != len(paths) {
-		err = fmt.Errorf("got %d of %d files", len(contents), len(paths))
-	}
-	return contents, err
 }
 
 func (s *Set) add(c candidate, content []byte) {
@@ -107,7 +102,8 @@ func selectFiles(listing []Entry, roots []string) ([]candidate, error) {
 		root := slices.IndexFunc(prefixes, func(p string) bool { return strings.HasPrefix(entry.Path, p) })
 		holdsRoot := func(p string) bool { return strings.HasPrefix(p, entry.Path+"/") }
 		if entry.Symlink && (root >= 0 || slices.ContainsFunc(prefixes, holdsRoot)) {
-			return nil, hint.With(fmt.Errorf("%s is a symlink", publicName(entry.Path)), "replace it with the file or folder that it points to")
+			return nil, hint.With(fmt.Errorf("%s is a symlink", publicName(entry.Path)),
+				"replace it with the file or folder that it points to")
 		}
 		if root < 0 {
 			continue
@@ -125,7 +121,8 @@ func selectFiles(listing []Entry, roots []string) ([]candidate, error) {
 		found = append(found, c)
 	}
 	if scenarios > MaxScenarios {
-		return nil, hint.With(fmt.Errorf("%d scenarios are more than the %d that a service may have", scenarios, MaxScenarios), "split them between services")
+		return nil, hint.With(fmt.Errorf("%d scenarios are more than the %d that a service may have", scenarios, MaxScenarios),
+			"split them between services")
 	}
 	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.Path, b.Path)) })
 	return found, checkUnique(found)
@@ -177,7 +174,8 @@ func checkUnique(found []candidate) error {
 		switch {
 		case taken && (c.sealed || other.sealed):
 			// Naming the plain file would name the sealed one.
-			return hint.With(errors.New(aSealedFile+" has the same id as another file"), "look for a NAME.lua beside its NAME.lua.age, or one name under two roots, and remove one")
+			return hint.With(errors.New(aSealedFile+" has the same id as another file"),
+				"look for a NAME.lua beside its NAME.lua.age, or one name under two roots, and remove one")
 		case taken:
 			return hint.With(fmt.Errorf("%q and %q both have the id %q", other.Path, c.Path, c.id), "rename or remove one of them")
 		}

@@ -109,7 +109,7 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 	if s.commits("", WrongStatus) {
 		reply.StatusCode = wrongStatus(reply.StatusCode)
 	}
-	if value, ok := diff.Decode(body); ok {
+	if value, err := diff.Decode(body); err == nil {
 		if value = s.walk(value, ""); s.seen[s.chosen] && s.chosen.Kind != WrongStatus {
 			spoiled, err := json.Marshal(value)
 			if err != nil {

@@ -52,13 +52,14 @@ func (r *Record) Check() error {
 	case r.Fault != "":
 		return errors.New(r.Fault)
 	case p.Signal != "":
-		return hint.With(fmt.Errorf("the runner was ended by a signal (%s)", p.Signal), "run it again; if this repeats, check that the machine has enough memory")
+		return hint.With(fmt.Errorf("the runner was ended by a signal (%s)", p.Signal),
+			"run it again; if this repeats, check that the machine has enough memory")
 	case p.ExitStatus != 0:
 		return fmt.Errorf("the runner exited with status %d", p.ExitStatus)
 	case r.Plan.Invocation == "" || r.Plan.Sides < 1 || r.Plan.Runs < 1:
 		return errors.New("there is no plan to check the journal against")
 	}
-	walk := walk{Record: r, running: map[string]File{}}
+	walk := walk{record: r, running: map[string]File{}}
 	if err := walk.journal(); err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (r *Record) Check() error {
 // walk follows a journal. For each record it works out the one that should be
 // there and compares bytes, so that no field and no spelling goes unchecked.
 type walk struct {
-	*Record
+	record                 *Record
 	seq, started, finished int
 	running                map[string]File
 	stop                   Stop
@@ -76,14 +77,14 @@ type walk struct {
 }
 
 func (w *walk) journal() error {
-	for text := range bytes.Lines(w.Journal) {
+	for text := range bytes.Lines(w.record.Journal) {
 		w.seq++
 		var got line
 		if json.Unmarshal(text, &got) != nil {
 			return fmt.Errorf("journal record %d is cut or is not a record", w.seq)
 		}
 		want, fits := w.expect(got)
-		want.Invocation, want.Seq = w.Plan.Invocation, w.seq
+		want.Invocation, want.Seq = w.record.Plan.Invocation, w.seq
 		if !fits || got.Seq != w.seq {
 			return fmt.Errorf("journal record %d is out of place: a record is missing, doubled or moved", w.seq)
 		}
@@ -102,11 +103,11 @@ func (w *walk) journal() error {
 func (w *walk) expect(got line) (line, bool) {
 	switch {
 	case w.seq == 1:
-		return line{Kind: runPlan, Version: formatVersion, Plan: &w.Plan}, got.Kind == runPlan
+		return line{Kind: runPlan, Version: formatVersion, Plan: &w.record.Plan}, got.Kind == runPlan
 	case w.stop != "":
 		return line{}, false
-	case got.Kind == fileStart && w.started < len(w.Plan.Files) && len(w.running) < w.Plan.Concurrency:
-		file := w.Plan.Files[w.started]
+	case got.Kind == fileStart && w.started < len(w.record.Plan.Files) && len(w.running) < w.record.Plan.Concurrency:
+		file := w.record.Plan.Files[w.started]
 		w.running[file.ID] = file
 		w.started++
 		return line{Kind: fileStart, File: &file}, true
@@ -114,18 +115,18 @@ func (w *walk) expect(got line) (line, bool) {
 		file, running := w.running[got.File.ID]
 		delete(w.running, file.ID)
 		w.finished++
-		return line{Kind: fileEnd, File: &file, Counts: w.Reported[file.ID]}, running
+		return line{Kind: fileEnd, File: &file, Counts: w.record.Reported[file.ID]}, running
 	case got.Kind == runTerminal && got.Holdouts != nil:
-		w.stop, w.holdoutsStarted = Finished, w.Plan.Holdouts
+		w.stop, w.holdoutsStarted = Finished, w.record.Plan.Holdouts
 		if got.Stop == OutOfBudget {
 			w.stop, w.holdoutsStarted = OutOfBudget, got.Holdouts.Started
-		} else if w.skippedHoldouts() {
+		} else if w.record.skippedHoldouts() {
 			w.stop, w.holdoutsStarted = HoldoutsSkipped, 0
 		}
 		return line{
 			Kind:     runTerminal,
-			Visible:  newTotals(len(w.Plan.Files), w.started, w.finished),
-			Holdouts: newTotals(w.Plan.Holdouts, w.holdoutsStarted, w.HoldoutsFinished),
+			Visible:  newTotals(len(w.record.Plan.Files), w.started, w.finished),
+			Holdouts: newTotals(w.record.Plan.Holdouts, w.holdoutsStarted, w.record.HoldoutsFinished),
 			Stop:     w.stop,
 		}, true
 	}
@@ -134,26 +135,27 @@ func (w *walk) expect(got line) (line, bool) {
 
 // allDone checks that a journal which is true to the observer is also complete.
 func (w *walk) allDone() error {
-	selected := len(w.Plan.Files)
+	plan, reported := w.record.Plan, w.record.Reported
+	selected := len(plan.Files)
 	if w.stop == OutOfBudget {
 		return hint.With(fmt.Errorf("the time budget ran out with %d of %d visible scenarios finished", w.finished, selected), raiseBudget)
 	}
-	if w.finished != selected || len(w.Reported) != selected {
-		return fmt.Errorf("the runner finished %d and reported %d of %d visible scenarios", w.finished, len(w.Reported), selected)
+	if w.finished != selected || len(reported) != selected {
+		return fmt.Errorf("the runner finished %d and reported %d of %d visible scenarios", w.finished, len(reported), selected)
 	}
-	for _, file := range w.Plan.Files {
-		counts := w.Reported[file.ID]
+	for _, file := range plan.Files {
+		counts := reported[file.ID]
 		if len(counts) == 0 {
 			return hint.With(fmt.Errorf("scenario %q could not load", file.ID), "fix the scenario on the control branch")
 		}
 		miscounted := func(c Count) bool {
-			return c.Runs < w.Plan.Runs || c.Runs != counts[0].Runs || c.Failed < 0 || c.Failed > c.Runs
+			return c.Runs < plan.Runs || c.Runs != counts[0].Runs || c.Failed < 0 || c.Failed > c.Runs
 		}
-		if len(counts) != w.Plan.Sides || slices.ContainsFunc(counts, miscounted) {
+		if len(counts) != plan.Sides || slices.ContainsFunc(counts, miscounted) {
 			return fmt.Errorf("scenario %q did not have all its runs", file.ID)
 		}
 	}
-	if w.HoldoutsFinished != w.holdoutsStarted {
+	if w.record.HoldoutsFinished != w.holdoutsStarted {
 		return hint.With(errors.New("a holdout could not load"), "a key holder can see why in the sealed report")
 	}
 	return nil

@@ -91,14 +91,16 @@ func CheckNew(dir string) error {
 }
 
 func alreadyThere(dir string) error {
-	return hint.With(fmt.Errorf("evidence folder %s already exists", dir), "name a new folder, so that old evidence cannot be taken for this run's")
+	return hint.With(fmt.Errorf("evidence folder %s already exists", dir),
+		"name a new folder, so that old evidence cannot be taken for this run's")
 }
 
 // Write creates dir, which must not exist, and writes the journal and
 // observed.json there with the verdict Settle(claim). A zero Record, for an eval
 // that never started a runner, is written as incomplete with the claim's cause.
 func (r *Record) Write(dir string, claim Settlement) error {
-	o := observed{Version: formatVersion, Invocation: r.Plan.Invocation, Settlement: r.Settle(claim), JournalSHA256: hash(r.Journal), Record: *r}
+	o := observed{Version: formatVersion, Invocation: r.Plan.Invocation, JournalSHA256: hash(r.Journal), Record: *r}
+	o.Settlement = r.Settle(claim)
 	if claim.Verdict == Incomplete && claim.Cause != "" {
 		o.Cause = claim.Cause
 	}

@@ -25,17 +25,21 @@ func (w *worker) changes(ctx context.Context, loaded *engine.Scenario, result *w
 	extra.Runs = [][]wire.Run{result.Runs[0], result.Runs[1]}
 	for {
 		found := w.comparer.Compare(exchanges(extra.Runs[wire.Baseline]), exchanges(extra.Runs[wire.PR]))
+		found = found[:min(len(found), maxChanges)]
 		runs := len(extra.Runs[wire.PR])
 		if len(found) == 0 || runs >= runsToConfirm {
-			return found[:min(len(found), maxChanges)]
+			return found
 		}
 		if w.addRuns(ctx, loaded, &extra, 1) != nil || ctx.Err() != nil || !extra.Runs[wire.Baseline][runs].Passed {
 			// It cannot be repeated any further, and one run alone shows no noise.
-			return found[:min(len(found), maxChanges*min(runs-1, 1))]
+			if runs == 1 {
+				return nil
+			}
+			return found
 		}
 		if !extra.Runs[wire.PR][runs].Passed {
 			result.Runs = extra.Runs
-			return found[:min(len(found), maxChanges)]
+			return found
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
@@ -50,7 +49,7 @@ func (w *worker) addRuns(ctx context.Context, loaded *engine.Scenario, result *w
 				if problems[side] != nil || ctx.Err() != nil {
 					return
 				}
-				if len(earlier) > 0 && (run.Passed || slices.ContainsFunc(earlier, failed)) {
+				if len(earlier) > 0 && (run.Passed || wire.Failed(earlier) > 0) {
 					run.Notes = wire.Notes{}
 				}
 				result.Runs[side] = append(earlier, run)
@@ -60,8 +59,6 @@ func (w *worker) addRuns(ctx context.Context, loaded *engine.Scenario, result *w
 	sides.Wait()
 	return cmp.Or(problems...)
 }
-
-func failed(run wire.Run) bool { return !run.Passed }
 
 // runSeed is the same on both sides, and does not depend on what else runs.
 func runSeed(seed, id string, run int) [32]byte {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
@@ -27,11 +28,10 @@ func Inspect(ctx context.Context, job wire.Job) (all []Inspection) {
 			panic("this would take more than 1 GiB of memory") // Lua makes an error of it
 		}
 	})
-	for i, files := range [][]scenario.File{job.Scenarios, job.Helpers} {
-		for _, file := range files {
-			meta, remarks := e.Lint(ctx, file, i == 1)
-			all = append(all, Inspection{file, i == 1, meta, remarks})
-		}
+	for i, file := range slices.Concat(job.Scenarios, job.Helpers) {
+		helper := i >= len(job.Scenarios)
+		meta, remarks := e.Lint(ctx, file, helper)
+		all = append(all, Inspection{file, helper, meta, remarks})
 	}
 	return all
 }

@@ -1,6 +1,5 @@
-// Package runner is the child process that runs scenarios. Main is its entry
-// point, package wire describes its input and output, and package observer is
-// the parent's side.
+// Package runner is the child process that runs scenarios. RunIfAsked is its entry point,
+// package wire describes its input and output, and package observer is the parent's side.
 package runner
 
 import (
@@ -22,24 +21,19 @@ import (
 const exitBroken = 3
 
 // RunIfAsked makes this process the runner if its arguments name [wire.Command], and reports whether they do.
+// The runner does the job on standard input. Its exit status is 0 once the journal is whole, whatever the
+// scenarios did. It exits by itself if the parent goes away or memory passes the cap.
 func RunIfAsked(args []string) (exit int, ran bool) {
 	if len(args) == 0 || args[0] != wire.Command {
 		return 0, false
 	}
 	// Only the gate reads its exit status, and reports the first line of a crash that ends in one.
 	debug.SetTraceback("single")
-	return Main(args[1:]...), true
-}
-
-// Main runs the job on standard input and returns the exit status, which is 0
-// once the journal is whole, whatever the scenarios did. It exits by itself if
-// the parent goes away or memory passes the cap.
-func Main(args ...string) int {
-	if err := serve(args); err != nil {
+	if err := serve(args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "sigil-ci: error:", err)
-		return exitBroken
+		return exitBroken, true
 	}
-	return 0
+	return 0, true
 }
 
 func serve(args []string) error {
@@ -73,7 +67,7 @@ func serve(args []string) error {
 	if stop == evidence.Finished {
 		stop = w.holdouts(ctx, <-holdouts)
 	}
-	return w.close(stop)
+	return errors.Join(w.sendErr, w.journal.Close(stop))
 }
 
 // followParent delivers the second input, then exits when the pipe closes. The

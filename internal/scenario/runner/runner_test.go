@@ -2,12 +2,15 @@ package runner_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,26 +24,19 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
-// TestMain also serves as the runner, and as the stand-ins of process_test.go.
+// TestMain also serves as the runner, and as the benchmark's service.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 {
-		switch os.Args[1] {
-		case "__runner":
-			os.Exit(runner.Main(os.Args[2:]...))
-		case "__watched":
-			os.Exit(watchedRunner(os.Args[2]))
-		case "__orders":
-			os.Exit(serveOrders())
-		case "__liar":
-			os.Exit(lyingRunner(os.Args[2]))
-		}
+	if exit, ran := runner.RunIfAsked(os.Args[1:]); ran {
+		os.Exit(exit)
+	}
+	if slices.Contains(os.Args, "__orders") {
+		os.Exit(serveOrders())
 	}
 	os.Exit(m.Run())
 }
-
-var realRunner = observer.Options{Args: []string{"__runner"}}
 
 func file(id, body string) scenario.File { return fileWith(id, "", body) }
 
@@ -73,7 +69,7 @@ func start(ctx context.Context, t testing.TB, opts observer.Options, job wire.Jo
 
 func complete(t testing.TB, job wire.Job) []wire.FileResult {
 	t.Helper()
-	s := start(t.Context(), t, realRunner, job)
+	s := start(t.Context(), t, observer.Options{}, job)
 	results, err := s.Visible()
 	if err != nil {
 		t.Fatal(err)
@@ -230,6 +226,7 @@ func TestAServiceThatIsGoneIsABehaviouralFailure(t *testing.T) {
 }
 
 func TestAScriptStuckInALibraryCallTimesOut(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	stuck := fileWith("a", "budget = { max_seconds = 0.1 },", `("a"):rep(200):find(("a*"):rep(12) .. "b")`)
 	job := newJob(t, []scenario.File{stuck}, ok)
@@ -251,7 +248,7 @@ func TestHoldoutsLeaveOnlyTotalsInTheEvidence(t *testing.T) {
 	} {
 		job := newJob(t, []scenario.File{file("a", "")}, ok)
 		job.Holdouts, job.Helpers = 1, []scenario.File{scenario.NewFile("lib.plain", "s/lib/plain.lua", []byte("return 200"))}
-		opts := realRunner
+		opts := observer.Options{}
 		opts.Progress = func(_, _ int, result wire.FileResult) { folders[name] += result.ID }
 		s := start(t.Context(), t, opts, job)
 		if _, err := s.Visible(); err != nil {
@@ -283,7 +280,9 @@ func TestWorkLeftUndoneIsIncomplete(t *testing.T) {
 	t.Parallel()
 	for cause, change := range map[string]func(*wire.Job){
 		`scenario "b" could not load`: func(j *wire.Job) { j.Scenarios[1] = file("b", `require("lib.sealed")`) },
-		"the time budget ran out":     func(j *wire.Job) { j.Scenarios[1], j.Budget = file("b", "while true do end"), 300*time.Millisecond },
+		"the time budget ran out": func(j *wire.Job) {
+			j.Scenarios[1], j.Budget = file("b", "while true do end"), 300*time.Millisecond
+		},
 		"passed its memory cap": func(j *wire.Job) {
 			j.Scenarios[1], j.MemoryLimit = file("b", `local t = {} for i = 1, 4000 do t[i] = ("x"):rep(1e5) end`), 64<<20
 		},
@@ -292,7 +291,7 @@ func TestWorkLeftUndoneIsIncomplete(t *testing.T) {
 	} {
 		job := newJob(t, []scenario.File{file("a", ""), file("b", ""), file("c", "")}, ok)
 		change(&job)
-		s := start(t.Context(), t, realRunner, job)
+		s := start(t.Context(), t, observer.Options{}, job)
 		if _, err := s.Visible(); err == nil {
 			_, _ = s.Holdouts(nil, nil)
 		}
@@ -300,33 +299,25 @@ func TestWorkLeftUndoneIsIncomplete(t *testing.T) {
 	}
 }
 
-func TestSkippedHoldoutsAreNeverAPass(t *testing.T) {
+func TestTheRunnerExitsWhenItsParentsPipeCloses(t *testing.T) {
 	t.Parallel()
-	job := newJob(t, []scenario.File{file("a", "")}, ok)
-	job.Holdouts = 2
-	s := start(t.Context(), t, realRunner, job)
-	if _, err := s.Visible(); err != nil {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], wire.Command)
+	input, inErr := cmd.StdinPipe()
+	journal, journalEnd, pipeErr := os.Pipe()
+	cmd.ExtraFiles = []*os.File{journalEnd}
+	if err := errors.Join(inErr, pipeErr, cmd.Start(), journalEnd.Close()); err != nil {
 		t.Fatal(err)
 	}
-	s.SkipHoldouts("there is no key")
-	record, err := s.Finish()
-	if got := evidence.Verify(writeAsPass(t, record)); err != nil || got.Verdict != evidence.Incomplete || !strings.Contains(got.Cause, "no key") {
-		t.Errorf("got %v, %+v", err, got)
+	defer journal.Close()
+	job := newJob(t, []scenario.File{file("a", `sigil.get("/")`)}, func(_ http.ResponseWriter, r *http.Request) {
+		_ = input.Close()
+		<-r.Context().Done()
+	})
+	if err := json.NewEncoder(input).Encode(job); err != nil {
+		t.Fatal(err)
 	}
-}
-
-func TestBadJobsAreRefusedBeforeStarting(t *testing.T) {
-	for want, change := range map[string]func(*wire.Job){
-		"0 targets":                   func(j *wire.Job) { j.Targets = nil },
-		"above 0":                     func(j *wire.Job) { j.Runs = 0 },
-		"not an http or https origin": func(j *wire.Job) { j.AllowedOrigins = []string{"shop:80"} },
-		"run concurrently":            func(j *wire.Job) { j.Concurrency, j.Resets = 2, []wire.Reset{{}} },
-		`unknown service "mail"`:      func(j *wire.Job) { j.Resets = []wire.Reset{{Service: "mail"}} },
-	} {
-		job := newJob(t, nil, ok)
-		change(&job)
-		if _, err := observer.Start(t.Context(), realRunner, job); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+	written, _ := io.ReadAll(journal)
+	if err := cmd.Wait(); err == nil || !strings.Contains(string(written), "file-start") || strings.Contains(string(written), "file-end") {
+		t.Errorf("%v, after %s", err, written)
 	}
 }

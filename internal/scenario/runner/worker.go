@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"sync"
 
@@ -63,7 +62,8 @@ func (w *worker) holdouts(ctx context.Context, phase wire.HoldoutPhase) evidence
 	if phase.Skip {
 		return evidence.Finished
 	}
-	w.engine, w.diffing = w.engine.WithHelpers(phase.Helpers), false
+	w.engine = w.engine.WithHelpers(phase.Helpers)
+	w.diffing = false
 	return w.phase(ctx, phase.Scenarios,
 		func(int) { w.journal.StartHoldout() },
 		func(r *wire.FileResult) {
@@ -109,8 +109,4 @@ func (w *worker) send(report wire.Report) {
 	if w.sendErr == nil {
 		w.sendErr = w.reports.Encode(report)
 	}
-}
-
-func (w *worker) close(stop evidence.Stop) error {
-	return errors.Join(w.sendErr, w.journal.Close(stop))
 }

@@ -57,7 +57,8 @@ func (c Comparer) Compare(baseline, change [][]Exchange) (changes []Change) {
 			continue
 		}
 		for _, found := range c.replies(was, now) {
-			if found.Endpoint = c.Show(was[0].Endpoint); !slices.Contains(changes, found) {
+			found.Endpoint = c.Show(was[0].Endpoint)
+			if !slices.Contains(changes, found) {
 				changes = append(changes, found)
 			}
 		}
@@ -77,7 +78,8 @@ func align(runs [][]Exchange) (byTurn map[turn][]Exchange, order []turn) {
 		sent := map[string]int{}
 		for _, e := range run {
 			key := turn{e.Site, sent[e.Site]}
-			if sent[e.Site]++; byTurn[key] == nil {
+			sent[e.Site]++
+			if byTurn[key] == nil {
 				order = append(order, key)
 			}
 			byTurn[key] = append(byTurn[key], e)
@@ -90,10 +92,15 @@ func sameReply(a, b Exchange) bool {
 	return a.Status == b.Status && a.ContentType == b.ContentType && bytes.Equal(a.Body, b.Body)
 }
 
+func every[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
 // departs reports whether a reading is steady on the baseline, and is never that on the change.
 func departs[T any](was, now []T, read func(T) string) (from, to string, departed bool) {
 	from, to = read(was[0]), read(now[0])
-	return from, to, !slices.ContainsFunc(was, func(t T) bool { return read(t) != from }) && !slices.ContainsFunc(now, func(t T) bool { return read(t) == from })
+	isFrom := func(t T) bool { return read(t) == from }
+	return from, to, every(was, isFrom) && !slices.ContainsFunc(now, isFrom)
 }
 
 func (c Comparer) replies(was, now []Exchange) []Change {
@@ -103,7 +110,7 @@ func (c Comparer) replies(was, now []Exchange) []Change {
 	if from, to, ok := departs(was, now, func(e Exchange) string { return strconv.Quote(mediaType(e.ContentType)) }); ok {
 		return []Change{{Message: fmt.Sprintf("the content type was %s, is now %s", c.Show(from), c.Show(to))}}
 	}
-	b := bodies{Comparer: c, told: map[string]bool{}}
+	b := bodies{show: c.Show}
 	for i := range was {
 		if was[i].Body == nil || now[i].Body == nil {
 			return nil
@@ -115,29 +122,30 @@ func (c Comparer) replies(was, now []Exchange) []Change {
 
 // bodies is each side's replies to one request.
 type bodies struct {
-	Comparer
 	was, now []fields
-	// told holds the paths whose change explains all that lies below them.
-	told map[string]bool
+	show     func(text string) string
 }
 
 func (b bodies) compare() (changes []Change) {
 	all := maps.Clone(b.was[0])
 	maps.Copy(all, b.now[0])
+	// reported holds the changed paths, and all that lies below them, which that change explains.
+	reported := map[string]bool{}
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		message := ""
-		if b.told[path] = path != "" && b.told[all[path].parent]; !b.told[path] {
-			message = b.describe(path, all[path].parent)
+		if reported[all[path].parent] {
+			reported[path] = true
+			continue
 		}
+		message := b.describe(path, all[path].parent)
 		if message == "" {
 			continue
 		}
-		b.told[path] = true
-		subject := "`" + b.Show(path) + "`"
+		reported[path] = true
+		subject := "`" + b.show(path) + "`"
 		if path == "" {
 			subject = "the body"
 		}
-		changes = append(changes, Change{Field: b.Show(path), Message: subject + " " + message})
+		changes = append(changes, Change{Field: b.show(path), Message: subject + " " + message})
 	}
 	return changes
 }
@@ -168,7 +176,7 @@ func (b bodies) describe(path, parent string) string {
 		known = append(known, f.kinds...)
 	}
 	isKnown := func(kind string) bool { return slices.Contains(known, kind) }
-	if !slices.ContainsFunc(now, func(f *field) bool { return len(slices.DeleteFunc(slices.Clone(f.kinds), isKnown)) == 0 }) {
+	if !slices.ContainsFunc(now, func(f *field) bool { return every(f.kinds, isKnown) }) {
 		return fmt.Sprintf("was %s, is now %s", strings.Join(was[0].kinds, " or "), strings.Join(now[0].kinds, " or "))
 	}
 	if message := describeSizes(was, now); message != "" {
@@ -180,10 +188,8 @@ func (b bodies) describe(path, parent string) string {
 func sorted(values []string) string { return strings.Join(slices.Sorted(slices.Values(values)), ", ") }
 
 func describeSizes(was, now []*field) string {
-	empty := func(f *field) bool {
-		return !slices.ContainsFunc(f.sizes, func(size string) bool { return size != "0" })
-	}
-	if !slices.ContainsFunc(was, empty) && !slices.ContainsFunc(now, func(f *field) bool { return !empty(f) }) {
+	empty := func(f *field) bool { return every(f.sizes, func(size string) bool { return size == "0" }) }
+	if !slices.ContainsFunc(was, empty) && every(now, empty) {
 		return "had items, is now empty"
 	}
 	if from, to, ok := departs(was, now, func(f *field) string { return sorted(f.sizes) }); ok {
@@ -193,23 +199,24 @@ func describeSizes(was, now []*field) string {
 }
 
 // madeUp matches what a service can make up once, when it starts, which no repeated run can show to be noise.
-var madeUp = regexp.MustCompile(`^"(?:[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*)"$|^1[7-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?$`)
+var madeUp = regexp.MustCompile(`^"(?:[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*)"$` +
+	`|^1[7-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?$`)
 
-// form is a made-up value with its digits blanked, so that a change of format still shows.
-var form = regexp.MustCompile(`\.\d+|[0-9a-fA-F]`)
+// A made-up value is compared without its fraction and with its digits blanked, so that a change of format still shows.
+var fraction, digit = regexp.MustCompile(`\.\d+`), regexp.MustCompile(`[0-9a-fA-F]`)
 
 func (b bodies) describeValues(was, now []*field) string {
 	steady := func(f *field) []string {
 		values := slices.Clone(f.values)
 		for i, value := range values {
 			if madeUp.MatchString(value) {
-				values[i] = form.ReplaceAllStringFunc(value, func(part string) string { return map[bool]string{false: "0"}[part[0] == '.'] })
+				values[i] = digit.ReplaceAllString(fraction.ReplaceAllString(value, ""), "0")
 			}
 		}
 		return values
 	}
 	if _, _, ok := departs(was, now, func(f *field) string { return sorted(steady(f)) }); ok {
-		return fmt.Sprintf("was %s, is now %s", b.Show(strings.Join(was[0].values, ", ")), b.Show(strings.Join(now[0].values, ", ")))
+		return fmt.Sprintf("was %s, is now %s", b.show(strings.Join(was[0].values, ", ")), b.show(strings.Join(now[0].values, ", ")))
 	}
 	if _, _, ok := departs(was, now, func(f *field) string { return strings.Join(steady(f), ", ") }); ok {
 		return "comes in another order"

@@ -3,6 +3,8 @@ package diff
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,12 +26,17 @@ type field struct {
 // fields maps paths to their fields. The whole body is "".
 type fields map[string]*field
 
-// Decode reads a JSON body, and keeps its numbers exact.
-func Decode(body []byte) (value any, ok bool) {
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	decoder := json.NewDecoder(bytes.NewReader(body))
+// Decode reads a body that is one JSON value, and keeps its numbers exact.
+func Decode(body []byte) (value any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 	decoder.UseNumber()
-	return value, json.Valid(body) && decoder.Decode(&value) == nil
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more follows the first value")
+	}
+	return value, nil
 }
 
 var plainKey = regexp.MustCompile(`^[\w$@-]+$`)
@@ -47,13 +54,13 @@ func Items(path string) string { return path + "[*]" }
 
 // flattener leaves out the ignored nodes, which it knows by their JSON pointers.
 type flattener struct {
-	fields
+	fields  fields
 	ignored map[string]bool
 }
 
 func flatten(body []byte, ignore []*jsonpath.Path) fields {
-	value, ok := Decode(body)
-	if !ok {
+	value, err := Decode(body)
+	if err != nil {
 		return fields{"": {kinds: []string{"not JSON"}}}
 	}
 	f := flattener{fields{}, map[string]bool{}}

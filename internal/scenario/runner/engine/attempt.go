@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	defaultPatience = 5 * time.Second
+	defaultTimeout  = 5 * time.Second
 	defaultInterval = 100 * time.Millisecond
 )
 
@@ -25,7 +25,8 @@ func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LV
 	outer, own := r.trial, &trial{}
 	r.trial = own
 	results, thrown := r.protected(state, call)
-	switch r.trial = outer; {
+	r.trial = outer
+	switch {
 	case r.ctx.Err() != nil:
 		r.abort(r.overBudget(at, "")) // an earlier failure, if that is what stopped it, is the one kept
 	case own.failure != nil:
@@ -80,15 +81,16 @@ func (r *run) number(state *lua.LState, options *lua.LTable, name string, least,
 }
 
 func (r *run) eventually(state *lua.LState) int {
-	body, at, options := state.CheckFunction(1), r.caller(state), r.options(state, 2, "sigil.eventually", "timeout_ms", "interval_ms")
+	body, at := state.CheckFunction(1), r.caller(state)
+	options := r.options(state, 2, "sigil.eventually", "timeout_ms", "interval_ms")
 	milliseconds := func(name string, otherwise time.Duration) time.Duration {
 		return duration(r.number(state, options, name, 0, lua.LNumber(otherwise.Milliseconds())), time.Millisecond)
 	}
-	patience, interval := milliseconds("timeout_ms", defaultPatience), milliseconds("interval_ms", defaultInterval)
+	timeout, interval := milliseconds("timeout_ms", defaultTimeout), milliseconds("interval_ms", defaultInterval)
 	description := at.chunk.descriptionAbove(at.line)
-	for deadline, heard := time.Now().Add(patience), len(r.exchanges); ; {
+	for deadline, earlier := time.Now().Add(timeout), len(r.exchanges); ; {
 		// How often it had to ask is not behaviour, so the diff sees only the last attempt.
-		r.exchanges = r.exchanges[:heard]
+		r.exchanges = r.exchanges[:earlier]
 		results, failure := r.attempt(state, at, body)
 		if failure == nil {
 			r.conclusion(description, nil)
@@ -96,7 +98,7 @@ func (r *run) eventually(state *lua.LState) int {
 		}
 		left := time.Until(deadline)
 		if left <= 0 {
-			failure.Message += fmt.Sprintf(" (still, after %s)", patience)
+			failure.Message += fmt.Sprintf(" (still, after %s)", timeout)
 			r.conclusion(description, failure)
 		}
 		r.wait(at, min(interval, left), " in sigil.eventually")
@@ -128,7 +130,8 @@ func (r *run) check(state *lua.LState, condition *lua.LFunction, label lua.LValu
 		results, failure = r.attempt(state, at, results[0])
 		results = []lua.LValue{lua.LBool(len(results) == 0 || lua.LVAsBool(results[0]))}
 	}
-	noted := wire.Check{Label: r.engine.clean(cmp.Or(lua.LVAsString(label), at.chunk.line(at.line)), maxLine), Passed: failure == nil && len(results) > 0 && lua.LVAsBool(results[0])}
+	noted := wire.Check{Label: r.engine.clean(cmp.Or(lua.LVAsString(label), at.chunk.line(at.line)), maxLine)}
+	noted.Passed = failure == nil && len(results) > 0 && lua.LVAsBool(results[0])
 	if failure != nil && failure.Class != wire.Assertion {
 		noted.Error = failure.Message
 	}

@@ -41,7 +41,7 @@ func (r *run) checkAvailable(at place, name string) {
 
 // use rejects the scenario unless it may use the capability here and now.
 func (r *run) use(state *lua.LState, name string) {
-	if r.driving && slices.Contains(r.capabilities, name) && !slices.Contains(r.engine.job.DeniedCapabilities, name) {
+	if r.driving && slices.Contains(r.scenario.capabilities, name) && !slices.Contains(r.engine.job.DeniedCapabilities, name) {
 		return
 	}
 	at := r.caller(state)

@@ -17,15 +17,8 @@ const (
 	maxWait = 24 * time.Hour
 )
 
-// declaration is the checked content of the table that a scenario returns.
-type declaration struct {
-	meta         wire.Meta
-	budget       time.Duration
-	capabilities []string
-}
-
 func (r *run) malformed(format string, args ...any) {
-	r.reject(place{chunk: r.chunk}, wire.Crash, format, args...)
+	r.reject(place{chunk: r.scenario.chunk}, wire.Crash, format, args...)
 }
 
 func (r *run) runFunction(returned lua.LValue) *lua.LFunction {
@@ -40,22 +33,23 @@ func (r *run) runFunction(returned lua.LValue) *lua.LFunction {
 	return body
 }
 
-func (r *run) declaration(returned lua.LValue) declaration {
+// declaration checks the table that a scenario returns, and gives the scenario with what it declares.
+func (r *run) declaration(returned lua.LValue) *Scenario {
 	r.runFunction(returned)
 	table := r.fields(returned, "the scenario", "title", "description", "priority", "tags", "endpoints", "budget", "policy", "run")
-	d := declaration{budget: defaultBudget, capabilities: []string{httpCapability}}
+	d := *r.scenario
 
 	priority := table.RawGetString("priority")
-	if d.meta.Priority = strings.ToUpper(lua.LVAsString(priority)); !slices.Contains([]string{"P0", "P1", "P2"}, d.meta.Priority) {
+	if d.Meta.Priority = strings.ToUpper(lua.LVAsString(priority)); !slices.Contains([]string{"P0", "P1", "P2"}, d.Meta.Priority) {
 		r.malformed(`priority is %s (want "P0", "P1" or "P2")`, r.render(priority, maxLine))
 	}
 	title := table.RawGetString("title")
 	if title != lua.LNil && title.Type() != lua.LTString {
 		r.malformed("title must be a string")
 	}
-	d.meta.Title = r.engine.clean(lua.LVAsString(title), maxLine)
-	d.meta.Tags = r.stringList(table.RawGetString("tags"), "tags")
-	d.meta.Endpoints = r.stringList(table.RawGetString("endpoints"), "endpoints")
+	d.Meta.Title = r.engine.clean(lua.LVAsString(title), maxLine)
+	d.Meta.Tags = r.stringList(table.RawGetString("tags"), "tags")
+	d.Meta.Endpoints = r.stringList(table.RawGetString("endpoints"), "endpoints")
 
 	if value := r.fields(table.RawGetString("budget"), "budget", "max_seconds").RawGetString("max_seconds"); value != lua.LNil {
 		seconds, _ := value.(lua.LNumber)
@@ -66,10 +60,10 @@ func (r *run) declaration(returned lua.LValue) declaration {
 	if value := r.fields(table.RawGetString("policy"), "policy", "capabilities").RawGetString("capabilities"); value != lua.LNil {
 		d.capabilities = r.stringList(value, "policy.capabilities")
 		for _, name := range d.capabilities {
-			r.checkAvailable(place{chunk: r.chunk}, name)
+			r.checkAvailable(place{chunk: r.scenario.chunk}, name)
 		}
 	}
-	return d
+	return &d
 }
 
 // fields returns a table that has no other keys than these; nil is an empty one.
@@ -112,7 +106,8 @@ func (r *run) stringList(value lua.LValue, name string) []string {
 		}
 		// What the file spells out is no secret, and a masked tag would miss its never_auto.
 		text := item.String()
-		if len(text) > maxLine || !slices.ContainsFunc(r.chunk.lines, func(line string) bool { return strings.Contains(line, text) }) {
+		spellsIt := func(line string) bool { return strings.Contains(line, text) }
+		if len(text) > maxLine || !slices.ContainsFunc(r.scenario.chunk.lines, spellsIt) {
 			text = r.engine.clean(text, maxLine)
 		}
 		list = append(list, text)

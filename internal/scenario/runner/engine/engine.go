@@ -65,16 +65,15 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 	if bad != nil {
 		return nil, e.failureAt(bad.place, wire.Crash, bad.message)
 	}
-	s := &Scenario{id: file.ID, engine: e, chunk: compiled}
-	var declared declaration
+	s := &Scenario{id: file.ID, engine: e, chunk: compiled, budget: defaultBudget, capabilities: []string{httpCapability}}
+	var declared *Scenario
 	outcome := newRun(s, nil, [32]byte{}).perform(ctx, loadBudget, func(r *run, state *lua.LState) {
 		declared = r.declaration(r.callChunk(state, compiled))
 	})
 	if outcome.Failure != nil {
 		return nil, outcome.Failure
 	}
-	s.Meta, s.budget, s.capabilities = declared.meta, declared.budget, declared.capabilities
-	return s, nil
+	return declared, nil
 }
 
 // Run runs the scenario once against one side. A fault of the scenario that

@@ -20,9 +20,9 @@ import (
 
 const maxOutput = 1 << 20
 
-// leash runs $1, and kills its whole process group once descriptor 3 closes. The
+// watchdog runs $1, and kills its whole process group once descriptor 3 closes. The
 // runner holds the other end, so that works however the runner dies.
-const leash = `(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-`
+const watchdog = `(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-`
 
 // head keeps the start of a stream.
 type head struct {
@@ -39,7 +39,8 @@ func (h *head) Write(p []byte) (int, error) {
 
 func (r *run) exec(state *lua.LState) int {
 	r.use(state, execCapability)
-	line, at, options := state.CheckString(1), r.caller(state), r.options(state, 2, "sigil.exec", "cwd", "env", "stdin")
+	line, at := state.CheckString(1), r.caller(state)
+	options := r.options(state, 2, "sigil.exec", "cwd", "env", "stdin")
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	// What goes wrong here is this machine's doing, and says nothing about the service.
@@ -61,20 +62,23 @@ func (r *run) exec(state *lua.LState) int {
 	defer holder.Close()
 
 	var stdout, stderr head
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", line)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", watchdog, "sh", line)
 	if cmd.Dir = lua.LVAsString(options.RawGetString("cwd")); !filepath.IsAbs(cmd.Dir) {
 		cmd.Dir = filepath.Join(cmp.Or(settings.Dir, r.home), cmd.Dir)
 	}
 	cmd.Env = []string{
 		"PATH=" + cmp.Or(settings.Path, "/usr/bin:/bin"), "HOME=" + r.home, "TMPDIR=" + r.home,
-		"SIGIL_ENV_URL=" + address, "SIGIL_SCENARIO_ID=" + r.id, "SIGIL_SERVICE=" + settings.Service,
+		"SIGIL_ENV_URL=" + address, "SIGIL_SCENARIO_ID=" + r.scenario.id, "SIGIL_SERVICE=" + settings.Service,
 	}
 	if extra, given := options.RawGetString("env").(*lua.LTable); given {
 		extra.ForEach(func(name, value lua.LValue) { cmd.Env = append(cmd.Env, name.String()+"="+value.String()) })
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(lua.LVAsString(options.RawGetString("stdin"))), &stdout, &stderr
-	cmd.ExtraFiles, cmd.SysProcAttr, cmd.WaitDelay = []*os.File{held}, &syscall.SysProcAttr{Setpgid: true}, 200*time.Millisecond
-	if err = cmd.Run(); r.ctx.Err() != nil {
+	cmd.ExtraFiles = []*os.File{held}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = 200 * time.Millisecond
+	err = cmd.Run()
+	if r.ctx.Err() != nil {
 		r.abort(r.overBudget(at, " in sigil.exec"))
 	} else if cmd.ProcessState == nil {
 		check(err)

@@ -47,7 +47,7 @@ func (r *run) locate(message string) (place, string) {
 			}
 		}
 	}
-	return place{chunk: r.chunk}, strings.TrimSpace(message)
+	return place{chunk: r.scenario.chunk}, strings.TrimSpace(message)
 }
 
 // Failure returns a failure whose message is masked and bounded.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -12,17 +11,18 @@ import (
 )
 
 const (
-	letters      = "abcdefghijklmnopqrstuvwxyz"
+	lower        = "abcdefghijklmnopqrstuvwxyz"
+	upper        = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	digits       = "0123456789"
+	alnum        = lower + upper + digits
 	maxGenerated = 1 << 20
 	defaultTries = 100
 )
 
 // charsets are the names that gen.string knows. Any other text is the characters themselves.
 var charsets = map[string]string{
-	"alnum": letters + strings.ToUpper(letters) + digits, "alphanumeric": letters + strings.ToUpper(letters) + digits,
-	"alpha": letters + strings.ToUpper(letters), "lower": letters, "upper": strings.ToUpper(letters), "digits": digits, "numeric": digits, "hex": digits + "abcdef",
-	"ascii": letters + strings.ToUpper(letters) + digits + " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
+	"alnum": alnum, "alphanumeric": alnum, "alpha": lower + upper, "lower": lower, "upper": upper, "digits": digits, "numeric": digits,
+	"hex": digits + "abcdef", "ascii": alnum + " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
 }
 
 // generator draws a value when asked, and not before.
@@ -38,7 +38,7 @@ var generators = map[string]builtin{
 
 func (r *run) pushGenerator(state *lua.LState, g generator) int {
 	if r.generatorMeta == nil {
-		methods := newLibrary(nil, "", map[string]builtin{"map": (*run).genMap, "filter": (*run).genFilter, "list": (*run).genList})
+		methods := ownLibrary(map[string]builtin{"map": (*run).genMap, "filter": (*run).genFilter, "list": (*run).genList})
 		r.generatorMeta = library{{"__index", methods.table(state)}}.table(state)
 	}
 	return pushAll(state, &lua.LUserData{Value: g, Metatable: r.generatorMeta})
@@ -65,7 +65,8 @@ func (r *run) bounds(state *lua.LState, first int, low, high, least, most float6
 	low = float64(state.OptNumber(first, lua.LNumber(low)))
 	high = float64(state.OptNumber(first+1, lua.LNumber(max(low, high))))
 	if !(least <= low && low <= high && high <= most) {
-		r.reject(r.caller(state), wire.Crash, "the range %v to %v is empty, or not within %v to %v", lua.LNumber(low), lua.LNumber(high), lua.LNumber(least), lua.LNumber(most))
+		r.reject(r.caller(state), wire.Crash, "the range %v to %v is empty, or not within %v to %v",
+			lua.LNumber(low), lua.LNumber(high), lua.LNumber(least), lua.LNumber(most))
 	}
 	return low, high
 }
@@ -167,7 +168,8 @@ func (r *run) genMap(state *lua.LState) int {
 }
 
 func (r *run) genFilter(state *lua.LState) int {
-	g, wanted, tries, at := r.firstGenerator(state), state.CheckFunction(2), state.OptInt(3, defaultTries), r.caller(state)
+	g, wanted, tries := r.firstGenerator(state), state.CheckFunction(2), state.OptInt(3, defaultTries)
+	at := r.caller(state)
 	return r.pushGenerator(state, func(state *lua.LState, t *tape) lua.LValue {
 		for range tries {
 			if value := g(state, t); lua.LVAsBool(apply(state, wanted, value)) {

@@ -112,7 +112,8 @@ func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply) {
 	if !r.engine.job.Diff || req.Service != "" || req.BaseURL != "" || len(r.exchanges) >= diff.MaxExchanges {
 		return
 	}
-	e := diff.Exchange{Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.Meta.Endpoints), Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
+	endpoint := diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints)
+	e := diff.Exchange{Site: state.Where(1), Endpoint: endpoint, Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
 	if diff.IsJSON(e.ContentType) && len(reply.Body) <= diff.MaxBody && r.noted < maxNoted {
 		// The sides can have different addresses, and put them in links.
 		_, host, _ := strings.Cut(r.client.Reach().Own, "://")

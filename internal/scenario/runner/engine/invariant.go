@@ -18,7 +18,7 @@ const (
 
 // property is one call of invariant.
 type property struct {
-	*run
+	run    *run
 	state  *lua.LState
 	at     place
 	inputs []input
@@ -41,7 +41,7 @@ func (r *run) invariant(state *lua.LState) int {
 	name, options := state.CheckString(1), r.options(state, 2, "invariant", "cases", "for_all", "check", "shrink")
 	p := r.readProperty(state, options)
 	for n, cases := 1, int(min(r.number(state, options, "cases", 1, defaultCases), 1e9)); n <= cases; n++ {
-		t := &tape{random: r.random, edgy: true}
+		t := &tape{random: r.random, favourEnds: true}
 		found := p.try(t)
 		if found.failure == nil {
 			continue
@@ -50,7 +50,8 @@ func (r *run) invariant(state *lua.LState) int {
 			found = p.smallest(t.choices, found)
 		}
 		found.failure.Message += fmt.Sprintf(" (invariant %q, case %d)", r.engine.clean(name, maxLine), n)
-		found.failure.Chain = slices.Concat(found.values, slices.DeleteFunc(found.failure.Chain, func(v wire.Value) bool { return v.Expr == "case" || slices.Contains(found.values, v) }))
+		shown := func(v wire.Value) bool { return v.Expr == "case" || slices.Contains(found.values, v) }
+		found.failure.Chain = slices.Concat(found.values, slices.DeleteFunc(found.failure.Chain, shown))
 		r.conclusion(name, found.failure)
 	}
 	r.conclusion(name, nil)
@@ -64,7 +65,8 @@ func (r *run) readProperty(state *lua.LState, options *lua.LTable) *property {
 		r.reject(p.at, wire.Crash, "invariant needs for_all, a table of generators, and check, a function")
 	}
 	forAll.ForEach(func(name, value lua.LValue) {
-		if p.inputs = append(p.inputs, input{name.String(), asGenerator(value)}); name.Type() != lua.LTString || asGenerator(value) == nil {
+		p.inputs = append(p.inputs, input{name.String(), asGenerator(value)})
+		if name.Type() != lua.LTString || asGenerator(value) == nil {
 			r.reject(p.at, wire.Crash, "for_all must give each name a generator, as in { n = sigil.gen.int(1, 9) }")
 		}
 	})
@@ -75,22 +77,23 @@ func (r *run) readProperty(state *lua.LState, options *lua.LTable) *property {
 // try draws a case from the tape, and checks it.
 func (p *property) try(t *tape) (c counterexample) {
 	drawn := p.state.CreateTable(0, len(p.inputs))
-	_, thrown := p.protected(p.state, []lua.LValue{p.state.NewFunction(func(thread *lua.LState) int {
+	_, thrown := p.run.protected(p.state, []lua.LValue{p.state.NewFunction(func(thread *lua.LState) int {
 		for _, in := range p.inputs {
 			value := in.draw(thread, t)
 			drawn.RawSetString(in.name, value)
-			c.values = append(c.values, wire.Value{Expr: "case." + p.engine.clean(in.name, maxLine), Value: p.render(value, maxValue)})
+			label := "case." + p.run.engine.clean(in.name, maxLine)
+			c.values = append(c.values, wire.Value{Expr: label, Value: p.run.render(value, maxValue)})
 		}
 		return 0
 	})})
 	switch {
-	case p.ctx.Err() != nil:
-		p.abort(p.overBudget(p.at, " in an invariant"))
+	case p.run.ctx.Err() != nil:
+		p.run.abort(p.run.overBudget(p.at, " in an invariant"))
 	case thrown == nil:
-		_, c.failure = p.attempt(p.state, p.at, p.check, drawn)
+		_, c.failure = p.run.attempt(p.state, p.at, p.check, drawn)
 	case t.random != nil:
-		where, message := p.locate(thrown.String())
-		p.reject(where, wire.Crash, "a generator failed: %s", message)
+		where, message := p.run.locate(thrown.String())
+		p.run.reject(where, wire.Crash, "a generator failed: %s", message)
 	}
 	return c
 }
@@ -98,9 +101,11 @@ func (p *property) try(t *tape) (c counterexample) {
 // smallest shrinks a case for as long as it fails in the same place. It leaves half of
 // the remaining time, so that a found fault is not lost to a time-out.
 func (p *property) smallest(choices []uint64, first counterexample) counterexample {
-	end, _ := p.ctx.Deadline()
-	end, tried := time.Now().Add(time.Until(end)/2), map[string]counterexample{fmt.Sprint(choices): first}
-	best := shrink(choices, func() bool { return len(tried) < maxShrinks && time.Now().Before(end) }, func(candidate []uint64) ([]uint64, bool) {
+	end, _ := p.run.ctx.Deadline()
+	end = time.Now().Add(time.Until(end) / 2)
+	tried := map[string]counterexample{fmt.Sprint(choices): first}
+	more := func() bool { return len(tried) < maxShrinks && time.Now().Before(end) }
+	best := shrink(choices, more, func(candidate []uint64) ([]uint64, bool) {
 		if _, known := tried[fmt.Sprint(candidate)]; known {
 			return nil, false
 		}

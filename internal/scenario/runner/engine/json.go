@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -14,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 )
 
 const (
@@ -59,18 +60,12 @@ func (r *run) jsonArray(state *lua.LState) int {
 }
 
 func (c jsonCodec) decode(text []byte) (lua.LValue, error) {
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff"))))
-	decoder.UseNumber()
-	var parsed any
-	if err := decoder.Decode(&parsed); err != nil {
-		// encoding/json has a higher limit of its own, and no error type for it.
-		if strings.Contains(err.Error(), "exceeded max depth") {
-			return lua.LNil, errTooDeep
-		}
+	parsed, err := diff.Decode(text)
+	// encoding/json has a higher limit of its own, and no error type for it.
+	if err != nil && strings.Contains(err.Error(), "exceeded max depth") {
+		return lua.LNil, errTooDeep
+	} else if err != nil {
 		return lua.LNil, fmt.Errorf("not JSON: %w", err)
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return lua.LNil, errors.New("not JSON: more follows the first value")
 	}
 	return c.toLua(parsed, 0)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	_ "embed" // for the types
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,11 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
+
+// Types describes all that a scenario can use, for the Lua language server.
+//
+//go:embed types.lua
+var Types string
 
 // Remark is something that lint found.
 type Remark struct {
@@ -34,10 +40,10 @@ func Names() (names []string) {
 
 // linter reads one file's calls. It sees only names as they are written.
 type linter struct {
-	*Scenario
-	helper  bool
-	asserts bool
-	remarks []Remark
+	scenario *Scenario
+	helper   bool
+	asserts  bool
+	remarks  []Remark
 }
 
 // Lint loads a scenario or compiles a helper, and says what is wrong without running it.
@@ -45,34 +51,36 @@ func (e *Engine) Lint(ctx context.Context, file scenario.File, helper bool) (wir
 	l := &linter{helper: helper}
 	var problem *wire.Failure
 	if !helper {
-		l.Scenario, problem = e.Load(ctx, file)
+		l.scenario, problem = e.Load(ctx, file)
 	} else if compiled, bad := compile(file); bad != nil {
 		problem = e.failureAt(bad.place, wire.Crash, bad.message)
 	} else {
-		l.Scenario = &Scenario{engine: e, chunk: compiled}
+		l.scenario = &Scenario{engine: e, chunk: compiled}
 	}
 	if problem != nil {
 		return wire.Meta{}, []Remark{{problem.Message, true}}
 	}
 	statements, _ := parse.Parse(strings.NewReader(string(file.Source)), file.Path) // it has compiled
-	if visitor(l.visit).statements(statements); !l.asserts && !helper {
+	visitor(l.visit).statements(statements)
+	if !l.asserts && !helper {
 		l.remark(0, false, "nothing is expected, so it passes whatever the service answers")
 	}
-	return l.Meta, slices.Compact(l.remarks)
+	return l.scenario.Meta, slices.Compact(l.remarks)
 }
 
 func (l *linter) remark(line int, isError bool, format string, args ...any) {
-	l.remarks = append(l.remarks, Remark{place{l.chunk, line}.String() + ": " + fmt.Sprintf(format, args...), isError})
+	l.remarks = append(l.remarks, Remark{place{l.scenario.chunk, line}.String() + ": " + fmt.Sprintf(format, args...), isError})
 }
 
 func (l *linter) visit(expr ast.Expr) {
 	switch e := expr.(type) {
 	case *ast.AttrGetExpr:
 		parent, name := label(e.Object), label(e)
+		inLibrary := parent == "sigil" || parent == "sigil.gen" || parent == "sigil.json"
 		switch {
 		case parent == "sigil" && unsupported(strings.TrimPrefix(name, "sigil.")):
 			l.remark(e.Line(), true, "%s is not supported by sigil-ci", name)
-		case slices.Contains([]string{"sigil", "sigil.gen", "sigil.json"}, parent) && !strings.Contains(name, "[") && !slices.Contains(Names(), name):
+		case inLibrary && !strings.Contains(name, "[") && !slices.Contains(Names(), name):
 			l.remark(e.Line(), true, "there is no %s", name)
 		}
 	case *ast.FuncCallExpr:
@@ -83,16 +91,20 @@ func (l *linter) visit(expr ast.Expr) {
 }
 
 func (l *linter) call(line int, name string, args []ast.Expr) {
-	job := l.engine.job
-	text, literal := append(slices.Clone(args), nil)[0].(*ast.StringExpr)
+	job := l.scenario.engine.job
+	var first ast.Expr
+	if len(args) > 0 {
+		first = args[0]
+	}
+	text, literal := first.(*ast.StringExpr)
 	switch verb, _ := strings.CutPrefix(name, "sigil."); {
-	case name == "require" && literal && l.engine.helpers[text.Value] == nil:
+	case name == "require" && literal && l.scenario.engine.helpers[text.Value] == nil:
 		l.remark(line, true, "there is no helper %q", text.Value)
 	case name == "sigil.env" && literal && job.Env[text.Value] == (wire.EnvValue{}):
 		l.remark(line, false, "[scenario.env] gives %s no value", text.Value)
 	case name == "sigil.service" && literal && job.Services[text.Value] == "":
 		l.remark(line, true, "there is no service %q in [eval] services", text.Value)
-	case name == "expect" && len(args) > 0 && alwaysTrue(args[0]):
+	case name == "expect" && alwaysTrue(first):
 		l.remark(line, false, "this expectation cannot fail; the condition goes first, then the message")
 	case name == "sigil.service", name != verb && slices.Contains(methods, strings.ToUpper(verb)):
 		l.needs(line, name, httpCapability)
@@ -107,7 +119,8 @@ func (l *linter) call(line int, name string, args []ast.Expr) {
 
 func alwaysTrue(expr ast.Expr) bool {
 	switch expr.(type) {
-	case *ast.StringExpr, *ast.NumberExpr, *ast.TrueExpr, *ast.TableExpr, *ast.FunctionExpr, *ast.StringConcatOpExpr, *ast.ArithmeticOpExpr, *ast.UnaryLenOpExpr:
+	case *ast.StringExpr, *ast.NumberExpr, *ast.TrueExpr, *ast.TableExpr, *ast.FunctionExpr,
+		*ast.StringConcatOpExpr, *ast.ArithmeticOpExpr, *ast.UnaryLenOpExpr:
 		return true
 	}
 	return false
@@ -115,9 +128,9 @@ func alwaysTrue(expr ast.Expr) bool {
 
 func (l *linter) needs(line int, name, capability string) {
 	switch {
-	case slices.Contains(l.engine.job.DeniedCapabilities, capability):
+	case slices.Contains(l.scenario.engine.job.DeniedCapabilities, capability):
 		l.remark(line, !l.helper, "%s needs the capability %q, which denied_capabilities forbids", name, capability)
-	case !l.helper && !slices.Contains(l.capabilities, capability):
+	case !l.helper && !slices.Contains(l.scenario.capabilities, capability):
 		l.remark(line, true, "%s needs the capability %q: add it to policy.capabilities", name, capability)
 	}
 }

@@ -22,7 +22,8 @@ type request struct {
 func (r *run) readRequest(state *lua.LState, method, service string) request {
 	req := request{Request: httpclient.Request{Method: method, Service: service, Path: state.CheckString(1), Header: http.Header{}}}
 	body, opts := state.Get(2), state.OptTable(3, nil)
-	if table, isTable := body.(*lua.LTable); isTable && opts == nil && takesOptionsSecond(method) && unknownKey(table, optionNames) == lua.LNil {
+	mayBeOptions := opts == nil && (method == http.MethodGet || method == http.MethodHead || method == http.MethodDelete)
+	if table, isTable := body.(*lua.LTable); isTable && mayBeOptions && unknownKey(table, optionNames) == lua.LNil {
 		body, opts = lua.LNil, table
 	}
 	contentType := ""
@@ -52,10 +53,6 @@ func (r *run) readRequest(state *lua.LState, method, service string) request {
 		req.Header.Set("Content-Type", contentType)
 	}
 	return req
-}
-
-func takesOptionsSecond(method string) bool {
-	return method == http.MethodGet || method == http.MethodHead || method == http.MethodDelete
 }
 
 func (r *run) readOptions(state *lua.LState, opts *lua.LTable, req *request) {

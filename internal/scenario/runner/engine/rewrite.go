@@ -91,7 +91,8 @@ func deferCheck(call *ast.FuncCallExpr) {
 	if inner, isCall := call.Args[0].(*ast.FuncCallExpr); isCall {
 		inner.AdjustRet = true // a tail call would lose its line
 	}
-	call.Args = append([]ast.Expr{call.Func, atLine(line, &ast.FunctionExpr{ParList: &ast.ParList{}, Stmts: []ast.Stmt{result}})}, call.Args[1:]...)
+	condition := atLine(line, &ast.FunctionExpr{ParList: &ast.ParList{}, Stmts: []ast.Stmt{result}})
+	call.Args = append([]ast.Expr{call.Func, condition}, call.Args[1:]...)
 	call.Func = atLine(line, &ast.IdentExpr{Value: checkGlobal})
 }
 

@@ -23,12 +23,13 @@ const stuckAfter = 2 * time.Second
 
 // run is one execution of a scenario's code.
 type run struct {
-	*Scenario
-	client *httpclient.Client
-	random *rand.Rand
-	ctx    context.Context
-	stop   context.CancelFunc
-	limit  time.Duration
+	scenario *Scenario
+	engine   *Engine
+	client   *httpclient.Client
+	random   *rand.Rand
+	ctx      context.Context
+	stop     context.CancelFunc
+	limit    time.Duration
 
 	// driving is false at the file's top level and true inside its run function.
 	driving bool
@@ -73,7 +74,7 @@ func runOf(state *lua.LState) *run { return state.Context().Value(runKey{}).(*ru
 
 func newRun(s *Scenario, client *httpclient.Client, seed [32]byte) *run {
 	return &run{
-		Scenario: s, client: client, random: rand.New(rand.NewChaCha8(seed)),
+		scenario: s, engine: s.engine, client: client, random: rand.New(rand.NewChaCha8(seed)),
 		chunks: map[string]*chunk{}, modules: map[string]lua.LValue{},
 	}
 }
@@ -100,7 +101,7 @@ func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, 
 		select {
 		case <-done:
 		case <-time.After(stuckAfter):
-			r.record(r.overBudget(place{chunk: r.chunk}, ""), false)
+			r.record(r.overBudget(place{chunk: r.scenario.chunk}, ""), false)
 		}
 	}
 

@@ -39,7 +39,8 @@ func (r *run) wait(at place, d time.Duration, doing string) {
 
 // attach shares the log's limit. What does not fit is left out whole.
 func (r *run) attach(state *lua.LState) int {
-	attachment, content := wire.Attachment{Name: r.engine.clean(state.CheckString(1), maxLine)}, lua.LVAsString(state.Get(2))
+	attachment := wire.Attachment{Name: r.engine.clean(state.CheckString(1), maxLine)}
+	content := lua.LVAsString(state.Get(2))
 	if state.Get(2).Type() != lua.LTString {
 		encoded, err := r.json.encode(state.CheckAny(2))
 		if err != nil {

@@ -27,6 +27,9 @@ type libraryEntry struct {
 	value lua.LValue
 }
 
+// ownLibrary holds functions of ours alone.
+func ownLibrary(ours map[string]builtin) library { return newLibrary(nil, "", ours) }
+
 // newLibrary takes the names listed in keep from a stock table, and adds ours.
 func newLibrary(stock lua.LValue, keep string, ours map[string]builtin) library {
 	var lib library
@@ -62,26 +65,28 @@ var allowed = sync.OnceValue(func() *libraries {
 			"_VERSION error getmetatable ipairs next pairs rawequal rawget rawset select setmetatable tonumber tostring type unpack",
 			map[string]builtin{
 				"assert": (*run).assert, "pcall": (*run).pcall, "xpcall": (*run).xpcall, "print": (*run).log, "require": (*run).require,
-				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect, checkGlobal: (*run).settleCheck,
-				"invariant": (*run).invariant,
+				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect,
+				checkGlobal: (*run).settleCheck, "invariant": (*run).invariant,
 			}), libraryEntry{"expect", expectFunction}),
 		strings: newLibrary(stock.RawGetString("string"), "byte char find format gmatch gsub len lower match reverse sub upper",
 			map[string]builtin{"rep": (*run).repeat}),
 		table: append(newLibrary(stock.RawGetString("table"), "getn insert maxn remove sort",
 			map[string]builtin{"concat": (*run).concat, "pack": (*run).pack}), libraryEntry{"unpack", stock.RawGetString("unpack")}),
 		math: append(newLibrary(stock.RawGetString("math"),
-			"abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp ldexp log log10 max min modf pi pow rad sin sinh sqrt tan tanh",
-			map[string]builtin{"random": (*run).mathRandom, "randomseed": (*run).keepSeed}), libraryEntry{"huge", lua.LNumber(math.Inf(1))}),
+			"abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp ldexp log log10 max min "+
+				"modf pi pow rad sin sinh sqrt tan tanh",
+			map[string]builtin{"random": (*run).mathRandom, "randomseed": (*run).keepSeed}),
+			libraryEntry{"huge", lua.LNumber(math.Inf(1))}),
 		os:        newLibrary(stock.RawGetString("os"), "clock date time", nil),
 		coroutine: newLibrary(stock.RawGetString("coroutine"), "create resume running status wrap yield", nil),
 		utf8:      utf8Library(),
-		sigil: slices.Concat(verbs(""), library{{"check", checkFunction}}, newLibrary(nil, "", map[string]builtin{
+		sigil: slices.Concat(verbs(""), library{{"check", checkFunction}}, ownLibrary(map[string]builtin{
 			"service": (*run).service, "env": (*run).env, "log": (*run).log, "attach": (*run).attach, "sleep": (*run).sleep,
 			"eventually": (*run).eventually, "exec": (*run).exec,
 		})),
-		gen:       newLibrary(nil, "", generators),
-		sigilMeta: newLibrary(nil, "", map[string]builtin{"__index": (*run).missingSigilField}),
-		json:      newLibrary(nil, "", map[string]builtin{"encode": (*run).jsonEncode, "decode": (*run).jsonDecode, "array": (*run).jsonArray}),
+		gen:       ownLibrary(generators),
+		sigilMeta: ownLibrary(map[string]builtin{"__index": (*run).missingSigilField}),
+		json:      ownLibrary(map[string]builtin{"encode": (*run).jsonEncode, "decode": (*run).jsonDecode, "array": (*run).jsonArray}),
 	}
 })
 

@@ -11,16 +11,16 @@ import (
 type tape struct {
 	// random is nil when choices are played back. Past their end, every choice is 0.
 	random *rand.Rand
-	// edgy favours the ends of ranges, where faults gather.
-	edgy    bool
-	choices []uint64
-	used    int
+	// favourEnds makes the ends of ranges likelier, since most faults are there.
+	favourEnds bool
+	choices    []uint64
+	used       int
 }
 
 // choose returns a number from 0 to most.
 func (t *tape) choose(most uint64) uint64 {
 	return t.take(most, func() uint64 {
-		if t.edgy && most > 1 && t.random.IntN(8) == 0 {
+		if t.favourEnds && most > 1 && t.random.IntN(8) == 0 {
 			return []uint64{0, 1, most - 1, most}[t.random.IntN(4)]
 		}
 		return t.random.Uint64N(most + 1)
@@ -58,7 +58,7 @@ func (t *tape) integer(low, high int64) int64 {
 func (t *tape) repeat(least, most int, item func()) {
 	wanted := least
 	if t.random != nil {
-		wanted += int((&tape{random: t.random, edgy: t.edgy}).choose(uint64(most - least)))
+		wanted += int((&tape{random: t.random, favourEnds: t.favourEnds}).choose(uint64(most - least)))
 	}
 	for n := 0; n < most && (n < least || t.take(1, func() uint64 { return uint64(min(wanted-n, 1)) }) == 1); n++ {
 		item()
@@ -73,10 +73,11 @@ func shrink(best []uint64, more func() bool, fails func([]uint64) ([]uint64, boo
 			return false
 		}
 		used, failed := fails(candidate)
-		if failed = failed && (len(used) < len(best) || len(used) == len(best) && slices.Compare(used, best) < 0); failed {
+		smaller := len(used) < len(best) || len(used) == len(best) && slices.Compare(used, best) < 0
+		if failed && smaller {
 			best = used
 		}
-		return failed
+		return failed && smaller
 	}
 	with := func(i int, choice uint64) []uint64 {
 		candidate := slices.Clone(best)

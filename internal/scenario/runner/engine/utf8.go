@@ -8,7 +8,7 @@ import (
 
 // utf8Library follows Lua 5.3. Positions count bytes from 1.
 func utf8Library() library {
-	return append(newLibrary(nil, "", map[string]builtin{
+	return append(ownLibrary(map[string]builtin{
 		"char": utf8Char, "codepoint": utf8Codepoint, "codes": utf8Codes, "len": utf8Len, "offset": utf8Offset,
 	}), libraryEntry{"charpattern", lua.LString("[\x00-\x7f\xc2-\xf4][\x80-\xbf]*")})
 }

@@ -27,9 +27,8 @@ var ErrReplyTooLarge = errors.New("the reply is larger than 32 MiB")
 // Client sends one side's requests over kept-alive connections. It is safe for
 // concurrent use, and keeps no cookies.
 type Client struct {
-	reach             Reach
-	own               origin
-	following, direct *http.Client
+	reach     Reach
+	transport pinned
 }
 
 // Request is one HTTP request.
@@ -70,25 +69,13 @@ func NewClient(reach Reach) (*Client, error) {
 		MaxIdleConnsPerHost:    maxIdle,
 		MaxResponseHeaderBytes: 1 << 20,
 	}}
-	return &Client{
-		reach: reach,
-		own:   origins[0],
-		following: &http.Client{Transport: transport, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
-			if len(via) > maxRedirects {
-				return fmt.Errorf("more than %d redirects", maxRedirects)
-			}
-			return nil
-		}},
-		direct: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error {
-			return http.ErrUseLastResponse
-		}},
-	}, nil
+	return &Client{reach: reach, transport: transport}, nil
 }
 
 // Reach returns what the client may reach.
 func (c *Client) Reach() Reach { return c.reach }
 
-// pinned sits below redirects, so that every hop is checked.
+// pinned sits below redirects, so that every hop is checked. The side's own origin is the first.
 type pinned struct {
 	origins []origin
 	next    http.RoundTripper
@@ -107,10 +94,15 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	if err != nil {
 		return nil, plainCause(err)
 	}
-	client := c.following
-	if r.NoRedirects {
-		client = c.direct
-	}
+	client := http.Client{Transport: c.transport, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		switch {
+		case r.NoRedirects:
+			return http.ErrUseLastResponse
+		case len(via) > maxRedirects:
+			return fmt.Errorf("more than %d redirects", maxRedirects)
+		}
+		return nil
+	}}
 	began := time.Now()
 	res, err := client.Do(req)
 	if failed, ok := errors.AsType[*url.Error](err); ok {

@@ -36,11 +36,11 @@ type child struct {
 
 // exit is all that is known once the runner has gone.
 type exit struct {
-	process        evidence.Process
-	journal        []byte
-	stderr         string
-	interrupted    bool
-	spokeOutOfTurn bool
+	process     evidence.Process
+	journal     []byte
+	stderr      string
+	interrupted bool
+	sentTooMuch bool
 }
 
 func startChild(ctx context.Context, executable string, args []string, lifetime time.Duration) (_ *child, err error) {
@@ -75,7 +75,8 @@ func startChild(ctx context.Context, executable string, args []string, lifetime 
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	c.cmd, c.input, c.reports, c.stderr = cmd, json.NewEncoder(stdin), json.NewDecoder(stdout), drain(stderr, maxStderr)
+	c.cmd = cmd
+	c.input, c.reports, c.stderr = json.NewEncoder(stdin), json.NewDecoder(stdout), drain(stderr, maxStderr)
 	c.overdue = time.AfterFunc(lifetime, func() { c.cancel(errOverdue) })
 	return c, nil
 }
@@ -118,7 +119,7 @@ func (c *child) kill() { c.cancel(errAbandoned) }
 func (c *child) wait() exit {
 	var e exit
 	if _, err := c.receive(); !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		e.spokeOutOfTurn = c.ctx.Err() == nil // a killed runner leaves reports unread
+		e.sentTooMuch = c.ctx.Err() == nil // a killed runner leaves reports unread
 		c.kill()
 	}
 	e.journal, e.stderr = <-c.journal, string(<-c.stderr)

@@ -25,9 +25,7 @@ const defaultGrace = 15 * time.Second
 
 // Options says how to start the runner.
 type Options struct {
-	// Executable is this program if empty.
-	Executable string
-	// Args make Executable call runner.Main, and are [wire.Command] if empty.
+	// Args make this program the runner, and are [wire.Command] if empty.
 	Args []string
 	// Progress, if set, is called from Visible as each scenario finishes.
 	Progress func(done, total int, result wire.FileResult)
@@ -61,12 +59,9 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	if err := job.Validate(); err != nil {
 		return nil, err
 	}
-	executable := opts.Executable
-	if executable == "" {
-		var err error
-		if executable, err = os.Executable(); err != nil {
-			return nil, fmt.Errorf("find the runner: %w", err)
-		}
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find the runner: %w", err)
 	}
 	if len(opts.Args) == 0 {
 		opts.Args = []string{wire.Command}
@@ -78,7 +73,7 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	s := &Session{job: job, progress: opts.Progress, child: child, record: evidence.Record{
 		Plan:           job.Plan(),
 		Reported:       map[string][]evidence.Count{},
-		ExecutableHash: hashOf(child.cmd.Path),
+		ExecutableHash: hashOf(executable),
 	}}
 	go memlimit.Watch(child.ctx, child.cmd.Process.Pid, cmp.Or(job.MemoryLimit, wire.MaxMemory), func() { child.cancel(errMemory) })
 	child.send(job)
@@ -96,7 +91,8 @@ func (s *Session) Visible() ([]wire.FileResult, error) {
 	done := 0
 	results, err := s.collect(s.job.Scenarios, func(result wire.FileResult) {
 		s.record.Reported[result.ID] = result.Counts()
-		if done++; s.progress != nil {
+		done++
+		if s.progress != nil {
 			s.progress(done, len(s.job.Scenarios), result)
 		}
 	})
@@ -175,7 +171,7 @@ func (s *Session) end() {
 	switch {
 	case exit.interrupted:
 		s.record.Fault = "the run was interrupted"
-	case exit.spokeOutOfTurn:
+	case exit.sentTooMuch:
 		s.record.Fault = "the runner sent more than it was asked for"
 	case exit.process.ExitStatus > 0 && !exit.process.OutOfMemory && exit.stderr != "" && !s.sentHoldouts:
 		firstLine, _, _ := strings.Cut(mask.New(s.job.Secrets()).Hide(exit.stderr), "\n")

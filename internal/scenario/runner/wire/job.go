@@ -140,7 +140,8 @@ func (j *Job) Validate() error {
 	case j.MemoryLimit > MaxMemory:
 		return errors.New("the memory limit cannot be above 1 GiB")
 	case j.Concurrency > 1 && len(j.Resets) > 0:
-		return hint.With(errors.New("reset hooks cannot be used while scenarios run concurrently"), "set scenario_concurrency = 1, or remove the hooks")
+		return hint.With(errors.New("reset hooks cannot be used while scenarios run concurrently"),
+			"set scenario_concurrency = 1, or remove the hooks")
 	}
 	for _, reset := range j.Resets {
 		if _, known := j.Services[reset.Service]; reset.Service != "" && !known {

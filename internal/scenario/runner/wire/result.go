@@ -97,7 +97,10 @@ func (n Notes) Lines() []string {
 		}
 	}
 	for _, a := range n.Attachments {
-		lines = append(lines, fmt.Sprintf("attachment %s%s: %s", a.Name, map[bool]string{true: " (base64)"}[a.Base64], a.Value))
+		if a.Base64 {
+			a.Name += " (base64)"
+		}
+		lines = append(lines, fmt.Sprintf("attachment %s: %s", a.Name, a.Value))
 	}
 	return lines
 }

@@ -1,4 +1,4 @@
-package runner_test
+package observer_test
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -28,7 +27,8 @@ func watchedRunner(note string) int {
 	if os.WriteFile(note, fmt.Appendln(nil, os.Getpid(), os.Environ()), 0o600) != nil {
 		return 1
 	}
-	return runner.Main()
+	exit, _ := runner.RunIfAsked([]string{wire.Command})
+	return exit
 }
 
 type watched struct{ note string }
@@ -122,26 +122,6 @@ func TestFinishingEarlyEndsTheRunner(t *testing.T) {
 	w.wantGone(t)
 }
 
-func TestTheRunnerExitsWhenItsParentsPipeCloses(t *testing.T) {
-	t.Parallel()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "__runner")
-	input, inErr := cmd.StdinPipe()
-	journal, journalEnd, pipeErr := os.Pipe()
-	cmd.ExtraFiles = []*os.File{journalEnd}
-	if err := errors.Join(inErr, pipeErr, cmd.Start(), journalEnd.Close()); err != nil {
-		t.Fatal(err)
-	}
-	defer journal.Close()
-	job := newJob(t, calling("a"), when("/a", func() { _ = input.Close() }))
-	if err := json.NewEncoder(input).Encode(job); err != nil {
-		t.Fatal(err)
-	}
-	written, _ := io.ReadAll(journal)
-	if err := cmd.Wait(); err == nil || !strings.Contains(string(written), "file-start") || strings.Contains(string(written), "file-end") {
-		t.Errorf("%v, after %s", err, written)
-	}
-}
-
 // lyingRunner runs nothing. It writes a faultless journal, and reports with one fault.
 func lyingRunner(fault string) int {
 	var job wire.Job
@@ -227,5 +207,67 @@ func TestTheObserverDoesNotTakeTheRunnersWord(t *testing.T) {
 		} else if fault != "none" {
 			wantIncomplete(t, s, cause)
 		}
+	}
+}
+
+func TestSkippedHoldoutsAreNeverAPass(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, []scenario.File{file("a", "")}, ok)
+	job.Holdouts = 2
+	s := start(t.Context(), t, observer.Options{}, job)
+	if _, err := s.Visible(); err != nil {
+		t.Fatal(err)
+	}
+	s.SkipHoldouts("there is no key")
+	record, err := s.Finish()
+	got := evidence.Verify(writeAsPass(t, record))
+	if err != nil || got.Verdict != evidence.Incomplete || !strings.Contains(got.Cause, "no key") {
+		t.Errorf("got %v, %+v", err, got)
+	}
+}
+
+func TestABadJobIsRefusedBeforeStarting(t *testing.T) {
+	_, err := observer.Start(t.Context(), observer.Options{}, newJob(t, nil))
+	if err == nil || !strings.Contains(err.Error(), "0 targets") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWholeRunReportsProgressAndNamesItsExecutable(t *testing.T) {
+	t.Parallel()
+	var progress []string
+	opts := observer.Options{Progress: func(done, total int, result wire.FileResult) {
+		progress = append(progress, fmt.Sprintf("%s %d/%d", result.ID, done, total))
+	}}
+	job := newJob(t, calling("a", "b"), ok)
+	job.Holdouts = 1
+	s := start(t.Context(), t, opts, job)
+	_, visibleErr := s.Visible()
+	hidden, hiddenErr := s.Holdouts(calling("h"), nil)
+	record, err := s.Finish()
+	if err := errors.Join(visibleErr, hiddenErr, err); err != nil || len(hidden) != 1 {
+		t.Fatalf("got %d holdouts and %v", len(hidden), err)
+	}
+	if got := strings.Join(progress, ", "); got != "a 1/2, b 2/2" {
+		t.Errorf("the progress was %q", got)
+	}
+	program, readErr := os.ReadFile(os.Args[0])
+	if sum, err := record.ExecutableHash(); readErr != nil || err != nil || "sha256:"+sum != scenario.Digest(program) {
+		t.Errorf("the executable's hash is %q: %v, %v", sum, readErr, err)
+	}
+}
+
+func TestAStepOutOfTurnIsIncomplete(t *testing.T) {
+	t.Parallel()
+	for cause, misuse := range map[string]func(*observer.Session){
+		"asked for twice": func(s *observer.Session) {
+			_, _ = s.Visible()
+			_, _ = s.Visible()
+		},
+		"sent out of turn": func(s *observer.Session) { _, _ = s.Holdouts(nil, nil) },
+	} {
+		s := start(t.Context(), t, observer.Options{}, newJob(t, calling("a"), ok))
+		misuse(s)
+		wantIncomplete(t, s, cause)
 	}
 }
