@@ -35,7 +35,10 @@ const (
 	WebhookReordered   Kind = "webhook_reordered"
 )
 
-var kinds = []Kind{Error, Delay, Timeout, Drop, Cut, LostReply, RateLimit, SecondaryRateLimit, GraphQLError, WebhookLost, WebhookDoubled, WebhookReordered}
+var kinds = []Kind{
+	Error, Delay, Timeout, Drop, Cut, LostReply, RateLimit, SecondaryRateLimit, GraphQLError,
+	WebhookLost, WebhookDoubled, WebhookReordered,
+}
 
 // Fault is the body of POST /__twin/faults, which docs/twin.md explains.
 type Fault struct {

@@ -32,7 +32,7 @@ func (r *Reply) Write(data []byte) (int, error) {
 	return r.body.Write(data)
 }
 
-// Send writes the reply, or breaks the connection if that is its fate.
+// Send writes the reply, or breaks the connection if there is none or it is to be cut.
 func (r *Reply) Send(w http.ResponseWriter) {
 	if r.Status == 0 {
 		panic(http.ErrAbortHandler)
@@ -85,7 +85,8 @@ func (f Fault) Serve(next http.Handler, r *http.Request, now func() time.Time) *
 			"documentation_url": "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits",
 		})
 	case GraphQLError:
-		problem := wire.Object{"type": cmp.Or(f.Type, "INTERNAL"), "message": cmp.Or(f.Message, "Something went wrong while executing your query.")}
+		message := cmp.Or(f.Message, "Something went wrong while executing your query.")
+		problem := wire.Object{"type": cmp.Or(f.Type, "INTERNAL"), "message": message}
 		wire.WriteJSON(reply, http.StatusOK, wire.Object{"data": nil, "errors": []wire.Object{problem}})
 	case LostReply:
 		next.ServeHTTP(&Reply{header: http.Header{}}, r)

@@ -72,7 +72,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Handler) serve(r *http.Request, name, service string) ([]byte, error) {
 	actor, err := h.Hub.Authenticate(wire.Token(r))
 	if err != nil || len(r.Header.Values("Authorization")) > 1 {
-		return nil, hub.Refuse(http.StatusUnauthorized, "Invalid username or token. Password authentication is not supported for Git operations.")
+		return nil, hub.Refuse(http.StatusUnauthorized,
+			"Invalid username or token. Password authentication is not supported for Git operations.")
 	}
 	repo := h.Hub.Repo(name)
 	if err := authorize(repo, actor, service); err != nil {

@@ -20,9 +20,9 @@ func advertisePush(repo *hub.Repo) []byte {
 	repo.Lock()
 	defer repo.Unlock()
 	var lines []string
-	for ref, sha := range repo.Git.All() {
+	for _, ref := range repo.Git.Names() {
 		if !strings.HasPrefix(ref, "refs/pull/") {
-			lines = append(lines, sha+" "+ref)
+			lines = append(lines, repo.Git.Get(ref)+" "+ref)
 		}
 	}
 	if lines == nil {
@@ -80,9 +80,9 @@ func push(repo *hub.Repo, actor hub.Actor, body []byte) ([]byte, error) {
 			tips = append(tips, u.New)
 		}
 	}
-	if err := repo.Git.Objects().Receive(request.pack, tips); err != nil {
-		rejections := slices.Repeat([]hub.Rejection{{Reason: "missing necessary objects", Detail: "error: " + err.Error() + "\n"}}, len(request.updates))
-		return request.report(rejections), nil
+	if err := repo.Git.Objects.Receive(request.pack, tips); err != nil {
+		missing := hub.Rejection{Reason: "missing necessary objects", Detail: "error: " + err.Error() + "\n"}
+		return request.report(slices.Repeat([]hub.Rejection{missing}, len(request.updates))), nil
 	}
 	repo.Lock()
 	defer repo.Unlock()

@@ -93,7 +93,8 @@ func (o *Objects) learn(tips []string) error {
 	}
 	for record := range strings.SplitSeq(string(out), "\x00") {
 		if f := strings.SplitN(record, "\n", fieldCount); len(f) == fieldCount {
-			o.add(&Commit{SHA: f[0], Tree: f[1], Author: signature(f[3:6]), Committer: signature(f[6:9]), Message: f[9]}, strings.Fields(f[2]))
+			c := &Commit{SHA: f[0], Tree: f[1], Author: signature(f[3:6]), Committer: signature(f[6:9]), Message: f[9]}
+			o.add(c, strings.Fields(f[2]))
 		}
 	}
 	return nil
@@ -131,7 +132,8 @@ func (o *Objects) NewCommit(tree, message string, by Signature, parents ...*Comm
 		ids = append(ids, parent.SHA)
 	}
 	for ; ; by.When = by.When.Add(time.Second) {
-		sha, err := o.git.CommitTree(o.ctx, gitrepo.Commit{Tree: tree, Parents: ids, Message: message + "\n", Name: by.Name, Email: by.Email, When: by.When})
+		commit := gitrepo.Commit{Tree: tree, Parents: ids, Message: message + "\n", Name: by.Name, Email: by.Email, When: by.When}
+		sha, err := o.git.CommitTree(o.ctx, commit)
 		if err != nil {
 			return nil, err
 		}

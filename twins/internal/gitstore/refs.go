@@ -2,7 +2,6 @@ package gitstore
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"os"
 	"os/exec"
@@ -16,7 +15,7 @@ import (
 // answers from memory and keeps the files in step for git to serve. The caller
 // must serialise every method but UploadPack.
 type Refs struct {
-	objects *Objects
+	Objects *Objects
 	dir     string
 	targets map[string]string
 }
@@ -51,11 +50,11 @@ func Create(ctx context.Context, dir, defaultBranch string) (*Refs, error) {
 // Fork makes a repository with r's branches and tags. As on GitHub, a fork
 // shares its parent's objects.
 func (r *Refs) Fork(dir, defaultBranch string) (*Refs, error) {
-	fork, err := create(r.objects, dir, defaultBranch)
+	fork, err := create(r.Objects, dir, defaultBranch)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.Symlink(filepath.Join(r.objects.git.Dir, "objects"), filepath.Join(dir, "objects")); err != nil {
+	if err := os.Symlink(filepath.Join(r.Objects.git.Dir, "objects"), filepath.Join(dir, "objects")); err != nil {
 		return nil, err
 	}
 	for name, sha := range r.targets {
@@ -72,15 +71,12 @@ func create(objects *Objects, dir, defaultBranch string) (*Refs, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o750); err != nil {
 		return nil, err
 	}
-	r := &Refs{objects: objects, dir: dir, targets: map[string]string{}}
+	r := &Refs{Objects: objects, dir: dir, targets: map[string]string{}}
 	if err := r.write("config", bareConfig); err != nil {
 		return nil, err
 	}
 	return r, r.SetHead(defaultBranch)
 }
-
-// Objects returns the object store behind r.
-func (r *Refs) Objects() *Objects { return r.objects }
 
 // Get returns a ref's target, or "".
 func (r *Refs) Get(name string) string { return r.targets[name] }
@@ -88,18 +84,17 @@ func (r *Refs) Get(name string) string { return r.targets[name] }
 // Branch returns a branch's tip, or "".
 func (r *Refs) Branch(name string) string { return r.targets["refs/heads/"+name] }
 
-// Empty reports whether there is no ref at all.
-func (r *Refs) Empty() bool { return len(r.targets) == 0 }
+// Names lists the refs, sorted.
+func (r *Refs) Names() []string { return slices.Sorted(maps.Keys(r.targets)) }
 
-// All yields each ref and its target, sorted by name.
-func (r *Refs) All() iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		for _, name := range slices.Sorted(maps.Keys(r.targets)) {
-			if !yield(name, r.targets[name]) {
-				return
-			}
+// Branches lists the branches' short names, sorted.
+func (r *Refs) Branches() (branches []string) {
+	for _, name := range r.Names() {
+		if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
+			branches = append(branches, branch)
 		}
 	}
+	return branches
 }
 
 // Set points a ref at sha, or deletes it if sha is "".
@@ -146,7 +141,7 @@ func (r *Refs) write(name, content string) error {
 
 // UploadPack prepares one stateless exchange with a fetching client.
 func (r *Refs) UploadPack(ctx context.Context, protocol string, flags ...string) *exec.Cmd {
-	cmd := r.objects.git.Command(ctx, slices.Concat([]string{"upload-pack", "--stateless-rpc"}, flags, []string{r.dir})...)
+	cmd := r.Objects.git.Command(ctx, slices.Concat([]string{"upload-pack", "--stateless-rpc"}, flags, []string{r.dir})...)
 	cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+protocol)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -47,16 +48,16 @@ func fail(kind, format string, args ...any) error {
 	return &failure{Type: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+var failureTypes = map[int]string{
+	http.StatusNotFound: "NOT_FOUND", http.StatusForbidden: "FORBIDDEN", http.StatusUnprocessableEntity: "UNPROCESSABLE",
+}
+
 func asFailure(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
 	refusal := wire.AsRefusal(err)
-	kinds := map[int]string{http.StatusNotFound: "NOT_FOUND", http.StatusForbidden: "FORBIDDEN", http.StatusUnprocessableEntity: "UNPROCESSABLE"}
-	if kind, ok := kinds[refusal.Status]; ok {
-		return &failure{Type: kind, Message: refusal.Message}
-	}
-	return &failure{Type: "INTERNAL", Message: refusal.Message}
+	return &failure{Type: cmp.Or(failureTypes[refusal.Status], "INTERNAL"), Message: refusal.Message}
 }
 
 type executor struct {
@@ -76,7 +77,8 @@ func (e *executor) object(o object, selections ast.SelectionSet, path []any) any
 			f.Path, value = fieldPath, nil
 			e.failures = append(e.failures, f)
 		}
-		if out[field.Alias] = e.complete(value, field.SelectionSet, fieldPath); out[field.Alias] == nil && field.Definition.Type.NonNull {
+		out[field.Alias] = e.complete(value, field.SelectionSet, fieldPath)
+		if out[field.Alias] == nil && field.Definition.Type.NonNull {
 			return nil
 		}
 	}
@@ -125,7 +127,7 @@ func (e *executor) complete(value any, selections ast.SelectionSet, path []any) 
 // collect flattens the fragments that apply to a type, and merges fields that share an alias.
 func (e *executor) collect(typeName string, selections ast.SelectionSet, fields []*ast.Field) []*ast.Field {
 	applies := func(condition string) bool {
-		return condition == "" || slices.ContainsFunc(schema().PossibleTypes[condition], func(d *ast.Definition) bool { return d.Name == typeName })
+		return condition == "" || slices.Contains(schema().PossibleTypes[condition], schema().Types[typeName])
 	}
 	for _, selection := range selections {
 		switch s := selection.(type) {
@@ -186,21 +188,26 @@ func connection[T any](kind string, args arguments, items []T, render func(T) ob
 	start := min(after, end-1) + 1
 	for name, count := range map[string]*int{"first": args.First, "last": args.Last} {
 		if count != nil && (*count < 0 || *count > 100) {
-			return nil, fail("EXCESSIVE_PAGINATION", "Requesting %d records on the `%s` connection exceeds the `%s` limit of 100 records.", *count, args.field, name)
+			return nil, fail("EXCESSIVE_PAGINATION",
+				"Requesting %d records on the `%s` connection exceeds the `%s` limit of 100 records.", *count, args.field, name)
 		}
 	}
+	page := object{"__typename": kind + "Connection", "totalCount": len(items)}
 	switch {
 	case args.First != nil && args.Last != nil:
-		return nil, fail("INVALID_PAGINATION", "Passing both `first` and `last` to paginate the `%s` connection is not supported.", args.field)
+		return nil, fail("INVALID_PAGINATION",
+			"Passing both `first` and `last` to paginate the `%s` connection is not supported.", args.field)
 	case args.First != nil:
 		end = min(end, start+*args.First)
 	case args.Last != nil:
 		start = max(start, end-*args.Last)
 	default:
 		unbounded := func(arguments) (any, error) {
-			return nil, fail("MISSING_PAGINATION_BOUNDARIES", "You must provide a `first` or `last` value to properly paginate the `%s` connection.", args.field)
+			return nil, fail("MISSING_PAGINATION_BOUNDARIES",
+				"You must provide a `first` or `last` value to properly paginate the `%s` connection.", args.field)
 		}
-		return object{"__typename": kind + "Connection", "totalCount": len(items), "nodes": unbounded, "edges": unbounded, "pageInfo": unbounded}, nil
+		page["nodes"], page["edges"], page["pageInfo"] = unbounded, unbounded, unbounded
+		return page, nil
 	}
 	nodes, edges := wire.Each(items[start:end], render), []object{}
 	info := object{"__typename": "PageInfo", "hasPreviousPage": start > 0, "hasNextPage": end < len(items)}
@@ -208,7 +215,8 @@ func connection[T any](kind string, args arguments, items []T, render func(T) ob
 		edges = append(edges, object{"__typename": kind + "Edge", "node": node, "cursor": cursor(start + i)})
 		info["startCursor"], info["endCursor"] = cursor(start), cursor(end-1)
 	}
-	return object{"__typename": kind + "Connection", "totalCount": len(items), "nodes": nodes, "edges": edges, "pageInfo": info}, nil
+	page["nodes"], page["edges"], page["pageInfo"] = nodes, edges, info
+	return page, nil
 }
 
 // listing is a connection with no arguments of its own.

@@ -65,7 +65,8 @@ func (q *request) hold(r *hub.Repo) {
 	if q.locked != nil {
 		q.locked.Unlock()
 	}
-	if q.locked = r; r != nil {
+	q.locked = r
+	if r != nil {
 		r.Lock()
 	}
 }

@@ -85,8 +85,9 @@ func (q *request) review(v *hub.Review) object {
 	r := v.Pull.Repo
 	return object{
 		"__typename": "PullRequestReview", "id": hub.NodeID("PRR", r.ID, v.ID), "fullDatabaseId": strconv.FormatInt(v.ID, 10),
-		"author": actor(v.Author), "authorAssociation": r.Association(v.Author), "authorCanPushToRepository": r.RoleOf(v.Author) >= hub.RoleWrite,
-		"state": v.State, "body": v.Body, "commit": q.commit(r, v.Commit), "submittedAt": v.Submitted, "reactionGroups": []object{},
+		"author": actor(v.Author), "authorAssociation": r.Association(v.Author), "state": v.State, "body": v.Body,
+		"authorCanPushToRepository": r.RoleOf(v.Author) >= hub.RoleWrite,
+		"commit":                    q.commit(r, v.Commit), "submittedAt": v.Submitted, "reactionGroups": []object{},
 	}
 }
 
@@ -111,10 +112,10 @@ func (q *request) reviewRequest(r hub.ReviewRequest) object {
 
 func (q *request) comment(c *hub.Comment) object {
 	o := object{
-		"__typename": "IssueComment", "id": c.NodeID(), "databaseId": c.ID, "fullDatabaseId": strconv.FormatInt(c.ID, 10), "url": q.site.CommentPage(c),
-		"author": actor(c.Author.Account), "authorAssociation": c.Pull.Repo.Association(c.Author.Account), "viewerDidAuthor": c.Author.Account == q.actor.Account,
+		"__typename": "IssueComment", "id": c.NodeID(), "databaseId": c.ID, "fullDatabaseId": strconv.FormatInt(c.ID, 10),
+		"url": q.site.CommentPage(c), "author": actor(c.Author.Account), "authorAssociation": c.Pull.Repo.Association(c.Author.Account),
 		"body": c.Body, "createdAt": c.Created, "updatedAt": c.Updated, "editor": actor(c.Editor), "includesCreatedEdit": c.Editor != nil,
-		"isMinimized": false, "reactionGroups": reactionGroups(c.Reactions),
+		"viewerDidAuthor": c.Author.Account == q.actor.Account, "isMinimized": false, "reactionGroups": reactionGroups(c.Reactions),
 	}
 	if c.Editor != nil {
 		o["lastEditedAt"] = c.Updated

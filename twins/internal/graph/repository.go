@@ -46,7 +46,7 @@ func (q *request) reading(r *hub.Repo, scope string, resolve resolver) resolver 
 }
 
 func (q *request) repository(r *hub.Repo) object {
-	if r.Deleted() {
+	if r.Deleted {
 		return nil
 	}
 	return object{
@@ -73,7 +73,8 @@ func (q *request) repository(r *hub.Repo) object {
 			if r.QueueRule(branch) == nil {
 				return nil, nil
 			}
-			return object{"__typename": "MergeQueue", "id": hub.NodeID("MQ", r.ID) + "_" + branch, "entries": listing("MergeQueueEntry", r.Queue(branch), q.entry)}, nil
+			entries := listing("MergeQueueEntry", r.Queues[branch], q.entry)
+			return object{"__typename": "MergeQueue", "id": hub.NodeID("MQ", r.ID) + "_" + branch, "entries": entries}, nil
 		}),
 	}
 }
@@ -85,7 +86,8 @@ func wanted(filter []string, value string) bool {
 
 func selectPulls(r *hub.Repo, args arguments) []*hub.Pull {
 	pulls := slices.DeleteFunc(slices.Clone(r.Pulls), func(p *hub.Pull) bool {
-		return !wanted(args.States, pullState(p)) || cmp.Or(args.BaseRefName, p.BaseRef) != p.BaseRef || cmp.Or(args.HeadRefName, p.HeadRef) != p.HeadRef
+		return !wanted(args.States, pullState(p)) ||
+			cmp.Or(args.BaseRefName, p.BaseRef) != p.BaseRef || cmp.Or(args.HeadRefName, p.HeadRef) != p.HeadRef
 	})
 	if args.OrderBy.Field == "UPDATED_AT" {
 		slices.SortStableFunc(pulls, func(a, b *hub.Pull) int { return a.Updated.Compare(b.Updated) })
@@ -102,9 +104,9 @@ func (q *request) entry(e *hub.QueueEntry) object {
 	}
 	r := e.Pull.Repo
 	return object{
-		"__typename": "MergeQueueEntry", "id": hub.NodeID("MQE", r.ID, e.ID), "position": slices.Index(r.Queue(e.Pull.BaseRef), e) + 1,
-		"state": e.State(), "enqueuedAt": e.Enqueued, "enqueuer": actor(e.Enqueuer), "baseCommit": q.commit(r, e.Base), "headCommit": q.commit(r, e.Group),
-		"pullRequest": func(arguments) (any, error) { return q.pull(e.Pull), nil },
+		"__typename": "MergeQueueEntry", "id": hub.NodeID("MQE", r.ID, e.ID), "position": slices.Index(r.Queues[e.Pull.BaseRef], e) + 1,
+		"state": e.State(), "enqueuedAt": e.Enqueued, "enqueuer": actor(e.Enqueuer), "baseCommit": q.commit(r, e.Base),
+		"headCommit": q.commit(r, e.Group), "pullRequest": func(arguments) (any, error) { return q.pull(e.Pull), nil },
 	}
 }
 
@@ -130,24 +132,26 @@ func (q *request) commit(r *hub.Repo, c *gitstore.Commit) object {
 
 func (q *request) checks(r *hub.Repo, sha string) []object {
 	required := func(name string) resolver {
+		named := func(c hub.RequiredCheck) bool { return strings.EqualFold(c.Context, name) }
 		return func(args arguments) (any, error) {
 			return slices.ContainsFunc(r.Pulls, func(p *hub.Pull) bool {
 				return (p.NodeID() == args.PullRequestID || p.Number == args.PullRequestNumber) &&
-					slices.ContainsFunc(r.RequiredChecks(p.BaseRef), func(c hub.RequiredCheck) bool { return strings.EqualFold(c.Context, name) })
+					slices.ContainsFunc(r.RequiredChecks(p.BaseRef), named)
 			}), nil
 		}
 	}
 	statuses := wire.Each(r.LatestStatuses(sha), func(s *hub.Status) object {
 		return object{
-			"__typename": "StatusContext", "context": s.Context, "state": strings.ToUpper(s.State), "description": wire.OrNull(s.Description),
-			"targetUrl": wire.OrNull(s.TargetURL), "createdAt": s.Created, "creator": actor(s.Creator.Account), "isRequired": required(s.Context),
+			"__typename": "StatusContext", "context": s.Context, "state": strings.ToUpper(s.State), "isRequired": required(s.Context),
+			"description": wire.OrNull(s.Description), "targetUrl": wire.OrNull(s.TargetURL),
+			"createdAt": s.Created, "creator": actor(s.Creator.Account),
 		}
 	})
 	return append(statuses, wire.Each(r.LatestCheckRuns(sha), func(c *hub.CheckRun) object {
 		return object{
-			"__typename": "CheckRun", "name": c.Name, "status": strings.ToUpper(c.Status), "conclusion": wire.OrNull(strings.ToUpper(c.Conclusion)),
+			"__typename": "CheckRun", "name": c.Name, "status": strings.ToUpper(c.Status), "isRequired": required(c.Name),
 			"startedAt": c.Started, "completedAt": wire.OrNull(c.Completed), "detailsUrl": wire.OrNull(c.DetailsURL),
-			"checkSuite": object{"__typename": "CheckSuite"}, "isRequired": required(c.Name),
+			"checkSuite": object{"__typename": "CheckSuite"}, "conclusion": wire.OrNull(strings.ToUpper(c.Conclusion)),
 		}
 	})...)
 }

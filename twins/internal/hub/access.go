@@ -157,7 +157,7 @@ var (
 // Authorize returns GitHub's refusal if a lacks the access.
 func (r *Repo) Authorize(a Actor, need Access) error {
 	switch {
-	case r.deleted:
+	case r.Deleted:
 		return ErrNotFound
 	case a.Grant != nil:
 		return a.Grant.authorize(r, need)

@@ -15,13 +15,6 @@ type Activity struct {
 	At    time.Time
 }
 
-// Activity lists the moves of every branch, newest first.
-func (r *Repo) Activity() []*Activity {
-	all := slices.Clone(r.activity)
-	slices.Reverse(all)
-	return all
-}
-
 func (r *Repo) recordActivity(by *Account, u RefUpdate) {
 	lands := func(p *Pull) bool {
 		return p.Merged() && p.MergeCommit.SHA == u.New && "refs/heads/"+p.BaseRef == u.Ref
@@ -37,12 +30,12 @@ func (r *Repo) recordActivity(by *Account, u RefUpdate) {
 	case slices.ContainsFunc(r.Pulls, lands):
 		kind = "pr_merge"
 	}
-	r.activity = append(r.activity, &Activity{ID: r.hub.nextID(), RefUpdate: u, Type: kind, Actor: by, At: r.hub.Now()})
+	r.Activity = slices.Insert(r.Activity, 0, &Activity{ID: r.hub.nextID(), RefUpdate: u, Type: kind, Actor: by, At: r.hub.Now()})
 }
 
 // lastPusher is who moved p's branch last. A branch that came with its fork counts as the author's.
 func (p *Pull) lastPusher() *Account {
-	if last := find(p.HeadRepo.Activity(), func(a *Activity) bool { return a.Ref == "refs/heads/"+p.HeadRef }); last != nil {
+	if last := find(p.HeadRepo.Activity, func(a *Activity) bool { return a.Ref == "refs/heads/"+p.HeadRef }); last != nil {
 		return last.Actor
 	}
 	return p.Author

@@ -11,8 +11,8 @@ import (
 
 func (n *network) advanceQueues() {
 	for _, r := range n.repos {
-		for _, branch := range slices.Sorted(maps.Keys(r.queues)) {
-			for moved := true; moved && len(r.queues[branch]) > 0; {
+		for _, branch := range slices.Sorted(maps.Keys(r.Queues)) {
+			for moved := true; moved && len(r.Queues[branch]) > 0; {
 				moved = r.stepQueue(branch)
 			}
 		}
@@ -21,7 +21,7 @@ func (n *network) advanceQueues() {
 
 // stepQueue builds what is missing, and reports whether an entry then left.
 func (r *Repo) stepQueue(branch string) bool {
-	rule, entries, bot := r.QueueRule(branch), r.queues[branch], r.hub.queueBot
+	rule, entries, bot := r.QueueRule(branch), r.Queues[branch], r.hub.queueBot
 	if rule == nil {
 		entries[0].Pull.leaveQueue(bot, removedCleared)
 		return true
@@ -47,15 +47,15 @@ func (r *Repo) stepQueue(branch string) bool {
 }
 
 // ejectOne removes the first entry that has failed or run out of time. Under
-// HEADGREEN an entry is spared while one behind it may still carry it.
+// HEADGREEN an entry stays while one behind it may still pass, and so merge it.
 func (r *Repo) ejectOne(entries []*QueueEntry, rule *QueueRule) bool {
 	late := func(e *QueueEntry) bool {
 		return !r.hub.Now().Before(e.built.Add(time.Duration(rule.TimeoutMinutes) * time.Minute))
 	}
-	hopeful := func(e *QueueEntry) bool { return e.checks() == checkPassed || e.checks() != checkFailing && !late(e) }
+	mayPass := func(e *QueueEntry) bool { return e.checks() == checkPassed || e.checks() != checkFailing && !late(e) }
 	for i, e := range entries {
 		carriers := entries[i:max(i, min(len(entries), rule.MaxToMerge))]
-		if hopeful(e) || rule.Grouping == "HEADGREEN" && slices.ContainsFunc(carriers, hopeful) {
+		if mayPass(e) || rule.Grouping == "HEADGREEN" && slices.ContainsFunc(carriers, mayPass) {
 			continue
 		}
 		if e.checks() == checkFailing {

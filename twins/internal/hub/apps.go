@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"fmt"
@@ -81,9 +82,7 @@ func (h *Hub) RegisterApp(app *App, owners []string) (err error) {
 	if app.Key, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
 		return err
 	}
-	if app.ClientSecret = rand.Text(); app.WebhookSecret == "" {
-		app.WebhookSecret = rand.Text()
-	}
+	app.ClientSecret, app.WebhookSecret = rand.Text(), cmp.Or(app.WebhookSecret, rand.Text())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.apps = append(h.apps, app)
@@ -206,12 +205,4 @@ func (h *Hub) Revoke(g *Grant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.grants, g.Token)
-}
-
-// find returns the first match, or nil.
-func find[T any](items []*T, match func(*T) bool) *T {
-	if i := slices.IndexFunc(items, match); i >= 0 {
-		return items[i]
-	}
-	return nil
 }

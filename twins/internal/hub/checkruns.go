@@ -12,6 +12,7 @@ import (
 // CheckRun is an App's report on a commit.
 type CheckRun struct {
 	ID      int64
+	Repo    *Repo
 	App     *App
 	SuiteID int64
 	CheckRunFields
@@ -127,13 +128,13 @@ func (r *Repo) CreateCheckRun(a Actor, f CheckRunFields) (*CheckRun, error) {
 		return nil, errNeedsApp
 	case f.Name == "":
 		return nil, Invalid("CheckRun", "name", "")
-	case r.Git.Objects().Commit(f.HeadSHA) == nil:
+	case r.Git.Objects.Commit(f.HeadSHA) == nil:
 		return nil, Unprocessable("No commit found for SHA: %s", f.HeadSHA)
 	}
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
-	run := &CheckRun{ID: r.hub.nextID(), App: a.App, SuiteID: r.suiteOf(a, f.HeadSHA)}
+	run := &CheckRun{ID: r.hub.nextID(), Repo: r, App: a.App, SuiteID: r.suiteOf(a, f.HeadSHA)}
 	run.CheckRunFields = CheckRunFields{HeadSHA: f.HeadSHA, Status: "queued", Started: r.hub.Now(), Output: &CheckOutput{}}
 	run.apply(f, r.hub.Now())
 	r.checkRuns = append(r.checkRuns, run)
@@ -142,7 +143,7 @@ func (r *Repo) CreateCheckRun(a Actor, f CheckRunFields) (*CheckRun, error) {
 		r.checkRuns = slices.DeleteFunc(r.checkRuns, func(c *CheckRun) bool { return c == same[0] })
 	}
 	r.emit(Event{Name: "check_run", Action: "created", Sender: a.Account, CheckRun: run})
-	r.announceConclusion(run)
+	r.announceConclusion(run, f)
 	return run, nil
 }
 
@@ -152,15 +153,14 @@ func (r *Repo) UpdateCheckRun(a Actor, run *CheckRun, f CheckRunFields) error {
 		return errNeedsApp
 	}
 	if a.App != run.App {
-		return Refuse(http.StatusForbidden, "Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", a.App.ID)
+		return Refuse(http.StatusForbidden,
+			"Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", a.App.ID)
 	}
 	if err := f.validate(); err != nil {
 		return err
 	}
 	run.apply(f, r.hub.Now())
-	if f.Conclusion != "" {
-		r.announceConclusion(run)
-	}
+	r.announceConclusion(run, f)
 	return nil
 }
 
@@ -169,8 +169,8 @@ func (r *Repo) RerequestCheckRun(by *Account, run *CheckRun) {
 	r.emit(Event{Name: "check_run", Action: "rerequested", Sender: by, CheckRun: run})
 }
 
-func (r *Repo) announceConclusion(run *CheckRun) {
-	if run.Conclusion != "" {
+func (r *Repo) announceConclusion(run *CheckRun, f CheckRunFields) {
+	if f.Conclusion != "" {
 		r.emit(Event{Name: "check_run", Action: "completed", Sender: run.App.Bot, CheckRun: run})
 	}
 }
@@ -191,9 +191,9 @@ func (c *CheckRun) apply(f CheckRunFields, now time.Time) {
 
 func (c *CheckRun) key() string { return fmt.Sprint(c.SuiteID, "/", c.Name) }
 
-// CheckRun returns a check run, or nil.
-func (r *Repo) CheckRun(id int64) *CheckRun {
-	return find(r.checkRuns, func(c *CheckRun) bool { return c.ID == id })
+// CheckRun returns the check run with that id.
+func (r *Repo) CheckRun(id int64) (*CheckRun, error) {
+	return Lookup(r.checkRuns, func(c *CheckRun) bool { return c.ID == id })
 }
 
 // CheckRuns lists a commit's check runs, oldest first.

@@ -44,11 +44,11 @@ func Unprocessable(format string, args ...any) error {
 
 // Invalid is a 422 about one field. With no message, the code is "invalid".
 func Invalid(resource, field, message string) error {
-	code := "custom"
+	problem := FieldError{Resource: resource, Code: "custom", Field: field, Message: message}
 	if message == "" {
-		code = "invalid"
+		problem.Code = "invalid"
 	}
-	return &Refusal{Status: http.StatusUnprocessableEntity, Message: "Validation Failed", Fields: []FieldError{{resource, code, field, message}}}
+	return &Refusal{Status: http.StatusUnprocessableEntity, Message: "Validation Failed", Fields: []FieldError{problem}}
 }
 
 func unprocessableNote(note string) error {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,22 +32,22 @@ type Hub struct {
 	apps            []*App
 	grants          map[string]*Grant // by token
 	codes, signedIn map[string]Code   // by code, and by user token
-	freePlan        map[*Account]bool
 }
 
-// ActionsAppID is the id of GitHub Actions on github.com, which rulesets name.
-const ActionsAppID = 15368
+// actionsAppID is the id of GitHub Actions on github.com, which rulesets name.
+const actionsAppID = 15368
 
 // New returns an empty GitHub that keeps its repositories in dir. It calls
 // notify with the event's repository locked.
 func New(ctx context.Context, dir string, now func() time.Time, notify func(Event)) *Hub {
-	h := &Hub{ctx: ctx, dir: dir, now: now, notify: notify, accounts: map[string]*Account{}, repos: map[string]*Repo{}, grants: map[string]*Grant{}}
-	h.codes, h.signedIn = map[string]Code{}, map[string]Code{}
-	h.freePlan = map[*Account]bool{}
+	h := &Hub{
+		ctx: ctx, dir: dir, now: now, notify: notify, accounts: map[string]*Account{}, repos: map[string]*Repo{},
+		grants: map[string]*Grant{}, codes: map[string]Code{}, signedIn: map[string]Code{},
+	}
 	h.lastID.Store(1000)
 	h.queueBot = h.account("github-merge-queue[bot]", Bot)
 	h.Actions = &App{
-		ID: ActionsAppID, Slug: "github-actions", Name: "GitHub Actions", Permissions: Permissions{}, Created: h.Now(),
+		ID: actionsAppID, Slug: "github-actions", Name: "GitHub Actions", Permissions: Permissions{}, Created: h.Now(),
 		Owner: h.account("github", Organization), Bot: h.account("github-actions[bot]", Bot),
 	}
 	return h
@@ -67,12 +68,13 @@ const (
 	Bot          AccountType = "Bot"
 )
 
-// Account is a person, an organisation or a bot. It never changes.
+// Account is a person, an organisation or a bot. Only its plan changes.
 type Account struct {
-	ID      int64
-	Login   string
-	Type    AccountType
-	Created time.Time
+	ID       int64
+	Login    string
+	Type     AccountType
+	Created  time.Time
+	FreePlan atomic.Bool
 }
 
 var loginPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}(\[bot\])?$`)
@@ -141,4 +143,20 @@ type Event struct {
 func (r *Repo) emit(e Event) {
 	e.Repo = r
 	r.hub.notify(e)
+}
+
+// find returns the first match, or nil.
+func find[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// Lookup returns the first match, or ErrNotFound.
+func Lookup[T any](items []*T, match func(*T) bool) (*T, error) {
+	if found := find(items, match); found != nil {
+		return found, nil
+	}
+	return nil, ErrNotFound
 }

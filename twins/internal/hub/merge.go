@@ -87,12 +87,13 @@ func (p *Pull) unmetRules(rules []Rule) []string {
 	if unmet := p.unmetReviews(rules); unmet != "" {
 		broken = append(broken, unmet)
 	}
-	if p.unresolved() && slices.ContainsFunc(parameters[ReviewRule](rules), func(r *ReviewRule) bool { return r.ResolvedThreads }) {
+	unresolved := slices.ContainsFunc(p.Threads, func(t *Thread) bool { return t.ResolvedBy == nil })
+	if unresolved && slices.ContainsFunc(parameters[ReviewRule](rules), func(r *ReviewRule) bool { return r.ResolvedThreads }) {
 		broken = append(broken, "A conversation must be resolved before this pull request can be merged.")
 	}
 	judged := p.Head.SHA
-	if p.testMerge != nil && len(p.Repo.statuses[p.testMerge.SHA]) > 0 {
-		judged = p.testMerge.SHA
+	if p.LastTestMerge != nil && len(p.Repo.statuses[p.LastTestMerge.SHA]) > 0 {
+		judged = p.LastTestMerge.SHA
 	}
 	if p.behind(rules) {
 		judged = "" // checks on an outdated head count for nothing
@@ -138,7 +139,7 @@ func (p *Pull) buildOn(base *gitstore.Commit, by *Account, m MergeRequest) (*git
 	if m.Method == Rebase {
 		return p.rebaseOn(base)
 	}
-	objects := p.Repo.Git.Objects()
+	objects := p.Repo.Git.Objects
 	tree, err := objects.MergeTree(base, p.Head)
 	if err != nil {
 		return nil, err
@@ -152,11 +153,12 @@ func (p *Pull) buildOn(base *gitstore.Commit, by *Account, m MergeRequest) (*git
 		messages = append(messages, "* "+c.Message)
 	}
 	title := fmt.Sprintf("%s (#%d)", p.Title, p.Number)
-	return objects.NewCommit(tree, cmp.Or(m.Title, title)+"\n\n"+cmp.Or(m.Message, strings.Join(messages, "\n\n")), p.signature(p.Author), base)
+	body := strings.Join(messages, "\n\n")
+	return objects.NewCommit(tree, cmp.Or(m.Title, title)+"\n\n"+cmp.Or(m.Message, body), p.signature(p.Author), base)
 }
 
 func (p *Pull) rebaseOn(tip *gitstore.Commit) (*gitstore.Commit, error) {
-	objects := p.Repo.Git.Objects()
+	objects := p.Repo.Git.Objects
 	for _, c := range p.Head.Since(tip) {
 		if len(c.Parents) != 1 {
 			continue
@@ -210,14 +212,15 @@ func (p *Pull) Revert(by *Account, n NewPull) (*Pull, error) {
 	if !p.Merged() || tip == nil || r.Tip(n.Head) != nil {
 		return nil, cannot
 	}
-	tree, err := r.Git.Objects().ApplyTree(tip, p.MergeCommit, p.landedOn)
+	tree, err := r.Git.Objects.ApplyTree(tip, p.MergeCommit, p.landedOn)
 	if errors.Is(err, gitstore.ErrConflict) || tree == tip.Tree {
 		return nil, cannot
 	}
 	if err != nil {
 		return nil, err
 	}
-	revert, err := r.Git.Objects().NewCommit(tree, fmt.Sprintf("Revert \"%s\"\n\nThis reverts commit %s.", p.Title, p.MergeCommit.SHA), p.signature(by), tip)
+	message := fmt.Sprintf("Revert \"%s\"\n\nThis reverts commit %s.", p.Title, p.MergeCommit.SHA)
+	revert, err := r.Git.Objects.NewCommit(tree, message, p.signature(by), tip)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ func (p *Pull) Commits() []*gitstore.Commit { return p.Head.Since(p.Base) }
 // Changes lists the files that p changes.
 func (p *Pull) Changes() ([]gitstore.Change, error) {
 	if now := [2]*gitstore.Commit{p.Base, p.Head}; p.diffedAs != now {
-		changes, err := p.Repo.Git.Objects().Diff(p.Base, p.Head)
+		changes, err := p.Repo.Git.Objects.Diff(p.Base, p.Head)
 		if err != nil {
 			return nil, err
 		}
@@ -22,9 +22,6 @@ func (p *Pull) Changes() ([]gitstore.Change, error) {
 	}
 	return p.changes, nil
 }
-
-// LastTestMerge returns the test merge as last computed, or nil.
-func (p *Pull) LastTestMerge() *gitstore.Commit { return p.testMerge }
 
 // TestMerge brings refs/pull/N/merge up to date and returns its commit, or nil
 // if p conflicts or is closed. As on GitHub, the work waits until someone asks.
@@ -34,12 +31,12 @@ func (p *Pull) TestMerge() (*gitstore.Commit, error) {
 		return nil, nil
 	}
 	if p.mergedAs == now {
-		return p.testMerge, nil
+		return p.LastTestMerge, nil
 	}
-	objects := p.Repo.Git.Objects()
+	objects := p.Repo.Git.Objects
 	tree, err := objects.MergeTree(p.Base, p.Head)
 	if errors.Is(err, gitstore.ErrConflict) {
-		p.testMerge, p.mergedAs = nil, now
+		p.LastTestMerge, p.mergedAs = nil, now
 		return nil, p.Repo.Git.Set(p.ref("merge"), "")
 	}
 	if err != nil {
@@ -49,7 +46,7 @@ func (p *Pull) TestMerge() (*gitstore.Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.testMerge, p.mergedAs = merge, now
+	p.LastTestMerge, p.mergedAs = merge, now
 	return merge, p.Repo.Git.Set(p.ref("merge"), merge.SHA)
 }
 

@@ -34,11 +34,12 @@ type Pull struct {
 	Threads                  []*Thread
 	// MergeabilityPending says that GitHub is still working out whether it can merge.
 	MergeabilityPending bool
+	// LastTestMerge is nil until TestMerge is called, and after a conflict.
+	LastTestMerge *gitstore.Commit
 
 	landedOn           *gitstore.Commit // the base's tip just before the merge
-	testMerge          *gitstore.Commit // nil after a conflict
 	changes            []gitstore.Change
-	mergedAs, diffedAs [2]*gitstore.Commit // the base and head that those two are for
+	mergedAs, diffedAs [2]*gitstore.Commit // the base and head that LastTestMerge and changes are for
 }
 
 // Open reports whether p is neither closed nor merged.

@@ -25,7 +25,7 @@ func (r *Repo) Push(a Actor, updates []RefUpdate, atomic bool) ([]Rejection, err
 		rejections[i] = r.checkUpdate(a, u)
 	}
 	failed := slices.ContainsFunc(rejections, func(r Rejection) bool { return r.Reason != "" })
-	first := r.Git.Empty()
+	first := len(r.Git.Names()) == 0
 	for i, u := range updates {
 		switch {
 		case rejections[i].Reason != "":
@@ -38,12 +38,8 @@ func (r *Repo) Push(a Actor, updates []RefUpdate, atomic bool) ([]Rejection, err
 		}
 	}
 	// The first branch that a repository receives becomes its default.
-	if first && r.Git.Branch(r.DefaultBranch) == "" {
-		for ref := range r.Git.All() {
-			if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
-				return rejections, r.SetDefaultBranch(branch)
-			}
-		}
+	if branches := r.Git.Branches(); first && len(branches) > 0 && r.Git.Branch(r.DefaultBranch) == "" {
+		return rejections, r.SetDefaultBranch(branches[0])
 	}
 	return rejections, nil
 }
@@ -61,14 +57,15 @@ func (r *Repo) checkUpdate(a Actor, u RefUpdate) Rejection {
 		return Rejection{Reason: fmt.Sprintf("cannot lock ref '%s': is at %s but expected %s", u.Ref, current, u.Old)}
 	case u.Old == "" && r.Git.Clashes(u.Ref):
 		return Rejection{Reason: "directory file conflict"}
-	case isBranch && u.New != "" && r.Git.Objects().Commit(u.New) == nil:
+	case isBranch && u.New != "" && r.Git.Objects.Commit(u.New) == nil:
 		return Rejection{Reason: "failed to update ref"}
 	case isBranch && u.New == "" && branch == r.DefaultBranch:
 		return Rejection{Reason: "refusing to delete the current branch: " + u.Ref}
 	case isBranch && strings.HasPrefix(branch, queueBranchPrefix):
 		return protectedBranch(u.Ref, "Cannot change this read-only branch.")
 	case isBranch && slices.ContainsFunc(r.Pulls, func(p *Pull) bool { return p.Entry != nil && p.HeadRepo == r && p.HeadRef == branch }):
-		return protectedBranch(u.Ref, "A pull request for this branch has been added to a merge queue. Branches that are queued for merging cannot be updated. To modify this branch, dequeue the associated pull request.")
+		return protectedBranch(u.Ref, "A pull request for this branch has been added to a merge queue. "+
+			"Branches that are queued for merging cannot be updated. To modify this branch, dequeue the associated pull request.")
 	}
 	if broken := r.pushViolations(a, u); len(broken) > 0 {
 		return Rejection{
@@ -80,7 +77,8 @@ func (r *Repo) checkUpdate(a Actor, u RefUpdate) Rejection {
 }
 
 func protectedBranch(ref, why string) Rejection {
-	return Rejection{"protected branch hook declined", fmt.Sprintf("error: GH006: Protected branch update failed for %s.\n\n- %s\n", ref, why)}
+	detail := fmt.Sprintf("error: GH006: Protected branch update failed for %s.\n\n- %s\n", ref, why)
+	return Rejection{"protected branch hook declined", detail}
 }
 
 const (
@@ -116,11 +114,11 @@ func (r *Repo) pushViolations(a Actor, u RefUpdate) []string {
 
 // Forced reports whether u drops commits from its ref.
 func (r *Repo) Forced(u RefUpdate) bool {
-	before, after := r.Git.Objects().Commit(u.Old), r.Git.Objects().Commit(u.New)
+	before, after := r.Git.Objects.Commit(u.Old), r.Git.Objects.Commit(u.New)
 	return u.Old != "" && u.New != "" && (before == nil || after == nil || !after.Contains(before))
 }
 
-// moveRef sets a ref with no questions asked, and has pull requests follow.
+// moveRef sets a ref whatever the rules say, and has pull requests follow.
 func (r *Repo) moveRef(by *Account, ref, sha string) error {
 	u := RefUpdate{Ref: ref, Old: r.Git.Get(ref), New: sha}
 	if u.Old == u.New {
@@ -171,7 +169,7 @@ func (p *Pull) follow(by *Account) error {
 	}
 	p.dismissStaleReviews(by)
 	if p.Repo.Forced(u) {
-		p.record(TimelineItem{Kind: ForcePushed, Actor: by, Head: p.Repo.Git.Objects().Commit(u.Old)})
+		p.record(TimelineItem{Kind: ForcePushed, Actor: by, Head: p.Repo.Git.Objects.Commit(u.Old)})
 		p.moveApprovals()
 	}
 	p.announce(Event{Action: "synchronize", Sender: by, Update: u})

@@ -39,9 +39,6 @@ var (
 	removedUnknown  = removal{"unknown", "UNKNOWN_REMOVAL_REASON"}
 )
 
-// Queue lists a branch's entries, the next to land first.
-func (r *Repo) Queue(branch string) []*QueueEntry { return r.queues[branch] }
-
 // Enqueue adds p to its base's queue. Like GitHub it refuses rather than waits.
 func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
 	r := p.Repo
@@ -70,11 +67,11 @@ func (p *Pull) Enqueue(a Actor, expectedHead string, jump bool) error {
 		return Unprocessable("Pull request %s", strings.Join(broken, " "))
 	}
 	p.Entry = &QueueEntry{ID: r.hub.nextID(), Pull: p, Enqueuer: a.Account, Enqueued: r.hub.Now(), silent: a.App == r.hub.Actions}
-	place := len(r.queues[p.BaseRef])
+	place := len(r.Queues[p.BaseRef])
 	if jump {
 		place = 0
 	}
-	r.queues[p.BaseRef] = slices.Insert(r.queues[p.BaseRef], place, p.Entry)
+	r.Queues[p.BaseRef] = slices.Insert(r.Queues[p.BaseRef], place, p.Entry)
 	p.record(TimelineItem{Kind: Enqueued, Actor: a.Account})
 	p.announce(Event{Action: "enqueued", Sender: a.Account})
 	return nil
@@ -101,7 +98,7 @@ func (p *Pull) leaveQueue(by *Account, why removal) {
 	}
 	p.record(TimelineItem{Kind: Dequeued, Actor: by, Head: p.Head, Reason: why.timeline})
 	p.Entry = nil
-	r.queues[p.BaseRef] = slices.DeleteFunc(slices.Clone(r.queues[p.BaseRef]), func(e *QueueEntry) bool { return e == entry })
+	r.Queues[p.BaseRef] = slices.DeleteFunc(slices.Clone(r.Queues[p.BaseRef]), func(e *QueueEntry) bool { return e == entry })
 	p.announce(Event{Action: "dequeued", Sender: by, Reason: why.webhook})
 }
 

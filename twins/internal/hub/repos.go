@@ -28,18 +28,18 @@ type Repo struct {
 	Created, Pushed     time.Time
 	Pulls               []*Pull // by number, from 1
 	Rulesets            []*Ruleset
+	Activity            []*Activity              // of every branch, newest first
+	Queues              map[string][]*QueueEntry // by branch, the next to land first
+	Deleted             bool
 
 	hub       *Hub
 	network   *network
-	deleted   bool
 	roles     map[*Account]Role
 	labels    []*Label
 	statuses  map[string][]*Status // by commit, oldest first
 	checkRuns []*CheckRun
 	suites    map[suiteKey]int64
-	activity  []*Activity // oldest first
 	stacks    []*Stack
-	queues    map[string][]*QueueEntry // by branch
 }
 
 // network is a repository and its forks. Pull requests tie them together, so
@@ -67,9 +67,6 @@ func (r *Repo) FullName() string { return r.Owner.Login + "/" + r.Name }
 
 // NodeID is the repository's GraphQL id.
 func (r *Repo) NodeID() string { return NodeID("R", r.ID) }
-
-// Deleted reports whether the repository is gone.
-func (r *Repo) Deleted() bool { return r.deleted }
 
 // Repo finds a repository by its present or a former name, or returns nil.
 func (h *Hub) Repo(fullName string) *Repo {
@@ -131,7 +128,7 @@ func (h *Hub) newRepo(creator, owner *Account, n *network) *Repo {
 	return &Repo{
 		ID: h.nextID(), Owner: owner, Created: h.Now(), Pushed: h.Now(), Forbidden: map[MergeMethod]bool{},
 		hub: h, network: n, roles: map[*Account]Role{creator: RoleAdmin},
-		statuses: map[string][]*Status{}, queues: map[string][]*QueueEntry{}, suites: map[suiteKey]int64{},
+		statuses: map[string][]*Status{}, Queues: map[string][]*QueueEntry{}, suites: map[suiteKey]int64{},
 	}
 }
 
@@ -158,7 +155,8 @@ func (r *Repo) Rename(name string) error {
 // SetDefaultBranch takes an existing branch.
 func (r *Repo) SetDefaultBranch(branch string) error {
 	if r.Git.Branch(branch) == "" {
-		return Invalid("Repository", "default_branch", fmt.Sprintf("The branch %s was not found. Please push that ref first or create it via the Git Data API.", branch))
+		return Invalid("Repository", "default_branch",
+			fmt.Sprintf("The branch %s was not found. Please push that ref first or create it via the Git Data API.", branch))
 	}
 	r.DefaultBranch = branch
 	return r.Git.SetHead(branch)
@@ -166,7 +164,7 @@ func (r *Repo) SetDefaultBranch(branch string) error {
 
 // Delete removes r. Pull requests from it stay open, with their commits.
 func (r *Repo) Delete() {
-	r.deleted = true
+	r.Deleted = true
 	r.network.repos = slices.DeleteFunc(r.network.repos, func(other *Repo) bool { return other == r })
 	r.hub.mu.Lock()
 	defer r.hub.mu.Unlock()
@@ -175,10 +173,10 @@ func (r *Repo) Delete() {
 
 // Tip returns a branch's commit, or nil.
 func (r *Repo) Tip(branch string) *gitstore.Commit {
-	return r.Git.Objects().Commit(r.Git.Branch(branch))
+	return r.Git.Objects.Commit(r.Git.Branch(branch))
 }
 
 // Resolve returns the commit that a full SHA, a branch or a ref names, or nil.
 func (r *Repo) Resolve(name string) *gitstore.Commit {
-	return r.Git.Objects().Commit(cmp.Or(r.Git.Get(name), r.Git.Get("refs/"+name), r.Git.Branch(name), r.Git.Get("refs/tags/"+name), name))
+	return r.Git.Objects.Commit(cmp.Or(r.Git.Get(name), r.Git.Get("refs/"+name), r.Git.Branch(name), r.Git.Get("refs/tags/"+name), name))
 }

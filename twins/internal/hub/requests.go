@@ -33,13 +33,14 @@ func (p *Pull) RequestReviews(by *Account, requests []ReviewRequest) error {
 }
 
 // RemoveRequests withdraws those of the requests that p has.
-func (p *Pull) RemoveRequests(by *Account, requests []ReviewRequest) {
+func (p *Pull) RemoveRequests(by *Account, requests []ReviewRequest) error {
 	for _, request := range requests {
 		if i := slices.Index(p.Requests, request); i >= 0 {
 			p.Requests = slices.Delete(p.Requests, i, i+1)
 			p.announce(Event{Action: "review_request_removed", Sender: by, Request: &request})
 		}
 	}
+	return nil
 }
 
 // Assign adds an assignee. Like GitHub, it silently passes over an eleventh, and a person with no access.

@@ -35,7 +35,7 @@ type Review struct {
 // AddReview submits a review of commitID, or of the head if that is "". It answers a request to its author.
 func (p *Pull) AddReview(by *Account, event, body, commitID string, comments ...NewReviewComment) (*Review, error) {
 	state := map[string]string{"APPROVE": Approved, "REQUEST_CHANGES": ChangesRequested, "COMMENT": Commented}[event]
-	commit := p.Repo.Git.Objects().Commit(cmp.Or(commitID, p.Head.SHA))
+	commit := p.Repo.Git.Objects.Commit(cmp.Or(commitID, p.Head.SHA))
 	switch {
 	case event == "":
 		return nil, Refuse(http.StatusNotImplemented, "The twin has no pending reviews: give an event")
@@ -80,13 +80,9 @@ func (p *Pull) DismissReview(by *Account, id int64) (*Review, error) {
 	if review.State != Approved && review.State != ChangesRequested {
 		return nil, unprocessableNote(fmt.Sprintf("Can not dismiss a %s pull request review", strings.ToLower(review.State)))
 	}
-	review.dismiss(by)
+	review.State = Dismissed
+	review.announce("dismissed", by)
 	return review, nil
-}
-
-func (v *Review) dismiss(by *Account) {
-	v.State = Dismissed
-	v.announce("dismissed", by)
 }
 
 func (p *Pull) dismissStaleReviews(by *Account) {
@@ -95,16 +91,10 @@ func (p *Pull) dismissStaleReviews(by *Account) {
 	}
 	for _, review := range p.Reviews {
 		if review.State == Approved {
-			review.dismiss(by)
+			review.State = Dismissed
+			review.announce("dismissed", by)
 		}
 	}
-}
-
-// Opinions lists each reviewer's standing approval or request for changes.
-func (p *Pull) Opinions() []*Review {
-	verdicts := slices.DeleteFunc(slices.Clone(p.Reviews), func(v *Review) bool { return v.State == Commented })
-	latest := latestBy(verdicts, func(v *Review) *Account { return v.Author })
-	return slices.DeleteFunc(latest, func(v *Review) bool { return v.State == Dismissed })
 }
 
 // moveApprovals makes the approvals of commits that a force-push dropped name the new head, as GitHub may.
@@ -116,9 +106,11 @@ func (p *Pull) moveApprovals() {
 	}
 }
 
-// counted lists the standing reviews in one state that rules count: those by writers.
+// counted lists the reviews in one state that rules count: each writer's latest, comments aside.
 func (p *Pull) counted(state string) []*Review {
-	return slices.DeleteFunc(p.Opinions(), func(v *Review) bool { return v.State != state || p.Repo.RoleOf(v.Author) < RoleWrite })
+	verdicts := slices.DeleteFunc(slices.Clone(p.Reviews), func(v *Review) bool { return v.State == Commented })
+	latest := latestBy(verdicts, func(v *Review) *Account { return v.Author })
+	return slices.DeleteFunc(latest, func(v *Review) bool { return v.State != state || p.Repo.RoleOf(v.Author) < RoleWrite })
 }
 
 // unmetReviews is GitHub's sentence about the reviews that p lacks, or "".

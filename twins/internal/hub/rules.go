@@ -88,7 +88,9 @@ func (r *Rule) UnmarshalJSON(data []byte) error {
 	case "creation", "update", "deletion", "non_fast_forward":
 		return nil
 	case "merge_queue":
-		r.Parameters = &QueueRule{TimeoutMinutes: 60, Grouping: "ALLGREEN", MaxToBuild: 5, MaxToMerge: 5, Method: "MERGE", MinToMerge: 1, WaitMinutes: 5}
+		r.Parameters = &QueueRule{
+			TimeoutMinutes: 60, Grouping: "ALLGREEN", MaxToBuild: 5, MaxToMerge: 5, Method: "MERGE", MinToMerge: 1, WaitMinutes: 5,
+		}
 	case "required_status_checks":
 		r.Parameters = &ChecksRule{Checks: []RequiredCheck{}}
 	case "pull_request":
@@ -139,6 +141,14 @@ func (r *Repo) SaveRuleset(s *Ruleset) error {
 // DeleteRuleset removes a ruleset, if it is there.
 func (r *Repo) DeleteRuleset(id int64) {
 	r.Rulesets = slices.DeleteFunc(r.Rulesets, func(s *Ruleset) bool { return s.ID == id })
+}
+
+// CheckPlan returns GitHub's refusal if r's plan has no rulesets or protection.
+func (r *Repo) CheckPlan() error {
+	if r.Private && r.Owner.FreePlan.Load() {
+		return Refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+	}
+	return nil
 }
 
 // RulesetsOn lists the active rulesets that cover a full ref name.

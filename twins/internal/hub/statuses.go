@@ -35,7 +35,7 @@ func (r *Repo) PostStatus(a Actor, sha string, s *Status) error {
 	}
 	target, urlErr := url.Parse(s.TargetURL)
 	switch {
-	case r.Git.Objects().Commit(sha) == nil:
+	case r.Git.Objects.Commit(sha) == nil:
 		return Unprocessable("No commit found for SHA: %s", sha)
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, s.State):
 		return Invalid("Status", "state", "state is not included in the list")

@@ -78,12 +78,9 @@ func (t *Thread) SetResolved(by *Account, resolved bool) {
 		return
 	}
 	action := "unresolved"
-	if t.ResolvedBy = nil; resolved {
+	t.ResolvedBy = nil
+	if resolved {
 		t.ResolvedBy, action = by, "resolved"
 	}
 	t.Pull.Repo.emit(Event{Name: "pull_request_review_thread", Action: action, Sender: by, Pull: t.Pull, Thread: t})
-}
-
-func (p *Pull) unresolved() bool {
-	return slices.ContainsFunc(p.Threads, func(t *Thread) bool { return t.ResolvedBy == nil })
 }

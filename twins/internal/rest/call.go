@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,9 @@ func (c *call) id(name string) int64 {
 
 func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }
 
+// filtersOut reports whether the query has the filter, with another value.
+func (c *call) filtersOut(filter, value string) bool { return cmp.Or(c.query(filter), value) != value }
+
 // decode reads the JSON body, if there is one, over what body already holds.
 func (c *call) decode(body any) error {
 	err := json.NewDecoder(c.request.Body).Decode(body)
@@ -49,12 +53,24 @@ func (c *call) decode(body any) error {
 	return nil
 }
 
+func bodyOf[B any](c *call) (body B, err error) {
+	err = c.decode(&body)
+	return body, err
+}
+
 func (c *call) pageSize() int {
 	size, _ := strconv.Atoi(c.query("per_page"))
 	if size < 1 {
 		return 30
 	}
 	return min(size, 100)
+}
+
+// link is an item of a Link header: this request, with one parameter set.
+func (c *call) link(rel, parameter string, value int) string {
+	query := c.request.URL.Query()
+	query.Set(parameter, strconv.Itoa(value))
+	return fmt.Sprintf("<%s%s?%s>; rel=%q", c.site.Web, c.request.URL.EscapedPath(), query.Encode(), rel)
 }
 
 // page renders the requested page of items, and links to the others.
@@ -65,16 +81,15 @@ func page[T, R any](c *call, items []T, render func(T) R) []R {
 	number = min(max(number, 1), last+1)
 
 	var links []string
-	link := func(rel string, to int, exists bool) {
-		if query := c.request.URL.Query(); exists {
-			query.Set("page", strconv.Itoa(to))
-			links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.site.Web, c.request.URL.EscapedPath(), query.Encode(), rel))
-		}
+	if number > 1 {
+		links = append(links, c.link("prev", "page", number-1))
 	}
-	link("prev", number-1, number > 1)
-	link("next", number+1, number < last)
-	link("last", last, number < last)
-	link("first", 1, number > 1)
+	if number < last {
+		links = append(links, c.link("next", "page", number+1), c.link("last", "page", last))
+	}
+	if number > 1 {
+		links = append(links, c.link("first", "page", 1))
+	}
 	if links != nil {
 		c.header.Set("Link", strings.Join(links, ", "))
 	}

@@ -1,36 +1,29 @@
 package rest
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
 
-// commit resolves the route's {ref}.
-func (c *call) commit() (*gitstore.Commit, error) {
+func namedCommit(c *call) (*gitstore.Commit, error) {
 	if commit := c.repo.Resolve(c.params["ref"]); commit != nil {
 		return commit, nil
 	}
 	return nil, hub.Unprocessable("No commit found for SHA: %s", c.params["ref"])
 }
 
-func postStatus(c *call) (any, error) {
-	var status hub.Status
-	if err := c.decode(&status); err != nil {
-		return nil, err
-	}
-	if err := c.repo.PostStatus(c.actor, c.params["sha"], &status); err != nil {
-		return nil, err
-	}
-	return c.site.Status(c.repo, &status), nil
+func postStatus(c *call, body hub.Status) (any, error) {
+	err := c.repo.PostStatus(c.actor, c.params["sha"], &body)
+	return c.site.Status(c.repo, &body), err
 }
 
 func listStatuses(c *call) (any, error) {
-	commit, err := c.commit()
+	commit, err := namedCommit(c)
 	if err != nil {
 		return nil, hub.ErrNotFound
 	}
@@ -38,7 +31,7 @@ func listStatuses(c *call) (any, error) {
 }
 
 func combinedStatus(c *call) (any, error) {
-	commit, err := c.commit()
+	commit, err := namedCommit(c)
 	if err != nil {
 		return nil, hub.Refuse(http.StatusNotFound, "Ref not found")
 	}
@@ -54,23 +47,11 @@ func combinedStatus(c *call) (any, error) {
 	}, nil
 }
 
-func onCheckRun(serve func(*call, *hub.CheckRun) (any, error)) handler {
-	return func(c *call) (any, error) {
-		run := c.repo.CheckRun(c.id("id"))
-		if run == nil {
-			return nil, hub.ErrNotFound
-		}
-		return serve(c, run)
-	}
-}
+func namedCheckRun(c *call) (*hub.CheckRun, error) { return c.repo.CheckRun(c.id("id")) }
 
-func getCheckRun(c *call, run *hub.CheckRun) (any, error) { return c.site.CheckRun(c.repo, run), nil }
+func getCheckRun(c *call, run *hub.CheckRun) (any, error) { return c.site.CheckRun(run), nil }
 
-func createCheckRun(c *call) (any, error) {
-	var body hub.CheckRunFields
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func createCheckRun(c *call, body hub.CheckRunFields) (any, error) {
 	run, err := c.repo.CreateCheckRun(c.actor, body)
 	if err != nil {
 		return nil, err
@@ -78,15 +59,9 @@ func createCheckRun(c *call) (any, error) {
 	return getCheckRun(c, run)
 }
 
-func updateCheckRun(c *call, run *hub.CheckRun) (any, error) {
-	var body hub.CheckRunFields
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
-	if err := c.repo.UpdateCheckRun(c.actor, run, body); err != nil {
-		return nil, err
-	}
-	return getCheckRun(c, run)
+func updateCheckRun(c *call, run *hub.CheckRun, body hub.CheckRunFields) (any, error) {
+	err := c.repo.UpdateCheckRun(c.actor, run, body)
+	return c.site.CheckRun(run), err
 }
 
 func rerequestCheckRun(c *call, run *hub.CheckRun) (any, error) {
@@ -98,19 +73,14 @@ func listAnnotations(c *call, run *hub.CheckRun) (any, error) {
 	return page(c, run.Output.Annotations, func(a hub.Annotation) hub.Annotation { return a }), nil
 }
 
-func listCheckRuns(c *call) (any, error) {
-	commit, err := c.commit()
-	if err != nil {
-		return nil, err
-	}
+func listCheckRuns(c *call, commit *gitstore.Commit) (any, error) {
 	runs := c.repo.LatestCheckRuns(commit.SHA)
 	if c.query("filter") == "all" {
 		runs = c.repo.CheckRuns(commit.SHA)
 	}
-	differs := func(filter, value string) bool { return c.query(filter) != "" && c.query(filter) != value }
 	runs = slices.DeleteFunc(runs, func(run *hub.CheckRun) bool {
-		return differs("check_name", run.Name) || differs("status", run.Status) || differs("app_id", strconv.FormatInt(run.App.ID, 10))
+		return c.filtersOut("check_name", run.Name) || c.filtersOut("status", run.Status) || c.filtersOut("app_id", fmt.Sprint(run.App.ID))
 	})
 	slices.Reverse(runs)
-	return wire.Object{"total_count": len(runs), "check_runs": page(c, runs, func(run *hub.CheckRun) wire.Object { return c.site.CheckRun(c.repo, run) })}, nil
+	return wire.Object{"total_count": len(runs), "check_runs": page(c, runs, c.site.CheckRun)}, nil
 }

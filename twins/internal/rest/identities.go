@@ -19,13 +19,9 @@ func getViewer(c *call) (any, error) {
 	return c.site.Profile(c.actor.Account), nil
 }
 
-func getUser(c *call) (any, error) {
-	account, err := c.hub.Account(c.params["login"], hub.User)
-	if err != nil {
-		return nil, err
-	}
-	return c.site.Profile(account), nil
-}
+func namedUser(c *call) (*hub.Account, error) { return c.hub.Account(c.params["login"], hub.User) }
+
+func getUser(c *call, account *hub.Account) (any, error) { return c.site.Profile(account), nil }
 
 // getRateLimit reports a full budget: only an injected fault ever limits a client.
 func getRateLimit(c *call) (any, error) {
@@ -37,22 +33,18 @@ func getRateLimit(c *call) (any, error) {
 	return wire.Object{"rate": rate, "resources": wire.Object{"core": rate, "graphql": rate, "search": rate}}, nil
 }
 
-func asApp(serve func(*call, *hub.App) (any, error)) handler {
-	return func(c *call) (any, error) {
-		if c.actor.App == nil || c.actor.Grant != nil {
-			return nil, hub.Refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
-		}
-		return serve(c, c.actor.App)
+func callingApp(c *call) (*hub.App, error) {
+	if c.actor.App == nil || c.actor.Grant != nil {
+		return nil, hub.Refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
 	}
+	return c.actor.App, nil
 }
 
-func asInstallation(serve func(*call, *hub.Grant) (any, error)) handler {
-	return func(c *call) (any, error) {
-		if c.actor.Grant == nil {
-			return nil, hub.Refuse(http.StatusForbidden, "You must authenticate with an installation access token.")
-		}
-		return serve(c, c.actor.Grant)
+func callersGrant(c *call) (*hub.Grant, error) {
+	if c.actor.Grant == nil {
+		return nil, hub.Refuse(http.StatusForbidden, "You must authenticate with an installation access token.")
 	}
+	return c.actor.Grant, nil
 }
 
 func getApp(c *call, app *hub.App) (any, error) { return c.site.App(app), nil }
@@ -81,11 +73,10 @@ func (c *call) lockedRepo(r *hub.Repo) wire.Object {
 }
 
 func createInstallationToken(c *call, app *hub.App) (any, error) {
-	i := slices.IndexFunc(app.Installations, func(i *hub.Installation) bool { return i.ID == c.id("id") })
-	if i < 0 {
-		return nil, hub.ErrNotFound
+	installation, err := hub.Lookup(app.Installations, func(i *hub.Installation) bool { return i.ID == c.id("id") })
+	if err != nil {
+		return nil, err
 	}
-	installation := app.Installations[i]
 	var body struct {
 		Repositories []string
 		IDs          []int64 `json:"repository_ids"`
@@ -116,14 +107,12 @@ func revokeToken(c *call, grant *hub.Grant) (any, error) {
 	return nil, nil
 }
 
-func createWorkflowToken(c *call) (any, error) {
-	var body struct {
-		Repository  string
-		Permissions hub.Permissions
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+type workflowTokenBody struct {
+	Repository  string
+	Permissions hub.Permissions
+}
+
+func createWorkflowToken(c *call, body workflowTokenBody) (any, error) {
 	repo := c.hub.Repo(body.Repository)
 	if repo == nil {
 		return nil, hub.Unprocessable("There is no repository %q", body.Repository)
@@ -135,19 +124,17 @@ func createWorkflowToken(c *call) (any, error) {
 	return wire.Object{"token": grant.Token, "permissions": grant.Permissions}, nil
 }
 
-func registerApp(c *call) (any, error) {
-	var body struct {
-		Name           string
-		Owners, Events []string
-		Private        bool
-		Permissions    hub.Permissions
-		WebhookURL     string   `json:"webhook_url"`
-		WebhookSecret  string   `json:"webhook_secret"`
-		Callbacks      []string `json:"callback_urls"`
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+type appBody struct {
+	Name           string
+	Owners, Events []string
+	Private        bool
+	Permissions    hub.Permissions
+	WebhookURL     string   `json:"webhook_url"`
+	WebhookSecret  string   `json:"webhook_secret"`
+	Callbacks      []string `json:"callback_urls"`
+}
+
+func registerApp(c *call, body appBody) (any, error) {
 	app := &hub.App{
 		Name: cmp.Or(body.Name, "app"), Permissions: body.Permissions, Events: body.Events, Private: body.Private,
 		WebhookURL: body.WebhookURL, WebhookSecret: body.WebhookSecret, Callbacks: body.Callbacks, Site: c.site.Web,
@@ -160,7 +147,8 @@ func registerApp(c *call) (any, error) {
 
 func (c *call) withSecrets(app *hub.App) wire.Object {
 	key := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(app.Key)})
-	return c.site.App(app).With(wire.Object{"pem": string(key), "webhook_secret": app.WebhookSecret, "client_id": app.ClientID(), "client_secret": app.ClientSecret})
+	secrets := wire.Object{"pem": string(key), "webhook_secret": app.WebhookSecret, "client_secret": app.ClientSecret}
+	return c.site.App(app).With(secrets).With(wire.Object{"client_id": app.ClientID()})
 }
 
 func convertManifest(c *call) (any, error) {
@@ -171,13 +159,12 @@ func convertManifest(c *call) (any, error) {
 	return c.withSecrets(code.App), nil
 }
 
-func signedIn(serve func(*call, *hub.App) (any, error)) handler {
-	return func(c *call) (any, error) {
-		if c.actor.Through == nil {
-			return nil, hub.Refuse(http.StatusForbidden, "You must authenticate with an access token authorized to a GitHub App in order to list installations")
-		}
-		return serve(c, c.actor.Through)
+func signedInApp(c *call) (*hub.App, error) {
+	if c.actor.Through == nil {
+		return nil, hub.Refuse(http.StatusForbidden,
+			"You must authenticate with an access token authorized to a GitHub App in order to list installations")
 	}
+	return c.actor.Through, nil
 }
 
 func listUserInstallations(c *call, app *hub.App) (any, error) {

@@ -10,21 +10,18 @@ import (
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
 
-func onComment(serve func(*call, *hub.Comment) (any, error)) handler {
-	return func(c *call) (any, error) {
-		comment, err := c.repo.Comment(c.id("id"))
-		if err != nil {
-			return nil, err
-		}
-		return serve(c, comment)
-	}
-}
+func namedComment(c *call) (*hub.Comment, error) { return c.repo.Comment(c.id("id")) }
 
-func createComment(c *call, p *hub.Pull) (any, error) {
-	var body struct{ Body string }
-	if err := c.decode(&body); err != nil {
+// changeableComment is namedComment for a caller who wants to edit or delete it.
+func changeableComment(c *call) (*hub.Comment, error) {
+	comment, err := namedComment(c)
+	if err != nil {
 		return nil, err
 	}
+	return comment, c.repo.AuthorizeChange(c.actor, comment.Author.Account)
+}
+
+func createComment(c *call, p *hub.Pull, body struct{ Body string }) (any, error) {
 	comment, err := p.AddComment(c.actor, body.Body)
 	if err != nil {
 		return nil, err
@@ -43,33 +40,17 @@ func listComments(c *call, p *hub.Pull) (any, error) {
 
 func getComment(c *call, comment *hub.Comment) (any, error) { return c.site.Comment(comment), nil }
 
-func editComment(c *call, comment *hub.Comment) (any, error) {
-	if err := c.repo.AuthorizeChange(c.actor, comment.Author.Account); err != nil {
-		return nil, err
-	}
-	var body struct{ Body string }
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
-	if err := comment.Edit(c.actor.Account, body.Body); err != nil {
-		return nil, err
-	}
-	return getComment(c, comment)
+func editComment(c *call, comment *hub.Comment, body struct{ Body string }) (any, error) {
+	err := comment.Edit(c.actor.Account, body.Body)
+	return c.site.Comment(comment), err
 }
 
 func deleteComment(c *call, comment *hub.Comment) (any, error) {
-	if err := c.repo.AuthorizeChange(c.actor, comment.Author.Account); err != nil {
-		return nil, err
-	}
 	comment.Delete(c.actor.Account)
 	return nil, nil
 }
 
-func react(c *call, comment *hub.Comment) (any, error) {
-	var body struct{ Content string }
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func react(c *call, comment *hub.Comment, body struct{ Content string }) (any, error) {
 	reaction, added, err := comment.React(c.actor.Account, body.Content)
 	if err != nil {
 		return nil, err
@@ -98,11 +79,7 @@ func (l *labelNames) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*struct{ Labels []string })(l))
 }
 
-func addLabels(c *call, p *hub.Pull) (any, error) {
-	var body labelNames
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func addLabels(c *call, p *hub.Pull, body labelNames) (any, error) {
 	for _, name := range body.Labels {
 		if err := p.AddLabel(c.actor.Account, name); err != nil {
 			return nil, err

@@ -13,11 +13,9 @@ import (
 // GitHub lists no more than this of one pull request.
 const maxFiles, maxCommits = 3000, 250
 
-func createPull(c *call) (any, error) {
-	var body hub.NewPull
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func namedPull(c *call) (*hub.Pull, error) { return c.repo.Pull(int(c.id("number"))) }
+
+func createPull(c *call, body hub.NewPull) (any, error) {
 	p, err := c.repo.OpenPull(c.actor.Account, body)
 	if err != nil {
 		return nil, err
@@ -28,12 +26,12 @@ func createPull(c *call) (any, error) {
 func getPull(c *call, p *hub.Pull) (any, error) { return c.site.Pull(p) }
 
 func listPulls(c *call) (any, error) {
-	state, base, head, sort := cmp.Or(c.query("state"), "open"), c.query("base"), c.query("head"), cmp.Or(c.query("sort"), "created")
+	state, sort := cmp.Or(c.query("state"), "open"), cmp.Or(c.query("sort"), "created")
 	if !slices.Contains([]string{"open", "closed", "all"}, state) {
 		return nil, hub.Invalid("PullRequest", "state", "")
 	}
 	pulls := slices.DeleteFunc(slices.Clone(c.repo.Pulls), func(p *hub.Pull) bool {
-		return state != "all" && p.Open() != (state == "open") || base != "" && p.BaseRef != base || head != "" && p.HeadLabel() != head
+		return state != "all" && p.Open() != (state == "open") || c.filtersOut("base", p.BaseRef) || c.filtersOut("head", p.HeadLabel())
 	})
 	if sort == "updated" {
 		slices.SortStableFunc(pulls, func(a, b *hub.Pull) int { return a.Updated.Compare(b.Updated) })
@@ -44,11 +42,7 @@ func listPulls(c *call) (any, error) {
 	return page(c, pulls, c.site.PullSummary), nil
 }
 
-func listPullsOfCommit(c *call) (any, error) {
-	commit, err := c.commit()
-	if err != nil {
-		return nil, err
-	}
+func listPullsOfCommit(c *call, commit *gitstore.Commit) (any, error) {
 	return page(c, c.repo.PullsWith(commit), c.site.PullSummary), nil
 }
 
@@ -81,29 +75,23 @@ func listFiles(c *call, p *hub.Pull) (any, error) {
 
 func listCommits(c *call, p *hub.Pull) (any, error) {
 	commits := p.Commits()
-	return page(c, commits[:min(len(commits), maxCommits)], func(commit *gitstore.Commit) wire.Object { return c.site.Commit(c.repo, commit) }), nil
+	return page(c, commits[:min(len(commits), maxCommits)], func(k *gitstore.Commit) wire.Object { return c.site.Commit(c.repo, k) }), nil
 }
 
-func mergePull(c *call, p *hub.Pull) (any, error) {
-	var body hub.MergeRequest
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func mergePull(c *call, p *hub.Pull, body hub.MergeRequest) (any, error) {
 	if err := p.Merge(c.actor, body); err != nil {
 		return nil, err
 	}
 	return wire.Object{"merged": true, "sha": p.MergeCommit.SHA, "message": "Pull Request successfully merged"}, nil
 }
 
-func createReview(c *call, p *hub.Pull) (any, error) {
-	var body struct {
-		Event, Body string
-		CommitID    string `json:"commit_id"`
-		Comments    []hub.NewReviewComment
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+type reviewBody struct {
+	Event, Body string
+	CommitID    string `json:"commit_id"`
+	Comments    []hub.NewReviewComment
+}
+
+func createReview(c *call, p *hub.Pull, body reviewBody) (any, error) {
 	review, err := p.AddReview(c.actor.Account, body.Event, body.Body, body.CommitID, body.Comments...)
 	if err != nil {
 		return nil, err
@@ -114,11 +102,7 @@ func createReview(c *call, p *hub.Pull) (any, error) {
 
 func listReviews(c *call, p *hub.Pull) (any, error) { return page(c, p.Reviews, c.site.Review), nil }
 
-func dismissReview(c *call, p *hub.Pull) (any, error) {
-	var body struct{ Message string }
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func dismissReview(c *call, p *hub.Pull, body struct{ Message string }) (any, error) {
 	if body.Message == "" {
 		return nil, hub.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
 	}
@@ -129,13 +113,11 @@ func dismissReview(c *call, p *hub.Pull) (any, error) {
 	return c.site.Review(review), nil
 }
 
-func createStack(c *call) (any, error) {
-	var body struct {
-		Numbers []int `json:"pull_requests"`
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+type stackBody struct {
+	Numbers []int `json:"pull_requests"`
+}
+
+func createStack(c *call, body stackBody) (any, error) {
 	stack, err := c.repo.CreateStack(body.Numbers)
 	if err != nil {
 		return nil, err
@@ -148,15 +130,13 @@ func createStack(c *call) (any, error) {
 
 func unstack(c *call) (any, error) { return nil, c.repo.Unstack(int(c.id("number"))) }
 
-func setMergeability(c *call) (any, error) {
-	var body struct {
-		Repository string
-		Number     int
-		Pending    bool
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+type mergeabilityBody struct {
+	Repository string
+	Number     int
+	Pending    bool
+}
+
+func setMergeability(c *call, body mergeabilityBody) (any, error) {
 	repo := c.hub.Repo(body.Repository)
 	if repo == nil {
 		return nil, hub.Unprocessable("There is no repository %q", body.Repository)

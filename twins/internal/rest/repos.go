@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
@@ -58,7 +60,8 @@ func createRepo(c *call) (any, error) {
 	if err := c.decode(&settings); err != nil {
 		return nil, err
 	}
-	if c.repo, err = c.hub.CreateRepo(c.actor.Account, owner, settings.Name, cmp.Or(settings.DefaultBranch, "main"), settings.private()); err != nil {
+	c.repo, err = c.hub.CreateRepo(c.actor.Account, owner, settings.Name, cmp.Or(settings.DefaultBranch, "main"), settings.private())
+	if err != nil {
 		return nil, err
 	}
 	c.repo.Lock()
@@ -102,11 +105,7 @@ func deleteRepo(c *call) (any, error) {
 	return nil, nil
 }
 
-func createFork(c *call) (any, error) {
-	var body struct{ Organization, Name string }
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func createFork(c *call, body struct{ Organization, Name string }) (any, error) {
 	owner, err := c.owner(body.Organization)
 	if err != nil {
 		return nil, err
@@ -122,21 +121,13 @@ func createFork(c *call) (any, error) {
 func (c *call) branch(name string) wire.Object {
 	self := c.site.RepoURL(c.repo) + "/branches/" + url.PathEscape(name)
 	return wire.Object{
-		"name": name, "commit": c.site.Commit(c.repo, c.repo.Tip(name)),
-		"protected": len(c.repo.RulesetsOn("refs/heads/"+name)) > 0, "protection": wire.Object{"enabled": false}, "protection_url": self + "/protection",
+		"name": name, "commit": c.site.Commit(c.repo, c.repo.Tip(name)), "protected": len(c.repo.RulesetsOn("refs/heads/"+name)) > 0,
+		"protection": wire.Object{"enabled": false}, "protection_url": self + "/protection",
 		"_links": wire.Object{"self": self, "html": c.site.RepoPage(c.repo) + "/tree/" + url.PathEscape(name)},
 	}
 }
 
-func listBranches(c *call) (any, error) {
-	var names []string
-	for ref := range c.repo.Git.All() {
-		if name, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
-			names = append(names, name)
-		}
-	}
-	return page(c, names, c.branch), nil
-}
+func listBranches(c *call) (any, error) { return page(c, c.repo.Git.Branches(), c.branch), nil }
 
 func getBranch(c *call) (any, error) {
 	if c.repo.Tip(c.params["branch"]) == nil {
@@ -145,16 +136,26 @@ func getBranch(c *call) (any, error) {
 	return c.branch(c.params["branch"]), nil
 }
 
+// listActivity pages by a cursor, and not by number.
+func listActivity(c *call) (any, error) {
+	after, _ := strconv.ParseInt(c.query("after"), 10, 64)
+	moves := slices.DeleteFunc(slices.Clone(c.repo.Activity), func(a *hub.Activity) bool {
+		otherRef := c.filtersOut("ref", a.Ref) && c.filtersOut("ref", strings.TrimPrefix(a.Ref, "refs/heads/"))
+		return otherRef || c.filtersOut("activity_type", a.Type) || after != 0 && a.ID >= after
+	})
+	if size := c.pageSize(); len(moves) > size {
+		moves = moves[:size]
+		c.header.Set("Link", c.link("next", "after", int(moves[size-1].ID)))
+	}
+	return wire.Each(moves, c.site.Activity), nil
+}
+
 // getProtection answers for classic protection, which the twin never has.
 func getProtection(*call) (any, error) {
 	return nil, hub.Refuse(http.StatusNotFound, "Branch not protected")
 }
 
-func getPermission(c *call) (any, error) {
-	account, err := c.hub.Account(c.params["login"], hub.User)
-	if err != nil {
-		return nil, err
-	}
+func getPermission(c *call, account *hub.Account) (any, error) {
 	role := c.repo.RoleOf(account).String()
 	return wire.Object{
 		"permission": strings.NewReplacer("maintain", "write", "triage", "read").Replace(role),
@@ -162,11 +163,7 @@ func getPermission(c *call) (any, error) {
 	}, nil
 }
 
-func setPermission(c *call) (any, error) {
-	account, err := c.hub.Account(c.params["login"], hub.User)
-	if err != nil {
-		return nil, err
-	}
+func setPermission(c *call, account *hub.Account) (any, error) {
 	if c.request.Method == http.MethodDelete {
 		return nil, c.repo.SetRole(account, "none")
 	}

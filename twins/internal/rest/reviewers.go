@@ -8,41 +8,28 @@ import (
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
 
-// reviewRequests reads the people and teams that the body names.
-func (c *call) reviewRequests() ([]hub.ReviewRequest, error) {
-	var body struct {
-		Reviewers []string
-		Teams     []string `json:"team_reviewers"`
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
-	var requests []hub.ReviewRequest
-	for _, login := range body.Reviewers {
-		account, err := c.hub.Account(login, hub.User)
-		if err != nil {
-			return nil, hub.Invalid("PullRequest", "reviewers", "")
+type reviewersBody struct {
+	Reviewers []string
+	Teams     []string `json:"team_reviewers"`
+}
+
+// onRequests applies change to the people and teams that the body names.
+func onRequests(change func(*hub.Pull, *hub.Account, []hub.ReviewRequest) error) func(*call, *hub.Pull) (any, error) {
+	return andBody(func(c *call, p *hub.Pull, body reviewersBody) (any, error) {
+		var requests []hub.ReviewRequest
+		for _, login := range body.Reviewers {
+			account, err := c.hub.Account(login, hub.User)
+			if err != nil {
+				return nil, hub.Invalid("PullRequest", "reviewers", "")
+			}
+			requests = append(requests, hub.ReviewRequest{Reviewer: account})
 		}
-		requests = append(requests, hub.ReviewRequest{Reviewer: account})
-	}
-	for _, slug := range body.Teams {
-		requests = append(requests, hub.ReviewRequest{Team: slug})
-	}
-	return requests, nil
-}
-
-func requestReviews(c *call, p *hub.Pull) (any, error) {
-	requests, err := c.reviewRequests()
-	if err == nil {
-		err = p.RequestReviews(c.actor.Account, requests)
-	}
-	return c.site.PullSummary(p), err
-}
-
-func removeReviewRequests(c *call, p *hub.Pull) (any, error) {
-	requests, err := c.reviewRequests()
-	p.RemoveRequests(c.actor.Account, requests)
-	return c.site.PullSummary(p), err
+		for _, slug := range body.Teams {
+			requests = append(requests, hub.ReviewRequest{Team: slug})
+		}
+		err := change(p, c.actor.Account, requests)
+		return c.site.PullSummary(p), err
+	})
 }
 
 func listReviewRequests(c *call, p *hub.Pull) (any, error) {
@@ -52,29 +39,23 @@ func listReviewRequests(c *call, p *hub.Pull) (any, error) {
 
 // onAssignees applies change to each account that the body names.
 func onAssignees(change func(p *hub.Pull, by, who *hub.Account)) func(*call, *hub.Pull) (any, error) {
-	return func(c *call, p *hub.Pull) (any, error) {
-		var body struct{ Assignees []string }
-		if err := c.decode(&body); err != nil {
-			return nil, err
-		}
+	return andBody(func(c *call, p *hub.Pull, body struct{ Assignees []string }) (any, error) {
 		for _, login := range body.Assignees {
 			if account, err := c.hub.Account(login, hub.User); err == nil {
 				change(p, c.actor.Account, account)
 			}
 		}
 		return c.site.Issue(p), nil
-	}
+	})
+}
+
+type reviewCommentBody struct {
+	hub.NewReviewComment
+	CommitID string `json:"commit_id"`
 }
 
 // createReviewComment submits a review of one comment, as GitHub does.
-func createReviewComment(c *call, p *hub.Pull) (any, error) {
-	var body struct {
-		hub.NewReviewComment
-		CommitID string `json:"commit_id"`
-	}
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func createReviewComment(c *call, p *hub.Pull, body reviewCommentBody) (any, error) {
 	if body.CommitID == "" && body.InReplyTo == 0 {
 		return nil, hub.Unprocessable("Invalid request.\n\n\"commit_id\" wasn't supplied.")
 	}

@@ -64,13 +64,32 @@ func underRepo(pattern string, serve handler) route {
 
 // inPull is inRepo for a route with a pull request's {number}.
 func inPull(pattern string, need hub.Access, serve func(*call, *hub.Pull) (any, error)) route {
-	return inRepo(pattern, need, func(c *call) (any, error) {
-		p, err := c.repo.Pull(int(c.id("number")))
+	return inRepo(pattern, need, with(namedPull, serve))
+}
+
+// with serves a request with the thing that it names, unless find refuses it.
+func with[T any](find func(*call) (T, error), serve func(*call, T) (any, error)) handler {
+	return func(c *call) (any, error) {
+		found, err := find(c)
 		if err != nil {
 			return nil, err
 		}
-		return serve(c, p)
-	})
+		return serve(c, found)
+	}
+}
+
+// withBody serves a request with its JSON body.
+func withBody[B any](serve func(*call, B) (any, error)) handler { return with(bodyOf[B], serve) }
+
+// andBody is withBody for a handler that takes the thing which the request names too.
+func andBody[T, B any](serve func(*call, T, B) (any, error)) func(*call, T) (any, error) {
+	return func(c *call, found T) (any, error) {
+		body, err := bodyOf[B](c)
+		if err != nil {
+			return nil, err
+		}
+		return serve(c, found, body)
+	}
 }
 
 // redirect sends a request for a renamed repository to its id, as GitHub does.
@@ -78,7 +97,8 @@ func (c *call) redirect(oldName string) (any, error) {
 	_, rest, _ := strings.Cut(c.request.URL.RequestURI(), "/repos/"+oldName)
 	location := c.site.API + "/repositories/" + strconv.FormatInt(c.repo.ID, 10) + rest
 	c.header.Set("Location", location)
-	if c.status = http.StatusTemporaryRedirect; c.request.Method == http.MethodGet {
+	c.status = http.StatusTemporaryRedirect
+	if c.request.Method == http.MethodGet {
 		c.status = http.StatusMovedPermanently
 	}
 	return wire.Object{"message": "Moved Permanently", "url": location}, nil

@@ -7,18 +7,15 @@ import (
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
 
-func onRuleset(serve func(*call, *hub.Ruleset) (any, error)) handler {
-	return func(c *call) (any, error) {
-		i := slices.IndexFunc(c.repo.Rulesets, func(s *hub.Ruleset) bool { return s.ID == c.id("id") })
-		if i < 0 {
-			return nil, hub.ErrNotFound
-		}
-		return serve(c, c.repo.Rulesets[i])
-	}
+func namedRuleset(c *call) (*hub.Ruleset, error) {
+	return hub.Lookup(c.repo.Rulesets, func(s *hub.Ruleset) bool { return s.ID == c.id("id") })
 }
 
 func (c *call) rulesetSummary(s *hub.Ruleset) wire.Object {
-	return wire.Object{"id": s.ID, "name": s.Name, "target": s.Target, "enforcement": s.Enforcement, "source_type": "Repository", "source": c.repo.FullName()}
+	return wire.Object{
+		"id": s.ID, "name": s.Name, "target": s.Target, "enforcement": s.Enforcement,
+		"source_type": "Repository", "source": c.repo.FullName(),
+	}
 }
 
 func getRuleset(c *call, s *hub.Ruleset) (any, error) {
@@ -40,7 +37,8 @@ func updateRuleset(c *call, old *hub.Ruleset) (any, error) {
 	// The lists are copied, since decoding writes into them.
 	s := *old
 	names := &s.Conditions.RefName
-	s.Rules, s.BypassActors, names.Include, names.Exclude = slices.Clone(s.Rules), slices.Clone(s.BypassActors), slices.Clone(names.Include), slices.Clone(names.Exclude)
+	s.Rules, s.BypassActors = slices.Clone(s.Rules), slices.Clone(s.BypassActors)
+	names.Include, names.Exclude = slices.Clone(names.Include), slices.Clone(names.Exclude)
 	if err := c.decode(&s); err != nil {
 		return nil, err
 	}
@@ -82,15 +80,11 @@ func paid(serve handler) handler {
 	}
 }
 
-func setPlan(c *call) (any, error) {
-	var body struct{ Owner, Plan string }
-	if err := c.decode(&body); err != nil {
-		return nil, err
-	}
+func setPlan(c *call, body struct{ Owner, Plan string }) (any, error) {
 	owner, err := c.hub.Account(body.Owner, hub.Organization)
 	if err != nil || body.Plan != "free" && body.Plan != "enterprise" {
 		return nil, hub.Unprocessable(`Give an owner's login, and the plan "free" or "enterprise"`)
 	}
-	c.hub.SetFreePlan(owner, body.Plan == "free")
+	owner.FreePlan.Store(body.Plan == "free")
 	return nil, nil
 }

@@ -83,7 +83,8 @@ func (p pages) askWho(w http.ResponseWriter, r *http.Request) {
 	if app := p.asker(w, r); app != nil {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = w.Write([]byte(`<!doctype html><title>The twin</title><form method="post"><p>This is a fake GitHub. Sign in to ` +
-			template.HTMLEscapeString(app.Name) + ` as <input name="login" value="maintainer" aria-label="Login"> <button>Sign in</button></form>`))
+			template.HTMLEscapeString(app.Name) +
+			` as <input name="login" value="maintainer" aria-label="Login"> <button>Sign in</button></form>`))
 	}
 }
 
@@ -98,7 +99,8 @@ func (p pages) authorize(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	query := r.URL.Query()
-	sendBack(w, r, query.Get("redirect_uri"), p.hub.IssueCode(hub.Code{App: app, User: user, Challenge: query.Get("code_challenge")}, 10*time.Minute))
+	code := hub.Code{App: app, User: user, Challenge: query.Get("code_challenge")}
+	sendBack(w, r, query.Get("redirect_uri"), p.hub.IssueCode(code, 10*time.Minute))
 }
 
 // accessToken answers as GitHub does: with a form, and with 200 even for a refusal.

@@ -73,7 +73,8 @@ func (s *Sender) Log() []Delivery {
 func (s *Sender) Announce(apps []*hub.App, e hub.Event) {
 	for _, app := range apps {
 		installation := app.InstallationOn(e.Repo.Owner)
-		subscribed := app.Permissions.Allow(hub.EventScopes[e.Name], hub.Read) && (len(app.Events) == 0 || slices.Contains(app.Events, e.Name))
+		wants := len(app.Events) == 0 || slices.Contains(app.Events, e.Name)
+		subscribed := wants && app.Permissions.Allow(hub.EventScopes[e.Name], hub.Read)
 		if app.WebhookURL == "" || installation == nil || !subscribed || e.Action == "rerequested" && e.CheckRun.App != app {
 			continue
 		}
@@ -92,7 +93,8 @@ func (s *Sender) queue(app *hub.App, d Delivery, body []byte, fault faults.Fault
 	defer s.mu.Unlock()
 	d.Done = fault.Kind == faults.WebhookLost
 	index := len(s.log)
-	if s.log = append(s.log, d); d.Done {
+	s.log = append(s.log, d)
+	if d.Done {
 		return
 	}
 	previous, over, late := s.last[app], make(chan struct{}), time.Duration(0)

@@ -11,7 +11,8 @@ import (
 // Event is the body of a webhook.
 func (s Site) Event(e hub.Event, to *hub.Installation) Object {
 	r := e.Repo
-	o := Object{"repository": s.Repo(r), "sender": s.Account(e.Sender), "installation": Object{"id": to.ID, "node_id": hub.NodeID("I", to.ID)}}
+	o := Object{"repository": s.Repo(r), "sender": s.Account(e.Sender)}
+	o["installation"] = Object{"id": to.ID, "node_id": hub.NodeID("I", to.ID)}
 	for name, value := range map[string]string{"action": e.Action, "reason": e.Reason} {
 		if value != "" {
 			o[name] = value
@@ -53,10 +54,11 @@ func (s Site) Event(e hub.Event, to *hub.Installation) Object {
 			"base_sha": e.Entry.Base.SHA, "base_ref": "refs/heads/" + e.Entry.Pull.BaseRef,
 		}
 	case "status":
-		o.With(s.Status(r, e.Status)).With(Object{"sha": e.Status.SHA, "name": r.FullName(), "commit": s.Commit(r, r.Resolve(e.Status.SHA)), "branches": []Object{}})
+		o.With(s.Status(r, e.Status))
+		o.With(Object{"sha": e.Status.SHA, "name": r.FullName(), "commit": s.Commit(r, r.Resolve(e.Status.SHA)), "branches": []Object{}})
 		delete(o, "creator")
 	case "check_run":
-		o["check_run"] = s.CheckRun(r, e.CheckRun)
+		o["check_run"] = s.CheckRun(e.CheckRun)
 	case "push":
 		o.With(s.push(e))
 	}
@@ -65,14 +67,14 @@ func (s Site) Event(e hub.Event, to *hub.Installation) Object {
 
 func (s Site) push(e hub.Event) Object {
 	r, u := e.Repo, e.Update
-	before, after := r.Git.Objects().Commit(u.Old), r.Git.Objects().Commit(u.New)
+	before, after := r.Git.Objects.Commit(u.Old), r.Git.Objects.Commit(u.New)
 	var commits []*gitstore.Commit
 	if before != nil && after != nil {
 		commits = after.Since(before)
 	}
 	return Object{
-		"ref": u.Ref, "created": u.Old == "", "deleted": u.New == "", "forced": r.Forced(u), "base_ref": nil,
-		"commits": Each(commits[:min(len(commits), 2048)], eventCommit), "head_commit": eventCommit(after), "pusher": Object{"name": e.Sender.Login},
+		"ref": u.Ref, "created": u.Old == "", "deleted": u.New == "", "forced": r.Forced(u), "pusher": Object{"name": e.Sender.Login},
+		"commits": Each(commits[:min(len(commits), 2048)], eventCommit), "head_commit": eventCommit(after), "base_ref": nil,
 		// In this event alone, these two times are numbers.
 		"repository": s.Repo(r).With(Object{"created_at": r.Created.Unix(), "pushed_at": r.Pushed.Unix()}),
 	}
@@ -84,7 +86,8 @@ func eventCommit(c *gitstore.Commit) Object {
 	}
 	return Object{
 		"id": c.SHA, "tree_id": c.Tree, "message": c.Message, "timestamp": c.Committer.When.UTC(),
-		"author": Object{"name": c.Author.Name, "email": c.Author.Email}, "committer": Object{"name": c.Committer.Name, "email": c.Committer.Email},
+		"author":    Object{"name": c.Author.Name, "email": c.Author.Email},
+		"committer": Object{"name": c.Committer.Name, "email": c.Committer.Email},
 	}
 }
 

@@ -61,9 +61,9 @@ func (s Site) PullSummary(p *hub.Pull) Object {
 	}
 	o := s.conversation(p).With(Object{
 		"head": side(p.HeadRepo, p.HeadRef, p.Head), "base": side(p.Repo, p.BaseRef, p.Base),
-		"merged_at": nil, "merge_commit_sha": nil, "auto_merge": nil,
+		"merged_at": nil, "merge_commit_sha": nil, "auto_merge": nil, "statuses_url": repo + "/statuses/" + p.Head.SHA,
 		"url": self, "diff_url": page + ".diff", "patch_url": page + ".patch", "issue_url": s.issueURL(p), "commits_url": self + "/commits",
-		"review_comments_url": self + "/comments", "review_comment_url": repo + "/pulls/comments{/number}", "statuses_url": repo + "/statuses/" + p.Head.SHA,
+		"review_comments_url": self + "/comments", "review_comment_url": repo + "/pulls/comments{/number}",
 	})
 	o["requested_reviewers"], o["requested_teams"] = s.Requested(p)
 	links := Object{"self": Object{"href": self}}
@@ -72,7 +72,7 @@ func (s Site) PullSummary(p *hub.Pull) Object {
 	}
 	if p.Merged() {
 		o["merged_at"], o["merge_commit_sha"] = p.Closed, p.MergeCommit.SHA
-	} else if merge := p.LastTestMerge(); merge != nil {
+	} else if merge := p.LastTestMerge; merge != nil {
 		o["merge_commit_sha"] = merge.SHA
 	}
 	return o.With(Object{"_links": links})
@@ -100,9 +100,10 @@ func (s Site) Pull(p *hub.Pull) (Object, error) {
 	for _, c := range changes {
 		additions, deletions = additions+c.Additions, deletions+c.Deletions
 	}
-	o := s.PullUncomputed(p).With(Object{"mergeable_state": state, "changed_files": len(changes), "additions": additions, "deletions": deletions})
+	o := s.PullUncomputed(p)
+	o.With(Object{"mergeable_state": state, "changed_files": len(changes), "additions": additions, "deletions": deletions})
 	if p.Open() && !p.MergeabilityPending {
-		o["mergeable"] = p.LastTestMerge() != nil
+		o["mergeable"] = p.LastTestMerge != nil
 	}
 	return o, nil
 }
@@ -111,9 +112,9 @@ func (s Site) Pull(p *hub.Pull) (Object, error) {
 func (s Site) File(p *hub.Pull, c gitstore.Change) Object {
 	page, path := s.RepoPage(p.Repo), url.PathEscape(c.Path)
 	o := Object{
-		"filename": c.Path, "status": c.Status, "sha": c.Blob, "additions": c.Additions, "deletions": c.Deletions, "changes": c.Additions + c.Deletions,
+		"filename": c.Path, "status": c.Status, "sha": c.Blob, "additions": c.Additions, "deletions": c.Deletions,
 		"blob_url": page + "/blob/" + p.Head.SHA + "/" + path, "raw_url": page + "/raw/" + p.Head.SHA + "/" + path,
-		"contents_url": s.RepoURL(p.Repo) + "/contents/" + path + "?ref=" + p.Head.SHA,
+		"contents_url": s.RepoURL(p.Repo) + "/contents/" + path + "?ref=" + p.Head.SHA, "changes": c.Additions + c.Deletions,
 	}
 	if c.OldPath != "" {
 		o["previous_filename"] = c.OldPath
@@ -138,15 +139,17 @@ func (s Site) Labels(p *hub.Pull) []Object {
 func (s Site) Comment(c *hub.Comment) Object {
 	r := c.Pull.Repo
 	return Object{
-		"id": c.ID, "node_id": c.NodeID(), "body": c.Body, "user": s.Account(c.Author.Account), "performed_via_github_app": s.App(c.Author.App),
-		"author_association": r.Association(c.Author.Account), "created_at": c.Created, "updated_at": c.Updated,
+		"id": c.ID, "node_id": c.NodeID(), "body": c.Body, "user": s.Account(c.Author.Account), "created_at": c.Created,
+		"updated_at": c.Updated, "performed_via_github_app": s.App(c.Author.App), "author_association": r.Association(c.Author.Account),
 		"url": fmt.Sprintf("%s/issues/comments/%d", s.RepoURL(r), c.ID), "html_url": s.CommentPage(c), "issue_url": s.issueURL(c.Pull),
 	}
 }
 
 // Reaction is a reaction.
 func (s Site) Reaction(r *hub.Reaction) Object {
-	return Object{"id": r.ID, "node_id": hub.NodeID("REA", r.ID), "user": s.Account(r.Author), "content": r.Content, "created_at": r.Created}
+	return Object{
+		"id": r.ID, "node_id": hub.NodeID("REA", r.ID), "user": s.Account(r.Author), "content": r.Content, "created_at": r.Created,
+	}
 }
 
 // Review is a review.
@@ -154,8 +157,8 @@ func (s Site) Review(v *hub.Review) Object {
 	p := v.Pull
 	page := fmt.Sprintf("%s#pullrequestreview-%d", s.PullPage(p), v.ID)
 	return Object{
-		"id": v.ID, "node_id": hub.NodeID("PRR", p.Repo.ID, v.ID), "user": s.Account(v.Author), "author_association": p.Repo.Association(v.Author),
-		"state": v.State, "body": v.Body, "commit_id": v.Commit.SHA, "submitted_at": v.Submitted, "html_url": page, "pull_request_url": s.pullURL(p),
-		"_links": Object{"html": Object{"href": page}, "pull_request": Object{"href": s.pullURL(p)}},
+		"id": v.ID, "node_id": hub.NodeID("PRR", p.Repo.ID, v.ID), "user": s.Account(v.Author), "state": v.State, "body": v.Body,
+		"author_association": p.Repo.Association(v.Author), "commit_id": v.Commit.SHA, "submitted_at": v.Submitted, "html_url": page,
+		"pull_request_url": s.pullURL(p), "_links": Object{"html": Object{"href": page}, "pull_request": Object{"href": s.pullURL(p)}},
 	}
 }

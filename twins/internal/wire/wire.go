@@ -59,8 +59,8 @@ func (s Site) Account(a *hub.Account) Object {
 	login := url.PathEscape(a.Login)
 	self := s.API + "/users/" + login
 	return Object{
-		"login": a.Login, "id": a.ID, "node_id": hub.NodeID("U", a.ID), "type": a.Type, "site_admin": false, "user_view_type": "public", "gravatar_id": "",
-		"url": self, "html_url": s.Web + "/" + login, "avatar_url": fmt.Sprintf("%s/avatars/u/%d", s.Web, a.ID),
+		"login": a.Login, "id": a.ID, "node_id": hub.NodeID("U", a.ID), "type": a.Type, "site_admin": false, "user_view_type": "public",
+		"url": self, "html_url": s.Web + "/" + login, "avatar_url": fmt.Sprintf("%s/avatars/u/%d", s.Web, a.ID), "gravatar_id": "",
 	}.links(self, "events followers following gists organizations received_events repos starred subscriptions")
 }
 
@@ -80,7 +80,7 @@ func (s Site) RepoPage(r *hub.Repo) string { return s.Web + "/" + r.FullName() }
 
 // Repo is a "full repository", or null for one that was deleted.
 func (s Site) Repo(r *hub.Repo) Object {
-	if r.Deleted() {
+	if r.Deleted {
 		return nil
 	}
 	page, visibility := s.RepoPage(r), "public"
@@ -119,8 +119,8 @@ func (s Site) Commit(r *hub.Repo, c *gitstore.Commit) Object {
 		return Object{"name": p.Name, "email": p.Email, "date": p.When.UTC()}
 	}
 	return Object{
-		"sha": c.SHA, "node_id": "C_" + c.SHA, "author": nil, "committer": nil,
-		"url": root + "/commits/" + c.SHA, "html_url": s.RepoPage(r) + "/commit/" + c.SHA, "comments_url": root + "/commits/" + c.SHA + "/comments",
+		"sha": c.SHA, "node_id": "C_" + c.SHA, "author": nil, "committer": nil, "comments_url": root + "/commits/" + c.SHA + "/comments",
+		"url": root + "/commits/" + c.SHA, "html_url": s.RepoPage(r) + "/commit/" + c.SHA,
 		"parents": Each(c.Parents, func(p *gitstore.Commit) Object { return Object{"sha": p.SHA, "url": root + "/commits/" + p.SHA} }),
 		"commit": Object{
 			"author": person(c.Author), "committer": person(c.Committer), "message": c.Message, "comment_count": 0,
@@ -146,10 +146,10 @@ func (s Site) App(a *hub.App) Object {
 func (s Site) Installation(i *hub.Installation) Object {
 	app := i.App
 	return Object{
-		"id": i.ID, "app_id": app.ID, "app_slug": app.Slug, "account": s.Account(i.Owner), "target_id": i.Owner.ID, "target_type": i.Owner.Type,
-		"repository_selection": "all", "permissions": app.Permissions, "events": append([]string{}, app.Events...),
-		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", s.API, i.ID), "repositories_url": s.API + "/installation/repositories",
-		"html_url":   fmt.Sprintf("%s/settings/installations/%d", s.Web, i.ID),
+		"id": i.ID, "app_id": app.ID, "app_slug": app.Slug, "account": s.Account(i.Owner), "target_id": i.Owner.ID,
+		"target_type": i.Owner.Type, "repository_selection": "all", "permissions": app.Permissions,
+		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", s.API, i.ID), "events": append([]string{}, app.Events...),
+		"repositories_url": s.API + "/installation/repositories", "html_url": fmt.Sprintf("%s/settings/installations/%d", s.Web, i.ID),
 		"created_at": app.Created, "updated_at": app.Created, "single_file_name": nil, "suspended_at": nil, "suspended_by": nil,
 	}
 }
@@ -164,14 +164,15 @@ func (s Site) Status(r *hub.Repo, status *hub.Status) Object {
 }
 
 // CheckRun is a check run. As on GitHub, pull requests from forks are not listed.
-func (s Site) CheckRun(r *hub.Repo, c *hub.CheckRun) Object {
+func (s Site) CheckRun(c *hub.CheckRun) Object {
+	r := c.Repo
 	self := fmt.Sprintf("%s/check-runs/%d", s.RepoURL(r), c.ID)
 	pulls, repo := []Object{}, Object{"id": r.ID, "name": r.Name, "url": s.RepoURL(r)}
 	for _, p := range r.Pulls {
 		if p.Open() && p.HeadRepo == r && p.Head.SHA == c.HeadSHA {
 			pulls = append(pulls, Object{
-				"id": p.ID, "number": p.Number, "url": s.pullURL(p),
-				"head": Object{"ref": p.HeadRef, "sha": p.Head.SHA, "repo": repo}, "base": Object{"ref": p.BaseRef, "sha": p.Base.SHA, "repo": repo},
+				"id": p.ID, "number": p.Number, "url": s.pullURL(p), "head": Object{"ref": p.HeadRef, "sha": p.Head.SHA, "repo": repo},
+				"base": Object{"ref": p.BaseRef, "sha": p.Base.SHA, "repo": repo},
 			})
 		}
 	}
