@@ -1,104 +1,149 @@
 package decide
 
+import "slices"
+
 // Code names a reason. Codes are stable: programs may branch on them.
 type Code string
 
-// Findings are about the change, and count in every mode.
+// The codes. docs/verdicts.md says when each is given.
 const (
 	Regression             Code = "regression"
 	HoldoutFailed          Code = "holdout_failed"
 	LowSatisfaction        Code = "low_satisfaction"
-	PRDeployFailed         Code = "pr_deploy_failed"
-	BaselineDeployFailed   Code = "baseline_deploy_failed"
-	EvalIncomplete         Code = "eval_incomplete"
-	EvalExpired            Code = "eval_expired"
-	NoScenarios            Code = "no_scenarios"
-	HoldoutsUnavailable    Code = "holdouts_unavailable"
-	NotConfigured          Code = "not_configured"
-	MergeConflict          Code = "merge_conflict"
 	NewFlake               Code = "new_flake"
 	LowConfidence          Code = "low_confidence"
 	BehaviourChanged       Code = "behaviour_changed"
+	PRDeployFailed         Code = "pr_deploy_failed"
+	BaselineDeployFailed   Code = "baseline_deploy_failed"
+	EvalIncomplete         Code = "eval_incomplete"
+	HoldoutsUnavailable    Code = "holdouts_unavailable"
 	AttemptsExhausted      Code = "attempts_exhausted"
+	NotConfigured          Code = "not_configured"
+	MergeConflict          Code = "merge_conflict"
+	NoScenarios            Code = "no_scenarios"
+	EvalExpired            Code = "eval_expired"
 	GovernanceFilesChanged Code = "governance_files_changed"
 	NeverAuto              Code = "never_auto"
 	BaseNotGated           Code = "base_not_gated"
 	OPAPolicy              Code = "opa_policy"
+	ShadowModeCap          Code = "shadow_mode_cap"
+	AdvisoryModeCap        Code = "advisory_mode_cap"
+	PolicyModeUnsetCap     Code = "policy_mode_unset_cap"
+	TrustInsufficient      Code = "trust_insufficient"
+	LedgerStale            Code = "ledger_stale"
+	Frozen                 Code = "frozen"
+	AuthorNotTrusted       Code = "author_not_trusted"
+	AuditSample            Code = "audit_sample"
+	DecideFailed           Code = "decide_failed"
 )
 
-// Caps keep a change without findings at REVIEW outside auto mode.
+// class is what kind of reason a code stands for.
+type class int
+
 const (
-	ShadowModeCap      Code = "shadow_mode_cap"
-	AdvisoryModeCap    Code = "advisory_mode_cap"
-	PolicyModeUnsetCap Code = "policy_mode_unset_cap"
+	// unlisted is a code with no row, such as a later version's. It is taken for missing evidence.
+	unlisted class = iota
+	// failure is a check's finding that is kept: no second run of the same inputs undoes it.
+	failure
+	// difference is a check's finding that a later run may replace.
+	difference
+	// threshold is a limit of the policy that the outcomes together do not meet, whoever caused that.
+	threshold
+	// gap is evidence that an eval could not get. An approval does not make up for it.
+	gap
+	// noEvidence is like a gap, but comes from a complete eval that shows nothing, or no longer does.
+	noEvidence
+	// aboutChange is a finding that needs no eval, such as a changed path or a label.
+	aboutChange
+	// modeLimit keeps a change without findings at REVIEW outside auto mode.
+	modeLimit
+	// hold is about the gate's own authority, and applies only in auto mode to a change without findings.
+	hold
+	// unfinished means that deciding could not be finished.
+	unfinished
 )
 
-// Holds are about the gate's own authority, and apply only in auto mode to a
-// change without findings.
-const (
-	TrustInsufficient Code = "trust_insufficient"
-	LedgerStale       Code = "ledger_stale"
-	Frozen            Code = "frozen"
-	AuditSample       Code = "audit_sample"
-	AuthorNotTrusted  Code = "author_not_trusted"
-)
-
-// DecideFailed is the reason when deciding could not be finished.
-const DecideFailed Code = "decide_failed"
-
-// IsFinding reports whether c is about the change. A code from a later version
-// is taken to be one.
-func (c Code) IsFinding() bool {
-	switch c {
-	case ShadowModeCap, AdvisoryModeCap, PolicyModeUnsetCap, TrustInsufficient, LedgerStale, Frozen, AuditSample,
-		AuthorNotTrusted, DecideFailed:
-		return false
-	default:
-		return true
-	}
+// row is all that the gate knows about a code.
+type row struct {
+	code  Code
+	class class
+	// verdict is what the code gives, unless a finding or a rule says otherwise.
+	verdict Verdict
+	// words name it in a status, and are empty where the status's counts say it already.
+	words string
+	next  string
 }
+
+const (
+	askForReview  = "ask a maintainer to review the pull request"
+	reviewToTrust = askForReview + "; merging it earns the gate trust"
+	removeCause   = "remove the cause, then run the check again"
+)
+
+// table has a row for each code. Findings of equal verdict are listed in its order.
+var table = []row{
+	{Regression, failure, Review, "", "fix the regression; if the new behaviour is intended, update the scenario in this pull request"},
+	{HoldoutFailed, failure, Review, "holdout failed",
+		"check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited"},
+	{LowSatisfaction, threshold, Review, "",
+		"make the failing scenarios pass; if they fail on the base branch too, fix or quarantine them there"},
+	{NewFlake, failure, Review, "new flake", "look for a race, a slow path or shared state in the change"},
+	{LowConfidence, threshold, Review, "low confidence", "make the scenarios repeatable with a reset hook or generated data"},
+	{BehaviourChanged, difference, Review, "behaviour changed", "undo the changed responses, or " + askForReview},
+
+	{PRDeployFailed, gap, Block, "the change does not start", "make the service build and become healthy, then push again"},
+	{BaselineDeployFailed, gap, Review, "the baseline does not start",
+		"repair the base branch or the [deploy] settings, then run the check again"},
+	{EvalIncomplete, gap, Review, "eval incomplete", removeCause},
+	{HoldoutsUnavailable, gap, Review, "holdouts unavailable", "set AGE_KEY to an identity listed in [keys], then run the check again"},
+	{AttemptsExhausted, gap, Review, "attempts exhausted", askForReview},
+	{NotConfigured, gap, Review, "not configured", "merge a valid .sigil/sigil.toml into the control branch"},
+	{MergeConflict, gap, Review, "merge conflict", "merge or rebase the base branch into this one and resolve the conflicts"},
+	{NoScenarios, noEvidence, Review, "no scenarios",
+		"add scenarios under scenarios/<service>/ on the control branch, or update this branch to one that has them"},
+	{EvalExpired, noEvidence, Review, "eval expired", "run the eval again"},
+
+	{GovernanceFilesChanged, aboutChange, Review, "governance files changed", askForReview + ", or move these files to one of their own"},
+	{NeverAuto, aboutChange, Review, "tagged never_auto", askForReview},
+	{BaseNotGated, aboutChange, Review, "base not gated", "retarget the pull request, or add the branch to base_branches in [ci]"},
+	{OPAPolicy, aboutChange, Review, "team policy", "meet the team's policy, or " + askForReview},
+
+	{ShadowModeCap, modeLimit, Review, "", reviewToTrust},
+	{AdvisoryModeCap, modeLimit, Review, "", reviewToTrust},
+	{PolicyModeUnsetCap, modeLimit, Review, "", askForReview + ", and set mode in [policy.<service>]"},
+	{TrustInsufficient, hold, Review, "trust insufficient", reviewToTrust},
+	{LedgerStale, hold, Review, "ledger stale",
+		`give the token "contents: write" and let it push to the ledger branch, then run the check again`},
+	{Frozen, hold, Review, "frozen", "wait until the freeze is cleared, or ask a maintainer for an override"},
+	{AuthorNotTrusted, hold, Review, "author not trusted", askForReview + ", or to list its author in auto_authors"},
+	{AuditSample, hold, Review, "audit sample", askForReview},
+	{DecideFailed, unfinished, Review, "decide failed", removeCause},
+}
+
+// position is a code's place in the table, or -1.
+func (c Code) position() int { return slices.IndexFunc(table, func(r row) bool { return r.code == c }) }
+
+func (c Code) row() row {
+	if i := c.position(); i >= 0 {
+		return table[i]
+	}
+	return row{c, unlisted, Review, "", removeCause}
+}
+
+func (c Code) is(classes ...class) bool { return slices.Contains(classes, c.row().class) }
+
+// IsFinding reports whether c is about the change, and so counts in every mode.
+func (c Code) IsFinding() bool { return !c.is(modeLimit, hold, unfinished) }
+
+// IsGap reports whether c can be the code of a [Gap].
+func (c Code) IsGap() bool { return c.is(gap) }
 
 // MeansMissingEvidence reports whether c says that the change was not fully
 // examined, as opposed to examined and found wanting.
-func (c Code) MeansMissingEvidence() bool {
-	switch c {
-	case PRDeployFailed, BaselineDeployFailed, EvalIncomplete, EvalExpired, NoScenarios,
-		HoldoutsUnavailable, NotConfigured, MergeConflict, AttemptsExhausted:
-		return true
-	default:
-		return false
-	}
-}
+func (c Code) MeansMissingEvidence() bool { return c.is(gap, noEvidence, unlisted) }
 
-const askForReview = "ask a maintainer to review the pull request"
+// IsChangesDoing reports whether c says that the change broke or altered something, as opposed to finding it so.
+func (c Code) IsChangesDoing() bool { return c.is(failure, difference) || c == PRDeployFailed }
 
-var nextSteps = map[Code]string{
-	Regression:             "fix the regression; if the new behaviour is intended, update the scenario in this pull request",
-	HoldoutFailed:          "check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited",
-	LowSatisfaction:        "make the failing scenarios pass; if they fail on the base branch too, fix or quarantine them there",
-	PRDeployFailed:         "make the service build and become healthy, then push again",
-	BaselineDeployFailed:   "repair the base branch or the [deploy] settings, then run the check again",
-	EvalIncomplete:         "remove the cause, then run the check again",
-	EvalExpired:            "run the eval again",
-	NoScenarios:            "add scenarios under scenarios/<service>/ on the control branch, or update this branch to one that has them",
-	HoldoutsUnavailable:    "set AGE_KEY to an identity listed in [keys], then run the check again",
-	NotConfigured:          "merge a valid .sigil/sigil.toml into the control branch",
-	MergeConflict:          "merge or rebase the base branch into this one and resolve the conflicts",
-	NewFlake:               "look for a race, a slow path or shared state in the change",
-	LowConfidence:          "make the scenarios repeatable with a reset hook or generated data",
-	BehaviourChanged:       "undo the changed responses, or " + askForReview,
-	AttemptsExhausted:      askForReview,
-	GovernanceFilesChanged: askForReview + ", or move these files to one of their own",
-	NeverAuto:              askForReview,
-	BaseNotGated:           "retarget the pull request, or add the branch to base_branches in [ci]",
-	OPAPolicy:              "meet the team's policy, or " + askForReview,
-	ShadowModeCap:          askForReview + "; merging it earns the gate trust",
-	AdvisoryModeCap:        askForReview + "; merging it earns the gate trust",
-	PolicyModeUnsetCap:     askForReview + ", and set mode in [policy.<service>]",
-	TrustInsufficient:      askForReview + "; merging it earns the gate trust",
-	LedgerStale:            `give the token "contents: write" and let it push to the ledger branch, then run the check again`,
-	Frozen:                 "wait until the freeze is cleared, or ask a maintainer for an override",
-	AuditSample:            askForReview,
-	AuthorNotTrusted:       askForReview + ", or to list its author in auto_authors",
-	DecideFailed:           "remove the cause, then run the check again",
-}
+// Words returns what names the code in a status, or "" if the status's counts say it already.
+func (c Code) Words() string { return c.row().words }

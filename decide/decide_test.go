@@ -49,6 +49,31 @@ func holdout(h decide.Holdout) edit {
 	return func(f *decide.Facts) { f.Eval.Holdouts = append(f.Eval.Holdouts, h) }
 }
 
+func found(code decide.Code) edit {
+	return func(f *decide.Facts) {
+		finding := decide.Finding{Key: decide.Key{Code: code}, Message: "it was found"}
+		f.Eval.Checks = append(f.Eval.Checks, decide.Finished("other", []decide.Finding{finding}))
+	}
+}
+
+// checked adds the checks that would have seen the eval's outcomes.
+func checked(e decide.Eval) decide.Eval {
+	var findings []decide.Finding
+	for _, s := range e.Scenarios {
+		if finding, ok := s.Finding(); ok {
+			findings = append(findings, finding)
+		}
+	}
+	e.Checks = append(slices.Clone(e.Checks),
+		decide.Finished(decide.ScenariosCheck, findings), decide.Finished(decide.HoldoutsCheck, decide.HoldoutFindings(e.Holdouts)))
+	return e
+}
+
+func decideOn(f decide.Facts) decide.Decision {
+	f.Eval = checked(f.Eval)
+	return decide.Decide(f)
+}
+
 func mode(m decide.Mode) edit { return func(f *decide.Facts) { f.Policy.Mode = m } }
 
 var (
@@ -96,7 +121,10 @@ func TestDecide(t *testing.T) {
 		"the change does not start": {[]edit{gap(decide.PRDeployFailed)}, "BLOCK pr_deploy_failed"},
 		"it does not start, and edits the config": {
 			[]edit{gap(decide.PRDeployFailed), func(f *decide.Facts) { f.Change.EditsConfig = true }}, "REVIEW pr_deploy_failed"},
-		"a gap of an unknown kind": {[]edit{gap(decide.ShadowModeCap)}, "REVIEW eval_incomplete"},
+		"a gap of an unknown kind":        {[]edit{gap(decide.ShadowModeCap)}, "REVIEW eval_incomplete"},
+		"a check's finding":               {[]edit{found(decide.BehaviourChanged)}, "REVIEW behaviour_changed"},
+		"a finding whose code has no row": {[]edit{found("unlisted")}, "REVIEW eval_incomplete"},
+		"a finding with a hold's code":    {[]edit{found(decide.Frozen)}, "REVIEW eval_incomplete"},
 		"a tag on a flaky scenario": {
 			[]edit{outcomes(1, decide.Flaky), first(1, func(s *decide.Scenario) { s.Tags = []string{"payment"} })}, "REVIEW never_auto"},
 		"a tag on a passing scenario": {[]edit{first(1, func(s *decide.Scenario) { s.Tags = []string{"payment"} })}, "ALLOW"},
@@ -118,7 +146,7 @@ func TestDecide(t *testing.T) {
 			for _, apply := range tc.edits {
 				apply(&f)
 			}
-			if got := summary(decide.Decide(f)); got != tc.want {
+			if got := summary(decideOn(f)); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 		})
@@ -145,7 +173,7 @@ func harm(r *rand.Rand) edit {
 			decide.NotConfigured, decide.MergeConflict, decide.AttemptsExhausted, "")),
 		holdout(decide.Holdout{Outcome: decide.Regressed}),
 		func(f *decide.Facts) { f.Eval.Age = 25 * time.Hour },
-		func(f *decide.Facts) { f.Eval.BehaviourChanges++ },
+		found(pick(r, decide.BehaviourChanged, decide.ShadowModeCap, "unlisted")),
 		func(f *decide.Facts) { f.Change.Tags = append(f.Change.Tags, "Payment") },
 		func(f *decide.Facts) { f.Change.BaseGated = false },
 		func(f *decide.Facts) {
@@ -188,9 +216,9 @@ func TestHarmNeverMakesADecisionMoreLenient(t *testing.T) {
 	for range 5000 {
 		f := randomFacts(r)
 		for range 4 {
-			before := decide.Decide(f)
+			before := decideOn(f)
 			harm(r)(&f)
-			after := decide.Decide(f)
+			after := decideOn(f)
 			if after.Verdict > before.Verdict || after.Verdict == decide.Allow || after.Clean() {
 				t.Fatalf("%s became %s for %+v", summary(before), summary(after), f)
 			}
@@ -211,7 +239,7 @@ func TestAllowImpliesAuthorityAndNoFindings(t *testing.T) {
 	allowed := 0
 	for range 20000 {
 		f := randomFacts(r)
-		d := decide.Decide(f)
+		d := decideOn(f)
 		if d.Verdict != decide.Allow {
 			continue
 		}

@@ -13,8 +13,8 @@ type Facts struct {
 	Authority Authority
 	// Rego is the answer of the team's own policy, if it has one.
 	Rego RegoAnswer
-	// Failure says why deciding could not be finished, if it could not.
-	Failure string
+	// Failure says why deciding could not be finished, if it could not, and AfterFailure what to do about it.
+	Failure, AfterFailure string
 }
 
 // Policy is a service's thresholds.
@@ -65,6 +65,8 @@ type Scenario struct {
 	Intended bool
 	// Quarantined scenarios count for nothing.
 	Quarantined bool
+	// Digest stands for where and how it failed.
+	Digest string
 }
 
 // Holdout is the result of one hidden scenario. It has no name, so that no
@@ -77,9 +79,7 @@ type Holdout struct {
 
 // Gap is evidence that is missing.
 type Gap struct {
-	// Code is one of NotConfigured, MergeConflict, BaselineDeployFailed,
-	// PRDeployFailed, EvalIncomplete, HoldoutsUnavailable and AttemptsExhausted.
-	// Any other counts as EvalIncomplete.
+	// Code counts as EvalIncomplete unless [Code.IsGap].
 	Code Code `json:"code"`
 	// Cause says what happened, in text that the author may read.
 	Cause string `json:"cause"`
@@ -88,18 +88,20 @@ type Gap struct {
 }
 
 // NextStep says what to do about the gap.
-func (g Gap) NextStep() string { return cmp.Or(g.Next, nextSteps[g.Code], nextSteps[EvalIncomplete]) }
+func (g Gap) NextStep() string { return cmp.Or(g.Next, g.Code.row().next) }
 
-// Eval is what running the scenarios showed.
+// Error makes a gap the error with which a check ends early.
+func (g Gap) Error() string { return g.Cause }
+
+// Eval is what the checks showed.
 type Eval struct {
+	Checks []Check
+	// Scenarios and Holdouts are every outcome, passes included, for the policy's thresholds.
 	Scenarios []Scenario
 	Holdouts  []Holdout
 	Gaps      []Gap
 	// Age is the time since the eval ended.
 	Age time.Duration
-	// BehaviourChanges counts the changed responses that no assertion covers,
-	// where the team has asked for those to be reviewed.
-	BehaviourChanges int
 }
 
 // Change describes the pull request.
@@ -118,7 +120,7 @@ type Change struct {
 	UntrustedAuthor string
 }
 
-// Authority is the gate's own standing.
+// Authority is what the gate itself may do.
 type Authority struct {
 	Trust Level
 	// Recorded is true if this decision is on the ledger's remote.

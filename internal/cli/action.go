@@ -8,9 +8,9 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/cli/action"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -26,7 +26,7 @@ func (in *invocation) actionCommand() *cobra.Command {
 				return err
 			}
 			inputs, err := step.Inputs()
-			var verdicts []report.Verdict
+			var verdicts []report.Report
 			if err == nil && event.Work.Kind != reconcile.Nothing {
 				verdicts, err = in.doInAction(cmd.Context(), step, event, inputs)
 			}
@@ -44,7 +44,7 @@ func (in *invocation) actionCommand() *cobra.Command {
 }
 
 // doInAction works in a clone of its own, so a workflow needs no checkout, and leaves no token on disk.
-func (in *invocation) doInAction(ctx context.Context, step *action.Step, event action.Event, inputs action.Inputs) ([]report.Verdict, error) {
+func (in *invocation) doInAction(ctx context.Context, step *action.Step, event action.Event, inputs action.Inputs) ([]report.Report, error) {
 	github, err := in.github(inputs.APIURL)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (in *invocation) doInAction(ctx context.Context, step *action.Step, event a
 	}
 	step.Mask(token)
 	defer step.StopCommands()()
-	repo, err := judge.OwnClone(ctx, step.Folder("clone.git"), github.Endpoints().Web+"/"+event.Repo.String()+".git")
+	repo, err := control.OwnClone(ctx, step.Folder("clone.git"), github.Endpoints().Web+"/"+event.Repo.String()+".git")
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (in *invocation) doInAction(ctx context.Context, step *action.Step, event a
 	if err != nil {
 		return nil, err
 	}
-	workspace.OwnsClone, workspace.Host.ProbeSandbox = true, step.ProbeSandbox(in.progress)
+	workspace.Clone.Own, workspace.Host.ProbeSandbox = true, step.ProbeSandbox(in.progress)
 	inputs.SHA, inputs.EvidenceDir = event.Head, in.path(inputs.EvidenceDir)
 	if event.Work.Kind != reconcile.JudgePull && event.Work.Kind != reconcile.JudgeCommit {
 		inputs.EvidenceDir = "" // one folder cannot hold the evals of a sweep

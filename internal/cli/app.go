@@ -11,7 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 )
 
 func (in *invocation) appCommand() *cobra.Command {
@@ -99,7 +99,7 @@ func (in *invocation) appKeysCommand() *cobra.Command {
 		}
 		id, err := master.ForRepository(repo.ID)
 		if err == nil {
-			fmt.Fprintf(in.Stdout, "[keys]\napp = %q\n\n[ledger.signers]\napp = %q\n", id.Recipient(), judge.SignerOf(id))
+			fmt.Fprintf(in.Stdout, "[keys]\napp = %q\n\n[ledger.signers]\napp = %q\n", id.Recipient(), record.SignerOf(id))
 		}
 		return err
 	}

@@ -40,8 +40,8 @@ trust. After an interruption, the same command goes on where it stopped.`,
 		if err != nil {
 			return err
 		}
-		services, err := j.Services(s.service)
-		if err = errors.Join(j.Unconfigured, err); err != nil {
+		services, err := j.Rules.Services(s.service)
+		if err = errors.Join(j.Rules.Unconfigured, err); err != nil {
 			return err
 		}
 		j.Host.Progress, j.Host.NoSandbox = func(string) {}, noSandbox()

@@ -102,7 +102,7 @@ func checkHost(ref ghclient.PullRef, github *ghclient.Client) error {
 }
 
 // printVerdicts prints each verdict, and makes the exit code that of the strictest.
-func (in *invocation) printVerdicts(format *choice, verdicts []report.Verdict) (err error) {
+func (in *invocation) printVerdicts(format *choice, verdicts []report.Report) (err error) {
 	for i, v := range verdicts {
 		in.conclude(v.Decision.Verdict)
 		if format.value == formatJSON {

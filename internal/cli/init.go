@@ -52,10 +52,10 @@ and keeps secrets outside the repository. It then prints the commands that finis
 		if err != nil {
 			return err
 		}
-		if workspace.OriginPage(ctx) != "" {
-			o.Repo, _ = workspace.OriginName(ctx) // an address with a page has a name
+		if workspace.Clone.OriginPage(ctx) != "" {
+			o.Repo, _ = workspace.Clone.OriginName(ctx) // an address with a page has a name
 		}
-		o.Backend, o.Person, o.Branch = config.Backend(strings.TrimPrefix(backend.value, "detect")), in.getenv("USER"), workspace.LikelyDefaultBranch(ctx)
+		o.Backend, o.Person, o.Branch = config.Backend(strings.TrimPrefix(backend.value, "detect")), in.getenv("USER"), workspace.Clone.LikelyDefaultBranch(ctx)
 		done, err := o.Run(ctx)
 		if err != nil {
 			return err
@@ -84,12 +84,13 @@ Exit codes: 0 no check failed, 1 some did, 3 bad usage.`,
 		if err != nil {
 			return err
 		}
-		j, remove, err := workspace.WorkingTree(cmd.Context(), in.Dir)
+		working := *workspace
+		rules, remove, err := working.Clone.WorkingTree(cmd.Context(), in.Dir)
 		if err != nil {
 			return err
 		}
 		defer remove()
-		patient := doctor.Patient{Judge: j, Workspace: workspace}
+		patient := doctor.Patient{Judge: working.Judge(rules), Workspace: workspace}
 		patient.GitHub, patient.NoGitHub = in.github(*apiURL)
 		patient.AppID, _ = strconv.ParseInt(strings.TrimSpace(in.getenv("SIGIL_APP_ID")), 10, 64) // NoGitHub tells of a bad one
 		checks := doctor.Examine(cmd.Context(), patient)

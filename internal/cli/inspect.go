@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
-	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/check/sealed"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 )
@@ -18,13 +19,13 @@ const evalArgument = "an eval's id"
 
 // openedReport is the JSON of the report command.
 type openedReport struct {
-	SchemaVersion int                 `json:"schema_version"`
-	EvalID        string              `json:"eval_id"`
-	Service       string              `json:"service"`
-	Provenance    result.Provenance   `json:"provenance"`
-	Scenarios     []result.Scenario   `json:"scenarios"`
-	Logs          []eval.FullScenario `json:"logs"`
-	Holdouts      *eval.HoldoutDetail `json:"holdouts"`
+	SchemaVersion int                   `json:"schema_version"`
+	EvalID        string                `json:"eval_id"`
+	Service       string                `json:"service"`
+	Provenance    result.Provenance     `json:"provenance"`
+	Scenarios     []result.Scenario     `json:"scenarios"`
+	Logs          []sealed.Scenario     `json:"logs"`
+	Holdouts      *sealed.HoldoutDetail `json:"holdouts"`
 }
 
 func (in *invocation) reportCommand() *cobra.Command {
@@ -51,19 +52,19 @@ func (in *invocation) reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var full eval.FullReport
+		var full sealed.Report
 		if len(files.Sealed) > 0 {
 			if j.Identity == nil {
 				return j.NoIdentity
 			}
-			if full, err = eval.OpenReport(j.Identity, files.Sealed); err != nil {
+			if full, err = sealed.Open(j.Identity, files.Sealed); err != nil {
 				return err
 			}
 		}
 		if format.value == formatJSON {
 			return report.WriteJSON(in.Stdout, openedReport{
 				report.SchemaVersion, stored.ID, stored.Service, stored.Provenance,
-				append([]result.Scenario{}, stored.Scenarios...), append([]eval.FullScenario{}, full.Visible...), full.Holdouts,
+				append([]result.Scenario{}, stored.Scenarios...), append([]sealed.Scenario{}, full.Visible...), full.Holdouts,
 			})
 		}
 		return errors.Join(report.Eval{Subject: "eval " + stored.ID, Result: stored.Anonymous()}.WriteText(in.Stdout, in.style()), in.printFull(full))
@@ -71,7 +72,7 @@ func (in *invocation) reportCommand() *cobra.Command {
 	return cmd
 }
 
-func (in *invocation) printFull(full eval.FullReport) error {
+func (in *invocation) printFull(full sealed.Report) error {
 	var b strings.Builder
 	section := func(title string, lines ...string) {
 		if text := strings.TrimSpace(strings.Join(lines, "\n")); text != "" {
@@ -88,7 +89,7 @@ func (in *invocation) printFull(full eval.FullReport) error {
 			section("Logs of "+s.ID, s.Logs...)
 		}
 		if hidden.Omitted > 0 {
-			fmt.Fprintf(&b, "\n%s did not fit in the report.\n", report.Count(hidden.Omitted, "more holdout"))
+			fmt.Fprintf(&b, "\n%s did not fit in the report.\n", decide.Count(hidden.Omitted, "more holdout"))
 		}
 		section("The service's last output", hidden.Output)
 	}

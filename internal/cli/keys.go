@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -42,7 +43,7 @@ func (in *invocation) applyKeys(plan vault.Plan) error {
 	if err := plan.Write(); err != nil {
 		return err
 	}
-	fmt.Fprintf(in.Stdout, "Updated %s and sealed %s again. It takes effect once merged into the control branch.\n", config.Path, report.Count(plan.Resealed, "file"))
+	fmt.Fprintf(in.Stdout, "Updated %s and sealed %s again. It takes effect once merged into the control branch.\n", config.Path, decide.Count(plan.Resealed, "file"))
 	return nil
 }
 
@@ -102,7 +103,7 @@ func (in *invocation) keysAddSelfCommand() *cobra.Command {
 		}
 		edits := []vault.Edit{{Table: vault.KeysTable, Name: name, Value: id.Recipient()}}
 		if signer {
-			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name, Value: judge.SignerOf(id)})
+			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name, Value: record.SignerOf(id)})
 		}
 		plan, err := v.Plan(id, edits...)
 		if errors.Is(err, keys.ErrNotARecipient) {
@@ -196,7 +197,7 @@ func (in *invocation) keysListCommand() *cobra.Command {
 		}
 		listing := keyListing{SchemaVersion: report.SchemaVersion}
 		if id, err := keys.Load(in.getenv); err == nil {
-			listing.OwnRecipient, listing.OwnSigner = id.Recipient(), judge.SignerOf(id)
+			listing.OwnRecipient, listing.OwnSigner = id.Recipient(), record.SignerOf(id)
 		} else if !errors.Is(err, keys.ErrNoIdentity) {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -31,27 +32,27 @@ func (in *invocation) openLedger(ctx context.Context, s scope) (*ledger.Ledger, 
 }
 
 func (in *invocation) readableLedger(ctx context.Context, j *judge.Judge) (*ledger.Ledger, error) {
-	if j.Identity == nil && len(j.Config.Ledger.Signers) == 0 {
+	if j.Identity == nil && len(j.Rules.Config.Ledger.Signers) == 0 {
 		return nil, fmt.Errorf("[ledger.signers] is empty, so only the gate's own key can vouch for the ledger: %w", j.NoIdentity)
 	}
 	var err error
-	if j.RepositoryID, err = in.originID(ctx, j); err != nil {
+	if j.Ledger.RepositoryID, err = in.originID(ctx, j); err != nil {
 		return nil, err
 	}
-	return j.Ledger(ctx)
+	return j.Ledger.Open(ctx)
 }
 
 // originID returns GitHub's id of origin, or 0 if there is no token for its host. It is
 // 0 too if the ledger is kept elsewhere, since origin may then be a person's fork.
 func (in *invocation) originID(ctx context.Context, j *judge.Judge) (int64, error) {
-	if strings.TrimSpace(in.getenv("GITHUB_TOKEN")) == "" || j.Config.Ledger.Remote != judge.Origin {
+	if strings.TrimSpace(in.getenv("GITHUB_TOKEN")) == "" || j.Rules.Config.Ledger.Remote != control.Origin {
 		return 0, nil
 	}
 	github, err := in.github("")
 	if err != nil {
 		return 0, err
 	}
-	name, onGitHub := strings.CutPrefix(j.OriginPage(ctx), github.Endpoints().Web+"/")
+	name, onGitHub := strings.CutPrefix(j.Clone.OriginPage(ctx), github.Endpoints().Web+"/")
 	if !onGitHub {
 		return 0, nil
 	}
@@ -183,7 +184,7 @@ Exit codes: 0 sound, 1 not sound, 3 it could not be checked.`,
 		if err != nil {
 			in.exit = exitFail
 		}
-		if audit.RepositoryID != 0 && j.RepositoryID == 0 {
+		if audit.RepositoryID != 0 && j.Ledger.RepositoryID == 0 {
 			in.progress(fmt.Sprintf("the ledger is bound to repository %d; to check that this is the one, "+
 				"the ledger must be on origin and GITHUB_TOKEN set", audit.RepositoryID))
 		}

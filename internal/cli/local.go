@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/change"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -19,7 +21,11 @@ func (in *invocation) localJudge(ctx context.Context, s scope, run evalFlags) (*
 	if err != nil {
 		return nil, err
 	}
-	return workspace.Local(ctx, s.controlRef)
+	rules, err := workspace.Clone.Local(ctx, s.controlRef)
+	if err != nil {
+		return nil, err
+	}
+	return workspace.Judge(rules), nil
 }
 
 // workingJudge loads the rules from the working tree, for a command that tries them out.
@@ -31,12 +37,15 @@ func (in *invocation) workingJudge(ctx context.Context, run evalFlags) (_ *judge
 	if in.onOwnMachine() {
 		workspace.Host.NoSandbox = eval.RunUnconfined
 	}
-	j, remove, err := workspace.WorkingTree(ctx, in.Dir)
-	if err == nil && j.Unconfigured != nil {
-		remove()
-		return nil, nil, j.Unconfigured
+	rules, remove, err := workspace.Clone.WorkingTree(ctx, in.Dir)
+	if err != nil {
+		return nil, nil, err
 	}
-	return j, remove, err
+	if rules.Unconfigured != nil {
+		remove()
+		return nil, nil, rules.Unconfigured
+	}
+	return workspace.Judge(rules), remove, nil
 }
 
 // onOwnMachine is false on a hosted runner, which holds the job's secrets and has somebody else's code checked out.
@@ -48,11 +57,11 @@ func (in *invocation) currentJudge(ctx context.Context, s scope) (*judge.Judge, 
 	if err != nil {
 		return nil, err
 	}
-	j, _, err := workspace.Current(ctx, s.controlRef)
+	rules, _, err := workspace.Clone.Current(ctx, s.controlRef)
 	if err != nil {
 		return nil, err
 	}
-	return j, j.Unconfigured
+	return workspace.Judge(rules), rules.Unconfigured
 }
 
 // localCases sets a revision up to be judged for each selected service.
@@ -61,7 +70,7 @@ func (in *invocation) localCases(ctx context.Context, s scope, run evalFlags, re
 	if err != nil {
 		return nil, err
 	}
-	services, err := j.Services(s.service)
+	services, err := j.Rules.Services(s.service)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +111,15 @@ Exit codes: 0 complete and passing, 1 complete and failing, 2 incomplete, 3 bad 
 				in.progress(c.Service.Name + " is not affected")
 				continue
 			}
-			if c.Host.NoSandbox = noSandbox(); in.onOwnMachine() && c.IsOwnWork(cmd.Context(), c.Change) {
-				c.Host.NoSandbox = eval.RunUnconfined
+			j := c.Judge
+			j.Host.NoSandbox = noSandbox()
+			if in.onOwnMachine() && change.IsOwnWork(cmd.Context(), j.Clone, c.Change.Name, c.Change.Head, j.Rules.Commit) {
+				j.Host.NoSandbox = eval.RunUnconfined
 			}
 			outcome := c.Eval(cmd.Context(), nil)
 			err = errors.Join(err, c.Keep(outcome),
 				eval.EvidenceDir{Path: in.path(run.evidenceDir), Shared: len(cases) > 1}.Write(outcome.Evidence, outcome.Result),
-				in.printEval(format, report.Eval{Subject: c.Name, Result: outcome.Result}))
+				in.printEval(format, report.Eval{Subject: c.Change.Name, Result: outcome.Result}))
 		}
 		return err
 	}
@@ -116,7 +127,7 @@ Exit codes: 0 complete and passing, 1 complete and failing, 2 incomplete, 3 bad 
 }
 
 func (in *invocation) printEval(format *choice, e report.Eval) error {
-	in.exit = max(in.exit, map[report.EvalStatus]int{report.EvalPass: exitPass, report.EvalFail: exitFail, report.EvalIncomplete: exitIncomplete}[e.Status()])
+	in.exit = max(in.exit, map[result.Status]int{result.Pass: exitPass, result.Fail: exitFail, result.Incomplete: exitIncomplete}[e.Result.Status()])
 	if format.value == formatJSON {
 		return report.WriteJSON(in.Stdout, e.Document())
 	}
@@ -138,7 +149,7 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage.`,
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cases, err := in.localCases(cmd.Context(), s, evalFlags{}, args[0])
-		var verdicts []report.Verdict
+		var verdicts []report.Report
 		for _, c := range cases {
 			verdicts = append(verdicts, c.DecideKept(cmd.Context()))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -21,7 +22,7 @@ var errNoReason = errors.New("--reason is needed: it goes in the ledger, for who
 // deed is a command that appends one person's act to the ledger.
 type deed struct {
 	needsReason bool
-	act         func(j *judge.Judge, args []string, by, reason string) judge.Act
+	act         func(j *judge.Judge, args []string, by, reason string) record.Act
 	// idle is the error when the act applies to no service.
 	idle func(args []string) error
 }
@@ -55,8 +56,8 @@ func (in *invocation) deedCommand(cmd *cobra.Command, d deed) *cobra.Command {
 		}
 		// Not default_service: whoever stops the gate in a hurry means all of it.
 		var services []config.Service
-		for _, name := range j.Config.ServiceNames() {
-			service, err := j.Config.Service(cmp.Or(s.service, name))
+		for _, name := range j.Rules.Config.ServiceNames() {
+			service, err := j.Rules.Config.Service(cmp.Or(s.service, name))
 			if err != nil {
 				return err
 			}
@@ -64,8 +65,8 @@ func (in *invocation) deedCommand(cmd *cobra.Command, d deed) *cobra.Command {
 				services = append(services, service)
 			}
 		}
-		by := cmp.Or(in.getenv("GITHUB_ACTOR"), j.SignerName(), in.getenv("USER"), "a key holder")
-		done, err := j.Perform(cmd.Context(), services, d.act(j, args, by, reason))
+		by := cmp.Or(in.getenv("GITHUB_ACTOR"), j.Ledger.SignerName(), in.getenv("USER"), "a key holder")
+		done, err := j.Ledger.Perform(cmd.Context(), services, d.act(j, args, by, reason))
 		if err == nil && len(done) == 0 {
 			err = d.idle(args)
 		}
@@ -77,7 +78,7 @@ func (in *invocation) deedCommand(cmd *cobra.Command, d deed) *cobra.Command {
 	return cmd
 }
 
-func (in *invocation) printActs(format *choice, done []judge.Acted) (err error) {
+func (in *invocation) printActs(format *choice, done []record.Acted) (err error) {
 	for _, a := range done {
 		doc := actDocument{SchemaVersion: report.SchemaVersion, Service: a.Entry.Service, Kind: a.Entry.Kind, TrustBefore: a.Before, TrustLevel: a.After}
 		line := fmt.Sprintf("%s: recorded %s", doc.Service, doc.Kind)
@@ -104,7 +105,9 @@ func (in *invocation) incidentCommand() *cobra.Command {
 		Args:    takes(),
 	}, deed{
 		needsReason: true,
-		act:         func(j *judge.Judge, _ []string, by, reason string) judge.Act { return j.OpenIncident(pr, by, reason) },
+		act: func(j *judge.Judge, _ []string, by, reason string) record.Act {
+			return record.OpenIncident(record.IncidentID(j.Now(), record.RandomHex(3)), pr, by, reason)
+		},
 		idle: func([]string) error {
 			return hint.With(fmt.Errorf("the ledger knows nothing of #%d", pr), "check the number, or leave out --pr")
 		},
@@ -117,8 +120,8 @@ func (in *invocation) incidentCommand() *cobra.Command {
 		Args:    takes("an incident's id"),
 	}, deed{
 		needsReason: true,
-		act: func(_ *judge.Judge, args []string, by, reason string) judge.Act {
-			return judge.DismissIncident(args[0], by, reason)
+		act: func(_ *judge.Judge, args []string, by, reason string) record.Act {
+			return record.DismissIncident(args[0], by, reason)
 		},
 		idle: func(args []string) error {
 			return hint.With(fmt.Errorf("there is no open incident %s", args[0]), "see sigil-ci ledger list --kind incident.opened")
@@ -134,8 +137,8 @@ func (in *invocation) freezeCommand() *cobra.Command {
 		Short:   "Stop the gate from allowing anything; approvals then need an override",
 		Example: `  sigil-ci freeze set --reason "release weekend"`,
 		Args:    takes(),
-	}, deed{needsReason: true, idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) judge.Act { return judge.SetFreeze(by, reason) }})
+	}, deed{needsReason: true, idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) record.Act { return record.SetFreeze(by, reason) }})
 	lift := in.deedCommand(&cobra.Command{Use: "clear", Short: "Lift the freeze", Example: "  sigil-ci freeze clear", Args: takes()},
-		deed{idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) judge.Act { return judge.ClearFreeze(by, reason) }})
+		deed{idle: noServices, act: func(_ *judge.Judge, _ []string, by, reason string) record.Act { return record.ClearFreeze(by, reason) }})
 	return group("freeze", "Suspend or restore the gate's autonomy", set, lift)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 )
 
 func (in *invocation) keysRotateCommand() *cobra.Command {
@@ -105,8 +106,8 @@ func replacements(v *vault.Vault, old, next *keys.Identity) (edits []vault.Edit)
 		}
 	}
 	for name, signer := range v.Config.Ledger.Signers {
-		if string(signer) == judge.SignerOf(old) {
-			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name, Value: judge.SignerOf(next)})
+		if string(signer) == record.SignerOf(old) {
+			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name, Value: record.SignerOf(next)})
 		}
 	}
 	return edits
@@ -115,11 +116,11 @@ func replacements(v *vault.Vault, old, next *keys.Identity) (edits []vault.Edit)
 // handOver signs the ledger over, if the old key is one that writes it. A
 // handover by any other key would leave a tip that the gate does not trust.
 func (in *invocation) handOver(ctx context.Context, j *judge.Judge, next *keys.Identity) error {
-	book, err := j.Ledger(ctx)
+	book, err := j.Ledger.Open(ctx)
 	if err != nil {
 		return err
 	}
-	if view, err := book.Sync(ctx); err == nil && (view.Commit() == "" || !j.Signs(view)) {
+	if view, err := book.Sync(ctx); err == nil && (view.Commit() == "" || !j.Ledger.Signs(view)) {
 		return nil
 	}
 	if _, err = book.Handover(ctx, next.SigningKey()); err == nil {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
-	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -157,7 +157,7 @@ func (in *invocation) runInto(ctx context.Context, results *workbench.Results, j
 	}
 	bar := in.newBar()
 	defer bar.clear()
-	files, err := eval.RunVisible(ctx, job, func(done, total int, result wire.FileResult) { bar.show(done-1, total, result.ID) })
+	files, err := scenarios.RunJob(ctx, job, func(done, total int, result wire.FileResult) { bar.show(done-1, total, result.ID) })
 	results.Add(files)
 	return err
 }

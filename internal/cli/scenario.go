@@ -9,10 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
+	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -49,23 +50,22 @@ func (in *invocation) eachService(ctx context.Context, b *bench, use func(*judge
 		return err
 	}
 	defer remove()
-	services, err := j.Services(b.service)
+	services, err := j.Rules.Services(b.service)
 	for _, service := range services {
-		set, err := j.Scenarios(ctx, service)
+		set, err := j.Rules.Scenarios(ctx, service)
 		if err != nil {
 			return err
 		}
-		job := eval.JobFor(j.Config, service, set, in.LookupEnv)
+		job := scenarios.JobFor(j.Rules.Config, service, set, in.LookupEnv)
 		if b.holdouts && j.Identity == nil {
 			return j.NoIdentity
 		}
 		if b.holdouts {
-			scenarios, scenariosErr := eval.OpenAll(j.Identity, set.Holdouts)
-			helpers, err := eval.OpenAll(j.Identity, set.SealedHelpers)
-			if err = errors.Join(scenariosErr, err); err != nil {
+			hidden, helpers, err := holdouts.Open(j.Identity, set)
+			if err != nil {
 				return fmt.Errorf("open the holdouts: %w", err)
 			}
-			job.Scenarios, job.Helpers, job.Holdouts = slices.Concat(job.Scenarios, scenarios), slices.Concat(job.Helpers, helpers), 0
+			job.Scenarios, job.Helpers, job.Holdouts = slices.Concat(job.Scenarios, hidden), slices.Concat(job.Helpers, helpers), 0
 		}
 		if err := use(j, service, b.apply(ctx, job)); err != nil {
 			return err

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 func (in *invocation) sweepCommand() *cobra.Command {
@@ -36,7 +36,7 @@ It prints the verdicts that it gives. Exit codes: 0 done, 3 something could not 
 		for _, m := range done.Merges {
 			in.progress(m.Pull + ": " + m.Reason)
 		}
-		in.progress(fmt.Sprintf("swept %s and %s", report.Count(done.Pulls, "pull request"), report.Count(done.Groups, "merge group")))
+		in.progress(fmt.Sprintf("swept %s and %s", decide.Count(done.Pulls, "pull request"), decide.Count(done.Groups, "merge group")))
 		return err
 	}
 	return cmd

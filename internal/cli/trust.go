@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -38,7 +38,7 @@ func (in *invocation) calibrationCommand(cmd *cobra.Command, view func(calibrati
 		if err != nil {
 			return err
 		}
-		services, err := j.Services(s.service)
+		services, err := j.Rules.Services(s.service)
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func (in *invocation) calibrationCommand(cmd *cobra.Command, view func(calibrati
 		if err != nil {
 			return err
 		}
-		home := j.OriginPage(ctx)
+		home := j.Clone.OriginPage(ctx)
 		var records []calibration.Record
 		for _, service := range services {
 			entries, err := tip.Entries(ctx, ledger.Filter{Service: service.Name})
@@ -58,7 +58,7 @@ func (in *invocation) calibrationCommand(cmd *cobra.Command, view func(calibrati
 				return err
 			}
 			records = append(records, calibration.Record{
-				Service: service.Name, Mode: service.Policy.Mode, Policy: judge.TrustPolicy(service), Entries: entries, Home: home, Now: in.Now(),
+				Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service), Entries: entries, Home: home, Now: in.Now(),
 			})
 		}
 		if format.value == formatHTML {

@@ -17,6 +17,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -38,11 +39,11 @@ func (in *invocation) workspaceIn(ctx context.Context, repo *gitrepo.Repo, flags
 			return nil, err
 		}
 	}
-	w := &judge.Workspace{Repo: repo, Now: in.Now, Version: version()}
+	w := &judge.Workspace{Clone: control.Clone{Repo: repo}, Now: in.Now, Version: version()}
 	w.Identity, w.NoIdentity = keys.Load(in.getenv)
 	w.Host = eval.Host{
-		CacheDir: w.StateDir("cache"), Hidden: []string{repo.Dir}, LookupEnv: in.LookupEnv, ProbeSandbox: sandbox.Probe,
-		PREndpoint: flags.prEndpoint, BaselineEndpoint: flags.baselineEndpoint, Progress: in.progress, Finished: in.newBar().count, Meanwhile: in.chores.Go,
+		CacheDir: w.Clone.StateDir("cache"), Hidden: []string{repo.Dir}, LookupEnv: in.LookupEnv, ProbeSandbox: sandbox.Probe,
+		PREndpoint: flags.prEndpoint, BaselineEndpoint: flags.baselineEndpoint, Progress: in.progress, Finished: in.newBar().count, Background: in.chores.Go,
 	}
 	if top, err := gitrepo.WorkTree(ctx, in.Dir); err == nil {
 		w.Host.Hidden = append(w.Host.Hidden, top)
@@ -52,7 +53,7 @@ func (in *invocation) workspaceIn(ctx context.Context, repo *gitrepo.Repo, flags
 	}
 	// A cache outside the clone outlives it, as CI's clones are short-lived.
 	if root := in.getenv("SIGIL_CACHE_DIR"); root != "" {
-		origin, err := repo.RemoteURL(ctx, judge.Origin)
+		origin, err := repo.RemoteURL(ctx, control.Origin)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +74,7 @@ func (in *invocation) localWorkspace(ctx context.Context, flags evalFlags) (*jud
 		if err != nil {
 			return nil, fmt.Errorf("GITHUB_API_URL: %w", err)
 		}
-		w.Repo = w.Repo.With(gitrepo.TokenAuth(endpoints.Web, token)...)
+		w.Clone.Repo = w.Clone.Repo.With(gitrepo.TokenAuth(endpoints.Web, token)...)
 	}
 	return w, nil
 }
@@ -89,7 +90,7 @@ func (in *invocation) gateFor(ctx context.Context, name, apiURL string, options 
 		return nil, err
 	}
 	if name == "" {
-		if name, err = workspace.OriginName(ctx); err != nil {
+		if name, err = workspace.Clone.OriginName(ctx); err != nil {
 			return nil, hint.With(err, "name the repository as OWNER/REPO")
 		}
 	}

@@ -30,12 +30,12 @@ func (d EvidenceDir) Write(record *evidence.Record, published result.Result) err
 		return err
 	}
 	claim := evidence.Settlement{Verdict: evidence.CompletePass}
-	switch tally := published.Tally(); {
+	switch status := published.Status(); {
 	case !published.Complete():
 		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: published.Gaps[0].Cause}
-	case tally.Counted() == 0:
+	case status == result.Incomplete:
 		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: "no scenario counted"}
-	case tally.Failed > 0:
+	case status == result.Fail:
 		claim.Verdict = evidence.CompleteFail
 	}
 	for _, s := range published.Scenarios {

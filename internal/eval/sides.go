@@ -9,88 +9,137 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-// version is one version of the service, and how far it got.
-type version struct {
-	side.Side
-	spec      side.Spec
-	tree, dir string
-	built     bool
-	endpoint  side.Endpoint
-	err       error
+// sides builds, starts and stops the change and its baseline.
+type sides struct {
+	host    Host
+	request Request
+	shared  *check.Eval
+	// ownCode says that the change is the user's working tree.
+	ownCode     bool
+	restartable bool
+
+	root    *side.Root
+	reached check.Sides
+	pr      *deployment
+	// baseline is nil where the change runs alone.
+	baseline *deployment
 }
 
-type sides struct {
-	root         *side.Root
-	pr, baseline version
-	// solo leaves the baseline out.
-	solo bool
+// deployment is one side, and how far it got.
+type deployment struct {
+	tree     string
+	spec     side.Spec
+	side     side.Side
+	built    bool
+	endpoint side.Endpoint
+	err      error
+}
+
+func newSides(host Host, request Request, shared *check.Eval) *sides {
+	p := request.Blank.Provenance
+	return &sides{host: host, request: request, shared: shared, pr: &deployment{tree: p.SubjectTree}, baseline: &deployment{tree: p.BaselineTree}}
+}
+
+func (s *sides) alone() bool { return s.baseline == nil }
+
+func (s *sides) baselineErr() error {
+	if s.alone() {
+		return nil
+	}
+	return s.baseline.err
+}
+
+// reach brings the sides as far as wanted, unless they are there, and hands them to the checks.
+func (s *sides) reach(ctx context.Context, wanted check.Sides) error {
+	if wanted <= s.reached {
+		return nil
+	}
+	if s.root == nil {
+		if err := s.prepare(ctx); err != nil {
+			return check.Transient{Err: err}
+		}
+	}
+	if err := s.bringUp(ctx, wanted); err != nil {
+		return err
+	}
+	s.reached = wanted
+	s.shared.Scratch, s.shared.PR = s.root.Path, check.Side{Side: s.pr.side, Endpoint: s.pr.endpoint}
+	if !s.alone() {
+		s.shared.Baseline = check.Side{Side: s.baseline.side, Endpoint: s.baseline.endpoint}
+	}
+	return nil
 }
 
 // each works on both sides at once, leaving out one that has already failed.
-func (s *sides) each(work func(*version) error) {
+func (s *sides) each(work func(*deployment) error) {
 	var wg sync.WaitGroup
-	for _, one := range []*version{&s.pr, &s.baseline} {
-		if one.err == nil && (one == &s.pr || !s.solo) {
-			wg.Go(func() {
-				// Unrecovered here, a panic would skip teardown and exit as if for BLOCK.
-				defer func() {
-					if cause := recover(); cause != nil {
-						one.err = fmt.Errorf("internal error: %v", cause)
-					}
-				}()
-				one.err = work(one)
-			})
+	for _, d := range []*deployment{s.pr, s.baseline} {
+		if d == nil || d.err != nil {
+			continue
 		}
+		wg.Go(func() {
+			// Unrecovered here, a panic would skip teardown.
+			defer func() {
+				if cause := recover(); cause != nil {
+					d.err = fmt.Errorf("internal error: %v", cause)
+				}
+			}()
+			d.err = work(d)
+		})
 	}
 	wg.Wait()
 }
 
-// newSides prepares both sides. The caller must stop the result even after an error.
-func (e *evaluation) newSides(ctx context.Context, scenarioSecrets []string) (*sides, error) {
-	provenance := e.Result.Provenance
-	s := &sides{pr: version{tree: provenance.SubjectTree}, baseline: version{tree: provenance.BaselineTree}, solo: e.solo}
-	spec := side.Spec{Config: e.Service.Deploy, CacheDir: e.CacheDir, Hidden: e.Hidden, Files: e.Templates, LeaveFiles: e.Meanwhile != nil}
-	lack, err := e.CheckSandbox(ctx, e.Service.Deploy)
+// prepare gives each side its folders and its settings.
+func (s *sides) prepare(ctx context.Context) error {
+	host, request, deploy := s.host, s.request, s.request.Service.Deploy
+	if warning := request.Config.Warning(); warning != "" {
+		s.shared.Warn("%s", warning)
+	}
+	lack, err := host.CheckSandbox(ctx, deploy)
 	if err != nil {
-		return s, err
+		return err
 	}
-	if spec.Unconfined = lack != nil; spec.Unconfined {
-		e.warn("the change ran without a sandbox, with your own access to this machine: %v", lack)
+	if lack != nil {
+		s.shared.Warn("the change ran without a sandbox, with your own access to this machine: %v", lack)
 	}
-	spec.BuildEnv = e.resolve("build_env", e.Service.Deploy.BuildEnv)
-	// The service is sent the scenarios' secrets, and may print them.
-	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, scenarioSecrets)
+	spec := side.Spec{
+		Config: deploy, CacheDir: host.CacheDir, Hidden: host.Hidden, Files: request.Templates, LeaveFiles: host.Background != nil,
+		Unconfined: lack != nil, BuildEnv: s.shared.Resolve("build_env", deploy.BuildEnv), Restartable: s.restartable,
+	}
+	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, s.shared.Secrets)
 	if s.root, err = side.NewRoot(); err != nil {
-		return s, err
+		return err
 	}
 
 	pr, baseline := spec, spec
-	pr.Name, pr.Endpoint = "pull request", e.PREndpoint
-	baseline.Name, baseline.Endpoint, baseline.WriteCache = "baseline", e.BaselineEndpoint, e.BaselineGated
-	baseline.TreeID = s.baseline.tree
-	if e.FromFork && len(spec.BuildEnv.Values) > 0 {
-		e.warn("build_env is withheld from a pull request that may come from a fork")
+	pr.Name, pr.Endpoint = "pull request", host.PREndpoint
+	baseline.Name, baseline.Endpoint = "baseline", host.BaselineEndpoint
+	baseline.WriteCache, baseline.TreeID = request.BaselineGated, request.Blank.Provenance.BaselineTree
+	if request.Blank.Provenance.FromFork && len(spec.BuildEnv.Values) > 0 {
+		s.shared.Warn("build_env is withheld from a pull request that may come from a fork")
 		pr.BuildEnv.Values = nil
 		// A baseline that is not on a gated branch is somebody's unreviewed code too.
-		if !e.BaselineGated {
+		if !request.BaselineGated {
 			baseline.BuildEnv.Values = nil
 		}
 	}
-	if e.ownCode {
+	if s.ownCode {
 		pr.Name, pr.WriteCache = "working tree", true
 	}
-	if err := s.pr.prepare(s.root.Path, pr); err != nil || s.solo {
-		return s, err
+	if err := s.pr.prepare(s.root, pr); err != nil || s.alone() {
+		return err
 	}
-	return s, s.baseline.prepare(s.root.Path, baseline)
+	return s.baseline.prepare(s.root, baseline)
 }
 
-func (s *version) prepare(root string, spec side.Spec) error {
+func (d *deployment) prepare(root *side.Root, spec side.Spec) error {
 	// A process can see where its files are, so the name must not give its side away.
-	home, err := os.MkdirTemp(root, "")
+	home, err := os.MkdirTemp(root.Path, "")
 	if err != nil {
 		return err
 	}
@@ -98,45 +147,51 @@ func (s *version) prepare(root string, spec side.Spec) error {
 	if err := errors.Join(os.Mkdir(spec.Tree, 0o755), os.Mkdir(spec.Scratch, 0o700)); err != nil {
 		return err
 	}
-	s.spec, s.dir = spec, spec.Tree
-	s.Side, err = side.New(spec)
+	d.spec = spec
+	d.side, err = side.New(spec)
 	return err
 }
 
 // discard stops the side and frees its space, so that it can be prepared again.
-func (s *version) discard(ctx context.Context, root *side.Root) error {
-	if s.Side == nil {
+func (d *deployment) discard(ctx context.Context, root *side.Root) error {
+	if d.side == nil {
 		return nil
 	}
-	err := errors.Join(s.Stop(ctx), root.Discard(filepath.Dir(s.dir)))
-	*s = version{tree: s.tree, spec: s.spec}
+	err := errors.Join(d.side.Stop(ctx), root.Discard(filepath.Dir(d.spec.Tree)))
+	*d = deployment{tree: d.tree, spec: d.spec}
 	return err
 }
 
-func (e *evaluation) stop(ctx context.Context, s *sides) {
-	s.pr.err, s.baseline.err = nil, nil
-	s.each(func(one *version) error {
-		if one.Side == nil {
+// stop ends both sides, however far they got. exposed says that they may have seen the holdouts.
+func (s *sides) stop(ctx context.Context, exposed bool) {
+	if s.root == nil {
+		return
+	}
+	s.pr.err = nil
+	if !s.alone() {
+		s.baseline.err = nil
+	}
+	s.each(func(d *deployment) error {
+		if d.side == nil {
 			return nil
 		}
-		return one.Stop(ctx)
+		return d.side.Stop(ctx)
 	})
-	holdoutsRan := e.Result.Holdouts.Started()
 	report := func(err error, warn func(string)) {
 		switch {
 		case err == nil:
-		case holdoutsRan:
+		case exposed:
 			// The error could name a file that the service named after a holdout's request.
 			warn("teardown left something behind in " + s.root.Path)
 		default:
 			warn("teardown left something behind: " + err.Error())
 		}
 	}
-	err := errors.Join(s.pr.err, s.baseline.err)
-	if e.Meanwhile == nil {
+	err := errors.Join(s.pr.err, s.baselineErr())
+	if s.host.Background == nil {
 		err = errors.Join(err, s.root.Remove())
 	} else {
-		e.Meanwhile(func() { report(s.root.Remove(), e.Progress) })
+		s.host.Background(func() { report(s.root.Remove(), s.host.Progress) })
 	}
-	report(err, func(text string) { e.warn("%s", text) })
+	report(err, func(text string) { s.shared.Warn("%s", text) })
 }

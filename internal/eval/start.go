@@ -9,126 +9,127 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-// start builds and starts both sides. Neither service starts until both builds
-// have ended, because a build has the network.
+// bringUp builds both sides, and starts them if that is wanted. Neither service starts until
+// both builds have ended, because a build has the network.
 //
 // The baseline's build may come from the cache, and so succeed while a registry is down. The change is
 // therefore blamed only if it fails both before and after a baseline that succeeds with no cache.
-func (e *evaluation) start(ctx context.Context, s *sides) ([]wire.Target, error) {
-	blameAtOnce := s.solo || e.Service.Deploy.Backend == config.BackendExternal
-	e.build(ctx, s)
-	if s.pr.err == nil {
-		e.launch(ctx, s)
+func (s *sides) bringUp(ctx context.Context, wanted check.Sides) error {
+	s.build(ctx)
+	if s.pr.err == nil && wanted == check.Started {
+		s.start(ctx)
 	}
-	if failure := s.changeFailure(); failure != nil && !blameAtOnce {
-		if err := e.tryFreshBaseline(ctx, s, failure); err != nil {
-			return nil, e.deployError(err, decide.BaselineDeployFailed)
+	if failure := s.changeFailure(); failure != nil && !s.alone() && !s.external() {
+		if err := s.tryFreshBaseline(ctx, failure); err != nil {
+			return s.deployError(err, decide.BaselineDeployFailed)
 		}
 		if err := s.renew(ctx, failure.Stage); err != nil {
-			return nil, transientError{err}
+			return check.Transient{Err: err}
 		}
-		e.build(ctx, s)
-		e.launch(ctx, s)
+		s.build(ctx)
+		if wanted == check.Started {
+			s.start(ctx)
+		}
 		if s.changeFailure() != nil {
 			if err := s.root.CheckSpace(); err != nil {
-				return nil, transientError{err}
+				return check.Transient{Err: err}
 			}
 		}
 	}
 	switch {
-	case s.baseline.err != nil:
-		return nil, e.deployError(s.baseline.err, decide.BaselineDeployFailed)
+	case s.baselineErr() != nil:
+		return s.deployError(s.baselineErr(), decide.BaselineDeployFailed)
 	case s.pr.err != nil:
-		return nil, e.deployError(s.pr.err, decide.PRDeployFailed)
-	case s.solo:
-		return []wire.Target{wire.Target(s.pr.endpoint)}, nil
+		return s.deployError(s.pr.err, decide.PRDeployFailed)
 	}
-	return []wire.Target{wire.PR: wire.Target(s.pr.endpoint), wire.Baseline: wire.Target(s.baseline.endpoint)}, nil
+	return nil
 }
+
+func (s *sides) external() bool { return s.request.Service.Deploy.Backend == config.BackendExternal }
 
 // changeFailure returns how the change's own code failed, unless the baseline failed too.
 func (s *sides) changeFailure() *side.Failure {
-	if failure, own := errors.AsType[*side.Failure](s.pr.err); own && s.baseline.err == nil {
+	if failure, own := errors.AsType[*side.Failure](s.pr.err); own && s.baselineErr() == nil {
 		return failure
 	}
 	return nil
 }
 
 // build builds the sides that are not built yet.
-func (e *evaluation) build(ctx context.Context, s *sides) {
+func (s *sides) build(ctx context.Context) {
 	switch {
-	case e.Service.Deploy.Backend == config.BackendExternal:
+	case s.external() || s.pr.built:
 		return
-	case s.solo:
-		e.Progress("building")
+	case s.alone():
+		s.host.Progress("building")
 	case s.baseline.built:
-		e.Progress("building the change again")
+		s.host.Progress("building the change again")
 	default:
-		e.Progress("building the change and its baseline")
+		s.host.Progress("building the change and its baseline")
 	}
-	s.each(func(one *version) error { return e.buildSide(ctx, one) })
+	s.each(func(d *deployment) error { return s.buildOne(ctx, d) })
 }
 
-func (e *evaluation) buildSide(ctx context.Context, one *version) error {
-	if one.built {
+func (s *sides) buildOne(ctx context.Context, d *deployment) error {
+	if d.built {
 		return nil
 	}
-	if err := e.Export(ctx, one.tree, one.dir); err != nil {
+	if err := s.request.Export(ctx, d.tree, d.spec.Tree); err != nil {
 		return exportError(err)
 	}
-	err := one.Build(ctx)
-	one.built = err == nil
+	err := d.side.Build(ctx)
+	d.built = err == nil
 	return err
 }
 
-func (e *evaluation) launch(ctx context.Context, s *sides) {
+func (s *sides) start(ctx context.Context) {
 	switch {
-	case s.baseline.err != nil:
+	case s.baselineErr() != nil:
 		return
-	case s.solo:
-		e.Progress("waiting for it to become healthy")
+	case s.alone():
+		s.host.Progress("waiting for it to become healthy")
 	default:
-		e.Progress("waiting for both sides to become healthy")
+		s.host.Progress("waiting for both sides to become healthy")
 	}
-	s.each(func(one *version) (err error) {
-		one.endpoint, err = one.Start(ctx)
+	s.each(func(d *deployment) (err error) {
+		d.endpoint, err = d.side.Start(ctx)
 		return err
 	})
 }
 
 // tryFreshBaseline puts a second baseline in the failed change's place, so that it has the same
 // room, and takes it as far as the stage that failed. It neither reads nor writes a cache.
-func (e *evaluation) tryFreshBaseline(ctx context.Context, s *sides, failure *side.Failure) (err error) {
-	e.Progress(fmt.Sprintf("the change did not %s; building the baseline afresh, to rule out this machine", failure.Stage))
+func (s *sides) tryFreshBaseline(ctx context.Context, failure *side.Failure) (err error) {
+	s.host.Progress(fmt.Sprintf("the change did not %s; building the baseline afresh, to rule out this machine", failure.Stage))
 	if err := s.pr.discard(ctx, s.root); err != nil {
 		return err
 	}
-	fresh, spec := version{tree: s.baseline.tree}, s.baseline.spec
+	fresh, spec := &deployment{tree: s.baseline.tree}, s.baseline.spec
 	spec.Afresh, spec.OtherBases = true, failure.Bases
 	defer func() { err = errors.Join(err, fresh.discard(ctx, s.root)) }()
-	if err = fresh.prepare(s.root.Path, spec); err == nil {
-		err = e.buildSide(ctx, &fresh)
+	if err = fresh.prepare(s.root, spec); err == nil {
+		err = s.buildOne(ctx, fresh)
 	}
 	if err == nil && failure.Stage == side.StageStart {
-		_, err = fresh.Start(ctx)
+		_, err = fresh.side.Start(ctx)
 	}
 	return err
 }
 
 // renew prepares the change again, and the baseline too if it has been started.
 func (s *sides) renew(ctx context.Context, failed side.Stage) error {
-	if err := s.pr.prepare(s.root.Path, s.pr.spec); err != nil || failed == side.StageBuild {
+	if err := s.pr.prepare(s.root, s.pr.spec); err != nil || failed == side.StageBuild {
 		return err
 	}
 	if err := s.baseline.discard(ctx, s.root); err != nil {
 		return err
 	}
-	return s.baseline.prepare(s.root.Path, s.baseline.spec)
+	return s.baseline.prepare(s.root, s.baseline.spec)
 }
 
 // exportError tells a tree that can never be written, such as one with a submodule, from a failure of git or the disk.
@@ -137,22 +138,23 @@ func exportError(err error) error {
 	if errno, system := errors.AsType[syscall.Errno](err); git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {
 		return err
 	}
-	return gapError{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
+	return decide.Gap{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
 }
 
 // deployError blames a side only for what its own code did.
-func (e *evaluation) deployError(err error, code decide.Code) error {
-	if errors.As(err, new(gapError)) {
+func (s *sides) deployError(err error, code decide.Code) error {
+	if errors.As(err, new(decide.Gap)) {
 		return err
 	}
 	failure, own := errors.AsType[*side.Failure](err)
 	if !own {
-		return transientError{err}
+		return check.Transient{Err: err}
 	}
-	e.Result.Output = failure.Output
-	gap := gapError{Code: code, Cause: fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause), Next: failure.Hint()}
+	s.shared.Result.Output = failure.Output
+	cause := fmt.Sprintf("the %s did not %s: %s", failure.Side, failure.Stage, failure.Cause)
+	gap := decide.Gap{Code: code, Cause: cause, Next: failure.Hint()}
 	if code == decide.PRDeployFailed {
 		return gap
 	}
-	return transientError{gap}
+	return check.Transient{Err: gap}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
@@ -46,7 +47,8 @@ func TestOnlyWhatMayPassIsTransient(t *testing.T) {
 		{"submodule", "good", decide.EvalIncomplete, false},
 	} {
 		outcome := eval.Run(t.Context(), eval.Host{LookupEnv: os.LookupEnv, Progress: func(string) {}}, eval.Request{
-			Config: c, Service: service, Set: &scenario.Set{Visible: []scenario.File{{ID: "one"}}}, Export: export, Now: time.Now,
+			Config: c, Service: service, Checks: eval.Checks(check.Rules{Config: c, Service: service}),
+			Given: check.Given{Set: &scenario.Set{Visible: []scenario.File{{ID: "one"}}}}, Export: export, Now: time.Now,
 			Blank: result.Result{Provenance: result.Provenance{SubjectTree: tc.change, BaselineTree: tc.baseline}},
 		})
 		if gaps := outcome.Result.Gaps; len(gaps) != 1 || gaps[0].Code != tc.code || outcome.Transient != tc.transient {

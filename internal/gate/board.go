@@ -108,8 +108,7 @@ func (b *board) pending(service config.Service, base string) (pendingState, time
 			run = append(run, status)
 		}
 	}
-	d := service.Deploy
-	longest := d.BuildTimeout + d.StartupTimeout + d.HealthTimeout + b.judge.Config.Eval.Budget + d.TeardownTimeout
+	longest := b.judge.Deadline(service)
 	switch {
 	case len(run) == 0:
 		return notPending, time.Time{}

@@ -20,7 +20,7 @@ const ReportPrefix = "Report for "
 
 // checksNotPassed reads the statuses and check runs of a pull request's head, and returns those that a merge waits for.
 func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, required []ghclient.RequiredCheck) ([]hold.Check, error) {
-	checks := hold.Checks{Required: required, Ignored: s.judge.Config.CI.IgnoreChecks, OwnStatus: s.isOwnStatus}
+	checks := hold.Checks{Required: required, Ignored: s.judge.Rules.Config.CI.IgnoreChecks, OwnStatus: s.isOwnStatus}
 	var err error
 	if checks.Statuses, err = s.github.Statuses(ctx, s.repo, pull.HeadSHA); err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, requi
 	}
 	jobs := hold.Jobs{Current: s.Job, Runs: checks.Runs}
 	if slices.ContainsFunc(checks.Runs, func(run ghclient.CheckRun) bool { return !run.Passed() }) {
-		workflows, err := s.judge.Workflows(ctx)
+		workflows, err := s.judge.Rules.Workflows(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -54,7 +54,7 @@ func (r *pullRun) unanswered() (comments []ghclient.Comment) {
 
 // obey records the commands in the comments that have had no reply yet.
 func (r *pullRun) obey(ctx context.Context) error {
-	if r.DryRun || r.judge.Identity == nil || r.judge.Unconfigured != nil {
+	if r.DryRun || r.judge.Identity == nil || r.judge.Rules.Unconfigured != nil {
 		return nil
 	}
 	refusals := 0
@@ -137,14 +137,14 @@ func (r *pullRun) checkApprover(ctx context.Context, o order) error {
 // record appends an approver's order, unless its comment is in the ledger
 // already. Otherwise unusable, if set, is its answer.
 func (r *pullRun) record(ctx context.Context, o order, unusable error) (recorded bool, _ *ledger.View, _ error) {
-	book, err := r.judge.Ledger(ctx)
+	book, err := r.judge.Ledger.Open(ctx)
 	if err != nil {
 		return false, nil, err
 	}
 	view, err := book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		recorded = false
 		var known []ledger.Entry
-		for _, service := range r.judge.Config.ServiceNames() {
+		for _, service := range r.judge.Rules.Config.ServiceNames() {
 			entries, err := view.Pull(ctx, service, r.pull.Number)
 			if err != nil {
 				return batch, err
@@ -184,7 +184,7 @@ func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, c 
 		return nil, refusal("this pull request has no such eval in the ledger")
 	}
 	var entries []ledger.Entry
-	for _, service := range r.judge.Config.ServiceNames() {
+	for _, service := range r.judge.Rules.Config.ServiceNames() {
 		d := byService[service].Decision
 		if d == nil || d.Head != r.pull.HeadSHA || d.Base != r.pull.BaseBranch {
 			continue

@@ -14,7 +14,7 @@ import (
 )
 
 // comment keeps one comment for the service, edited in place.
-func (r *pullRun) comment(ctx context.Context, v report.Verdict) error {
+func (r *pullRun) comment(ctx context.Context, v report.Report) error {
 	if r.DryRun || !r.comments() {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (r *pullRun) ownComment(service string) (ghclient.Comment, bool) {
 }
 
 // announce publishes the verdicts ahead of a merge, in case this run does not outlive it.
-func (r *pullRun) announce(ctx context.Context, verdicts []report.Verdict) {
+func (r *pullRun) announce(ctx context.Context, verdicts []report.Report) {
 	for _, v := range verdicts {
 		if own, _ := r.ownComment(v.Result.Service); !strings.Contains(own.Body, v.Result.ID) {
 			v.Merge = report.Merge{Action: report.MergeWaiting, Reason: "the gate is about to merge it"}
@@ -87,13 +87,13 @@ func (r *pullRun) commentOnAllow(ctx context.Context, d *judge.Redecision) error
 	}
 	m := merging{Merge: d.Today.Merge}
 	if r.merges() && !d.Today.Green() {
-		m = lacksAllow([]report.Verdict{d.Today})
+		m = lacksAllow([]report.Report{d.Today})
 	}
 	return r.commentAgain(ctx, d.Today, m)
 }
 
 // commentAgain writes the comment from a verdict that was made again on a recorded eval.
-func (r *pullRun) commentAgain(ctx context.Context, v report.Verdict, m merging) error {
+func (r *pullRun) commentAgain(ctx context.Context, v report.Report, m merging) error {
 	v.Merge, v.Warnings, v.ReportURL = m.Merge, slices.Concat(v.Warnings, m.warnings), r.reportURL(v.Result.Service, v.Result.ID)
 	return r.comment(ctx, v)
 }

@@ -17,7 +17,7 @@ type pullHead struct {
 // contributorsTo returns the people besides its author whose own work a head is:
 // whoever pushed it, and whoever asked a coding agent for it. They cannot let it through.
 func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head string) ([]string, error) {
-	if s.judge.Config.CI.AllowSelfOverride {
+	if s.judge.Rules.Config.CI.AllowSelfOverride {
 		return nil, nil
 	}
 	key := pullHead{pull.Number, head}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -36,13 +37,13 @@ func (r *pullRun) heldByRules(ctx context.Context, rules ghclient.Rules) (*repor
 	}
 	switch {
 	case approvals < rules.RequiredApprovals:
-		return waitingFor("the %s that the branch's rules require; it has %d", report.Count(rules.RequiredApprovals, "approval"), approvals), nil
+		return waitingFor("the %s that the branch's rules require; it has %d", decide.Count(rules.RequiredApprovals, "approval"), approvals), nil
 	case r.pull.ReviewDecision == ghclient.ReviewDecisionRequired, r.pull.ReviewDecision == ghclient.ReviewDecisionChangesRequested:
 		return waitingFor("an approval that the branch's rules require"), nil
 	case !rules.Strict || r.pull.QueueEnabled:
 		return nil, nil
 	}
-	upToDate, err := r.judge.Repo.IsAncestor(ctx, r.change.BaseTip, r.change.Head)
+	upToDate, err := r.judge.Clone.Repo.IsAncestor(ctx, r.change.BaseTip, r.change.Head)
 	if err != nil || upToDate {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decisio
 	if judgedOnAnother(tips[r.change.Base]) {
 		return baseMoved()
 	}
-	commit, err := r.github.Merge(ctx, r.repo, r.pull.Number, r.change.Head, ghclient.MergeMethod(r.judge.Config.CI.MergeMethod))
+	commit, err := r.github.Merge(ctx, r.repo, r.pull.Number, r.change.Head, ghclient.MergeMethod(r.judge.Rules.Config.CI.MergeMethod))
 	if err != nil {
 		return r.refusal(err)
 	}
@@ -116,9 +117,9 @@ func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decisio
 
 // landedAsJudged looks for a push in the instant before the merge, which GitHub cannot make conditional on the base.
 func (r *pullRun) landedAsJudged(ctx context.Context, commit string, decisions []*ledger.Decision) bool {
-	if r.judge.Fetch(ctx, commit) != nil {
+	if r.judge.Clone.Fetch(ctx, commit) != nil {
 		return false
 	}
-	tree, err := r.judge.Repo.TreeOf(ctx, commit)
+	tree, err := r.judge.Clone.Repo.TreeOf(ctx, commit)
 	return err == nil && !slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Tree != tree })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -46,7 +47,7 @@ type Options struct {
 	Shown func(ctx context.Context, commit string, status Shown, wrote bool)
 	// Merging, if set, is called just before a merge is tried, with any new verdicts.
 	// No later run looks at a merged pull request, so all that must be said is said by then.
-	Merging func(context.Context, []report.Verdict)
+	Merging func(context.Context, []report.Report)
 	// Sole says that no other run can be at work on the same pull request or group,
 	// so that a pending status is known to be a dead run's.
 	Sole bool
@@ -70,8 +71,8 @@ type Gate struct {
 func New(workspace judge.Workspace, github *ghclient.Client, repo ghclient.Repo, options Options) *Gate {
 	local := workspace.Now
 	workspace.Now = func() time.Time { return github.Now(local()) }
-	workspace.Credentials = GitCredentials(github, repo)
-	workspace.TokenIsYoung = func() bool { return github.TokenIsYoung(repo) }
+	workspace.Clone.Credentials = GitCredentials(github, repo)
+	workspace.Clone.TokenIsYoung = func() bool { return github.TokenIsYoung(repo) }
 	return &Gate{
 		Options: options, workspace: &workspace, github: github, repo: repo,
 		writers: map[string]bool{}, contributors: map[pullHead][]string{},
@@ -109,12 +110,12 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 	if err := g.checkOrigin(ctx); err != nil {
 		return nil, err
 	}
-	j, listed, err := g.workspace.Current(ctx, g.ControlRef, refs...)
+	rules, listed, err := g.workspace.Clone.Current(ctx, g.ControlRef, refs...)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Gate: g, judge: j, refs: listed}
-	if s.services, err = j.Services(g.Service); err == nil && g.Service == "" && g.EveryService {
+	s := &Session{Gate: g, judge: g.workspace.Judge(rules), refs: listed}
+	if s.services, err = rules.Services(g.Service); err == nil && g.Service == "" && g.EveryService {
 		s.services = s.allServices()
 	}
 	return s, err
@@ -123,10 +124,10 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 // checkOrigin refuses a clone of another repository, whose ledger would be bound to this one for good.
 // An address that GitHub does not know, such as a mirror's, says nothing either way.
 func (g *Gate) checkOrigin(ctx context.Context) error {
-	if g.originChecked || g.workspace.OwnsClone {
+	if g.originChecked || g.workspace.Clone.Own {
 		return nil
 	}
-	name, _ := g.workspace.OriginName(ctx)
+	name, _ := g.workspace.Clone.OriginName(ctx)
 	if origin, err := ghclient.ParseRepo(name); err == nil && !strings.EqualFold(name, g.repo.String()) {
 		found, err := g.github.Repository(ctx, origin)
 		switch {
@@ -148,8 +149,8 @@ func (g *Gate) follow(repository ghclient.Repository) {
 
 // allServices returns every service of the config, or the stand-in if it names none.
 func (s *Session) allServices() (all []config.Service) {
-	for _, name := range s.judge.Config.ServiceNames() {
-		if service, err := s.judge.Config.Service(name); err == nil {
+	for _, name := range s.judge.Rules.Config.ServiceNames() {
+		if service, err := s.judge.Rules.Config.Service(name); err == nil {
 			all = append(all, service)
 		}
 	}
@@ -164,8 +165,8 @@ func (s *Session) judges(service config.Service) bool {
 	return slices.ContainsFunc(s.services, func(own config.Service) bool { return own.Name == service.Name })
 }
 
-func (s *Session) comments() bool { return flagOr(s.Comment, s.judge.Config.CI.Comment) }
-func (s *Session) merges() bool   { return flagOr(s.AutoMerge, s.judge.Config.CI.AutoMerge) }
+func (s *Session) comments() bool { return flagOr(s.Comment, s.judge.Rules.Config.CI.Comment) }
+func (s *Session) merges() bool   { return flagOr(s.AutoMerge, s.judge.Rules.Config.CI.AutoMerge) }
 
 func flagOr(flag *bool, configured bool) bool {
 	if flag != nil {
@@ -177,7 +178,7 @@ func flagOr(flag *bool, configured bool) bool {
 // contextFor names the status. A status belongs to a commit, so one earned on
 // another base must not pass for one on the control branch.
 func (s *Session) contextFor(service config.Service, base string) string {
-	if base == s.judge.Branch {
+	if base == s.judge.Rules.Branch {
 		return service.StatusContext
 	}
 	return service.StatusContext + "@" + base
@@ -188,9 +189,9 @@ func (s *Session) reportURL(service, evalID string) string {
 	if s.ReportPage != nil {
 		return s.ReportPage(service, evalID)
 	}
-	web, settings := s.github.Endpoints().Web, s.judge.Config.Ledger
+	web, settings := s.github.Endpoints().Web, s.judge.Rules.Config.Ledger
 	home := web + "/" + s.repo.String()
-	if settings.Remote != judge.Origin {
+	if settings.Remote != control.Origin {
 		if !strings.HasPrefix(settings.Remote, web+"/") {
 			return ""
 		}

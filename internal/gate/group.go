@@ -10,6 +10,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -39,15 +40,15 @@ type groupRun struct {
 // Group evaluates a merge group against its target's tip, and posts each
 // selected service's status on the group's commit. A verdict that lets the
 // group land is Green or has a Resolution.
-func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Verdict, error) {
+func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Report, error) {
 	// The queue is read before the tip: an entry that lands in between is then
 	// still a member, rather than a change that nobody answers for.
 	queue, queueErr := g.github.Queue(ctx, g.repo, base)
-	s, err := g.Open(ctx, judge.BranchRef(base))
+	s, err := g.Open(ctx, control.BranchRef(base))
 	if err != nil {
 		return nil, err
 	}
-	r := &groupRun{Session: s, change: judge.Change{Name: s.repo.String() + " merge group", Head: commit, Base: base, BaseTip: s.refs.Commits[judge.BranchRef(base)], Merged: true}}
+	r := &groupRun{Session: s, change: judge.Change{Name: s.repo.String() + " merge group", Head: commit, Base: base, BaseTip: s.refs.Commits[control.BranchRef(base)], Merged: true}}
 	r.entries = queue[:slices.IndexFunc(queue, func(e ghclient.QueueEntry) bool { return e.GroupHeadSHA == commit })+1]
 	commits := []string{commit, r.change.BaseTip}
 	for _, entry := range r.entries {
@@ -56,7 +57,7 @@ func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Verdict
 	if len(r.entries) == 0 {
 		r.change.Fault = hint.With(errors.Join(errors.New("the group's pull requests cannot be identified"), queueErr), "add them to the queue again")
 	} else {
-		r.change.Fault = s.judge.Fetch(ctx, commits...)
+		r.change.Fault = s.judge.Clone.Fetch(ctx, commits...)
 	}
 	if r.board, err = s.boardOf(ctx, commit); err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Verdict
 	return r.judgeAll(ctx)
 }
 
-func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err error) {
+func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Report, err error) {
 	defer func() { err = errors.Join(err, r.board.abandon(ctx)) }()
 	for _, service := range r.services {
 		verdict, status, ruleErr := r.rule(ctx, service)
@@ -82,12 +83,12 @@ func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Verdict, err
 	return verdicts, err
 }
 
-func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Verdict, Shown, error) {
+func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Report, Shown, error) {
 	status := needsReview(r.contextFor(service, r.change.Base), "")
 	c := r.judge.Prepare(ctx, service, r.change)
 	// A member that is not green gets no eval, and so no look at the holdouts.
-	if c.Affected() && c.Fault == nil && r.judge.Unconfigured == nil {
-		view, err := r.judge.Sync(ctx)
+	if c.Affected() && c.Change.Fault == nil && r.judge.Rules.Unconfigured == nil {
+		view, err := r.judge.Ledger.Sync(ctx)
 		if err == nil {
 			_, err = r.members(ctx, view, service)
 		}
@@ -95,55 +96,55 @@ func (r *groupRun) rule(ctx context.Context, service config.Service) (report.Ver
 			c.Bar(hint.With(err, "make it green again, and add it to the queue"))
 		}
 	}
-	ruling, err := c.Rule(ctx, judge.Procedure{
+	ruling, err := c.Decide(ctx, judge.Options{
 		DryRun: r.DryRun, Public: r.Public, Observe: r.observer(),
 		Evaluating: func(ctx context.Context) error { return r.board.evaluating(ctx, status.Context) },
 	})
 	if err != nil {
-		return report.Verdict{}, status, err
+		return report.Report{}, status, err
 	}
-	status.Description = ruling.Description()
+	status.Description = ruling.Report.Description()
 	switch {
-	case ruling.NotAffected:
+	case ruling.Report.NotAffected:
 		status.State = ghclient.StatusSuccess
-	case ruling.Recorded:
-		ruling.ReportURL = r.reportURL(service.Name, ruling.Result.ID)
-		status.TargetURL = ruling.ReportURL
+	case ruling.Report.Recorded:
+		ruling.Report.ReportURL = r.reportURL(service.Name, ruling.Report.Result.ID)
+		status.TargetURL = ruling.Report.ReportURL
 		if why := r.whyRed(ctx, service, c, &ruling); why != "" {
 			status.Description = "sigil: REVIEW — " + why
-			ruling.Overrule(why)
-		} else if ruling.Resolution != "" {
-			status.State, status.Description = ghclient.StatusSuccess, fmt.Sprintf("sigil: %s — %s", ruling.Decision.Verdict, ruling.Resolution)
-		} else if ruling.Green() {
+			ruling.Report.Overrule(why)
+		} else if ruling.Report.Resolution != "" {
+			status.State, status.Description = ghclient.StatusSuccess, fmt.Sprintf("sigil: %s — %s", ruling.Report.Decision.Verdict, ruling.Report.Resolution)
+		} else if ruling.Report.Green() {
 			status.State = ghclient.StatusSuccess
 		}
 	}
-	status.Verdict = ruling.Decision.Verdict
-	return ruling.Verdict, status, nil
+	status.Verdict = ruling.Report.Decision.Verdict
+	return ruling.Report, status, nil
 }
 
 // whyRed gives a reason for red that the decision does not show, and sets the
 // Resolution if people have accepted all that it does show.
-func (r *groupRun) whyRed(ctx context.Context, service config.Service, c *judge.Case, ruling *judge.Ruling) string {
-	if c.Fault != nil {
-		return c.Fault.Error()
+func (r *groupRun) whyRed(ctx context.Context, service config.Service, c *judge.Case, ruling *judge.Decided) string {
+	if c.Change.Fault != nil {
+		return c.Change.Fault.Error()
 	}
 	// The members are checked again, as a freeze or an override can have come during the eval.
 	m, err := r.members(ctx, ruling.View, service)
 	switch {
 	case err != nil:
 		return err.Error()
-	case ruling.Green() || m.resolution == "" || ruling.Decision.Has(decide.DecideFailed):
-	case m.anyAllowed && ruling.Decision.Has(decide.LedgerStale):
-	case len(m.accepted.Beyond(ruling.Result, service.DecidePolicy)) == 0:
-		ruling.Resolution = m.resolution
+	case ruling.Report.Green() || m.resolution == "" || ruling.Report.Decision.Has(decide.DecideFailed):
+	case m.anyAllowed && ruling.Report.Decision.Has(decide.LedgerStale):
+	case m.accepted.Covers(ruling.Report.Result.Facts(0), service.DecidePolicy()):
+		ruling.Report.Resolution = m.resolution
 	}
 	return ""
 }
 
 // membership is what makes a group's members green.
 type membership struct {
-	accepted   judge.Accepted
+	accepted   decide.Accepted
 	resolution string
 	anyAllowed bool
 }
@@ -176,7 +177,7 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 			return m, fmt.Errorf("#%d is neither allowed nor approved any more", entry.Number)
 		case now.State == standing.Resolved:
 			m.resolution = now.Resolution
-			if err := m.accepted.Add(ctx, view, service.Name, now.Decision.Recorded); err != nil {
+			if err := judge.Accept(ctx, &m.accepted, view, service.Name, now.Decision.Recorded); err != nil {
 				return m, err
 			}
 		default:
@@ -198,7 +199,7 @@ func (r *groupRun) checkQueued(ctx context.Context, entry ghclient.QueueEntry, p
 	case !queuedByGate(pull) || entry.GroupHeadSHA == "" || entry.GroupBaseSHA == "":
 		return nil
 	}
-	paths, err := r.judge.Repo.ChangedPaths(ctx, entry.GroupBaseSHA, entry.GroupHeadSHA)
+	paths, err := r.judge.Clone.Repo.ChangedPaths(ctx, entry.GroupBaseSHA, entry.GroupHeadSHA)
 	if err == nil && len(paths) == 0 {
 		return fmt.Errorf("#%d changes nothing after what is ahead of it", entry.Number)
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -41,7 +43,7 @@ func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
 		return notMerging("it has already been merged"), nil
 	case pull.State != ghclient.PullOpen:
 		return notMerging("it has been closed"), nil
-	case r.judge.Unconfigured != nil || !r.merges():
+	case r.judge.Rules.Unconfigured != nil || !r.merges():
 		return notMerging("the rules have changed, and no longer ask for a merge"), nil
 	}
 	if n := len(pull.QueueEvents); n > 0 && !pull.InQueue {
@@ -54,10 +56,10 @@ func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
 
 // heldByRepository returns what the base branch, its rules or other checks say against merging, or nil.
 func (r *pullRun) heldByRepository(ctx context.Context) (*report.Merge, error) {
-	if !r.pull.QueueEnabled && r.judge.Config.CI.MergeMethod == "" {
+	if !r.pull.QueueEnabled && r.judge.Rules.Config.CI.MergeMethod == "" {
 		return notMerging("the base branch has no merge queue, and merge_method is not set in [ci]"), nil
 	}
-	if empty, err := r.judge.ChangesNothing(ctx, r.change); empty || err != nil {
+	if empty, err := change.IsEmpty(ctx, r.judge.Clone.Repo, r.change.BaseTip, r.change.Head); empty || err != nil {
 		return notMerging("it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it", r.change.Base), err
 	}
 	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
@@ -93,12 +95,12 @@ func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report
 		// The names only explain the wait, which the count has settled.
 		names, err := s.github.RequestedReviewers(ctx, s.repo, pull.Number)
 		if err != nil || len(names) == 0 {
-			return waitingFor("%s", report.Count(pull.ReviewRequests, "requested review")), nil
+			return waitingFor("%s", decide.Count(pull.ReviewRequests, "requested review")), nil
 		}
 		return waitingFor("the review requested from %s", someOf(names)), nil
 	}
 	if pull.UnresolvedThreads > 0 {
-		return waitingFor("%s to be resolved", report.Count(pull.UnresolvedThreads, "review thread")), nil
+		return waitingFor("%s to be resolved", decide.Count(pull.UnresolvedThreads, "review thread")), nil
 	}
 	return nil, nil
 }

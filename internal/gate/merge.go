@@ -9,7 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -51,12 +51,12 @@ func (r *pullRun) heldOrFailed(held *report.Merge, err error) merging {
 }
 
 // mergeAfter merges if the verdicts permit it. It judges again, and replaces them, when they prove to be outdated.
-func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, trouble error) merging {
+func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Report, trouble error) merging {
 	for round := 0; ; round++ {
 		switch {
 		case !r.merges():
 			return notMerged(report.MergeNone, "merging was not asked for")
-		case slices.ContainsFunc(*verdicts, func(v report.Verdict) bool { return !v.Green() }):
+		case slices.ContainsFunc(*verdicts, func(v report.Report) bool { return !v.Green() }):
 			m := lacksAllow(*verdicts)
 			if round > 0 {
 				m.err = trouble
@@ -78,7 +78,7 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 		if err := r.followBase(ctx); err != nil {
 			return r.mergeFailed(err)
 		}
-		var again []report.Verdict
+		var again []report.Report
 		if again, trouble = r.judgeAll(ctx, r.services); len(again) > 0 {
 			*verdicts = again
 		}
@@ -86,7 +86,7 @@ func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Verdict, tr
 }
 
 // lacksAllow names each verdict that is not ALLOW, with its first reason.
-func lacksAllow(verdicts []report.Verdict) merging {
+func lacksAllow(verdicts []report.Report) merging {
 	m := notMerged(report.MergeNone, "merging needs ALLOW from every affected service")
 	for _, v := range verdicts {
 		if !v.Green() && len(v.Decision.Reasons) > 0 {
@@ -98,23 +98,23 @@ func lacksAllow(verdicts []report.Verdict) merging {
 
 // followBase moves the run to the present rules and base.
 func (r *pullRun) followBase(ctx context.Context) error {
-	s, err := r.Open(ctx, judge.BranchRef(r.change.Base))
+	s, err := r.Open(ctx, control.BranchRef(r.change.Base))
 	if err != nil {
 		return err
 	}
-	if s.judge.Commit != r.judge.Commit {
+	if s.judge.Rules.Commit != r.judge.Rules.Commit {
 		r.Session = s
 	}
-	tip := s.refs.Commits[judge.BranchRef(r.change.Base)]
+	tip := s.refs.Commits[control.BranchRef(r.change.Base)]
 	if tip == "" {
 		return fmt.Errorf("the base branch %s does not exist", r.change.Base)
 	}
 	r.change.BaseTip = tip
-	return r.judge.Fetch(ctx, tip)
+	return r.judge.Clone.Fetch(ctx, tip)
 }
 
 // merge enqueues or merges the judged head, if everything read afresh still allows it.
-func (r *pullRun) merge(ctx context.Context, verdicts []report.Verdict) merging {
+func (r *pullRun) merge(ctx context.Context, verdicts []report.Report) merging {
 	r.announce(ctx, verdicts)
 	if r.Turn != nil && !r.pull.QueueEnabled {
 		end, err := r.Turn(ctx, r.change.Base)
@@ -156,7 +156,7 @@ func (r *pullRun) merge(ctx context.Context, verdicts []report.Verdict) merging 
 
 // catchUp reads again all that a merge rests on, as an eval or a sweep can be long. It returns the ledger.
 func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
-	view, err := r.judge.Sync(ctx)
+	view, err := r.judge.Ledger.Sync(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
 	if err := r.obey(ctx); err != nil {
 		return nil, err
 	}
-	return r.judge.Sync(ctx)
+	return r.judge.Ledger.Sync(ctx)
 }
 
 // afterMerge judges what landed, if that is not what was judged.

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/control"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -15,7 +16,7 @@ import (
 const outcomePages = 10
 
 // observer looks for outcomes among the closed pull requests and the given open ones.
-func (s *Session) observer(open ...ghclient.PullSummary) judge.Observer {
+func (s *Session) observer(open ...ghclient.PullSummary) record.Observer {
 	return func(ctx context.Context, since time.Time) (history.Observed, error) {
 		return s.observe(ctx, since, outcomePages, open)
 	}
@@ -28,7 +29,7 @@ func (s *Session) observe(ctx context.Context, since time.Time, pages int, open 
 		return seen, err
 	}
 	// The tips are read after the list, so that they hold every merge on it.
-	if seen.Tips, err = s.tips(ctx, s.judge.GatedBranches()...); err != nil {
+	if seen.Tips, err = s.tips(ctx, s.judge.Rules.GatedBranches()...); err != nil {
 		return seen, err
 	}
 	seen.Complete = complete
@@ -52,19 +53,19 @@ func (s *Session) observe(ctx context.Context, since time.Time, pages int, open 
 	if len(commits) == 0 {
 		return seen, nil
 	}
-	return seen, s.judge.Fetch(ctx, commits...)
+	return seen, s.judge.Clone.Fetch(ctx, commits...)
 }
 
 // tips returns where the branches that exist are now.
 func (s *Session) tips(ctx context.Context, branches ...string) (map[string]string, error) {
 	var refs []string
 	for _, branch := range branches {
-		refs = append(refs, judge.BranchRef(branch))
+		refs = append(refs, control.BranchRef(branch))
 	}
-	listed, err := s.judge.ListOrigin(ctx, refs...)
+	listed, err := s.judge.Clone.ListOrigin(ctx, refs...)
 	tips := map[string]string{}
 	for _, branch := range branches {
-		if tip, ok := listed.Commits[judge.BranchRef(branch)]; ok {
+		if tip, ok := listed.Commits[control.BranchRef(branch)]; ok {
 			tips[branch] = tip
 		}
 	}

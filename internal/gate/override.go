@@ -8,8 +8,9 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 )
 
 // Overridden is the result of an override.
@@ -28,11 +29,11 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 	if err != nil {
 		return Overridden{}, err
 	}
-	view, err := s.judge.SyncToWrite(ctx)
+	view, err := s.judge.Ledger.SyncToWrite(ctx)
 	if err != nil {
 		return Overridden{}, err
 	}
-	sat, err := judge.FindEval(ctx, view, c.EvalID)
+	sat, err := record.FindEval(ctx, view, c.EvalID)
 	if err != nil {
 		return Overridden{}, err
 	}
@@ -43,10 +44,10 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 	if err != nil {
 		return Overridden{}, err
 	}
-	if s, err = g.Open(ctx, judge.PullRef(pull.Number), judge.BranchRef(pull.BaseBranch)); err != nil {
+	if s, err = g.Open(ctx, control.PullRef(pull.Number), control.BranchRef(pull.BaseBranch)); err != nil {
 		return Overridden{}, err
 	}
-	service, err := s.judge.Config.Service(sat.Service)
+	service, err := s.judge.Rules.Config.Service(sat.Service)
 	if err != nil {
 		return Overridden{}, err
 	}

@@ -14,7 +14,7 @@ import (
 
 // whyNotApprover says why somebody's word does not count on a pull request, or "" if it does.
 func (s *Session) whyNotApprover(ctx context.Context, who, author ghclient.Actor) (string, error) {
-	settings := s.judge.Config.CI
+	settings := s.judge.Rules.Config.CI
 	same := func(login string) bool { return strings.EqualFold(strings.TrimPrefix(login, "@"), who.Login) }
 	switch {
 	case who.IsBot || who.Login == "":

@@ -19,25 +19,25 @@ import (
 const maxCorrections = 4
 
 // publish posts a ruling's status.
-func (r *pullRun) publish(ctx context.Context, service config.Service, ruling *judge.Ruling) error {
+func (r *pullRun) publish(ctx context.Context, service config.Service, ruling *judge.Decided) error {
 	if r.DryRun {
 		return nil
 	}
 	ctx, cancel := outlive(ctx)
 	defer cancel()
-	if ruling.Recorded {
+	if ruling.Report.Recorded {
 		now, err := r.settle(ctx, service, ruling.View)
-		ruling.Resolution = now.Resolution
+		ruling.Report.Resolution = now.Resolution
 		return err
 	}
 	// Only what is on the ledger's remote, or needs no decision, is ever green.
-	status := needsReview(r.contextFor(service, r.change.Base), ruling.Description())
-	status.TargetURL, status.Verdict = r.link(ruling.Verdict), min(ruling.Decision.Verdict, decide.Review)
-	if ruling.NotAffected {
+	status := needsReview(r.contextFor(service, r.change.Base), ruling.Report.Description())
+	status.TargetURL, status.Verdict = r.link(ruling.Report), min(ruling.Report.Decision.Verdict, decide.Review)
+	if ruling.Report.NotAffected {
 		status = notAffected(status.Context)
 	}
 	_, err := r.board.show(ctx, status)
-	if err == nil && r.comments() && !ruling.NotAffected {
+	if err == nil && r.comments() && !ruling.Report.NotAffected {
 		err = r.reread(ctx) // another run may have commented meanwhile
 	}
 	return err
@@ -71,7 +71,7 @@ func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledg
 		if wrote, err = r.board.show(ctx, r.statusFor(service, now)); err != nil || !wrote {
 			return now, err
 		}
-		view, err = r.judge.Sync(ctx)
+		view, err = r.judge.Ledger.Sync(ctx)
 	}
 	// The facts are not known. What is already red may stay; nothing else may.
 	if shown, _ := r.board.posted.Latest(name); shown.State != ghclient.StatusFailure {
@@ -94,7 +94,7 @@ func (r *pullRun) statusFor(service config.Service, now standing.Standing) Shown
 		status.State = ghclient.StatusSuccess
 	}
 	if now.Decision != nil {
-		status.TargetURL = r.link(report.Verdict{ReportURL: r.reportURL(service.Name, now.Decision.Recorded.EvalID)})
+		status.TargetURL = r.link(report.Report{ReportURL: r.reportURL(service.Name, now.Decision.Recorded.EvalID)})
 	}
 	return status
 }
@@ -146,7 +146,7 @@ func (s *Session) standingOf(ctx context.Context, view *ledger.View, service con
 	if err != nil {
 		return standing.Standing{}, err
 	}
-	facts := standing.Facts{Retargeted: pull.RetargetedAt, ForcePushed: pull.ForcePushedAt, ApprovalResolves: s.judge.Config.CI.ApprovalResolvesReview}
+	facts := standing.Facts{Retargeted: pull.RetargetedAt, ForcePushed: pull.ForcePushedAt, ApprovalResolves: s.judge.Rules.Config.CI.ApprovalResolvesReview}
 	if facts.Decision, err = s.judge.DecideAgain(ctx, view, service, change); err != nil {
 		return standing.Standing{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -35,12 +36,12 @@ type pullRun struct {
 
 // Pull judges a pull request for each selected service, publishes the verdicts,
 // and merges if it may. Verdicts can come with an error, if they could not all be posted.
-func (g *Gate) Pull(ctx context.Context, number int) ([]report.Verdict, error) {
+func (g *Gate) Pull(ctx context.Context, number int) ([]report.Report, error) {
 	pull, err := g.readOpenPull(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	s, err := g.Open(ctx, judge.PullRef(number), judge.BranchRef(pull.BaseBranch))
+	s, err := g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (g *Gate) Name(number int) string { return fmt.Sprintf("%s#%d", g.repo, num
 func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghclient.PullSummary, on judge.Change) (_ judge.Change, err error) {
 	on.Name, on.PR, on.Author, on.Labels, on.FromFork = s.Name(pull.Number), pull.Number, pull.Author.Login, pull.Labels, pull.FromFork
 	// A direct merge lands the merge result, so that is what must be judged.
-	on.Merged = s.merges() && !pull.QueueEnabled && s.judge.Config.CI.MergeMethod != "" && service.Policy.Mode == decide.ModeAuto
+	on.Merged = s.merges() && !pull.QueueEnabled && s.judge.Rules.Config.CI.MergeMethod != "" && service.Policy.Mode == decide.ModeAuto
 	on.UntrustedAuthor, err = s.whyUntrusted(ctx, service, pull)
 	return on, err
 }
@@ -87,13 +88,13 @@ func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, erro
 	r := &pullRun{Session: s, pull: pull, change: judge.Change{
 		Name: s.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, FromFork: pull.FromFork,
 	}}
-	if _, served := s.refs.Commits[judge.PullRef(pull.Number)]; !served {
+	if _, served := s.refs.Commits[control.PullRef(pull.Number)]; !served {
 		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
 	}
-	r.change.BaseTip = s.refs.Commits[judge.BranchRef(pull.BaseBranch)]
+	r.change.BaseTip = s.refs.Commits[control.BranchRef(pull.BaseBranch)]
 	if r.change.BaseTip == "" {
 		r.change.Fault = hint.With(fmt.Errorf("the base branch %s does not exist", pull.BaseBranch), "retarget the pull request")
-	} else if err := s.judge.Fetch(ctx, pull.HeadSHA, r.change.BaseTip); err != nil {
+	} else if err := s.judge.Clone.Fetch(ctx, pull.HeadSHA, r.change.BaseTip); err != nil {
 		r.change.Fault = fmt.Errorf("fetch the commit %s: %w", report.Short(pull.HeadSHA), err)
 	}
 	if s.SHA != "" && s.SHA != pull.HeadSHA {
@@ -107,10 +108,10 @@ func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, erro
 }
 
 func (r *pullRun) useSHA(ctx context.Context) (err error) {
-	if r.change.Head, err = r.judge.Repo.Resolve(ctx, r.SHA); err == nil {
+	if r.change.Head, err = r.judge.Clone.Repo.Resolve(ctx, r.SHA); err == nil {
 		return nil
 	}
-	if r.change.Head = r.SHA; r.judge.Fetch(ctx, r.SHA) != nil {
+	if r.change.Head = r.SHA; r.judge.Clone.Fetch(ctx, r.SHA) != nil {
 		return hint.With(fmt.Errorf("%s has no commit %s", r.repo, r.SHA), "give --sha the full id of a commit that was pushed, or leave it out")
 	}
 	return nil
@@ -118,7 +119,7 @@ func (r *pullRun) useSHA(ctx context.Context) (err error) {
 
 // judgeAndAct judges, publishes, merges and comments. unheard is why a person's
 // command could not be recorded, if one could not.
-func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, unheard error) ([]report.Verdict, error) {
+func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, unheard error) ([]report.Report, error) {
 	verdicts, err := r.judgeAll(ctx, services)
 	err = errors.Join(unheard, err, r.withdraw(ctx))
 	if len(verdicts) == 0 {
@@ -134,38 +135,38 @@ func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, un
 }
 
 // judgeAll gives each of the services its verdict and its status.
-func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verdicts []report.Verdict, err error) {
+func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verdicts []report.Report, err error) {
 	defer func() { err = errors.Join(err, r.board.abandon(ctx)) }()
 	for _, service := range services {
 		change, accessErr := r.changeOf(ctx, service, r.pull.PullSummary, r.change)
 		err = errors.Join(err, accessErr)
 		change.Fault = cmp.Or(change.Fault, r.faults[service.Name])
 		name := r.contextFor(service, change.Base)
-		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Rule(ctx, judge.Procedure{
+		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Decide(ctx, judge.Options{
 			DryRun: r.DryRun, Public: r.Public, NeedEvidence: r.EvidenceDir != "", Observe: r.observer(r.pull.PullSummary),
 			Evaluating: func(ctx context.Context) error { return r.board.evaluating(ctx, name) },
 		})
 		if ruleErr != nil {
 			return verdicts, errors.Join(err, ruleErr)
 		}
-		if ruling.Title, ruling.Context = r.pull.Title, name; ruling.Recorded {
-			ruling.ReportURL = r.reportURL(service.Name, ruling.Result.ID)
+		if ruling.Report.Title, ruling.Report.Context = r.pull.Title, name; ruling.Report.Recorded {
+			ruling.Report.ReportURL = r.reportURL(service.Name, ruling.Report.Result.ID)
 		}
 		err = errors.Join(err, r.publish(ctx, service, &ruling), r.writeEvidence(ruling))
-		verdicts = append(verdicts, ruling.Verdict)
+		verdicts = append(verdicts, ruling.Report)
 	}
 	return verdicts, err
 }
 
-func (s *Session) writeEvidence(ruling judge.Ruling) error {
-	if ruling.NotAffected {
+func (s *Session) writeEvidence(ruling judge.Decided) error {
+	if ruling.Report.NotAffected {
 		return nil
 	}
-	return eval.EvidenceDir{Path: s.EvidenceDir, Shared: len(s.services) > 1}.Write(ruling.Evidence, ruling.Result)
+	return eval.EvidenceDir{Path: s.EvidenceDir, Shared: len(s.services) > 1}.Write(ruling.Evidence, ruling.Report.Result)
 }
 
 // link returns where a status leads: to the report or, without one, to the comment.
-func (r *pullRun) link(v report.Verdict) string {
+func (r *pullRun) link(v report.Report) string {
 	if v.NotAffected {
 		return ""
 	}

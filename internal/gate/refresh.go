@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -21,7 +22,7 @@ var errNeverEnded = hint.With(errors.New("two runs in a row began and never ende
 // Refreshed is what bringing one pull request up to date came to.
 type Refreshed struct {
 	// Verdicts are those of the services that were judged, if any were.
-	Verdicts []report.Verdict
+	Verdicts []report.Report
 	Merge    report.Merge
 }
 
@@ -41,8 +42,8 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 	if err != nil || pull.State != ghclient.PullOpen {
 		return Refreshed{}, err
 	}
-	if s == nil || s.refs.Commits[judge.BranchRef(pull.BaseBranch)] == "" {
-		if s, err = g.Open(ctx, judge.PullRef(number), judge.BranchRef(pull.BaseBranch)); err != nil {
+	if s == nil || s.refs.Commits[control.BranchRef(pull.BaseBranch)] == "" {
+		if s, err = g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch)); err != nil {
 			return Refreshed{}, err
 		}
 	}
@@ -50,11 +51,11 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 	if err != nil {
 		return Refreshed{}, err
 	}
-	if s.judge.Unconfigured != nil || s.judge.Identity == nil {
+	if s.judge.Rules.Unconfigured != nil || s.judge.Identity == nil {
 		return r.rejudge(ctx, s.services, nil) // the verdict says what is missing
 	}
 	unheard := r.obey(ctx)
-	view, err := s.judge.Sync(ctx)
+	view, err := s.judge.Ledger.Sync(ctx)
 	if err != nil {
 		return Refreshed{}, errors.Join(err, r.retract(ctx))
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 )
 
@@ -24,7 +24,7 @@ func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, er
 	var refs []string
 	byHead := map[string][]ghclient.PullBase{}
 	for _, pull := range pulls {
-		refs = append(refs, judge.PullRef(pull.Number), judge.BranchRef(pull.BaseBranch))
+		refs = append(refs, control.PullRef(pull.Number), control.BranchRef(pull.BaseBranch))
 		byHead[pull.HeadSHA] = append(byHead[pull.HeadSHA], ghclient.PullBase{Number: pull.Number, BaseBranch: pull.BaseBranch})
 	}
 	s, err := g.Open(ctx, slices.Compact(slices.Sorted(slices.Values(refs)))...)
@@ -35,15 +35,15 @@ func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, er
 	if s.judge.Identity == nil && !s.DryRun {
 		return nil, nil, s.judge.NoIdentity
 	}
-	return s, pulls, s.judge.Unconfigured
+	return s, pulls, s.judge.Rules.Unconfigured
 }
 
 // RecordOutcomes brings the ledger up to date with what people have done, and judges what landed unjudged.
 func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
-	if s.DryRun || s.judge.Unconfigured != nil {
+	if s.DryRun || s.judge.Rules.Unconfigured != nil {
 		return nil
 	}
-	view, err := s.judge.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
+	view, err := s.judge.Ledger.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
 		return s.observe(ctx, since, sweepPages, open)
 	})
 	if err == nil {
@@ -57,7 +57,7 @@ type QueuedGroup struct{ Base, Commit string }
 
 // Groups lists the merge groups that no other run is at work on, the next to land first.
 func (s *Session) Groups(ctx context.Context) (groups []QueuedGroup, _ error) {
-	for _, base := range s.judge.GatedBranches() {
+	for _, base := range s.judge.Rules.GatedBranches() {
 		queue, err := s.github.Queue(ctx, s.repo, base)
 		if err != nil && !errors.Is(err, ghclient.ErrNoQueue) {
 			return groups, err

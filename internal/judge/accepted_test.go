@@ -33,10 +33,10 @@ func TestAGroupIsExcusedOnlyWhatWasAccepted(t *testing.T) {
 		"holdouts skipped after an approval": {ledger.Review, resultWith(regressed, passed), resultWith(regressed, ""), false},
 		"holdouts skipped after a block":     {ledger.Block, resultWith(regressed, ""), resultWith(regressed, ""), true},
 	} {
-		var a Accepted
-		a.add(c.member, &ledger.Decision{Verdict: c.verdict})
-		if beyond := a.Beyond(c.group, decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); (len(beyond) == 0) != c.green {
-			t.Errorf("%s: got %+v", name, beyond)
+		var a decide.Accepted
+		a.Add(c.member.WithChecks().Facts(0), c.verdict == ledger.Block)
+		if got := a.Covers(c.group.WithChecks().Facts(0), decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); got != c.green {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
@@ -58,13 +58,13 @@ func TestAGapExcusesOnlyItself(t *testing.T) {
 		"a scenario fails on both sides": {resultWith(decide.AlreadyFailing, decide.Passed), false, false},
 		"a holdout regresses":            {resultWith(decide.Passed, decide.Regressed), false, false},
 	} {
-		var a Accepted
-		a.add(incomplete, &ledger.Decision{Verdict: ledger.Review, Reasons: []ledger.Reason{{Code: "eval_incomplete"}, {Code: "low_satisfaction"}}})
+		var a decide.Accepted
+		a.Add(incomplete.WithChecks().Facts(0), false)
 		if c.withAllowed {
 			a.AddAllowed()
 		}
-		if beyond := a.Beyond(c.group, decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); (len(beyond) == 0) != c.green {
-			t.Errorf("%s: got %+v", name, beyond)
+		if got := a.Covers(c.group.WithChecks().Facts(0), decide.Policy{MinSatisfaction: 0.95, MaxEvalAge: 1}); got != c.green {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }

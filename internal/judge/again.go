@@ -3,13 +3,14 @@ package judge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -18,13 +19,16 @@ import (
 // Redecision is a recorded decision, and the verdict that its eval gets on the facts as they are now.
 type Redecision struct {
 	Recorded *ledger.Decision
-	Today    report.Verdict
+	Today    report.Report
 	// Added holds the codes of today's reasons that were not recorded, and Lifted those of the reverse.
 	Added, Lifted []decide.Code
 	// Override is the last that binds this head and base, or nil.
 	Override *ledger.Entry
 	// Covered is true if Override allows, and names an eval that had all of today's findings.
 	Covered bool
+	// FindingsShown is since when every verdict on this head has shown all that today's checks found.
+	// An approval from before then has not accepted it. It is zero if they found nothing.
+	FindingsShown time.Time
 }
 
 // DecideAgain takes the latest decision on a change, and decides on its eval again: by
@@ -40,12 +44,12 @@ func (j *Judge) DecideAgain(ctx context.Context, view *ledger.View, service conf
 	if err != nil {
 		return nil, err
 	}
-	authority, err := j.standingIn(ctx, view, service)
+	a, err := j.authorityIn(ctx, view, service)
 	if err != nil {
 		return nil, err
 	}
 	// The view's age is the business of a decision that is being recorded; a merge syncs first.
-	authority.Recorded, authority.SyncAge = true, 0
+	a.facts.Recorded, a.facts.SyncAge = true, 0
 
 	c := j.newCase(service, change)
 	// Where the eval has a gap, what keeps the paths from being known is usually its cause.
@@ -54,34 +58,35 @@ func (j *Judge) DecideAgain(ctx context.Context, view *ledger.View, service conf
 	}
 	r := stored.Anonymous()
 	if service.Policy.OPA.Enabled {
-		if r, authority.failure = c.named(ctx, stored); authority.failure != nil {
+		if r, a.failure = c.named(ctx, stored); a.failure != nil {
 			r = stored.Anonymous()
 		}
 	}
-	again := &Redecision{Recorded: recorded, Today: c.verdict(ctx, r, c.ageOf(r), authority)}
+	again := &Redecision{Recorded: recorded, Today: c.report(ctx, r, c.ageOf(r), a, j.Now())}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	again.Today.Recorded = true
 	today := storedReasons(again.Today.Decision)
 	again.Added, again.Lifted = codesNotIn(recorded.Reasons, today, true), codesNotIn(today, recorded.Reasons, true)
-	return again, again.weighOverride(ctx, view, service, entries)
+	accepted := acceptance{view: view, service: service, entries: entries, again: again}
+	return again, errors.Join(accepted.findOverride(ctx), accepted.findFirstShown(ctx))
 }
 
 // named returns a stored result with the ids of its passed scenarios, which Rego may ask for.
 func (c *Case) named(ctx context.Context, stored result.Stored) (result.Result, error) {
 	key := scenarioSource{stored.Provenance.Control, c.Service.Name}
-	ids, known := c.answers.scenarioIDs[key]
+	ids, known := c.Judge.scenarioIDs[key]
 	if !known && stored.Passed > 0 {
-		if err := c.Fetch(ctx, key.commit); err != nil {
+		if err := c.Judge.Clone.Fetch(ctx, key.commit); err != nil {
 			return result.Result{}, err
 		}
-		set, err := (&Snapshot{Commit: key.commit, repo: c.Repo}).Scenarios(ctx, c.Service)
+		set, err := c.Judge.Clone.Tree(key.commit).Scenarios(ctx, c.Service)
 		if err != nil {
 			return result.Result{}, err
 		}
 		ids = visibleIDs(set)
-		c.answers.keepScenarioIDs(key, ids)
+		c.Judge.scenarioIDs[key] = ids
 	}
 	return stored.Restore(ids)
 }
@@ -91,7 +96,8 @@ func (c *Case) named(ctx context.Context, stored result.Stored) (result.Result, 
 func codesNotIn(known, reasons []ledger.Reason, sameEval bool) (codes []decide.Code) {
 	for _, r := range reasons {
 		if !slices.ContainsFunc(known, func(k ledger.Reason) bool {
-			return k.Code == r.Code && k.Verdict == r.Verdict && (k.Digest == r.Digest || sameEval && (k.Digest == "" || r.Digest == ""))
+			sameSubject := k.Digest == r.Digest || sameEval && (k.Digest == "" || r.Digest == "")
+			return k.Code == r.Code && k.Verdict == r.Verdict && sameSubject
 		}) {
 			codes = append(codes, decide.Code(r.Code))
 		}
@@ -99,40 +105,14 @@ func codesNotIn(known, reasons []ledger.Reason, sameEval bool) (codes []decide.C
 	return codes
 }
 
-// weighOverride finds the override in force, and whether its author could have seen all that is wrong today.
-func (r *Redecision) weighOverride(ctx context.Context, view *ledger.View, service config.Service, entries []ledger.Entry) error {
-	entry, found := last(entries, func(e ledger.Entry) bool {
-		o := e.Override
-		return o != nil && o.Head == r.Recorded.Head && o.Base == r.Recorded.Base && o.To != ledger.RuleRerun
-	})
-	if !found {
-		return nil
-	}
-	r.Override = &entry
-	named, found := last(entries, func(e ledger.Entry) bool { return e.Decision != nil && e.Decision.EvalID == entry.Override.EvalID })
-	if !found || !entry.Override.To.Allows() {
-		return nil
-	}
-	var accepted Accepted
-	if err := accepted.Add(ctx, view, service.Name, named.Decision); err != nil {
-		return err
-	}
-	sameEval := named.Decision.EvalID == r.Recorded.EvalID
-	unseen := codesNotIn(named.Decision.Reasons, storedReasons(r.Today.Decision), sameEval)
-	r.Covered = !slices.ContainsFunc(unseen, func(code decide.Code) bool { return slices.Contains(outsideEval, code) }) &&
-		(r.Today.Decision.Verdict != decide.Block || named.Decision.Verdict == ledger.Block) &&
-		(sameEval || len(accepted.Beyond(r.Today.Result, service.DecidePolicy)) == 0)
-	return nil
-}
-
 // EvalOutdated reports whether a new eval of the change would differ from a decision's in
 // anything that the results depend on: a tree, a scenario, a setting or the evaluator.
-func (j *Judge) EvalOutdated(ctx context.Context, view *ledger.View, service config.Service, change Change, d *ledger.Decision) (bool, error) {
-	entries, err := view.Pull(ctx, service.Name, change.PR)
+func (j *Judge) EvalOutdated(ctx context.Context, view *ledger.View, service config.Service, of Change, d *ledger.Decision) (bool, error) {
+	entries, err := view.Pull(ctx, service.Name, of.PR)
 	if err != nil {
 		return false, err
 	}
-	sat, found := last(entries, func(e ledger.Entry) bool { return e.Eval != nil && e.Eval.ID == d.EvalID })
+	earlier, found := record.Last(entries, func(e ledger.Entry) bool { return e.Eval != nil && e.Eval.ID == d.EvalID })
 	if !found {
 		return true, nil
 	}
@@ -140,48 +120,14 @@ func (j *Judge) EvalOutdated(ctx context.Context, view *ledger.View, service con
 	if err != nil {
 		return false, err
 	}
-	change.Merged = stored.Provenance.Subject == string(config.SubjectMerge)
-	if d.Control == j.Commit && d.Baseline == change.BaseTip && stored.Provenance.Evaluator == j.Version && len(j.Config.Eval.Quarantine) == 0 {
+	of.Merged = stored.Provenance.Subject == string(config.SubjectMerge)
+	sameCommits := d.Control == j.Rules.Commit && d.Baseline == of.BaseTip
+	if sameCommits && stored.Provenance.Evaluator == j.version && len(j.Rules.Config.Eval.Quarantine) == 0 {
 		return false, nil // nothing that the hash covers can have moved
 	}
-	c := j.Prepare(ctx, service, change)
-	if _, failed := errors.AsType[*gitrepo.Error](c.stumble); failed {
-		return false, c.stumble
+	c := j.Prepare(ctx, service, of)
+	if _, failed := errors.AsType[*gitrepo.Error](c.gapErr); failed {
+		return false, c.gapErr
 	}
-	return c.exam != sat.Eval.Exam, nil
-}
-
-// ChangesNothing reports whether merging the change would leave its base's tree as it is.
-func (j *Judge) ChangesNothing(ctx context.Context, change Change) (bool, error) {
-	merged, err := j.Repo.MergeTree(ctx, change.BaseTip, change.Head)
-	if errors.Is(err, gitrepo.ErrConflict) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("work out the merge result: %w", err)
-	}
-	base, err := j.Repo.TreeOf(ctx, change.BaseTip)
-	return merged == base, err
-}
-
-// gitAnswers keeps what git has said about commits, which never changes. A status is worked out several times in a run.
-type gitAnswers struct {
-	paths       map[gitrepo.Span][]string
-	scenarioIDs map[scenarioSource][]string
-}
-
-type scenarioSource struct{ commit, service string }
-
-func (g *gitAnswers) keepPaths(commits gitrepo.Span, paths []string) {
-	if g.paths == nil {
-		g.paths = map[gitrepo.Span][]string{}
-	}
-	g.paths[commits] = paths
-}
-
-func (g *gitAnswers) keepScenarioIDs(source scenarioSource, ids []string) {
-	if g.scenarioIDs == nil {
-		g.scenarioIDs = map[scenarioSource][]string{}
-	}
-	g.scenarioIDs[source] = ids
+	return c.inputHash != earlier.Eval.Exam, nil
 }

@@ -6,143 +6,158 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 // draft is a decision made on one tip of the ledger, with the batch that records it there.
 type draft struct {
-	standing standing
-	verdict  report.Verdict
-	batch    ledger.Batch
+	authority authority
+	verdict   report.Report
+	batch     ledger.Batch
 }
 
 // ageOf is how old a result counts as. A failure never expires, as it is kept and no new run would replace it.
 func (c *Case) ageOf(r result.Result) time.Duration {
-	if c.obstacle != nil || r.Failing() {
+	if c.gap != nil || r.Failing() {
 		return 0
 	}
-	return c.Now().Sub(r.FinishedAt)
+	return c.Judge.Now().Sub(r.FinishedAt)
 }
 
-func (h *hearing) draft(ctx context.Context, view *ledger.View) (draft, error) {
-	d, err := h.dossier(ctx, view)
+func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, error) {
+	c := run.c
+	d, err := c.priorEntries(ctx, view)
 	if err != nil {
 		return draft{}, err
 	}
-	// A run that overlapped ours may have failed this exam, or used the last attempt.
-	attempt := *h
-	if kept, err := h.keptFailure(ctx, d); err != nil {
+	// A run that overlapped ours may have found a failure with these inputs, or used the last attempt.
+	attempt := *run
+	if kept, err := c.keptFailure(ctx, d); err != nil {
 		return draft{}, err
-	} else if kept != nil && (!h.recalled || source(kept.Result) != source(h.outcome.Result)) {
-		attempt.outcome, attempt.recalled = *kept, true
+	} else if kept != nil && (!run.reused || source(kept.Result) != source(run.outcome.Result)) {
+		attempt.outcome, attempt.reused = *kept, true
 	}
 	r := attempt.outcome.Result
-	if spent := h.attemptsSpent(d); spent != nil && !attempt.recalled {
+	if spent := c.attemptsSpent(d); spent != nil && !attempt.reused {
 		r = r.Withhold(*spent)
 	}
 
-	fresh, err := h.newsFor(ctx, view, h.Service, h.seen)
+	scanned, err := c.Judge.Ledger.EntriesOf(ctx, view, c.Service, run.scan)
 	if err != nil {
 		return draft{}, err
 	}
 	var out draft
-	if out.standing, err = h.standingIn(ctx, view.With(fresh.entries...), h.Service); err != nil {
+	if out.authority, err = c.Judge.authorityIn(ctx, view.With(scanned.Entries...), c.Service); err != nil {
 		return draft{}, err
 	}
-	out.standing.Recorded, out.standing.Behind = true, h.seen.behind()
-	out.verdict = h.verdict(ctx, r, h.ageOf(attempt.outcome.Result), out.standing)
-	if out.standing.Behind != "" {
-		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.standing.Behind)
+	out.authority.facts.Recorded, out.authority.facts.Behind = true, run.scan.Behind()
+	out.verdict = c.report(ctx, r, c.ageOf(attempt.outcome.Result), out.authority, c.Judge.Now())
+	if out.authority.facts.Behind != "" {
+		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.authority.facts.Behind)
 	}
-	if attempt.recalled && h.alreadyDecided(d, out.verdict) {
-		if fresh.matters {
-			out.batch.Entries = fresh.entries
+	if attempt.reused && run.alreadyDecided(d, out.verdict) {
+		if scanned.Matter {
+			out.batch.Entries = scanned.Entries
 		}
 		return out, nil
 	}
-	if attempt.recalled {
-		out.verdict.Result = h.reissue(r)
+	if attempt.reused {
+		out.verdict.Result = c.withNewID(r)
 	}
 	out.batch, err = attempt.batchFor(out.verdict, d)
-	out.batch.Entries = slices.Concat(fresh.entries, out.batch.Entries)
-	if err == nil && h.landing != nil {
+	out.batch.Entries = slices.Concat(scanned.Entries, out.batch.Entries)
+	if err == nil && c.landing != nil {
 		var incident []ledger.Entry
-		incident, err = attempt.incidentFor(ctx, view.With(fresh.entries...), out.verdict)
+		incident, err = attempt.incidentFor(ctx, view.With(scanned.Entries...), out.verdict)
 		out.batch.Entries = append(out.batch.Entries, incident...)
 	}
 	return out, err
 }
 
 // alreadyDecided reports whether the latest decision on the change says the same about the same eval.
-func (h *hearing) alreadyDecided(d dossier, v report.Verdict) bool {
+func (run *decisionRun) alreadyDecided(d priorEntries, v report.Report) bool {
+	c := run.c
 	entries := d.own
-	if h.PR == 0 {
+	if c.Change.PR == 0 {
 		entries = d.recent
 	}
-	latest, found := last(entries, func(e ledger.Entry) bool {
-		return e.Decision != nil && e.PR == h.PR && (h.PR != 0 || e.Decision.Head == h.Head)
+	latest, found := record.Last(entries, func(e ledger.Entry) bool {
+		return e.Decision != nil && e.PR == c.Change.PR && (c.Change.PR != 0 || e.Decision.Head == c.Change.Head)
 	})
 	if !found {
 		return false
 	}
-	was, now := latest.Decision, h.decisionEntry(v)
-	return was.EvalID == now.EvalID && was.Head == now.Head && was.Base == now.Base && was.Mode == now.Mode && was.Risk == now.Risk &&
-		was.Baseline == now.Baseline && was.Landed == now.Landed && was.Verdict == now.Verdict && slices.Equal(was.Reasons, now.Reasons)
+	was, now := latest.Decision, run.decisionEntry(v)
+	return was.EvalID == now.EvalID && was.Head == now.Head && was.Base == now.Base && was.Baseline == now.Baseline &&
+		was.Mode == now.Mode && was.Risk == now.Risk && was.Landed == now.Landed &&
+		was.Verdict == now.Verdict && slices.Equal(was.Reasons, now.Reasons)
 }
 
-func (h *hearing) decisionEntry(v report.Verdict) *ledger.Decision {
+func (run *decisionRun) decisionEntry(v report.Report) *ledger.Decision {
+	c, of := run.c, run.c.Change
 	return &ledger.Decision{
-		EvalID: v.Result.ID, Head: h.Head, Base: h.Base, Control: h.Commit, Author: h.Author,
-		Baseline: h.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt, Tree: h.provenance.SubjectTree,
+		EvalID: v.Result.ID, Head: of.Head, Base: of.Base, Control: c.provenance.Control, Author: of.Author, Members: of.Members,
+		Baseline: c.provenance.Baseline, EvaluatedAt: v.Result.FinishedAt, Tree: c.provenance.SubjectTree,
 		Verdict: ledger.Verdict(v.Decision.Verdict.String()), Description: v.Description(), Clean: v.Decision.Clean(),
-		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(h.paths.Risk), Members: h.Members,
-		Landed: h.landing != nil, Reasons: storedReasons(v.Decision),
+		Mode: v.Mode.String(), Trust: ledger.Level(v.Trust.Level.String()), Risk: int(c.classes.Risk),
+		Landed: c.landing != nil, Reasons: storedReasons(v.Decision),
 	}
 }
 
+func storedReasons(d decide.Decision) (stored []ledger.Reason) {
+	for _, r := range d.Reasons {
+		stored = append(stored, ledger.Reason{Code: string(r.Code), Verdict: ledger.Verdict(r.Verdict.String()), Digest: r.Digest()})
+	}
+	return stored
+}
+
 // transient reports whether a failure that may pass ended the eval.
-func (h *hearing) transient() bool {
-	_, gitFailed := errors.AsType[*gitrepo.Error](h.outcome.Fault)
-	return (gitFailed || h.outcome.Transient) && !h.outcome.Result.Failing()
+func (run *decisionRun) transient() bool {
+	_, gitFailed := errors.AsType[*gitrepo.Error](run.outcome.Fault)
+	return (gitFailed || run.outcome.Transient) && !run.outcome.Result.Failing()
 }
 
 // spendsAttempt reports whether the author could have learned something of the holdouts. Those that started
 // and did not finish count too, as the service could signal by stalling them. It could also starve its
 // baseline, so a lost baseline is excused only as often in a day as a sweep tries again at once.
-func (h *hearing) spendsAttempt(published result.Result, d dossier) bool {
-	if h.recalled {
+func (run *decisionRun) spendsAttempt(published result.Result, d priorEntries) bool {
+	c := run.c
+	if run.reused {
 		return false
 	}
 	losses := 0
 	for _, e := range d.recent {
-		if e.Eval != nil && e.Eval.Transient && e.Eval.Author == h.Author {
+		if e.Eval != nil && e.Eval.Transient && e.Eval.Author == c.Change.Author {
 			losses++
 		}
 	}
-	unfinished := h.outcome.Result.Holdouts.Started() && !h.outcome.Result.Complete()
-	return published.Holdouts.Failed() > 0 || unfinished && (!h.transient() || losses >= quickTries)
+	unfinished := run.outcome.Result.Holdouts.Started() && !run.outcome.Result.Complete()
+	return published.Holdouts.Failed() > 0 || unfinished && (!run.transient() || losses >= quickTries)
 }
 
-func (h *hearing) batchFor(v report.Verdict, d dossier) (ledger.Batch, error) {
-	r, service := v.Result, h.Service.Name
+func (run *decisionRun) batchFor(v report.Report, d priorEntries) (ledger.Batch, error) {
+	c := run.c
+	r, service := v.Result, c.Service.Name
 	stored, err := r.Marshal()
-	sat := &ledger.Eval{
-		ID: r.ID, Exam: h.exam, Author: h.Author, Failed: r.Failing(), Complete: r.Complete(),
-		SpentAttempt: h.spendsAttempt(r, d), Transient: h.transient(),
+	entry := &ledger.Eval{
+		ID: r.ID, Exam: c.inputHash, Author: c.Change.Author, Failed: r.Failing(), Complete: r.Complete(),
+		SpentAttempt: run.spendsAttempt(r, d), Transient: run.transient(),
 	}
-	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: h.outcome.Sealed}
-	if r.Holdouts.State != h.outcome.Result.Holdouts.State {
+	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: run.outcome.Sealed}
+	if r.Holdouts.State != run.outcome.Result.Holdouts.State {
 		files.Sealed = nil // its size would show what was withheld
 	}
 	v.Recorded, v.Merge = true, report.Merge{}
 	files.Markdown = []byte(v.Markdown())
 	return ledger.Batch{
 		Entries: []ledger.Entry{
-			{Kind: ledger.KindEvalComplete, Service: service, PR: h.PR, Eval: sat},
-			{Kind: ledger.KindEvalDecision, Service: service, PR: h.PR, Decision: h.decisionEntry(v)},
+			{Kind: ledger.KindEvalComplete, Service: service, PR: c.Change.PR, Eval: entry},
+			{Kind: ledger.KindEvalDecision, Service: service, PR: c.Change.PR, Decision: run.decisionEntry(v)},
 		},
 		Reports: []ledger.Report{files},
 	}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -28,7 +29,7 @@ type landing struct {
 	// evals are the entries of its evals so far, none of which settled it.
 	evals []ledger.Entry
 	// known is what the pull request's own verdict showed, so that whoever merged it had been told.
-	known Accepted
+	known decide.Accepted
 }
 
 // JudgeLandings evaluates each recorded merge whose tree had not been judged, and opens
@@ -87,15 +88,15 @@ func (l landing) tries() (n int) {
 
 func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service config.Service, l landing) error {
 	change := Change{Name: fmt.Sprintf("the merge of #%d", l.pr), Head: l.merge.Commit, Base: l.merge.Base, Members: []int{l.pr}}
-	if change.Fault = j.Fetch(ctx, change.Head); change.Fault == nil {
-		span, found, err := history.SpanOf(ctx, j.Repo, l.merge)
+	if change.Fault = j.Clone.Fetch(ctx, change.Head); change.Fault == nil {
+		span, found, err := history.SpanOf(ctx, j.Clone.Repo, l.merge)
 		if change.BaseTip, change.Fault = span.From, err; err == nil && !found {
 			change.Fault = errors.New("its commits are gone")
 		}
 	}
 	entries, err := view.Pull(ctx, service.Name, l.pr)
 	if d := history.LatestDecision(entries, l.merge.Head, l.merge.Base); d != nil && d.EvalID != "" {
-		err = l.known.Add(ctx, view, service.Name, d)
+		err = Accept(ctx, &l.known, view, service.Name, d)
 	}
 	if err != nil {
 		return err
@@ -106,38 +107,36 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 	}
 	c.landing = &l
 	j.Host.Progress(fmt.Sprintf("#%d landed as a tree that had not been judged; judging %s", l.pr, report.Short(change.Head)))
-	ruling, err := c.Rule(ctx, Procedure{})
-	if err != nil || !ruling.Recorded {
-		return errors.Join(err, fmt.Errorf("the decision was not recorded: %s", ruling.Description()))
+	decided, err := c.Decide(ctx, Options{})
+	if err != nil || !decided.Report.Recorded {
+		return errors.Join(err, fmt.Errorf("the decision was not recorded: %s", decided.Report.Description()))
 	}
-	state, err := ruling.View.State(ctx, service.Name)
-	if incident, found := last(state.Incidents, func(e ledger.Entry) bool { return e.Incident.ID == l.incidentID() }); found {
+	state, err := decided.View.State(ctx, service.Name)
+	if incident, found := record.Last(state.Incidents, l.isIncident); found {
 		j.Host.Progress(fmt.Sprintf("warning: incident %s: %s", incident.Incident.ID, incident.Incident.Reason))
-	} else if !ruling.Result.Complete() {
-		j.Host.Progress(fmt.Sprintf("warning: what #%d landed as could not be judged in full: %s", l.pr, ruling.Result.Gaps[0].Cause))
+	} else if !decided.Report.Result.Complete() {
+		j.Host.Progress(fmt.Sprintf("warning: what #%d landed as could not be judged in full: %s", l.pr, decided.Report.Result.Gaps[0].Cause))
 	}
 	return err
 }
 
 // newFinding returns what the merge did that its pull request's verdict had not shown.
 // What was failing before it, or a failure that may pass, is not its doing.
-func (l landing) newFinding(v report.Verdict, service config.Service, transient bool) (decide.Reason, bool) {
-	for _, reason := range l.known.Beyond(v.Result, service.DecidePolicy) {
-		switch reason.Code {
-		case decide.Regression, decide.HoldoutFailed, decide.NewFlake, decide.BehaviourChanged, decide.PRDeployFailed:
+func (l landing) newFinding(v report.Report, service config.Service, transient bool) (decide.Reason, bool) {
+	for _, reason := range l.known.Beyond(v.Result.Facts(0), service.DecidePolicy()) {
+		if reason.Code.IsChangesDoing() || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {
 			return reason, true
-		case decide.EvalIncomplete:
-			if !transient && l.tries()+1 >= quickTries {
-				return reason, true
-			}
-		default:
 		}
 	}
 	return decide.Reason{}, false
 }
 
 // incidentID is the same in every run, so that runs which overlap open one incident.
-func (l landing) incidentID() string { return incidentID(l.merge.At, l.merge.Commit[:6]) }
+func (l landing) incidentID() string { return record.IncidentID(l.merge.At, l.merge.Commit[:6]) }
+
+func (l landing) isIncident(e ledger.Entry) bool {
+	return e.Incident != nil && e.Incident.ID == l.incidentID()
+}
 
 func (l landing) explain(finding decide.Reason, evalID string) string {
 	return fmt.Sprintf("#%d landed as %s, which had not been judged, and eval %s of it gives %s: %s",
@@ -145,16 +144,18 @@ func (l landing) explain(finding decide.Reason, evalID string) string {
 }
 
 // incidentFor returns the entries that a verdict on a landing calls for.
-func (h *hearing) incidentFor(ctx context.Context, view *ledger.View, v report.Verdict) ([]ledger.Entry, error) {
-	l := h.landing
-	finding, found := l.newFinding(v, h.Service, h.transient())
+func (run *decisionRun) incidentFor(ctx context.Context, view *ledger.View, v report.Report) ([]ledger.Entry, error) {
+	c := run.c
+	l := c.landing
+	finding, found := l.newFinding(v, c.Service, run.transient())
 	if !found {
 		return nil, nil
 	}
-	known, err := view.Pull(ctx, h.Service.Name, l.pr)
-	if err != nil || slices.ContainsFunc(known, func(e ledger.Entry) bool { return e.Incident != nil && e.Incident.ID == l.incidentID() }) {
+	known, err := view.Pull(ctx, c.Service.Name, l.pr)
+	if err != nil || slices.ContainsFunc(known, l.isIncident) {
 		return nil, err
 	}
-	entries, _, err := h.apply(ctx, view, h.Service, openIncident(l.incidentID(), l.pr, gateName, l.explain(finding, v.Result.ID)))
+	act := record.OpenIncident(l.incidentID(), l.pr, gateName, l.explain(finding, v.Result.ID))
+	entries, _, err := c.Judge.Ledger.Apply(ctx, view, c.Service, act)
 	return entries, err
 }

@@ -37,7 +37,7 @@ func TestWhenALandingIsDueAnEval(t *testing.T) {
 }
 
 func TestALandingIsNotBlamedForAnOutage(t *testing.T) {
-	incomplete := report.Verdict{Result: result.Result{}.WithGap(decide.Gap{Code: decide.EvalIncomplete, Cause: "it stopped"})}
+	incomplete := report.Report{Result: result.Result{}.WithGap(decide.Gap{Code: decide.EvalIncomplete, Cause: "it stopped"})}
 	l := landing{evals: slices.Repeat([]ledger.Entry{{Eval: &ledger.Eval{}}}, quickTries-1)}
 	for _, transient := range []bool{true, false} {
 		if _, blamed := l.newFinding(incomplete, config.Service{}, transient); blamed == transient {
@@ -47,10 +47,10 @@ func TestALandingIsNotBlamedForAnOutage(t *testing.T) {
 }
 
 func TestALostBaselineIsExcusedOnlyAFewAttempts(t *testing.T) {
-	h := hearing{Case: &Case{Change: Change{Author: "agent"}}}
+	h := decisionRun{c: &Case{Change: Change{Author: "agent"}}}
 	h.outcome.Result = result.Result{Holdouts: result.Holdouts{State: result.HoldoutsWithheld}}.WithGap(decide.Gap{Cause: "the baseline was lost"})
 	h.outcome.Transient = true
-	var d dossier
+	var d priorEntries
 	for _, spends := range []bool{false, false, false, true} {
 		if h.spendsAttempt(h.outcome.Result, d) != spends {
 			t.Errorf("after %d losses, want %v", len(d.recent), spends)

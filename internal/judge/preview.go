@@ -7,6 +7,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
@@ -14,18 +15,18 @@ import (
 
 // preview tries the rules that the change proposes, or returns nil if it proposes none.
 func (c *Case) preview(ctx context.Context, request eval.Request, judged result.Result) *result.Preview {
-	if len(c.paths.Governance) == 0 || len(c.Members) > 0 || c.past || ctx.Err() != nil {
+	if len(c.classes.Governance) == 0 || len(c.Change.Members) > 0 || c.past || ctx.Err() != nil {
 		return nil
 	}
 	var p result.Preview
-	proposed := &Snapshot{Commit: c.provenance.SubjectTree, repo: c.Repo}
+	proposed := c.Judge.Clone.Tree(c.provenance.SubjectTree)
 	if c.edited[config.Path] {
 		p.Config = "valid"
 		text, err := proposed.ReadFile(ctx, config.Path, config.MaxSize)
 		if err == nil {
 			_, err = config.Parse(text)
 		}
-		if errors.Is(err, errNoFile) {
+		if errors.Is(err, control.ErrNoFile) {
 			p.Config = "the change deletes it"
 		} else if err != nil {
 			p.Config = err.Error()
@@ -45,7 +46,7 @@ func (c *Case) preview(ctx context.Context, request eval.Request, judged result.
 	case slices.ContainsFunc(judged.Gaps, func(g decide.Gap) bool { return g.Code == decide.PRDeployFailed }):
 		p.Problem = "they were not run, as the change does not start"
 	default:
-		p.Scenarios, p.Problem = eval.Preview(ctx, c.Host, request, edited, set.Helpers)
+		p.Scenarios, p.Problem = eval.Preview(ctx, c.Judge.Host, request, edited, set.Helpers)
 	}
 	return &p
 }

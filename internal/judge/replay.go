@@ -6,44 +6,30 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-var evalID = regexp.MustCompile(`^\d{8}-[0-9a-f]{12}$`)
-
-// FindEval returns the ledger's entry for an eval.
-func FindEval(ctx context.Context, view *ledger.View, id string) (ledger.Entry, error) {
-	if !evalID.MatchString(id) {
-		return ledger.Entry{}, hint.With(fmt.Errorf("%q is not an eval's id", id), "copy it from the verdict; it looks like 20260131-3f9c2ab41d07")
-	}
-	entry, found, err := view.FindEval(ctx, id)
-	if err == nil && !found {
-		err = hint.With(fmt.Errorf("the ledger has no eval %s", id), "dry runs and runs that could not push are not recorded; sigil-ci ledger list shows what is")
-	}
-	return entry, err
-}
-
 // Files returns what was kept of an eval, in this clone or else in the ledger.
 func (j *Judge) Files(ctx context.Context, id string) (files ledger.Report, err error) {
-	if evalID.MatchString(id) {
-		if files.Result, err = os.ReadFile(j.StateDir("evals", id+".json")); !errors.Is(err, fs.ErrNotExist) {
-			if sealed, sealedErr := os.ReadFile(j.StateDir("evals", id+".age")); !errors.Is(sealedErr, fs.ErrNotExist) {
+	if record.EvalID.MatchString(id) {
+		if files.Result, err = os.ReadFile(j.Clone.StateDir("evals", id+".json")); !errors.Is(err, fs.ErrNotExist) {
+			if sealed, sealedErr := os.ReadFile(j.Clone.StateDir("evals", id+".age")); !errors.Is(sealedErr, fs.ErrNotExist) {
 				files.Sealed, err = sealed, errors.Join(err, sealedErr)
 			}
 			return files, err
 		}
 	}
-	view, err := j.Sync(ctx)
+	view, err := j.Ledger.Sync(ctx)
 	if err != nil {
 		return files, err
 	}
-	entry, err := FindEval(ctx, view, id)
+	entry, err := record.FindEval(ctx, view, id)
 	if err != nil {
 		return files, err
 	}
@@ -64,25 +50,25 @@ func (j *Judge) Replay(ctx context.Context, id string) (original, again result.R
 	if p.Seed == "" {
 		return original, again, fmt.Errorf("eval %s never reached its scenarios, so there is nothing to replay", id)
 	}
-	if err := j.Fetch(ctx, p.Control, p.Head, p.Baseline); err != nil {
+	if err := j.Clone.Fetch(ctx, p.Control, p.Head, p.Baseline); err != nil {
 		return original, again, fmt.Errorf("fetch the commits of eval %s: %w", id, err)
 	}
-	// The clock stands where it stood, so that the same scenarios are in quarantine.
-	workspace := *j.Workspace
-	workspace.Now = func() time.Time { return stored.FinishedAt }
-	then, err := workspace.At(ctx, p.Control, j.Branch)
+	rules, err := j.Clone.At(ctx, p.Control, j.Rules.Branch)
 	if err != nil {
 		return original, again, err
 	}
-	service, err := then.Config.Service(stored.Service)
+	// The clock stands where it stood, so that the same scenarios are in quarantine.
+	then := *j
+	then.Rules, then.Now = rules, func() time.Time { return stored.FinishedAt }
+	service, err := then.Rules.Config.Service(stored.Service)
 	if err != nil {
-		return original, again, errors.Join(then.Unconfigured, err)
+		return original, again, errors.Join(then.Rules.Unconfigured, err)
 	}
 	c := then.Prepare(ctx, service, Change{
 		Name: id, Head: p.Head, BaseTip: p.Baseline, FromFork: p.FromFork, Merged: p.Subject == string(config.SubjectMerge),
 	})
-	if c.obstacle != nil {
-		return original, again, hint.With(errors.New(c.obstacle.Cause), c.obstacle.Next)
+	if c.gap != nil {
+		return original, again, hint.With(errors.New(c.gap.Cause), c.gap.Next)
 	}
 	if c.provenance.SubjectTree != p.SubjectTree || c.provenance.ScenarioSet != p.ScenarioSet {
 		return original, again, fmt.Errorf("the commits of eval %s no longer give the tree and the scenarios that it ran", id)

@@ -45,15 +45,15 @@ func retryDue(entries []ledger.Entry, now time.Time) bool {
 
 // WorthRetrying reports whether a failure that may pass ended the eval of a
 // decision, and either its pause is over or what it ran on has changed.
-func (j *Judge) WorthRetrying(ctx context.Context, view *ledger.View, service config.Service, change Change, d *ledger.Decision) (bool, error) {
-	entries, err := view.Pull(ctx, service.Name, change.PR)
+func (j *Judge) WorthRetrying(ctx context.Context, view *ledger.View, s config.Service, change Change, d *ledger.Decision) (bool, error) {
+	entries, err := view.Pull(ctx, s.Name, change.PR)
 	if err != nil || len(transientRun(entries)) == 0 {
 		return false, err
 	}
 	if retryDue(entries, j.Now()) {
 		return true, nil
 	}
-	return j.EvalOutdated(ctx, view, service, change, d)
+	return j.EvalOutdated(ctx, view, s, change, d)
 }
 
 // TransientGroups counts a pull request's own merge groups since a time that ended in

@@ -14,70 +14,108 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/control/opa"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
-// standing is the gate's authority, as far as it could be read.
-type standing struct {
-	decide.Authority
+// authority is what the gate may do for a service, as far as that could be read.
+type authority struct {
+	facts decide.Authority
 	trust trust.Standing
 	// failure is why deciding cannot be finished, if it cannot.
 	failure error
 }
 
-// standingIn reads a service's trust and freeze.
-func (j *Judge) standingIn(ctx context.Context, view *ledger.View, service config.Service) (standing, error) {
+// authorityIn reads a service's trust and freeze.
+func (j *Judge) authorityIn(ctx context.Context, view *ledger.View, service config.Service) (authority, error) {
 	state, err := view.State(ctx, service.Name)
 	if err != nil {
-		return standing{}, err
+		return authority{}, err
 	}
-	assessed, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), j.Now())
-	s := standing{trust: assessed}
-	s.Trust, s.SyncAge = assessed.Level, j.Now().Sub(view.SyncedAt())
+	assessed, err := trust.Assess(ctx, view, service.Name, record.TrustPolicy(service), j.Now())
+	facts := decide.Authority{Trust: assessed.Level, SyncAge: j.Now().Sub(view.SyncedAt())}
 	if state.Freeze != nil {
-		s.Frozen, s.FreezeReason = true, state.Freeze.Freeze.Reason
+		facts.Frozen, facts.FreezeReason = true, state.Freeze.Freeze.Reason
 	}
-	return s, err
+	return authority{facts: facts, trust: assessed}, err
 }
 
-// verdict decides on a result of the given age.
-func (c *Case) verdict(ctx context.Context, r result.Result, age time.Duration, s standing) report.Verdict {
+// report decides on a result of the given age. now is the time that Rego is told.
+func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a authority, now time.Time) report.Report {
 	facts := decide.Facts{
-		Policy: c.Service.DecidePolicy, Eval: r.Facts(age), Authority: s.Authority,
+		Policy: c.Service.DecidePolicy(), Eval: r.Facts(age), Authority: a.facts,
 		Change: decide.Change{
-			Base: c.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.paths.Governance),
-			EditsConfig: c.paths.EditsConfig, Risk: c.paths.Risk, Tags: slices.Concat(c.Labels, c.paths.Tags),
-			UntrustedAuthor: c.UntrustedAuthor,
+			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.classes.Governance),
+			EditsConfig: c.classes.EditsConfig, Risk: c.classes.Risk, Tags: slices.Concat(c.Change.Labels, c.classes.Tags),
+			UntrustedAuthor: c.Change.UntrustedAuthor,
 		},
 	}
 	facts.Authority.AuditDraw = c.auditDraw()
-	if s.failure == nil {
-		facts.Rego, s.failure = c.askRego(ctx, facts)
+	if a.failure == nil {
+		facts.Rego, a.failure = c.askRego(ctx, facts, now)
 	}
-	if s.failure != nil {
-		facts.Failure = s.failure.Error()
+	if a.failure != nil {
+		facts.Failure, facts.AfterFailure = a.failure.Error(), hint.Of(a.failure)
 	}
-	decision := decide.Decide(facts)
-	for i, reason := range decision.Reasons {
-		if next := hint.Of(s.failure); reason.Code == decide.DecideFailed && next != "" {
-			decision.Reasons[i].Next = next
-		}
-	}
-	return report.Verdict{
-		Subject: c.Name, Result: r, Decision: decision, Mode: c.Service.Policy.Mode, Trust: s.trust, DecideError: facts.Failure,
-		KeyHolders: slices.Sorted(maps.Keys(c.Config.Keys)), Reproduce: c.reproduce(), Warnings: slices.Clone(r.Warnings),
+	return report.Report{
+		Subject: c.Change.Name, Result: r, Decision: decide.Decide(facts), Mode: c.Service.Policy.Mode, Trust: a.trust,
+		KeyHolders: slices.Sorted(maps.Keys(c.Judge.Rules.Config.Keys)), Reproduce: c.reproduce(), Warnings: slices.Clone(r.Warnings),
 		Merge: report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"},
 	}
 }
 
+// askRego leaves a merge group alone: it has no author or labels, and each member has had its answer.
+func (c *Case) askRego(ctx context.Context, facts decide.Facts, now time.Time) (decide.RegoAnswer, error) {
+	if !c.Service.Policy.OPA.Enabled || len(c.Change.Members) > 0 {
+		return decide.RegoAnswer{}, nil
+	}
+	policy, err := c.Judge.Rules.Rego(ctx, c.Service)
+	if err != nil {
+		return decide.RegoAnswer{}, err
+	}
+	of := c.Change
+	pull := opa.PullRequest{Number: of.PR, Author: of.Author, Base: of.Base, Labels: of.Labels, FromFork: of.FromFork}
+	change := opa.Change{Paths: slices.DeleteFunc(slices.Clone(c.paths), isSealed), Risk: c.classes.Risk, Tags: c.classes.Tags}
+	return policy.Ask(ctx, opa.InputFor(c.Service.Name, facts, pull, change, now))
+}
+
+// Supposition stands in for the ledger and the clock, to ask what the gate would say.
+type Supposition struct {
+	Trust  decide.Level
+	Frozen bool
+	Time   time.Time
+	// Paths are the changed ones.
+	Paths []string
+}
+
+// Suppose decides on made-up facts, by the same rules as a real run. It runs and records nothing.
+func (j *Judge) Suppose(ctx context.Context, service config.Service, change Change, r result.Result, s Supposition) report.Report {
+	c := j.newCase(service, change)
+	c.classify(s.Paths)
+	if !c.Affected() {
+		return c.notAffected()
+	}
+	return c.supposing(ctx, r, s)
+}
+
+func (c *Case) supposing(ctx context.Context, r result.Result, s Supposition) report.Report {
+	// The draw is by chance, and says nothing about the change.
+	c.Service.Policy.AuditRate = 0
+	a := authority{facts: decide.Authority{Trust: s.Trust, Frozen: s.Frozen, Recorded: true}, trust: trust.Standing{Level: s.Trust}}
+	v := c.report(ctx, r, 0, a, s.Time)
+	v.DryRun = true
+	return v
+}
+
 // notAffected is the verdict for a service whose paths the change does not touch.
-func (c *Case) notAffected() report.Verdict {
+func (c *Case) notAffected() report.Report {
 	r := c.blank()
 	r.ID = ""
-	return report.Verdict{
-		Subject: c.Name, Result: r, NotAffected: true, Mode: c.Service.Policy.Mode, Decision: decide.Decision{Verdict: decide.Allow},
+	return report.Report{
+		Subject: c.Change.Name, Result: r, NotAffected: true, Mode: c.Service.Policy.Mode, Decision: decide.Decision{Verdict: decide.Allow},
 		Merge: report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"},
 	}
 }
@@ -85,19 +123,19 @@ func (c *Case) notAffected() report.Verdict {
 // auditDraw is 0 without a key, which counts as drawn at any rate above 0.
 func (c *Case) auditDraw() float64 {
 	switch {
-	case len(c.Members) > 0:
+	case len(c.Change.Members) > 0:
 		return 1 // each member had its own draw
-	case c.Identity == nil:
+	case c.Judge.Identity == nil:
 		return 0
 	}
-	return float64(binary.BigEndian.Uint64(c.Identity.Hash("audit", strconv.Itoa(c.PR)))>>11) / (1 << 53)
+	return float64(binary.BigEndian.Uint64(c.Judge.Identity.Hash("audit", strconv.Itoa(c.Change.PR)))>>11) / (1 << 53)
 }
 
 // publicPaths replaces sealed files' names, which are part of what a holdout hides.
 func publicPaths(paths []string) []string {
 	public := slices.DeleteFunc(slices.Clone(paths), isSealed)
 	if sealed := len(paths) - len(public); sealed > 0 {
-		public = append(public, report.Count(sealed, "sealed file"))
+		public = append(public, decide.Count(sealed, "sealed file"))
 	}
 	return public
 }
@@ -105,9 +143,9 @@ func publicPaths(paths []string) []string {
 func isSealed(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".age") }
 
 func (c *Case) reproduce() string {
-	ref := c.Head
-	if c.FromFork {
-		ref = fmt.Sprintf("pull/%d/head", c.PR) // this form withholds build_env
+	ref := c.Change.Head
+	if c.Change.FromFork {
+		ref = fmt.Sprintf("pull/%d/head", c.Change.PR) // this form withholds build_env
 	}
 	command := fmt.Sprintf("sigil-ci eval %s --service %s", ref, c.Service.Name)
 	if c.Service.Deploy.Backend == config.BackendExternal {

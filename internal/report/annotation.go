@@ -3,27 +3,40 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 )
 
-// Annotation points at the line of a visible scenario that failed.
+// Annotation points at the line that a finding is about.
 type Annotation struct {
 	File           string
 	Line           int
 	Title, Message string
-	// Regressed is true if the change broke it, and false if it is a mere warning.
-	Regressed bool
+	// Failure is true if the change broke something there, and false for a mere warning.
+	Failure bool
 }
 
-// Annotations returns one for each visible scenario that did not pass, worst first.
-func (v Verdict) Annotations() (notes []Annotation) {
+// Annotations returns one for each visible scenario that did not pass, worst
+// first, and then one for each finding of another check that names a file.
+func (v Report) Annotations() (notes []Annotation) {
+	add := func(a Annotation) {
+		if a.File != "" {
+			a.Line, a.Title, a.Message = max(a.Line, 1), clip(InertLine(a.Title), 250), clip(Inert(a.Message), maxOutput)
+			notes = append(notes, a)
+		}
+	}
 	for _, s := range v.notPassed() {
-		if s.File != "" {
-			notes = append(notes, Annotation{
-				File: s.File, Line: max(s.Line, 1), Title: clip(InertLine(fmt.Sprintf("%s: %s", s.Outcome, cmp.Or(s.Title, s.ID))), 250),
-				Message: clip(Inert(cmp.Or(s.Failure, string(s.Outcome))), maxOutput), Regressed: s.Outcome == decide.Regressed && !s.Quarantined,
-			})
+		title := fmt.Sprintf("%s: %s", s.Outcome, cmp.Or(s.Title, s.ID))
+		add(Annotation{s.File, s.Line, title, cmp.Or(s.Failure, string(s.Outcome)), s.Outcome == decide.Regressed && !s.Quarantined})
+	}
+	for _, c := range v.Result.Checks {
+		if c.Name == decide.ScenariosCheck {
+			continue
+		}
+		for _, f := range c.Findings {
+			title := strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": ")
+			add(Annotation{f.File, f.Line, title, f.Message, f.Verdict() == decide.Block})
 		}
 	}
 	return notes

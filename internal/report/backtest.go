@@ -55,7 +55,7 @@ func NewBacktest(service, control string) Backtest {
 }
 
 // Add counts a change. revertedBy is the commit that undid it, or "".
-func (t *Backtest) Add(c PastChange, v Verdict, revertedBy string) {
+func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	c.Affected, c.Decision, c.Reasons, c.Counts, c.RevertedBy = !v.NotAffected, v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally(), orNull(revertedBy)
 	t.Changes = append(t.Changes, c)
 	if v.Result.ReusedFrom != "" {
@@ -82,7 +82,7 @@ func (t *Backtest) Add(c PastChange, v Verdict, revertedBy string) {
 // WriteText lists the changes, then sets the verdicts against the reverts.
 func (t Backtest) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: the last %s, as if in auto mode with full trust\n\n", t.Service, Count(len(t.Changes), "change"))
+	fmt.Fprintf(&b, "%s: the last %s, as if in auto mode with full trust\n\n", t.Service, decide.Count(len(t.Changes), "change"))
 	for _, c := range t.Changes {
 		verdict, fate := style.Verdict(c.Decision)+strings.Repeat(" ", len("REVIEW")-len(c.Decision.String())), ""
 		if !c.Affected {
@@ -106,7 +106,7 @@ func (t Backtest) WriteText(w io.Writer, style Style) error {
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	if missed := s.Allow.Reverted; missed > 0 {
-		fmt.Fprintf(&b, "\nThe gate would have allowed %s that did not stay. Write a scenario for each.\n", Count(missed, "change"))
+		fmt.Fprintf(&b, "\nThe gate would have allowed %s that did not stay. Write a scenario for each.\n", decide.Count(missed, "change"))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

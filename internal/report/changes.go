@@ -10,7 +10,7 @@ import (
 )
 
 // changeLines lists up to most changed replies, those of one endpoint together.
-func changeLines(changes result.Changes, most int) (lines []string) {
+func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 	listed := slices.SortedStableFunc(slices.Values(changes.List), func(a, b result.Change) int { return cmp.Compare(a.Endpoint, b.Endpoint) })
 	for _, c := range listed[:min(len(listed), most)] {
 		lines = append(lines, clip(InertLine(c.Endpoint+": "+c.Message), maxMessage))
@@ -33,9 +33,10 @@ func previewLines(p *result.Preview, most int) (lines []string) {
 		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return s.Passed }),
 		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return !s.Passed }))
 	for _, s := range listed[:min(len(listed), most)] {
-		lines = append(lines, map[bool]string{true: "passed", false: "failed"}[s.Passed]+"  "+brief(s.ID))
-		if !s.Passed {
-			lines = append(lines, "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
+		if s.Passed {
+			lines = append(lines, "passed  "+brief(s.ID))
+		} else {
+			lines = append(lines, "failed  "+brief(s.ID), "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
 		}
 	}
 	if more := len(listed) - most; more > 0 {
@@ -54,9 +55,9 @@ type section struct {
 }
 
 // asides returns what a verdict shows besides its outcomes, with up to most items in each.
-func (v Verdict) asides(most int) []section {
+func (v Report) asides(most int) []section {
 	return slices.DeleteFunc([]section{
-		{"Replies that changed where no assertion looks", changeLines(v.Result.Changes, most)},
+		{"Replies that changed where no assertion looks", changeLines(v.Result.Diff, most)},
 		{"The change's own config and scenarios, which do not count", previewLines(v.Result.Preview, most)},
 	}, func(s section) bool { return len(s.lines) == 0 })
 }

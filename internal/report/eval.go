@@ -8,32 +8,10 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// EvalStatus sums up an eval that no decision has been made on.
-type EvalStatus string
-
-// The statuses of an eval.
-const (
-	EvalPass       EvalStatus = "pass"
-	EvalFail       EvalStatus = "fail"
-	EvalIncomplete EvalStatus = "incomplete"
-)
-
 // Eval is an eval without a decision.
 type Eval struct {
 	Subject string
 	Result  result.Result
-}
-
-// Status returns whether the eval is complete and passing. One in which no
-// scenario counted has shown nothing, and is incomplete.
-func (e Eval) Status() EvalStatus {
-	switch t := e.Result.Tally(); {
-	case !e.Result.Complete() || t.Counted() == 0:
-		return EvalIncomplete
-	case t.Failed > 0:
-		return EvalFail
-	}
-	return EvalPass
 }
 
 // Document returns the eval's JSON form.
@@ -41,14 +19,14 @@ func (e Eval) Document() EvalDocument {
 	r := e.Result
 	return EvalDocument{
 		SchemaVersion: SchemaVersion, Service: r.Service, EvalID: r.ID, HeadSHA: r.Provenance.Head, BaselineSHA: r.Provenance.Baseline,
-		Status: e.Status(), Gaps: orEmpty(r.Gaps), Findings: findingsOf(r), Warnings: orEmpty(e.Result.Warnings),
+		Status: e.Result.Status(), Gaps: orEmpty(r.Gaps), EvalFields: evalFieldsOf(r), Warnings: orEmpty(e.Result.Warnings),
 	}
 }
 
 // WriteText writes the eval for a terminal.
 func (e Eval) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder
-	v := Verdict{Result: e.Result}
+	v := Report{Result: e.Result}
 	summary := v.summary()
 	if summary == "" {
 		summary = "no scenario counted"
@@ -65,7 +43,7 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	for _, warning := range e.Result.Warnings {
 		labelled(&b, "Warning", warning)
 	}
-	colour := map[EvalStatus]string{EvalPass: green, EvalFail: red, EvalIncomplete: yellow}[e.Status()]
-	_, err := io.WriteString(w, style.paint(colour, strings.ToUpper(string(e.Status())))+"  "+Inert(b.String()))
+	colour := map[result.Status]string{result.Pass: green, result.Fail: red, result.Incomplete: yellow}[e.Result.Status()]
+	_, err := io.WriteString(w, style.paint(colour, strings.ToUpper(string(e.Result.Status())))+"  "+Inert(b.String()))
 	return err
 }

@@ -28,7 +28,7 @@ type Document struct {
 	ModeCapReason *decide.Code    `json:"mode_cap_reason"`
 	DecideError   *string         `json:"decide_error"`
 	TrustLevel    decide.Level    `json:"trust_level"`
-	Findings
+	EvalFields
 	Affected  bool     `json:"affected"`
 	DryRun    bool     `json:"dry_run"`
 	ReportURL *string  `json:"report_url"`
@@ -36,8 +36,9 @@ type Document struct {
 	Warnings  []string `json:"warnings"`
 }
 
-// Findings is the part of a document that comes from the eval alone.
-type Findings struct {
+// EvalFields is the part of a document that comes from the eval alone.
+type EvalFields struct {
+	Checks          []decide.Check    `json:"checks"`
 	Satisfaction    float64           `json:"satisfaction"`
 	Confidence      float64           `json:"confidence"`
 	Counts          decide.Tally      `json:"counts"`
@@ -58,39 +59,39 @@ type Holdouts struct {
 	Steps  []result.HoldoutSteps `json:"steps,omitempty"`
 }
 
-func findingsOf(r result.Result) Findings {
+func evalFieldsOf(r result.Result) EvalFields {
 	facts := r.Facts(0)
 	tally := facts.Tally()
-	return Findings{
+	return EvalFields{
 		Satisfaction: tally.Satisfaction(), Confidence: facts.Confidence(), Counts: tally, Scenarios: orEmpty(r.Scenarios),
-		Holdouts:   Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
-		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Changes.List), Preview: r.Preview,
+		Checks: orEmpty(r.Checks), Holdouts: Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
+		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
 	}
 }
 
 // Document returns the verdict's JSON form.
-func (v Verdict) Document() Document {
+func (v Report) Document() Document {
 	capCode, capped := v.Decision.Cap()
 	return Document{
 		SchemaVersion: SchemaVersion, Service: v.Result.Service, EvalID: v.Result.ID,
 		HeadSHA: v.Result.Provenance.Head, BaselineSHA: v.Result.Provenance.Baseline,
 		Decision: v.Decision.Verdict, Reasons: orEmpty(v.Decision.Reasons),
 		PolicyMode: v.Mode, ModeCeiling: strings.ToLower(v.Mode.Ceiling().String()), ModeCapped: capped, ModeCapReason: orNull(capCode),
-		DecideError: orNull(v.DecideError), TrustLevel: v.Trust.Level, Findings: findingsOf(v.Result),
+		DecideError: orNull(v.Decision.Failure), TrustLevel: v.Trust.Level, EvalFields: evalFieldsOf(v.Result),
 		Affected: !v.NotAffected, DryRun: v.DryRun, ReportURL: orNull(v.ReportURL), Merge: v.Merge, Warnings: orEmpty(v.Warnings),
 	}
 }
 
 // EvalDocument is an eval without a decision, as JSON.
 type EvalDocument struct {
-	SchemaVersion int          `json:"schema_version"`
-	Service       string       `json:"service"`
-	EvalID        string       `json:"eval_id"`
-	HeadSHA       string       `json:"head_sha"`
-	BaselineSHA   string       `json:"baseline_sha"`
-	Status        EvalStatus   `json:"status"`
-	Gaps          []decide.Gap `json:"gaps"`
-	Findings
+	SchemaVersion int           `json:"schema_version"`
+	Service       string        `json:"service"`
+	EvalID        string        `json:"eval_id"`
+	HeadSHA       string        `json:"head_sha"`
+	BaselineSHA   string        `json:"baseline_sha"`
+	Status        result.Status `json:"status"`
+	Gaps          []decide.Gap  `json:"gaps"`
+	EvalFields
 	Warnings []string `json:"warnings"`
 }
 

@@ -27,7 +27,7 @@ const MarkerPrefix = "<!-- sigil-ci"
 func Marker(service string) string { return MarkerPrefix + ":" + service + " -->" }
 
 // Markdown returns the eval's public report.
-func (v Verdict) Markdown() string {
+func (v Report) Markdown() string {
 	var b strings.Builder
 	v.writeMarkdown(&b, reportFailureBytes)
 	p := v.Result.Provenance
@@ -42,14 +42,14 @@ func (v Verdict) Markdown() string {
 }
 
 // Summary returns the report, short enough for a check run.
-func (v Verdict) Summary() string {
+func (v Report) Summary() string {
 	var b strings.Builder
 	v.writeMarkdown(&b, commentFailureBytes)
 	return b.String()
 }
 
 // Comment returns the pull request's comment: the report, and the same facts as JSON.
-func (v Verdict) Comment() (string, error) {
+func (v Report) Comment() (string, error) {
 	var b strings.Builder
 	b.WriteString(Marker(v.Result.Service) + "\n")
 	v.writeMarkdown(&b, commentFailureBytes)
@@ -64,38 +64,44 @@ func (v Verdict) Comment() (string, error) {
 	return b.String(), nil
 }
 
-// commentJSON lists the scenarios that did not pass, as many as fit.
-func (v Verdict) commentJSON() ([]byte, error) {
+// commentJSON lists the findings and the scenarios that did not pass, as many as fit.
+func (v Report) commentJSON() ([]byte, error) {
 	doc := v.Document()
 	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
 	doc.Preview, doc.ResponseChanges = nil, doc.ResponseChanges[:min(len(doc.ResponseChanges), maxListed)]
 	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
+	doc.Checks = slices.Clone(doc.Checks)
 	for i := range doc.Reasons {
 		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
 	}
-	doc.DecideError, doc.Warnings = orNull(brief(v.DecideError)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
+	doc.DecideError, doc.Warnings = orNull(brief(v.Decision.Failure)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
 	for i, warning := range doc.Warnings {
 		doc.Warnings[i] = brief(warning)
 	}
 	for {
 		facts, err := marshalInert(doc)
-		if err != nil || len(facts) <= commentJSONBytes || len(doc.Scenarios) == 0 {
+		listed := len(doc.Scenarios)
+		doc.Scenarios = doc.Scenarios[:listed/2]
+		for i, c := range doc.Checks {
+			listed += len(c.Findings)
+			doc.Checks[i].Findings = c.Findings[:len(c.Findings)/2]
+		}
+		if err != nil || len(facts) <= commentJSONBytes || listed == 0 {
 			return facts, err
 		}
-		doc.Scenarios = doc.Scenarios[:len(doc.Scenarios)/2]
 	}
 }
 
-func (v Verdict) heading() string {
+func (v Report) heading() string {
 	return fmt.Sprintf("### sigil: %s — %s\n", v.Decision.Verdict, v.summary())
 }
 
 // IsHeadingOf reports whether a comment already opens with this verdict.
-func (v Verdict) IsHeadingOf(comment string) bool {
+func (v Report) IsHeadingOf(comment string) bool {
 	return strings.HasPrefix(comment, Marker(v.Result.Service)+"\n"+v.heading())
 }
 
-func (v Verdict) writeMarkdown(b *strings.Builder, failureBytes int) {
+func (v Report) writeMarkdown(b *strings.Builder, failureBytes int) {
 	b.WriteString(v.heading() + "\n")
 	if v.Result.Service != "" {
 		fmt.Fprintf(b, "Service %s, head", Code(v.Result.Service))
@@ -138,7 +144,7 @@ func paragraph(b *strings.Builder, label, text string) {
 	}
 }
 
-func (v Verdict) writeFailures(b *strings.Builder, budget int) {
+func (v Report) writeFailures(b *strings.Builder, budget int) {
 	listed := v.notPassed()
 	if len(listed) == 0 {
 		return
@@ -165,7 +171,7 @@ func failureSection(s result.Scenario) string {
 	return section
 }
 
-func (v Verdict) writeHoldouts(b *strings.Builder) {
+func (v Report) writeHoldouts(b *strings.Builder) {
 	h := v.Result.Holdouts
 	paragraph(b, "Holdouts", holdoutLine(h))
 	if len(h.Steps) > 0 {

@@ -87,7 +87,7 @@ func (r Replay) WriteText(w io.Writer, style Style) error {
 		word, colour = "DIFFERENT", red
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service, Count(len(r.Differences), "difference"), Count(r.Scenarios, "visible scenario"))
+	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service, decide.Count(len(r.Differences), "difference"), decide.Count(r.Scenarios, "visible scenario"))
 	for _, gap := range r.Gaps {
 		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
 	}

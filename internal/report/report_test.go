@@ -26,13 +26,13 @@ var hostile = []string{
 }
 
 // saying puts text everywhere that a pull request or its service can speak.
-func saying(text string, scenarios int) report.Verdict {
+func saying(text string, scenarios int) report.Report {
 	r := result.Result{ID: "20260101-0123456789ab", Service: "api", Output: text, Gaps: []decide.Gap{{Code: decide.EvalIncomplete, Cause: text, Next: text}}}
 	for i := range scenarios {
 		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0, Outcome: decide.Regressed})
 	}
 	facts := decide.Facts{Eval: r.Facts(0), Change: decide.Change{Base: text, GovernancePaths: []string{text}}}
-	return report.Verdict{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text}
+	return report.Report{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text}
 }
 
 func TestUntrustedTextStaysInertInAComment(t *testing.T) {

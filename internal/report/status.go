@@ -20,35 +20,8 @@ const maxDescription = 140
 // IsOwnDescription reports whether a status on GitHub reads as one of the gate's.
 func IsOwnDescription(description string) bool { return strings.HasPrefix(description, "sigil: ") }
 
-// briefly names a reason in a status. The reasons that the counts already show have no entry.
-var briefly = map[decide.Code]string{
-	decide.HoldoutFailed:          "holdout failed",
-	decide.PRDeployFailed:         "the change does not start",
-	decide.BaselineDeployFailed:   "the baseline does not start",
-	decide.EvalIncomplete:         "eval incomplete",
-	decide.EvalExpired:            "eval expired",
-	decide.NoScenarios:            "no scenarios",
-	decide.HoldoutsUnavailable:    "holdouts unavailable",
-	decide.NotConfigured:          "not configured",
-	decide.MergeConflict:          "merge conflict",
-	decide.NewFlake:               "new flake",
-	decide.LowConfidence:          "low confidence",
-	decide.BehaviourChanged:       "behaviour changed",
-	decide.AttemptsExhausted:      "attempts exhausted",
-	decide.GovernanceFilesChanged: "governance files changed",
-	decide.NeverAuto:              "tagged never_auto",
-	decide.BaseNotGated:           "base not gated",
-	decide.OPAPolicy:              "team policy",
-	decide.TrustInsufficient:      "trust insufficient",
-	decide.LedgerStale:            "ledger stale",
-	decide.Frozen:                 "frozen",
-	decide.AuditSample:            "audit sample",
-	decide.AuthorNotTrusted:       "author not trusted",
-	decide.DecideFailed:           "decide failed",
-}
-
 // Description returns the commit status's text, of at most 140 characters.
-func (v Verdict) Description() string {
+func (v Report) Description() string {
 	switch {
 	case v.NotAffected:
 		return StatusNotAffected
@@ -59,7 +32,7 @@ func (v Verdict) Description() string {
 }
 
 // summary gives the counts, and the other reasons in a few words.
-func (v Verdict) summary() string {
+func (v Report) summary() string {
 	if v.NotAffected {
 		return "not affected"
 	}
@@ -69,7 +42,7 @@ func (v Verdict) summary() string {
 	case v.Decision.Clean():
 		parts = append(parts, "clean ("+passed+")")
 	case t.Failed > 0:
-		parts = append(parts, fmt.Sprintf("%s, %d failed, %s", passed, t.Failed, Count(t.Regressions, "regression")))
+		parts = append(parts, fmt.Sprintf("%s, %d failed, %s", passed, t.Failed, decide.Count(t.Regressions, "regression")))
 	case t.Counted() > 0:
 		parts = append(parts, passed)
 	}
@@ -78,7 +51,7 @@ func (v Verdict) summary() string {
 	}
 	var others []string
 	for _, r := range v.Decision.Reasons {
-		if words, ok := briefly[r.Code]; ok {
+		if words := r.Code.Words(); words != "" {
 			others = append(others, words)
 		} else if r.Code == decide.LowSatisfaction && t.Failed == 0 {
 			others = append(others, "flaky P0")
@@ -94,20 +67,12 @@ func (v Verdict) summary() string {
 func StatusWithdrawn(d decide.Decision) string {
 	var words []string
 	for _, r := range d.Reasons {
-		words = append(words, cmp.Or(briefly[r.Code], strings.ReplaceAll(string(r.Code), "_", " ")))
+		words = append(words, cmp.Or(r.Code.Words(), strings.ReplaceAll(string(r.Code), "_", " ")))
 	}
 	if _, capped := d.Cap(); capped {
 		words = []string{"no longer in auto mode"}
 	}
 	return fmt.Sprintf("sigil: %s — %s", d.Verdict, strings.Join(words, ", "))
-}
-
-// Count writes a number with its noun, as in "2 regressions".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // clip shortens text to at most limit characters.

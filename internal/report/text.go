@@ -40,7 +40,7 @@ func (s Style) Passed(passed bool) string {
 }
 
 // WriteText writes the verdict for a terminal: the answer, the reasons, the next step.
-func (v Verdict) WriteText(w io.Writer, style Style) error {
+func (v Report) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\n", heading(v.Subject, v.Result), v.summary())
 	width := 0
@@ -83,7 +83,7 @@ func labelled(b *strings.Builder, label, text string) {
 }
 
 // writeDetails lists the scenarios that did not pass, the holdouts and the service's output.
-func (v Verdict) writeDetails(b *strings.Builder) {
+func (v Report) writeDetails(b *strings.Builder) {
 	listed := v.notPassed()
 	for _, s := range listed {
 		fmt.Fprintf(b, "\n  %s  %s  %s\n", s.Outcome, InertLine(s.ID), scenarioNote(s))
@@ -138,7 +138,7 @@ func holdoutLine(h result.Holdouts) string {
 	}
 }
 
-func (v Verdict) trustLine() string {
+func (v Report) trustLine() string {
 	if v.Trust.Missing == "" {
 		if v.Trust.Level == decide.TrustNone {
 			return "" // the ledger was not read
@@ -148,7 +148,7 @@ func (v Verdict) trustLine() string {
 	return fmt.Sprintf("%s; %s", v.Trust.Level, v.Trust.Missing)
 }
 
-func (v Verdict) evalLine() string {
+func (v Report) evalLine() string {
 	line := v.Result.ID
 	if v.Result.ReusedFrom != "" {
 		line += ", with the results of " + v.Result.ReusedFrom

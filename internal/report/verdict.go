@@ -1,6 +1,6 @@
 // Package report renders a verdict for everyone who reads one: the commit
 // status, the comment, the ledger's report, the terminal and JSON. All of them
-// come from one [Verdict], so they cannot disagree. Text that came from a pull
+// come from one [Report], so they cannot disagree. Text that came from a pull
 // request or its service stays inert in each.
 package report
 
@@ -10,8 +10,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
-// Verdict is all that is public about one service's decision on one change.
-type Verdict struct {
+// Report is all that is public about one service's decision on one change.
+type Report struct {
 	// Subject names the change for people, as in acme/api#42.
 	Subject string
 	// Title is the pull request's, and Context the name of its status. Neither is printed.
@@ -20,8 +20,6 @@ type Verdict struct {
 	Decision       decide.Decision
 	Mode           decide.Mode
 	Trust          trust.Standing
-	// DecideError says why deciding failed, if it did.
-	DecideError string
 	// NotAffected is true if the change touches none of the service's paths.
 	// There is then no eval, and the verdict stands in no merge's way.
 	NotAffected bool
@@ -58,17 +56,17 @@ type Merge struct {
 }
 
 // Green reports whether the verdict by itself lets the change merge.
-func (v Verdict) Green() bool { return v.NotAffected || v.Decision.Verdict == decide.Allow }
+func (v Report) Green() bool { return v.NotAffected || v.Decision.Verdict == decide.Allow }
 
 // Overrule takes back an ALLOW that something outside the decision has made void.
-func (v *Verdict) Overrule(cause string) {
+func (v *Report) Overrule(cause string) {
 	if v.Decision.Verdict == decide.Allow {
-		v.Decision = decide.Decide(decide.Facts{Eval: decide.Eval{Gaps: []decide.Gap{{Cause: cause}}}, Change: decide.Change{BaseGated: true}})
+		v.Decision = decide.Incomplete(cause)
 	}
 }
 
 // nextSteps returns each reason's next step once, strictest first.
-func (v Verdict) nextSteps() []string {
+func (v Report) nextSteps() []string {
 	var steps []string
 	seen := map[string]bool{}
 	for _, r := range v.Decision.Reasons {
@@ -81,7 +79,7 @@ func (v Verdict) nextSteps() []string {
 }
 
 // notPassed returns the visible scenarios worth a reader's time, worst first.
-func (v Verdict) notPassed() []result.Scenario {
+func (v Report) notPassed() []result.Scenario {
 	var listed []result.Scenario
 	for _, outcome := range []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.AlreadyFailing, decide.Flaky, decide.Skipped} {
 		for _, s := range v.Result.Scenarios {

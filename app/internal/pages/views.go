@@ -17,7 +17,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
 	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -76,7 +76,7 @@ func (s *Site) repository(ctx context.Context, at place) (string, page, error) {
 	o := &overview{Services: at.Services}
 	p := page{Title: at.Repo.String(), Overview: o}
 	if id := at.Workspace.Identity; at.admin {
-		o.Recipient, o.Signer = id.Recipient(), judge.SignerOf(id)
+		o.Recipient, o.Signer = id.Recipient(), record.SignerOf(id)
 	}
 	if at.unreadable != nil {
 		p.Problem, o.Services = problemOf(at.unreadable), nil
@@ -151,7 +151,7 @@ func (s *Site) service(ctx context.Context, at place) (string, page, error) {
 	if err != nil {
 		return "", p, err
 	}
-	p.Body, err = calibration.Record{Service: service.Name, Mode: service.Policy.Mode, Policy: judge.TrustPolicy(service), Entries: entries, Home: s.home(at), Now: s.Tenants.Now()}.Section()
+	p.Body, err = calibration.Record{Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service), Entries: entries, Home: s.home(at), Now: s.Tenants.Now()}.Section()
 	return "body", p, err
 }
 

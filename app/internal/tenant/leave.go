@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
 )
 
 // The settings that reach beyond a sandbox, as the operator names them.
@@ -51,7 +51,7 @@ func (l Leave) restrict(c *config.Config) (refusal error) {
 			refuse(fmt.Sprintf("from = %q", name), "--allow-env "+name)
 		}
 	}
-	if c.Ledger.Remote != judge.Origin {
+	if c.Ledger.Remote != control.Origin {
 		// It could be a path on this machine, and the token is good for no other repository.
 		return hint.With(fmt.Errorf("the App keeps a ledger only in its own repository, not at %q", c.Ledger.Remote), "remove remote from [ledger]")
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
@@ -32,23 +32,24 @@ func (t *Tenant) Standings(ctx context.Context) (all Standings, _ error) {
 	if t.DefaultBranch == "" {
 		return all, fmt.Errorf("%w: the repository is empty", ErrUnconfigured)
 	}
-	j, _, err := t.Workspace.Current(ctx, "")
+	rules, _, err := t.Workspace.Clone.Current(ctx, "")
 	if err != nil {
 		return all, err
 	}
-	if j.Unconfigured != nil {
-		return all, fmt.Errorf("%w: %w", ErrUnconfigured, j.Unconfigured)
+	j := t.Workspace.Judge(rules)
+	if j.Rules.Unconfigured != nil {
+		return all, fmt.Errorf("%w: %w", ErrUnconfigured, j.Rules.Unconfigured)
 	}
-	if all.Ledger, err = j.Sync(ctx); err != nil {
+	if all.Ledger, err = j.Ledger.Sync(ctx); err != nil {
 		return all, err
 	}
-	for _, name := range j.Config.ServiceNames() {
-		service, err := j.Config.Service(name)
+	for _, name := range j.Rules.Config.ServiceNames() {
+		service, err := j.Rules.Config.Service(name)
 		if err != nil {
 			return all, err
 		}
 		state, stateErr := all.Ledger.State(ctx, name)
-		standing, err := trust.Assess(ctx, all.Ledger, name, judge.TrustPolicy(service), j.Now())
+		standing, err := trust.Assess(ctx, all.Ledger, name, record.TrustPolicy(service), j.Now())
 		if err = errors.Join(stateErr, err); err != nil {
 			return all, err
 		}

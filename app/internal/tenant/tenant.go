@@ -18,6 +18,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
@@ -88,7 +89,7 @@ func (h *Host) Enter(ctx context.Context, name ghclient.Repo, id int64) (*Tenant
 	lock, dir := h.lockOf(id), filepath.Join(h.Dir, strconv.FormatInt(id, 10))
 	lock.RLock()
 	lock.creating.Lock()
-	clone, err := judge.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+repo.Repo.String()+".git")
+	clone, err := control.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+repo.Repo.String()+".git")
 	lock.creating.Unlock()
 	if err == nil {
 		err = os.Chtimes(dir, time.Time{}, time.Now()) // housekeeping removes the least recently used
@@ -98,8 +99,8 @@ func (h *Host) Enter(ctx context.Context, name ghclient.Repo, id int64) (*Tenant
 		return nil, err
 	}
 	return &Tenant{Repository: repo, Close: lock.RUnlock, Workspace: judge.Workspace{
-		Repo: clone, OwnsClone: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Identity: identity,
-		Now: h.Now, Restrict: h.Leave.restrict, Version: h.Version,
+		Clone:    control.Clone{Repo: clone, Own: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Restrict: h.Leave.restrict},
+		Identity: identity, Now: h.Now, Version: h.Version,
 		Host: eval.Host{CacheDir: filepath.Join(dir, cacheDir), Hidden: h.Hidden, LookupEnv: h.Leave.lookupEnv, ProbeSandbox: sandbox.Probe, Progress: func(string) {}},
 	}}, nil
 }

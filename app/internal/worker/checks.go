@@ -40,9 +40,9 @@ func (c *checkRuns) shown(ctx context.Context, commit string, status gate.Shown,
 	}
 }
 
-func (c *checkRuns) conclude(ctx context.Context, verdicts []report.Verdict) (err error) {
+func (c *checkRuns) conclude(ctx context.Context, verdicts []report.Report) (err error) {
 	for _, s := range c.statuses {
-		var verdict *report.Verdict
+		var verdict *report.Report
 		for _, v := range verdicts {
 			if v.Result.Provenance.Head == s.commit && v.Context == s.Context {
 				verdict = &v
@@ -57,7 +57,7 @@ func (c *checkRuns) conclude(ctx context.Context, verdicts []report.Verdict) (er
 }
 
 // concludeAll is conclude before a merge, when no later job could make up for an earlier one.
-func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Verdict) {
+func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Report) {
 	for i := range c.statuses {
 		c.statuses[i].wrote = true
 	}
@@ -66,7 +66,7 @@ func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Verdict) 
 	}
 }
 
-func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Verdict) error {
+func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Report) error {
 	github, repo := c.Tenants.GitHub, c.tenant.Repo
 	wanted := ghclient.CheckReport{Name: gate.ReportPrefix + s.Context, Conclusion: conclusionOf(s.Shown), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
 	runs, err := github.CheckRuns(ctx, repo, s.commit)
@@ -84,7 +84,7 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Ve
 		wanted.ExternalID, wanted.Summary = verdict.Result.ID, verdict.Summary()
 		fresh = fresh || verdict.Result.ID != current.ExternalID
 		for _, note := range verdict.Annotations() {
-			wanted.Annotations = append(wanted.Annotations, ghclient.Annotation{Path: note.File, Line: note.Line, Title: note.Title, Message: note.Message, Failure: note.Regressed})
+			wanted.Annotations = append(wanted.Annotations, ghclient.Annotation{Path: note.File, Line: note.Line, Title: note.Title, Message: note.Message, Failure: note.Failure})
 		}
 	}
 	switch {

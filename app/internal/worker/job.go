@@ -181,7 +181,7 @@ func (t *task) mergeTurn(ctx context.Context, base string) (end func(), _ error)
 }
 
 // note keeps what the pages and the metrics show of a verdict.
-func (t *task) note(ctx context.Context, v report.Verdict) (err error) {
+func (t *task) note(ctx context.Context, v report.Report) (err error) {
 	if v.NotAffected {
 		return nil
 	}

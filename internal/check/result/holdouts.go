@@ -79,6 +79,16 @@ func (h Holdouts) Failed() int {
 	return failed
 }
 
+func (h Holdouts) facts() (each []decide.Holdout) {
+	for _, g := range h.Groups {
+		each = append(each, slices.Repeat([]decide.Holdout{{Outcome: g.Outcome, Intended: g.Intended}}, g.Count)...)
+	}
+	return each
+}
+
+// Findings returns what the counts hold against the change.
+func (h Holdouts) Findings() []decide.Finding { return decide.HoldoutFindings(h.facts()) }
+
 // Started reports whether the service saw a holdout's requests.
 func (h Holdouts) Started() bool { return h.State == HoldoutsRan || h.State == HoldoutsWithheld }
 
@@ -88,5 +98,11 @@ func (r Result) Withhold(why decide.Gap) Result {
 		return r
 	}
 	r.Holdouts = Holdouts{State: HoldoutsWithheld, Total: r.Holdouts.Total}
+	r.Checks = slices.Clone(r.Checks)
+	for i, c := range r.Checks {
+		if c.Name == decide.HoldoutsCheck {
+			r.Checks[i] = decide.WithoutFindings(c.Name, decide.CheckIncomplete)
+		}
+	}
 	return r.WithGap(why)
 }

@@ -17,10 +17,12 @@ type Result struct {
 	ReusedFrom string     `json:"reused_from,omitempty"`
 	FinishedAt time.Time  `json:"finished_at"`
 	Provenance Provenance `json:"provenance"`
-	Scenarios  []Scenario `json:"scenarios,omitempty"`
-	Holdouts   Holdouts   `json:"holdouts"`
-	Changes    Changes    `json:"changes,omitzero"`
-	Preview    *Preview   `json:"preview,omitempty"`
+	// Checks is empty, but never nil, if the eval could not begin. Scenarios, Holdouts and Diff are the detail of three of them.
+	Checks    []decide.Check `json:"checks"`
+	Scenarios []Scenario     `json:"scenarios,omitempty"`
+	Holdouts  Holdouts       `json:"holdouts"`
+	Diff      ResponseDiff   `json:"changes,omitzero"`
+	Preview   *Preview       `json:"preview,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.
@@ -73,11 +75,31 @@ type Runs struct {
 // Complete reports whether no evidence is missing.
 func (r Result) Complete() bool { return len(r.Gaps) == 0 }
 
-// Failing reports whether the change made any scenario or holdout fail.
+// Failing reports whether a check found a failure, which no second run of the same inputs undoes.
 func (r Result) Failing() bool {
-	return r.Holdouts.Failed() > 0 || slices.ContainsFunc(r.Scenarios, func(s Scenario) bool {
-		return !s.Quarantined && (s.Outcome == decide.Regressed || s.Outcome == decide.NewlyFlaky)
-	})
+	return r.Holdouts.Failed() > 0 || slices.ContainsFunc(r.Checks, decide.Check.Failing)
+}
+
+// Status sums up an eval by itself, before any decision.
+type Status string
+
+// The statuses of an eval.
+const (
+	Pass       Status = "pass"
+	Fail       Status = "fail"
+	Incomplete Status = "incomplete"
+)
+
+// Status returns whether the eval is complete and passing. One in which no
+// scenario counted has shown nothing, and is incomplete.
+func (r Result) Status() Status {
+	switch t := r.Tally(); {
+	case !r.Complete() || t.Counted() == 0:
+		return Incomplete
+	case t.Failed > 0 || r.Failing():
+		return Fail
+	}
+	return Pass
 }
 
 // WithGap returns r with one more piece of evidence missing.
@@ -88,21 +110,28 @@ func (r Result) WithGap(gap decide.Gap) Result {
 
 // Facts returns the result as decide reads it, at the given age.
 func (r Result) Facts(age time.Duration) decide.Eval {
-	facts := decide.Eval{Gaps: r.Gaps, Age: age}
-	if r.Changes.Review {
-		facts.BehaviourChanges = r.Changes.Total
-	}
+	facts := decide.Eval{Checks: r.Checks, Holdouts: r.Holdouts.facts(), Gaps: r.Gaps, Age: age}
 	for _, s := range r.Scenarios {
-		facts.Scenarios = append(facts.Scenarios, decide.Scenario{
-			ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome,
-			Agrees: s.PR.Failed == 0 || s.PR.Failed == s.PR.Total, Intended: s.Intended, Quarantined: s.Quarantined,
-		})
-	}
-	for _, group := range r.Holdouts.Groups {
-		facts.Holdouts = append(facts.Holdouts, slices.Repeat([]decide.Holdout{{Outcome: group.Outcome, Intended: group.Intended}}, group.Count)...)
+		facts.Scenarios = append(facts.Scenarios, s.facts())
 	}
 	return facts
 }
 
 // Tally counts the scenarios and holdouts.
 func (r Result) Tally() decide.Tally { return r.Facts(0).Tally() }
+
+// Preview is how a change's own config and scenarios fare. It is for the reviewer, and counts for nothing.
+type Preview struct {
+	// Config is "valid" or what is wrong with it, if the change edits the config.
+	Config    string      `json:"config,omitempty"`
+	Scenarios []Previewed `json:"scenarios,omitempty"`
+	// Problem says why not all the new and edited scenarios ran, if they did not.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Previewed is one run of a new or edited scenario, on the change.
+type Previewed struct {
+	ID      string `json:"id"`
+	Passed  bool   `json:"passed"`
+	Failure string `json:"failure,omitempty"`
+}

@@ -30,7 +30,11 @@ func (r Result) Marshal() ([]byte, error) {
 }
 
 // Stored is a kept result whose passed scenarios have not been filled in yet.
-type Stored struct{ stored }
+type Stored struct {
+	stored
+	// Keyless is true if it was stored before results listed their checks, and so without its findings' keys.
+	Keyless bool
+}
 
 // Unmarshal reads what Marshal wrote.
 func Unmarshal(data []byte) (Stored, error) {
@@ -39,9 +43,14 @@ func Unmarshal(data []byte) (Stored, error) {
 		return Stored{}, fmt.Errorf("read a stored result: %w", err)
 	}
 	if s.Version != storedVersion {
-		return Stored{}, hint.With(fmt.Errorf("a stored result has format %d, and this version reads %d", s.Version, storedVersion), "upgrade sigil-ci")
+		err := fmt.Errorf("a stored result has format %d, and this version reads %d", s.Version, storedVersion)
+		return Stored{}, hint.With(err, "upgrade sigil-ci")
 	}
-	return Stored{s}, nil
+	keyless := s.Checks == nil
+	if keyless {
+		s.Result = s.WithChecks()
+	}
+	return Stored{s, keyless}, nil
 }
 
 // Restore returns the whole result, given the ids of the visible scenarios in

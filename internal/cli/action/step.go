@@ -70,7 +70,7 @@ func (s *Step) Folder(name string) string {
 
 // Conclude publishes what the work came to, and returns the verdict that fails
 // the step, or Allow if none does. An error fails it too.
-func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Verdict, trouble error) (decide.Verdict, error) {
+func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Report, trouble error) (decide.Verdict, error) {
 	if errors.Is(trouble, ghclient.ErrForbidden) {
 		why := cmp.Or(e.outsider, `the token lacks a permission (a status needs "statuses: write")`)
 		trouble = hint.With(fmt.Errorf("GitHub did not let the gate post, because %s: %w", why, trouble), "grant it under permissions:, or for forks and Dependabot "+useHardenedPair)
@@ -85,7 +85,7 @@ func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Verdic
 	if len(verdicts) == 0 || !e.judges() {
 		return decide.Allow, trouble
 	}
-	strictest := slices.MinFunc(verdicts, func(a, b report.Verdict) int { return cmp.Compare(rank(a), rank(b)) })
+	strictest := slices.MinFunc(verdicts, func(a, b report.Report) int { return cmp.Compare(rank(a), rank(b)) })
 	if trouble != nil {
 		strictest.Overrule(trouble.Error())
 	}
@@ -101,7 +101,7 @@ func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Verdic
 }
 
 // rank puts findings before a cap, and a service that was judged before one that was not affected.
-func rank(v report.Verdict) int {
+func rank(v report.Report) int {
 	rank := 2 * int(v.Decision.Verdict)
 	if _, capped := v.Decision.Cap(); capped || v.NotAffected {
 		rank++
@@ -119,14 +119,14 @@ func (s *Step) setOutputs(doc report.Document) {
 	}
 }
 
-func (s *Step) annotate(verdicts []report.Verdict) {
+func (s *Step) annotate(verdicts []report.Report) {
 	var notes []report.Annotation
 	for _, v := range verdicts {
 		notes = append(notes, v.Annotations()...)
 	}
 	for _, note := range notes[:min(len(notes), maxAnnotations)] {
 		at := s.runner.WithFieldsMap(map[string]string{"file": note.File, "line": strconv.Itoa(note.Line), "title": note.Title})
-		if note.Regressed {
+		if note.Failure {
 			at.Errorf("%s", note.Message)
 		} else {
 			at.Warningf("%s", note.Message)
@@ -135,7 +135,7 @@ func (s *Step) annotate(verdicts []report.Verdict) {
 }
 
 // summarise writes the job summary and the report files.
-func (s *Step) summarise(verdicts []report.Verdict, trouble error) error {
+func (s *Step) summarise(verdicts []report.Report, trouble error) error {
 	var markdown, summary, documents strings.Builder
 	if trouble != nil {
 		fmt.Fprintf(&summary, "### sigil: the run did not finish\n\n%s\n\n%s\n\n", report.Code(trouble.Error()), report.Prose(hint.Of(trouble)))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -65,12 +66,12 @@ type exam struct {
 // Examine runs every check that the config and the credentials make possible.
 func Examine(ctx context.Context, p Patient) Report {
 	e := &exam{Patient: p, Report: Report{SchemaVersion: report.SchemaVersion}}
-	if e.must("config", p.Judge.Unconfigured, config.Path+" is valid") {
-		if warning := p.Judge.Config.Warning(); warning != "" {
+	if e.must("config", p.Judge.Rules.Unconfigured, config.Path+" is valid") {
+		if warning := p.Judge.Rules.Config.Warning(); warning != "" {
 			e.add("config", Warning, "remove them", "%s", warning)
 		}
-		for _, name := range p.Judge.Config.ServiceNames() {
-			service, _ := p.Judge.Config.Service(name) // it has just been listed
+		for _, name := range p.Judge.Rules.Config.ServiceNames() {
+			service, _ := p.Judge.Rules.Config.Service(name) // it has just been listed
 			e.services = append(e.services, service)
 			e.scenarios(ctx, service)
 			e.backend(ctx, service)
@@ -111,7 +112,7 @@ func (r Report) WriteText(w io.Writer, style report.Style) error {
 			fmt.Fprintf(&b, "%19sfix: %s\n", "", report.InertLine(c.Fix))
 		}
 	}
-	fmt.Fprintf(&b, "%d of %s failed\n", r.Failed, report.Count(len(r.Checks), "check"))
+	fmt.Fprintf(&b, "%d of %s failed\n", r.Failed, decide.Count(len(r.Checks), "check"))
 	_, err := io.WriteString(w, b.String())
 	return err
 }

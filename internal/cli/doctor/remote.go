@@ -10,10 +10,10 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/control/workflow"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
 )
 
 // actionsApp is the App that every workflow's own token belongs to.
@@ -27,7 +27,7 @@ func (e *exam) remote(ctx context.Context) {
 		e.add("github", Skipped, `to check permissions and rules too: GITHUB_TOKEN="$(gh auth token)" sigil-ci doctor`, "%v", e.NoGitHub)
 		return
 	}
-	name, err := e.Workspace.OriginName(ctx)
+	name, err := e.Workspace.Clone.OriginName(ctx)
 	if !e.must("github", hint.With(err, "run this in a clone of the repository"), "") {
 		return
 	}
@@ -39,9 +39,9 @@ func (e *exam) remote(ctx context.Context) {
 	if !e.must("github", err, "the token can read "+name) {
 		return
 	}
-	e.Workspace.Credentials = gate.GitCredentials(e.GitHub, found.Repo)
+	e.Workspace.Clone.Credentials = gate.GitCredentials(e.GitHub, found.Repo)
 	e.Workspace.RepositoryID = found.ID
-	e.Workspace.TokenIsYoung = func() bool { return e.GitHub.TokenIsYoung(found.Repo) }
+	e.Workspace.Clone.TokenIsYoung = func() bool { return e.GitHub.TokenIsYoung(found.Repo) }
 	e.permissions(ctx, found.Repo, e.merged(ctx), e.merges(flows))
 	rules, err := e.GitHub.Rules(ctx, found.Repo, found.DefaultBranch)
 	if !e.must("rules", err, "") {
@@ -57,7 +57,7 @@ func (e *exam) remote(ctx context.Context) {
 	}
 	if rules.MergeQueue {
 		e.queue(flows)
-	} else if ci := e.Judge.Config.CI; ci.AutoMerge && ci.MergeMethod == "" {
+	} else if ci := e.Judge.Rules.Config.CI; ci.AutoMerge && ci.MergeMethod == "" {
 		e.add("queue", Failed, "turn on a merge queue, or set merge_method in [ci]", "auto_merge is on, and %s has no queue", found.DefaultBranch)
 	} else {
 		e.directMerges(flows)
@@ -66,7 +66,7 @@ func (e *exam) remote(ctx context.Context) {
 
 // merges reports whether the config or a workflow turns auto-merge on.
 func (e *exam) merges(flows []workflow.Workflow) bool {
-	return e.Judge.Config.CI.AutoMerge || slices.ContainsFunc(flows, func(w workflow.Workflow) bool {
+	return e.Judge.Rules.Config.CI.AutoMerge || slices.ContainsFunc(flows, func(w workflow.Workflow) bool {
 		s, _ := w.GateStep()
 		return strings.EqualFold(s.With["auto-merge"], "true")
 	})
@@ -86,15 +86,15 @@ func (e *exam) freePlan(repo ghclient.Repo) {
 
 // merged checks the default branch's own config and ledger, and returns its commit.
 func (e *exam) merged(ctx context.Context) string {
-	current, _, err := e.Workspace.Current(ctx, "")
+	current, _, err := e.Workspace.Clone.Current(ctx, "")
 	if !e.must("config", err, "") {
 		return ""
 	}
 	switch {
 	case current.Unconfigured != nil:
 		e.add("config", Failed, "merge a valid config into "+current.Branch, "the gate reads only the default branch: %v", current.Unconfigured)
-	case current.Identity != nil || len(current.Config.Ledger.Signers) > 0:
-		view, err := current.Sync(ctx)
+	case e.Workspace.Identity != nil || len(current.Config.Ledger.Signers) > 0:
+		view, err := e.Workspace.Judge(current).Ledger.Sync(ctx)
 		if e.must("ledger", err, "") {
 			e.add("ledger", OK, "", "%s", map[bool]string{true: "the first decision will create it", false: "its tip is signed by a trusted key"}[view.Commit() == ""])
 		}
@@ -104,12 +104,12 @@ func (e *exam) merged(ctx context.Context) string {
 
 func (e *exam) permissions(ctx context.Context, repo ghclient.Repo, commit string, merges bool) {
 	lacking, err := e.GitHub.Lacks(ctx, repo)
-	clone, onlineErr := e.Workspace.Online(ctx)
+	clone, onlineErr := e.Workspace.Clone.Online(ctx)
 	if !e.must("permissions", errors.Join(err, onlineErr), "") {
 		return
 	}
 	// A dry run gets as far as GitHub's check of the permission, and sends nothing.
-	if _, err := clone.Run(ctx, "push", "--dry-run", "--no-verify", judge.Origin, commit+":refs/heads/sigil/doctor"); err != nil && commit != "" {
+	if _, err := clone.Run(ctx, "push", "--dry-run", "--no-verify", control.Origin, commit+":refs/heads/sigil/doctor"); err != nil && commit != "" {
 		lacking = append(lacking, `"contents: write"`)
 	}
 	if merges && commit != "" {
@@ -167,8 +167,8 @@ func (e *exam) required(ctx context.Context, repo ghclient.Repository, service c
 }
 
 func (e *exam) ledgerRules(ctx context.Context, repo ghclient.Repo, trunk ghclient.Rules) {
-	settings := e.Judge.Config.Ledger
-	if settings.Remote != judge.Origin {
+	settings := e.Judge.Rules.Config.Ledger
+	if settings.Remote != control.Origin {
 		e.add("ledger", Skipped, "forbid force-pushes and deletion of its branch there", "the ledger is not on origin")
 		return
 	}

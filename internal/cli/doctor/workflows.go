@@ -13,14 +13,14 @@ import (
 )
 
 func (e *exam) workflows(ctx context.Context) (all []workflow.Workflow) {
-	entries, err := e.Judge.Repo.ListTree(ctx, e.Judge.Commit, workflow.Folder)
+	entries, err := e.Judge.Clone.Repo.ListTree(ctx, e.Judge.Rules.Commit, workflow.Folder)
 	e.must("workflows", err, "")
 	for _, entry := range entries {
 		if !workflow.IsFile(entry.Path) {
 			continue
 		}
 		w := workflow.Workflow{Path: entry.Path}
-		text, err := e.Judge.ReadFile(ctx, entry.Path, config.MaxSize)
+		text, err := e.Judge.Rules.ReadFile(ctx, entry.Path, config.MaxSize)
 		if err == nil {
 			w, err = workflow.Parse(entry.Path, text)
 		}
@@ -69,7 +69,7 @@ func (e *exam) mergesWithOwnToken(all []workflow.Workflow) (path string, found b
 	for _, w := range all {
 		s, _ := w.GateStep()
 		token, asked := strings.ToLower(s.With["token"]), strings.ToLower(s.With["auto-merge"])
-		merges := asked == "true" || e.Judge.Config.CI.AutoMerge && asked != "false"
+		merges := asked == "true" || e.Judge.Rules.Config.CI.AutoMerge && asked != "false"
 		ownToken := token == "" || strings.Contains(token, "github.token") || strings.Contains(token, "secrets.github_token")
 		if merges && s.Uses != "" && s.With["app-id"] == "" && ownToken {
 			return w.Path, true

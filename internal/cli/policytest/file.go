@@ -139,7 +139,7 @@ func (c Case) check() error {
 		}
 	}
 	for _, code := range c.Facts.Missing {
-		if !code.MeansMissingEvidence() || code == decide.NoScenarios || code == decide.EvalExpired {
+		if !code.IsGap() {
 			return fmt.Errorf("missing cannot hold %q (want a code such as eval_incomplete or pr_deploy_failed)", code)
 		}
 	}

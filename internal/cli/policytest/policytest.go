@@ -39,7 +39,7 @@ type Report struct {
 func Run(ctx context.Context, j *judge.Judge, service string, cases []Case) (Report, error) {
 	all := Report{SchemaVersion: report.SchemaVersion}
 	for _, c := range cases {
-		services, err := j.Config.Select(cmp.Or(c.Service, service))
+		services, err := j.Rules.Config.Select(cmp.Or(c.Service, service))
 		if err != nil {
 			return all, fmt.Errorf("%s: %s: %w", c.file, c.Name, err)
 		}
@@ -56,7 +56,7 @@ func Run(ctx context.Context, j *judge.Judge, service string, cases []Case) (Rep
 
 func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Service) decide.Decision {
 	if f.Mode != nil {
-		service.Policy.Mode, service.DecidePolicy.Mode = *f.Mode, *f.Mode
+		service.Policy.Mode = *f.Mode
 	}
 	now := cmp.Or(f.Time, j.Now())
 	r := result.Result{Service: service.Name}
@@ -66,16 +66,17 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 			runs.Failed = 1
 		}
 		r.Scenarios = append(r.Scenarios, result.Scenario{
-			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended, Quarantined: j.Config.Eval.Quarantined(s.ID, now),
+			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended, Quarantined: j.Rules.Config.Eval.Quarantined(s.ID, now),
 		})
 	}
 	for outcome, count := range f.Holdouts {
+		r.Holdouts.State = result.HoldoutsRan
 		r.Holdouts.Groups = append(r.Holdouts.Groups, result.HoldoutGroup{Outcome: outcome, Count: count})
 	}
 	for _, code := range f.Missing {
 		r = r.WithGap(decide.Gap{Code: code, Cause: "the case says so"})
 	}
-	change := judge.Change{PR: 1, Author: f.Author, Base: cmp.Or(f.Base, j.Branch), Labels: f.Labels, FromFork: f.FromFork}
+	change := judge.Change{PR: 1, Author: f.Author, Base: cmp.Or(f.Base, j.Rules.Branch), Labels: f.Labels, FromFork: f.FromFork}
 	if f.Author != "" {
 		change.UntrustedAuthor = service.Policy.WhyUnlisted(f.Author)
 	}
@@ -83,7 +84,7 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 	if f.Trust != nil {
 		level = *f.Trust
 	}
-	return j.Suppose(ctx, service, change, f.Paths, r, judge.Supposition{Trust: level, Frozen: f.Frozen, Time: now}).Decision
+	return j.Suppose(ctx, service, change, r.WithChecks(), judge.Supposition{Paths: f.Paths, Trust: level, Frozen: f.Frozen, Time: now}).Decision
 }
 
 // metBy takes a decide failure for a pass only where the case names it: it is
@@ -113,7 +114,7 @@ func (r Report) WriteText(w io.Writer, style report.Style) error {
 			fmt.Fprintf(&b, "        %s: %s\n", reason.Code, report.InertLine(reason.Message))
 		}
 	}
-	fmt.Fprintf(&b, "%d of %s passed\n", len(r.Cases)-r.Failed, report.Count(len(r.Cases), "case"))
+	fmt.Fprintf(&b, "%d of %s passed\n", len(r.Cases)-r.Failed, decide.Count(len(r.Cases), "case"))
 	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 )
 
@@ -168,7 +168,7 @@ func (i *Initialised) render(name string) (string, error) {
 		err := encoder.Encode(text)
 		return strings.TrimSpace(b.String()), err
 	}
-	t, err := template.New(name).Funcs(template.FuncMap{"toml": quoted, "signer": judge.SignerOf, "sh": ShellWord, "key": func(key string) (string, error) {
+	t, err := template.New(name).Funcs(template.FuncMap{"toml": quoted, "signer": record.SignerOf, "sh": ShellWord, "key": func(key string) (string, error) {
 		if notInName.MatchString(strings.ReplaceAll(key, "-", "")) {
 			return quoted(key)
 		}

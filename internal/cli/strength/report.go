@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -28,7 +29,7 @@ type Report struct {
 // WriteText gives the score, and the survivors by endpoint and field.
 func (r Report) WriteText(w io.Writer, _ report.Style) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s: the scenarios caught %d of %s (%.0f%%)\n", r.Service, r.Caught, report.Count(r.Tried, "fault"), 100*r.Score)
+	fmt.Fprintf(table, "%s: the scenarios caught %d of %s (%.0f%%)\n", r.Service, r.Caught, decide.Count(r.Tried, "fault"), 100*r.Score)
 	if len(r.Survivors) > 0 {
 		fmt.Fprint(table, "\nAn ALLOW does not cover these:")
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -132,7 +132,7 @@ func (m *measurement) run(ctx context.Context, s sound, fault Fault, nth int) (r
 	job.Scenarios, job.Seed = []scenario.File{s.File}, fmt.Sprint(job.Seed, "/", m.runs)
 	chances = m.proxy.during(order{s.declared, fault, nth}, func() {
 		var results []wire.FileResult
-		if results, err = eval.RunVisible(ctx, job, nil); err == nil {
+		if results, err = scenarios.RunJob(ctx, job, nil); err == nil {
 			result = results[0]
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -45,7 +46,7 @@ func (l Listing) WriteText(w io.Writer, _ report.Style) error {
 	for _, s := range l.Scenarios {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.InertLine(s.ID), cmp.Or(s.Priority, "does not load"), report.InertLine(strings.Join(s.Tags, ",")), report.InertLine(s.Title))
 	}
-	fmt.Fprintf(table, "%s: %s, and %s\n", l.Service, report.Count(len(l.Scenarios), "scenario"), report.Count(l.Holdouts, "sealed holdout"))
+	fmt.Fprintf(table, "%s: %s, and %s\n", l.Service, decide.Count(len(l.Scenarios), "scenario"), decide.Count(l.Holdouts, "sealed holdout"))
 	return table.Flush()
 }
 
@@ -77,7 +78,7 @@ func (l Lint) WriteText(w io.Writer, _ report.Style) error {
 	for _, remark := range l.Remarks {
 		fmt.Fprintln(&b, map[bool]string{true: "error:", false: "warning:"}[remark.Error], report.InertLine(remark.Message))
 	}
-	fmt.Fprintf(&b, "%s: %s and %s in %s\n", l.Service, report.Count(l.Errors, "error"), report.Count(len(l.Remarks)-l.Errors, "warning"), report.Count(l.Files, "file"))
+	fmt.Fprintf(&b, "%s: %s and %s in %s\n", l.Service, decide.Count(l.Errors, "error"), decide.Count(len(l.Remarks)-l.Errors, "warning"), decide.Count(l.Files, "file"))
 	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -84,7 +85,7 @@ func (r *Results) WriteText(w io.Writer, style report.Style) error {
 	if r.Counts.Total == 0 {
 		b.WriteString("No scenario matched.\n")
 	} else {
-		fmt.Fprintf(&b, "%d of %s passed (--seed %s)\n", r.Counts.Passed, report.Count(r.Counts.Total, "scenario"), report.InertLine(r.Seed))
+		fmt.Fprintf(&b, "%d of %s passed (--seed %s)\n", r.Counts.Passed, decide.Count(r.Counts.Total, "scenario"), report.InertLine(r.Seed))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -13,8 +13,8 @@ import (
 // generatedTypes holds editor support, which has no say in any decision.
 const generatedTypes = ".sigil/types/"
 
-// Changes is what a list of changed paths means to the gate.
-type Changes struct {
+// PathClasses is what a list of changed paths means to the gate.
+type PathClasses struct {
 	// Governance lists the paths that control the gate, as they were given.
 	Governance []string
 	// EditsConfig is true if the config file is among them.
@@ -29,13 +29,13 @@ type Changes struct {
 
 // Affects reports whether the service must be judged. Only a service with paths
 // of its own is ever spared, and only if other services claim every changed path.
-func (c Changes) Affects(service string) bool { return !c.unaffected[service] }
+func (c PathClasses) Affects(service string) bool { return !c.unaffected[service] }
 
 // Classify sorts changed paths, which must include both ends of each rename.
 // Whatever makes the gate stricter matches in any letter case; whatever makes
 // it more lenient must match exactly.
-func (c *Config) Classify(paths []string) Changes {
-	changes := Changes{unaffected: c.unaffectedBy(paths)}
+func (c *Config) Classify(paths []string) PathClasses {
+	changes := PathClasses{unaffected: c.unaffectedBy(paths)}
 	governed := c.governedRoots()
 	var harness []Glob
 	for _, d := range c.Deploys() {

@@ -104,7 +104,7 @@ func TestRiskTagsAndAffectedServices(t *testing.T) {
 		equal(t, row.paths+": tags", strings.Join(changes.Tags, " "), row.tags)
 		equal(t, row.paths+": affected", strings.Join(affected, " "), row.affected)
 	}
-	equal(t, "nothing classified", config.Changes{}.Affects("api"), true)
+	equal(t, "nothing classified", config.PathClasses{}.Affects("api"), true)
 	equal(t, "r0 emptied", parse(t, "risk.path_rules.r0 = []").Classify([]string{"a.md"}).Risk, decide.R1)
 }
 

@@ -61,10 +61,7 @@ func TestDefaults(t *testing.T) {
 			Window: 10, MaxHumanOverride: 0.1, MaxBadRate: 0.02, TrustDecayDays: 7, Settle: 24 * time.Hour,
 			OPA: config.OPA{Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second},
 		},
-		DecidePolicy: decide.Policy{
-			Mode: decide.ModeUnset, MinSatisfaction: 0.95, MinConfidence: 0.8, MaxRegressionRate: 0.05,
-			MaxEvalAge: 24 * time.Hour, MaxLedgerStaleness: time.Minute,
-		},
+		MaxEvalAge: 24 * time.Hour, MaxLedgerStaleness: time.Minute,
 	})
 	equal(t, "eval", c.Eval, config.Eval{
 		Subject: "head", RunsPerScenario: 3, Budget: 600 * time.Second, ScenarioConcurrency: 1, MaxEvalAge: 24 * time.Hour, ResponseDiff: "report",
@@ -97,7 +94,7 @@ max_staleness_for_allow = "5s"
 approval_resolves_review = false
 `)
 	service, _ := c.Service("api")
-	equal(t, "policy", service.DecidePolicy, decide.Policy{
+	equal(t, "policy", service.DecidePolicy(), decide.Policy{
 		Mode: decide.ModeAuto, MinSatisfaction: 1, MinConfidence: 0.8, AuditRate: 0.25, NeverAuto: []string{"payment"},
 		MaxEvalAge: time.Hour, MaxLedgerStaleness: 5 * time.Second,
 	})

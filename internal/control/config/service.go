@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -25,9 +26,18 @@ type Service struct {
 	ScenarioRoots []string
 	// Policy is its table, with the trust settings and Rego.
 	Policy Policy
-	// DecidePolicy gathers what a decision needs from [policy], [eval] and [ledger].
-	DecidePolicy  decide.Policy
-	StatusContext string
+	// MaxEvalAge and MaxLedgerStaleness are the same for every service.
+	MaxEvalAge, MaxLedgerStaleness time.Duration
+	StatusContext                  string
+}
+
+// DecidePolicy gathers the thresholds that a decision needs.
+func (s Service) DecidePolicy() decide.Policy {
+	p := s.Policy
+	return decide.Policy{
+		Mode: p.Mode, MinSatisfaction: p.MinSatisfaction, MinConfidence: p.MinConfidence, MaxRegressionRate: p.MaxRegressionRate,
+		MaxEvalAge: s.MaxEvalAge, MaxLedgerStaleness: s.MaxLedgerStaleness, AuditRate: p.AuditRate, NeverAuto: p.NeverAuto,
+	}
 }
 
 // ServiceNames lists, in order, every service that the file mentions.
@@ -91,21 +101,13 @@ func (c *Config) resolve(name string) Service {
 		roots = []string{path.Join(defaultScenarioRoot, name)}
 	}
 	return Service{
-		Name:          name,
-		Deploy:        *cmp.Or(c.Services[name].Deploy, c.Deploy),
-		ScenarioRoots: roots,
-		Policy:        policy,
-		DecidePolicy: decide.Policy{
-			Mode:               policy.Mode,
-			MinSatisfaction:    policy.MinSatisfaction,
-			MinConfidence:      policy.MinConfidence,
-			MaxRegressionRate:  policy.MaxRegressionRate,
-			MaxEvalAge:         c.Eval.MaxEvalAge,
-			MaxLedgerStaleness: c.Ledger.MaxStalenessForAllow,
-			AuditRate:          policy.AuditRate,
-			NeverAuto:          policy.NeverAuto,
-		},
-		StatusContext: strings.ReplaceAll(c.CI.StatusContext, servicePlaceholder, name),
+		Name:               name,
+		Deploy:             *cmp.Or(c.Services[name].Deploy, c.Deploy),
+		ScenarioRoots:      roots,
+		Policy:             policy,
+		MaxEvalAge:         c.Eval.MaxEvalAge,
+		MaxLedgerStaleness: c.Ledger.MaxStalenessForAllow,
+		StatusContext:      strings.ReplaceAll(c.CI.StatusContext, servicePlaceholder, name),
 	}
 }
 

@@ -10,13 +10,14 @@ import (
 // but never changed or removed. A policy's message is public, so nothing here
 // says more about the holdouts than the comment does.
 type Input struct {
-	Service     string       `json:"service"`
-	Mode        decide.Mode  `json:"mode"`
-	TrustLevel  decide.Level `json:"trust_level"`
-	Time        time.Time    `json:"time"`
-	PullRequest PullRequest  `json:"pull_request"`
-	Change      Change       `json:"change"`
-	Eval        Eval         `json:"eval"`
+	Service     string         `json:"service"`
+	Mode        decide.Mode    `json:"mode"`
+	TrustLevel  decide.Level   `json:"trust_level"`
+	Time        time.Time      `json:"time"`
+	PullRequest PullRequest    `json:"pull_request"`
+	Change      Change         `json:"change"`
+	Eval        Eval           `json:"eval"`
+	Checks      []decide.Check `json:"checks"`
 	// Findings are the gate's own, by code.
 	Findings []decide.Code `json:"findings"`
 }
@@ -61,7 +62,7 @@ func InputFor(service string, facts decide.Facts, pull PullRequest, change Chang
 	tally := facts.Eval.Tally()
 	in := Input{
 		Service: service, Mode: facts.Policy.Mode, TrustLevel: facts.Authority.Trust, Time: now.UTC().Truncate(time.Second),
-		PullRequest: pull, Change: change, Findings: []decide.Code{},
+		PullRequest: pull, Change: change, Checks: append([]decide.Check{}, facts.Eval.Checks...), Findings: []decide.Code{},
 		Eval: Eval{Satisfaction: tally.Satisfaction(), Confidence: facts.Eval.Confidence(), Counts: tally, Scenarios: []Scenario{}},
 	}
 	for _, s := range facts.Eval.Scenarios {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
 )
 
 // Subject names what the work is about. Two runs on one subject would only repeat each other.
@@ -38,7 +38,7 @@ func Split(ctx context.Context, g *gate.Gate, w Work) (parts []Work, _ error) {
 		return parts, err
 	}
 	session, pulls, err := g.Survey(ctx)
-	if errors.Is(err, judge.ErrNoConfig) {
+	if errors.Is(err, control.ErrNoConfig) {
 		return nil, nil // the repository does not use the gate
 	}
 	for _, pull := range pulls {

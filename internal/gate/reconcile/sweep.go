@@ -19,7 +19,7 @@ const maxGroupsPerSweep = 100
 // Done is what some work came to.
 type Done struct {
 	// Verdicts are those that were given, on pull requests and merge groups.
-	Verdicts []report.Verdict
+	Verdicts []report.Report
 	// Pulls and Groups count those that were looked at.
 	Pulls, Groups int
 	// Merges lists what was merged or enqueued without a new verdict.

@@ -134,6 +134,12 @@ func resolvable(d *judge.Redecision) bool {
 
 func (f Facts) withApproval(s Standing, from time.Time) Standing {
 	approvers := f.approvers(from)
+	if shown := s.Decision.FindingsShown; len(approvers) > 0 && shown.After(from) {
+		early := approvers[0]
+		if approvers = f.approvers(shown); len(approvers) == 0 {
+			s.Description = fmt.Sprintf("sigil: REVIEW — @%s approved before these findings were reported, so it needs a new approval", early)
+		}
+	}
 	other := slices.IndexFunc(approvers, func(login string) bool {
 		return !slices.ContainsFunc(f.Contributors, func(own string) bool { return strings.EqualFold(own, login) })
 	})

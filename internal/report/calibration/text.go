@@ -38,7 +38,7 @@ func (s Summary) Limits() (lines []string) {
 		lines = append(lines, report.InertLine(fmt.Sprintf("Incident %s caps trust at %s.", c.Incident, c.Level)))
 	}
 	if s.Decay > 0 {
-		lines = append(lines, fmt.Sprintf("Time with no sample has cost %s of the %s that was earned.", report.Count(s.Decay, "level"), s.Earned))
+		lines = append(lines, fmt.Sprintf("Time with no sample has cost %s of the %s that was earned.", decide.Count(s.Decay, "level"), s.Earned))
 	}
 	return lines
 }
@@ -59,7 +59,7 @@ func (s Summary) WriteText(w io.Writer, _ report.Style) error {
 		b.WriteString(line + "\n")
 	}
 	fmt.Fprintf(&b, "\nThe latest %s: %d good, %d bad, %s; %d more still settling.\n%s\n\n",
-		report.Count(s.Counts.Samples, "sample"), s.Counts.Good, s.Counts.Bad, report.Count(s.Counts.Disagreements, "disagreement"), s.Settling, s.Bound())
+		decide.Count(s.Counts.Samples, "sample"), s.Counts.Good, s.Counts.Bad, decide.Count(s.Counts.Disagreements, "disagreement"), s.Settling, s.Bound())
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "The gate said\tMerged\tMerged, then undone\tObjected to\tClosed\n")
 	for _, row := range s.Table {
@@ -93,7 +93,7 @@ func (h History) timeline() []Event {
 // WriteText writes the history for a terminal. Good samples are only counted.
 func (h History) WriteText(w io.Writer, _ report.Style) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: trust is %s, after %s (times are UTC)\n", h.Service, h.Level, report.Count(len(h.Samples), "sample"))
+	fmt.Fprintf(&b, "%s: trust is %s, after %s (times are UTC)\n", h.Service, h.Level, decide.Count(len(h.Samples), "sample"))
 	for _, e := range h.timeline() {
 		b.WriteString(strings.TrimRight(fmt.Sprintf("%s  %s  %s", e.Time.UTC().Format(minute), e.Text, e.URL), " ") + "\n")
 	}

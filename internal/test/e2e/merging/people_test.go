@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -136,10 +136,10 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 		defer func() { w.Env = gate }()
 		return w.Run("override", id, "--to", to, "--reason", "it is risky")
 	}
-	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", judge.SignerOf(w.Identity))
+	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", record.SignerOf(w.Identity))
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers})
 	as("twin-reviewer", "block").WantExit(3, "neither in [ledger.signers]", "add-self --signer")
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", judge.SignerOf(person))})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", record.SignerOf(person))})
 	as("twin-author", "block").WantExit(3, "the author cannot rule")
 	as(gate["GITHUB_TOKEN"], "block").WantExit(3, "only a person")
 	as("twin-reviewer", "maybe").WantExit(3, "--to must be")

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
@@ -70,7 +70,7 @@ func TestEachWayToTamper(t *testing.T) {
 	w.WantNoWrites(func() { w.Run("ledger", "repair").WantExit(0, "needs no repair") })
 
 	allowed := filepath.Join(t.TempDir(), "signers")
-	world.WriteFiles(t, "/", world.Files{allowed: "* " + judge.SignerOf(w.Identity)})
+	world.WriteFiles(t, "/", world.Files{allowed: "* " + record.SignerOf(w.Identity)})
 	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"}, strings.Fields(git("rev-list", "--first-parent", w.Tip(world.LedgerBranch)))...)...)
 
 	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
@@ -118,7 +118,7 @@ func TestRotatingKeys(t *testing.T) {
 	t.Parallel()
 	person := world.Must(keys.Generate())
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
-	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", judge.SignerOf(w.Identity), judge.SignerOf(person))})
+	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", record.SignerOf(w.Identity), record.SignerOf(person))})
 	w.Git(w.Clone, "pull", "--quiet")
 	first := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap").EvalID
 	rotate := func(key string) (next string) {

@@ -6,8 +6,39 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 )
+
+// Host is the machine that evals run on.
+type Host struct {
+	// CacheDir keeps build caches between evals of one repository.
+	CacheDir string
+	// Hidden lists the files and folders that no side may see.
+	Hidden    []string
+	LookupEnv func(name string) (string, bool)
+	// ProbeSandbox says why no sandbox can be had, if none can.
+	ProbeSandbox func(context.Context) error
+	NoSandbox    NoSandbox
+	// PREndpoint and BaselineEndpoint are the sides of the external backend.
+	PREndpoint, BaselineEndpoint string
+	// Progress is told of each stage, in text that the author may read.
+	Progress func(line string)
+	// Background, if set, does work that the verdict need not wait for, and waits for it before the process ends.
+	Background func(work func())
+	// Finished, if set, is told as each visible scenario ends.
+	Finished func(done, total int, id string)
+}
+
+func (h Host) newEval(r Request) *check.Eval {
+	if h.Finished == nil {
+		h.Finished = func(int, int, string) {}
+	}
+	return &check.Eval{
+		Given: r.Given, LookupEnv: h.LookupEnv, Progress: h.Progress, Finished: h.Finished, Result: r.Blank, Evidence: &evidence.Record{},
+	}
+}
 
 // NoSandbox is what to do where the config asks for a sandbox and none can be had.
 type NoSandbox int

@@ -1,7 +1,9 @@
-package judge
+package record
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,15 +19,15 @@ import (
 
 // SyncToWrite returns the ledger, provided that the gate will accept what this
 // identity appends. One commit by a key that it does not know would stop it.
-func (j *Judge) SyncToWrite(ctx context.Context) (*ledger.View, error) {
-	if j.Unconfigured != nil {
-		return nil, j.Unconfigured
+func (k *Keeper) SyncToWrite(ctx context.Context) (*ledger.View, error) {
+	if k.Rules.Unconfigured != nil {
+		return nil, k.Rules.Unconfigured
 	}
-	if j.Identity == nil {
-		return nil, j.NoIdentity
+	if k.Identity == nil {
+		return nil, k.NoIdentity
 	}
-	view, err := j.Sync(ctx)
-	if err == nil && !j.Signs(view) {
+	view, err := k.Sync(ctx)
+	if err == nil && !k.Signs(view) {
 		err = hint.With(errors.New("this key is neither in [ledger.signers] nor the one that the gate writes with"),
 			"run sigil-ci keys add-self --signer, and merge that change")
 	}
@@ -33,9 +35,9 @@ func (j *Judge) SyncToWrite(ctx context.Context) (*ledger.View, error) {
 }
 
 // SignerName returns the name under which [ledger.signers] lists this identity, or "".
-func (j *Judge) SignerName() string {
-	for _, name := range slices.Sorted(maps.Keys(j.Config.Ledger.Signers)) {
-		if j.Identity != nil && string(j.Config.Ledger.Signers[name]) == SignerOf(j.Identity) {
+func (k *Keeper) SignerName() string {
+	for _, name := range slices.Sorted(maps.Keys(k.Rules.Config.Ledger.Signers)) {
+		if k.Identity != nil && string(k.Rules.Config.Ledger.Signers[name]) == SignerOf(k.Identity) {
 			return name
 		}
 	}
@@ -52,18 +54,18 @@ type Acted struct {
 }
 
 // Perform appends an act for each service in one commit, with any change of level that follows.
-func (j *Judge) Perform(ctx context.Context, services []config.Service, act Act) (done []Acted, err error) {
-	if _, err := j.SyncToWrite(ctx); err != nil {
+func (k *Keeper) Perform(ctx context.Context, services []config.Service, act Act) (done []Acted, err error) {
+	if _, err := k.SyncToWrite(ctx); err != nil {
 		return nil, err
 	}
-	book, err := j.Ledger(ctx)
+	book, err := k.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	_, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		done = nil
 		for _, service := range services {
-			entries, acted, err := j.apply(ctx, view, service, act)
+			entries, acted, err := k.Apply(ctx, view, service, act)
 			if err != nil {
 				return batch, err
 			}
@@ -76,9 +78,9 @@ func (j *Judge) Perform(ctx context.Context, services []config.Service, act Act)
 	return done, err
 }
 
-// apply returns an act's entries for one service, followed by any change of level.
-func (j *Judge) apply(ctx context.Context, view *ledger.View, service config.Service, act Act) ([]ledger.Entry, Acted, error) {
-	before, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), j.Now())
+// Apply returns an act's entries for one service, followed by any change of level.
+func (k *Keeper) Apply(ctx context.Context, view *ledger.View, service config.Service, act Act) ([]ledger.Entry, Acted, error) {
+	before, err := trust.Assess(ctx, view, service.Name, TrustPolicy(service), k.Now())
 	if err != nil {
 		return nil, Acted{}, err
 	}
@@ -86,7 +88,7 @@ func (j *Judge) apply(ctx context.Context, view *ledger.View, service config.Ser
 	if err != nil || len(entries) == 0 {
 		return nil, Acted{}, err
 	}
-	after, err := trust.Assess(ctx, view.With(entries...), service.Name, TrustPolicy(service), j.Now())
+	after, err := trust.Assess(ctx, view.With(entries...), service.Name, TrustPolicy(service), k.Now())
 	if err != nil {
 		return nil, Acted{}, err
 	}
@@ -94,17 +96,21 @@ func (j *Judge) apply(ctx context.Context, view *ledger.View, service config.Ser
 	return append(entries, transition...), Acted{entries[0], before.Level, after.Level}, err
 }
 
-// OpenIncident caps trust one level below where it stands. If pr is not 0, it
-// applies to the services that judged that pull request, and makes it a bad sample.
-func (j *Judge) OpenIncident(pr int, by, reason string) Act {
-	return openIncident(incidentID(j.Now(), randomHex(3)), pr, by, reason)
-}
-
-func incidentID(day time.Time, suffix string) string {
+// IncidentID names an incident by its day and a suffix of six hex digits.
+func IncidentID(day time.Time, suffix string) string {
 	return fmt.Sprintf("inc-%s-%s", day.UTC().Format("20060102"), suffix)
 }
 
-func openIncident(id string, pr int, by, reason string) Act {
+// RandomHex returns so many random bytes, in hex.
+func RandomHex(bytes int) string {
+	random := make([]byte, bytes)
+	_, _ = rand.Read(random) // it never fails
+	return hex.EncodeToString(random)
+}
+
+// OpenIncident caps trust one level below where it stands. If pr is not 0, it
+// applies to the services that judged that pull request, and makes it a bad sample.
+func OpenIncident(id string, pr int, by, reason string) Act {
 	return func(ctx context.Context, view *ledger.View, service config.Service, before trust.Standing) ([]ledger.Entry, error) {
 		if pr != 0 {
 			if known, err := view.Pull(ctx, service.Name, pr); err != nil || len(known) == 0 {
@@ -120,11 +126,12 @@ func openIncident(id string, pr int, by, reason string) Act {
 func DismissIncident(id, by, reason string) Act {
 	return func(ctx context.Context, view *ledger.View, service config.Service, _ trust.Standing) ([]ledger.Entry, error) {
 		state, err := view.State(ctx, service.Name)
-		opened, found := last(state.Incidents, func(e ledger.Entry) bool { return e.Incident.ID == id })
+		opened, found := Last(state.Incidents, func(e ledger.Entry) bool { return e.Incident.ID == id })
 		if !found {
 			return nil, err
 		}
-		return []ledger.Entry{{Kind: ledger.KindIncidentDismissed, Service: service.Name, PR: opened.PR, Incident: &ledger.Incident{ID: id, By: by, Reason: reason}}}, nil
+		incident := &ledger.Incident{ID: id, By: by, Reason: reason}
+		return []ledger.Entry{{Kind: ledger.KindIncidentDismissed, Service: service.Name, PR: opened.PR, Incident: incident}}, nil
 	}
 }
 
@@ -141,6 +148,7 @@ func ClearFreeze(by, reason string) Act {
 		if state, err := view.State(ctx, service.Name); err != nil || state.Freeze == nil {
 			return nil, err
 		}
-		return []ledger.Entry{{Kind: ledger.KindFreezeCleared, Service: service.Name, Freeze: &ledger.Freeze{By: by, Reason: reason}}}, nil
+		freeze := &ledger.Freeze{By: by, Reason: reason}
+		return []ledger.Entry{{Kind: ledger.KindFreezeCleared, Service: service.Name, Freeze: freeze}}, nil
 	}
 }

@@ -1,4 +1,6 @@
-package eval
+// Package sealed is the part of an eval's report that only key holders can open: the
+// scenarios' logs, and all that is known of the holdouts.
+package sealed
 
 import (
 	"bytes"
@@ -8,23 +10,23 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 const (
-	fullReportVersion = 1
+	version = 1
 	// holdoutDetailSize is the exact room that holdout detail takes. The author
 	// can see a sealed file's size, and the service could otherwise signal through it.
 	holdoutDetailSize = 64 << 10
 	maxVisibleLogs    = 1 << 20
 )
 
-// FullReport is what a sealed report holds beyond the public result.
-type FullReport struct {
+// Report is what a sealed report holds beyond the public result.
+type Report struct {
 	Version int    `json:"v"`
 	EvalID  string `json:"eval_id"`
 	// Visible lists the visible scenarios that logged something.
-	Visible []FullScenario `json:"visible,omitempty"`
+	Visible []Scenario `json:"visible,omitempty"`
 	// Holdouts is set only if one failed or did not finish. Passing costs no
 	// attempt, so it must not even show in the report's size.
 	Holdouts *HoldoutDetail `json:"holdouts,omitempty"`
@@ -35,28 +37,28 @@ type FullReport struct {
 // HoldoutDetail is the part of a report that only key holders may read.
 type HoldoutDetail struct {
 	// Scenarios are those that did not pass; Omitted counts those that did not fit.
-	Scenarios []FullScenario `json:"scenarios"`
-	Omitted   int            `json:"omitted,omitempty"`
+	Scenarios []Scenario `json:"scenarios"`
+	Omitted   int        `json:"omitted,omitempty"`
 	// Error says why the holdouts did not all finish, if they did not.
 	Error string `json:"error,omitempty"`
 	// Output is the end of what the change's service printed, or the baseline's if that did not stay up.
 	Output string `json:"output,omitempty"`
 }
 
-// FullScenario is a scenario's result with its logs.
-type FullScenario struct {
+// Scenario is a scenario's result with its logs.
+type Scenario struct {
 	Label string `json:"label,omitempty"`
 	result.Scenario
 	Logs []string `json:"logs,omitempty"`
 }
 
-func (r *FullReport) addVisible(file wire.FileResult) {
-	logs := firstFailed(file.Runs[wire.PR]).Lines()
+// AddVisible keeps a visible scenario's logs, as long as there is room.
+func (r *Report) AddVisible(id string, logs []string) {
 	for _, line := range logs {
 		r.logged += len(line)
 	}
 	if len(logs) > 0 && r.logged <= maxVisibleLogs {
-		r.Visible = append(r.Visible, FullScenario{Scenario: result.Scenario{ID: file.ID}, Logs: logs})
+		r.Visible = append(r.Visible, Scenario{Scenario: result.Scenario{ID: id}, Logs: logs})
 	}
 }
 
@@ -87,7 +89,7 @@ func (d *HoldoutDetail) fit() (padding int, err error) {
 	}
 }
 
-func (r *FullReport) marshal() ([]byte, error) {
+func (r *Report) marshal() ([]byte, error) {
 	padding := 0
 	if r.Holdouts != nil {
 		var err error
@@ -99,34 +101,30 @@ func (r *FullReport) marshal() ([]byte, error) {
 	return append(encoded, bytes.Repeat([]byte(" "), padding)...), err
 }
 
-// seal encrypts the full report to [keys] or, with none, to the gate itself.
-func (e *evaluation) seal() {
-	if len(e.full.Visible) == 0 && !e.Result.Holdouts.Started() {
-		return
-	}
+// Seal encrypts the report to the key holders or, with none, to the gate itself.
+// It returns nil if there is nobody, or nothing to add to the public result.
+func (r *Report) Seal(public result.Result, holders map[string]config.Recipient, gate *keys.Identity) ([]byte, error) {
 	var recipients []string
-	for _, recipient := range e.Config.Keys {
+	for _, recipient := range holders {
 		recipients = append(recipients, string(recipient))
 	}
-	if len(recipients) == 0 && e.Identity != nil {
-		recipients = []string{e.Identity.Recipient()}
+	if len(recipients) == 0 && gate != nil {
+		recipients = []string{gate.Recipient()}
 	}
-	if len(recipients) == 0 {
-		return
+	if len(recipients) == 0 || len(r.Visible) == 0 && !public.Holdouts.Started() {
+		return nil, nil
 	}
-	e.full.Version, e.full.EvalID = fullReportVersion, e.Result.ID
-	plain, err := e.full.marshal()
-	if err == nil {
-		e.Sealed, err = keys.Seal(plain, recipients)
-	}
+	r.Version, r.EvalID = version, public.ID
+	plain, err := r.marshal()
 	if err != nil {
-		e.warn("the full report was not kept: %v", err)
+		return nil, err
 	}
+	return keys.Seal(plain, recipients)
 }
 
-// OpenReport decrypts a sealed report.
-func OpenReport(id *keys.Identity, sealed []byte) (FullReport, error) {
-	var r FullReport
+// Open decrypts a sealed report.
+func Open(id *keys.Identity, sealed []byte) (Report, error) {
+	var r Report
 	plain, err := id.Open(sealed)
 	if err != nil {
 		return r, hint.With(fmt.Errorf("open the sealed report: %w", err), "use an identity that was in [keys] when the eval ran")
@@ -134,8 +132,8 @@ func OpenReport(id *keys.Identity, sealed []byte) (FullReport, error) {
 	if err := json.Unmarshal(plain, &r); err != nil {
 		return r, fmt.Errorf("read the sealed report: %w", err)
 	}
-	if r.Version != fullReportVersion {
-		return r, hint.With(fmt.Errorf("the sealed report has format %d, and this version reads %d", r.Version, fullReportVersion), "upgrade sigil-ci")
+	if r.Version != version {
+		return r, hint.With(fmt.Errorf("the sealed report has format %d, and this version reads %d", r.Version, version), "upgrade sigil-ci")
 	}
 	return r, nil
 }

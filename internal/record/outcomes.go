@@ -1,4 +1,4 @@
-package judge
+package record
 
 import (
 	"context"
@@ -21,61 +21,61 @@ const (
 // Observer looks at the repository for what has happened to pull requests since a time.
 type Observer func(ctx context.Context, since time.Time) (history.Observed, error)
 
-// look is an observation, or why there is none.
-type look struct {
+// Scan is an observation, or why there is none.
+type Scan struct {
 	history.Observed
 	err error
 }
 
-// behind says why the ledger may lack outcomes after this look, if it may.
-func (l *look) behind() string {
+// Behind says why the ledger may lack outcomes after this scan, if it may.
+func (s *Scan) Behind() string {
 	switch {
-	case l == nil:
+	case s == nil:
 		return ""
-	case l.err != nil:
-		return l.err.Error()
-	case !l.Complete:
+	case s.err != nil:
+		return s.err.Error()
+	case !s.Complete:
 		return "more pull requests were closed than one run reads"
 	}
 	return ""
 }
 
-// observe covers the time since the oldest of the services' last scans.
-func (j *Judge) observe(ctx context.Context, view *ledger.View, observer Observer, services ...config.Service) *look {
+// Scan observes the time since the oldest of the services' last scans.
+func (k *Keeper) Scan(ctx context.Context, view *ledger.View, observer Observer, services ...config.Service) *Scan {
 	if observer == nil {
 		return nil
 	}
-	since := j.Now()
+	since := k.Now()
 	for _, service := range services {
 		state, err := view.State(ctx, service.Name)
 		if err != nil {
-			return &look{err: err}
+			return &Scan{err: err}
 		}
 		from := since
-		if through, ok := j.scannedThrough(state); ok {
+		if through, ok := k.scannedThrough(state); ok {
 			from = through
 		} else if view.Commit() != "" {
-			from = j.Now().Add(-firstLookBack)
+			from = k.Now().Add(-firstLookBack)
 		}
 		if from.Before(since) {
 			since = from
 		}
 	}
-	seen, err := observer(ctx, since.Add(-listLag))
-	return &look{seen, err}
+	scan, err := observer(ctx, since.Add(-listLag))
+	return &Scan{scan, err}
 }
 
 // scannedThrough returns the time of the last scan. One in the future was dated by a wrong clock, and vouches for nothing.
-func (j *Judge) scannedThrough(state ledger.State) (time.Time, bool) {
-	if state.Scan == nil || state.Scan.Scan.Through.After(j.Now().Add(time.Minute)) {
+func (k *Keeper) scannedThrough(state ledger.State) (time.Time, bool) {
+	if state.Scan == nil || state.Scan.Scan.Through.After(k.Now().Add(time.Minute)) {
 		return time.Time{}, false
 	}
 	return state.Scan.Scan.Through, true
 }
 
 // RecordOutcomes appends what has happened since the last scan, and returns the ledger with it.
-func (j *Judge) RecordOutcomes(ctx context.Context, services []config.Service, observer Observer) (*ledger.View, error) {
-	book, err := j.Ledger(ctx)
+func (k *Keeper) RecordOutcomes(ctx context.Context, services []config.Service, observer Observer) (*ledger.View, error) {
+	book, err := k.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,64 +83,65 @@ func (j *Judge) RecordOutcomes(ctx context.Context, services []config.Service, o
 	if err != nil {
 		return nil, err
 	}
-	seen := j.observe(ctx, view, observer, services...)
+	scan := k.Scan(ctx, view, observer, services...)
 	view, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		for _, service := range services {
-			fresh, err := j.newsFor(ctx, view, service, seen)
+			added, err := k.EntriesOf(ctx, view, service, scan)
 			if err != nil {
 				return batch, err
 			}
-			if fresh.matters {
-				batch.Entries = append(batch.Entries, fresh.entries...)
+			if added.Matter {
+				batch.Entries = append(batch.Entries, added.Entries...)
 			}
 		}
 		return batch, nil
 	})
-	if behind := seen.behind(); behind != "" {
+	if behind := scan.Behind(); behind != "" {
 		err = errors.Join(err, errors.New("outcomes were not all recorded: "+behind))
 	}
 	return view, err
 }
 
-// news is what a look adds to a service's ledger.
-type news struct {
-	// entries are outcomes, then the scan, then any change of level.
-	entries []ledger.Entry
-	// matters is false if they would change nothing but the scan's time.
-	matters bool
+// ScanEntries is what a scan adds to a service's ledger.
+type ScanEntries struct {
+	// Entries are outcomes, then the scan, then any change of level.
+	Entries []ledger.Entry
+	// Matter is false if they would change nothing but the scan's time.
+	Matter bool
 }
 
-func (j *Judge) newsFor(ctx context.Context, view *ledger.View, service config.Service, seen *look) (n news, err error) {
+// EntriesOf returns what a scan, which may be nil, adds for a service.
+func (k *Keeper) EntriesOf(ctx context.Context, view *ledger.View, service config.Service, scan *Scan) (n ScanEntries, err error) {
 	policy := TrustPolicy(service)
-	before, err := trust.Assess(ctx, view, service.Name, policy, j.Now())
+	before, err := trust.Assess(ctx, view, service.Name, policy, k.Now())
 	if err != nil {
 		return n, err
 	}
 	after := before
-	if seen != nil && seen.err == nil {
+	if scan != nil && scan.err == nil {
 		recorder := history.Recorder{
-			Repo: j.Repo, Service: service.Name, Watched: policy.LongestSpan() + before.Settling,
-			Affects: func(paths []string) bool { return j.Config.Classify(paths).Affects(service.Name) },
+			Repo: k.Clone.Repo, Service: service.Name, Watched: policy.LongestSpan() + before.Settling,
+			Affects: func(paths []string) bool { return k.Rules.Config.Classify(paths).Affects(service.Name) },
 		}
-		if n.entries, err = recorder.Entries(ctx, view, seen.Observed); err != nil {
+		if n.Entries, err = recorder.Entries(ctx, view, scan.Observed); err != nil {
 			return n, err
 		}
-		n.matters = len(n.entries) > 0
+		n.Matter = len(n.Entries) > 0
 		state, err := view.State(ctx, service.Name)
 		if err != nil {
 			return n, err
 		}
 		// Another run may have looked later than we did, and recorded it first.
-		if through, _ := j.scannedThrough(state); seen.Complete && !seen.Through.Before(through) {
-			n.entries = append(n.entries, recorder.ScanEntry(seen.Observed))
+		if through, _ := k.scannedThrough(state); scan.Complete && !scan.Through.Before(through) {
+			n.Entries = append(n.Entries, recorder.ScanEntry(scan.Observed))
 		}
-		if after, err = trust.Assess(ctx, view.With(n.entries...), service.Name, policy, j.Now()); err != nil {
+		if after, err = trust.Assess(ctx, view.With(n.Entries...), service.Name, policy, k.Now()); err != nil {
 			return n, err
 		}
 	}
 	transition, err := transitionTo(ctx, view, service.Name, after)
-	n.entries = append(n.entries, transition...)
-	n.matters = n.matters || len(transition) > 0 || after.Settling != before.Settling
+	n.Entries = append(n.Entries, transition...)
+	n.Matter = n.Matter || len(transition) > 0 || after.Settling != before.Settling
 	return n, err
 }
 

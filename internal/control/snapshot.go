@@ -1,4 +1,4 @@
-package judge
+package control
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/control/opa"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 )
 
@@ -31,20 +31,21 @@ type Snapshot struct {
 var (
 	// ErrNoConfig is in Unconfigured if there is no file at all.
 	ErrNoConfig = errors.New("no " + config.Path)
-	errNoFile   = errors.New("no such file")
+	// ErrNoFile is in the error of [Snapshot.ReadFile] if there is no such file.
+	ErrNoFile   = errors.New("no such file")
 	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
 )
 
-// At returns a judge under the rules at commit. A missing or broken config is no
+// At returns the rules at commit. A missing or broken config is no
 // error: it makes every decision not_configured.
-func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, error) {
-	s := &Snapshot{Commit: commit, Branch: branch, Config: config.Default(), repo: w.Repo}
+func (c *Clone) At(ctx context.Context, commit, branch string) (*Snapshot, error) {
+	s := &Snapshot{Commit: commit, Branch: branch, Config: config.Default(), repo: c.Repo}
 	text, err := s.ReadFile(ctx, config.Path, config.MaxSize)
 	if _, failed := errors.AsType[*gitrepo.Error](err); failed || ctx.Err() != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
 	}
-	if errors.Is(err, errNoFile) {
-		err = hint.With(fmt.Errorf("%s has %w at %s", branch, ErrNoConfig, report.Short(commit)),
+	if errors.Is(err, ErrNoFile) {
+		err = hint.With(fmt.Errorf("%s has %w at %.7s", branch, ErrNoConfig, commit),
 			"merge a config into the control branch; the gate never reads one from a pull request or a working tree")
 	}
 	if err == nil {
@@ -54,8 +55,8 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 			_, err = parsed.Select("")
 		}
 	}
-	if err == nil && w.Restrict != nil {
-		if err = w.Restrict(s.Config); err != nil {
+	if err == nil && c.Restrict != nil {
+		if err = c.Restrict(s.Config); err != nil {
 			s.Config.Ledger = config.Default().Ledger // a refused config must not name a remote
 		}
 	}
@@ -64,8 +65,11 @@ func (w *Workspace) At(ctx context.Context, commit, branch string) (*Judge, erro
 			return nil, err
 		}
 	}
-	return &Judge{Workspace: w, Snapshot: s}, nil
+	return s, nil
 }
+
+// Tree returns the files of a tree or commit as if they were rules, without reading its config.
+func (c *Clone) Tree(id string) *Snapshot { return &Snapshot{Commit: id, repo: c.Repo} }
 
 // ReadFile returns a regular file of at most limit bytes.
 func (s *Snapshot) ReadFile(ctx context.Context, path string, limit int64) ([]byte, error) {
@@ -74,7 +78,7 @@ func (s *Snapshot) ReadFile(ctx context.Context, path string, limit int64) ([]by
 	case err != nil:
 		return nil, err
 	case len(entries) != 1 || entries[0].Path != path:
-		return nil, fmt.Errorf("%s at the control ref: %w", path, errNoFile)
+		return nil, fmt.Errorf("%s at the control ref: %w", path, ErrNoFile)
 	case entries[0].Mode != gitrepo.ModeFile && entries[0].Mode != gitrepo.ModeExecutable:
 		return nil, hint.With(fmt.Errorf("%s is a link, not a file", path), "commit the file itself")
 	case entries[0].Size > limit:
@@ -132,4 +136,13 @@ func (s *Snapshot) Scenarios(ctx context.Context, service config.Service) (*scen
 		}
 		return s.repo.ReadBlobs(ctx, wanted)
 	})
+}
+
+// Rego reads the policy of a service that has one.
+func (s *Snapshot) Rego(ctx context.Context, service config.Service) (opa.Policy, error) {
+	settings := service.Policy.OPA
+	path := string(settings.PolicyPath)
+	source, err := s.ReadFile(ctx, path, config.MaxSize)
+	policy := opa.Policy{Path: path, Source: source, Entrypoint: settings.Entrypoint, Timeout: settings.Timeout}
+	return policy, hint.With(err, "commit the Rego file to the control branch, or correct policy_path")
 }

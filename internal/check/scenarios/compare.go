@@ -1,11 +1,13 @@
-package eval
+package scenarios
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -35,12 +37,9 @@ func outcomeOf(file wire.FileResult, newer bool) decide.Outcome {
 	return decide.Flaky
 }
 
-// compare returns a scenario's result. It is public only for a visible one.
-func (e *evaluation) compare(file wire.FileResult) result.Scenario {
-	s := result.Scenario{
-		ID: file.ID, Outcome: outcomeOf(file, e.Newer[file.Path]),
-		Quarantined: e.Config.Eval.Quarantined(file.ID, e.Now()),
-	}
+// Compare returns a scenario's result. It is public only for a visible one.
+func (c Check) Compare(file wire.FileResult, given check.Given) result.Scenario {
+	s := result.Scenario{ID: file.ID, Outcome: outcomeOf(file, given.Newer[file.Path]), Quarantined: slices.Contains(c.Quarantined, file.ID)}
 	if s.Outcome == decide.Passed {
 		return s
 	}
@@ -48,8 +47,8 @@ func (e *evaluation) compare(file wire.FileResult) result.Scenario {
 	s.Title, s.Priority, s.Tags = file.Meta.Title, decide.Priority(file.Meta.Priority), file.Meta.Tags
 	s.PR = result.Runs{Total: len(pr), Failed: wire.Failed(pr)}
 	s.Baseline = result.Runs{Total: len(baseline), Failed: wire.Failed(baseline)}
-	s.File, s.Intended = file.Path, e.Edited[file.Path]
-	failure := firstFailed(pr).Failure
+	s.File, s.Intended = file.Path, given.Edited[file.Path]
+	failure := FirstFailed(file).Failure
 	s.Failure, s.FailureClass, s.Line = failure.Text(), string(failure.Class), lineIn(file.Path, failure.Message)
 	if s.Outcome == decide.Flaky && onlyFirstPasses(pr) && onlyFirstPasses(baseline) {
 		s.Hint = "Only the first run passes on either side: the scenario needs a reset hook or generated data."
@@ -57,8 +56,9 @@ func (e *evaluation) compare(file wire.FileResult) result.Scenario {
 	return s
 }
 
-// firstFailed returns the first run that failed, or else the first.
-func firstFailed(runs []wire.Run) wire.Run {
+// FirstFailed returns the first run that failed on the change, or else the first.
+func FirstFailed(file wire.FileResult) wire.Run {
+	runs := file.Runs[wire.PR]
 	for _, run := range runs {
 		if !run.Passed {
 			return run

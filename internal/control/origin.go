@@ -1,4 +1,4 @@
-package judge
+package control
 
 import (
 	"cmp"
@@ -34,8 +34,8 @@ func OwnClone(ctx context.Context, dir, url string) (*gitrepo.Repo, error) {
 var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
 // OriginName returns "owner/name" from origin's address.
-func (w *Workspace) OriginName(ctx context.Context) (string, error) {
-	address, err := w.Repo.RemoteURL(ctx, Origin)
+func (c *Clone) OriginName(ctx context.Context) (string, error) {
+	address, err := c.Repo.RemoteURL(ctx, Origin)
 	if m := repositoryInURL.FindStringSubmatch(address); m != nil {
 		return m[1], nil
 	}
@@ -43,11 +43,12 @@ func (w *Workspace) OriginName(ctx context.Context) (string, error) {
 }
 
 // originAddress takes the host and the path from an HTTP or an SSH address, and leaves any credentials.
-var originAddress = regexp.MustCompile(`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
+var originAddress = regexp.MustCompile(
+	`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
 
 // OriginPage returns the repository's web page, or "" if origin's address gives none.
-func (w *Workspace) OriginPage(ctx context.Context) string {
-	address, _ := w.Repo.RemoteURL(ctx, Origin)
+func (c *Clone) OriginPage(ctx context.Context) string {
+	address, _ := c.Repo.RemoteURL(ctx, Origin)
 	m := originAddress.FindStringSubmatch(address)
 	if m == nil {
 		return ""
@@ -55,9 +56,9 @@ func (w *Workspace) OriginPage(ctx context.Context) string {
 	return cmp.Or(m[1], "https://") + m[2] + m[3] + "/" + m[4]
 }
 
-// ListOrigin asks origin for the given refs. Only [Workspace.Current] learns the default branch.
-func (w *Workspace) ListOrigin(ctx context.Context, refs ...string) (listed gitrepo.RemoteRefs, err error) {
-	repo, err := w.Online(ctx)
+// ListOrigin asks origin for the given refs. Only [Clone.Current] learns the default branch.
+func (c *Clone) ListOrigin(ctx context.Context, refs ...string) (listed gitrepo.RemoteRefs, err error) {
+	repo, err := c.Online(ctx)
 	if err != nil {
 		return listed, err
 	}
@@ -74,14 +75,15 @@ func unreadableOrigin(err error) error {
 }
 
 // Fetch makes commits and their history present.
-func (w *Workspace) Fetch(ctx context.Context, commits ...string) error {
-	repo, err := w.Online(ctx)
+func (c *Clone) Fetch(ctx context.Context, commits ...string) error {
+	repo, err := c.Online(ctx)
 	if err == nil {
 		err = repo.Fetch(ctx, Origin, commits...)
 	}
 	return hint.With(err, "check that the commit was pushed, and that this clone's origin is the repository")
 }
 
-func originBranch(ref string) (string, bool) {
+// OriginBranch returns the branch that a name such as origin/main stands for, if it is one of origin's.
+func OriginBranch(ref string) (string, bool) {
 	return strings.CutPrefix(strings.TrimPrefix(ref, "refs/remotes/"), Origin+"/")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -18,52 +19,43 @@ import (
 // attemptPeriod is the time over which an author's attempts are counted.
 const attemptPeriod = 24 * time.Hour
 
-// dossier is what the ledger holds that bears on a case.
-type dossier struct {
+// priorEntries is what the ledger holds that bears on a case.
+type priorEntries struct {
 	view *ledger.View
 	// own are the entries about this pull request; recent, the service's of the attempt period.
 	own, recent []ledger.Entry
 }
 
-func (c *Case) dossier(ctx context.Context, view *ledger.View) (d dossier, err error) {
+func (c *Case) priorEntries(ctx context.Context, view *ledger.View) (d priorEntries, err error) {
 	d.view = view
 	var pulls []int
-	if c.PR != 0 {
-		pulls = []int{c.PR}
+	if c.Change.PR != 0 {
+		pulls = []int{c.Change.PR}
 	}
 	if err := view.Prefetch(ctx, []string{c.Service.Name}, pulls); err != nil {
 		return d, err
 	}
-	if c.PR != 0 {
-		if d.own, err = view.Pull(ctx, c.Service.Name, c.PR); err != nil {
+	if c.Change.PR != 0 {
+		if d.own, err = view.Pull(ctx, c.Service.Name, c.Change.PR); err != nil {
 			return d, err
 		}
 	}
-	d.recent, err = view.Recent(ctx, c.Service.Name, c.Now().Add(-attemptPeriod))
+	d.recent, err = view.Recent(ctx, c.Service.Name, c.Judge.Now().Add(-attemptPeriod))
 	return d, err
-}
-
-func last(entries []ledger.Entry, match func(ledger.Entry) bool) (ledger.Entry, bool) {
-	for _, e := range slices.Backward(entries) {
-		if match(e) {
-			return e, true
-		}
-	}
-	return ledger.Entry{}, false
 }
 
 // RerunGranted reports whether an approver has asked for a new eval of head, and none has run since.
 func RerunGranted(entries []ledger.Entry, head string) bool {
 	retrying := len(transientRun(entries)) < quickTries
-	e, found := last(entries, func(e ledger.Entry) bool {
+	e, found := record.Last(entries, func(e ledger.Entry) bool {
 		return e.Eval != nil && (!retrying || !e.Eval.Transient) || e.Override != nil && e.Override.To == ledger.RuleRerun
 	})
 	return found && e.Override != nil && e.Override.Head == head
 }
 
 // attemptsSpent returns the gap that bars the holdouts, if the author has no attempt left.
-func (c *Case) attemptsSpent(d dossier) *decide.Gap {
-	if c.PR == 0 || RerunGranted(d.own, c.Head) {
+func (c *Case) attemptsSpent(d priorEntries) *decide.Gap {
+	if c.Change.PR == 0 || RerunGranted(d.own, c.Change.Head) {
 		return nil
 	}
 	spent := func(entries []ledger.Entry, author string) (n int) {
@@ -75,10 +67,10 @@ func (c *Case) attemptsSpent(d dossier) *decide.Gap {
 		return n
 	}
 	gap := &decide.Gap{Code: decide.AttemptsExhausted}
-	switch limits := c.Config.Holdout; {
-	case spent(d.own, c.Author) >= limits.MaxAttempts:
+	switch limits := c.Judge.Rules.Config.Holdout; {
+	case spent(d.own, c.Change.Author) >= limits.MaxAttempts:
 		gap.Cause = fmt.Sprintf("this pull request has used its %d attempts at the holdouts", limits.MaxAttempts)
-	case spent(d.recent, c.Author) >= limits.MaxAttemptsPerAuthor:
+	case spent(d.recent, c.Change.Author) >= limits.MaxAttemptsPerAuthor:
 		gap.Cause = fmt.Sprintf("its author has used %d attempts at the holdouts in 24 hours", limits.MaxAttemptsPerAuthor)
 	default:
 		return nil
@@ -86,47 +78,48 @@ func (c *Case) attemptsSpent(d dossier) *decide.Gap {
 	return gap
 }
 
-// keptFailure returns the earlier failure of this exam, which no re-run or empty commit undoes.
-func (c *Case) keptFailure(ctx context.Context, d dossier) (*eval.Outcome, error) {
-	if c.obstacle != nil || RerunGranted(d.own, c.Head) {
+// keptFailure returns the earlier failure with these inputs, which no re-run or empty commit undoes.
+func (c *Case) keptFailure(ctx context.Context, d priorEntries) (*eval.Outcome, error) {
+	if c.gap != nil || RerunGranted(d.own, c.Change.Head) {
 		return nil, nil
 	}
-	failed, found, err := d.view.FailedExam(ctx, c.Service.Name, c.exam)
+	failed, found, err := d.view.FailedExam(ctx, c.Service.Name, c.inputHash)
 	if err != nil || !found {
 		return nil, err
 	}
-	return c.recall(ctx, d, failed)
+	return c.loadEarlier(ctx, d, failed)
 }
 
-// precedent returns the outcome of this exam, if it has been sat and still stands.
-func (c *Case) precedent(ctx context.Context, d dossier) (*eval.Outcome, error) {
+// reusableEval returns the outcome of an earlier eval of these inputs, if it still holds.
+func (c *Case) reusableEval(ctx context.Context, d priorEntries) (*eval.Outcome, error) {
 	if kept, err := c.keptFailure(ctx, d); kept != nil || err != nil {
 		return kept, err
 	}
 	// What answers at an external endpoint is not determined by any tree.
-	if c.obstacle != nil || RerunGranted(d.own, c.Head) || c.Service.Deploy.Backend == config.BackendExternal {
+	if c.gap != nil || RerunGranted(d.own, c.Change.Head) || c.Service.Deploy.Backend == config.BackendExternal {
 		return nil, nil
 	}
-	known := slices.SortedFunc(slices.Values(slices.Concat(d.own, d.recent)), func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
-	sat, found := last(known, c.sameExam)
-	if !found || !sat.Eval.Complete {
+	known := slices.Concat(d.own, d.recent)
+	slices.SortFunc(known, func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
+	earlier, found := record.Last(known, c.sameInputs)
+	if !found || !earlier.Eval.Complete {
 		return nil, nil
 	}
-	outcome, err := c.recall(ctx, d, sat)
-	if err != nil || c.Now().Sub(outcome.Result.FinishedAt) > c.Service.DecidePolicy.MaxEvalAge {
+	outcome, err := c.loadEarlier(ctx, d, earlier)
+	if err != nil || c.Judge.Now().Sub(outcome.Result.FinishedAt) > c.Service.MaxEvalAge {
 		return nil, err
 	}
 	return outcome, nil
 }
 
-func (c *Case) sameExam(e ledger.Entry) bool { return e.Eval != nil && e.Eval.Exam == c.exam }
+func (c *Case) sameInputs(e ledger.Entry) bool { return e.Eval != nil && e.Eval.Exam == c.inputHash }
 
-// recall loads an eval. It prefers this pull request's own copy of the same
+// loadEarlier loads an eval. It prefers this pull request's own copy of the same
 // runs, so that judging an unchanged case again changes nothing.
-func (c *Case) recall(ctx context.Context, d dossier, sat ledger.Entry) (*eval.Outcome, error) {
-	outcome, err := c.load(ctx, d.view, sat.Eval.ID)
-	own, found := last(d.own, c.sameExam)
-	if err != nil || !found || own.Eval.ID == sat.Eval.ID {
+func (c *Case) loadEarlier(ctx context.Context, d priorEntries, earlier ledger.Entry) (*eval.Outcome, error) {
+	outcome, err := c.load(ctx, d.view, earlier.Eval.ID)
+	own, found := record.Last(d.own, c.sameInputs)
+	if err != nil || !found || own.Eval.ID == earlier.Eval.ID {
 		return outcome, err
 	}
 	copied, err := c.load(ctx, d.view, own.Eval.ID)
@@ -148,6 +141,14 @@ func (c *Case) load(ctx context.Context, view *ledger.View, id string) (*eval.Ou
 	return &eval.Outcome{Result: restored, Sealed: files.Sealed}, err
 }
 
+func storedResult(ctx context.Context, view *ledger.View, service, evalID string) (result.Stored, error) {
+	files, err := view.Report(ctx, service, evalID)
+	if err != nil {
+		return result.Stored{}, err
+	}
+	return result.Unmarshal(files.Result)
+}
+
 func (c *Case) restore(data []byte) (result.Result, error) {
 	stored, err := result.Unmarshal(data)
 	if err != nil {
@@ -163,9 +164,9 @@ func visibleIDs(set *scenario.Set) (ids []string) {
 	return ids
 }
 
-// reissue gives recalled results an id of their own, so that one id always
+// withNewID gives reused results an id of their own, so that one id always
 // means one decision on one head.
-func (c *Case) reissue(r result.Result) result.Result {
+func (c *Case) withNewID(r result.Result) result.Result {
 	fresh := c.blank()
 	fresh.Provenance.Seed = r.Provenance.Seed
 	r.ReusedFrom, r.ID, r.Provenance = source(r), fresh.ID, fresh.Provenance

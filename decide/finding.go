@@ -1,0 +1,128 @@
+package decide
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+)
+
+// The names of the checks whose outcomes are also counted in a [Tally].
+const (
+	ScenariosCheck = "scenarios"
+	HoldoutsCheck  = "holdouts"
+)
+
+// CheckStatus is how a check ended.
+type CheckStatus string
+
+// The statuses. A check that finished has failed if it has a finding.
+const (
+	CheckPassed     CheckStatus = "passed"
+	CheckFailed     CheckStatus = "failed"
+	CheckIncomplete CheckStatus = "incomplete"
+	CheckSkipped    CheckStatus = "skipped"
+)
+
+// Check is what came of one check. Stored results, JSON and Rego all have it in this form.
+type Check struct {
+	Name   string      `json:"name"`
+	Status CheckStatus `json:"status"`
+	// Seconds is nil where the time would tell the author something that is hidden.
+	Seconds  *float64  `json:"seconds,omitempty"`
+	Findings []Finding `json:"findings"`
+	// AfterBlock is true if it was skipped only because an earlier check had blocked the change.
+	AfterBlock bool `json:"after_block,omitempty"`
+}
+
+// Finished returns a check that ran to its end.
+func Finished(name string, findings []Finding) Check {
+	if len(findings) > 0 {
+		return Check{Name: name, Status: CheckFailed, Findings: findings}
+	}
+	return WithoutFindings(name, CheckPassed)
+}
+
+// WithoutFindings returns a check that has only a status.
+func WithoutFindings(name string, status CheckStatus) Check {
+	return Check{Name: name, Status: status, Findings: []Finding{}} // Rego cannot count null
+}
+
+// Key tells a finding from the others of its check, in this eval and in any other. People
+// accept findings by key, so it must differ for a worse finding, and hold nothing that varies by chance.
+type Key struct {
+	Code Code `json:"code"`
+	// Subject is what the finding is about, such as a scenario, a test or a file.
+	Subject string `json:"subject"`
+	Kind    string `json:"kind,omitempty"`
+	// Digest comes from [Digest], and stands for the content that is at fault.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Digest returns a short hash of text.
+func Digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// Finding is one thing that a check holds against a change. The author can read all of it.
+type Finding struct {
+	Key
+	Message string `json:"message"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	// Count, if set, is how many findings this one stands for, where they cannot be listed.
+	Count int `json:"count,omitempty"`
+	// Blocks makes it a BLOCK, whatever its code gives otherwise.
+	Blocks bool `json:"blocks,omitempty"`
+}
+
+// Verdict returns what the finding gives by itself.
+func (f Finding) Verdict() Verdict {
+	if f.Blocks {
+		return Block
+	}
+	return f.Code.row().verdict
+}
+
+// Failing reports whether the check has a finding that no second run of the same inputs undoes.
+func (c Check) Failing() bool {
+	return slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Code.is(failure) })
+}
+
+// key names a scenario's outcome. Only that of a regression or a new flake has a code.
+func (s Scenario) key() Key {
+	key := Key{Subject: s.ID}
+	switch s.Outcome {
+	case Regressed:
+		key.Code, key.Digest = Regression, s.Digest
+	case NewlyFlaky:
+		key.Code = NewFlake
+	default:
+		key.Kind = string(s.Outcome)
+	}
+	return key
+}
+
+// Finding returns what a scenario's outcome holds against the change, if anything, without a message.
+func (s Scenario) Finding() (Finding, bool) {
+	f := Finding{Key: s.key(), Blocks: s.Outcome == Regressed && s.Priority == P0 && !s.Intended}
+	return f, f.Code != "" && !s.Quarantined
+}
+
+// HoldoutFindings returns the one finding that stands for all the failed holdouts, if any failed.
+func HoldoutFindings(holdouts []Holdout) []Finding {
+	failed := failedHoldouts(holdouts)
+	if failed == 0 {
+		return nil
+	}
+	return []Finding{{
+		Key: Key{Code: HoldoutFailed}, Message: Count(failed, "holdout") + " failed", Count: failed,
+		Blocks: slices.Contains(holdouts, Holdout{Outcome: Regressed}),
+	}}
+}
+
+func failedHoldouts(holdouts []Holdout) (failed int) {
+	for _, h := range holdouts {
+		if h.Outcome == Regressed || h.Outcome == NewlyFlaky {
+			failed++
+		}
+	}
+	return failed
+}

@@ -1,0 +1,223 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// rule gives at most one reason.
+type rule func(Facts) (Reason, bool)
+
+func apply(f Facts, rules ...rule) (reasons []Reason) {
+	for _, rule := range rules {
+		if reason, found := rule(f); found {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons
+}
+
+// evalReasons gives the gaps, then one reason for each code among the checks' findings and the policy's thresholds.
+func evalReasons(f Facts) []Reason {
+	gaps := slices.Clone(f.Eval.Gaps)
+	byCode := map[Code][]Finding{}
+	for _, c := range f.Eval.Checks {
+		for _, finding := range c.Findings {
+			if finding.Code.is(failure, difference) {
+				byCode[finding.Code] = append(byCode[finding.Code], finding)
+			} else {
+				gaps = append(gaps, Gap{Cause: fmt.Sprintf("the check %s gave %q, which is not a finding's code", c.Name, finding.Code)})
+			}
+		}
+	}
+	reasons := apply(f, lowSatisfaction, lowConfidence, noScenarios, evalExpired)
+	for code, findings := range byCode {
+		reasons = append(reasons, reasonFor(code, findings, f))
+	}
+	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(a.Code.position(), b.Code.position()) })
+	return append(gapReasons(gaps, f.Change), reasons...)
+}
+
+func changeReasons(f Facts) []Reason {
+	return apply(f, governanceChanged, neverAuto, baseNotGated, regoPolicy)
+}
+
+func gapReasons(gaps []Gap, change Change) (reasons []Reason) {
+	for _, gap := range gaps {
+		if !gap.Code.IsGap() {
+			gap.Code = EvalIncomplete
+		}
+		if i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Code == gap.Code }); i >= 0 {
+			reasons[i].Message += "; " + gap.Cause
+			continue
+		}
+		reason := Reason{gap.Code, gap.Code.row().verdict, gap.Cause, gap.NextStep()}
+		// The control ref's deploy settings may not suit a change that edits them.
+		if gap.Code == PRDeployFailed && change.EditsConfig {
+			reason.Verdict = Review
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}
+
+// reasonFor sums up the findings of one code. Its verdict is the strictest of theirs.
+func reasonFor(code Code, findings []Finding, f Facts) Reason {
+	var subjects, messages []string
+	total, blocking := 0, 0
+	for _, finding := range findings {
+		subjects, messages = append(subjects, finding.Subject), append(messages, finding.located())
+		total += max(finding.Count, 1)
+		if finding.Verdict() == Block {
+			blocking++
+		}
+	}
+	reason := because(code, "%s", some(messages))
+	switch code {
+	case Regression:
+		reason = regression(f, subjects, blocking)
+	case NewFlake:
+		reason.Message = fmt.Sprintf("%s became unreliable: %s", Count(total, "scenario"), some(subjects))
+	case BehaviourChanged:
+		reason.Message = fmt.Sprintf("the responses show %s that no assertion covers", Count(total, "change"))
+	default:
+	}
+	if blocking > 0 {
+		reason.Verdict = Block
+	}
+	return reason
+}
+
+func (f Finding) located() string {
+	switch {
+	case f.File == "":
+		return f.Message
+	case f.Line == 0:
+		return f.File + ": " + f.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+}
+
+// ids lists the visible scenarios that count and match.
+func (e Eval) ids(match func(Scenario) bool) []string {
+	var ids []string
+	for _, s := range e.Scenarios {
+		if !s.Quarantined && match(s) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// regression holds the regressed scenarios, of which some are critical, to the policy's rate.
+func regression(f Facts, ids []string, critical int) Reason {
+	reason := because(Regression, "%s regressed: %s", Count(len(ids), "scenario"), some(ids))
+	intended := f.Eval.ids(func(s Scenario) bool { return s.Outcome == Regressed && s.Intended })
+	switch rate, limit := f.Eval.tally(true).RegressionRate(), f.Policy.MaxRegressionRate; {
+	case len(intended) == len(ids):
+		reason.Message += " (intended: the pull request changes the scenario too)"
+		reason.Next = "ask a maintainer to review the new behaviour"
+	case critical > 0:
+		reason.Message += fmt.Sprintf(" (%d of priority P0)", critical)
+	case rate > limit:
+		reason.Message += fmt.Sprintf(" (rate %s, limit %s)", percent(rate), percent(limit))
+		reason.Verdict = Block
+	}
+	return reason
+}
+
+func lowSatisfaction(f Facts) (Reason, bool) {
+	t := f.Eval.Tally()
+	// A failed holdout has its one reason, and adds no second of the same weight.
+	besidesHoldouts := share(t.Passed+failedHoldouts(f.Eval.Holdouts), t.Counted())
+	passed := fmt.Sprintf("%d of %d scenarios passed (%s)", t.Passed, t.Counted(), percent(t.Satisfaction()))
+	switch {
+	case f.Eval.tally(true).mostlyFailing():
+		reason := because(LowSatisfaction, "%s, under half", passed)
+		reason.Verdict = Block
+		return reason, true
+	case t.Counted() > 0 && besidesHoldouts < f.Policy.MinSatisfaction:
+		return because(LowSatisfaction, "%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
+	}
+	unsound := f.Eval.ids(func(s Scenario) bool {
+		return s.Priority == P0 && (s.Outcome == AlreadyFailing || s.Outcome == Flaky)
+	})
+	return because(LowSatisfaction, "a P0 scenario is flaky or already failing: %s", some(unsound)), len(unsound) > 0
+}
+
+func lowConfidence(f Facts) (Reason, bool) {
+	agreeing, total := f.Eval.agreement()
+	confidence, minimum := share(agreeing, total), f.Policy.MinConfidence
+	return because(LowConfidence, "%d of %d scenarios gave the same result on every run (%s), minimum %s",
+		agreeing, total, percent(confidence), percent(minimum)), total > 0 && confidence < minimum
+}
+
+// showsNothing is false beside a gap, which already says why nothing ran.
+func (e Eval) showsNothing() bool { return e.Tally().Counted() == 0 && len(e.Gaps) == 0 }
+
+func noScenarios(f Facts) (Reason, bool) {
+	message := "the service has no scenario that counts"
+	if f.Eval.Tally().Skipped > 0 {
+		message = "every scenario is newer than the baseline and fails on both sides"
+	}
+	return because(NoScenarios, "%s", message), f.Eval.showsNothing()
+}
+
+func evalExpired(f Facts) (Reason, bool) {
+	age, limit := f.Eval.Age, f.Policy.MaxEvalAge
+	return because(EvalExpired, "the eval is %s old, limit %s", age.Round(time.Second), limit), age > limit
+}
+
+func governanceChanged(f Facts) (Reason, bool) {
+	paths := f.Change.GovernancePaths
+	return because(GovernanceFilesChanged, "the pull request changes files that control the gate: %s", some(paths)), len(paths) > 0
+}
+
+func neverAuto(f Facts) (Reason, bool) {
+	tags := slices.Clone(f.Change.Tags)
+	for _, s := range f.Eval.Scenarios {
+		if !s.Quarantined && s.Outcome != Passed {
+			tags = append(tags, s.Tags...)
+		}
+	}
+	// GitHub's labels ignore letter case.
+	matched := slices.DeleteFunc(slices.Clone(f.Policy.NeverAuto), func(never string) bool {
+		return !slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(tag, never) })
+	})
+	return because(NeverAuto, "a change tagged %s always needs a person", some(matched)), len(matched) > 0
+}
+
+func baseNotGated(f Facts) (Reason, bool) {
+	return because(BaseNotGated, "the gate has no authority over the base branch %s", f.Change.Base), !f.Change.BaseGated
+}
+
+func regoPolicy(f Facts) (Reason, bool) {
+	reason := because(OPAPolicy, "%s", cmp.Or(f.Rego.Message, "the team's policy says "+f.Rego.Verdict.String()))
+	reason.Verdict = f.Rego.Verdict
+	return reason, reason.Verdict == Block || reason.Verdict == Review
+}
+
+// Count writes a number with its noun, as in "2 regressions".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// some names the first few items, so that a message stays one line.
+func some(items []string) string {
+	const shown = 5
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}
+
+func percent(share float64) string {
+	return fmt.Sprintf("%g%%", math.Round(share*1000)/10)
+}

@@ -1,0 +1,137 @@
+// Package check is what an eval and its checks know of each other. A check is a
+// package below this one that implements [Check], and is listed in package eval.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/check/sealed"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+// Rules are what checks are made from.
+type Rules struct {
+	Config  *config.Config
+	Service config.Service
+	Now     time.Time
+}
+
+// Check asks one question about a change.
+//
+// Its value declares its inputs: a struct whose exported fields hold every setting that
+// it reads. They go into the eval's input hash, and it is given no other way to the config.
+type Check interface {
+	Name() string
+	Needs() Needs
+	// Prepare is called before anything is built. An error, apart from
+	// [ErrNothingToCheck], is a gap that lets the other checks go on.
+	Prepare(*Eval) (Run, error)
+}
+
+// Run does a check's work. An error, apart from [ErrNothingToCheck], is a gap that
+// ends the eval; a [decide.Gap] is taken as it is. Findings count even with an error.
+type Run func(context.Context) ([]decide.Finding, error)
+
+// ErrNothingToCheck marks a check as skipped. It is no gap.
+var ErrNothingToCheck = errors.New("there is nothing to check")
+
+// Needs is what an eval must provide for a check.
+type Needs struct {
+	Sides Sides
+	// Restarts is true if it starts a side afresh.
+	Restarts bool
+	// Time is its budget. What earlier checks have left unused is added to it.
+	Time time.Duration
+	// Hidden is true if it sends the sides what the author must not see. Its time is
+	// not published, and no check may use the sides after it.
+	Hidden bool
+}
+
+// Sides is how far the two sides must be brought.
+type Sides int
+
+// A check that needs no sides only reads what others found, so it runs even after a BLOCK or a gap.
+const (
+	NoSides Sides = iota
+	Built
+	Started
+)
+
+// Side is one version of the service.
+type Side struct {
+	side.Side
+	// Endpoint is set once it has been started.
+	Endpoint side.Endpoint
+}
+
+// Given is what the checks are told about the change, besides its sides.
+type Given struct {
+	Set *scenario.Set
+	// Edited holds the paths that the change touches; Newer, those that differ
+	// between the baseline and the control ref.
+	Edited, Newer map[string]bool
+	// Identity opens the holdouts. It may be nil.
+	Identity *keys.Identity
+	// HoldoutsBarred, if set, says why holdouts must not run.
+	HoldoutsBarred *decide.Gap
+}
+
+// Eval is one eval in progress, as its checks share it.
+type Eval struct {
+	Given     Given
+	LookupEnv func(name string) (string, bool)
+	// Progress is told of each stage, in text that the author may read. Finished is told as each visible scenario ends.
+	Progress func(line string)
+	Finished func(done, total int, id string)
+
+	// Secrets, if added to in Prepare, are masked in what the sides print.
+	Secrets []string
+	// PR, Baseline and Scratch, a private folder, are set before a check that needs sides is run.
+	PR, Baseline Side
+	Scratch      string
+
+	// Result is public. Sealed is for key holders.
+	Result   result.Result
+	Sealed   sealed.Report
+	Evidence *evidence.Record
+
+	// Runner is the scenarios' process, which goes on to the holdouts.
+	Runner *observer.Session
+	// Counted are the runs of the visible scenarios that loaded and are not in quarantine.
+	Counted []wire.FileResult
+
+	// AtEnd are called once all checks have run, before the sides stop. An error is a gap, unless one ended the eval.
+	AtEnd []func() error
+}
+
+// Warn adds a warning to the result.
+func (e *Eval) Warn(format string, args ...any) {
+	e.Result.Warnings = append(e.Result.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Resolve looks up the variables of a table in the config, and warns of those that are not set.
+func (e *Eval) Resolve(table string, env config.Env) config.ResolvedEnv {
+	resolved := env.Resolve(e.LookupEnv)
+	for _, name := range resolved.Missing {
+		e.Warn("%s reads the variable %s, which is not set", table, name)
+	}
+	return resolved
+}
+
+// Transient marks an error that is not the change's doing and may pass: the
+// baseline did not build, start or stay up, or the machine failed.
+type Transient struct{ Err error }
+
+func (t Transient) Error() string { return t.Err.Error() }
+func (t Transient) Unwrap() error { return t.Err }

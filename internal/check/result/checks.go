@@ -1,0 +1,62 @@
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+)
+
+// BehaviourCheck is the name of the check that fills [Result.Diff].
+const BehaviourCheck = "behaviour"
+
+// maxMessage bounds a finding's message, in characters. The scenario's own entry has the whole text.
+const maxMessage = 400
+
+func (s Scenario) facts() decide.Scenario {
+	facts := decide.Scenario{
+		ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome, Intended: s.Intended, Quarantined: s.Quarantined,
+		Agrees: s.PR.Failed == 0 || s.PR.Failed == s.PR.Total,
+	}
+	if s.Outcome == decide.Regressed {
+		// The failure's text is left out, as it can hold values that each eval draws anew.
+		facts.Digest = decide.Digest(fmt.Sprintf("%s at line %d", s.FailureClass, s.Line))
+	}
+	return facts
+}
+
+// ScenarioFindings returns one finding for each scenario that the change broke or made unreliable.
+func ScenarioFindings(scenarios []Scenario) (findings []decide.Finding) {
+	for _, s := range scenarios {
+		if f, found := s.facts().Finding(); found {
+			f.Message, f.File, f.Line = fmt.Sprintf("%.*s", maxMessage, cmp.Or(s.Failure, string(s.Outcome))), s.File, s.Line
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// WithChecks fills in the checks of a result that has only their detail: one that was
+// stored before results listed their checks, or one that a policy test has made up.
+func (r Result) WithChecks() Result {
+	aboutHoldouts := func(g decide.Gap) bool {
+		return r.Holdouts.Started() || g.Code == decide.HoldoutsUnavailable || g.Code == decide.AttemptsExhausted
+	}
+	r.Checks = []decide.Check{
+		decide.Finished(decide.ScenariosCheck, ScenarioFindings(r.Scenarios)),
+		decide.Finished(BehaviourCheck, r.Diff.Findings()),
+		decide.Finished(decide.HoldoutsCheck, r.Holdouts.Findings()),
+	}
+	if slices.ContainsFunc(r.Gaps, func(g decide.Gap) bool { return !aboutHoldouts(g) }) {
+		r.Checks[0].Status, r.Checks[1].Status = decide.CheckIncomplete, decide.CheckIncomplete
+	}
+	switch holdouts := &r.Checks[2]; r.Holdouts.State {
+	case HoldoutsRan:
+	case HoldoutsUnavailable, HoldoutsExhausted, HoldoutsWithheld:
+		holdouts.Status = decide.CheckIncomplete
+	default:
+		holdouts.Status, holdouts.AfterBlock = decide.CheckSkipped, r.Holdouts.State == HoldoutsSkipped && r.Complete()
+	}
+	return r
+}

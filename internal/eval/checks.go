@@ -1,0 +1,66 @@
+package eval
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/behaviour"
+	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
+	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+)
+
+// Checks returns the checks of an eval, in the order in which they run.
+func Checks(r check.Rules) []check.Check {
+	return []check.Check{
+		scenarios.For(r),
+		behaviour.For(r),
+		holdouts.For(r),
+	}
+}
+
+// Deadline is the longest that an eval of these checks can take, within its time-outs.
+func Deadline(d config.Deploy, checks []check.Check) time.Duration {
+	longest := d.BuildTimeout + d.StartupTimeout + d.HealthTimeout + d.TeardownTimeout
+	for _, c := range checks {
+		longest += c.Needs().Time
+	}
+	return longest
+}
+
+// InputHash identifies all that an eval's results depend on. It covers trees and
+// not commits, so that an empty commit has the same inputs.
+func (r Request) InputHash() (string, error) {
+	type declared struct {
+		Name   string
+		Inputs check.Check
+	}
+	var checks []declared
+	for _, c := range r.Checks {
+		// JSON would leave such a field out, and a changed setting would reuse an old result.
+		for field := range reflect.Indirect(reflect.ValueOf(c)).Type().Fields() {
+			if !field.IsExported() {
+				return "", fmt.Errorf("internal error: the input %s of the check %s is not exported", field.Name, c.Name())
+			}
+		}
+		checks = append(checks, declared{c.Name(), c})
+	}
+	p, d := r.Blank.Provenance, r.Service.Deploy
+	encoded, err := json.Marshal(struct {
+		Service, Subject, Baseline, Set, Evaluator string
+		Deploy                                     config.Deploy
+		Templates                                  map[string][]byte
+		Checks                                     []declared
+		// The rate settles whether later checks are skipped.
+		MaxRegressionRate float64
+		BuildEnvWithheld  bool
+	}{
+		r.Service.Name, p.SubjectTree, p.BaselineTree, p.ScenarioSet, p.Evaluator, d, r.Templates, checks,
+		r.Service.Policy.MaxRegressionRate, p.FromFork && len(d.BuildEnv) > 0,
+	})
+	return fmt.Sprintf("%.16x", sha256.Sum256(encoded)), err
+}
