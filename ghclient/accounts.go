@@ -20,40 +20,37 @@ func (c *Client) Installed(ctx context.Context, wanted func(owner string) bool) 
 	if !ok {
 		return nil, errors.New("only a GitHub App has installations")
 	}
-	var ids []int64
-	err := c.restPages(ctx, operation{global: true, what: "list the App's installations"}, func(_ session, page github.ListOptions) (*github.Response, error) {
-		list, resp, err := app.api.Apps.ListInstallations(ctx, &page)
-		for _, installation := range list {
-			if installation.SuspendedAt == nil && wanted(installation.GetAccount().GetLogin()) {
-				ids = append(ids, installation.GetID())
-			}
-		}
-		return resp, err
+	op := operation{global: true, what: "list the App's installations"}
+	installed, err := restList(ctx, c, op, func(_ session, page github.ListOptions) ([]*github.Installation, *github.Response, error) {
+		return app.api.Apps.ListInstallations(ctx, &page)
 	})
-	for _, id := range ids {
+	for _, installation := range installed {
+		if installation.SuspendedAt != nil || !wanted(installation.GetAccount().GetLogin()) {
+			continue
+		}
 		var own session
-		op := operation{global: true, what: fmt.Sprint("list the repositories of installation ", id)}
-		err = errors.Join(err, c.restPages(ctx, op, func(_ session, page github.ListOptions) (*github.Response, error) {
+		op := operation{global: true, what: fmt.Sprint("list the repositories of installation ", installation.GetID())}
+		listed, listErr := restList(ctx, c, op, func(_ session, page github.ListOptions) ([]Repository, *github.Response, error) {
 			if own.rest == nil {
 				namesOnly := &github.InstallationTokenOptions{Permissions: &github.InstallationPermissions{Metadata: new("read")}}
-				token, _, err := app.api.Apps.CreateInstallationToken(ctx, id, namesOnly)
+				token, _, err := app.api.Apps.CreateInstallationToken(ctx, installation.GetID(), namesOnly)
 				if err == nil {
 					own, err = c.newSession(c.newToken(token.GetToken()).use())
 				}
 				if err != nil {
-					return nil, err
+					return nil, nil, err
 				}
 			}
 			list, resp, err := own.rest.Apps.ListRepos(ctx, &page)
-			repos = appendActive(repos, list.GetRepositories())
-			return resp, err
-		}))
+			return unarchived(list), resp, err
+		})
+		repos, err = append(repos, listed...), errors.Join(err, listErr)
 	}
 	return repos, err
 }
 
-func appendActive(repos []Repository, listed []*github.Repository) []Repository {
-	for _, r := range listed {
+func unarchived(list *github.ListRepositories) (repos []Repository) {
+	for _, r := range list.GetRepositories() {
 		if !r.GetArchived() {
 			repos = append(repos, restRepository(r))
 		}
@@ -62,54 +59,49 @@ func appendActive(repos []Repository, listed []*github.Repository) []Repository 
 }
 
 // Login returns whose token the client has. Only a person's token has an answer.
-func (c *Client) Login(ctx context.Context) (login string, _ error) {
-	err := c.call(ctx, operation{global: true, what: "read the token's user"}, func(s session) error {
+func (c *Client) Login(ctx context.Context) (string, error) {
+	return get(ctx, c, operation{global: true, what: "read the token's user"}, func(s session) (string, error) {
 		user, _, err := s.rest.Users.Get(ctx, "")
-		login = user.GetLogin()
-		return err
+		return user.GetLogin(), err
 	})
-	return login, err
 }
 
 // Visible lists the repositories of an App that a person can read. It needs the token that the App's sign-in gave them.
 func (c *Client) Visible(ctx context.Context) (repos []Repository, _ error) {
 	op := operation{global: true, what: "list your repositories"}
-	var installed []*github.Installation
-	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
-		list, resp, err := s.rest.Apps.ListUserInstallations(ctx, &page)
-		installed = append(installed, list...)
-		return resp, err
+	installed, err := restList(ctx, c, op, func(s session, page github.ListOptions) ([]*github.Installation, *github.Response, error) {
+		return s.rest.Apps.ListUserInstallations(ctx, &page)
 	})
 	for _, installation := range installed {
 		if installation.SuspendedAt != nil {
 			continue
 		}
-		err = errors.Join(err, c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+		listed, listErr := restList(ctx, c, op, func(s session, page github.ListOptions) ([]Repository, *github.Response, error) {
 			list, resp, err := s.rest.Apps.ListUserRepos(ctx, installation.GetID(), &page)
-			repos = appendActive(repos, list.GetRepositories())
-			return resp, err
-		}))
+			return unarchived(list), resp, err
+		})
+		repos, err = append(repos, listed...), errors.Join(err, listErr)
 	}
 	return repos, err
 }
 
 // Access returns a repository and the access that the token's own user has to it.
 // One that they cannot read gives [ErrNotFound].
-func (c *Client) Access(ctx context.Context, repo Repo) (found Repository, permission Permission, _ error) {
-	err := c.call(ctx, operation{repo: repo, what: "read " + repo.String(), needs: needMetadata}, func(s session) error {
+func (c *Client) Access(ctx context.Context, repo Repo) (Repository, Permission, error) {
+	op := operation{repo: repo, what: "read " + repo.String(), needs: needMetadata}
+	r, err := get(ctx, c, op, func(s session) (*github.Repository, error) {
 		r, _, err := s.rest.Repositories.Get(ctx, repo.Owner, repo.Name)
-		if err != nil {
-			return err
-		}
-		switch found, permission = restRepository(r), PermissionRead; {
-		case r.GetPermissions().GetAdmin():
-			permission = PermissionAdmin
-		case r.GetPermissions().GetPush():
-			permission = PermissionWrite
-		}
-		return nil
+		return r, err
 	})
-	return found, permission, err
+	switch {
+	case err != nil:
+		return Repository{}, "", err
+	case r.GetPermissions().GetAdmin():
+		return restRepository(r), PermissionAdmin, nil
+	case r.GetPermissions().GetPush():
+		return restRepository(r), PermissionWrite, nil
+	}
+	return restRepository(r), PermissionRead, nil
 }
 
 // CreatedApp is a new GitHub App, with the secrets that GitHub shows only once.

@@ -9,12 +9,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-type retryPolicy struct {
-	attempts     int
-	delay        time.Duration
-	maxLimitWait time.Duration
-}
-
 // operation describes a call, for its credentials and its errors.
 type operation struct {
 	repo Repo
@@ -34,9 +28,9 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 		return badRepo(op.repo.String())
 	}
 	pauses := backoff.ExponentialBackOff{
-		InitialInterval: c.retry.delay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 30 * time.Second,
+		InitialInterval: c.retryDelay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 30 * time.Second,
 	}
-	attemptsLeft, limitWaitLeft, mayRenew := c.retry.attempts, c.retry.maxLimitWait, true
+	attemptsLeft, limitWaitLeft, mayRenew := c.attempts, c.maxLimitWait, true
 	for {
 		renewable, err := c.try(ctx, op, attempt)
 		if err == nil {
@@ -51,7 +45,7 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 			return fmt.Errorf("%s: %w", op.what, err)
 		case f.youngToken:
 			// A new token would only start the wait again.
-			pause, mayRenew = youngPauseDelays*c.retry.delay, false
+			pause, mayRenew = youngPauseDelays*c.retryDelay, false
 		case errors.Is(f, ErrUnauthorized) && renewable && mayRenew:
 			mayRenew = false
 		case errors.Is(f, ErrRateLimited) && f.wait <= limitWaitLeft:
@@ -69,6 +63,18 @@ func (c *Client) call(ctx context.Context, op operation, attempt func(session) e
 			return fmt.Errorf("%s: %w", op.what, context.Cause(ctx))
 		}
 	}
+}
+
+// get is [Client.call] for an attempt that has a result. With an error, the result is zero.
+func get[T any](ctx context.Context, c *Client, op operation, attempt func(session) (T, error)) (result T, _ error) {
+	err := c.call(ctx, op, func(s session) error {
+		got, err := attempt(s)
+		if err == nil {
+			result = got
+		}
+		return err
+	})
+	return result, err
 }
 
 // try makes one attempt, and reports whether the next one would get a different token.

@@ -37,12 +37,9 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 		return nil, err
 	}
 	op := operation{repo: repo, what: "read the check runs of " + commitName(repo, sha), needs: needReadChecks}
-	var runs []CheckRun
-	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
-		list, resp, err := s.rest.Checks.ListCheckRunsForRef(ctx, repo.Owner, repo.Name, sha, &github.ListCheckRunsOptions{ListOptions: page})
-		if err != nil {
-			return nil, err
-		}
+	runs, err := restList(ctx, c, op, func(s session, page github.ListOptions) (runs []CheckRun, _ *github.Response, _ error) {
+		options := &github.ListCheckRunsOptions{ListOptions: page}
+		list, resp, err := s.rest.Checks.ListCheckRunsForRef(ctx, repo.Owner, repo.Name, sha, options)
 		for _, run := range list.GetCheckRuns() {
 			runs = append(runs, CheckRun{
 				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(), AppSlug: run.GetApp().GetSlug(),
@@ -51,7 +48,7 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 				ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
 			})
 		}
-		return resp, nil
+		return runs, resp, err
 	})
 	if err != nil {
 		return nil, err
@@ -99,27 +96,41 @@ func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id in
 	if err := checkCommit(sha); err != nil {
 		return err
 	}
-	output := &github.CheckRunOutput{Title: &r.Title, Summary: new(strings.ToValidUTF8(r.Summary[:min(len(r.Summary), maxSummaryBytes)], ""))}
+	summary := strings.ToValidUTF8(r.Summary[:min(len(r.Summary), maxSummaryBytes)], "")
+	output := &github.CheckRunOutput{Title: &r.Title, Summary: &summary}
 	for _, a := range r.Annotations[:min(len(r.Annotations), maxAnnotations)] {
-		level := map[bool]string{true: "failure", false: "warning"}[a.Failure]
+		level := "warning"
+		if a.Failure {
+			level = "failure"
+		}
 		output.Annotations = append(output.Annotations, &github.CheckRunAnnotation{
 			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: &level, Title: &a.Title, Message: &a.Message,
 		})
 	}
-	optional := func(text string) *string { return map[bool]*string{true: &text}[text != ""] }
-	status := map[bool]string{true: "in_progress", false: "completed"}[r.Conclusion == ""]
-	update := github.UpdateCheckRunOptions{
-		Name: r.Name, Status: &status, Conclusion: optional(string(r.Conclusion)), DetailsURL: optional(r.DetailsURL), ExternalID: optional(r.ExternalID), Output: output,
+	status := "completed"
+	if r.Conclusion == "" {
+		status = "in_progress"
 	}
+	conclusion, details, external := optional(string(r.Conclusion)), optional(r.DetailsURL), optional(r.ExternalID)
 	op := operation{repo: repo, what: "write a check run on " + commitName(repo, sha), needs: `"checks: write"`}
 	return c.call(ctx, op, func(s session) (err error) {
 		if id != 0 {
-			_, _, err = s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, update)
+			_, _, err = s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, github.UpdateCheckRunOptions{
+				Name: r.Name, Status: &status, Conclusion: conclusion, DetailsURL: details, ExternalID: external, Output: output,
+			})
 			return err
 		}
 		_, _, err = s.rest.Checks.CreateCheckRun(ctx, repo.Owner, repo.Name, github.CreateCheckRunOptions{
-			Name: r.Name, HeadSHA: sha, Status: update.Status, Conclusion: update.Conclusion, DetailsURL: update.DetailsURL, ExternalID: update.ExternalID, Output: output,
+			Name: r.Name, HeadSHA: sha, Status: &status, Conclusion: conclusion, DetailsURL: details, ExternalID: external, Output: output,
 		})
 		return err
 	})
+}
+
+// optional leaves empty text out of a request.
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

@@ -25,7 +25,8 @@ func classifyHTTP(resp *http.Response, body []byte) *failure {
 	case status == http.StatusForbidden && stacked.MatchString(said):
 		return refusal(said, message)
 	case status == http.StatusForbidden && strings.HasPrefix(said, "Upgrade to GitHub "):
-		return &failure{kind: ErrForbidden, message: message, notInPlan: true, hint: "upgrade the owner's plan, or make the repository public"}
+		return &failure{kind: ErrForbidden, message: message, notInPlan: true,
+			hint: "upgrade the owner's plan, or make the repository public"}
 	case status == http.StatusForbidden:
 		return &failure{kind: ErrForbidden, message: message}
 	case status == http.StatusNotFound && said == "":

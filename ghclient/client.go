@@ -48,8 +48,10 @@ type Options struct {
 type Client struct {
 	endpoints   Endpoints
 	wire        *wire
-	retry       retryPolicy
 	credentials credentials
+	// These are as in [Options].
+	attempts                 int
+	retryDelay, maxLimitWait time.Duration
 }
 
 // credentials supplies the token for a repository.
@@ -81,11 +83,9 @@ func New(opts Options) (*Client, error) {
 			graphQLURL: endpoints.GraphQL,
 			clock:      &clock{local: opts.Now},
 		},
-		retry: retryPolicy{
-			attempts:     cmp.Or(opts.Attempts, 4),
-			delay:        cmp.Or(opts.RetryDelay, 400*time.Millisecond),
-			maxLimitWait: cmp.Or(opts.MaxRateLimitWait, 90*time.Second),
-		},
+		attempts:     cmp.Or(opts.Attempts, 4),
+		retryDelay:   cmp.Or(opts.RetryDelay, 400*time.Millisecond),
+		maxLimitWait: cmp.Or(opts.MaxRateLimitWait, 90*time.Second),
 	}
 	if c.credentials, err = c.newCredentials(opts); err != nil {
 		return nil, err
@@ -122,12 +122,8 @@ func (c *Client) Endpoints() Endpoints { return c.endpoints }
 // Token returns the password for git over HTTPS, to be used with the user name "x-access-token".
 // An App's token lasts at least 15 more minutes, so ask again rather than keeping it.
 func (c *Client) Token(ctx context.Context, repo Repo) (string, error) {
-	var token string
-	err := c.call(ctx, operation{repo: repo, what: "get a token for " + repo.String()}, func(s session) error {
-		token = s.token
-		return nil
-	})
-	return token, err
+	op := operation{repo: repo, what: "get a token for " + repo.String()}
+	return get(ctx, c, op, func(s session) (string, error) { return s.token, nil })
 }
 
 // session is GitHub's two APIs under one token.

@@ -22,13 +22,11 @@ func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body 
 	if err := checkCommentBody(op, body); err != nil {
 		return Comment{}, err
 	}
-	var comment Comment
 	inDoubt := false
-	err := c.call(ctx, op, func(s session) error {
+	return get(ctx, c, op, func(s session) (Comment, error) {
 		if inDoubt {
-			var err error
-			if comment, err = findOwnComment(ctx, s, repo, number, body); err != nil || comment.ID != 0 {
-				return err
+			if comment, err := findOwnComment(ctx, s, repo, number, body); err != nil || comment.ID != 0 {
+				return comment, err
 			}
 		}
 		created, _, err := s.rest.Issues.CreateComment(ctx, repo.Owner, repo.Name, number, github.IssueCommentRequest{Body: body})
@@ -36,16 +34,11 @@ func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body 
 			err = incomplete()
 		}
 		inDoubt = inDoubt || errors.Is(err, ErrUnavailable)
-		comment = Comment{
+		return Comment{
 			ID: created.GetID(), Author: newActor(created.GetUser()), Mine: true,
 			Body: created.GetBody(), CreatedAt: created.GetCreatedAt().Time, URL: created.GetHTMLURL(),
-		}
-		return err
+		}, err
 	})
-	if err != nil {
-		return Comment{}, err
-	}
-	return comment, nil
 }
 
 // EditComment replaces a comment's text. It gives [ErrNotFound] if the comment has been deleted.
@@ -67,20 +60,16 @@ func checkCommentBody(op operation, body string) error {
 	return nil
 }
 
-type latestCommentsQuery struct {
-	Repository struct {
-		PullRequest struct {
-			ID       string
-			Comments struct{ Nodes []commentNode } `graphql:"comments(last: 100)"`
-		} `graphql:"pullRequest(number: $number)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
+type latestCommentsNode struct {
+	ID       string
+	Comments struct{ Nodes []commentNode } `graphql:"comments(last: 100)"`
 }
 
-func (q latestCommentsQuery) complete() bool { return q.Repository.PullRequest.ID != "" }
+func (n latestCommentsNode) complete() bool { return n.ID != "" }
 
 // findOwnComment returns the zero Comment if there is none.
 func findOwnComment(ctx context.Context, s session, repo Repo, number int, body string) (Comment, error) {
-	q, err := queryOnce[latestCommentsQuery](ctx, s, pullVariables(repo, number))
+	q, err := queryOnce[ofPull[latestCommentsNode]](ctx, s, pullVariables(repo, number))
 	if err != nil {
 		return Comment{}, err
 	}

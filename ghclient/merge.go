@@ -38,7 +38,7 @@ func (c *Client) Merge(ctx context.Context, repo Repo, number int, sha string, m
 		}
 		commit = result.GetSHA()
 		return err
-	}, func(now standing) (bool, error) {
+	}, func(now progressNode) (bool, error) {
 		if now.HeadRefOid != sha {
 			return false, headMoved(sha, now.HeadRefOid)
 		}
@@ -59,8 +59,8 @@ func headMoved(judged, now string) *failure {
 	}
 }
 
-// standing is how far a pull request has come towards merging.
-type standing struct {
+// progressNode is how far a pull request has come towards merging.
+type progressNode struct {
 	State               PullState
 	HeadRefOid          string
 	MergeCommit         commitNode
@@ -68,24 +68,20 @@ type standing struct {
 	IsInMergeQueue      bool
 }
 
-type standingQuery struct {
-	Repository struct {
-		PullRequest standing `graphql:"pullRequest(number: $number)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
-}
-
-func (q standingQuery) complete() bool { return q.Repository.PullRequest.HeadRefOid != "" }
+func (n progressNode) complete() bool { return n.HeadRefOid != "" }
 
 // change makes a write that GitHub refuses to apply twice. Unless it plainly succeeds, the pull request's state
 // settles the outcome: replies get lost, and a refusal's wording is not promised and can quote the title.
 // settle reports that the change is in effect, or gives a better error than GitHub's.
-func (c *Client) change(ctx context.Context, op operation, number int, write func(session) error, settle func(standing) (bool, error)) error {
+func (c *Client) change(
+	ctx context.Context, op operation, number int, write func(session) error, settle func(progressNode) (bool, error),
+) error {
 	return c.call(ctx, op, func(s session) error {
 		writeErr := write(s)
 		if writeErr == nil || errors.Is(writeErr, ErrRateLimited) || errors.Is(writeErr, ErrUnauthorized) {
 			return writeErr
 		}
-		q, err := queryOnce[standingQuery](ctx, s, pullVariables(op.repo, number))
+		q, err := queryOnce[ofPull[progressNode]](ctx, s, pullVariables(op.repo, number))
 		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrRateLimited) {
 			return err
 		} else if err != nil {

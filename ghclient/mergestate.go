@@ -24,21 +24,13 @@ const (
 	MergeStateDraft    MergeState = "DRAFT"
 )
 
-type mergeStateQuery struct {
-	Repository struct {
-		PullRequest struct{ MergeStateStatus MergeState } `graphql:"pullRequest(number: $number)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
-}
+type mergeStateNode struct{ MergeStateStatus MergeState }
 
-func (q mergeStateQuery) complete() bool { return q.Repository.PullRequest.MergeStateStatus != "" }
+func (n mergeStateNode) complete() bool { return n.MergeStateStatus != "" }
 
 // MergeState reads a pull request's merge state. It is not part of [Client.Pull], since asking makes GitHub compute it.
 func (c *Client) MergeState(ctx context.Context, repo Repo, number int) (MergeState, error) {
-	var state MergeState
 	op := pullOperation("read the merge state of", repo, number, needReadPulls)
-	err := queryPages(ctx, c, op, pullVariables(repo, number), func(q mergeStateQuery) bool {
-		state = q.Repository.PullRequest.MergeStateStatus
-		return false
-	})
-	return state, err
+	q, err := query[ofPull[mergeStateNode]](ctx, c, op, pullVariables(repo, number))
+	return q.Repository.PullRequest.MergeStateStatus, err
 }

@@ -29,6 +29,8 @@ type repositoryNode struct {
 	DefaultBranchRef struct{ Name string }
 }
 
+func (n repositoryNode) complete() bool { return n.NameWithOwner != "" }
+
 func (n repositoryNode) repository() Repository {
 	return Repository{Repo: repoNamed(n.NameWithOwner), ID: n.DatabaseID, DefaultBranch: n.DefaultBranchRef.Name}
 }
@@ -127,23 +129,21 @@ func (n commentNode) comment() Comment {
 	}
 }
 
+type eventNode struct {
+	Actor     actorNode
+	CreatedAt time.Time
+}
+
 type timelineNode struct {
-	Type  string `graphql:"__typename"`
-	Added struct {
-		Actor     actorNode
-		CreatedAt time.Time
-	} `graphql:"... on AddedToMergeQueueEvent"`
+	Type    string    `graphql:"__typename"`
+	Added   eventNode `graphql:"... on AddedToMergeQueueEvent"`
 	Removed struct {
-		Actor     actorNode
-		CreatedAt time.Time
-		Reason    string
+		eventNode
+		Reason string
 	} `graphql:"... on RemovedFromMergeQueueEvent"`
 	Retargeted   struct{ CreatedAt time.Time } `graphql:"... on BaseRefChangedEvent"`
 	FollowedBase struct{ CreatedAt time.Time } `graphql:"... on AutomaticBaseChangeSucceededEvent"`
-	ForcePushed  struct {
-		Actor     actorNode
-		CreatedAt time.Time
-	} `graphql:"... on HeadRefForcePushedEvent"`
+	ForcePushed  eventNode                     `graphql:"... on HeadRefForcePushedEvent"`
 }
 
 func (n timelineNode) addTo(pull *Pull) {
@@ -157,6 +157,7 @@ func (n timelineNode) addTo(pull *Pull) {
 	case "HeadRefForcePushedEvent":
 		pull.ForcePushedAt, pull.ForcePushedBy = n.ForcePushed.CreatedAt, n.ForcePushed.Actor.actor()
 	default:
-		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt})
+		removed := QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt}
+		pull.QueueEvents = append(pull.QueueEvents, removed)
 	}
 }

@@ -16,22 +16,25 @@ func (op operation) tooLong() error {
 	return op.explain(&failure{kind: ErrRefused, message: fmt.Sprintf("the list is longer than %d pages", pageLimit)})
 }
 
-// restPages calls fetch for each page of a REST list. Each page is retried on its own.
-func (c *Client) restPages(ctx context.Context, op operation, fetch func(session, github.ListOptions) (*github.Response, error)) error {
+// restList collects a REST list. Each page is retried on its own, and an error comes with the pages before it.
+func restList[T any](
+	ctx context.Context, c *Client, op operation, fetch func(session, github.ListOptions) ([]T, *github.Response, error),
+) (all []T, _ error) {
 	page := github.ListOptions{PerPage: 100}
 	for range pageLimit {
 		err := c.call(ctx, op, func(s session) error {
-			resp, err := fetch(s, page)
+			items, resp, err := fetch(s, page)
 			if err == nil {
+				all = append(all, items...)
 				page.Page = resp.NextPage
 			}
 			return err
 		})
 		if err != nil || page.Page == 0 {
-			return err
+			return all, err
 		}
 	}
-	return op.tooLong()
+	return all, op.tooLong()
 }
 
 // variables are the arguments of a GraphQL query. githubv4 derives each one's GraphQL type from its Go type.
@@ -66,6 +69,27 @@ func (c connection[T]) advance(vars variables, cursor string) bool {
 // answer is a query that can tell whether its reply holds what was asked for.
 type answer interface{ complete() bool }
 
+// ofRepository selects T of the repository that [repoVariables] name.
+type ofRepository[T answer] struct {
+	Repository T `graphql:"repository(owner: $owner, name: $name)"`
+}
+
+func (q ofRepository[T]) complete() bool { return q.Repository.complete() }
+
+// ofPull selects T of the pull request that [pullVariables] name.
+type ofPull[T answer] struct {
+	Repository struct {
+		PullRequest T `graphql:"pullRequest(number: $number)"`
+	} `graphql:"repository(owner: $owner, name: $name)"`
+}
+
+func (q ofPull[T]) complete() bool { return q.Repository.PullRequest.complete() }
+
+// query runs a query that has no list to page through.
+func query[Q answer](ctx context.Context, c *Client, op operation, vars variables) (Q, error) {
+	return get(ctx, c, op, func(s session) (Q, error) { return queryOnce[Q](ctx, s, vars) })
+}
+
 func queryOnce[Q answer](ctx context.Context, s session, vars variables) (Q, error) {
 	var q Q
 	err := s.graphQL.Query(ctx, &q, vars)
@@ -79,14 +103,13 @@ func queryOnce[Q answer](ctx context.Context, s session, vars variables) (Q, err
 // If the query takes its page size from $size, that is halved each time GitHub runs out of time.
 func queryPages[Q answer](ctx context.Context, c *Client, op operation, vars variables, visit func(Q) (more bool)) error {
 	for range pageLimit {
-		var q Q
-		err := c.call(ctx, op, func(s session) (err error) {
-			q, err = queryOnce[Q](ctx, s, vars)
+		q, err := get(ctx, c, op, func(s session) (Q, error) {
+			q, err := queryOnce[Q](ctx, s, vars)
 			size, sized := vars["size"].(githubv4.Int)
 			if f, ok := errors.AsType[*failure](err); ok && f.timedOut && sized {
 				vars["size"] = max(size/2, 1)
 			}
-			return err
+			return q, err
 		})
 		if err != nil || !visit(q) {
 			return err

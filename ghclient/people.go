@@ -12,21 +12,17 @@ import (
 
 // RequestedReviewers lists the logins, and then the slugs of the teams, whose review is asked for and not yet given.
 func (c *Client) RequestedReviewers(ctx context.Context, repo Repo, number int) ([]string, error) {
-	var names []string
-	err := c.call(ctx, pullOperation("read the requested reviewers of", repo, number, needReadPulls), func(s session) error {
+	op := pullOperation("read the requested reviewers of", repo, number, needReadPulls)
+	return get(ctx, c, op, func(s session) (names []string, _ error) {
 		requested, _, err := s.rest.PullRequests.ListReviewers(ctx, repo.Owner, repo.Name, number)
-		if err != nil {
-			return err
-		}
 		for _, user := range requested.GetUsers() {
 			names = append(names, user.GetLogin())
 		}
 		for _, team := range requested.GetTeams() {
 			names = append(names, team.GetSlug())
 		}
-		return nil
+		return names, err
 	})
-	return names, err
 }
 
 // Pushers lists everyone who moved a branch of head to the commit, latest first: by a push, by creating the branch or
@@ -85,19 +81,15 @@ type authoredNode struct {
 	}
 }
 
-type authorsQuery struct {
-	Repository struct {
-		PullRequest struct {
-			HeadRefOid string
-			Commits    struct {
-				connection[authoredNode]
-				TotalCount int
-			} `graphql:"commits(first: 100, after: $commits)"`
-		} `graphql:"pullRequest(number: $number)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
+type commitsNode struct {
+	HeadRefOid string
+	Commits    struct {
+		connection[authoredNode]
+		TotalCount int
+	} `graphql:"commits(first: 100, after: $commits)"`
 }
 
-func (q authorsQuery) complete() bool { return q.Repository.PullRequest.HeadRefOid != "" }
+func (n commitsNode) complete() bool { return n.HeadRefOid != "" }
 
 // CommitAuthors lists who wrote each commit of a pull request, oldest first. It gives [ErrRefused] if GitHub leaves
 // some out, as it does past 250 commits.
@@ -105,7 +97,7 @@ func (c *Client) CommitAuthors(ctx context.Context, repo Repo, number int) ([]Co
 	op, vars := pullOperation("read the commits of", repo, number, needReadPulls), pullVariables(repo, number, "commits")
 	var commits []CommitAuthors
 	total, cut := 0, false
-	err := queryPages(ctx, c, op, vars, func(q authorsQuery) bool {
+	err := queryPages(ctx, c, op, vars, func(q ofPull[commitsNode]) bool {
 		page := q.Repository.PullRequest.Commits
 		for _, n := range page.Nodes {
 			commit := CommitAuthors{SHA: n.Commit.Oid, Committer: n.Commit.Committer.User.Login}
@@ -114,7 +106,8 @@ func (c *Client) CommitAuthors(ctx context.Context, repo Repo, number int) ([]Co
 					commit.Authors = append(commit.Authors, login)
 				}
 			}
-			commits, cut = append(commits, commit), cut || n.Commit.Authors.PageInfo.HasNextPage
+			commits = append(commits, commit)
+			cut = cut || n.Commit.Authors.PageInfo.HasNextPage
 		}
 		total = page.TotalCount
 		return page.advance(vars, "commits")
@@ -139,13 +132,12 @@ func (c *Client) AppID(ctx context.Context, repo Repo, botLogin string) (int64, 
 	if !isBot || !loginPattern.MatchString(botLogin) {
 		return 0, op.explain(&failure{kind: ErrNotFound, message: "that is not a bot's login"})
 	}
-	var id int64
-	err := c.call(ctx, op, func(s session) error {
+	id, err := get(ctx, c, op, func(s session) (int64, error) {
 		app, _, err := s.rest.Apps.Get(ctx, slug)
-		if id = app.GetID(); err == nil && id == 0 {
-			return incomplete()
+		if err == nil && app.GetID() == 0 {
+			err = incomplete()
 		}
-		return err
+		return app.GetID(), err
 	})
 	if errors.Is(err, ErrForbidden) {
 		return 0, op.explain(&failure{kind: ErrNotFound, message: "GitHub does not show that App to this token"})

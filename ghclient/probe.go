@@ -14,9 +14,10 @@ import (
 func (c *Client) Lacks(ctx context.Context, repo Repo) (lacking []string, _ error) {
 	_, statusErr := c.PostStatus(ctx, repo, strings.Repeat("0", 40), Status{Context: "sigil/doctor", State: StatusPending})
 	_, commentErr := c.CreateComment(ctx, repo, math.MaxInt32, "sigil-ci doctor")
+	permissions := []string{needWriteStatuses, needWritePulls}
 	for i, err := range []error{statusErr, commentErr} {
 		if errors.Is(err, ErrForbidden) {
-			lacking = append(lacking, []string{needWriteStatuses, needWritePulls}[i])
+			lacking = append(lacking, permissions[i])
 		} else if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrRefused) {
 			return nil, err
 		}
@@ -26,7 +27,8 @@ func (c *Client) Lacks(ctx context.Context, repo Repo) (lacking []string, _ erro
 
 // Bypassers counts the roles, teams and Apps that can bypass a ruleset. GitHub shows them only to those who can edit it.
 func (c *Client) Bypassers(ctx context.Context, repo Repo, rulesetID int64) (count int, visible bool, _ error) {
-	err := c.call(ctx, operation{repo: repo, what: fmt.Sprintf("read ruleset %d of %s", rulesetID, repo), needs: needMetadata}, func(s session) error {
+	op := operation{repo: repo, what: fmt.Sprintf("read ruleset %d of %s", rulesetID, repo), needs: needMetadata}
+	err := c.call(ctx, op, func(s session) error {
 		ruleset, _, err := s.rest.Repositories.GetRuleset(ctx, repo.Owner, repo.Name, rulesetID, true)
 		if err == nil {
 			count, visible = len(ruleset.BypassActors), ruleset.BypassActors != nil

@@ -15,7 +15,7 @@ type pullQuery struct {
 		PullRequest struct {
 			summaryNode
 			Comments      connection[commentNode]  `graphql:"comments(first: 100, after: $comments)"`
-			TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: [ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT, HEAD_REF_FORCE_PUSHED_EVENT])"`
+			TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: $itemTypes)"`
 			ReviewThreads connection[threadNode]   `graphql:"reviewThreads(first: 100, after: $threads)"`
 			Assignees     connection[userNode]     `graphql:"assignees(first: 100, after: $assignees)"`
 			// An App's token may be refused a requested team's fields, which would fail the whole query.
@@ -42,6 +42,10 @@ func pullOperation(verb string, repo Repo, number int, needs string) operation {
 func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) {
 	var pull Pull
 	vars := pullVariables(repo, number, "labels", "reviews", "comments", "events", "threads", "assignees")
+	vars["itemTypes"] = []githubv4.PullRequestTimelineItemsItemType{
+		"ADDED_TO_MERGE_QUEUE_EVENT", "REMOVED_FROM_MERGE_QUEUE_EVENT",
+		"BASE_REF_CHANGED_EVENT", "AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT", "HEAD_REF_FORCE_PUSHED_EVENT",
+	}
 	err := queryPages(ctx, c, pullOperation("read", repo, number, needReadPulls), vars, func(q pullQuery) bool {
 		node := q.Repository.PullRequest
 		pull.PullSummary = node.summary(pull.Labels, pull.Reviews)
@@ -77,24 +81,26 @@ func (c *Client) Pull(ctx context.Context, repo Repo, number int) (Pull, error) 
 
 const summariesPerPage = 50
 
-type summariesQuery struct {
-	Repository struct {
-		ID           string
-		PullRequests connection[summaryNode] `graphql:"pullRequests(first: $size, after: $pulls, states: $states, orderBy: $order)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
+type summariesNode struct {
+	ID           string
+	PullRequests connection[summaryNode] `graphql:"pullRequests(first: $size, after: $pulls, states: $states, orderBy: $order)"`
 }
 
-func (q summariesQuery) complete() bool { return q.Repository.ID != "" }
+func (n summariesNode) complete() bool { return n.ID != "" }
+
+func summariesVariables(repo Repo, order githubv4.IssueOrder, states ...githubv4.PullRequestState) variables {
+	vars := repoVariables(repo, "pulls", "labels", "reviews")
+	vars["size"], vars["order"], vars["states"] = githubv4.Int(summariesPerPage), order, states
+	return vars
+}
 
 // OpenPulls lists the open pull requests, oldest first, at 50 a call, or fewer once GitHub has timed out.
 func (c *Client) OpenPulls(ctx context.Context, repo Repo) ([]PullSummary, error) {
-	vars := repoVariables(repo, "pulls", "labels", "reviews")
-	vars["size"] = githubv4.Int(summariesPerPage)
-	vars["states"] = []githubv4.PullRequestState{githubv4.PullRequestStateOpen}
-	vars["order"] = githubv4.IssueOrder{Field: githubv4.IssueOrderFieldCreatedAt, Direction: githubv4.OrderDirectionAsc}
+	order := githubv4.IssueOrder{Field: githubv4.IssueOrderFieldCreatedAt, Direction: githubv4.OrderDirectionAsc}
+	vars := summariesVariables(repo, order, githubv4.PullRequestStateOpen)
 	op := operation{repo: repo, what: "list the open pull requests of " + repo.String(), needs: needReadPulls}
 	var nodes []summaryNode
-	err := queryPages(ctx, c, op, vars, func(q summariesQuery) bool {
+	err := queryPages(ctx, c, op, vars, func(q ofRepository[summariesNode]) bool {
 		nodes = append(nodes, q.Repository.PullRequests.Nodes...)
 		return q.Repository.PullRequests.advance(vars, "pulls")
 	})
@@ -107,16 +113,14 @@ func (c *Client) OpenPulls(ctx context.Context, repo Repo) ([]PullSummary, error
 // ClosedPulls lists the closed and merged pull requests that were updated at or after since, latest update first.
 // It reads at most maxPages times 50 of them, and always 50. reached is false if older ones were left unread.
 func (c *Client) ClosedPulls(ctx context.Context, repo Repo, since time.Time, maxPages int) (pulls []PullSummary, reached bool, err error) {
-	vars := repoVariables(repo, "pulls", "labels", "reviews")
-	vars["size"] = githubv4.Int(summariesPerPage)
-	vars["states"] = []githubv4.PullRequestState{githubv4.PullRequestStateClosed, githubv4.PullRequestStateMerged}
-	vars["order"] = githubv4.IssueOrder{Field: githubv4.IssueOrderFieldUpdatedAt, Direction: githubv4.OrderDirectionDesc}
+	order := githubv4.IssueOrder{Field: githubv4.IssueOrderFieldUpdatedAt, Direction: githubv4.OrderDirectionDesc}
+	vars := summariesVariables(repo, order, githubv4.PullRequestStateClosed, githubv4.PullRequestStateMerged)
 	op := operation{repo: repo, what: "list the closed pull requests of " + repo.String(), needs: needReadPulls}
 	// GitHub keeps whole seconds, so an update just after since can be stamped just before it.
 	since = since.Truncate(time.Second)
 	most, callsLeft := summariesPerPage*min(max(maxPages, 1), pageLimit), pageLimit
 	var nodes []summaryNode
-	err = queryPages(ctx, c, op, vars, func(q summariesQuery) bool {
+	err = queryPages(ctx, c, op, vars, func(q ofRepository[summariesNode]) bool {
 		for _, n := range q.Repository.PullRequests.Nodes {
 			if n.UpdatedAt.Before(since) {
 				reached = true
@@ -166,18 +170,16 @@ type PullBase struct {
 	BaseBranch string
 }
 
-type headsQuery struct {
-	Repository struct {
-		ID           string
-		PullRequests connection[struct {
-			Number      int
-			HeadRefOid  string
-			BaseRefName string
-		}] `graphql:"pullRequests(first: $size, after: $pulls, states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC})"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
+type headsNode struct {
+	ID           string
+	PullRequests connection[struct {
+		Number      int
+		HeadRefOid  string
+		BaseRefName string
+	}] `graphql:"pullRequests(first: $size, after: $pulls, states: [OPEN], orderBy: {field: CREATED_AT, direction: ASC})"`
 }
 
-func (q headsQuery) complete() bool { return q.Repository.ID != "" }
+func (n headsNode) complete() bool { return n.ID != "" }
 
 // PullsWithHead lists the open pull requests whose head is the commit, oldest first. It costs a call for each 100
 // that are open: GitHub's own map from commits to pull requests omits open ones once the commit is on the default branch.
@@ -189,7 +191,7 @@ func (c *Client) PullsWithHead(ctx context.Context, repo Repo, sha string) ([]Pu
 	vars["size"] = githubv4.Int(100)
 	op := operation{repo: repo, what: "find the pull requests of " + commitName(repo, sha), needs: needReadPulls}
 	var pulls []PullBase
-	err := queryPages(ctx, c, op, vars, func(q headsQuery) bool {
+	err := queryPages(ctx, c, op, vars, func(q ofRepository[headsNode]) bool {
 		for _, n := range q.Repository.PullRequests.Nodes {
 			if n.HeadRefOid == sha {
 				pulls = append(pulls, PullBase{Number: n.Number, BaseBranch: n.BaseRefName})

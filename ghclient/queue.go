@@ -30,20 +30,17 @@ type queueEntryNode struct {
 	}
 }
 
-type queueQuery struct {
-	Repository struct {
-		ID         string
-		MergeQueue *struct {
-			Entries connection[queueEntryNode] `graphql:"entries(first: 100, after: $entries)"`
-		} `graphql:"mergeQueue(branch: $branch)"`
-	} `graphql:"repository(owner: $owner, name: $name)"`
+type queueNode struct {
+	ID         string
+	MergeQueue *struct {
+		Entries connection[queueEntryNode] `graphql:"entries(first: 100, after: $entries)"`
+	} `graphql:"mergeQueue(branch: $branch)"`
 }
 
 // complete also refuses an entry without its pull request, so that no member of a group goes unjudged.
-func (q queueQuery) complete() bool {
-	queue := q.Repository.MergeQueue
-	return q.Repository.ID != "" && (queue == nil ||
-		!slices.ContainsFunc(queue.Entries.Nodes, func(n queueEntryNode) bool { return n.PullRequest.Number == 0 }))
+func (n queueNode) complete() bool {
+	return n.ID != "" && (n.MergeQueue == nil ||
+		!slices.ContainsFunc(n.MergeQueue.Entries.Nodes, func(e queueEntryNode) bool { return e.PullRequest.Number == 0 }))
 }
 
 // Queue lists a branch's merge queue, the next to merge first. It gives [ErrNoQueue] if the branch has none.
@@ -53,7 +50,7 @@ func (c *Client) Queue(ctx context.Context, repo Repo, branch string) ([]QueueEn
 	vars["branch"] = githubv4.String(branch)
 	var nodes []queueEntryNode
 	exists := false
-	err := queryPages(ctx, c, op, vars, func(q queueQuery) bool {
+	err := queryPages(ctx, c, op, vars, func(q ofRepository[queueNode]) bool {
 		queue := q.Repository.MergeQueue
 		if exists = queue != nil; !exists {
 			return false
@@ -98,7 +95,7 @@ func (c *Client) Enqueue(ctx context.Context, repo Repo, pull PullSummary, sha s
 			return incomplete()
 		}
 		return err
-	}, func(now standing) (bool, error) {
+	}, func(now progressNode) (bool, error) {
 		switch {
 		case now.HeadRefOid != sha:
 			return false, headMoved(sha, now.HeadRefOid)
@@ -125,5 +122,5 @@ func (c *Client) Dequeue(ctx context.Context, repo Repo, pull PullSummary) error
 			return incomplete()
 		}
 		return err
-	}, func(now standing) (bool, error) { return !now.IsInMergeQueue, nil })
+	}, func(now progressNode) (bool, error) { return !now.IsInMergeQueue, nil })
 }

@@ -1,6 +1,7 @@
 package ghclient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -8,21 +9,11 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
-type repositoryQuery struct {
-	Repository repositoryNode `graphql:"repository(owner: $owner, name: $name)"`
-}
-
-func (q repositoryQuery) complete() bool { return q.Repository.NameWithOwner != "" }
-
 // Repository reads a repository's current name, id and default branch.
 func (c *Client) Repository(ctx context.Context, repo Repo) (Repository, error) {
 	op := operation{repo: repo, what: "read " + repo.String(), needs: `"contents: read"`}
-	var repository Repository
-	err := queryPages(ctx, c, op, repoVariables(repo), func(q repositoryQuery) bool {
-		repository = q.Repository.repository()
-		return false
-	})
-	return repository, err
+	q, err := query[ofRepository[repositoryNode]](ctx, c, op, repoVariables(repo))
+	return q.Repository.repository(), err
 }
 
 // Permission is a person's access to a repository. Maintain shows as write, and triage as read.
@@ -49,19 +40,14 @@ func (c *Client) Permission(ctx context.Context, repo Repo, login string) (Permi
 		return PermissionNone, fmt.Errorf("%.200q is not a GitHub login", login)
 	}
 	op := operation{repo: repo, what: fmt.Sprintf("read the access of %s to %s", login, repo), needs: needMetadata}
-	permission := PermissionNone
-	err := c.call(ctx, op, func(s session) error {
+	permission, err := get(ctx, c, op, func(s session) (Permission, error) {
 		level, _, err := s.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, url.PathEscape(login))
-		if err != nil {
-			return err
+		if err == nil && level.GetPermission() == "" {
+			err = incomplete()
 		}
-		if level.GetPermission() == "" {
-			return incomplete()
-		}
-		permission = Permission(level.GetPermission())
-		return nil
+		return Permission(level.GetPermission()), err
 	})
-	return permission, err
+	return cmp.Or(permission, PermissionNone), err
 }
 
 // Rules is what the active rulesets demand of a branch. Classic branch protection is not included: reading it takes
@@ -99,22 +85,21 @@ type RequiredCheck struct {
 // Rules reads the rules of a branch, which need not exist yet.
 func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, error) {
 	op := operation{repo: repo, what: fmt.Sprintf("read the rules for %q in %s", branch, repo), needs: needMetadata}
-	var rules Rules
-	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
+	pages, err := restList(ctx, c, op, func(s session, page github.ListOptions) ([]*github.BranchRules, *github.Response, error) {
 		found, resp, err := s.rest.Repositories.ListRulesForBranch(ctx, repo.Owner, repo.Name, branch, &page)
-		if err != nil {
-			return nil, err
+		if err == nil && found == nil {
+			err = incomplete()
 		}
-		if found == nil {
-			return nil, incomplete()
-		}
-		rules.add(found)
-		return resp, nil
+		return []*github.BranchRules{found}, resp, err
 	})
 	if isNotInPlan(err) {
 		return Rules{NotInPlan: true}, nil
 	} else if err != nil {
 		return Rules{}, err
+	}
+	var rules Rules
+	for _, found := range pages {
+		rules.add(found)
 	}
 	return rules, nil
 }
@@ -137,7 +122,8 @@ func (r *Rules) add(found *github.BranchRules) {
 		// The flag has no effect in a rule that requires no check.
 		r.Strict = r.Strict || rule.Parameters.StrictRequiredStatusChecksPolicy && len(rule.Parameters.RequiredStatusChecks) > 0
 		for _, check := range rule.Parameters.RequiredStatusChecks {
-			r.RequiredChecks = append(r.RequiredChecks, RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID(), RulesetID: rule.RulesetID})
+			required := RequiredCheck{Context: check.Context, AppID: check.GetIntegrationID(), RulesetID: rule.RulesetID}
+			r.RequiredChecks = append(r.RequiredChecks, required)
 		}
 	}
 }

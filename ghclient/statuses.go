@@ -68,22 +68,21 @@ func (c *Client) Statuses(ctx context.Context, repo Repo, sha string) (Statuses,
 		return nil, err
 	}
 	op := operation{repo: repo, what: "read the statuses of " + commitName(repo, sha), needs: needReadStatuses}
-	var list Statuses
-	seen := map[int64]bool{}
 	// The combined status would be shorter, but it does not say who posted.
-	err := c.restPages(ctx, op, func(s session, page github.ListOptions) (*github.Response, error) {
-		statuses, resp, err := s.rest.Repositories.ListStatuses(ctx, repo.Owner, repo.Name, sha, &page)
-		for _, status := range statuses {
-			// A post between two pages pushes an item from one to the next.
-			if !seen[status.GetID()] {
-				seen[status.GetID()] = true
-				list = append(list, newStatus(status))
-			}
-		}
-		return resp, err
+	posted, err := restList(ctx, c, op, func(s session, page github.ListOptions) ([]*github.RepoStatus, *github.Response, error) {
+		return s.rest.Repositories.ListStatuses(ctx, repo.Owner, repo.Name, sha, &page)
 	})
 	if err != nil {
 		return nil, err
+	}
+	var list Statuses
+	seen := map[int64]bool{}
+	for _, status := range posted {
+		// A post between two pages pushes an item from one to the next.
+		if !seen[status.GetID()] {
+			seen[status.GetID()] = true
+			list = append(list, newStatus(status))
+		}
 	}
 	return list, nil
 }
@@ -102,23 +101,16 @@ func (c *Client) PostStatus(ctx context.Context, repo Repo, sha string, status S
 		Context:     &status.Context,
 		State:       new(string(status.State)),
 		Description: new(FitDescription(status.Description)),
-	}
-	if status.TargetURL != "" {
-		body.TargetURL = &status.TargetURL
+		TargetURL:   optional(status.TargetURL),
 	}
 	op := operation{repo: repo, what: "post a status on " + commitName(repo, sha), needs: needWriteStatuses}
-	var posted *github.RepoStatus
-	err := c.call(ctx, op, func(s session) (err error) {
-		posted, _, err = s.rest.Repositories.CreateStatus(ctx, repo.Owner, repo.Name, sha, body)
+	return get(ctx, c, op, func(s session) (Status, error) {
+		posted, _, err := s.rest.Repositories.CreateStatus(ctx, repo.Owner, repo.Name, sha, body)
 		if err == nil && posted.GetID() == 0 {
 			err = incomplete()
 		}
-		return err
+		return newStatus(posted), err
 	})
-	if err != nil {
-		return Status{}, err
-	}
-	return newStatus(posted), nil
 }
 
 // FitDescription returns a description as it will be stored: at most 140 characters, with U+FFFD for each one above

@@ -26,7 +26,7 @@ type accessToken struct {
 }
 
 func (c *Client) newToken(value string) *accessToken {
-	return &accessToken{value: value, youth: youngDelays * c.retry.delay}
+	return &accessToken{value: value, youth: youngDelays * c.retryDelay}
 }
 
 func (t *accessToken) use() *accessToken {
