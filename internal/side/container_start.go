@@ -1,6 +1,7 @@
 package side
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -36,11 +37,8 @@ func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
 		err = s.failure(StageStart, fmt.Sprintf("its containers did not start within %s", s.spec.Config.StartupTimeout),
 			"read their output; if they are only slow, raise startup_timeout under [deploy]")
 	}
-	switch {
-	case ctx.Err() != nil:
-		return Endpoint{}, ctx.Err()
-	case err != nil:
-		return Endpoint{}, err
+	if err != nil || ctx.Err() != nil {
+		return Endpoint{}, cmp.Or(ctx.Err(), err)
 	}
 	return endpoint, nil
 }

@@ -58,38 +58,25 @@ func (s *externalSide) Start(ctx context.Context) (Endpoint, error) {
 	s.started = true
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
-	var unready *notReady
+	unready := awaitHealthy(startup, s.endpoint, s.spec.Config)
 	if s.spec.Config.HealthCheck == "" {
-		unready = s.awaitPort(startup)
-	} else {
-		unready = awaitHealthy(startup, s.endpoint, s.spec.Config)
+		unready = poll(startup, s.spec.Config, "the gate", "if it is only slow, raise that time-out under [deploy]", s.dial)
 	}
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return Endpoint{}, ctx.Err()
-	case unready != nil:
-		return Endpoint{}, &Failure{
-			Side: s.spec.Name, Stage: StageStart, Cause: unready.cause,
-			next: fmt.Sprintf("check that it is running at %s; %s", s.endpoint.Origin, unready.next),
-		}
+	}
+	if unready != nil {
+		next := fmt.Sprintf("check that it is running at %s; %s", s.endpoint.Origin, unready.next)
+		return Endpoint{}, &Failure{Side: s.spec.Name, Stage: StageStart, Cause: unready.cause, next: next}
 	}
 	return s.endpoint, nil
 }
 
-func (s *externalSide) awaitPort(ctx context.Context) *notReady {
-	last, limit := poll(ctx, s.spec.Config, func(ctx context.Context) string {
-		conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", s.address)
-		if err != nil {
-			return describeConnectionError(err)
-		}
-		_ = conn.Close()
-		return ""
-	})
-	if last == "" {
-		return nil
+func (s *externalSide) dial(ctx context.Context) (problem string) {
+	conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", s.address)
+	if err != nil {
+		return describeConnectionError(err)
 	}
-	return &notReady{
-		cause: fmt.Sprintf("the gate %s when %s ran out", last, limit),
-		next:  "if it is only slow, raise that time-out under [deploy]",
-	}
+	_ = conn.Close()
+	return ""
 }

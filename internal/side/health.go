@@ -30,21 +30,15 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 	if settings.HealthCheck == "" {
 		return nil
 	}
-	last, limit := poll(ctx, settings, func(ctx context.Context) string {
+	const next = "health_check must name a path that answers 2xx, without a redirect; " +
+		"if the service is only slow, raise that time-out under [deploy]"
+	return poll(ctx, settings, "GET "+settings.HealthCheck, next, func(ctx context.Context) string {
 		status, problem := get(ctx, endpoint, settings.HealthCheck)
 		if problem == "" && status/100 != 2 {
 			return fmt.Sprintf("answered %d", status)
 		}
 		return problem
 	})
-	if last == "" {
-		return nil
-	}
-	return &notReady{
-		cause: fmt.Sprintf("GET %s %s when %s ran out", settings.HealthCheck, last, limit),
-		next: "health_check must name a path that answers 2xx, without a redirect; " +
-			"if the service is only slow, raise that time-out under [deploy]",
-	}
 }
 
 // get returns the status of a path, or what kept a reply from coming.
@@ -74,16 +68,17 @@ func get(ctx context.Context, endpoint Endpoint, path string) (status int, probl
 	return response.StatusCode, ""
 }
 
-// poll repeats probe until it has no problem, or the health time-out or ctx's
-// startup time-out passes. It returns the last problem and the limit that was hit.
-func poll(startup context.Context, settings config.Deploy, probe func(context.Context) string) (problem, limit string) {
+// poll repeats probe until it finds no problem, or the health or the startup time-out passes.
+// A problem is a predicate of subject, such as "answered 503".
+func poll(startup context.Context, settings config.Deploy, subject, next string, probe func(context.Context) string) *notReady {
+	var problem string
 	ctx, cancel := context.WithTimeout(startup, settings.HealthTimeout)
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	for pause := firstPause; ctx.Err() == nil || problem == ""; pause = min(2*pause, longestPause) {
 		latest := probe(ctx)
 		if latest == "" {
-			return "", ""
+			return nil
 		}
 		// A probe that the deadline cut short says less than the one before it.
 		if problem == "" || time.Now().Before(deadline) {
@@ -94,10 +89,11 @@ func poll(startup context.Context, settings config.Deploy, probe func(context.Co
 		case <-time.After(pause):
 		}
 	}
+	limit := fmt.Sprintf("health_timeout (%s)", settings.HealthTimeout)
 	if startup.Err() != nil {
-		return problem, fmt.Sprintf("startup_timeout (%s)", settings.StartupTimeout)
+		limit = fmt.Sprintf("startup_timeout (%s)", settings.StartupTimeout)
 	}
-	return problem, fmt.Sprintf("health_timeout (%s)", settings.HealthTimeout)
+	return &notReady{cause: fmt.Sprintf("%s %s when %s ran out", subject, problem, limit), next: next}
 }
 
 // describeConnectionError uses fixed words, since an HTTP error can quote the reply.

@@ -56,14 +56,11 @@ func (t *tail) String() string {
 	defer t.mu.Unlock()
 	masked := make([]bool, len(t.data))
 	for _, secret := range t.secrets {
-		for from := 0; ; from++ {
-			i := bytes.Index(t.data[from:], secret)
-			if i < 0 {
-				break
-			}
-			from += i
-			for j := range secret {
-				masked[from+j] = true
+		for i := range t.data {
+			if bytes.HasPrefix(t.data[i:], secret) {
+				for j := range secret {
+					masked[i+j] = true
+				}
 			}
 		}
 	}

@@ -59,11 +59,10 @@ func newProcessSide(spec Spec) (Side, error) {
 		home:     filepath.Join(spec.Scratch, "home"),
 		temp:     filepath.Join(spec.Scratch, "tmp"),
 	}
-	var scope sandbox.Scope
+	scope := sandbox.Scope{Hidden: append([]string{spec.Tree, spec.Scratch, spec.CacheDir}, spec.Hidden...)}
 	if s.confined {
 		scope.Toolchains = spec.Config.Toolchains
 	}
-	scope.Hidden = append([]string{spec.Tree, spec.Scratch, spec.CacheDir}, spec.Hidden...)
 	if s.view, err = sandbox.Survey(scope); err != nil {
 		return nil, err
 	}
@@ -85,7 +84,7 @@ func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	}
 	endpoint, unready := s.awaitReady(ctx, service)
 	if unready == nil {
-		s.service, s.server = service, server{endpoint, findListeners(service.Supervisor(), s.address.port)}
+		s.service, s.server = service, findServer(endpoint, service.Supervisor(), s.address.port)
 		return endpoint, nil
 	}
 	exited := service.Exited()

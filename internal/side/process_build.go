@@ -17,7 +17,7 @@ import (
 func (s *processSide) Build(ctx context.Context) error {
 	err := s.build(ctx)
 	if err == nil && s.spec.Restartable {
-		err = s.copyFolders(ctx, s.folders(), s.copies())
+		err = s.copyBuild(ctx, false)
 	}
 	s.built = err == nil
 	return err

@@ -162,17 +162,21 @@ func TestNoProcessIsLeft(t *testing.T) {
 	t.Parallel()
 	for _, row := range []struct {
 		name, build, command string
-		cancel               bool
+		cancel, slow         bool
 	}{
 		{name: "a build that succeeds", build: detach + "true"},
 		{name: "a build that fails", build: detach + "false"},
 		{name: "a cancelled build", build: detach + "sleep 600", cancel: true},
 		{name: "a service that is stopped", command: detach + helper + " serve"},
 		{name: "a service that exits", command: detach + "false"},
-		{name: "a cancelled start that ignores SIGTERM", command: detach + "trap '' TERM; sleep 600", cancel: true},
+		{name: "a cancelled start", command: detach + "sleep 600", cancel: true},
+		{name: "a cancelled start that ignores SIGTERM", command: detach + "trap '' TERM; sleep 600", cancel: true, slow: true},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
+			if row.slow {
+				need.Slow(t)
+			}
 			bothWays(t, func(t *testing.T, spec side.Spec) {
 				held := newLockFile(t, spec.Tree)
 				spec.Config.Build = row.build

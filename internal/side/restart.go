@@ -8,15 +8,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
-// folders lists all that the side can write.
-func (s *processSide) folders() []string { return []string{s.spec.Tree, s.home, s.temp} }
-
-// copies lists where each of folders is kept as the build left it. Of Scratch, a sandbox shows only the home.
-func (s *processSide) copies() []string {
-	prefix := filepath.Join(s.spec.Scratch, "built-")
-	return []string{prefix + "tree", prefix + "home", prefix + "tmp"}
-}
-
 // prepareStart undoes all that was done since the build. It calls stopService before it touches a file.
 func (s *processSide) prepareStart(ctx context.Context, stopService func(context.Context) error) error {
 	switch {
@@ -31,15 +22,20 @@ func (s *processSide) prepareStart(ctx context.Context, stopService func(context
 		return err
 	}
 	s.output.reset()
-	return s.copyFolders(ctx, s.copies(), s.folders())
+	return s.copyBuild(ctx, true)
 }
 
-// copyFolders keeps nothing of the targets, since a program can give a changed file its old size and time.
-func (s *processSide) copyFolders(ctx context.Context, sources, targets []string) error {
-	for i, target := range targets {
+// copyBuild saves or restores all that the side can write. The copy is in Scratch, of which a sandbox shows only the home.
+func (s *processSide) copyBuild(ctx context.Context, restore bool) error {
+	for i, folder := range []string{s.spec.Tree, s.home, s.temp} {
+		source, target := folder, filepath.Join(s.spec.Scratch, fmt.Sprint("built-", i))
+		if restore {
+			source, target = target, source
+		}
+		// Nothing of the target may stay, since a program can give a changed file its old size and time.
 		err := emptyFolder(target)
 		if err == nil {
-			err = cache.Copy(ctx, sources[i], target)
+			err = cache.Copy(ctx, source, target)
 		}
 		if err != nil {
 			return fmt.Errorf("copy the %s side's build: %w", s.spec.Name, err)

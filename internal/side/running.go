@@ -3,6 +3,9 @@ package side
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 )
@@ -11,13 +14,37 @@ const nextAfterExit = "read the service's output, and run the check again; if it
 
 // server is the program that answers for a started side.
 type server struct {
-	endpoint  Endpoint
-	listeners listeners
+	endpoint Endpoint
+	// pid is a process in the service's network.
+	pid, port int
+	// sockets listened on port once it was ready, and is empty where the system does not show them. A server
+	// that is started again makes new ones, which shows even where its wrapper or its container lives on.
+	sockets []string
+}
+
+func findServer(endpoint Endpoint, pid, port int) server {
+	return server{endpoint: endpoint, pid: pid, port: port, sockets: listeningSockets(pid, port)}
+}
+
+func listeningSockets(pid, port int) (inodes []string) {
+	const addressField, stateField, inodeField, listening = 1, 3, 9, "0A"
+	suffix := fmt.Sprintf(":%04X", port)
+	for _, table := range []string{"tcp", "tcp6"} {
+		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, table))
+		for line := range strings.Lines(string(text)) {
+			f := strings.Fields(line)
+			if len(f) > inodeField && f[stateField] == listening && strings.HasSuffix(f[addressField], suffix) {
+				inodes = append(inodes, f[inodeField])
+			}
+		}
+	}
+	return inodes
 }
 
 // problem says why the server is not the healthy one that became ready, or returns "".
 func (s server) problem(ctx context.Context, healthCheck string) string {
-	if s.listeners.closed() {
+	original := func(inode string) bool { return slices.Contains(s.sockets, inode) }
+	if len(s.sockets) > 0 && !slices.ContainsFunc(listeningSockets(s.pid, s.port), original) {
 		return "the server that became ready no longer listens"
 	}
 	// An open port proves nothing, since a relay accepts for it. With no health check, any reply will do.
@@ -49,7 +76,7 @@ func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) 
 	if cause := s.server.problem(ctx, s.spec.Config.HealthCheck); cause != "" {
 		return false, s.failure(StageRun, cause, nextAfterExit)
 	}
-	return s.server.listeners.known(), nil
+	return len(s.server.sockets) > 0, nil
 }
 
 func (s *containerSide) Running(ctx context.Context) error {
@@ -75,7 +102,7 @@ func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error
 			return false, s.failure(StageRun, fmt.Sprintf("one of its containers exited with status %d", state.ExitCode), nextAfterExit)
 		}
 	}
-	return s.server.listeners.known(), nil
+	return len(s.server.sockets) > 0, nil
 }
 
 // recordReady notes what runs now that the service is ready.
@@ -84,7 +111,7 @@ func (s *containerSide) recordReady(ctx context.Context, service string, endpoin
 	if err != nil {
 		return err
 	}
-	s.service, s.server = service, server{endpoint, findListeners(state.PID, s.port)}
+	s.service, s.server = service, findServer(endpoint, state.PID, s.port)
 	if s.stack != nil {
 		s.companions, err = s.engine.Containers(ctx, "status=running")
 	}

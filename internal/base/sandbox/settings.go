@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -37,25 +38,17 @@ func (v *View) addSettings() {
 	v.buildEnv = harmless(downloadVariables)
 
 	for _, name := range certificateVariables {
-		var shown []string
-		for _, path := range filepath.SplitList(os.Getenv(name)) {
-			if v.add(path) {
-				shown = append(shown, path)
-			}
-		}
-		if len(shown) > 0 {
-			v.env = append(v.env, name+"="+strings.Join(shown, ":"))
-		}
+		v.passPaths(name, v.add)
 	}
 	// Python from GitHub's tool cache finds its own library this way.
-	var libraries []string
-	for _, folder := range filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")) {
-		if v.shows(folder) {
-			libraries = append(libraries, folder)
-		}
-	}
-	if len(libraries) > 0 {
-		v.env = append(v.env, "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
+	v.passPaths("LD_LIBRARY_PATH", v.shows)
+}
+
+// passPaths passes on a variable that lists paths, with only those that the program will see.
+func (v *View) passPaths(name string, shown func(path string) bool) {
+	paths := slices.DeleteFunc(filepath.SplitList(os.Getenv(name)), func(path string) bool { return !shown(path) })
+	if len(paths) > 0 {
+		v.env = append(v.env, name+"="+strings.Join(paths, ":"))
 	}
 }
 

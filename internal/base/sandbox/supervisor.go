@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"sync"
 	"syscall"
 	"time"
 
@@ -41,7 +40,7 @@ func isPipe(fd int) bool {
 	return unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFIFO
 }
 
-func supervise(control io.Reader, events io.Writer) error {
+func supervise(control, events *os.File) error {
 	var p plan
 	if err := json.NewDecoder(control).Decode(&p); err != nil {
 		return err
@@ -51,10 +50,8 @@ func supervise(control io.Reader, events io.Writer) error {
 		_, _ = io.Copy(io.Discard, control)
 		close(stop)
 	}()
-	var sending sync.Mutex
+	// Two goroutines may send at once: each event is one write, which a File does whole.
 	send := func(e event) {
-		sending.Lock()
-		defer sending.Unlock()
 		_ = json.NewEncoder(events).Encode(e) // a gate that is gone has closed the control pipe too
 	}
 

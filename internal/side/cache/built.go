@@ -50,18 +50,12 @@ func (b Built) Restore(ctx context.Context) (found bool, _ error) {
 
 // Save keeps the folders. Nothing may be writing to them.
 func (b Built) Save(ctx context.Context) error {
+	// A build can give changed files their old times, so nothing of the last one may stay.
+	replace := func(working, kept string) error {
+		return errors.Join(os.RemoveAll(kept), new(mirror).fromPath(ctx, working, kept))
+	}
 	return inSlot(ctx, b.slot(), (*flock.Flock).TryLockContext, func() error {
-		whole := filepath.Join(b.slot(), wholeName)
-		if err := os.RemoveAll(whole); err != nil {
-			return err
-		}
-		if err := b.eachFolder(func(working, kept string) error {
-			// A build can give changed files their old times, so nothing of the last one may stay.
-			return errors.Join(os.RemoveAll(kept), new(mirror).fromPath(ctx, working, kept))
-		}); err != nil {
-			return err
-		}
-		return os.WriteFile(whole, []byte(b.Tree), 0o600)
+		return rewrite(b.slot(), b.Tree, func() error { return b.eachFolder(replace) })
 	})
 }
 

@@ -59,15 +59,20 @@ func (s Store) Save(ctx context.Context, home string) error {
 			return err
 		}
 		defer from.Close()
-		whole := filepath.Join(slot, wholeName)
-		if err := os.RemoveAll(whole); err != nil {
-			return err
-		}
-		if err := new(mirror).fromRoot(ctx, from, filepath.Join(slot, filesName)); err != nil {
-			return err
-		}
-		return os.WriteFile(whole, nil, 0o600)
+		return rewrite(slot, "", func() error { return new(mirror).fromRoot(ctx, from, filepath.Join(slot, filesName)) })
 	})
+}
+
+// rewrite marks a slot as whole, with the given text, only once write has succeeded.
+func rewrite(slot, text string, write func() error) error {
+	whole := filepath.Join(slot, wholeName)
+	if err := os.RemoveAll(whole); err != nil {
+		return err
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	return os.WriteFile(whole, []byte(text), 0o600)
 }
 
 type lockFunc func(*flock.Flock, context.Context, time.Duration) (bool, error)
