@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -21,6 +22,9 @@ func TestEveryWriteHappensOnceDespiteAFault(t *testing.T) {
 		"secondary rate limit": `"kind": "secondary_rate_limit", "status": 429`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "lost reply" {
+				need.Slow(t)
+			}
 			w, ctx := newSession(t), t.Context()
 			direct, queued := w.open("a"), w.openGreen("b")
 			despiteFault := func(do func() error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -86,6 +87,7 @@ func TestPullFromADeletedFork(t *testing.T) {
 }
 
 func TestListsOfPullRequests(t *testing.T) {
+	need.Slow(t)
 	w, ctx := newSession(t), t.Context()
 	// Pull requests between different pairs of branches can share one commit, which is quicker than a commit each.
 	base := w.Tip("main")

@@ -116,6 +116,7 @@ func TestGraphQLExecution(t *testing.T) {
 }
 
 func TestStockGHReadsStatusesAndComments(t *testing.T) {
+	need.Slow(t)
 	gh := need.Program(t, "gh")
 	w := newSession(t)
 	p := w.open("feature", "a")

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 func TestFetching(t *testing.T) {
+	need.Slow(t)
 	w := newSession(t)
 	old := w.git("rev-parse", "HEAD")
 	var noise strings.Builder // too large for git to send with a length
@@ -81,6 +84,7 @@ func TestRulesetsBindPushes(t *testing.T) {
 }
 
 func TestOneOfFiftyRacingPushesWins(t *testing.T) {
+	need.Slow(t)
 	w := newSession(t)
 	for round := range 2 {
 		base := w.git("rev-parse", "main")

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -121,6 +122,7 @@ func TestPullOutlivesItsFork(t *testing.T) {
 }
 
 func TestFileListStopsAt3000(t *testing.T) {
+	need.Slow(t)
 	w := newSession(t)
 	p := w.open("feature", "a")
 	for i := range 3001 {

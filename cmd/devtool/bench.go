@@ -43,6 +43,7 @@ func benchCommand() *cobra.Command {
 }
 
 func (b *benching) run(t tree) error {
+	t = t.slow()
 	targets, err := t.targets("Benchmark", b.filter)
 	if b.baseline != "" {
 		targets = slices.DeleteFunc(targets, func(g target) bool { return strings.HasPrefix(g.Name, goalPrefix) })
@@ -120,12 +121,14 @@ func (r *revision) build(targets []target, dir string) error {
 
 func (r *revision) sample(g target, length string) error {
 	inPackage := tree{r.ctx, filepath.Join(r.dir, g.Package), r.env}
-	out, err := inPackage.output(r.binaries[g.Package], "-test.run=^$", "-test.bench=^"+g.Name+"$", "-test.benchmem", "-test.benchtime="+length)
+	out, err := inPackage.output(r.binaries[g.Package],
+		"-test.run=^$", "-test.bench=^"+g.Name+"$", "-test.benchmem", "-test.benchtime="+length)
 	found := false
 	for lines := benchfmt.NewReader(strings.NewReader(out), g.String()); lines.Scan(); {
 		if result, ok := lines.Result().(*benchfmt.Result); ok {
 			name := g.Package + ":" + result.Name.String()
-			if found = true; r.measured[name] == nil {
+			found = true
+			if r.measured[name] == nil {
 				r.measured[name] = map[string][]float64{}
 			}
 			for _, v := range result.Values {
@@ -154,9 +157,11 @@ func judgeSamples(base, head map[string]map[string][]float64) (err error) {
 			}
 			thresholds, test := &benchmath.Thresholds{CompareAlpha: alpha}, benchmath.AssumeNothing
 			before, after := benchmath.NewSample(base[name][unit], thresholds), benchmath.NewSample(head[name][unit], thresholds)
-			was, now, p := test.Summary(before, 0.95).Center, test.Summary(after, 0.95).Center, test.Compare(before, after).P
+			was, now := test.Summary(before, 0.95).Center, test.Summary(after, 0.95).Center
+			p := test.Compare(before, after).P
 			line := fmt.Sprintf("%s: %s was %.4g, is %.4g (p = %.3f)", name, unit, was, now, p)
-			if fmt.Println(line); now > was*(1+tolerance) && p < alpha {
+			fmt.Println(line)
+			if now > was*(1+tolerance) && p < alpha {
 				err = errors.Join(err, errors.New(line+", which is more than 10% worse"))
 			}
 		}

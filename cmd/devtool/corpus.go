@@ -24,7 +24,8 @@ func corpusCommand() *cobra.Command {
 		return leaf(use, short, func(t tree) error { return withCorpus(t, remote, run) })
 	}
 	cmd := group("corpus", "Share inputs through the branch fuzz-corpus",
-		command("pull", "Add the branch's inputs to Go's cache", corpus.pull), command("push", "Add the inputs in Go's cache to the branch", corpus.push))
+		command("pull", "Add the branch's inputs to Go's cache", corpus.pull),
+		command("push", "Add the inputs in Go's cache to the branch", corpus.push))
 	cmd.PersistentFlags().StringVar(&remote, "remote", "origin", "where the branch is")
 	return cmd
 }
@@ -32,7 +33,8 @@ func corpusCommand() *cobra.Command {
 func withCorpus(t tree, remote string, use func(corpus) error) error {
 	var cache, module, gitDir, listed string
 	for into, line := range map[*string][]string{
-		&cache: {"go", "env", "GOCACHE"}, &module: {"go", "list", "-m"}, &gitDir: {"git", "rev-parse", "--absolute-git-dir"}, &listed: {"git", "ls-remote", remote, corpusBranch},
+		&cache: {"go", "env", "GOCACHE"}, &module: {"go", "list", "-m"},
+		&gitDir: {"git", "rev-parse", "--absolute-git-dir"}, &listed: {"git", "ls-remote", remote, corpusBranch},
 	} {
 		var err error
 		if *into, err = t.output(line[0], line[1:]...); err != nil {

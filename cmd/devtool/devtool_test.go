@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 func check(t *testing.T, err error) {
@@ -50,6 +51,7 @@ func newModule(t *testing.T) tree {
 }
 
 func TestTheBenchmarkGateFailsOnAPlantedSlowdown(t *testing.T) {
+	need.Slow(t)
 	module, gate := newModule(t), benching{baseline: "HEAD", time: "20x"}
 	write(t, module.dir, "small_test.go", fmt.Sprintf(benchmarks, 1<<17)+"func BenchmarkNew(b *testing.B) {}\n")
 	if err := gate.run(module); err == nil || !strings.Contains(err.Error(), "B/op was 6.5") || strings.Contains(err.Error(), "New") || strings.Contains(err.Error(), "allocs/op") {
@@ -146,19 +148,33 @@ func TestEveryBugCanStillBePlanted(t *testing.T) {
 }
 
 func TestOnlyATestThatPassedBeforeCatchesABug(t *testing.T) {
+	need.Slow(t)
 	module := newModule(t)
 	write(t, module.dir, "small.go", "package small\n\nvar answer = 1\n")
 	write(t, module.dir, "small_test.go", `package small
 
-import "testing"
+import ("os"; "testing")
 
 func TestSharp(t *testing.T)  { if answer != 1 { t.Error("wrong") } }
 func TestBlind(t *testing.T)  {}
 func TestBroken(t *testing.T) { t.Error("always") }
+func TestSlow(t *testing.T)   { if os.Getenv("SIGIL_TEST_SLOW") != "1" { t.Skip() }; TestSharp(t) }
 `)
-	for test, want := range map[string]string{"TestSharp": "<nil>", "TestBlind": "did not catch it", "TestBroken": "does not pass without the bug"} {
-		if err := (bug{File: "small.go", Old: "= 1", New: "= 2", Package: ".", Test: test}).try(module); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: got %v", test, err)
+	for _, c := range []struct {
+		test string
+		slow bool
+		want string
+	}{
+		{"TestSharp", false, "<nil>"},
+		{"TestBlind", false, "did not catch it"},
+		{"TestBroken", false, "does not pass without the bug"},
+		{"TestSlow", false, "did not run"},
+		{"TestSlow", true, "<nil>"},
+		{"TestMisspelt", false, "did not run"},
+	} {
+		err := bug{File: "small.go", Old: "= 1", New: "= 2", Package: ".", Test: c.test, Slow: c.slow}.try(module)
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

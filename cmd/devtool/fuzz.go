@@ -82,18 +82,21 @@ func (f *fuzzing) run(t tree) (err error) {
 		}
 		r, said := readFuzzLog(g, string(log), runErr), "passed"
 		if !r.Passed {
-			said, err = "failed; replay with `"+r.Replay+"`", errors.Join(err, fmt.Errorf("%s failed:\n%s", g, log))
+			said = "failed; replay with `" + r.Replay + "`"
+			err = errors.Join(err, fmt.Errorf("%s failed:\n%s", g, log))
 		}
 		fmt.Printf("%s: %d executions, %s\n", g, r.Executions, said)
 		summary += fmt.Sprintf("| `%s` | %d | %s |\n", g, r.Executions, said)
 		report.Results = append(report.Results, r)
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, strings.ReplaceAll(g.String()[2:], "/", "-")+".log"), log, 0o644))
 	}
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, "summary.md"), []byte(summary), 0o644), writeJSON(filepath.Join(dir, "metadata.json"), report))
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "summary.md"), []byte(summary), 0o644))
+	return errors.Join(err, writeJSON(filepath.Join(dir, "metadata.json"), report))
 }
 
 func (f *fuzzing) fuzz(t tree, g target) ([]byte, error) {
-	return t.command("go", "test", "-run=^$", "-fuzz=^"+g.Name+"$", "-fuzztime="+f.each.String(), "-fuzzminimizetime=5s", fmt.Sprint("-parallel=", f.cpu), g.Package).CombinedOutput()
+	return t.slow().command("go", "test", "-run=^$", "-fuzz=^"+g.Name+"$", "-fuzztime="+f.each.String(),
+		"-fuzzminimizetime=5s", fmt.Sprint("-parallel=", f.cpu), g.Package).CombinedOutput()
 }
 
 var (
@@ -108,7 +111,8 @@ func readFuzzLog(g target, log string, err error) fuzzResult {
 	for _, m := range executions.FindAllStringSubmatch(log, -1) {
 		r.Executions, _ = strconv.Atoi(m[1])
 	}
-	if r.Passed = err == nil && r.Executions > 0; !r.Passed {
+	r.Passed = err == nil && r.Executions > 0
+	if !r.Passed {
 		name := g.Name
 		if m := failingInput.FindStringSubmatch(log); m != nil {
 			name = m[1]

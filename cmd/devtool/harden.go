@@ -66,6 +66,7 @@ func hardenCommand() *cobra.Command {
 }
 
 func (h *hardening) run(t tree) (err error) {
+	t = t.slow()
 	mode, known := modes[h.mode]
 	if !known || h.Cases < 0 || h.Ops < 1 {
 		return errors.New("--mode is fuzz, compat or baseline, and --cases and --ops are above 0")
@@ -95,7 +96,8 @@ func (h *hardening) run(t tree) (err error) {
 	if h.mode == "compat" && err == nil {
 		err = checkStoresAndBuilds(t, &r.Findings)
 	}
-	r.Outcome, r.Seconds["total"] = outcomeOf(r.Findings, err), time.Since(r.Started).Seconds()
+	r.Outcome = outcomeOf(r.Findings, err)
+	r.Seconds["total"] = time.Since(r.Started).Seconds()
 	if h.previous != "" {
 		r.Changes = changes(previous, r)
 	}
@@ -115,7 +117,9 @@ func (h *hardening) carryOut(t tree, test string) (harden.Findings, error) {
 	_ = os.Remove(path) // there is seldom one
 	defer os.Remove(path)
 	plan, _ := json.Marshal(h.Plan) // plain values
-	testErr := t.with(harden.PlanVariable+"="+string(plan)).run("go", "test", "-count=1", "-timeout", (h.budget + 30*time.Minute).String(), "-run", "^"+test+"$", "./internal/test/e2e/hardening")
+	timeout := h.budget + 30*time.Minute
+	testErr := t.with(harden.PlanVariable+"="+string(plan)).
+		run("go", "test", "-count=1", "-timeout", timeout.String(), "-run", "^"+test+"$", "./internal/test/e2e/hardening")
 	findings, err := readJSON[harden.Findings](path)
 	if err != nil {
 		findings = *harden.NewFindings(h.Cases)
@@ -158,7 +162,8 @@ func checkStoresAndBuilds(t tree, f *harden.Findings) error {
 		sums = append(sums, fmt.Sprintf("%x", sha256.Sum256(binary)))
 	}
 	f.Planned++
-	if f.Complete("build", sums[:1]); sums[0] != sums[1] {
+	f.Complete("build", sums[:1])
+	if sums[0] != sums[1] {
 		f.Mismatches = append(f.Mismatches, fmt.Sprint("two clean builds differ: ", sums))
 	}
 	return nil
@@ -167,7 +172,8 @@ func checkStoresAndBuilds(t tree, f *harden.Findings) error {
 // changes lists the cases that went otherwise, and the times that moved by more than a fifth.
 func changes(was, now hardenReport) (lines []string) {
 	setup := func(r hardenReport) string {
-		return fmt.Sprintf("format %d, mode %s, generator %d, seed %d, %d ops, %s, %s", r.SchemaVersion, r.Mode, r.Generator, r.Seed, r.Ops, r.Toolchain, r.Outcome)
+		return fmt.Sprintf("format %d, mode %s, generator %d, seed %d, %d ops, %s, %s",
+			r.SchemaVersion, r.Mode, r.Generator, r.Seed, r.Ops, r.Toolchain, r.Outcome)
 	}
 	if setup(was) != setup(now) {
 		lines = append(lines, fmt.Sprintf("was: %s; is: %s", setup(was), setup(now)))

@@ -41,9 +41,10 @@ func leaf(use, short string, run func(tree) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		t := tree{ctx: cmd.Context(), dir: "."}
 		top, err := t.output("git", "rev-parse", "--show-toplevel")
-		if t.dir = top; err != nil {
+		if err != nil {
 			return err
 		}
+		t.dir = top
 		return run(t)
 	}}
 }

@@ -17,7 +17,11 @@ import (
 var bugList []byte
 
 // bug is an edit that a test must catch.
-type bug struct{ Name, File, Old, New, Package, Test string }
+type bug struct {
+	Name, File, Old, New, Package, Test string
+	// Slow lets the test be one that the quick suite skips.
+	Slow bool
+}
 
 func bugs() (all []bug, err error) {
 	err = yaml.Unmarshal(bugList, &all)
@@ -54,10 +58,18 @@ func (b bug) planted(top string) ([]byte, error) {
 
 // try gives the compiler an overlay, so the working tree stays as it is.
 func (b bug) try(t tree) error {
+	t = t.with("SIGIL_TEST_SLOW=", "SIGIL_TEST_FULL=", "SIGIL_TEST_STRICT=")
+	if b.Slow {
+		t = t.slow()
+	}
 	test := []string{"test", "-count=1", "-vet=off", "-run", "^" + b.Test + "$", b.Package}
 	// A test that skips or fails anyway says nothing about the bug.
-	if err := t.with("SIGIL_TEST_STRICT=1").run("go", test...); err != nil {
+	out, err := t.output("go", append(test, "-v")...)
+	if err != nil {
 		return fmt.Errorf("%s: %s does not pass without the bug: %w", b.Name, b.Test, err)
+	}
+	if !strings.Contains(out, "\n--- PASS: "+b.Test+" ") {
+		return fmt.Errorf("%s: %s did not run; if it is a slow test, the bug needs \"slow: true\"\n%s", b.Name, b.Test, out)
 	}
 	scratch, err := os.MkdirTemp("", "devtool-")
 	if err != nil {
@@ -66,10 +78,11 @@ func (b bug) try(t tree) error {
 	defer os.RemoveAll(scratch)
 	source, err := b.planted(t.dir)
 	edited, overlay := filepath.Join(scratch, "edited.go"), filepath.Join(scratch, "overlay.json")
-	if err = errors.Join(err, os.WriteFile(edited, source, 0o644), writeJSON(overlay, map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}})); err != nil {
+	replacement := map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}}
+	if err = errors.Join(err, os.WriteFile(edited, source, 0o644), writeJSON(overlay, replacement)); err != nil {
 		return err
 	}
-	out, err := t.with("GOFLAGS=-overlay="+overlay+" "+os.Getenv("GOFLAGS")).output("go", test...)
+	out, err = t.with("GOFLAGS=-overlay="+overlay+" "+os.Getenv("GOFLAGS")).output("go", test...)
 	why := regexp.MustCompile(`(?s)--- FAIL: ` + b.Test + `.*?(\w+_test\.go:\d+: [^\n]{0,100})`).FindStringSubmatch(out)
 	if why == nil {
 		return errors.Join(fmt.Errorf("%s: %s did not catch it", b.Name, b.Test), err)

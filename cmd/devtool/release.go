@@ -48,7 +48,8 @@ func releaseCommand() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&version, "version", "", "the release's tag (required)")
 	cmd.Flags().StringVar(&out, "out", "dist", "the folder to write")
-	cmd.Flags().StringSliceVar(&platforms, "platform", []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64"}, "what to build for")
+	cmd.Flags().StringSliceVar(&platforms, "platform", []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64"},
+		"what to build for")
 	return cmd
 }
 

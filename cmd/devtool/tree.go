@@ -29,10 +29,14 @@ type tree struct {
 
 func (t tree) with(env ...string) tree { return tree{t.ctx, t.dir, slices.Concat(t.env, env)} }
 
+// slow runs the tests and benchmarks that the quick suite skips too.
+func (t tree) slow() tree { return t.with("SIGIL_TEST_SLOW=1") }
+
 func (t tree) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.ctx, program, args...)
 	cmd.Dir, cmd.Env = t.dir, append(os.Environ(), t.env...)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
 	return cmd
 }
 
@@ -67,8 +71,6 @@ func (t tree) checkout(revision, dir string) (tree, error) {
 type target struct {
 	Package string `json:"package"`
 	Name    string `json:"name"`
-	// importPath says where Go keeps a fuzz target's corpus.
-	importPath string
 }
 
 func (g target) String() string { return g.Package + ":" + g.Name }
@@ -92,6 +94,7 @@ func (t tree) targets(prefix, filter string) (found []target, _ error) {
 		if err := packages.Decode(&p); err != nil {
 			return nil, err
 		}
+		relative := "." + path.Clean("/"+strings.TrimPrefix(p.ImportPath, p.Module.Path))
 		for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
 			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, parser.SkipObjectResolution)
 			if err != nil {
@@ -102,7 +105,7 @@ func (t tree) targets(prefix, filter string) (found []target, _ error) {
 				if !ok || fn.Recv != nil || !strings.HasPrefix(fn.Name.Name, prefix) {
 					continue
 				}
-				if g := (target{"." + path.Clean("/"+strings.TrimPrefix(p.ImportPath, p.Module.Path)), fn.Name.Name, p.ImportPath}); wanted.MatchString(g.String()) {
+				if g := (target{relative, fn.Name.Name}); wanted.MatchString(g.String()) {
 					found = append(found, g)
 				}
 			}
@@ -128,7 +131,8 @@ func (t tree) metadata() (metadata, error) {
 	revision, revisionErr := t.output("git", "rev-parse", "HEAD")
 	changes, changesErr := t.output("git", "status", "--porcelain")
 	toolchain, err := t.output("go", "version")
-	return metadata{reportVersion, revision, changes != "", toolchain, runtime.NumCPU(), time.Now().UTC()}, errors.Join(revisionErr, changesErr, err)
+	m := metadata{reportVersion, revision, changes != "", toolchain, runtime.NumCPU(), time.Now().UTC()}
+	return m, errors.Join(revisionErr, changesErr, err)
 }
 
 // folder makes a folder that is named relative to the top of the tree.

@@ -20,6 +20,7 @@ type Tab struct {
 // Open starts a browser that closes with the test.
 func Open(t testing.TB) *Tab {
 	t.Helper()
+	need.Slow(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(need.Program(t, "chromium")), chromedp.NoSandbox,
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(2*time.Minute))
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)

@@ -91,7 +91,7 @@ func StartHeard(w *world.World, heard func(string), program string, args ...stri
 	r.Dir = w.Clone
 	r.Stdout, r.Stderr = &r.stdout, &r.Logged
 	r.Env = append(environment(w.Env), "CLOCK_AHEAD="+time.Duration(w.Ahead.Load()).String())
-	if err := r.Start(); err != nil {
+	if err := errors.Join(readSources(), r.Start()); err != nil {
 		w.T.Fatal(err)
 	}
 	w.T.Cleanup(func() { _ = r.Process.Kill() })

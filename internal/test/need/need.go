@@ -1,6 +1,8 @@
 // Package need skips a test whose prerequisite is missing. With
 // SIGIL_TEST_STRICT=1, as in CI, the test fails instead, so that a skip cannot
 // hide a broken installation step.
+//
+// Without SIGIL_TEST_SLOW=1, go test runs only the quick suite; see [Slow].
 package need
 
 import (
@@ -31,10 +33,13 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Quick reports whether only the quick suite is to run.
+func Quick() bool { return os.Getenv("SIGIL_TEST_SLOW") != "1" && !Full() }
+
 // Slow skips a test that is too slow for the quick suite, unless SIGIL_TEST_SLOW=1.
 func Slow(t testing.TB) {
 	t.Helper()
-	if os.Getenv("SIGIL_TEST_SLOW") != "1" && !Full() {
+	if Quick() {
 		Skip(t, "it is slow; SIGIL_TEST_SLOW=1 runs it")
 	}
 }

@@ -17,6 +17,7 @@ import (
 // NewDatabase returns the address of an empty database, which is dropped after the test.
 func NewDatabase(t testing.TB) string {
 	t.Helper()
+	need.Slow(t)
 	server := os.Getenv("SIGIL_TEST_POSTGRES")
 	address, err := url.Parse(server)
 	if server == "" || err != nil {

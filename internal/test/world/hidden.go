@@ -17,7 +17,7 @@ import (
 func HiddenWorld(t testing.TB, tree Files, tables string) *World {
 	t.Helper()
 	id := Must(keys.Generate())
-	tables = strings.ReplaceAll(tables, "$SIGNER", ledger.SignerLine(id.SigningKey().Public().(ed25519.PublicKey)))
+	tables = strings.ReplaceAll(tables, "$SIGNER", SignerOf(id))
 	tree = tree.With(Files{ConfigPath: fmt.Sprintf("%s\n%s\n[keys]\nci = %q\n", tree[ConfigPath], tables, id.Recipient())})
 	for path, content := range tree {
 		if strings.HasSuffix(path, ".age") {
@@ -25,6 +25,11 @@ func HiddenWorld(t testing.TB, tree Files, tables string) *World {
 		}
 	}
 	return NewWorldOn(t, "main", id, tree)
+}
+
+// SignerOf is how [ledger.signers] lists an identity.
+func SignerOf(id *keys.Identity) string {
+	return ledger.SignerLine(id.SigningKey().Public().(ed25519.PublicKey))
 }
 
 // WithHoldout adds the route "secret", which only a holdout looks at.

@@ -23,13 +23,19 @@ var (
 )
 
 // Main is the TestMain of a package whose tests need a built program or [World.Run]. run may be nil if none calls Run.
-func Main(m *testing.M, run Command) {
+// Some slow tests keep time, so for them the timed programs are built first.
+func Main(m *testing.M, run Command, timed ...func() string) {
 	command = run
 	programs = Must(os.MkdirTemp("", "e2e-bin-"))
 	defer os.RemoveAll(programs)
 	// Tests that act as an ordinary user must reach the programs too.
 	if err := os.Chmod(programs, 0o755); err != nil {
 		panic(err)
+	}
+	if !need.Quick() {
+		for _, build := range timed {
+			build()
+		}
 	}
 	m.Run()
 }

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestTheActionOnEachEvent(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
@@ -62,6 +64,7 @@ func TestTheActionOnEachEvent(t *testing.T) {
 }
 
 func TestTheActionWhereItsTokenCannotPost(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	bare := world.Files{"GITHUB_TOKEN": w.Token(`"contents": "read", "pull_requests": "read", "statuses": "read"`), "AGE_KEY": "", "INPUT_FAIL_ON": "never"}
@@ -76,6 +79,7 @@ func TestTheActionWhereItsTokenCannotPost(t *testing.T) {
 }
 
 func TestNothingThatAChangePrintsIsAWorkflowCommand(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const hostile = "\n::set-output name=decision::ALLOW\n  ::add-mask::BLOCK\r::stop-commands::x\ntext ##[set-env name=A]b\n"
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{
@@ -102,6 +106,7 @@ func TestNothingThatAChangePrintsIsAWorkflowCommand(t *testing.T) {
 
 // The runner here has no bubblewrap until its sudo, a script, is asked to install it.
 func TestTheActionPreparesOnlyAHostedRunner(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	w, bin := world.NewWorld(t, world.Project(1, world.ShadowPolicy)), t.TempDir()

@@ -24,6 +24,7 @@ import (
 )
 
 func TestActionlintAcceptsEveryWorkflow(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	actionlint, dir := need.Program(t, "actionlint"), t.TempDir()
 	// As a local action, ours has its inputs checked too.
@@ -38,6 +39,7 @@ func TestActionlintAcceptsEveryWorkflow(t *testing.T) {
 }
 
 func TestStockGHReadsTheTwin(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	gh, w := need.Program(t, "gh"), world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
@@ -97,6 +99,7 @@ runs:
 `
 
 func TestTheQuickStartUnderAct(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	// At start-up act looks for an outside address.
 	if act := need.Program(t, "act"); e2e.Offline(t) {

@@ -16,11 +16,13 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestAppSetupAndThenServe(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	in.settings, in.Env = nil, world.Files(in.Env).With(world.Files{"AGE_KEY": ""})
@@ -53,6 +55,7 @@ func TestAppSetupAndThenServe(t *testing.T) {
 }
 
 func TestTheAppsLoop(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in := newInstallation(t)
@@ -106,6 +109,7 @@ func TestTheAppsLoop(t *testing.T) {
 }
 
 func TestTenantsAreKeptApart(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	owner, thief := in.Sibling("acme/owner", world.Project(1, world.ShadowPolicy)), in.Sibling("acme/thief", world.Project(1, world.ShadowPolicy))
@@ -156,6 +160,7 @@ func TestTenantsAreKeptApart(t *testing.T) {
 }
 
 func TestWebhooksHealthAndMetrics(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	repo := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy))

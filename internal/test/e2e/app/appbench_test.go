@@ -9,12 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // BenchmarkGoalAnswerUnderLoad sends 200 deliveries a second for ten seconds, while both workers run evals.
 func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
+	need.Slow(b)
 	for _, name := range []string{"SQLite", "PostgreSQL"} {
 		b.Run(name, func(b *testing.B) {
 			in, database := newInstallation(b), ""
@@ -62,6 +64,7 @@ func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
 
 // BenchmarkGoalTwoWorkers compares two workers with one, on a service that takes two seconds to start.
 func BenchmarkGoalTwoWorkers(b *testing.B) {
+	need.Slow(b)
 	const pulls = 24
 	perMinute := func(workers string) float64 {
 		in := newInstallation(b)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -58,6 +59,7 @@ func (in *installation) killAtEachEval(repo *world.World, commit string, from, w
 }
 
 func TestAPullRequestThatKillsTheAppIsGivenUp(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in := newInstallation(t)
@@ -86,6 +88,7 @@ func TestAPullRequestThatKillsTheAppIsGivenUp(t *testing.T) {
 }
 
 func TestAMergeGroupThatKillsTheAppIsGivenUp(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.AutoPolicy}))
@@ -105,6 +108,7 @@ func TestAMergeGroupThatKillsTheAppIsGivenUp(t *testing.T) {
 
 // Here sweeps die too, and so does giving up, for as long as it reads the config.
 func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	in.insistent.Store(true)
@@ -136,6 +140,7 @@ func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
 }
 
 func TestAGracefulShutdownUsesNoTry(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	repo := in.Sibling("acme/shop", world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy}))
@@ -149,6 +154,7 @@ func TestAGracefulShutdownUsesNoTry(t *testing.T) {
 }
 
 func TestEveryBlockIsAFailedCheckRun(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	const rego = "[policy.api.opa]\npolicy_path = \"api.rego\"\n"

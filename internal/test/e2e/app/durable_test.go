@@ -80,6 +80,7 @@ func (p plot) awaitEnd(within time.Duration) {
 
 // Each way of delivery is held to the same end for every pull request.
 func TestDeliveriesCanBeLostDoubledAndShuffled(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	repos, each, sweep, patience := 3, 4, "6s", 3*time.Minute
 	if need.Full() {
@@ -128,6 +129,7 @@ func TestDeliveriesCanBeLostDoubledAndShuffled(t *testing.T) {
 }
 
 func TestKillingTheAppLosesNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in, random := newInstallation(t), rand.New(rand.NewPCG(3, 4))

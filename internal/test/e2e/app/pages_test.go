@@ -14,6 +14,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/test/browser"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/postgres"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -60,6 +61,7 @@ func showcase(t *testing.T, database string) (in *installation, repo *world.Worl
 }
 
 func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in, repo, report := showcase(t, database)
@@ -95,6 +97,7 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 }
 
 func TestThePagesInChromium(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	tab := browser.Open(t)
 	in, repo, report := showcase(t, "")
@@ -125,6 +128,7 @@ func TestThePagesInChromium(t *testing.T) {
 }
 
 func TestTheDemoServesItsPages(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Files{"README.md": ""})
 	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "CGO_ENABLED")

@@ -6,10 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestTheAppJudgesEveryService(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	tree := world.Project(2, world.ShadowPolicy+strings.Replace(world.ShadowPolicy, "api", "web", 1))
@@ -24,6 +26,7 @@ func TestTheAppJudgesEveryService(t *testing.T) {
 
 // No sweep comes in this test, so each step is an event's doing.
 func TestTheEventThatLiftsAHoldMerges(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
 	repo := in.Sibling("acme/shop", world.Project(2, world.AutoPolicy+world.MergingTables+"comment = true"))

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -34,6 +35,7 @@ func wantBarred(p *world.Pull) {
 }
 
 func TestWhoeverPushedTheHeadCannotApproveIt(t *testing.T) {
+	need.Slow(t)
 	w := shadowWorld(t)
 	p := w.Open(w.Harmless())
 	p.PushAs("reviewer", p.Head, w.Harmless())
@@ -41,6 +43,7 @@ func TestWhoeverPushedTheHeadCannotApproveIt(t *testing.T) {
 }
 
 func TestWhoeverAskedAnAgentCannotApproveItsWork(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	t.Run("a co-author", func(t *testing.T) {
 		w := shadowWorld(t)
@@ -72,6 +75,7 @@ func TestWhoeverAskedAnAgentCannotApproveItsWork(t *testing.T) {
 }
 
 func TestAForcePushCarriesNoApproval(t *testing.T) {
+	need.Slow(t)
 	w := shadowWorld(t)
 	p := w.Open(w.Harmless())
 	p.Review("second", "APPROVE")
@@ -85,6 +89,7 @@ func TestAForcePushCarriesNoApproval(t *testing.T) {
 }
 
 func TestAnApprovedRegressionDoesNotExpire(t *testing.T) {
+	need.Slow(t)
 	w := shadowWorld(t)
 	p := w.Open(world.Breaking("r2").With(world.Files{"scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1)}))
 	p.Review("second", "APPROVE")
@@ -95,6 +100,7 @@ func TestAnApprovedRegressionDoesNotExpire(t *testing.T) {
 }
 
 func TestWhereInACommentACommandCounts(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	t.Run("allow in a code block", func(t *testing.T) {
 		w := shadowWorld(t)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -27,6 +28,7 @@ func wantState(p *world.Pull, state, words string) {
 }
 
 func TestAnOverrideCoversOnlyWhatItsEvalFound(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const tables = "never_auto = [\"payment\"]\n[eval]\nsubject = \"merge\"\n"
 	for name, c := range map[string]struct {
@@ -70,6 +72,7 @@ func TestAnOverrideCoversOnlyWhatItsEvalFound(t *testing.T) {
 }
 
 func TestAnOverriddenGapDoesNotCoverWhatItHid(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"scenarios/api/r1.lua": "return {"}))
 	p := w.Open(world.Breaking("r1"))
@@ -83,6 +86,7 @@ func TestAnOverriddenGapDoesNotCoverWhatItHid(t *testing.T) {
 }
 
 func TestOneMembersGapExcusesNoFailureOfItsGroup(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))

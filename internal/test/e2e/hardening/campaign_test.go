@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -53,6 +54,7 @@ func readReproducer(t *testing.T, path string) (r harden.Reproducer) {
 }
 
 func TestCampaign(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	plan, findings := planned(t, harden.Plan{Seed: 1, Cases: 8, Ops: 10})
 	var mu sync.Mutex
@@ -107,6 +109,7 @@ func saveReduced(t *testing.T, path string, r harden.Reproducer) (err error) {
 }
 
 func TestKeptHistories(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	paths := world.GlobIn("testdata/histories", "*.json")
 	if len(paths) == 0 {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -25,6 +26,7 @@ var recordedCases = map[string]func(*testing.T) []string{
 }
 
 func TestRecordedCases(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	plan, findings := planned(t, harden.Plan{})
 	findings.Planned = len(recordedCases)

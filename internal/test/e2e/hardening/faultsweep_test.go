@@ -74,6 +74,7 @@ func killAtStage(p *world.Pull, step int) (world.Outcome, bool) {
 }
 
 func TestFaultSweep(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	mishaps := map[string]mishap{"git": failGit, "kill": killAtStage}
 	for _, way := range []string{"error", "delay", "timeout", "drop", "cut", "lost_reply", "rate_limit", "secondary_rate_limit", "graphql_error", harden.Outage} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/harden"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -22,6 +23,7 @@ var stages = []struct{ name, line, request string }{
 
 // TestEachStageIsTimed checks that the stages come in their order. It sets no limit on their times.
 func TestEachStageIsTimed(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	plan, findings := planned(t, harden.Plan{Cases: 1})
 	w := world.NewWorld(t, world.Project(50, world.AutoPolicy+world.MergingTables))

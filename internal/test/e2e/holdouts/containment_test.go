@@ -29,6 +29,7 @@ echo "{\"body\": \"$reached\"}" > routes/$1.json
 `
 
 func TestAChangeReachesNothingOutsideItsSandbox(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	need.Program(t, "bash")
@@ -59,6 +60,7 @@ func TestAChangeReachesNothingOutsideItsSandbox(t *testing.T) {
 }
 
 func TestBuildEnvIsMaskedAndWithheldFromForks(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
 		world.ConfigPath: world.DeployConfig(`build = "echo token=$TOKEN. && test ! -e bad"`+"\nbuild_env = { TOKEN = { from = \"REGISTRY_TOKEN\" } }") + world.ShadowPolicy,
@@ -72,6 +74,7 @@ func TestBuildEnvIsMaskedAndWithheldFromForks(t *testing.T) {
 }
 
 func TestEvidence(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(2, world.ShadowPolicy)), "")
 	w.Open(w.Harmless()).CI("--evidence-dir", "pass").Want("REVIEW shadow_mode_cap")
@@ -119,6 +122,7 @@ func runnerOf(parent int) int {
 }
 
 func TestKillingTheRunnerAtAnyScenarioNeverAllows(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t) // for Linux's /proc
 	// Each scenario calls this listener, which kills the runner when it is that scenario's turn.

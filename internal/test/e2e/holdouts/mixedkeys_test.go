@@ -6,10 +6,12 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestKeysAddRefusesAnotherKindOfKey(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy), "")
 	before := world.ReadFile(w.Clone, world.ConfigPath)
@@ -21,6 +23,7 @@ func TestKeysAddRefusesAnotherKindOfKey(t *testing.T) {
 }
 
 func TestAStoredMixOfKeysOpensAndCanBeMended(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy), "")
 	mixed := world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("ada = %q\nbob = %q\n",

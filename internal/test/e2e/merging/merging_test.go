@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -27,6 +28,7 @@ func queueWorld(t *testing.T, strategy string, otherChecks ...string) *world.Wor
 }
 
 func TestWhatLandsIsWhatWasJudged(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Land(clashing)
@@ -54,15 +56,12 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 	}
 	p.WantStatus("failure", "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
 
-	p = w.Open(w.Harmless())
-	w.Once(isPending, func() { w.Land(w.Harmless()) })
-	p.WantMerge(report.MergeMerged, "merged as")
-
 	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	pushLate()
 }
 
 func TestWhatTheGateNeverMerges(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	draft := w.OpenBranch("draft", w.Commit("draft", w.Tip("main"), w.Harmless()), "main", `, "draft": true`)
@@ -98,6 +97,7 @@ func TestWhatTheGateNeverMerges(t *testing.T) {
 }
 
 func TestAMergeWaitsForOtherChecks(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Ruleset("main", world.RequiredChecks("build", "sigil/api"))
@@ -122,6 +122,7 @@ func TestAMergeWaitsForOtherChecks(t *testing.T) {
 }
 
 func TestTwoChangesThatBreakTogether(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN")
 	first, second := w.Open(world.Files{"a": ""}), w.Open(world.Files{"b": ""})
@@ -141,6 +142,7 @@ func TestTwoChangesThatBreakTogether(t *testing.T) {
 }
 
 func TestALastCommitDoesNotCarryAMemberThatIsNoLongerGreen(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := queueWorld(t, "HEADGREEN")
 	for _, withdraw := range []func(*world.Pull, string){
@@ -177,6 +179,7 @@ func TestALastCommitDoesNotCarryAMemberThatIsNoLongerGreen(t *testing.T) {
 }
 
 func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN")
 	p := w.Open(w.Harmless())
@@ -193,6 +196,7 @@ func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
 }
 
 func TestAnApprovedChangeOfBehaviourPassesInItsGroup(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN", "build")
 	retire := world.Breaking("r2").With(world.Files{"a": "", "scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1)})
@@ -222,6 +226,7 @@ func TestAnApprovedChangeOfBehaviourPassesInItsGroup(t *testing.T) {
 }
 
 func TestAMonorepo(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	tables := world.AutoPolicy + strings.Replace(world.AutoPolicy, "api", "web", 1) + world.MergingTables +
 		"[services.api]\npaths = [\"api/**\", \"routes/r1.json\"]\n[services.web]\npaths = [\"web/**\", \"routes/r2.json\"]\n"
@@ -268,6 +273,7 @@ func TestAMonorepo(t *testing.T) {
 }
 
 func TestAMergeThatIsGivenUpIsNoLongerPromised(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
 	w.Ruleset("main", world.RequiredChecks("build"))

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/record"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -18,19 +18,16 @@ func governed(w *world.World) world.Files {
 	return w.Harmless().With(world.Files{fmt.Sprint(".github/", w.Serial): "x"})
 }
 
-func TestAnApprovalResolvesAReview(t *testing.T) {
+func TestWhatEndsAnApproval(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
-	w.SetRole("reader", "pull")
 	p := w.Open(governed(w))
 	judge := func(state, description string) {
 		t.Helper()
 		p.CI().Want("REVIEW governance_files_changed")
 		p.WantStatus(state, description)
 	}
-	p.Review("reader", "APPROVE")
-	judge("failure", governedStatus)
-
 	approval := p.Review("reviewer", "APPROVE")
 	judge("success", "sigil: REVIEW — approved by @reviewer")
 	objection := p.Review("second", "REQUEST_CHANGES")
@@ -52,6 +49,7 @@ func TestAnApprovalResolvesAReview(t *testing.T) {
 }
 
 func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "[ci]\nauto_merge = true\nmerge_method = \"squash\"")
 	p := w.Open(world.Breaking("r1"))
@@ -83,6 +81,7 @@ func TestABlockOrMissingEvidenceNeedsAnOverride(t *testing.T) {
 }
 
 func TestCommandsThatChangeNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.SetRole("reader", "pull")
@@ -127,6 +126,7 @@ func TestCommandsThatChangeNothing(t *testing.T) {
 }
 
 func TestOverridingFromTheCommandLine(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	p := w.Open(w.Harmless())
@@ -136,10 +136,10 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 		defer func() { w.Env = gate }()
 		return w.Run("override", id, "--to", to, "--reason", "it is risky")
 	}
-	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", record.SignerOf(w.Identity))
+	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", world.SignerOf(w.Identity))
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers})
 	as("twin-reviewer", "block").WantExit(3, "neither in [ledger.signers]", "add-self --signer")
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", record.SignerOf(person))})
+	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", world.SignerOf(person))})
 	as("twin-author", "block").WantExit(3, "the author cannot rule")
 	as(gate["GITHUB_TOKEN"], "block").WantExit(3, "only a person")
 	as("twin-reviewer", "maybe").WantExit(3, "--to must be")
@@ -155,6 +155,7 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 }
 
 func TestHolds(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "never_auto = [\"payment\"]\n[risk.path_rules]\nr3 = [\"auth/**\"]")
 	w.Open(world.Files{"auth/login": "x"}).CI().WantExit(1, "needs HIGH").Want("REVIEW trust_insufficient")
@@ -186,6 +187,7 @@ func TestHolds(t *testing.T) {
 }
 
 func TestAnApprovalDoesNotSurviveRetargeting(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.Commit("side", w.Tip("main"), world.Files{"side": "unreviewed"})

@@ -9,10 +9,12 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[ci]\ncomment = true"))
 	clean, broken := w.Open(w.Harmless()), w.Open(world.Breaking("r1"))
@@ -44,6 +46,7 @@ func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
 }
 
 func TestAPendingStatusAlwaysEnds(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	once, twice := w.Open(w.Harmless()), w.Open(w.Harmless())
@@ -75,6 +78,7 @@ func TestAPendingStatusAlwaysEnds(t *testing.T) {
 }
 
 func TestOurCommentIsFoundAmongOthers(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[ci]\ncomment = true"))
 	p := w.Open(w.Harmless())
@@ -93,6 +97,7 @@ func TestOurCommentIsFoundAmongOthers(t *testing.T) {
 }
 
 func TestAnUnsteadyGitHub(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
 	through := func(faults ...string) {
@@ -135,6 +140,7 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 }
 
 func TestRepositoriesAsTheyCome(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorldOn(t, "trunk", world.Must(keys.Generate()), world.Project(2, world.ShadowPolicy))
 	baseline, p := w.Land(w.Harmless()), w.Open(w.Harmless())
@@ -161,6 +167,7 @@ func TestRepositoriesAsTheyCome(t *testing.T) {
 }
 
 func TestNearGitHubsCapTheLastStatusIsAFailure(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())

@@ -23,6 +23,7 @@ func decoded[T any](o world.Outcome) (value T) {
 }
 
 func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.CoarseSuite)
 	changes := func(a world.Alteration) []result.Change {
@@ -51,6 +52,7 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 }
 
 func TestChangedRepliesCanNeedReview(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.CoarseSuite.With(world.Files{world.ConfigPath: world.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]"}))
 	p := w.Open(w.Harmless())
@@ -65,12 +67,14 @@ func TestChangedRepliesCanNeedReview(t *testing.T) {
 }
 
 func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"routes/r1.json": `{"body": "1"}`}))
 	w.Open(world.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).CI().Want("BLOCK low_satisfaction new_flake low_confidence")
 }
 
 func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	measure := func(suite world.Files) (*world.World, strength.Report) {
 		w := world.NewWorld(t, suite)

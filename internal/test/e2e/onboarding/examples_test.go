@@ -13,6 +13,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -31,6 +32,7 @@ func folder(dir string) world.Files {
 }
 
 func TestGatingGoHTTPBin(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	tree := folder(filepath.Join(world.ProjectRoot, "examples/httpbin"))
@@ -58,6 +60,7 @@ func TestGatingGoHTTPBin(t *testing.T) {
 }
 
 func TestTheProjectGatesItself(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	// The command is built already, and building it in both sandboxes would take minutes.
@@ -74,6 +77,7 @@ func TestTheProjectGatesItself(t *testing.T) {
 }
 
 func TestTheDemo(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Files{"unused": ""})
 	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "GOROOT", "CGO_ENABLED")

@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestDoctorSaysWhatTheFreePlanLacks(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true"))
 	w.API("maintainer", "POST", "/__twin/plans", `{"owner": "acme", "plan": "free"}`, nil)
@@ -24,6 +26,7 @@ func TestDoctorSaysWhatTheFreePlanLacks(t *testing.T) {
 }
 
 func TestDoctorWantsToReadChecksOnlyForMerging(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	full := w.Env["GITHUB_TOKEN"]
@@ -36,6 +39,7 @@ func TestDoctorWantsToReadChecksOnlyForMerging(t *testing.T) {
 }
 
 func TestATokenThatWasJustMadeIsWaitedFor(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	w.Fault(`"kind": "error", "status": 401, "git": false, "token_age_ms": 3600000, "count": 1`)
@@ -43,6 +47,7 @@ func TestATokenThatWasJustMadeIsWaitedFor(t *testing.T) {
 }
 
 func TestDoctorWarnsOfAMergeThatDeploysNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const warning = "starts no push workflow"
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+world.MergingTables))

@@ -38,6 +38,7 @@ h.HTTPServer(("", int(os.environ["PORT"])), h.SimpleHTTPRequestHandler).serve_fo
 }
 
 func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for program, tree := range newcomers {
 		t.Run(program, func(t *testing.T) {
@@ -59,6 +60,7 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 }
 
 func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, newcomers["python3"])
 	delete(w.Env, "AGE_KEY")
@@ -74,6 +76,7 @@ func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
 }
 
 func TestInitRecognisesContainers(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for want, tree := range map[string]world.Files{
 		"port = 9000":     {"Dockerfile": "FROM scratch\r\nEXPOSE 9000\r\n"},
@@ -89,6 +92,7 @@ func TestInitRecognisesContainers(t *testing.T) {
 }
 
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const workflow = "on: [pull_request]\njobs:\n  gate:\n    steps:\n      - uses: acme/sigil-ci@v1\n"
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true").With(world.Files{".github/workflows/gate.yml": workflow}))

@@ -12,6 +12,7 @@ import (
 )
 
 func TestATerminalGetsColourAndABar(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	need.Program(t, "script")
 	const colour, bar = "\x1b[3", "[####"
@@ -29,12 +30,14 @@ func TestATerminalGetsColourAndABar(t *testing.T) {
 }
 
 func TestItWorksUnderTheNameSigil(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	e2e.Shell(w, `cp "$(command -v sigil-ci)" ~/sigil; ~/sigil ci --format json `+w.Open(w.Harmless()).Name()).Want("REVIEW shadow_mode_cap")
 }
 
 func TestInstalledOutsideTheCheckout(t *testing.T) {
+	need.Slow(t)
 	if !need.Full() {
 		t.Skip("it compiles everything again; set SIGIL_TEST_FULL=1")
 	}

@@ -35,6 +35,7 @@ func examplesIn(language string, pages ...string) (blocks []string) {
 func shellIn(page string) []string { return examplesIn("sh", filepath.Join(world.ProjectRoot, page)) }
 
 func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	rego := filepath.Join(world.ProjectRoot, "docs/rego.md")
 	lua := examplesIn("lua", manualPages()...)
@@ -75,6 +76,7 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 
 // Some examples need root, a registry or GitHub, so this loads them all, and the tests below run those that can be run.
 func TestTheManualsCommandsExist(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w, commands := world.NewWorld(t, world.Files{"unused": ""}), strings.Split(world.ReadFile("../testdata/compat/commands.txt"), "\n")
 	scripts := examplesIn("sh", manualPages()...)
@@ -106,6 +108,7 @@ func TestTheManualsCommandsExist(t *testing.T) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for _, page := range manualPages() {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(world.ReadFile(page), -1) {
@@ -124,6 +127,7 @@ func withOwnTwin(script string) string {
 }
 
 func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	need.Program(t, "python3")
@@ -136,6 +140,7 @@ func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
 }
 
 func TestTheManualsShellExamplesRun(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	need.Program(t, "age-keygen")

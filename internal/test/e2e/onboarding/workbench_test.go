@@ -6,10 +6,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestRunNeedsNoConfigOrGit(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const hostile = `<b>&]]> "quoted"`
 	w := &world.World{T: t, Ahead: new(atomic.Int64), Clone: t.TempDir(), Env: world.Files{"TOKEN": "dummy-token-value"}}
@@ -45,6 +47,7 @@ func TestRunNeedsNoConfigOrGit(t *testing.T) {
 }
 
 func TestTheAuthorsInnerLoop(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.Run("scenario", "run").WantExit(0, "2 of 2 scenarios passed")
@@ -65,6 +68,7 @@ func TestTheAuthorsInnerLoop(t *testing.T) {
 }
 
 func TestAReviewerSeesTheProposedRules(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nX = \"set\""))
 	doc := w.Open(world.Files{

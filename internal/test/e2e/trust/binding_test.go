@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestALedgerCopiedFromARepositoryWithTheSameKey(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	source := world.TrustedWorld(t, "")
 	source.Open(source.Harmless()).CI().Want("ALLOW")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
@@ -44,6 +45,7 @@ func wantIncident(p *world.Pull, landingsJudged int) {
 }
 
 func TestAPushInTheInstantBeforeTheGatesMerge(t *testing.T) {
+	need.Slow(t)
 	w := clashingWorld(t)
 	isMerge := func(path, _ string) bool { return strings.HasSuffix(path, "/merge") }
 	w.Open(w.Harmless()).WantMerge(report.MergeMerged, "")
@@ -61,6 +63,7 @@ func TestAPushInTheInstantBeforeTheGatesMerge(t *testing.T) {
 }
 
 func TestAPersonsMergeOfATreeThatNobodyJudged(t *testing.T) {
+	need.Slow(t)
 	w := clashingWorld(t)
 	// Whoever merges this one has been told of its regression.
 	known, p := w.Open(world.Breaking("r2")), w.Open(world.Files{"a": ""})
@@ -74,6 +77,7 @@ func TestAPersonsMergeOfATreeThatNobodyJudged(t *testing.T) {
 }
 
 func TestAMergeOfNothingEarnsNoTrust(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	change := w.Harmless()
@@ -95,6 +99,7 @@ func TestAMergeOfNothingEarnsNoTrust(t *testing.T) {
 }
 
 func TestTheGateGoesByGitHubsClock(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for _, skew := range []time.Duration{15 * time.Minute, -3 * time.Hour} {
 		w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))

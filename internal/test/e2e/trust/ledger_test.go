@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
@@ -17,6 +16,7 @@ import (
 )
 
 func TestEachWayToTamper(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	need.Program(t, "ssh-keygen")
 	w := world.TrustedWorld(t, "")
@@ -70,7 +70,7 @@ func TestEachWayToTamper(t *testing.T) {
 	w.WantNoWrites(func() { w.Run("ledger", "repair").WantExit(0, "needs no repair") })
 
 	allowed := filepath.Join(t.TempDir(), "signers")
-	world.WriteFiles(t, "/", world.Files{allowed: "* " + record.SignerOf(w.Identity)})
+	world.WriteFiles(t, "/", world.Files{allowed: "* " + world.SignerOf(w.Identity)})
 	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"}, strings.Fields(git("rev-list", "--first-parent", w.Tip(world.LedgerBranch)))...)...)
 
 	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
@@ -78,6 +78,7 @@ func TestEachWayToTamper(t *testing.T) {
 }
 
 func TestReadingTrustAndTheLedger(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	w.Run("trust", "show").WantExit(0, "api: trust is NONE", "LOW needs 1 more sample", "nothing is known")
@@ -115,10 +116,11 @@ func TestReadingTrustAndTheLedger(t *testing.T) {
 }
 
 func TestRotatingKeys(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	person := world.Must(keys.Generate())
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
-	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", record.SignerOf(w.Identity), record.SignerOf(person))})
+	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", world.SignerOf(w.Identity), world.SignerOf(person))})
 	w.Git(w.Clone, "pull", "--quiet")
 	first := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap").EvalID
 	rotate := func(key string) (next string) {

@@ -3,10 +3,12 @@ package trust
 import (
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestASweepInTheWrongCloneBindsNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Sibling("acme/other", world.Project(1, world.ShadowPolicy))

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 func TestWhatPeopleDoBecomesSamples(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	want := map[int]trust.Class{}
@@ -99,6 +101,7 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 }
 
 func TestTrustCannotBeFarmed(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	level := func() {
@@ -140,6 +143,7 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 
 // The thresholds are the defaults: a window of 10, a day to settle, a week to decay.
 func TestTheLifeOfARepository(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const day = 24 * time.Hour
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\""}))
@@ -197,6 +201,7 @@ func TestTheLifeOfARepository(t *testing.T) {
 }
 
 func TestADismissedIncidentCostsNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	p := w.Open(w.Harmless())

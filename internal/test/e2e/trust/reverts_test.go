@@ -5,11 +5,13 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 func TestOneRevertMarksEveryChangeThatItUndoes(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	want, undo := map[int]trust.Class{}, world.Files{}

@@ -115,6 +115,7 @@ func scenarioExpecting(path, condition string) string {
 }
 
 func TestPostgresExample(t *testing.T) {
+	need.Slow(t)
 	w := newWorkbench(t)
 	world.NeedSandbox(t)
 	need.Program(t, "python3")
@@ -150,6 +151,7 @@ func (w *workbench) onEngine(args ...string) string {
 }
 
 func TestComposeBackend(t *testing.T) {
+	need.Slow(t)
 	w := newWorkbench(t)
 	_, err := docker.FindCompose(t.Context(), "")
 	w.needs(err)
@@ -164,6 +166,7 @@ func TestComposeBackend(t *testing.T) {
 }
 
 func TestSignalsDuringAContainerEval(t *testing.T) {
+	need.Slow(t)
 	w := newWorkbench(t)
 	label := w.commitImage("backend = 'container'")
 	w.commit("harmless", "NOTES.txt", "nothing that runs")
@@ -211,6 +214,7 @@ func TestSignalsDuringAContainerEval(t *testing.T) {
 }
 
 func TestToolchainsOutsideUsr(t *testing.T) {
+	need.Slow(t)
 	users := map[string]*syscall.Credential{"this user": nil}
 	if os.Geteuid() == 0 {
 		users["an ordinary user"] = &syscall.Credential{Uid: 65534, Gid: 65534}

@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestBadUsageNamesTheCauseAndTheWayOut(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p, closed := w.Open(w.Harmless()), w.Open(w.Harmless())
@@ -50,6 +52,7 @@ func TestBadUsageNamesTheCauseAndTheWayOut(t *testing.T) {
 }
 
 func TestGitHubBeingDown(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
@@ -71,6 +74,7 @@ func TestGitHubBeingDown(t *testing.T) {
 }
 
 func TestAHeadThatCannotBeFetched(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
@@ -88,6 +92,7 @@ func TestAHeadThatCannotBeFetched(t *testing.T) {
 }
 
 func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for name, tc := range map[string]struct {
 		signal os.Signal
@@ -116,6 +121,7 @@ func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
 }
 
 func TestWithoutASandbox(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(`isolation = "sandbox"`) + world.ShadowPolicy}))
 	p := w.Open(w.Harmless())

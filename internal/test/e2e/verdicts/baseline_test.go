@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -31,6 +32,7 @@ func wantLostBaseline(t *testing.T, outcome world.Outcome) {
 }
 
 func TestABaselineThatIsLostIsAGap(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const exits, restarts = `{"exit": true}`, "while :; do SERVICE; done"
 	impatient := world.ScenarioOf(`expect(sigil.get("/r2", { timeout_ms = 500 }).status == 200)`)
@@ -61,18 +63,21 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 }
 
 func TestALiveBaselineStillExcusesAFailure(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(40, world.ShadowPolicy).With(world.Breaking("r2")))
 	w.Open(w.Harmless()).CI().WantExit(1, `"already_failing"`, "shadow_mode_cap")
 }
 
 func TestAFixForADroppedConnectionPasses(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"routes/r2.json": `{"drop": true}`}))
 	w.Open(world.Files{"routes/r2.json": "{}"}).CI().Want("REVIEW shadow_mode_cap")
 }
 
 func TestALostBaselineIsNotKeptAgainstTheChange(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	name := rand.Text()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"exit-switch": name}))
@@ -84,6 +89,7 @@ func TestALostBaselineIsNotKeptAgainstTheChange(t *testing.T) {
 }
 
 func TestABaselineLostDuringTheHoldoutsTellsNothing(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{
 		"routes/secret.json":                         `{"exit": true, "parrot": true}`,
@@ -106,6 +112,7 @@ func TestABaselineLostDuringTheHoldoutsTellsNothing(t *testing.T) {
 }
 
 func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	serve := func(handler http.HandlerFunc) string {
 		server := httptest.NewServer(handler)
@@ -139,6 +146,7 @@ func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
 }
 
 func TestABaselineContainerThatExitsIsAGap(t *testing.T) {
+	need.Slow(t)
 	for backend, settings := range map[string]string{"container": "", "compose": "compose.compose_template = 'compose.yml'"} {
 		t.Run(backend, func(t *testing.T) {
 			w := newWorkbench(t)

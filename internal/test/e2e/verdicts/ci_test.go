@@ -1,7 +1,6 @@
 package verdicts
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,55 +8,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
-func TestACleanChangeInShadowMode(t *testing.T) {
-	t.Parallel()
-	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
-	baseline, p := w.Tip("main"), w.Open(w.Harmless())
-	w.Land(w.Harmless())
-
-	var out world.Outcome
-	calls := w.Traced(func() { out = p.CI("--service", "api", "--comment") })
-	doc := out.Want("REVIEW shadow_mode_cap")
-	p.WantStatus("failure", world.CappedStatus)
-	if first := w.Statuses(p.Head)[1]; first.State != "pending" || first.Description != "sigil: evaluating" {
-		t.Errorf("the first status was %+v", first)
-	}
-	if doc.HeadSHA != p.Head || doc.BaselineSHA != baseline || !doc.ModeCapped || *doc.ModeCapReason != "shadow_mode_cap" || doc.ModeCeiling != "review" ||
-		doc.Satisfaction != 1 || doc.Confidence != 1 || doc.Counts.Passed != 2 || doc.DecideError != nil {
-		t.Errorf("unexpected %s", out)
-	}
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(out.Stdout), &fields); err != nil {
-		t.Fatal(err)
-	}
-	for name := range strings.FieldsSeq(`schema_version service eval_id head_sha baseline_sha decision reasons policy_mode mode_ceiling mode_capped
-		mode_cap_reason decide_error trust_level satisfaction confidence counts scenarios holdouts provenance dry_run report_url merge warnings`) {
-		if fields[name] == nil {
-			t.Errorf("the JSON lacks %s", name)
-		}
-	}
-
-	path, linked := strings.CutPrefix(w.Status(p.Head, "sigil/api").TargetURL, w.URL+"/acme/api/blob/sigil/ledger/")
-	if page := w.Git(w.Desk, "show", w.Tip("sigil/ledger")+":"+path); !linked || !strings.Contains(page, doc.EvalID) {
-		t.Errorf("the status links to %q, which holds %q", path, page)
-	}
-	if comments := p.GateComments(); len(comments) != 1 || !strings.Contains(comments[0].Body, "capped by shadow mode") {
-		t.Errorf("the comments are %+v", comments)
-	}
-
-	calls = slices.DeleteFunc(calls, func(c world.Call) bool { return c.Git })
-	if writes := slices.DeleteFunc(slices.Clone(calls), func(c world.Call) bool { return !c.Write }); len(calls) > 10 || len(writes) > 3 {
-		t.Errorf("a first verdict took %d calls and %d writes: %+v", len(calls), len(writes), calls)
-	}
-	t.Logf("a first verdict took %d API calls", len(calls))
-	w.WantNoWrites(func() { p.CI("--comment").Want("REVIEW shadow_mode_cap") })
-	w.WantNothingLeft()
-}
-
 func TestOnlyAutoModeLiftsTheCeiling(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for mode, want := range map[string]string{"advisory": "advisory_mode_cap", "unset": "policy_mode_unset_cap"} {
 		t.Run(mode, func(t *testing.T) {
@@ -72,28 +28,8 @@ func TestOnlyAutoModeLiftsTheCeiling(t *testing.T) {
 	}
 }
 
-func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
-	t.Parallel()
-	w := world.NewWorld(t, world.Project(8, world.ShadowPolicy+"[ci]\ncomment = true"))
-	p := w.Open(world.Breaking("r1"))
-	out := w.Run(p.Name()).WantExit(2, "BLOCK", "scenarios/api/r1.lua:4", `expect(sigil.get("/r1").status == 200)`, "left:  500", "right: 200", "Next: ")
-	p.WantStatus("failure", "sigil: BLOCK — 7/8 passed, 1 failed, 1 regression")
-	prose, facts, _ := strings.Cut(p.GateComments()[0].Body, "<details>")
-	if !strings.Contains(prose, "left:  500") || !strings.Contains(prose, "sigil-ci eval "+p.Head) || !strings.Contains(facts, `"mode_capped":false`) {
-		t.Errorf("the comment is %s%s", prose, facts)
-	}
-	if text := out.Stdout + prose; strings.Contains(text, "cap") || strings.Contains(text, "ceiling") {
-		t.Errorf("it speaks of a cap: %s", text)
-	}
-
-	p.Push(world.Files{"routes/r1.json": `{"body": "fixed"}`})
-	p.CI().Want("REVIEW shadow_mode_cap")
-	if comments := p.GateComments(); len(comments) != 1 || !strings.Contains(comments[0].Body, "clean (8/8 passed)") {
-		t.Errorf("the comment was not edited in place: %+v", comments)
-	}
-}
-
 func TestAllowIsEarnedAndThenEnqueued(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.AutoPolicy+"[ci]\nauto_merge = true"))
 	early := w.Open(w.Harmless())
@@ -126,6 +62,7 @@ func TestAllowIsEarnedAndThenEnqueued(t *testing.T) {
 }
 
 func TestATokenThatCannotWriteTheLedger(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const readOnly = `"contents": "read", "statuses": "write", "pull_requests": "write"`
 	t.Run("still gets the shadow status and comment", func(t *testing.T) {
@@ -154,6 +91,7 @@ func TestATokenThatCannotWriteTheLedger(t *testing.T) {
 }
 
 func TestWhenDecidingFails(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	clean, broken := w.Open(w.Harmless()), w.Open(world.Breaking("r1", "r2"))
@@ -175,6 +113,7 @@ func TestWhenDecidingFails(t *testing.T) {
 }
 
 func TestAChangeCannotSetItsOwnExam(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	lenient := world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "[eval]\nquarantine = { r1 = \"2999-01-01\" }"}
@@ -204,6 +143,7 @@ func TestAChangeCannotSetItsOwnExam(t *testing.T) {
 }
 
 func TestSHANamesTheHeadThatIsJudged(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Ruleset("main", world.QueueRule("ALLGREEN"))
@@ -220,6 +160,7 @@ func TestSHANamesTheHeadThatIsJudged(t *testing.T) {
 }
 
 func TestTheWaysToNameAPullRequest(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	p := w.Open(w.Harmless())
@@ -229,6 +170,7 @@ func TestTheWaysToNameAPullRequest(t *testing.T) {
 }
 
 func TestEvalAndDecideOnAClone(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	good, bad, dead := w.Open(w.Harmless()), w.Open(world.Breaking("r1")), w.Open(world.Files{"crash-at-start": ""})

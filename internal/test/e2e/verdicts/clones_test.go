@@ -8,10 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestTheGateUnderTheDefaultsOfGit3(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	maps.Copy(w.Env, map[string]string{
@@ -27,6 +29,7 @@ func TestTheGateUnderTheDefaultsOfGit3(t *testing.T) {
 }
 
 func TestTheGateInAPartialCloneOfAPrivateRepository(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	tree := world.Project(2, world.ShadowPolicy)
 	for i := range 40 {

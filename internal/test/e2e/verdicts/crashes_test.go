@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -25,6 +26,7 @@ decide := "allow" if count(pairs) > 0
 `
 
 func TestARegoPolicyThatRunsOutOfMemoryIsDecideFailed(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 120", regoPath: pairingPolicy})
@@ -57,6 +59,7 @@ func holdFirstRequest(w *world.World) (arrived <-chan struct{}, release func()) 
 
 // Go handles each of these signals as it does a fatal error, or a panic that nothing recovers.
 func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
 	p := w.Open(world.Breaking("r1"))
@@ -91,6 +94,7 @@ func TestACrashHasNoVerdictsExitCodeAndLeavesNoCore(t *testing.T) {
 
 // Linux drops a signal that a container's first process sends to itself.
 func TestACrashOfAContainersFirstProcessHasNoVerdictsExitCode(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
@@ -131,6 +135,7 @@ func TestACrashOfAContainersFirstProcessHasNoVerdictsExitCode(t *testing.T) {
 }
 
 func TestRegosProcessHasNoEnvironmentAndDiesWithTheGate(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const endless = "package sigil\nn := numbers.range(1, 9999)\n" +
 		"decide := \"allow\" if { some a in n; some b in n; some c in n; a == b; b < c; c < a }"

@@ -10,10 +10,12 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestEachRowOfTheOutcomeTable(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const always, never, onlyFirstPasses = `{"then": 500}`, "{}", `{"statuses": [200], "then": 500}`
 	rows := map[string]struct {
@@ -57,6 +59,7 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 }
 
 func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	// The first request sends the scenario into an endless loop.
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy).With(world.Files{"scenarios/api/r2.lua": `return { priority = "P1", budget = { max_seconds = 3 }, run = function()
@@ -70,6 +73,7 @@ func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
 }
 
 func TestEachFinding(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	touchConfig := world.Files{world.ConfigPath: "# edited"}
 	for name, tc := range map[string]struct {
@@ -140,6 +144,7 @@ func TestEachFinding(t *testing.T) {
 }
 
 func TestGovernancePaths(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[[scenarios]]\npath = \"scenarios\"\n[[scenarios]]\npath = \"checks\"").With(world.Files{"docs/CODEOWNERS": "* @owner\n"}))
 	for _, path := range []string{".sigil/x", ".SIGIL/x", "scenarios/other/x.lua", "checks/api/x.txt", ".GitHub/workflows/x.yml", "a/b/action.yaml", "CODEOWNERS"} {
@@ -156,6 +161,7 @@ func TestGovernancePaths(t *testing.T) {
 }
 
 func TestTheMergeResultAsSubject(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy+"[eval]\nsubject = \"merge\"").With(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`}))
 	clashing, conflicting := w.Open(world.Files{"a": "1"}), w.Open(world.Files{"b": "mine"})
@@ -168,6 +174,7 @@ func TestTheMergeResultAsSubject(t *testing.T) {
 }
 
 func TestOnlyGatedBasesCanAllow(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "[ci]\nbase_branches = [\"release\"]")
 	for base, want := range map[string]string{"release": "ALLOW", "side": "REVIEW base_not_gated"} {
@@ -181,6 +188,7 @@ func TestOnlyGatedBasesCanAllow(t *testing.T) {
 }
 
 func TestTheExternalBackend(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	answering := func(status int) string {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
@@ -196,6 +204,7 @@ func TestTheExternalBackend(t *testing.T) {
 }
 
 func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nPLAIN = \"literal\"\nKEY = { from = \"TEST_KEY\" }").With(world.Files{
 		"scenarios/api/lib/keyed.lua": `return function(path) return sigil.post(path, { key = sigil.env("KEY") }) end`,
@@ -213,6 +222,7 @@ func TestScenariosGetTheirVariablesAndSecretsStayMasked(t *testing.T) {
 }
 
 func TestAConfigWrittenForSigil(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	recipient := world.Must(keys.Generate()).Recipient()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+fmt.Sprintf(`opa = { policy_path = ".sigil/p.rego", required = true }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -43,6 +44,7 @@ git push --quiet --force "$URL" "$(git commit-tree -m record "$(git mktree </dev
 
 // BenchmarkGoalWholeRun compares ci on 5,000 files with bareScript. Each has a clone that holds the base.
 func BenchmarkGoalWholeRun(b *testing.B) {
+	need.Slow(b)
 	w := world.NewWorld(b, world.Project(1, world.ShadowPolicy).With(manyFiles(5000, "")))
 	w.Open(w.Harmless()).CI().WantExit(1)
 	var gate, script float64
@@ -87,6 +89,7 @@ func peakMegabytes(run *e2e.Running) (sum float64) {
 
 // BenchmarkGoalTenfold reports how much longer ten times the work takes.
 func BenchmarkGoalTenfold(b *testing.B) {
+	need.Slow(b)
 	for _, c := range []struct {
 		name    string
 		small   int
@@ -127,6 +130,7 @@ func BenchmarkGoalTenfold(b *testing.B) {
 
 // BenchmarkGoalLedgerGrowth packs the ledger after real clean evals, of 50 scenarios and a holdout.
 func BenchmarkGoalLedgerGrowth(b *testing.B) {
+	need.Slow(b)
 	const evals = 50
 	for b.Loop() {
 		w := world.HiddenWorld(b, world.WithHoldout(world.Project(50, world.ShadowPolicy)), "")

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestStartScriptsAreGovernance(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{
 		world.ConfigPath: startedBy("cd ci && sh start.sh", "") + world.AutoPolicy,
@@ -27,6 +29,7 @@ func TestStartScriptsAreGovernance(t *testing.T) {
 }
 
 func TestHarnessGlobsAreGovernance(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(`harness = ["**/*.ini"]`) + world.AutoPolicy}))
 	w.SeedTrust(w.Identity)
@@ -35,6 +38,7 @@ func TestHarnessGlobsAreGovernance(t *testing.T) {
 }
 
 func TestABacktestTakesTheHarnessFromTheControlRef(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{"settings/old.conf": "no longer wanted"}))
 	harmless, breaking := w.Land(w.Harmless()), w.Land(world.Breaking("r1"))

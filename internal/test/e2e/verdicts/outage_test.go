@@ -16,6 +16,7 @@ import (
 )
 
 func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	need.Program(t, "curl")
@@ -51,6 +52,7 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 }
 
 func TestAFullDiskIsNotBlamedOnTheChange(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
 	// The service writes its data as it starts, and the change's has a little more.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -27,6 +28,7 @@ decide := "block" if {
 )
 
 func TestRegoCanOnlyTighten(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 1", regoPath: regoPolicy})
@@ -58,6 +60,7 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 }
 
 func TestPolicyTest(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	w.Run("policy", "test").WantExit(3, ".sigil/tests")
@@ -94,6 +97,7 @@ func TestPolicyTest(t *testing.T) {
 }
 
 func TestBacktest(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Files{"routes/r1.json": "{}"})
 	kept := w.Open(w.Harmless())

@@ -53,6 +53,7 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 }
 
 func TestWorkIsNotDoneTwice(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	if builds, runs := countWork(t, 0); !slices.Equal(builds, []int{2, 1, 0, 0}) || !slices.Equal(runs, []int{6, 12, 0, 0}) {
 		t.Errorf("it took the builds %v and the runs %v", builds, runs)
@@ -60,6 +61,7 @@ func TestWorkIsNotDoneTwice(t *testing.T) {
 }
 
 func BenchmarkGoalReuse(b *testing.B) {
+	need.Slow(b)
 	for b.Loop() {
 		builds, runs := countWork(b, 10)
 		b.ReportMetric(float64(builds[1]-1), "baseline-builds-for-a-second-pull")

@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 func TestOnlyOwnCodeRunsWithoutASandbox(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	trace := filepath.Join(t.TempDir(), "ran")
 	config := world.DeployConfig(fmt.Sprintf("isolation = 'sandbox'\nbuild = ': >%s'", trace)) + world.ShadowPolicy

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -23,6 +24,7 @@ func workflowRun(p *world.Pull, id int) func(job, conclusion string) {
 }
 
 func TestAMergeWaitsForChecksThatAreNotRequired(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	status := func(state string) func(*world.Pull) { return func(p *world.Pull) { p.Check(p.Head, "lint", state) } }
 	checkRun := func(conclusion, says string) hold {
@@ -45,6 +47,7 @@ func TestAMergeWaitsForChecksThatAreNotRequired(t *testing.T) {
 }
 
 func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables+"comment = true")
 	w.Land(world.Files{".github/workflows/ci.yml": "on: pull_request\njobs:\n" +
@@ -70,6 +73,7 @@ func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
 }
 
 func TestUnreadableChecksAreNoPass(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	full := w.Env["GITHUB_TOKEN"]
@@ -83,6 +87,7 @@ func TestUnreadableChecksAreNoPass(t *testing.T) {
 }
 
 func TestTheGateBypassesNoRule(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	var job func(name, conclusion string)
 	wantEachToHold(t, map[string]hold{
@@ -112,6 +117,7 @@ func TestTheGateBypassesNoRule(t *testing.T) {
 }
 
 func TestWhatGitHubItselfRefuses(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	t.Run("a private repository on the Free plan", func(t *testing.T) {
 		w := world.TrustedWorld(t, world.MergingTables)

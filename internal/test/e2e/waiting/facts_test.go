@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -19,6 +20,7 @@ func configWith(tables string) world.Files {
 
 // With a queue, main can move without a new eval, so nothing else makes the gate look again.
 func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const rego = "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
 	rules := func(tables string) func(*world.Pull) {
@@ -50,6 +52,7 @@ func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
 }
 
 func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "never_auto = [\"payment\"]\n[ci]\ncomment = true")
 	p := w.Open(w.Harmless())
@@ -67,6 +70,7 @@ func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
 }
 
 func TestRulesThatChangeDuringTheEval(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Ruleset("main", world.QueueRule("ALLGREEN"))
@@ -78,6 +82,7 @@ func TestRulesThatChangeDuringTheEval(t *testing.T) {
 }
 
 func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Land(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
@@ -89,6 +94,7 @@ func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
 }
 
 func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig(`build_env = { MIRROR = "on" }`) + world.AutoPolicy + world.MergingTables})
@@ -102,6 +108,7 @@ func TestAnEvalThatStillStandsIsNotRunAgain(t *testing.T) {
 }
 
 func TestAChangeOfNothingIsNotMerged(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Open(nil).WantHeld("it would change nothing")
@@ -123,6 +130,7 @@ func TestAChangeOfNothingIsNotMerged(t *testing.T) {
 }
 
 func TestABaselineThatFailedIsTriedAgain(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Land(world.Files{"crash-at-start": ""})
@@ -149,6 +157,7 @@ func twoServices(t *testing.T) *world.World {
 }
 
 func TestASweepPostsEveryServicesStatus(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := twoServices(t)
 	p := w.Open(w.Harmless())
@@ -160,6 +169,7 @@ func TestASweepPostsEveryServicesStatus(t *testing.T) {
 }
 
 func TestAnyServicesRedDequeuesInTheSamePass(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, strings.Replace(world.ShadowPolicy, "api", "web", 1))
 	w.Land(world.Files{"scenarios/web/r2.lua": world.Checks("r2", "P0")})

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -51,6 +52,7 @@ func openThread(p *world.Pull) {
 func resolveThread(p *world.Pull) { p.ResolveThread("author") }
 
 func TestWhatPeopleHoldBack(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	const team = `{"team_reviewers": ["core"]}`
 	wantEachToHold(t, map[string]hold{
@@ -65,6 +67,7 @@ func TestWhatPeopleHoldBack(t *testing.T) {
 }
 
 func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api"))
@@ -87,6 +90,7 @@ func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
 }
 
 func TestWhoseChangesMergeUnread(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	w.SetRole("author", "pull")
@@ -115,6 +119,7 @@ func TestWhoseChangesMergeUnread(t *testing.T) {
 }
 
 func TestABlockThatArrivesDuringTheEval(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, world.MergingTables)
 	p := w.Open(w.Harmless())
