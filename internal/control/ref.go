@@ -19,7 +19,7 @@ func (c *Clone) LikelyDefaultBranch(ctx context.Context) string {
 	return cmp.Or(branch, "main")
 }
 
-// Current returns the rules of the control ref as it is on origin now, and what
+// Current returns the rules at the control ref as it is on origin now, and what
 // origin said of the further refs.
 //
 // Without a control ref it takes origin's default branch, even where a branch
@@ -69,7 +69,7 @@ func (c *Clone) Current(ctx context.Context, controlRef string, refs ...string) 
 	return s, listed, err
 }
 
-// Local returns the rules of the control ref as the clone has it, and asks
+// Local returns the rules at the control ref as the clone has it, and asks
 // origin only for what is missing.
 func (c *Clone) Local(ctx context.Context, controlRef string) (*Snapshot, error) {
 	candidates := []string{controlRef}

@@ -65,8 +65,9 @@ type evaluation struct {
 // Run runs the eval, and leaves no process behind, nor a folder once [Host.Background] is done. It has no error:
 // whatever goes wrong is a gap in the result.
 func Run(ctx context.Context, host Host, request Request) Outcome {
-	shared := host.newEval(request)
-	e := &evaluation{shared: shared, sides: newSides(host, request, shared), policy: request.Service.DecidePolicy()}
+	sides := newSides(host, request)
+	shared := sides.shared
+	e := &evaluation{shared: shared, sides: sides, policy: request.Service.DecidePolicy()}
 	e.runChecks(ctx, request.Checks)
 	if e.fault != nil {
 		shared.Result = shared.Result.WithGap(GapFor(ctx, e.fault))

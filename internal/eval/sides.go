@@ -39,9 +39,10 @@ type deployment struct {
 	err      error
 }
 
-func newSides(host Host, request Request, shared *check.Eval) *sides {
+func newSides(host Host, request Request) *sides {
 	p := request.Blank.Provenance
-	return &sides{host: host, request: request, shared: shared, pr: &deployment{tree: p.SubjectTree}, baseline: &deployment{tree: p.BaselineTree}}
+	pr, baseline := &deployment{tree: p.SubjectTree}, &deployment{tree: p.BaselineTree}
+	return &sides{host: host, request: request, shared: host.newEval(request), pr: pr, baseline: baseline}
 }
 
 func (s *sides) alone() bool { return s.baseline == nil }

@@ -26,7 +26,7 @@ const (
 // Solo starts the request's subject alone, and calls use with a job that points at it.
 // It is for a user's own working tree, whose build may write the host's cache.
 func Solo(ctx context.Context, host Host, request Request, use func(wire.Job) error) error {
-	s := newSides(host, request, host.newEval(request))
+	s := newSides(host, request)
 	s.ownCode = true
 	err := s.useAlone(ctx, use)
 	for _, warning := range s.shared.Result.Warnings {
@@ -59,7 +59,7 @@ func Preview(ctx context.Context, host Host, request Request, edited, helpers []
 	}
 	host.Progress("previewing the change's own scenarios")
 	host.Progress = func(string) {}
-	err := newSides(host, request, host.newEval(request)).useAlone(ctx, func(job wire.Job) error {
+	err := newSides(host, request).useAlone(ctx, func(job wire.Job) error {
 		job.Scenarios, job.Helpers, job.Budget = edited, helpers, min(job.Budget, previewBudget)
 		job.Env, job.Services, job.AllowedOrigins = nil, nil, nil
 		job.DeniedCapabilities = append(slices.Clone(job.DeniedCapabilities), "exec")

@@ -39,7 +39,8 @@ func (a acceptance) findOverride(ctx context.Context) (err error) {
 		return nil
 	}
 	r.Override = &entry
-	named, found := record.Last(a.entries, func(e ledger.Entry) bool { return e.Decision != nil && e.Decision.EvalID == entry.Override.EvalID })
+	evalID := entry.Override.EvalID
+	named, found := record.Last(a.entries, func(e ledger.Entry) bool { return e.Decision != nil && e.Decision.EvalID == evalID })
 	if !found || !entry.Override.To.Allows() || r.Today.Decision.Verdict == decide.Block && named.Decision.Verdict != ledger.Block {
 		return nil
 	}
@@ -51,18 +52,18 @@ func (a acceptance) findOverride(ctx context.Context) (err error) {
 	return err
 }
 
-// findFirstShown goes back through the decisions on this head, for as long as each showed today's findings.
+// findFirstShown finds the first decision on this head that showed all of today's findings.
 func (a acceptance) findFirstShown(ctx context.Context) error {
 	r := a.again
-	if r.Today.Decision.Verdict == decide.Block || len(decide.Accepted{}.Beyond(r.Today.Result.Facts(0), a.service.DecidePolicy())) == 0 {
+	if len(decide.Accepted{}.Beyond(r.Today.Result.Facts(0), a.service.DecidePolicy())) == 0 {
 		return nil
 	}
-	for _, e := range slices.Backward(a.entries) {
+	for _, e := range a.entries {
 		if d := e.Decision; d != nil && d.Head == r.Recorded.Head && d.Base == r.Recorded.Base {
-			if shown, err := a.showsTodaysFindings(ctx, d); err != nil || !shown {
+			r.FindingsShown = e.Time
+			if shown, err := a.showsTodaysFindings(ctx, d); shown || err != nil {
 				return err
 			}
-			r.FindingsShown = e.Time
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ type Redecision struct {
 	Override *ledger.Entry
 	// Covered is true if Override allows, and names an eval that had all of today's findings.
 	Covered bool
-	// FindingsShown is since when every verdict on this head has shown all that today's checks found.
+	// FindingsShown is when a verdict on this head first showed all that today's checks found.
 	// An approval from before then has not accepted it. It is zero if they found nothing.
 	FindingsShown time.Time
 }

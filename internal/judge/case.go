@@ -208,8 +208,9 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 func (c *Case) request() eval.Request {
 	j := c.Judge
 	return eval.Request{
-		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Given: check.Given{Set: c.set, Edited: c.edited, Identity: j.Identity},
-		Templates: c.templates, Blank: c.blank(), Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Now: j.Now,
+		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
+		Given:  check.Given{Set: c.set, Edited: c.edited, Identity: j.Identity},
+		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Now: j.Now,
 	}
 }
 

@@ -66,19 +66,19 @@ func (run *decisionRun) decide(ctx context.Context) (Decided, error) {
 		run.outcome = c.Eval(ctx, nil)
 		return run.unrecorded(ctx, authority{}), nil
 	}
-	d, failure := run.lookUp(ctx)
+	prior, failure := run.lookUp(ctx)
 	if !run.reused {
 		if c.gap == nil && run.options.Evaluating != nil {
 			if err := run.options.Evaluating(ctx); err != nil {
 				return Decided{}, err
 			}
 		}
-		run.outcome = c.Eval(ctx, run.holdoutsBarred(d, failure))
+		run.outcome = c.Eval(ctx, run.holdoutsBarred(prior, failure))
 	}
 	if failure != nil {
 		return run.withoutLedger(ctx, failure), nil
 	}
-	run.scan = c.Judge.Ledger.Scan(ctx, d.view, run.options.Observe, c.Service)
+	run.scan = c.Judge.Ledger.Scan(ctx, prior.view, run.options.Observe, c.Service)
 	if run.options.DryRun {
 		return run.dryRun(ctx), nil
 	}
@@ -95,19 +95,19 @@ func (run *decisionRun) lookUp(ctx context.Context) (priorEntries, error) {
 	if err != nil {
 		return priorEntries{}, err
 	}
-	d, err := c.priorEntries(ctx, view)
+	prior, err := c.priorEntries(ctx, view)
 	if err != nil {
-		return d, err
+		return prior, err
 	}
 	find := c.reusableEval
 	if run.options.NeedEvidence {
 		find = c.keptFailure
 	}
-	outcome, err := find(ctx, d)
+	outcome, err := find(ctx, prior)
 	if outcome != nil && err == nil {
 		run.outcome, run.reused = *outcome, true
 	}
-	return d, err
+	return prior, err
 }
 
 var attemptUnrecorded = decide.Gap{
@@ -115,12 +115,11 @@ var attemptUnrecorded = decide.Gap{
 	Next: `let the gate write its ledger: it needs AGE_KEY, "contents: write" and a run that is not dry`,
 }
 
-func (run *decisionRun) holdoutsBarred(d priorEntries, ledgerFailure error) *decide.Gap {
-	c := run.c
+func (run *decisionRun) holdoutsBarred(prior priorEntries, ledgerFailure error) *decide.Gap {
 	if ledgerFailure != nil || run.options.DryRun && run.options.Public {
 		return &attemptUnrecorded
 	}
-	return c.attemptsSpent(d)
+	return run.c.attemptsSpent(prior)
 }
 
 // withoutLedger gives the verdict when the ledger could not be read or written.

@@ -31,19 +31,19 @@ func (c *Case) ageOf(r result.Result) time.Duration {
 
 func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, error) {
 	c := run.c
-	d, err := c.priorEntries(ctx, view)
+	prior, err := c.priorEntries(ctx, view)
 	if err != nil {
 		return draft{}, err
 	}
 	// A run that overlapped ours may have found a failure with these inputs, or used the last attempt.
 	attempt := *run
-	if kept, err := c.keptFailure(ctx, d); err != nil {
+	if kept, err := c.keptFailure(ctx, prior); err != nil {
 		return draft{}, err
 	} else if kept != nil && (!run.reused || source(kept.Result) != source(run.outcome.Result)) {
 		attempt.outcome, attempt.reused = *kept, true
 	}
 	r := attempt.outcome.Result
-	if spent := c.attemptsSpent(d); spent != nil && !attempt.reused {
+	if spent := c.attemptsSpent(prior); spent != nil && !attempt.reused {
 		r = r.Withhold(*spent)
 	}
 
@@ -60,7 +60,7 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	if out.authority.facts.Behind != "" {
 		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.authority.facts.Behind)
 	}
-	if attempt.reused && run.alreadyDecided(d, out.verdict) {
+	if attempt.reused && run.alreadyDecided(prior, out.verdict) {
 		if scanned.Matter {
 			out.batch.Entries = scanned.Entries
 		}
@@ -69,7 +69,7 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	if attempt.reused {
 		out.verdict.Result = c.withNewID(r)
 	}
-	out.batch, err = attempt.batchFor(out.verdict, d)
+	out.batch, err = attempt.batchFor(out.verdict, prior)
 	out.batch.Entries = slices.Concat(scanned.Entries, out.batch.Entries)
 	if err == nil && c.landing != nil {
 		var incident []ledger.Entry
@@ -80,11 +80,11 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 }
 
 // alreadyDecided reports whether the latest decision on the change says the same about the same eval.
-func (run *decisionRun) alreadyDecided(d priorEntries, v report.Report) bool {
+func (run *decisionRun) alreadyDecided(prior priorEntries, v report.Report) bool {
 	c := run.c
-	entries := d.own
+	entries := prior.own
 	if c.Change.PR == 0 {
-		entries = d.recent
+		entries = prior.recent
 	}
 	latest, found := record.Last(entries, func(e ledger.Entry) bool {
 		return e.Decision != nil && e.PR == c.Change.PR && (c.Change.PR != 0 || e.Decision.Head == c.Change.Head)
@@ -125,13 +125,13 @@ func (run *decisionRun) transient() bool {
 // spendsAttempt reports whether the author could have learned something of the holdouts. Those that started
 // and did not finish count too, as the service could signal by stalling them. It could also starve its
 // baseline, so a lost baseline is excused only as often in a day as a sweep tries again at once.
-func (run *decisionRun) spendsAttempt(published result.Result, d priorEntries) bool {
+func (run *decisionRun) spendsAttempt(published result.Result, prior priorEntries) bool {
 	c := run.c
 	if run.reused {
 		return false
 	}
 	losses := 0
-	for _, e := range d.recent {
+	for _, e := range prior.recent {
 		if e.Eval != nil && e.Eval.Transient && e.Eval.Author == c.Change.Author {
 			losses++
 		}
@@ -140,13 +140,13 @@ func (run *decisionRun) spendsAttempt(published result.Result, d priorEntries) b
 	return published.Holdouts.Failed() > 0 || unfinished && (!run.transient() || losses >= quickTries)
 }
 
-func (run *decisionRun) batchFor(v report.Report, d priorEntries) (ledger.Batch, error) {
+func (run *decisionRun) batchFor(v report.Report, prior priorEntries) (ledger.Batch, error) {
 	c := run.c
 	r, service := v.Result, c.Service.Name
 	stored, err := r.Marshal()
 	entry := &ledger.Eval{
 		ID: r.ID, Exam: c.inputHash, Author: c.Change.Author, Failed: r.Failing(), Complete: r.Complete(),
-		SpentAttempt: run.spendsAttempt(r, d), Transient: run.transient(),
+		SpentAttempt: run.spendsAttempt(r, prior), Transient: run.transient(),
 	}
 	files := ledger.Report{Service: service, EvalID: r.ID, Result: stored, Sealed: run.outcome.Sealed}
 	if r.Holdouts.State != run.outcome.Result.Holdouts.State {

@@ -114,8 +114,8 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 	state, err := decided.View.State(ctx, service.Name)
 	if incident, found := record.Last(state.Incidents, l.isIncident); found {
 		j.Host.Progress(fmt.Sprintf("warning: incident %s: %s", incident.Incident.ID, incident.Incident.Reason))
-	} else if !decided.Report.Result.Complete() {
-		j.Host.Progress(fmt.Sprintf("warning: what #%d landed as could not be judged in full: %s", l.pr, decided.Report.Result.Gaps[0].Cause))
+	} else if gaps := decided.Report.Result.Gaps; len(gaps) > 0 {
+		j.Host.Progress(fmt.Sprintf("warning: what #%d landed as could not be judged in full: %s", l.pr, gaps[0].Cause))
 	}
 	return err
 }

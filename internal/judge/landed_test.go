@@ -50,11 +50,11 @@ func TestALostBaselineIsExcusedOnlyAFewAttempts(t *testing.T) {
 	h := decisionRun{c: &Case{Change: Change{Author: "agent"}}}
 	h.outcome.Result = result.Result{Holdouts: result.Holdouts{State: result.HoldoutsWithheld}}.WithGap(decide.Gap{Cause: "the baseline was lost"})
 	h.outcome.Transient = true
-	var d priorEntries
+	var prior priorEntries
 	for _, spends := range []bool{false, false, false, true} {
-		if h.spendsAttempt(h.outcome.Result, d) != spends {
-			t.Errorf("after %d losses, want %v", len(d.recent), spends)
+		if h.spendsAttempt(h.outcome.Result, prior) != spends {
+			t.Errorf("after %d losses, want %v", len(prior.recent), spends)
 		}
-		d.recent = append(d.recent, ledger.Entry{Eval: &ledger.Eval{Author: "agent", Transient: true}})
+		prior.recent = append(prior.recent, ledger.Entry{Eval: &ledger.Eval{Author: "agent", Transient: true}})
 	}
 }

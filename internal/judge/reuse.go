@@ -26,22 +26,22 @@ type priorEntries struct {
 	own, recent []ledger.Entry
 }
 
-func (c *Case) priorEntries(ctx context.Context, view *ledger.View) (d priorEntries, err error) {
-	d.view = view
+func (c *Case) priorEntries(ctx context.Context, view *ledger.View) (prior priorEntries, err error) {
+	prior.view = view
 	var pulls []int
 	if c.Change.PR != 0 {
 		pulls = []int{c.Change.PR}
 	}
 	if err := view.Prefetch(ctx, []string{c.Service.Name}, pulls); err != nil {
-		return d, err
+		return prior, err
 	}
 	if c.Change.PR != 0 {
-		if d.own, err = view.Pull(ctx, c.Service.Name, c.Change.PR); err != nil {
-			return d, err
+		if prior.own, err = view.Pull(ctx, c.Service.Name, c.Change.PR); err != nil {
+			return prior, err
 		}
 	}
-	d.recent, err = view.Recent(ctx, c.Service.Name, c.Judge.Now().Add(-attemptPeriod))
-	return d, err
+	prior.recent, err = view.Recent(ctx, c.Service.Name, c.Judge.Now().Add(-attemptPeriod))
+	return prior, err
 }
 
 // RerunGranted reports whether an approver has asked for a new eval of head, and none has run since.
@@ -54,8 +54,8 @@ func RerunGranted(entries []ledger.Entry, head string) bool {
 }
 
 // attemptsSpent returns the gap that bars the holdouts, if the author has no attempt left.
-func (c *Case) attemptsSpent(d priorEntries) *decide.Gap {
-	if c.Change.PR == 0 || RerunGranted(d.own, c.Change.Head) {
+func (c *Case) attemptsSpent(prior priorEntries) *decide.Gap {
+	if c.Change.PR == 0 || RerunGranted(prior.own, c.Change.Head) {
 		return nil
 	}
 	spent := func(entries []ledger.Entry, author string) (n int) {
@@ -68,9 +68,9 @@ func (c *Case) attemptsSpent(d priorEntries) *decide.Gap {
 	}
 	gap := &decide.Gap{Code: decide.AttemptsExhausted}
 	switch limits := c.Judge.Rules.Config.Holdout; {
-	case spent(d.own, c.Change.Author) >= limits.MaxAttempts:
+	case spent(prior.own, c.Change.Author) >= limits.MaxAttempts:
 		gap.Cause = fmt.Sprintf("this pull request has used its %d attempts at the holdouts", limits.MaxAttempts)
-	case spent(d.recent, c.Change.Author) >= limits.MaxAttemptsPerAuthor:
+	case spent(prior.recent, c.Change.Author) >= limits.MaxAttemptsPerAuthor:
 		gap.Cause = fmt.Sprintf("its author has used %d attempts at the holdouts in 24 hours", limits.MaxAttemptsPerAuthor)
 	default:
 		return nil
@@ -79,33 +79,33 @@ func (c *Case) attemptsSpent(d priorEntries) *decide.Gap {
 }
 
 // keptFailure returns the earlier failure with these inputs, which no re-run or empty commit undoes.
-func (c *Case) keptFailure(ctx context.Context, d priorEntries) (*eval.Outcome, error) {
-	if c.gap != nil || RerunGranted(d.own, c.Change.Head) {
+func (c *Case) keptFailure(ctx context.Context, prior priorEntries) (*eval.Outcome, error) {
+	if c.gap != nil || RerunGranted(prior.own, c.Change.Head) {
 		return nil, nil
 	}
-	failed, found, err := d.view.FailedExam(ctx, c.Service.Name, c.inputHash)
+	failed, found, err := prior.view.FailedExam(ctx, c.Service.Name, c.inputHash)
 	if err != nil || !found {
 		return nil, err
 	}
-	return c.loadEarlier(ctx, d, failed)
+	return c.loadEarlier(ctx, prior, failed)
 }
 
 // reusableEval returns the outcome of an earlier eval of these inputs, if it still holds.
-func (c *Case) reusableEval(ctx context.Context, d priorEntries) (*eval.Outcome, error) {
-	if kept, err := c.keptFailure(ctx, d); kept != nil || err != nil {
+func (c *Case) reusableEval(ctx context.Context, prior priorEntries) (*eval.Outcome, error) {
+	if kept, err := c.keptFailure(ctx, prior); kept != nil || err != nil {
 		return kept, err
 	}
 	// What answers at an external endpoint is not determined by any tree.
-	if c.gap != nil || RerunGranted(d.own, c.Change.Head) || c.Service.Deploy.Backend == config.BackendExternal {
+	if c.gap != nil || RerunGranted(prior.own, c.Change.Head) || c.Service.Deploy.Backend == config.BackendExternal {
 		return nil, nil
 	}
-	known := slices.Concat(d.own, d.recent)
+	known := slices.Concat(prior.own, prior.recent)
 	slices.SortFunc(known, func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 	earlier, found := record.Last(known, c.sameInputs)
 	if !found || !earlier.Eval.Complete {
 		return nil, nil
 	}
-	outcome, err := c.loadEarlier(ctx, d, earlier)
+	outcome, err := c.loadEarlier(ctx, prior, earlier)
 	if err != nil || c.Judge.Now().Sub(outcome.Result.FinishedAt) > c.Service.MaxEvalAge {
 		return nil, err
 	}
@@ -116,13 +116,13 @@ func (c *Case) sameInputs(e ledger.Entry) bool { return e.Eval != nil && e.Eval.
 
 // loadEarlier loads an eval. It prefers this pull request's own copy of the same
 // runs, so that judging an unchanged case again changes nothing.
-func (c *Case) loadEarlier(ctx context.Context, d priorEntries, earlier ledger.Entry) (*eval.Outcome, error) {
-	outcome, err := c.load(ctx, d.view, earlier.Eval.ID)
-	own, found := record.Last(d.own, c.sameInputs)
+func (c *Case) loadEarlier(ctx context.Context, prior priorEntries, earlier ledger.Entry) (*eval.Outcome, error) {
+	outcome, err := c.load(ctx, prior.view, earlier.Eval.ID)
+	own, found := record.Last(prior.own, c.sameInputs)
 	if err != nil || !found || own.Eval.ID == earlier.Eval.ID {
 		return outcome, err
 	}
-	copied, err := c.load(ctx, d.view, own.Eval.ID)
+	copied, err := c.load(ctx, prior.view, own.Eval.ID)
 	if err == nil && source(copied.Result) == source(outcome.Result) {
 		return copied, nil
 	}

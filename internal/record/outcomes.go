@@ -61,8 +61,8 @@ func (k *Keeper) Scan(ctx context.Context, view *ledger.View, observer Observer,
 			since = from
 		}
 	}
-	scan, err := observer(ctx, since.Add(-listLag))
-	return &Scan{scan, err}
+	observed, err := observer(ctx, since.Add(-listLag))
+	return &Scan{observed, err}
 }
 
 // scannedThrough returns the time of the last scan. One in the future was dated by a wrong clock, and vouches for nothing.

@@ -56,7 +56,8 @@ func NewBacktest(service, control string) Backtest {
 
 // Add counts a change. revertedBy is the commit that undid it, or "".
 func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
-	c.Affected, c.Decision, c.Reasons, c.Counts, c.RevertedBy = !v.NotAffected, v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally(), orNull(revertedBy)
+	c.Decision, c.Reasons, c.Counts = v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally()
+	c.Affected, c.RevertedBy = !v.NotAffected, orNull(revertedBy)
 	t.Changes = append(t.Changes, c)
 	if v.Result.ReusedFrom != "" {
 		t.Resumed++
@@ -69,7 +70,7 @@ func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 		row = &t.Summary.Allow
 	case c.Decision == decide.Block:
 		row = &t.Summary.Block
-	case slices.ContainsFunc(c.Reasons, func(r decide.Reason) bool { return r.Code.MeansMissingEvidence() || r.Code == decide.DecideFailed }):
+	case v.Decision.Failure != "", slices.ContainsFunc(c.Reasons, func(r decide.Reason) bool { return r.Code.MeansMissingEvidence() }):
 		row = &t.Summary.Unjudged
 	}
 	if revertedBy != "" {
@@ -91,7 +92,8 @@ func (t Backtest) WriteText(w io.Writer, style Style) error {
 		if c.RevertedBy != nil {
 			fate = "  [reverted by " + Short(*c.RevertedBy) + "]"
 		}
-		fmt.Fprintf(&b, "%s  %s  %s  %s%s\n", verdict, Short(c.Commit), c.MergedAt.Format(time.DateOnly), clip(InertLine(c.Subject), 60), fate)
+		subject := clip(InertLine(c.Subject), 60) + fate
+		fmt.Fprintf(&b, "%s  %s  %s  %s\n", verdict, Short(c.Commit), c.MergedAt.Format(time.DateOnly), subject)
 		for _, r := range c.Reasons {
 			fmt.Fprintf(&b, "        %s: %s\n", r.Code, brief(r.Message))
 		}
@@ -99,10 +101,15 @@ func (t Backtest) WriteText(w io.Writer, style Style) error {
 	s := t.Summary
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "\nThe gate would have said\tStayed\tReverted\n")
-	for i, row := range []Fates{s.Allow, s.Review, s.Block, s.Unjudged, s.NotAffected} {
-		if name := []string{"ALLOW", "REVIEW", "BLOCK", "REVIEW, for lack of evidence", "not affected"}[i]; i < 3 || row != (Fates{}) {
-			fmt.Fprintf(table, "%s\t%d\t%d\n", name, row.Stayed, row.Reverted)
-		}
+	writeRow := func(name string, row Fates) { fmt.Fprintf(table, "%s\t%d\t%d\n", name, row.Stayed, row.Reverted) }
+	writeRow("ALLOW", s.Allow)
+	writeRow("REVIEW", s.Review)
+	writeRow("BLOCK", s.Block)
+	if s.Unjudged != (Fates{}) {
+		writeRow("REVIEW, for lack of evidence", s.Unjudged)
+	}
+	if s.NotAffected != (Fates{}) {
+		writeRow("not affected", s.NotAffected)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	if missed := s.Allow.Reverted; missed > 0 {

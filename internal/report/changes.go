@@ -11,7 +11,8 @@ import (
 
 // changeLines lists up to most changed replies, those of one endpoint together.
 func changeLines(changes result.ResponseDiff, most int) (lines []string) {
-	listed := slices.SortedStableFunc(slices.Values(changes.List), func(a, b result.Change) int { return cmp.Compare(a.Endpoint, b.Endpoint) })
+	listed := slices.Clone(changes.List)
+	slices.SortStableFunc(listed, func(a, b result.Change) int { return cmp.Compare(a.Endpoint, b.Endpoint) })
 	for _, c := range listed[:min(len(listed), most)] {
 		lines = append(lines, clip(InertLine(c.Endpoint+": "+c.Message), maxMessage))
 	}

@@ -78,7 +78,10 @@ type Audit struct {
 
 // AuditOf takes what [ledger.Ledger.Verify] returns.
 func AuditOf(audit ledger.Audit, problems error) Audit {
-	a := Audit{SchemaVersion, problems == nil, orNull(audit.Commit), audit.Commits, audit.Entries, orEmpty(audit.Skipped), []string{}, hint.Of(problems)}
+	a := Audit{
+		SchemaVersion: SchemaVersion, Sound: problems == nil, Commit: orNull(audit.Commit), Commits: audit.Commits, Entries: audit.Entries,
+		Skipped: orEmpty(audit.Skipped), Problems: []string{}, next: hint.Of(problems),
+	}
 	if problems != nil {
 		a.Problems = strings.Split(problems.Error(), "\n")
 	}
@@ -97,7 +100,8 @@ func (a Audit) WriteText(w io.Writer, style Style) error {
 	case a.Commit == nil:
 		b.WriteString("There is no ledger yet; the first recorded decision creates it.\n")
 	default:
-		fmt.Fprintf(&b, "%s  the ledger is sound at %s (commits: %d, entries: %d)\n", style.Passed(true), Short(*a.Commit), a.Commits, a.Entries)
+		fmt.Fprintf(&b, "%s  the ledger is sound at %s (commits: %d, entries: %d)\n",
+			style.Passed(true), Short(*a.Commit), a.Commits, a.Entries)
 		labelled(&b, "Skipped by a repair", strings.Join(a.Skipped, " "))
 	}
 	_, err := io.WriteString(w, b.String())

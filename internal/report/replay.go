@@ -33,7 +33,10 @@ type Difference struct {
 
 // CompareReplay lists what differs between an eval and its rerun.
 func CompareReplay(original, again result.Result) Replay {
-	r := Replay{SchemaVersion: SchemaVersion, Service: original.Service, EvalID: original.ID, Gaps: []decide.Gap{}, Differences: []Difference{}, Warnings: orEmpty(again.Warnings)}
+	r := Replay{
+		SchemaVersion: SchemaVersion, Service: original.Service, EvalID: original.ID,
+		Gaps: []decide.Gap{}, Differences: []Difference{}, Warnings: orEmpty(again.Warnings),
+	}
 	differ := func(what, was, now string) bool {
 		if was != now {
 			r.Differences = append(r.Differences, Difference{what, was, now})
@@ -63,7 +66,21 @@ func CompareReplay(original, again result.Result) Replay {
 		}
 	}
 	differ("holdouts", holdoutLine(original.Holdouts), holdoutLine(again.Holdouts))
+	for _, now := range again.Checks {
+		i := slices.IndexFunc(original.Checks, func(was decide.Check) bool { return was.Name == now.Name })
+		if i >= 0 && now.Name != decide.ScenariosCheck && now.Name != decide.HoldoutsCheck {
+			differ(now.Name, messagesOf(original.Checks[i]), messagesOf(now))
+		}
+	}
 	return r
+}
+
+func messagesOf(c decide.Check) string {
+	var messages []string
+	for _, f := range c.Findings {
+		messages = append(messages, f.Message)
+	}
+	return cmp.Or(strings.Join(messages, "; "), "no finding")
 }
 
 func hasGap(r result.Result, code decide.Code) bool {
@@ -87,7 +104,8 @@ func (r Replay) WriteText(w io.Writer, style Style) error {
 		word, colour = "DIFFERENT", red
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service, decide.Count(len(r.Differences), "difference"), decide.Count(r.Scenarios, "visible scenario"))
+	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service,
+		decide.Count(len(r.Differences), "difference"), decide.Count(r.Scenarios, "visible scenario"))
 	for _, gap := range r.Gaps {
 		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
 	}

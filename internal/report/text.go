@@ -115,7 +115,8 @@ func indented(b *strings.Builder, text string) {
 }
 
 func scenarioNote(s result.Scenario) string {
-	note := fmt.Sprintf("%s; failed %d of %d runs, %d of %d on the baseline", s.Priority, s.PR.Failed, s.PR.Total, s.Baseline.Failed, s.Baseline.Total)
+	note := fmt.Sprintf("%s; failed %d of %d runs, %d of %d on the baseline",
+		s.Priority, s.PR.Failed, s.PR.Total, s.Baseline.Failed, s.Baseline.Total)
 	if s.Intended {
 		note += "; edited by this change"
 	}

@@ -40,7 +40,7 @@ func (c Check) CheckBaseline(ctx context.Context, baseline side.Side, p Phase) e
 		return lostBaseline(err)
 	}
 	for _, file := range ran {
-		if slices.Contains(c.Quarantined, file.ID) {
+		if c.quarantined(file) {
 			continue
 		}
 		// A change may fix a request that hangs or panics. Whether it passes a holdout must not show in a gap.

@@ -39,7 +39,7 @@ func outcomeOf(file wire.FileResult, newer bool) decide.Outcome {
 
 // Compare returns a scenario's result. It is public only for a visible one.
 func (c Check) Compare(file wire.FileResult, given check.Given) result.Scenario {
-	s := result.Scenario{ID: file.ID, Outcome: outcomeOf(file, given.Newer[file.Path]), Quarantined: slices.Contains(c.Quarantined, file.ID)}
+	s := result.Scenario{ID: file.ID, Outcome: outcomeOf(file, given.Newer[file.Path]), Quarantined: c.quarantined(file)}
 	if s.Outcome == decide.Passed {
 		return s
 	}
@@ -55,6 +55,8 @@ func (c Check) Compare(file wire.FileResult, given check.Given) result.Scenario 
 	}
 	return s
 }
+
+func (c Check) quarantined(file wire.FileResult) bool { return slices.Contains(c.Quarantined, file.ID) }
 
 // FirstFailed returns the first run that failed on the change, or else the first.
 func FirstFailed(file wire.FileResult) wire.Run {

@@ -133,7 +133,8 @@ func Open(id *keys.Identity, sealed []byte) (Report, error) {
 		return r, fmt.Errorf("read the sealed report: %w", err)
 	}
 	if r.Version != version {
-		return r, hint.With(fmt.Errorf("the sealed report has format %d, and this version reads %d", r.Version, version), "upgrade sigil-ci")
+		return r, hint.With(fmt.Errorf("the sealed report has format %d, and this version reads %d", r.Version, version),
+			"upgrade sigil-ci")
 	}
 	return r, nil
 }

@@ -51,7 +51,8 @@ func (r Record) charts(h History) []chart {
 
 func levelChart(h History, x func(time.Time) float64) chart {
 	y := func(level decide.Level) float64 { return 100 - 100*float64(level)/float64(decide.TrustHigh) }
-	c := chart{Title: "Trust level", Note: "ALLOW needs the dashed line.", Ticks: []string{"HIGH", "MEDIUM", "LOW", "NONE"}, Line: "M0 100", Limit: y(decide.TrustMedium)}
+	ticks := []string{"HIGH", "MEDIUM", "LOW", "NONE"}
+	c := chart{Title: "Trust level", Note: "ALLOW needs the dashed line.", Ticks: ticks, Line: "M0 100", Limit: y(decide.TrustMedium)}
 	for _, e := range h.Events {
 		var level decide.Level
 		if level.UnmarshalText([]byte(e.Level)) == nil {
@@ -81,7 +82,8 @@ func sampleChart(samples []Sample, x func(time.Time) float64, start time.Time, s
 				height := 100 * float64(n) / float64(top)
 				y -= height
 				from := start.Add(span / time.Duration(periods) * time.Duration(i))
-				c.Bars = append(c.Bars, bar{width * (float64(i) + 0.1), y, width * 0.8, height, class, fmt.Sprintf("%d %s from %s", n, class, day(from))})
+				label := fmt.Sprintf("%d %s from %s", n, class, day(from))
+				c.Bars = append(c.Bars, bar{width * (float64(i) + 0.1), y, width * 0.8, height, class, label})
 			}
 		}
 	}

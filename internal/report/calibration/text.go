@@ -38,7 +38,8 @@ func (s Summary) Limits() (lines []string) {
 		lines = append(lines, report.InertLine(fmt.Sprintf("Incident %s caps trust at %s.", c.Incident, c.Level)))
 	}
 	if s.Decay > 0 {
-		lines = append(lines, fmt.Sprintf("Time with no sample has cost %s of the %s that was earned.", decide.Count(s.Decay, "level"), s.Earned))
+		lines = append(lines, fmt.Sprintf("Time with no sample has cost %s of the %s that was earned.",
+			decide.Count(s.Decay, "level"), s.Earned))
 	}
 	return lines
 }
@@ -48,7 +49,8 @@ func (s Summary) Bound() string {
 	if s.Counts.Samples == 0 {
 		return "With no sample, nothing is known about the bad rate."
 	}
-	return fmt.Sprintf("With 95%% confidence the bad rate is at most %s; max_bad_rate is %s.", percent(s.BadRateBound), percent(s.MaxBadRate))
+	return fmt.Sprintf("With 95%% confidence the bad rate is at most %s; max_bad_rate is %s.",
+		percent(s.BadRateBound), percent(s.MaxBadRate))
 }
 
 // WriteText writes the standing for a terminal.
@@ -59,7 +61,8 @@ func (s Summary) WriteText(w io.Writer, _ report.Style) error {
 		b.WriteString(line + "\n")
 	}
 	fmt.Fprintf(&b, "\nThe latest %s: %d good, %d bad, %s; %d more still settling.\n%s\n\n",
-		decide.Count(s.Counts.Samples, "sample"), s.Counts.Good, s.Counts.Bad, decide.Count(s.Counts.Disagreements, "disagreement"), s.Settling, s.Bound())
+		decide.Count(s.Counts.Samples, "sample"), s.Counts.Good, s.Counts.Bad, decide.Count(s.Counts.Disagreements, "disagreement"),
+		s.Settling, s.Bound())
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "The gate said\tMerged\tMerged, then undone\tObjected to\tClosed\n")
 	for _, row := range s.Table {
