@@ -71,7 +71,7 @@ const (
 // Side is one version of the service.
 type Side struct {
 	side.Side
-	// Endpoint is set once it has been started.
+	// Endpoint is set once it has been started. A check that starts it afresh sets it again.
 	Endpoint side.Endpoint
 }
 

@@ -103,13 +103,15 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 	runs := make([]check.Run, len(checks))
 	for i, c := range checks {
 		r.Checks[i] = decide.WithoutFindings(c.Name(), decide.CheckSkipped)
-		if !c.Needs().Hidden {
+		needs := c.Needs()
+		if !needs.Hidden {
 			r.Checks[i].Seconds = new(0.0)
 		}
 		switch run, err := c.Prepare(e.shared); {
 		case err == nil:
 			runs[i] = run
-			e.sides.restartable = e.sides.restartable || c.Needs().Restarts
+			// What a command writes into a built side must be gone when the service starts.
+			e.sides.restartable = e.sides.restartable || needs.Restarts || needs.Sides == check.Built
 		case !errors.Is(err, check.ErrNothingToCheck):
 			r.Checks[i].Status, r.Gaps = decide.CheckIncomplete, append(slices.Clip(r.Gaps), GapFor(ctx, err))
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -31,6 +32,9 @@ func saying(text string, scenarios int) report.Report {
 	for i := range scenarios {
 		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0, Outcome: decide.Regressed})
 	}
+	r = r.WithChecks()
+	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
+	r.Checks = append(r.Checks, decide.Finished("other", slices.Repeat([]decide.Finding{other}, scenarios)))
 	facts := decide.Facts{Eval: r.Facts(0), Change: decide.Change{Base: text, GovernancePaths: []string{text}}}
 	return report.Report{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text}
 }

@@ -1,0 +1,52 @@
+package report_test
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/report"
+)
+
+// withLint has a regression, and a finding of a check that the report knows nothing of.
+func withLint(message string) result.Result {
+	r := result.Result{Scenarios: []result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: "wrong", File: "s.lua", Line: 4}}}.WithChecks()
+	lint := decide.Finished("lint", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake, Subject: "a"}, Message: message, File: "a.go", Line: 9}})
+	lint.Seconds = new(0.25)
+	r.Checks = append(r.Checks, lint)
+	return r
+}
+
+func TestAnyChecksFindingsReachJSONAndAnnotations(t *testing.T) {
+	v := report.Report{Result: withLint("unused")}
+	var verdict, eval bytes.Buffer
+	if err := errors.Join(report.WriteJSON(&verdict, v.Document()), report.WriteJSON(&eval, report.Eval{Result: v.Result}.Document())); err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"name":"holdouts","status":"skipped","findings":[]},{"name":"lint","status":"failed","seconds":0.25,` +
+		`"findings":[{"code":"new_flake","subject":"a","message":"unused","file":"a.go","line":9}]}]`
+	if !strings.Contains(verdict.String(), want) || !strings.Contains(eval.String(), want) {
+		t.Errorf("got %s\nand %s", &verdict, &eval)
+	}
+	notes := []report.Annotation{
+		{File: "s.lua", Line: 4, Title: "regression: s", Message: "wrong", Failure: true},
+		{File: "a.go", Line: 9, Title: "new_flake: a", Message: "unused"},
+	}
+	if got := v.Annotations(); !slices.Equal(got, notes) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAReplayComparesEachChecksFindings(t *testing.T) {
+	if same := report.CompareReplay(withLint("unused"), withLint("unused")); len(same.Differences) > 0 {
+		t.Errorf("got %+v", same.Differences)
+	}
+	want := []report.Difference{{What: "lint", Was: "unused", Now: "shadowed"}}
+	if got := report.CompareReplay(withLint("unused"), withLint("shadowed")).Differences; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
