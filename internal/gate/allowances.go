@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -17,34 +17,34 @@ type allowance struct {
 
 // allowances decides again for every service that the change affects, whether it was
 // judged in this run or another. If one does not allow it, it returns nil, and why.
-func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowance, merging) {
+func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowance, mergeResult) {
 	siblings, err := r.siblings(ctx)
 	if err != nil {
 		return nil, r.mergeFailed(err)
 	}
 	var allowed []allowance
-	for _, service := range r.allServices() {
-		if !r.judge.Affects(ctx, service, r.change) {
+	for _, service := range r.session.allServices() {
+		if !r.session.judge.Affects(ctx, service, r.change) {
 			continue
 		}
-		own, worst, err := r.standings(ctx, view, service, siblings)
+		own, worst, err := r.wantedForHead(ctx, view, service, siblings)
 		if err != nil {
 			return nil, r.mergeFailed(err)
 		}
-		if worst.State == standing.Allowed {
+		if worst.State == status.Allowed {
 			allowed = append(allowed, allowance{service, own.Decision.Recorded})
 			continue
 		}
 		m := notMerged(report.MergeNone, "%s does not allow it (%s)", service.Name, worst.Description)
-		if worst.State == standing.Unjudged {
+		if worst.State == status.Unjudged {
 			m = notMerged(report.MergeWaiting, "it is waiting for the verdict of %s", service.Name)
 		}
 		switch d := own.Decision; {
-		case d == nil || !r.judges(service):
+		case d == nil || !r.session.judges(service):
 		case d.Recorded.Verdict == ledger.Allow && !d.Today.Green():
 			m.outdated = true
 		case d.Override != nil:
-			_, m.err = r.settle(ctx, service, view) // it may just have been recorded
+			_, m.err = r.syncStatus(ctx, service, view) // it may just have been recorded
 		}
 		return nil, m
 	}
@@ -52,16 +52,17 @@ func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowanc
 }
 
 // staleness says why an ALLOW's eval is not of what would land, or not under today's scenarios and settings.
-func (r *pullRun) staleness(ctx context.Context, view *ledger.View, a allowance) (m merging, stale bool) {
+func (r *pullRun) staleness(ctx context.Context, view *ledger.View, a allowance) (m mergeResult, stale bool) {
 	if !r.pull.QueueEnabled && a.decision.Baseline != r.change.BaseTip {
 		m = baseMoved()
-	} else if outdated, err := r.judge.EvalOutdated(ctx, view, a.service, r.change, a.decision); err != nil {
+	} else if outdated, err := r.session.judge.EvalOutdated(ctx, view, a.service, r.change, a.decision); err != nil {
 		return r.mergeFailed(err), true
 	} else if outdated {
-		m = notMerged(report.MergeWaiting, "the scenarios or settings of %s have changed since it was judged; a later event or sweep will judge it again", a.service.Name)
+		const reason = "the scenarios or settings of %s have changed since it was judged; a later event or sweep will judge it again"
+		m = notMerged(report.MergeWaiting, reason, a.service.Name)
 	} else {
 		return m, false
 	}
-	m.outdated = r.judges(a.service)
+	m.outdated = r.session.judges(a.service)
 	return m, true
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/control/workflow"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -22,16 +23,16 @@ const ReportPrefix = "Report for "
 func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, required []ghclient.RequiredCheck) ([]hold.Check, error) {
 	checks := hold.Checks{Required: required, Ignored: s.judge.Rules.Config.CI.IgnoreChecks, OwnStatus: s.isOwnStatus}
 	var err error
-	if checks.Statuses, err = s.github.Statuses(ctx, s.repo, pull.HeadSHA); err != nil {
+	if checks.Statuses, err = s.gate.github.Statuses(ctx, s.gate.repo, pull.HeadSHA); err != nil {
 		return nil, err
 	}
-	if checks.Runs, err = s.github.CheckRuns(ctx, s.repo, pull.HeadSHA); err != nil {
+	if checks.Runs, err = s.gate.github.CheckRuns(ctx, s.gate.repo, pull.HeadSHA); err != nil {
 		return nil, err
 	}
-	if checks.Apps, err = s.appsBehind(ctx, checks.Statuses, required); err != nil {
+	if checks.Apps, err = s.gate.appsBehind(ctx, checks.Statuses, required); err != nil {
 		return nil, err
 	}
-	jobs := hold.Jobs{Current: s.Job, Runs: checks.Runs}
+	jobs := hold.Jobs{Current: s.gate.Options.Job, Runs: checks.Runs}
 	if slices.ContainsFunc(checks.Runs, func(run ghclient.CheckRun) bool { return !run.Passed() }) {
 		workflows, err := s.judge.Rules.Workflows(ctx)
 		if err != nil {
@@ -50,7 +51,7 @@ func (s *Session) checksNotPassed(ctx context.Context, pull ghclient.Pull, requi
 // isOwnContext reports whether a status's name is that of any service, on any base.
 func (s *Session) isOwnContext(name string) bool {
 	name, _, _ = strings.Cut(name, "@")
-	return slices.ContainsFunc(s.allServices(), func(service config.Service) bool { return strings.EqualFold(service.StatusContext, name) })
+	return slices.ContainsFunc(s.allServices(), func(one config.Service) bool { return strings.EqualFold(one.StatusContext, name) })
 }
 
 // isDefaultContext covers what the gate posted before it had a config, or for a service that is gone.
@@ -59,30 +60,26 @@ func isDefaultContext(name string) bool {
 	return name == "sigil" || strings.HasPrefix(name, "sigil/")
 }
 
-func (s *Session) isOwnStatus(status ghclient.Status) bool {
-	return s.isOwnContext(status.Context) || isDefaultContext(status.Context) && report.IsOwnDescription(status.Description)
+func (s *Session) isOwnStatus(posted ghclient.Status) bool {
+	return s.isOwnContext(posted.Context) || isDefaultContext(posted.Context) && status.KindOf(posted.Description) != status.KindForeign
 }
 
 // appsBehind looks up the bots that posted a status which the rules pin to an App.
-func (s *Session) appsBehind(ctx context.Context, statuses ghclient.Statuses, required []ghclient.RequiredCheck) (map[string]int64, error) {
+func (g *Gate) appsBehind(ctx context.Context, statuses ghclient.Statuses, required []ghclient.RequiredCheck) (map[string]int64, error) {
 	apps := map[string]int64{}
 	for _, rule := range required {
-		status, _ := statuses.Latest(rule.Context)
-		if _, known := apps[status.Creator.Login]; known || rule.AppID == 0 || !status.Creator.IsBot {
+		posted, _ := statuses.Latest(rule.Context)
+		if _, known := apps[posted.Creator.Login]; known || rule.AppID == 0 || !posted.Creator.IsBot {
 			continue
 		}
-		switch id, err := s.github.AppID(ctx, s.repo, status.Creator.Login); {
+		switch id, err := g.github.AppID(ctx, g.repo, posted.Creator.Login); {
 		case err == nil:
-			apps[status.Creator.Login] = id
+			apps[posted.Creator.Login] = id
 		case !errors.Is(err, ghclient.ErrNotFound):
 			return nil, err
 		}
 	}
 	return apps, nil
-}
-
-func failedOnly(checks []hold.Check) []hold.Check {
-	return slices.DeleteFunc(slices.Clone(checks), func(c hold.Check) bool { return c.State != hold.Failed })
 }
 
 // heldByChecks names the checks that have not passed, or returns nil if there are none.

@@ -17,62 +17,52 @@ import (
 // maxRefusals bounds the replies that strangers can draw from the gate on one pull request.
 const maxRefusals = 20
 
-const (
-	replyMarker   = "<!-- sigil-ci-reply:"
-	refusalMarker = " refused -->"
-)
-
 // refusal is why a person's command changes nothing.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// order is the commands of one comment, with who gave them and when.
-type order struct {
+// request is the commands of one comment, with who gave them and when.
+type request struct {
 	commands  []command.Command
 	by        ghclient.Actor
 	at        time.Time
 	commentID int64
 }
 
-func replyMarkerFor(c ghclient.Comment) string { return fmt.Sprint(replyMarker, c.ID, " ") }
-
-// unanswered returns the comments that address the gate and have had no reply yet.
-func (r *pullRun) unanswered() (comments []ghclient.Comment) {
+// unanswered returns the comments that address the gate and have had no reply yet, and how many have been refused.
+func (r *pullRun) unanswered() (comments []ghclient.Comment, refusals int) {
+	answered := map[int64]bool{}
 	for _, c := range r.pull.Comments {
-		answered := func(reply ghclient.Comment) bool {
-			return reply.Mine && strings.HasPrefix(reply.Body, replyMarkerFor(c))
-		}
-		// With a person's token, the gate's own comments are no bot's, and they quote what a service printed.
-		own := c.Mine && strings.HasPrefix(c.Body, report.MarkerPrefix)
-		if !c.Author.IsBot && !own && command.Addressed(c.Body) && !slices.ContainsFunc(r.pull.Comments, answered) {
+		switch posted := readOwn(c); {
+		case posted.Kind == report.RefusalComment:
+			refusals++
+			answered[posted.ReplyTo] = true
+		case posted.Kind == report.ConfirmationComment:
+			answered[posted.ReplyTo] = true
+		case posted.Kind != report.ForeignComment:
+			// With a person's token, the gate's own comments are no bot's, and they quote what a service printed.
+		case !c.Author.IsBot && command.Addressed(c.Body):
 			comments = append(comments, c)
 		}
 	}
-	return comments
+	return slices.DeleteFunc(comments, func(c ghclient.Comment) bool { return answered[c.ID] }), refusals
 }
 
-// obey records the commands in the comments that have had no reply yet.
-func (r *pullRun) obey(ctx context.Context) error {
-	if r.DryRun || r.judge.Identity == nil || r.judge.Rules.Unconfigured != nil {
+// recordCommands records the commands in the comments that have had no reply yet.
+func (r *pullRun) recordCommands(ctx context.Context) error {
+	if r.gate.Options.DryRun || r.session.judge.Identity == nil || r.session.judge.Rules.Unconfigured != nil {
 		return nil
 	}
-	refusals := 0
-	for _, c := range r.pull.Comments {
-		if c.Mine && strings.HasPrefix(c.Body, replyMarker) && strings.Contains(c.Body, refusalMarker) {
-			refusals++
-		}
-	}
-	for _, c := range r.unanswered() {
-		marker := replyMarkerFor(c)
-		confirmation, err := r.obeyComment(ctx, c)
-		reply := marker + "-->\nsigil: " + confirmation
+	comments, refusals := r.unanswered()
+	for _, c := range comments {
+		confirmation, err := r.recordComment(ctx, c)
+		reply := report.Confirmation(c.ID, confirmation)
 		if why, refused := errors.AsType[refusal](err); refused {
 			if refusals++; refusals > maxRefusals {
 				continue
 			}
-			reply = fmt.Sprintf("%s%s\nsigil: the command from %s changed nothing: %s",
-				strings.TrimSpace(marker), refusalMarker, report.Code(c.Author.Login), report.Prose(why.Error()))
+			reply = report.Refusal(c.ID, c.Author.Login, why.Error())
 		} else if err != nil {
 			// Later commands must wait, or this one could overrule them when it is retried.
 			return fmt.Errorf("record the command of %s: %w", c.Author.Login, err)
@@ -80,15 +70,15 @@ func (r *pullRun) obey(ctx context.Context) error {
 			continue
 		}
 		// The ledger, not the reply, is what keeps a command from counting twice.
-		if _, replyErr := r.github.CreateComment(ctx, r.repo, r.pull.Number, reply); replyErr != nil {
-			r.judge.Host.Progress("warning: no reply to a command was posted: " + replyErr.Error())
+		if _, replyErr := r.gate.github.CreateComment(ctx, r.gate.repo, r.pull.Number, reply); replyErr != nil {
+			r.session.judge.Host.Progress("warning: no reply to a command was posted: " + replyErr.Error())
 		}
 	}
 	return nil
 }
 
-// obeyComment returns the confirmation to reply with, or "" if another run has recorded the comment.
-func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, error) {
+// recordComment returns the confirmation to reply with, or "" if another run has recorded the comment.
+func (r *pullRun) recordComment(ctx context.Context, c ghclient.Comment) (string, error) {
 	commands, err := command.Parse(c.Body)
 	var unusable error
 	if err != nil {
@@ -98,11 +88,11 @@ func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, 
 		// Anyone with write access can edit anyone's comment.
 		unusable = refusal("an edited comment is not obeyed; write the command in a new one")
 	}
-	o := order{commands, c.Author, c.CreatedAt, c.ID}
-	if err := r.checkApprover(ctx, o); err != nil {
+	req := request{commands, c.Author, c.CreatedAt, c.ID}
+	if err := r.checkApprover(ctx, req); err != nil {
 		return "", err
 	}
-	recorded, _, err := r.record(ctx, o, unusable)
+	recorded, _, err := r.record(ctx, req, unusable)
 	if err != nil || !recorded {
 		return "", err
 	}
@@ -117,48 +107,49 @@ func (r *pullRun) obeyComment(ctx context.Context, c ghclient.Comment) (string, 
 	return fmt.Sprintf("recorded %s, by %s.", someOf(done), report.Code(c.Author.Login)), nil
 }
 
-func (r *pullRun) checkApprover(ctx context.Context, o order) error {
-	why, err := r.whyNotApprover(ctx, o.by, r.pull.Author)
+func (r *pullRun) checkApprover(ctx context.Context, req request) error {
+	why, err := r.session.whyNotApprover(ctx, req.by, r.pull.Author)
 	switch {
 	case err != nil:
 		return err
 	case why != "":
 		return refusal(why)
-	case !slices.ContainsFunc(o.commands, func(c command.Command) bool { return !c.HoldsBack() }):
+	case !slices.ContainsFunc(req.commands, func(c command.Command) bool { return !c.HoldsBack() }):
 		return nil
 	}
-	contributors, err := r.contributorsTo(ctx, r.pull, r.pull.HeadSHA)
-	if slices.ContainsFunc(contributors, func(login string) bool { return strings.EqualFold(login, o.by.Login) }) {
+	contributors, err := r.session.contributorsTo(ctx, r.pull, r.pull.HeadSHA)
+	if slices.ContainsFunc(contributors, func(login string) bool { return strings.EqualFold(login, req.by.Login) }) {
 		return refusal("whoever pushed the head, or asked for the change, cannot let it through")
 	}
 	return err
 }
 
-// record appends an approver's order, unless its comment is in the ledger
+// record appends an approver's request, unless its comment is in the ledger
 // already. Otherwise unusable, if set, is its answer.
-func (r *pullRun) record(ctx context.Context, o order, unusable error) (recorded bool, _ *ledger.View, _ error) {
-	book, err := r.judge.Ledger.Open(ctx)
+func (r *pullRun) record(ctx context.Context, req request, unusable error) (recorded bool, _ *ledger.View, _ error) {
+	book, err := r.session.judge.Ledger.Open(ctx)
 	if err != nil {
 		return false, nil, err
 	}
 	view, err := book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		recorded = false
 		var known []ledger.Entry
-		for _, service := range r.judge.Rules.Config.ServiceNames() {
+		for _, service := range r.session.judge.Rules.Config.ServiceNames() {
 			entries, err := view.Pull(ctx, service, r.pull.Number)
 			if err != nil {
 				return batch, err
 			}
 			known = append(known, entries...)
 		}
-		if o.commentID != 0 && slices.ContainsFunc(known, func(e ledger.Entry) bool { return e.Override != nil && e.Override.CommentID == o.commentID }) {
+		fromComment := func(e ledger.Entry) bool { return e.Override != nil && e.Override.CommentID == req.commentID }
+		if req.commentID != 0 && slices.ContainsFunc(known, fromComment) {
 			return batch, nil
 		}
 		if unusable != nil {
 			return batch, unusable
 		}
-		for _, c := range o.commands {
-			entries, err := r.entriesFor(ctx, view, o, c, known)
+		for _, c := range req.commands {
+			entries, err := r.entriesFor(ctx, view, req, c, known)
 			if err != nil {
 				return ledger.Batch{}, err
 			}
@@ -171,9 +162,11 @@ func (r *pullRun) record(ctx context.Context, o order, unusable error) (recorded
 }
 
 // entriesFor binds a command to the decisions that its author could have seen.
-func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, c command.Command, known []ledger.Entry) ([]ledger.Entry, error) {
+func (r *pullRun) entriesFor(
+	ctx context.Context, view *ledger.View, req request, c command.Command, known []ledger.Entry,
+) ([]ledger.Entry, error) {
 	// GitHub's times are whole seconds.
-	later := func(e ledger.Entry) bool { return e.Time.Truncate(time.Second).After(o.at) }
+	later := func(e ledger.Entry) bool { return e.Time.Truncate(time.Second).After(req.at) }
 	byService := map[string]ledger.Entry{}
 	for _, e := range known {
 		if d := e.Decision; d != nil && (d.EvalID == c.EvalID || c.To == ledger.RuleRerun && !later(e)) {
@@ -184,7 +177,7 @@ func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, c 
 		return nil, refusal("this pull request has no such eval in the ledger")
 	}
 	var entries []ledger.Entry
-	for _, service := range r.judge.Rules.Config.ServiceNames() {
+	for _, service := range r.session.judge.Rules.Config.ServiceNames() {
 		d := byService[service].Decision
 		if d == nil || d.Head != r.pull.HeadSHA || d.Base != r.pull.BaseBranch {
 			continue
@@ -193,12 +186,15 @@ func (r *pullRun) entriesFor(ctx context.Context, view *ledger.View, o order, c 
 		if err != nil {
 			return nil, err
 		}
-		if c.To.Allows() && (state.Freeze != nil && later(*state.Freeze) || slices.ContainsFunc(known, func(e ledger.Entry) bool {
+		overriddenSince := slices.ContainsFunc(known, func(e ledger.Entry) bool {
 			return e.Service == service && e.Override != nil && e.Override.CommentID == 0 && later(e)
-		})) {
+		})
+		if c.To.Allows() && (overriddenSince || state.Freeze != nil && later(*state.Freeze)) {
 			return nil, refusal("a freeze or another override came after it; give it again if it still holds")
 		}
-		override := &ledger.Override{EvalID: d.EvalID, Head: d.Head, Base: d.Base, To: c.To, By: o.by.Login, Reason: c.Reason, CommentID: o.commentID}
+		override := &ledger.Override{
+			EvalID: d.EvalID, Head: d.Head, Base: d.Base, To: c.To, By: req.by.Login, Reason: c.Reason, CommentID: req.commentID,
+		}
 		for _, e := range known {
 			if e.Eval != nil && e.Eval.ID == d.EvalID {
 				override.Exam = e.Eval.Exam

@@ -4,96 +4,109 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
+func (r *pullRun) writesComments() bool { return r.session.comments() && !r.gate.Options.DryRun }
+
 // comment keeps one comment for the service, edited in place.
 func (r *pullRun) comment(ctx context.Context, v report.Report) error {
-	if r.DryRun || !r.comments() {
+	if !r.writesComments() {
 		return nil
 	}
-	ctx, cancel := outlive(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	body, err := v.Comment()
 	if err != nil {
 		return err
 	}
-	own, found := r.ownComment(v.Result.Service)
+	own, posted := r.ownComment(v.Result.Service)
+	found := posted.Kind == report.VerdictComment
 	switch {
 	case found && (own.Body == body || r.pull.HeadSHA != r.change.Head):
 		// It is up to date, or belongs to the run on the newer head.
 		return nil
 	case found:
-		if err = r.github.EditComment(ctx, r.repo, own.ID, body); !errors.Is(err, ghclient.ErrNotFound) {
+		if err = r.gate.github.EditComment(ctx, r.gate.repo, own.ID, body); !errors.Is(err, ghclient.ErrNotFound) {
 			return err
 		}
 	case v.NotAffected:
 		return nil
 	}
-	created, err := r.github.CreateComment(ctx, r.repo, r.pull.Number, body)
+	created, err := r.gate.github.CreateComment(ctx, r.gate.repo, r.pull.Number, body)
 	r.pull.Comments = slices.Insert(r.pull.Comments, 0, created)
 	return err
 }
 
-func (r *pullRun) ownComment(service string) (ghclient.Comment, bool) {
-	for _, c := range r.pull.Comments {
-		if c.Mine && strings.HasPrefix(c.Body, report.Marker(service)) {
-			return c, true
-		}
+// readOwn returns what a comment says, if the gate's account wrote it.
+func readOwn(c ghclient.Comment) report.Posted {
+	if !c.Mine {
+		return report.Posted{}
 	}
-	return ghclient.Comment{}, false
+	return report.ReadComment(c.Body)
 }
 
-// announce publishes the verdicts ahead of a merge, in case this run does not outlive it.
-func (r *pullRun) announce(ctx context.Context, verdicts []report.Report) {
+// ownComment returns the comment with a service's verdict, and what it says. Both are zero if there is none.
+func (r *pullRun) ownComment(service string) (ghclient.Comment, report.Posted) {
+	for _, c := range r.pull.Comments {
+		if posted := readOwn(c); posted.Kind == report.VerdictComment && posted.Service == service {
+			return c, posted
+		}
+	}
+	return ghclient.Comment{}, report.Posted{}
+}
+
+// commentBeforeMerge publishes the verdicts ahead of a merge, in case this run is stopped after it.
+func (r *pullRun) commentBeforeMerge(ctx context.Context, verdicts []report.Report) {
 	for _, v := range verdicts {
-		if own, _ := r.ownComment(v.Result.Service); !strings.Contains(own.Body, v.Result.ID) {
+		if _, posted := r.ownComment(v.Result.Service); !posted.Reports(v.Result.ID) {
 			v.Merge = report.Merge{Action: report.MergeWaiting, Reason: "the gate is about to merge it"}
 			_ = r.comment(ctx, v) // the comment after the merge meets the same fault, and reports it
 		}
 	}
-	if r.Merging != nil {
-		r.Merging(ctx, verdicts)
+	if r.gate.Options.Merging != nil {
+		r.gate.Options.Merging(ctx, verdicts)
 	}
 }
 
 // commentOnMerge corrects what the comments say about the merge, after a try that needed no new verdict.
-func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m merging) (err error) {
-	for _, service := range r.services {
-		own, found := r.ownComment(service.Name)
-		if !r.comments() || !found || report.SaysMerge(own.Body, m.Merge) || !r.judge.Affects(ctx, service, r.change) {
+func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m mergeResult) (err error) {
+	for _, service := range r.session.services {
+		_, posted := r.ownComment(service.Name)
+		differs := posted.Kind == report.VerdictComment && posted.Merge != m.Merge
+		if !r.session.comments() || !differs || !r.session.judge.Affects(ctx, service, r.change) {
 			continue
 		}
-		now, readErr := r.standingOf(ctx, view, service, r.pull, r.change)
-		if err = errors.Join(err, readErr); now.State != standing.Allowed {
-			continue
+		now, readErr := r.session.wantedFor(ctx, view, service, r.pull, r.change)
+		err = errors.Join(err, readErr)
+		if now.State == status.Allowed {
+			err = errors.Join(err, r.commentAgain(ctx, now.Decision.Today, m))
 		}
-		err = errors.Join(err, r.commentAgain(ctx, now.Decision.Today, m))
 	}
 	return err
 }
 
 // commentOnAllow corrects the comment on a recorded ALLOW that has been withdrawn, or holds again.
 func (r *pullRun) commentOnAllow(ctx context.Context, d *judge.Redecision) error {
-	own, found := r.ownComment(d.Today.Result.Service)
-	if !found || d.Recorded.Verdict != ledger.Allow || d.Today.IsHeadingOf(own.Body) {
+	_, posted := r.ownComment(d.Today.Result.Service)
+	if posted.Kind != report.VerdictComment || d.Recorded.Verdict != ledger.Allow || posted.SameDecision(d.Today) {
 		return nil
 	}
-	m := merging{Merge: d.Today.Merge}
-	if r.merges() && !d.Today.Green() {
-		m = lacksAllow([]report.Report{d.Today})
+	m := mergeResult{Merge: d.Today.Merge}
+	if r.session.merges() && !d.Today.Green() {
+		m.Merge = lacksAllow(d.Today)
 	}
 	return r.commentAgain(ctx, d.Today, m)
 }
 
 // commentAgain writes the comment from a verdict that was made again on a recorded eval.
-func (r *pullRun) commentAgain(ctx context.Context, v report.Report, m merging) error {
-	v.Merge, v.Warnings, v.ReportURL = m.Merge, slices.Concat(v.Warnings, m.warnings), r.reportURL(v.Result.Service, v.Result.ID)
+func (r *pullRun) commentAgain(ctx context.Context, v report.Report, m mergeResult) error {
+	v.Merge, v.Warnings = m.Merge, slices.Concat(v.Warnings, m.warnings)
+	v.ReportURL = r.session.reportURL(v.Result.Service, v.Result.ID)
 	return r.comment(ctx, v)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -15,7 +15,7 @@ import (
 // mergeStatePauses are the waits between looks at a merge state that may only be lagging.
 var mergeStatePauses = []time.Duration{time.Second, 2 * time.Second}
 
-func baseMoved() merging {
+func baseMoved() mergeResult {
 	m := notMerged(report.MergeWaiting, "the base has moved since it was judged; a later event or sweep will judge the new merge result")
 	m.outdated = true
 	return m
@@ -24,12 +24,12 @@ func baseMoved() merging {
 // heldByRules applies the branch's rules about reviews and being up to date. GitHub
 // does not apply them to a token that may bypass them, and the gate never uses that right.
 func (r *pullRun) heldByRules(ctx context.Context, rules ghclient.Rules) (*report.Merge, error) {
-	reviews, err := r.writersReviews(ctx, r.pull)
+	reviews, err := r.gate.writersReviews(ctx, r.pull)
 	if err != nil {
 		return nil, err
 	}
 	approvals := 0
-	for _, review := range standing.LatestReviews(reviews) {
+	for _, review := range status.LatestReviews(reviews) {
 		stale := review.CommitSHA != r.change.Head || !review.SubmittedAt.After(r.pull.ForcePushedAt)
 		if review.State == ghclient.ReviewApproved && (!stale || !rules.DismissesStaleApprovals) {
 			approvals++
@@ -37,13 +37,14 @@ func (r *pullRun) heldByRules(ctx context.Context, rules ghclient.Rules) (*repor
 	}
 	switch {
 	case approvals < rules.RequiredApprovals:
-		return waitingFor("the %s that the branch's rules require; it has %d", decide.Count(rules.RequiredApprovals, "approval"), approvals), nil
+		required := decide.Count(rules.RequiredApprovals, "approval")
+		return waitingFor("the %s that the branch's rules require; it has %d", required, approvals), nil
 	case r.pull.ReviewDecision == ghclient.ReviewDecisionRequired, r.pull.ReviewDecision == ghclient.ReviewDecisionChangesRequested:
 		return waitingFor("an approval that the branch's rules require"), nil
 	case !rules.Strict || r.pull.QueueEnabled:
 		return nil, nil
 	}
-	upToDate, err := r.judge.Clone.Repo.IsAncestor(ctx, r.change.BaseTip, r.change.Head)
+	upToDate, err := r.session.judge.Clone.Repo.IsAncestor(ctx, r.change.BaseTip, r.change.Head)
 	if err != nil || upToDate {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func (r *pullRun) behind() *report.Merge {
 
 // heldByMergeState asks GitHub about the rules that the gate cannot read or apply, such as classic protection.
 func (r *pullRun) heldByMergeState(ctx context.Context) (*report.Merge, error) {
-	state, err := r.github.MergeState(ctx, r.repo, r.pull.Number)
+	state, err := r.gate.github.MergeState(ctx, r.gate.repo, r.pull.Number)
 	for _, pause := range mergeStatePauses {
 		if err != nil || state != ghclient.MergeStateBlocked && state != ghclient.MergeStateUnknown {
 			break
@@ -65,7 +66,7 @@ func (r *pullRun) heldByMergeState(ctx context.Context) (*report.Merge, error) {
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}
-		state, err = r.github.MergeState(ctx, r.repo, r.pull.Number)
+		state, err = r.gate.github.MergeState(ctx, r.gate.repo, r.pull.Number)
 	}
 	if err != nil {
 		return nil, err
@@ -89,25 +90,26 @@ func notReady() *report.Merge {
 }
 
 // mergeDirectly merges where there is no queue, provided that what lands is what was judged.
-func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decision) merging {
+func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decision) mergeResult {
 	judgedOnAnother := func(tip string) bool {
 		return slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Baseline != tip })
 	}
 	if held, err := r.heldByMergeState(ctx); held != nil || err != nil {
 		return r.heldOrFailed(held, err)
 	}
-	tips, err := r.tips(ctx, r.change.Base)
+	tips, err := r.session.tips(ctx, r.change.Base)
 	if err != nil {
 		return r.mergeFailed(err)
 	}
 	if judgedOnAnother(tips[r.change.Base]) {
 		return baseMoved()
 	}
-	commit, err := r.github.Merge(ctx, r.repo, r.pull.Number, r.change.Head, ghclient.MergeMethod(r.judge.Rules.Config.CI.MergeMethod))
+	method := ghclient.MergeMethod(r.session.judge.Rules.Config.CI.MergeMethod)
+	commit, err := r.gate.github.Merge(ctx, r.gate.repo, r.pull.Number, r.change.Head, method)
 	if err != nil {
-		return r.refusal(err)
+		return r.mergeRefused(err)
 	}
-	m := merging{Merge: report.Merge{Action: report.MergeMerged, Reason: "it was merged as " + report.Short(commit)}}
+	m := mergeResult{Merge: report.Merge{Action: report.MergeMerged, Reason: "it was merged as " + report.Short(commit)}}
 	m.landedOtherwise = !r.landedAsJudged(ctx, commit, decisions)
 	if r.pull.Viewer == workflowLogin {
 		m.warnings = []string{"a merge by the workflow's own token starts no push workflow, so nothing deploys; use an App's token"}
@@ -117,9 +119,9 @@ func (r *pullRun) mergeDirectly(ctx context.Context, decisions []*ledger.Decisio
 
 // landedAsJudged looks for a push in the instant before the merge, which GitHub cannot make conditional on the base.
 func (r *pullRun) landedAsJudged(ctx context.Context, commit string, decisions []*ledger.Decision) bool {
-	if r.judge.Clone.Fetch(ctx, commit) != nil {
+	if r.session.judge.Clone.Fetch(ctx, commit) != nil {
 		return false
 	}
-	tree, err := r.judge.Clone.Repo.TreeOf(ctx, commit)
+	tree, err := r.session.judge.Clone.Repo.TreeOf(ctx, commit)
 	return err == nil && !slices.ContainsFunc(decisions, func(d *ledger.Decision) bool { return d.Tree != tree })
 }

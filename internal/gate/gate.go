@@ -18,6 +18,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -57,7 +58,7 @@ type Options struct {
 
 // Gate guards one repository from a clone of it. It is not for concurrent use.
 type Gate struct {
-	Options
+	Options       Options
 	workspace     *judge.Workspace
 	github        *ghclient.Client
 	repo          ghclient.Repo
@@ -89,7 +90,7 @@ func GitCredentials(github *ghclient.Client, repo ghclient.Repo) func(context.Co
 
 // Session is the gate under one snapshot of the rules.
 type Session struct {
-	*Gate
+	gate     *Gate
 	judge    *judge.Judge
 	services []config.Service
 	// refs is what origin advertised when the session began.
@@ -110,12 +111,13 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 	if err := g.checkOrigin(ctx); err != nil {
 		return nil, err
 	}
-	rules, listed, err := g.workspace.Clone.Current(ctx, g.ControlRef, refs...)
+	rules, listed, err := g.workspace.Clone.Current(ctx, g.Options.ControlRef, refs...)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Gate: g, judge: g.workspace.Judge(rules), refs: listed}
-	if s.services, err = rules.Services(g.Service); err == nil && g.Service == "" && g.EveryService {
+	s := &Session{gate: g, judge: g.workspace.Judge(rules), refs: listed}
+	s.services, err = rules.Services(g.Options.Service)
+	if err == nil && g.Options.Service == "" && g.Options.EveryService {
 		s.services = s.allServices()
 	}
 	return s, err
@@ -135,11 +137,15 @@ func (g *Gate) checkOrigin(ctx context.Context) error {
 		case err != nil:
 			return err
 		case found.ID != g.workspace.RepositoryID:
-			return hint.With(fmt.Errorf("this clone's origin is %s, not %s", found.Repo, g.repo), "run this inside a clone of "+g.repo.String())
+			return g.wrongClone(fmt.Errorf("this clone's origin is %s, not %s", found.Repo, g.repo))
 		}
 	}
 	g.originChecked = true
 	return nil
+}
+
+func (g *Gate) wrongClone(err error) error {
+	return hint.With(err, "run this inside a clone of "+g.repo.String())
 }
 
 // follow takes the repository's present name, and the id that its ledger is bound to.
@@ -165,14 +171,23 @@ func (s *Session) judges(service config.Service) bool {
 	return slices.ContainsFunc(s.services, func(own config.Service) bool { return own.Name == service.Name })
 }
 
-func (s *Session) comments() bool { return flagOr(s.Comment, s.judge.Rules.Config.CI.Comment) }
-func (s *Session) merges() bool   { return flagOr(s.AutoMerge, s.judge.Rules.Config.CI.AutoMerge) }
+func (s *Session) comments() bool {
+	return flagOr(s.gate.Options.Comment, s.judge.Rules.Config.CI.Comment)
+}
+func (s *Session) merges() bool {
+	return flagOr(s.gate.Options.AutoMerge, s.judge.Rules.Config.CI.AutoMerge)
+}
 
 func flagOr(flag *bool, configured bool) bool {
 	if flag != nil {
 		return *flag
 	}
 	return configured
+}
+
+// progress says whether a run is at work on a service's status, and since when it has been pending.
+func (s *Session) progress(on *commitStatuses, service config.Service, base string) (status.Progress, time.Time) {
+	return status.ProgressOf(on.posted, s.contextFor(service, base), s.judge.Now(), s.judge.Deadline(service), s.gate.Options.Sole)
 }
 
 // contextFor names the status. A status belongs to a commit, so one earned on
@@ -186,11 +201,11 @@ func (s *Session) contextFor(service config.Service, base string) string {
 
 // reportURL returns the page of an eval's report, or "" if the ledger is not on this GitHub.
 func (s *Session) reportURL(service, evalID string) string {
-	if s.ReportPage != nil {
-		return s.ReportPage(service, evalID)
+	if s.gate.Options.ReportPage != nil {
+		return s.gate.Options.ReportPage(service, evalID)
 	}
-	web, settings := s.github.Endpoints().Web, s.judge.Rules.Config.Ledger
-	home := web + "/" + s.repo.String()
+	web, settings := s.gate.github.Endpoints().Web, s.judge.Rules.Config.Ledger
+	home := web + "/" + s.gate.repo.String()
 	if settings.Remote != control.Origin {
 		if !strings.HasPrefix(settings.Remote, web+"/") {
 			return ""

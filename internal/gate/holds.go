@@ -3,13 +3,14 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -43,7 +44,7 @@ func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
 		return notMerging("it has already been merged"), nil
 	case pull.State != ghclient.PullOpen:
 		return notMerging("it has been closed"), nil
-	case r.judge.Rules.Unconfigured != nil || !r.merges():
+	case r.session.judge.Rules.Unconfigured != nil || !r.session.merges():
 		return notMerging("the rules have changed, and no longer ask for a merge"), nil
 	}
 	if n := len(pull.QueueEvents); n > 0 && !pull.InQueue {
@@ -51,22 +52,23 @@ func (r *pullRun) heldByPull(ctx context.Context) (*report.Merge, error) {
 			return notMerging("a person took it out of the queue, so only a person puts it back"), nil
 		}
 	}
-	return r.heldByPeople(ctx, pull)
+	return r.session.heldByPeople(ctx, pull)
 }
 
 // heldByRepository returns what the base branch, its rules or other checks say against merging, or nil.
 func (r *pullRun) heldByRepository(ctx context.Context) (*report.Merge, error) {
-	if !r.pull.QueueEnabled && r.judge.Rules.Config.CI.MergeMethod == "" {
+	if !r.pull.QueueEnabled && r.session.judge.Rules.Config.CI.MergeMethod == "" {
 		return notMerging("the base branch has no merge queue, and merge_method is not set in [ci]"), nil
 	}
-	if empty, err := change.IsEmpty(ctx, r.judge.Clone.Repo, r.change.BaseTip, r.change.Head); empty || err != nil {
-		return notMerging("it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it", r.change.Base), err
+	if empty, err := change.IsEmpty(ctx, r.session.judge.Clone.Repo, r.change.BaseTip, r.change.Head); empty || err != nil {
+		const reason = "it would change nothing: its diff is empty, or has already landed on %s; push a change, or close it"
+		return notMerging(reason, r.change.Base), err
 	}
-	rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
+	rules, err := r.gate.github.Rules(ctx, r.gate.repo, r.change.Base)
 	if err != nil {
 		return nil, err
 	}
-	checks, err := r.checksNotPassed(ctx, r.pull, rules.RequiredChecks)
+	checks, err := r.session.checksNotPassed(ctx, r.pull, rules.RequiredChecks)
 	if held := heldByChecks(checks); held != nil || err != nil {
 		return held, err
 	}
@@ -78,11 +80,11 @@ func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report
 	if pull.Draft {
 		return notMerging("it is a draft"), nil
 	}
-	reviews, err := s.writersReviews(ctx, pull)
+	reviews, err := s.gate.writersReviews(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
-	if login, objected := standing.Objector(reviews); objected {
+	if login, objected := status.Objector(reviews); objected {
 		return notMerging("%s has asked for changes", login), nil
 	}
 	if hold.ByTitle(pull.Title) {
@@ -93,7 +95,7 @@ func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report
 	}
 	if pull.ReviewRequests > 0 {
 		// The names only explain the wait, which the count has settled.
-		names, err := s.github.RequestedReviewers(ctx, s.repo, pull.Number)
+		names, err := s.gate.github.RequestedReviewers(ctx, s.gate.repo, pull.Number)
 		if err != nil || len(names) == 0 {
 			return waitingFor("%s", decide.Count(pull.ReviewRequests, "requested review")), nil
 		}
@@ -103,26 +105,6 @@ func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report
 		return waitingFor("%s to be resolved", decide.Count(pull.UnresolvedThreads, "review thread")), nil
 	}
 	return nil, nil
-}
-
-// writersReviews returns the reviews that can stop a merge: those of anyone with
-// write access, approver or not, and of any App, which can review only where it is installed.
-func (s *Session) writersReviews(ctx context.Context, pull ghclient.Pull) (reviews []ghclient.Review, err error) {
-	for _, review := range pull.Reviews {
-		if review.State == ghclient.ReviewCommented {
-			continue
-		}
-		counts := review.Author.IsBot
-		if !counts {
-			if counts, err = s.canWrite(ctx, review.Author.Login); err != nil {
-				return nil, err
-			}
-		}
-		if counts {
-			reviews = append(reviews, review)
-		}
-	}
-	return reviews, nil
 }
 
 // queuedByGate reports whether the pull request is in the queue on the gate's word, and not a person's.
@@ -141,5 +123,5 @@ func (s *Session) heldInQueue(ctx context.Context, pull ghclient.Pull) (*report.
 	}
 	checks, err := s.checksNotPassed(ctx, pull, nil)
 	// Joining the queue can itself start checks, so only a failure counts here.
-	return heldByChecks(failedOnly(checks)), err
+	return heldByChecks(slices.DeleteFunc(checks, func(c hold.Check) bool { return c.State != hold.Failed })), err
 }

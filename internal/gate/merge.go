@@ -21,8 +21,8 @@ const (
 	workflowLogin = "github-actions[bot]"
 )
 
-// merging is what came of trying to merge.
-type merging struct {
+// mergeResult is what came of trying to merge.
+type mergeResult struct {
 	report.Merge
 	warnings []string
 	// outdated means that a verdict of this run must be given again first: the base, the rules or the facts have moved.
@@ -33,64 +33,59 @@ type merging struct {
 	err error
 }
 
-func notMerged(action report.MergeAction, format string, args ...any) merging {
-	return merging{Merge: report.Merge{Action: action, Reason: fmt.Sprintf(format, args...)}}
+func notMerged(action report.MergeAction, format string, args ...any) mergeResult {
+	return mergeResult{Merge: report.Merge{Action: action, Reason: fmt.Sprintf(format, args...)}}
 }
 
-func (r *pullRun) mergeFailed(err error) merging {
+func (r *pullRun) mergeFailed(err error) mergeResult {
 	m := notMerged(report.MergeFailed, "it was not merged: %v", err)
 	m.err = fmt.Errorf("%s was not merged: %w", r.change.Name, err)
 	return m
 }
 
-func (r *pullRun) heldOrFailed(held *report.Merge, err error) merging {
+func (r *pullRun) heldOrFailed(held *report.Merge, err error) mergeResult {
 	if err != nil {
 		return r.mergeFailed(err)
 	}
-	return merging{Merge: *held}
+	return mergeResult{Merge: *held}
 }
 
 // mergeAfter merges if the verdicts permit it. It judges again, and replaces them, when they prove to be outdated.
-func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Report, trouble error) merging {
+func (r *pullRun) mergeAfter(ctx context.Context, verdicts *[]report.Report, earlierErr error) mergeResult {
+	// The caller reports earlierErr, but knows nothing of an error in judging again.
+	var againErr error
 	for round := 0; ; round++ {
 		switch {
-		case !r.merges():
+		case !r.session.merges():
 			return notMerged(report.MergeNone, "merging was not asked for")
 		case slices.ContainsFunc(*verdicts, func(v report.Report) bool { return !v.Green() }):
-			m := lacksAllow(*verdicts)
-			if round > 0 {
-				m.err = trouble
-			}
-			return m
-		case r.DryRun:
+			return mergeResult{Merge: lacksAllow(*verdicts...), err: againErr}
+		case r.gate.Options.DryRun:
 			return notMerged(report.MergeNone, "a dry run merges nothing")
-		case trouble != nil:
-			m := notMerged(report.MergeNone, "the verdict could not be published")
-			if round > 0 {
-				m.err = trouble
-			}
-			return m
+		case earlierErr != nil || againErr != nil:
+			return mergeResult{Merge: *notMerging("the verdict could not be published"), err: againErr}
 		}
 		m := r.merge(ctx, *verdicts)
-		if !m.outdated || round == maxRejudgings || r.EvidenceDir != "" {
+		if !m.outdated || round == maxRejudgings || r.gate.Options.EvidenceDir != "" {
 			return m
 		}
 		if err := r.followBase(ctx); err != nil {
 			return r.mergeFailed(err)
 		}
 		var again []report.Report
-		if again, trouble = r.judgeAll(ctx, r.services); len(again) > 0 {
+		again, againErr = r.judgeAll(ctx, r.session.services)
+		if len(again) > 0 {
 			*verdicts = again
 		}
 	}
 }
 
 // lacksAllow names each verdict that is not ALLOW, with its first reason.
-func lacksAllow(verdicts []report.Report) merging {
-	m := notMerged(report.MergeNone, "merging needs ALLOW from every affected service")
+func lacksAllow(verdicts ...report.Report) report.Merge {
+	m := report.Merge{Action: report.MergeNone, Reason: "merging needs ALLOW from every affected service"}
 	for _, v := range verdicts {
-		if !v.Green() && len(v.Decision.Reasons) > 0 {
-			m.Reason += fmt.Sprintf("; %s gives %s (%s)", cmp.Or(v.Result.Service, "the gate"), v.Decision.Verdict, v.Decision.Reasons[0].Code)
+		if d := v.Decision; !v.Green() && len(d.Reasons) > 0 {
+			m.Reason += fmt.Sprintf("; %s gives %s (%s)", cmp.Or(v.Result.Service, "the gate"), d.Verdict, d.Reasons[0].Code)
 		}
 	}
 	return m
@@ -98,32 +93,32 @@ func lacksAllow(verdicts []report.Report) merging {
 
 // followBase moves the run to the present rules and base.
 func (r *pullRun) followBase(ctx context.Context) error {
-	s, err := r.Open(ctx, control.BranchRef(r.change.Base))
+	s, err := r.gate.Open(ctx, control.BranchRef(r.change.Base))
 	if err != nil {
 		return err
 	}
-	if s.judge.Rules.Commit != r.judge.Rules.Commit {
-		r.Session = s
+	if s.judge.Rules.Commit != r.session.judge.Rules.Commit {
+		r.session = s
 	}
 	tip := s.refs.Commits[control.BranchRef(r.change.Base)]
 	if tip == "" {
 		return fmt.Errorf("the base branch %s does not exist", r.change.Base)
 	}
 	r.change.BaseTip = tip
-	return r.judge.Clone.Fetch(ctx, tip)
+	return r.session.judge.Clone.Fetch(ctx, tip)
 }
 
 // merge enqueues or merges the judged head, if everything read afresh still allows it.
-func (r *pullRun) merge(ctx context.Context, verdicts []report.Report) merging {
-	r.announce(ctx, verdicts)
-	if r.Turn != nil && !r.pull.QueueEnabled {
-		end, err := r.Turn(ctx, r.change.Base)
+func (r *pullRun) merge(ctx context.Context, verdicts []report.Report) mergeResult {
+	r.commentBeforeMerge(ctx, verdicts)
+	if r.gate.Options.Turn != nil && !r.pull.QueueEnabled {
+		end, err := r.gate.Options.Turn(ctx, r.change.Base)
 		if err != nil {
 			return r.mergeFailed(err)
 		}
 		defer end()
 	}
-	view, err := r.catchUp(ctx)
+	view, err := r.rereadForMerge(ctx)
 	if err != nil {
 		return r.mergeFailed(err)
 	}
@@ -154,36 +149,36 @@ func (r *pullRun) merge(ctx context.Context, verdicts []report.Report) merging {
 	return r.mergeDirectly(ctx, decisions)
 }
 
-// catchUp reads again all that a merge rests on, as an eval or a sweep can be long. It returns the ledger.
-func (r *pullRun) catchUp(ctx context.Context) (*ledger.View, error) {
-	view, err := r.judge.Ledger.Sync(ctx)
+// rereadForMerge reads again all that a merge rests on, as an eval or a sweep can be long. It returns the ledger.
+func (r *pullRun) rereadForMerge(ctx context.Context) (*ledger.View, error) {
+	view, err := r.session.judge.Ledger.Sync(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// An earlier merge that went wrong must cost its trust first.
-	judgedLandings, err := r.judge.JudgeLandings(ctx, view, r.services)
+	judgedLandings, err := r.session.judge.JudgeLandings(ctx, view, r.session.services)
 	if err != nil {
 		return nil, err
 	}
-	clear(r.writers)
+	clear(r.gate.writers)
 	if err := errors.Join(r.followBase(ctx), r.reread(ctx)); err != nil {
 		return nil, err
 	}
-	if !judgedLandings && len(r.unanswered()) == 0 {
+	if comments, _ := r.unanswered(); !judgedLandings && len(comments) == 0 {
 		return view, nil
 	}
-	if err := r.obey(ctx); err != nil {
+	if err := r.recordCommands(ctx); err != nil {
 		return nil, err
 	}
-	return r.judge.Ledger.Sync(ctx)
+	return r.session.judge.Ledger.Sync(ctx)
 }
 
 // afterMerge judges what landed, if that is not what was judged.
-func (r *pullRun) afterMerge(ctx context.Context, m merging) error {
+func (r *pullRun) afterMerge(ctx context.Context, m mergeResult) error {
 	if !m.landedOtherwise {
 		return nil
 	}
-	s, err := r.Open(ctx)
+	s, err := r.gate.Open(ctx)
 	if err == nil {
 		err = s.RecordOutcomes(ctx, nil)
 	}
@@ -193,17 +188,18 @@ func (r *pullRun) afterMerge(ctx context.Context, m merging) error {
 	return nil
 }
 
-// refusal sorts GitHub's no into waiting, giving up and failing.
-func (r *pullRun) refusal(err error) merging {
+// mergeRefused sorts GitHub's no into waiting, giving up and failing.
+func (r *pullRun) mergeRefused(err error) mergeResult {
 	switch {
 	case errors.Is(err, ghclient.ErrChecksPending):
-		return merging{Merge: *waitingFor("other checks (%v); a later event or sweep will finish the merge", err)}
+		return mergeResult{Merge: *waitingFor("other checks (%v); a later event or sweep will finish the merge", err)}
 	case errors.Is(err, ghclient.ErrNotReady):
-		return merging{Merge: *notReady()}
+		return mergeResult{Merge: *notReady()}
 	case errors.Is(err, ghclient.ErrBehind):
-		return merging{Merge: *r.behind()}
+		return mergeResult{Merge: *r.behind()}
 	case errors.Is(err, ghclient.ErrStacked):
-		return notMerged(report.MergeNone, "it is part of a stack, and merging it would also land the pull requests below; a person must merge it")
+		return notMerged(report.MergeNone,
+			"it is part of a stack, and merging it would also land the pull requests below; a person must merge it")
 	case errors.Is(err, ghclient.ErrBaseMoved):
 		return baseMoved()
 	case errors.Is(err, ghclient.ErrHeadMoved):

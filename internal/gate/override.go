@@ -33,32 +33,33 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 	if err != nil {
 		return Overridden{}, err
 	}
-	sat, err := record.FindEval(ctx, view, c.EvalID)
+	found, err := record.FindEval(ctx, view, c.EvalID)
 	if err != nil {
 		return Overridden{}, err
 	}
-	if sat.PR == 0 {
-		return Overridden{}, hint.With(fmt.Errorf("eval %s is a merge group's", c.EvalID), "override the eval of the pull request that is in the group")
+	if found.PR == 0 {
+		const next = "override the eval of the pull request that is in the group"
+		return Overridden{}, hint.With(fmt.Errorf("eval %s is a merge group's", c.EvalID), next)
 	}
-	pull, err := g.readOpenPull(ctx, sat.PR)
+	pull, err := g.readOpenPull(ctx, found.PR)
 	if err != nil {
 		return Overridden{}, err
 	}
 	if s, err = g.Open(ctx, control.PullRef(pull.Number), control.BranchRef(pull.BaseBranch)); err != nil {
 		return Overridden{}, err
 	}
-	service, err := s.judge.Rules.Config.Service(sat.Service)
+	service, err := s.judge.Rules.Config.Service(found.Service)
 	if err != nil {
 		return Overridden{}, err
 	}
-	r, err := s.begin(ctx, pull)
+	r, err := s.newPullRun(ctx, pull)
 	if err != nil {
 		return Overridden{}, err
 	}
 	person := ghclient.Actor{Login: pull.Viewer, IsBot: strings.HasSuffix(pull.Viewer, "[bot]")}
-	o := order{commands: []command.Command{c}, by: person, at: s.judge.Now()}
-	if err = r.checkApprover(ctx, o); err == nil {
-		_, view, err = r.record(ctx, o, nil)
+	req := request{commands: []command.Command{c}, by: person, at: s.judge.Now()}
+	if err = r.checkApprover(ctx, req); err == nil {
+		_, view, err = r.record(ctx, req, nil)
 	}
 	if _, refused := errors.AsType[refusal](err); refused {
 		return Overridden{}, fmt.Errorf("the override by %s changed nothing: %w", person.Login, err)
@@ -66,6 +67,6 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 	if err != nil {
 		return Overridden{}, err
 	}
-	now, err := r.settle(ctx, service, view)
-	return Overridden{r.change.Name, service.Name, person.Login, now.Description, now.Green()}, errors.Join(err, r.withdraw(ctx))
+	now, err := r.syncStatus(ctx, service, view)
+	return Overridden{r.change.Name, service.Name, person.Login, now.Description, now.Green()}, errors.Join(err, r.dequeueIfHeld(ctx))
 }

@@ -24,7 +24,7 @@ func (s *Session) whyNotApprover(ctx context.Context, who, author ghclient.Actor
 	case len(settings.Approvers) > 0 && !slices.ContainsFunc(settings.Approvers, same):
 		return "only the approvers listed in [ci] can rule on a pull request", nil
 	}
-	writes, err := s.canWrite(ctx, who.Login)
+	writes, err := s.gate.canWrite(ctx, who.Login)
 	if !writes {
 		return "ruling on a pull request needs write access", err
 	}
@@ -43,22 +43,38 @@ func (g *Gate) canWrite(ctx context.Context, login string) (bool, error) {
 	return g.writers[login], nil
 }
 
-// approversReviews returns the reviews that count, oldest first.
+// approversReviews returns the reviews that can make a status green, oldest first.
 func (s *Session) approversReviews(ctx context.Context, pull ghclient.PullSummary) ([]ghclient.Review, error) {
-	var reviews []ghclient.Review
-	for _, review := range pull.Reviews {
+	return reviewsBy(pull.Reviews, func(who ghclient.Actor) (bool, error) {
+		why, err := s.whyNotApprover(ctx, who, pull.Author)
+		return why == "", err
+	})
+}
+
+// writersReviews returns the reviews that can stop a merge: those of anyone with
+// write access, approver or not, and of any App, which can review only where it is installed.
+func (g *Gate) writersReviews(ctx context.Context, pull ghclient.Pull) ([]ghclient.Review, error) {
+	return reviewsBy(pull.Reviews, func(who ghclient.Actor) (bool, error) {
+		if who.IsBot {
+			return true, nil
+		}
+		return g.canWrite(ctx, who.Login)
+	})
+}
+
+// reviewsBy keeps the reviews that are more than a comment, and whose author counts.
+func reviewsBy(all []ghclient.Review, counts func(ghclient.Actor) (bool, error)) (kept []ghclient.Review, _ error) {
+	for _, review := range all {
 		if review.State == ghclient.ReviewCommented {
 			continue
 		}
-		why, err := s.whyNotApprover(ctx, review.Author, pull.Author)
-		if err != nil {
+		if keep, err := counts(review.Author); err != nil {
 			return nil, err
-		}
-		if why == "" {
-			reviews = append(reviews, review)
+		} else if keep {
+			kept = append(kept, review)
 		}
 	}
-	return reviews, nil
+	return kept, nil
 }
 
 // whyUntrusted says why a pull request's author may not get ALLOW from a service, or "" if they may.
@@ -77,9 +93,64 @@ func (s *Session) whyUntrusted(ctx context.Context, service config.Service, pull
 	case author.IsBot:
 		return "", nil
 	}
-	writes, err := s.canWrite(ctx, author.Login)
+	writes, err := s.gate.canWrite(ctx, author.Login)
 	if !writes {
 		return fmt.Sprintf("its author, %s, is not known to have write access", author.Login), err
 	}
 	return "", nil
+}
+
+// pullHead is one head of one pull request.
+type pullHead struct {
+	number int
+	commit string
+}
+
+// contributorsTo returns the people besides its author whose own work a head is:
+// whoever pushed it, and whoever asked a coding agent for it. They cannot let it through.
+func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head string) ([]string, error) {
+	if s.judge.Rules.Config.CI.AllowSelfOverride {
+		return nil, nil
+	}
+	key := pullHead{pull.Number, head}
+	if logins, known := s.gate.contributors[key]; known {
+		return logins, nil
+	}
+	pushers, err := s.gate.github.Pushers(ctx, s.gate.repo, pull.HeadRepo, pull.HeadBranch, head)
+	if err != nil {
+		return nil, err
+	}
+	var logins []string
+	for _, pusher := range pushers {
+		logins = append(logins, pusher.Login)
+	}
+	// GitHub does not say who pushed to a private fork. What the commit says of itself is then all that there is.
+	unknown := len(pushers) == 0
+	if unknown && pull.ForcePushedBy.Login != "" {
+		logins = append(logins, pull.ForcePushedBy.Login)
+	}
+	byAgent := slices.ContainsFunc(pushers, func(pusher ghclient.Actor) bool { return pusher.IsBot })
+	if unknown || byAgent || pull.Author.IsBot {
+		commits, err := s.gate.github.CommitAuthors(ctx, s.gate.repo, pull.Number)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			if pull.Author.IsBot || byAgent && commit.SHA == head {
+				logins = append(logins, commit.Authors...) // an agent names the person who asked as an author
+			}
+			if unknown && commit.SHA == head {
+				logins = append(append(logins, commit.Authors...), commit.Committer)
+			}
+		}
+	}
+	if isCopilot(pull.Author) {
+		logins = append(logins, pull.Assignees...) // it assigns the person who asked
+	}
+	s.gate.contributors[key] = logins
+	return logins, nil
+}
+
+func isCopilot(author ghclient.Actor) bool {
+	return author.IsBot && slices.Contains([]string{"copilot[bot]", "copilot-swe-agent[bot]"}, strings.ToLower(author.Login))
 }

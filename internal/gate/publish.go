@@ -1,60 +1,57 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 // maxCorrections bounds how often a status is posted again because its facts moved.
 const maxCorrections = 4
 
-// publish posts a ruling's status.
-func (r *pullRun) publish(ctx context.Context, service config.Service, ruling *judge.Decided) error {
-	if r.DryRun {
+// publish posts a new verdict's status.
+func (r *pullRun) publish(ctx context.Context, service config.Service, decided *judge.Decided) error {
+	if r.gate.Options.DryRun {
 		return nil
 	}
-	ctx, cancel := outlive(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	if ruling.Report.Recorded {
-		now, err := r.settle(ctx, service, ruling.View)
-		ruling.Report.Resolution = now.Resolution
+	if decided.Report.Recorded {
+		now, err := r.syncStatus(ctx, service, decided.View)
+		decided.Report.Resolution = now.Resolution
 		return err
 	}
-	// Only what is on the ledger's remote, or needs no decision, is ever green.
-	status := needsReview(r.contextFor(service, r.change.Base), ruling.Report.Description())
-	status.TargetURL, status.Verdict = r.link(ruling.Report), min(ruling.Report.Decision.Verdict, decide.Review)
-	if ruling.Report.NotAffected {
-		status = notAffected(status.Context)
+	link := r.pull.URL // with no report, the status leads to the comment
+	if decided.Report.NotAffected {
+		link = ""
 	}
-	_, err := r.board.show(ctx, status)
-	if err == nil && r.comments() && !ruling.Report.NotAffected {
+	_, err := r.statuses.show(ctx, r.session.contextFor(service, r.change.Base), status.OfUnrecorded(decided.Report), link)
+	if err == nil && r.session.comments() && !decided.Report.NotAffected {
 		err = r.reread(ctx) // another run may have commented meanwhile
 	}
 	return err
 }
 
 func (r *pullRun) reread(ctx context.Context) error {
-	pull, err := r.ReadPull(ctx, r.pull.Number)
+	pull, err := r.gate.ReadPull(ctx, r.pull.Number)
 	if err == nil {
 		r.pull = pull
 	}
 	return err
 }
 
-// settle makes the status say what the facts now say. GitHub has no
+// syncStatus makes the status say what the facts now say. GitHub has no
 // compare-and-swap, so after each write it reads the facts again and corrects.
-func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledger.View) (now standing.Standing, err error) {
-	name := r.contextFor(service, r.change.Base)
+func (r *pullRun) syncStatus(ctx context.Context, service config.Service, view *ledger.View) (now status.Wanted, err error) {
+	name := r.session.contextFor(service, r.change.Base)
 	siblings, err := r.siblings(ctx)
 	for round := 0; err == nil; round++ {
 		if round == maxCorrections {
@@ -64,46 +61,31 @@ func (r *pullRun) settle(ctx context.Context, service config.Service, view *ledg
 		if err = r.reread(ctx); err != nil {
 			break
 		}
-		if _, now, err = r.standings(ctx, view, service, siblings); err != nil {
+		if _, now, err = r.wantedForHead(ctx, view, service, siblings); err != nil {
 			break
 		}
+		var link string
+		if now.Decision != nil {
+			link = cmp.Or(r.session.reportURL(service.Name, now.Decision.Recorded.EvalID), r.pull.URL)
+		}
 		var wrote bool
-		if wrote, err = r.board.show(ctx, r.statusFor(service, now)); err != nil || !wrote {
+		if wrote, err = r.statuses.show(ctx, name, now, link); err != nil || !wrote {
 			return now, err
 		}
-		view, err = r.judge.Ledger.Sync(ctx)
+		view, err = r.session.judge.Ledger.Sync(ctx)
 	}
 	// The facts are not known. What is already red may stay; nothing else may.
-	if shown, _ := r.board.posted.Latest(name); shown.State != ghclient.StatusFailure {
-		_, showErr := r.board.show(ctx, needsReview(name, report.StatusDecideFailed))
-		err = errors.Join(err, showErr)
+	if state, _ := r.statuses.latest(name); state != ghclient.StatusFailure {
+		err = errors.Join(err, r.statuses.showAll(ctx, status.DecideFailed, name))
 	}
-	return standing.Standing{}, fmt.Errorf("confirm the status %s: %w", name, err)
-}
-
-func (r *pullRun) statusFor(service config.Service, now standing.Standing) Shown {
-	status := needsReview(r.contextFor(service, r.change.Base), now.Description)
-	switch now.State {
-	case standing.Blocked:
-		status.Verdict = decide.Block
-	case standing.Allowed:
-		status.Verdict = decide.Allow
-	default:
-	}
-	if now.Green() {
-		status.State = ghclient.StatusSuccess
-	}
-	if now.Decision != nil {
-		status.TargetURL = r.link(report.Report{ReportURL: r.reportURL(service.Name, now.Decision.Recorded.EvalID)})
-	}
-	return status
+	return status.Wanted{}, fmt.Errorf("confirm the status %s: %w", name, err)
 }
 
 // siblings returns the other open pull requests that show the same status.
 func (r *pullRun) siblings(ctx context.Context) (numbers []int, err error) {
-	sharing, listed := r.openPulls[r.change.Head]
+	sharing, listed := r.session.openPulls[r.change.Head]
 	if !listed {
-		sharing, err = r.github.PullsWithHead(ctx, r.repo, r.change.Head)
+		sharing, err = r.gate.github.PullsWithHead(ctx, r.gate.repo, r.change.Head)
 	}
 	for _, other := range sharing {
 		if other.Number != r.pull.Number && other.BaseBranch == r.change.Base {
@@ -113,25 +95,24 @@ func (r *pullRun) siblings(ctx context.Context) (numbers []int, err error) {
 	return numbers, err
 }
 
-// standings returns the pull request's own standing, and the one that its commit shows:
+// wantedForHead returns the pull request's own status, and the one that its commit shows:
 // the worst among the pull requests that share it, and the oldest one's among equals.
-func (r *pullRun) standings(ctx context.Context, view *ledger.View, service config.Service, siblings []int) (own, worst standing.Standing, err error) {
+func (r *pullRun) wantedForHead(
+	ctx context.Context, view *ledger.View, service config.Service, siblings []int,
+) (own, worst status.Wanted, err error) {
 	for _, number := range slices.Sorted(slices.Values(append([]int{r.pull.Number}, siblings...))) {
 		pull := r.pull
 		if number != pull.Number {
-			if pull, err = r.ReadPull(ctx, number); err != nil {
+			if pull, err = r.gate.ReadPull(ctx, number); err != nil {
 				return own, worst, err
 			}
 		}
-		one, err := r.standingOf(ctx, view, service, pull, r.change)
+		one, err := r.session.wantedFor(ctx, view, service, pull, r.change)
 		if err != nil {
 			return own, worst, err
 		}
 		if number == r.pull.Number {
 			own = one
-		}
-		if one.State == standing.Unjudged {
-			one.Description = fmt.Sprintf("sigil: REVIEW — #%d has this head too, and has not been judged", number)
 		}
 		if worst.State == 0 || one.State < worst.State {
 			worst = one
@@ -140,25 +121,29 @@ func (r *pullRun) standings(ctx context.Context, view *ledger.View, service conf
 	return own, worst, nil
 }
 
-// standingOf decides again on the commits that on gives, and adds what people have said.
-func (s *Session) standingOf(ctx context.Context, view *ledger.View, service config.Service, pull ghclient.Pull, on judge.Change) (standing.Standing, error) {
+// wantedFor decides again on the commits that on gives, and adds what people have said.
+func (s *Session) wantedFor(
+	ctx context.Context, view *ledger.View, service config.Service, pull ghclient.Pull, on judge.Change,
+) (status.Wanted, error) {
 	change, err := s.changeOf(ctx, service, pull.PullSummary, on)
 	if err != nil {
-		return standing.Standing{}, err
+		return status.Wanted{}, err
 	}
-	facts := standing.Facts{Retargeted: pull.RetargetedAt, ForcePushed: pull.ForcePushedAt, ApprovalResolves: s.judge.Rules.Config.CI.ApprovalResolvesReview}
+	facts := status.Facts{Number: pull.Number, Retargeted: pull.RetargetedAt, ForcePushed: pull.ForcePushedAt}
+	facts.ApprovalResolves = s.judge.Rules.Config.CI.ApprovalResolvesReview
 	if facts.Decision, err = s.judge.DecideAgain(ctx, view, service, change); err != nil {
-		return standing.Standing{}, err
+		return status.Wanted{}, err
 	}
 	if facts.Reviews, err = s.approversReviews(ctx, pull.PullSummary); err != nil {
-		return standing.Standing{}, err
+		return status.Wanted{}, err
 	}
-	if slices.ContainsFunc(facts.Reviews, func(r ghclient.Review) bool { return r.State == ghclient.ReviewApproved && r.CommitSHA == on.Head }) {
+	approvesHead := func(r ghclient.Review) bool { return r.State == ghclient.ReviewApproved && r.CommitSHA == on.Head }
+	if slices.ContainsFunc(facts.Reviews, approvesHead) {
 		if facts.Contributors, err = s.contributorsTo(ctx, pull, on.Head); err != nil {
-			return standing.Standing{}, err
+			return status.Wanted{}, err
 		}
 	}
 	state, err := view.State(ctx, service.Name)
 	facts.Freeze = state.Freeze
-	return standing.Of(facts), err
+	return status.Of(facts), err
 }

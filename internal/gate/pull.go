@@ -17,19 +17,21 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-// farewell is how long an interrupted run may take to end its pending status.
-const farewell = 20 * time.Second
+// gracePeriod is how long an interrupted run may take to end its pending status.
+const gracePeriod = 20 * time.Second
 
 // ErrNotOpen means that a pull request has been merged or closed.
 var ErrNotOpen = errors.New("it is no longer open")
 
 // pullRun is one head of one pull request, on the base it had when the run began.
 type pullRun struct {
-	*Session
+	gate *Gate
+	// session is replaced when the rules change during the run.
+	session *Session
 	// pull is the latest reading, and may have moved on from change.
-	pull   ghclient.Pull
-	change judge.Change
-	board  *board
+	pull     ghclient.Pull
+	change   judge.Change
+	statuses *commitStatuses
 	// faults says, by service, why no eval is to be tried.
 	faults map[string]error
 }
@@ -45,11 +47,12 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.begin(ctx, pull)
+	run, err := s.newPullRun(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
-	return run.judgeAndAct(ctx, run.services, run.obey(ctx))
+	commandErr := run.recordCommands(ctx)
+	return run.judgeAndAct(ctx, s.services, commandErr)
 }
 
 func (g *Gate) readOpenPull(ctx context.Context, number int) (ghclient.Pull, error) {
@@ -75,21 +78,23 @@ func (g *Gate) Name(number int) string { return fmt.Sprintf("%s#%d", g.repo, num
 
 // changeOf returns a pull request as a change to be judged by a service. on gives its commits.
 // If the author's access cannot be read, the change still comes back, with the author not trusted.
-func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghclient.PullSummary, on judge.Change) (_ judge.Change, err error) {
-	on.Name, on.PR, on.Author, on.Labels, on.FromFork = s.Name(pull.Number), pull.Number, pull.Author.Login, pull.Labels, pull.FromFork
+func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghclient.PullSummary, on judge.Change) (judge.Change, error) {
+	on.Name, on.PR = s.gate.Name(pull.Number), pull.Number
+	on.Author, on.Labels, on.FromFork = pull.Author.Login, pull.Labels, pull.FromFork
 	// A direct merge lands the merge result, so that is what must be judged.
 	on.Merged = s.merges() && !pull.QueueEnabled && s.judge.Rules.Config.CI.MergeMethod != "" && service.Policy.Mode == decide.ModeAuto
+	var err error
 	on.UntrustedAuthor, err = s.whyUntrusted(ctx, service, pull)
 	return on, err
 }
 
-// begin fetches a pull request's commits and reads its statuses.
-func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
-	r := &pullRun{Session: s, pull: pull, change: judge.Change{
-		Name: s.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, FromFork: pull.FromFork,
+// newPullRun fetches a pull request's commits and reads its statuses.
+func (s *Session) newPullRun(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
+	r := &pullRun{gate: s.gate, session: s, pull: pull, faults: map[string]error{}, change: judge.Change{
+		Name: s.gate.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, FromFork: pull.FromFork,
 	}}
 	if _, served := s.refs.Commits[control.PullRef(pull.Number)]; !served {
-		return nil, hint.With(fmt.Errorf("this clone's origin does not have %s", r.change.Name), "run this inside a clone of "+s.repo.String())
+		return nil, s.gate.wrongClone(fmt.Errorf("this clone's origin does not have %s", r.change.Name))
 	}
 	r.change.BaseTip = s.refs.Commits[control.BranchRef(pull.BaseBranch)]
 	if r.change.BaseTip == "" {
@@ -97,31 +102,32 @@ func (s *Session) begin(ctx context.Context, pull ghclient.Pull) (*pullRun, erro
 	} else if err := s.judge.Clone.Fetch(ctx, pull.HeadSHA, r.change.BaseTip); err != nil {
 		r.change.Fault = fmt.Errorf("fetch the commit %s: %w", report.Short(pull.HeadSHA), err)
 	}
-	if s.SHA != "" && s.SHA != pull.HeadSHA {
-		if err := r.useSHA(ctx); err != nil {
+	var err error
+	if sha := s.gate.Options.SHA; sha != "" && sha != pull.HeadSHA {
+		if r.change.Head, err = s.findCommit(ctx, sha); err != nil {
 			return nil, err
 		}
 	}
-	var err error
-	r.board, err = s.boardOf(ctx, r.change.Head)
+	r.statuses, err = s.gate.statusesOf(ctx, r.change.Head)
 	return r, err
 }
 
-func (r *pullRun) useSHA(ctx context.Context) (err error) {
-	if r.change.Head, err = r.judge.Clone.Repo.Resolve(ctx, r.SHA); err == nil {
-		return nil
+func (s *Session) findCommit(ctx context.Context, sha string) (string, error) {
+	if commit, err := s.judge.Clone.Repo.Resolve(ctx, sha); err == nil {
+		return commit, nil
 	}
-	if r.change.Head = r.SHA; r.judge.Clone.Fetch(ctx, r.SHA) != nil {
-		return hint.With(fmt.Errorf("%s has no commit %s", r.repo, r.SHA), "give --sha the full id of a commit that was pushed, or leave it out")
+	if s.judge.Clone.Fetch(ctx, sha) != nil {
+		const next = "give --sha the full id of a commit that was pushed, or leave it out"
+		return "", hint.With(fmt.Errorf("%s has no commit %s", s.gate.repo, sha), next)
 	}
-	return nil
+	return sha, nil
 }
 
-// judgeAndAct judges, publishes, merges and comments. unheard is why a person's
-// command could not be recorded, if one could not.
-func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, unheard error) ([]report.Report, error) {
+// judgeAndAct judges, publishes, merges and comments. After earlierErr, such
+// as a person's command that could not be recorded, it merges nothing.
+func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, earlierErr error) ([]report.Report, error) {
 	verdicts, err := r.judgeAll(ctx, services)
-	err = errors.Join(unheard, err, r.withdraw(ctx))
+	err = errors.Join(earlierErr, err, r.dequeueIfHeld(ctx))
 	if len(verdicts) == 0 {
 		return nil, err
 	}
@@ -136,46 +142,41 @@ func (r *pullRun) judgeAndAct(ctx context.Context, services []config.Service, un
 
 // judgeAll gives each of the services its verdict and its status.
 func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verdicts []report.Report, err error) {
-	defer func() { err = errors.Join(err, r.board.abandon(ctx)) }()
+	defer func() { err = errors.Join(err, r.statuses.failPending(ctx)) }()
 	for _, service := range services {
-		change, accessErr := r.changeOf(ctx, service, r.pull.PullSummary, r.change)
+		change, accessErr := r.session.changeOf(ctx, service, r.pull.PullSummary, r.change)
 		err = errors.Join(err, accessErr)
 		change.Fault = cmp.Or(change.Fault, r.faults[service.Name])
-		name := r.contextFor(service, change.Base)
-		ruling, ruleErr := r.judge.Prepare(ctx, service, change).Decide(ctx, judge.Options{
-			DryRun: r.DryRun, Public: r.Public, NeedEvidence: r.EvidenceDir != "", Observe: r.observer(r.pull.PullSummary),
-			Evaluating: func(ctx context.Context) error { return r.board.evaluating(ctx, name) },
+		name := r.session.contextFor(service, change.Base)
+		decided, decideErr := r.session.judge.Prepare(ctx, service, change).Decide(ctx, judge.Options{
+			DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, NeedEvidence: r.gate.Options.EvidenceDir != "",
+			Observe:    r.session.observer(outcomePages, r.pull.PullSummary),
+			Evaluating: func(ctx context.Context) error { return r.statuses.evaluating(ctx, name) },
 		})
-		if ruleErr != nil {
-			return verdicts, errors.Join(err, ruleErr)
+		if decideErr != nil {
+			return verdicts, errors.Join(err, decideErr)
 		}
-		if ruling.Report.Title, ruling.Report.Context = r.pull.Title, name; ruling.Report.Recorded {
-			ruling.Report.ReportURL = r.reportURL(service.Name, ruling.Report.Result.ID)
+		decided.Report.Title, decided.Report.Context = r.pull.Title, name
+		if decided.Report.Recorded {
+			decided.Report.ReportURL = r.session.reportURL(service.Name, decided.Report.Result.ID)
 		}
-		err = errors.Join(err, r.publish(ctx, service, &ruling), r.writeEvidence(ruling))
-		verdicts = append(verdicts, ruling.Report)
+		err = errors.Join(err, r.publish(ctx, service, &decided), r.session.writeEvidence(decided))
+		verdicts = append(verdicts, decided.Report)
 	}
 	return verdicts, err
 }
 
-func (s *Session) writeEvidence(ruling judge.Decided) error {
-	if ruling.Report.NotAffected {
+func (s *Session) writeEvidence(decided judge.Decided) error {
+	if decided.Report.NotAffected {
 		return nil
 	}
-	return eval.EvidenceDir{Path: s.EvidenceDir, Shared: len(s.services) > 1}.Write(ruling.Evidence, ruling.Report.Result)
+	dir := eval.EvidenceDir{Path: s.gate.Options.EvidenceDir, Shared: len(s.services) > 1}
+	return dir.Write(decided.Evidence, decided.Report.Result)
 }
 
-// link returns where a status leads: to the report or, without one, to the comment.
-func (r *pullRun) link(v report.Report) string {
-	if v.NotAffected {
-		return ""
-	}
-	return cmp.Or(v.ReportURL, r.pull.URL)
-}
-
-// outlive returns a context that ends a little after ctx does, for the last words of a run.
-func outlive(ctx context.Context) (context.Context, context.CancelFunc) {
+// withGrace returns a context that ends a little after ctx does, so that an interrupted run can still post.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, cancel) })
 	return longer, func() { stop(); cancel() }
 }

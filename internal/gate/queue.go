@@ -2,12 +2,11 @@ package gate
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -15,8 +14,8 @@ import (
 // maxEjections is how often a head may fail in the queue before only a person puts it back.
 const maxEjections = 2
 
-func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
-	m := merging{Merge: report.Merge{Action: report.MergeEnqueued, Reason: "it was added to the merge queue"}}
+func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) mergeResult {
+	m := mergeResult{Merge: report.Merge{Action: report.MergeEnqueued, Reason: "it was added to the merge queue"}}
 	if r.pull.Viewer == workflowLogin {
 		m.warnings = []string{"the workflow's own token starts no merge_group run, so the queue will time out; use an App's token"}
 	}
@@ -26,8 +25,8 @@ func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) merging {
 	if held, err := r.heldByEjections(ctx, view); held != nil || err != nil {
 		return r.heldOrFailed(held, err)
 	}
-	if err := r.github.Enqueue(ctx, r.repo, r.pull.PullSummary, r.change.Head); err != nil {
-		return r.refusal(err)
+	if err := r.gate.github.Enqueue(ctx, r.gate.repo, r.pull.PullSummary, r.change.Head); err != nil {
+		return r.mergeRefused(err)
 	}
 	return m
 }
@@ -48,7 +47,7 @@ func (r *pullRun) heldByEjections(ctx context.Context, view *ledger.View) (*repo
 	if ejections < maxEjections {
 		return nil, nil
 	}
-	excused, due, err := r.judge.TransientGroups(ctx, view, r.pull.Number, since)
+	excused, due, err := r.session.judge.TransientGroups(ctx, view, r.pull.Number, since)
 	switch {
 	case err != nil:
 		return nil, err
@@ -62,8 +61,8 @@ func (r *pullRun) heldByEjections(ctx context.Context, view *ledger.View) (*repo
 
 // firstJudged returns when any service first decided on this head.
 func (r *pullRun) firstJudged(ctx context.Context, view *ledger.View) (time.Time, error) {
-	first := r.judge.Now()
-	for _, service := range r.allServices() {
+	first := r.session.judge.Now()
+	for _, service := range r.session.allServices() {
 		entries, err := view.Pull(ctx, service.Name, r.pull.Number)
 		if err != nil {
 			return first, err
@@ -77,10 +76,10 @@ func (r *pullRun) firstJudged(ctx context.Context, view *ledger.View) (time.Time
 	return first, nil
 }
 
-// withdraw takes a queued pull request out of the queue, as GitHub may not, if a status that
+// dequeueIfHeld takes a queued pull request out of the queue, as GitHub may not, if a status that
 // guards it is no longer green or if the gate queued it and would not do so now.
-func (r *pullRun) withdraw(ctx context.Context) error {
-	if r.DryRun || !r.pull.InQueue || r.pull.HeadSHA != r.change.Head || r.pull.BaseBranch != r.change.Base {
+func (r *pullRun) dequeueIfHeld(ctx context.Context) error {
+	if r.gate.Options.DryRun || !r.pull.InQueue || r.pull.HeadSHA != r.change.Head || r.pull.BaseBranch != r.change.Base {
 		return nil
 	}
 	why := "it is no longer green"
@@ -89,14 +88,14 @@ func (r *pullRun) withdraw(ctx context.Context) error {
 		return err
 	}
 	if !red {
-		held, err := r.heldInQueue(ctx, r.pull)
+		held, err := r.session.heldInQueue(ctx, r.pull)
 		if held == nil || err != nil {
 			return err
 		}
 		why = held.Reason
 	}
-	r.judge.Host.Progress("taking " + r.change.Name + " out of the merge queue, as " + why)
-	if err := r.github.Dequeue(ctx, r.repo, r.pull.PullSummary); err != nil {
+	r.session.judge.Host.Progress("taking " + r.change.Name + " out of the merge queue, as " + why)
+	if err := r.gate.github.Dequeue(ctx, r.gate.repo, r.pull.PullSummary); err != nil {
 		return err
 	}
 	r.pull.InQueue = false
@@ -105,19 +104,19 @@ func (r *pullRun) withdraw(ctx context.Context) error {
 
 // guardIsRed looks at every service, judged in this run or not. One that only advises guards nothing.
 func (r *pullRun) guardIsRed(ctx context.Context) (bool, error) {
-	for _, service := range r.allServices() {
-		name := r.contextFor(service, r.change.Base)
-		if shown, _ := r.board.posted.Latest(name); shown.State != ghclient.StatusFailure {
+	for _, service := range r.session.allServices() {
+		name := r.session.contextFor(service, r.change.Base)
+		if state, _ := r.statuses.latest(name); state != ghclient.StatusFailure {
 			continue
 		}
 		if service.Policy.Mode == decide.ModeAuto {
 			return true, nil
 		}
-		rules, err := r.github.Rules(ctx, r.repo, r.change.Base)
+		rules, err := r.gate.github.Rules(ctx, r.gate.repo, r.change.Base)
 		if err != nil {
 			return false, err
 		}
-		if slices.ContainsFunc(rules.RequiredChecks, func(c ghclient.RequiredCheck) bool { return strings.EqualFold(c.Context, name) }) {
+		if hold.IsRequired(rules.RequiredChecks, name) {
 			return true, nil
 		}
 	}

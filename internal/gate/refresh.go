@@ -4,20 +4,20 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/gate/standing"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-var errNeverEnded = hint.With(errors.New("two runs in a row began and never ended"), "find out what stops the gate's job, then run the check again")
+var errNeverEnded = hint.With(errors.New("two runs in a row began and never ended"),
+	"find out what stops the gate's job, then run the check again")
 
 // Refreshed is what bringing one pull request up to date came to.
 type Refreshed struct {
@@ -34,7 +34,7 @@ func (g *Gate) Refresh(ctx context.Context, number int) (Refreshed, error) {
 
 // Refresh is [Gate.Refresh] under the session's rules, unless the pull request has a base that it does not know.
 func (s *Session) Refresh(ctx context.Context, number int) (Refreshed, error) {
-	return s.refreshIn(ctx, s, number)
+	return s.gate.refreshIn(ctx, s, number)
 }
 
 func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed, error) {
@@ -47,17 +47,17 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 			return Refreshed{}, err
 		}
 	}
-	r, err := s.begin(ctx, pull)
+	r, err := s.newPullRun(ctx, pull)
 	if err != nil {
 		return Refreshed{}, err
 	}
 	if s.judge.Rules.Unconfigured != nil || s.judge.Identity == nil {
 		return r.rejudge(ctx, s.services, nil) // the verdict says what is missing
 	}
-	unheard := r.obey(ctx)
+	commandErr := r.recordCommands(ctx)
 	view, err := s.judge.Ledger.Sync(ctx)
 	if err != nil {
-		return Refreshed{}, errors.Join(err, r.retract(ctx))
+		return Refreshed{}, errors.Join(err, r.revokeGreen(ctx))
 	}
 	var due []config.Service
 	allowed := true
@@ -66,12 +66,15 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 		if need {
 			due = append(due, service)
 		}
-		allowed, err = allowed && green, errors.Join(err, refreshErr)
+		allowed = allowed && green
+		err = errors.Join(err, refreshErr)
 	}
-	if err = errors.Join(unheard, err); len(due) > 0 {
+	err = errors.Join(commandErr, err)
+	if len(due) > 0 {
 		return r.rejudge(ctx, due, err)
 	}
-	if err = errors.Join(err, r.withdraw(ctx)); err != nil || !allowed || !s.merges() || s.DryRun || r.pull.InQueue || r.pull.Draft {
+	err = errors.Join(err, r.dequeueIfHeld(ctx))
+	if err != nil || !allowed || !s.merges() || s.gate.Options.DryRun || r.pull.InQueue || r.pull.Draft {
 		return Refreshed{}, err
 	}
 	// A revert since the verdict must cost its trust first. A sweep has just looked.
@@ -82,28 +85,28 @@ func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed
 	}
 	m := r.merge(ctx, nil)
 	if m.outdated {
-		return r.rejudge(ctx, r.services, nil)
+		return r.rejudge(ctx, r.session.services, nil)
 	}
 	if m.err != nil {
 		return Refreshed{Merge: m.Merge}, m.err
 	}
 	for _, warning := range m.warnings {
-		r.judge.Host.Progress("warning: " + warning)
+		r.session.judge.Host.Progress("warning: " + warning)
 	}
 	return Refreshed{Merge: m.Merge}, errors.Join(r.commentOnMerge(ctx, view, m), r.afterMerge(ctx, m))
 }
 
-func (r *pullRun) rejudge(ctx context.Context, due []config.Service, trouble error) (Refreshed, error) {
+func (r *pullRun) rejudge(ctx context.Context, due []config.Service, earlierErr error) (Refreshed, error) {
 	// A sweep can be long, and a verdict must be made under the rules of its own time.
 	if r.change.BaseTip != "" {
 		if err := r.followBase(ctx); err != nil {
-			return Refreshed{}, errors.Join(trouble, err)
+			return Refreshed{}, errors.Join(earlierErr, err)
 		}
 	}
-	services := slices.DeleteFunc(slices.Clone(r.services), func(s config.Service) bool {
+	services := slices.DeleteFunc(slices.Clone(r.session.services), func(s config.Service) bool {
 		return !slices.ContainsFunc(due, func(d config.Service) bool { return d.Name == s.Name })
 	})
-	verdicts, err := r.judgeAndAct(ctx, services, trouble)
+	verdicts, err := r.judgeAndAct(ctx, services, earlierErr)
 	done := Refreshed{Verdicts: verdicts}
 	if len(verdicts) > 0 {
 		done.Merge = verdicts[0].Merge
@@ -117,55 +120,50 @@ func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config
 	if err != nil {
 		return false, false, err
 	}
-	if !r.judge.Affects(ctx, service, r.change) {
-		_, err := r.board.show(ctx, notAffected(r.contextFor(service, r.change.Base)))
-		return false, true, err
+	if !r.session.judge.Affects(ctx, service, r.change) {
+		return false, true, r.statuses.showAll(ctx, status.NotAffected, r.session.contextFor(service, r.change.Base))
 	}
-	state, since := r.board.pending(service, r.change.Base)
+	progress, since := r.session.progress(r.statuses, service, r.change.Base)
 	decidedSince := slices.ContainsFunc(entries, func(e ledger.Entry) bool {
 		return e.Decision != nil && e.Decision.Head == r.change.Head && !e.Time.Before(since.Truncate(time.Second))
 	})
 	switch {
-	case state == notPending || decidedSince:
-	case state == inProgress:
+	case progress == status.NotPending || decidedSince:
+	case progress == status.InProgress:
 		return false, false, nil
-	case state == stalledTwice:
-		if r.faults == nil {
-			r.faults = map[string]error{}
-		}
+	case progress == status.StalledTwice:
 		r.faults[service.Name] = errNeverEnded
 		return true, false, nil
 	default:
 		return true, false, nil
 	}
-	now, err := r.standingOf(ctx, view, service, r.pull, r.change)
+	now, err := r.session.wantedFor(ctx, view, service, r.pull, r.change)
 	if err != nil {
 		// Whatever keeps the decision from being made again, a new verdict either gets past it or says so.
 		return true, false, nil
 	}
-	if now.State == standing.Unjudged || now.State == standing.Expired || now.Outdated || judge.RerunGranted(entries, r.change.Head) {
+	if now.State == status.Unjudged || now.State == status.Expired || now.DecisionDue || judge.RerunGranted(entries, r.change.Head) {
 		return true, false, nil
 	}
-	if now.State == standing.Held {
-		if retry, err := r.judge.WorthRetrying(ctx, view, service, r.change, now.Decision.Recorded); retry || err != nil {
+	if now.State == status.Held {
+		if retry, err := r.session.judge.WorthRetrying(ctx, view, service, r.change, now.Decision.Recorded); retry || err != nil {
 			return retry, false, err
 		}
 	}
 	// A run that died between the status and the comment has left the comment behind.
-	if own, _ := r.ownComment(service.Name); r.comments() && !r.DryRun && !strings.Contains(own.Body, now.Decision.Recorded.EvalID) {
+	if _, posted := r.ownComment(service.Name); r.writesComments() && !posted.Reports(now.Decision.Recorded.EvalID) {
 		return true, false, nil
 	}
-	shown, err := r.settle(ctx, service, view)
-	return false, shown.State == standing.Allowed, errors.Join(err, r.commentOnAllow(ctx, now.Decision))
+	shown, err := r.syncStatus(ctx, service, view)
+	return false, shown.State == status.Allowed, errors.Join(err, r.commentOnAllow(ctx, now.Decision))
 }
 
-// retract turns the green statuses red, when the ledger that they rest on cannot be read.
-func (r *pullRun) retract(ctx context.Context) (err error) {
-	for _, service := range r.services {
-		name := r.contextFor(service, r.change.Base)
-		if shown, _ := r.board.posted.Latest(name); shown.State == ghclient.StatusSuccess && shown.Description != report.StatusNotAffected {
-			_, showErr := r.board.show(ctx, needsReview(name, report.StatusDecideFailed))
-			err = errors.Join(err, showErr)
+// revokeGreen turns the green statuses red, when the ledger that they rest on cannot be read.
+func (r *pullRun) revokeGreen(ctx context.Context) (err error) {
+	for _, service := range r.session.services {
+		name := r.session.contextFor(service, r.change.Base)
+		if state, kind := r.statuses.latest(name); state == ghclient.StatusSuccess && kind != status.KindNotAffected {
+			err = errors.Join(err, r.statuses.showAll(ctx, status.DecideFailed, name))
 		}
 	}
 	return err

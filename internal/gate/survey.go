@@ -4,19 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/control"
-	"github.com/sigil-ci/sigil-ci/internal/record/history"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 )
-
-// sweepPages lets a sweep catch up on more closed pull requests than a single run reads.
-const sweepPages = 200
 
 // Survey opens a session over all the open pull requests, and returns them, oldest first.
 func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, error) {
-	g.EveryService = true // a sweep is the last resort of every status
+	g.Options.EveryService = true // a sweep is the last resort of every status
 	pulls, err := g.github.OpenPulls(ctx, g.repo)
 	if err != nil {
 		return nil, nil, err
@@ -32,24 +28,10 @@ func (g *Gate) Survey(ctx context.Context) (*Session, []ghclient.PullSummary, er
 		return nil, nil, err
 	}
 	s.openPulls = byHead
-	if s.judge.Identity == nil && !s.DryRun {
+	if s.judge.Identity == nil && !s.gate.Options.DryRun {
 		return nil, nil, s.judge.NoIdentity
 	}
 	return s, pulls, s.judge.Rules.Unconfigured
-}
-
-// RecordOutcomes brings the ledger up to date with what people have done, and judges what landed unjudged.
-func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
-	if s.DryRun || s.judge.Rules.Unconfigured != nil {
-		return nil
-	}
-	view, err := s.judge.Ledger.RecordOutcomes(ctx, s.services, func(ctx context.Context, since time.Time) (history.Observed, error) {
-		return s.observe(ctx, since, sweepPages, open)
-	})
-	if err == nil {
-		_, err = s.judge.JudgeLandings(ctx, view, s.services)
-	}
-	return err
 }
 
 // QueuedGroup is a merge group's commit and the branch that it is headed for.
@@ -58,7 +40,7 @@ type QueuedGroup struct{ Base, Commit string }
 // Groups lists the merge groups that no other run is at work on, the next to land first.
 func (s *Session) Groups(ctx context.Context) (groups []QueuedGroup, _ error) {
 	for _, base := range s.judge.Rules.GatedBranches() {
-		queue, err := s.github.Queue(ctx, s.repo, base)
+		queue, err := s.gate.github.Queue(ctx, s.gate.repo, base)
 		if err != nil && !errors.Is(err, ghclient.ErrNoQueue) {
 			return groups, err
 		}
@@ -66,12 +48,12 @@ func (s *Session) Groups(ctx context.Context) (groups []QueuedGroup, _ error) {
 			if entry.GroupHeadSHA == "" {
 				continue
 			}
-			b, err := s.boardOf(ctx, entry.GroupHeadSHA)
+			statuses, err := s.gate.statusesOf(ctx, entry.GroupHeadSHA)
 			if err != nil {
 				return groups, err
 			}
 			for _, service := range s.services {
-				if state, _ := b.pending(service, base); state != inProgress {
+				if progress, _ := s.progress(statuses, service, base); progress != status.InProgress {
 					groups = append(groups, QueuedGroup{base, entry.GroupHeadSHA})
 					break
 				}

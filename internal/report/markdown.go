@@ -96,11 +96,6 @@ func (v Report) heading() string {
 	return fmt.Sprintf("### sigil: %s — %s\n", v.Decision.Verdict, v.summary())
 }
 
-// IsHeadingOf reports whether a comment already opens with this verdict.
-func (v Report) IsHeadingOf(comment string) bool {
-	return strings.HasPrefix(comment, Marker(v.Result.Service)+"\n"+v.heading())
-}
-
 func (v Report) writeMarkdown(b *strings.Builder, failureBytes int) {
 	b.WriteString(v.heading() + "\n")
 	if v.Result.Service != "" {
@@ -185,10 +180,4 @@ func (v Report) writeHoldouts(b *strings.Builder) {
 		fmt.Fprintf(b, "\nThe full report is sealed. %s opens it for %s.\n",
 			Code("sigil-ci report "+v.Result.ID), Code(clip(strings.Join(v.KeyHolders, ", "), maxMessage)))
 	}
-}
-
-// SaysMerge reports whether a comment's JSON already gives this account of the merge.
-func SaysMerge(comment string, m Merge) bool {
-	account, err := marshalInert(m)
-	return err == nil && strings.Contains(comment, `"merge":`+string(account))
 }

@@ -17,9 +17,6 @@ const (
 
 const maxDescription = 140
 
-// IsOwnDescription reports whether a status on GitHub reads as one of the gate's.
-func IsOwnDescription(description string) bool { return strings.HasPrefix(description, "sigil: ") }
-
 // Description returns the commit status's text, of at most 140 characters.
 func (v Report) Description() string {
 	switch {

@@ -43,8 +43,8 @@ type Checks struct {
 	Apps map[string]int64
 }
 
-// report is the latest word of one status or check run.
-type report struct {
+// reported is the latest result of one status or check run.
+type reported struct {
 	name string
 	// state is empty if it passed.
 	state State
@@ -52,6 +52,11 @@ type report struct {
 	// app is 0 for a person, and for a bot whose App is unknown.
 	app        int64
 	unknownApp bool
+}
+
+// IsRequired reports whether the rules ask for a check of this name. Like GitHub, it ignores case.
+func IsRequired(required []ghclient.RequiredCheck, name string) bool {
+	return slices.ContainsFunc(required, func(rule ghclient.RequiredCheck) bool { return strings.EqualFold(rule.Context, name) })
 }
 
 // NotPassed lists the checks that a merge must wait for, by name. Where several
@@ -64,16 +69,16 @@ func (c Checks) NotPassed() (waiting []Check) {
 		}
 	}
 	for _, r := range reports {
-		required := slices.ContainsFunc(c.Required, func(rule ghclient.RequiredCheck) bool { return strings.EqualFold(rule.Context, r.name) })
+		required := IsRequired(c.Required, r.name)
 		ignored := slices.ContainsFunc(c.Ignored, func(glob config.CheckGlob) bool { return glob.Matches(r.name) })
 		if r.state != "" && !r.own && (required || !ignored) {
 			add(Check{r.name, r.state, required})
 		}
 	}
 	for _, rule := range c.Required {
-		named := slices.DeleteFunc(slices.Clone(reports), func(r report) bool { return !strings.EqualFold(rule.Context, r.name) })
+		named := slices.DeleteFunc(slices.Clone(reports), func(r reported) bool { return !strings.EqualFold(rule.Context, r.name) })
 		// GitHub does not name a private App to others. Whether that is the right one is then left to its own merge state.
-		fromSource := func(r report) bool { return rule.AppID == 0 || r.app == rule.AppID || r.unknownApp }
+		fromSource := func(r reported) bool { return rule.AppID == 0 || r.app == rule.AppID || r.unknownApp }
 		switch {
 		case len(named) == 0:
 			add(Check{rule.Context, Missing, true})
@@ -85,18 +90,19 @@ func (c Checks) NotPassed() (waiting []Check) {
 	return waiting
 }
 
-func (c Checks) reports() (reports []report) {
+func (c Checks) reports() (reports []reported) {
 	seen := map[string]bool{}
 	for _, status := range c.Statuses {
 		if key := strings.ToLower(status.Context); !seen[key] {
 			seen[key] = true
 			app, known := c.Apps[status.Creator.Login]
-			reports = append(reports, report{status.Context, stateOfStatus(status), c.OwnStatus(status), app, status.Creator.IsBot && !known})
+			unknownApp := status.Creator.IsBot && !known
+			reports = append(reports, reported{status.Context, stateOfStatus(status), c.OwnStatus(status), app, unknownApp})
 		}
 	}
 	for _, run := range c.Runs {
 		if !c.superseded(run) {
-			reports = append(reports, report{name: run.Name, state: stateOfRun(run), own: c.OwnRun(run), app: run.AppID})
+			reports = append(reports, reported{name: run.Name, state: stateOfRun(run), own: c.OwnRun(run), app: run.AppID})
 		}
 	}
 	return reports

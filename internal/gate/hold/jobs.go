@@ -44,7 +44,8 @@ func (j Jobs) IsOwn(run ghclient.CheckRun) bool {
 	if j.unfinishedHere(run) {
 		// This process is still running, so if its workflow has just one unfinished job, that is it.
 		only := !slices.ContainsFunc(j.Runs, func(other ghclient.CheckRun) bool { return other.ID != run.ID && j.unfinishedHere(other) })
-		if only || slices.ContainsFunc(candidates, func(c workflow.Check) bool { return c.Role != workflow.Unrelated }) || j.Current.couldBe(run.Name) {
+		runsGate := slices.ContainsFunc(candidates, func(c workflow.Check) bool { return c.Role != workflow.Unrelated })
+		if only || runsGate || j.Current.couldBe(run.Name) {
 			return true
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
-	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 )
 
 // Payload is the little that is taken from an event. Everything that a decision
@@ -100,7 +100,7 @@ func (p Payload) work(event string) Work {
 		return p.checkWork()
 	case "status":
 		// Our own statuses are left out, or each would start another look.
-		if p.State != "pending" && !report.IsOwnDescription(p.Description) {
+		if p.State != "pending" && status.KindOf(p.Description) == status.KindForeign {
 			return Work{Kind: RefreshCommit, Commit: p.SHA}
 		}
 	case "push":

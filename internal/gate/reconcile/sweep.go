@@ -6,78 +6,90 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 // maxGroupsPerSweep ends a sweep of a queue that others keep filling.
 const maxGroupsPerSweep = 100
 
-// Done is what some work came to.
-type Done struct {
-	// Verdicts are those that were given, on pull requests and merge groups.
-	Verdicts []report.Report
-	// Pulls and Groups count those that were looked at.
-	Pulls, Groups int
-	// Merges lists what was merged or enqueued without a new verdict.
-	Merges []Merged
+// sweep is the start that [Sweep] and [Split] share.
+type sweep struct {
+	session *gate.Session
+	pulls   []Work
+	// outcomesErr is why the outcomes could not be recorded.
+	outcomesErr error
 }
 
-// Merged is a waiting merge that was taken further.
-type Merged struct {
-	Pull string `json:"pull"`
-	report.Merge
+// startSweep lists the open pull requests and records outcomes, first, so that a revert costs its
+// trust before anything merges. If only the config is at fault, the sweep comes with the error.
+func startSweep(ctx context.Context, g *gate.Gate) (*sweep, error) {
+	session, pulls, err := g.Survey(ctx)
+	if session == nil {
+		return nil, err
+	}
+	s := &sweep{session: session, outcomesErr: session.RecordOutcomes(ctx, pulls)}
+	for _, pull := range pulls {
+		s.pulls = append(s.pulls, Work{Kind: RefreshPull, Pull: pull.Number})
+	}
+	return s, err
+}
+
+func (s *sweep) groups(ctx context.Context) (parts []Work, _ error) {
+	groups, err := s.session.Groups(ctx)
+	for _, group := range groups {
+		parts = append(parts, Work{Kind: JudgeGroup, Base: group.Base, Commit: group.Commit})
+	}
+	return parts, err
 }
 
 // Sweep records outcomes, brings every open pull request up to date, and judges
 // the merge groups. One that fails does not keep the others waiting.
 func Sweep(ctx context.Context, g *gate.Gate) (done Done, err error) {
-	session, pulls, err := g.Survey(ctx)
+	s, err := startSweep(ctx, g)
 	if err != nil {
 		return done, err
 	}
-	// Outcomes come first, so that a revert costs its trust before anything merges.
-	if err = session.RecordOutcomes(ctx, pulls); err != nil {
-		g.AutoMerge = new(false)
+	if err = s.outcomesErr; err != nil {
+		g.Options.AutoMerge = new(false)
 	}
-	for _, pull := range pulls {
+	for _, w := range s.pulls {
 		if ctx.Err() != nil {
 			return done, errors.Join(err, context.Cause(ctx))
 		}
-		refreshed, refreshErr := session.Refresh(ctx, pull.Number)
-		err = errors.Join(err, done.add(g.Name(pull.Number), refreshed, refreshErr))
+		refreshed, refreshErr := s.session.Refresh(ctx, w.Pull)
+		err = errors.Join(err, done.add(g.Name(w.Pull), refreshed, refreshErr))
 	}
-	return done, errors.Join(err, done.judgeGroups(ctx, session))
-}
-
-func (d *Done) add(pull string, refreshed gate.Refreshed, err error) error {
-	d.Pulls++
-	d.Verdicts = append(d.Verdicts, refreshed.Verdicts...)
-	if action := refreshed.Merge.Action; len(refreshed.Verdicts) == 0 && action != "" && action != report.MergeNone {
-		d.Merges = append(d.Merges, Merged{pull, refreshed.Merge})
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", pull, err)
-	}
-	return nil
-}
-
-// judgeGroups reads the queue again after each group, since a red one rebuilds those behind it.
-func (d *Done) judgeGroups(ctx context.Context, session *gate.Session) (err error) {
-	var seen []gate.QueuedGroup
+	// The queue is read again after each group, since a red one rebuilds those behind it.
+	var seen []Work
 	for len(seen) < maxGroupsPerSweep {
-		groups, listErr := session.Groups(ctx)
-		next := slices.IndexFunc(groups, func(group gate.QueuedGroup) bool { return !slices.Contains(seen, group) })
+		groups, listErr := s.groups(ctx)
+		next := slices.IndexFunc(groups, func(w Work) bool { return !slices.Contains(seen, w) })
 		if listErr != nil || next < 0 {
-			return errors.Join(err, listErr)
+			return done, errors.Join(err, listErr)
 		}
 		seen = append(seen, groups[next])
-		verdicts, groupErr := session.Group(ctx, groups[next].Base, groups[next].Commit)
-		d.Groups++
-		d.Verdicts, err = append(d.Verdicts, verdicts...), errors.Join(err, groupErr)
+		err = errors.Join(err, done.group(ctx, g, groups[next]))
 	}
-	return err
+	return done, err
+}
+
+// Split turns compound work into parts that are each about one pull request or
+// group, and can be done side by side. Parts can come with an error.
+func Split(ctx context.Context, g *gate.Gate, w Work) ([]Work, error) {
+	if w.Kind != SweepAll {
+		return splitCommit(ctx, g, w)
+	}
+	s, err := startSweep(ctx, g)
+	if errors.Is(err, control.ErrNoConfig) {
+		return nil, nil // the repository does not use the gate
+	}
+	if s == nil {
+		return nil, err
+	}
+	// A broken config is no error here: each part's verdict says so.
+	groups, listErr := s.groups(ctx)
+	return append(s.pulls, groups...), errors.Join(s.outcomesErr, listErr)
 }

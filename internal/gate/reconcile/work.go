@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/sigil-ci/sigil-ci/internal/gate"
+	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 // Kind is a kind of work.
@@ -35,6 +36,23 @@ type Work struct {
 	Base string `json:"base,omitempty"`
 }
 
+// Subject names what the work is about. Two runs on one subject would only repeat each other.
+func (w Work) Subject() string {
+	switch w.Kind {
+	case JudgePull, RefreshPull:
+		return fmt.Sprint("pull/", w.Pull)
+	case JudgeGroup:
+		return "group/" + w.Commit
+	default:
+		return string(w.Kind) + "/" + w.Commit
+	}
+}
+
+// Compound reports whether the work can cover many pull requests or groups, and so can be [Split].
+func (w Work) Compound() bool {
+	return w.Kind == SweepAll || w.Kind == JudgeCommit || w.Kind == RefreshCommit
+}
+
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
 func (w Work) validate() error {
@@ -52,10 +70,26 @@ func (w Work) validate() error {
 	return nil
 }
 
+// Done is what some work came to.
+type Done struct {
+	// Verdicts are those that were given, on pull requests and merge groups.
+	Verdicts []report.Report
+	// Pulls and Groups count those that were looked at.
+	Pulls, Groups int
+	// Merges lists what was merged or enqueued without a new verdict.
+	Merges []Merged
+}
+
+// Merged is a waiting merge that was taken further.
+type Merged struct {
+	Pull string `json:"pull"`
+	report.Merge
+}
+
 // Do does the work. A pull request that has ended meanwhile is no error.
 func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 	// default_service says whose verdict is meant. Work that asks for no verdict is about them all.
-	g.EveryService = g.EveryService || w.Kind == RefreshPull || w.Kind == RefreshCommit || w.Kind == RecordOutcomes
+	g.Options.EveryService = g.Options.EveryService || w.Kind == RefreshPull || w.Kind == RefreshCommit || w.Kind == RecordOutcomes
 	switch w.Kind {
 	case Nothing:
 	case SweepAll:
@@ -67,14 +101,13 @@ func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 		}
 		return done, session.RecordOutcomes(ctx, nil)
 	case JudgeGroup:
-		done.Groups = 1
-		done.Verdicts, err = g.Group(ctx, w.Base, w.Commit)
+		err = done.group(ctx, g, w)
 	case JudgePull, RefreshPull:
-		err = done.pull(ctx, g, w.Pull, w.Kind == JudgePull)
+		err = done.pull(ctx, g, w)
 	case JudgeCommit, RefreshCommit:
-		parts, listErr := Split(ctx, g, w)
+		parts, listErr := splitCommit(ctx, g, w)
 		for _, part := range parts {
-			err = errors.Join(err, done.pull(ctx, g, part.Pull, part.Kind == JudgePull))
+			err = errors.Join(err, done.pull(ctx, g, part))
 		}
 		err = errors.Join(listErr, err)
 	default:
@@ -83,14 +116,46 @@ func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 	return done, err
 }
 
-func (d *Done) pull(ctx context.Context, g *gate.Gate, number int, judge bool) error {
-	if !judge {
-		refreshed, err := g.Refresh(ctx, number)
-		return d.add(g.Name(number), refreshed, err)
+// splitCommit returns the same work for each pull request whose head is the commit.
+func splitCommit(ctx context.Context, g *gate.Gate, w Work) (parts []Work, _ error) {
+	kind := RefreshPull
+	if w.Kind == JudgeCommit {
+		kind = JudgePull
 	}
-	verdicts, err := g.Pull(ctx, number)
+	pulls, err := g.PullsAt(ctx, w.Commit)
+	for _, pull := range pulls {
+		parts = append(parts, Work{Kind: kind, Pull: pull.Number})
+	}
+	return parts, err
+}
+
+func (d *Done) pull(ctx context.Context, g *gate.Gate, w Work) error {
+	if w.Kind == RefreshPull {
+		refreshed, err := g.Refresh(ctx, w.Pull)
+		return d.add(g.Name(w.Pull), refreshed, err)
+	}
+	verdicts, err := g.Pull(ctx, w.Pull)
 	if errors.Is(err, gate.ErrNotOpen) {
 		return nil
 	}
-	return d.add(g.Name(number), gate.Refreshed{Verdicts: verdicts}, err)
+	return d.add(g.Name(w.Pull), gate.Refreshed{Verdicts: verdicts}, err)
+}
+
+func (d *Done) group(ctx context.Context, g *gate.Gate, w Work) error {
+	verdicts, err := g.Group(ctx, w.Base, w.Commit)
+	d.Groups++
+	d.Verdicts = append(d.Verdicts, verdicts...)
+	return err
+}
+
+func (d *Done) add(pull string, refreshed gate.Refreshed, err error) error {
+	d.Pulls++
+	d.Verdicts = append(d.Verdicts, refreshed.Verdicts...)
+	if action := refreshed.Merge.Action; len(refreshed.Verdicts) == 0 && action != "" && action != report.MergeNone {
+		d.Merges = append(d.Merges, Merged{pull, refreshed.Merge})
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", pull, err)
+	}
+	return nil
 }

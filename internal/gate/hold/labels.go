@@ -24,7 +24,8 @@ var (
 
 // plainWords lowers the case, and leaves one space wherever there was punctuation or an emoji.
 func plainWords(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ")
 }
 
 // shortcode is an emoji as people type it, such as :construction:.

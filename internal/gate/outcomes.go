@@ -15,16 +15,19 @@ import (
 // outcomePages bounds what one run spends on learning outcomes; a page is 50 pull requests.
 const outcomePages = 10
 
-// observer looks for outcomes among the closed pull requests and the given open ones.
-func (s *Session) observer(open ...ghclient.PullSummary) record.Observer {
+// sweepPages lets a sweep catch up on more closed pull requests than a single run reads.
+const sweepPages = 200
+
+// observer looks for outcomes among some pages of closed pull requests, and the given open ones.
+func (s *Session) observer(pages int, open ...ghclient.PullSummary) record.Observer {
 	return func(ctx context.Context, since time.Time) (history.Observed, error) {
-		return s.observe(ctx, since, outcomePages, open)
+		return s.observe(ctx, since, pages, open)
 	}
 }
 
 func (s *Session) observe(ctx context.Context, since time.Time, pages int, open []ghclient.PullSummary) (history.Observed, error) {
-	seen := history.Observed{Repository: s.repo.String(), Through: s.judge.Now().UTC()}
-	closed, complete, err := s.github.ClosedPulls(ctx, s.repo, since, pages)
+	seen := history.Observed{Repository: s.gate.repo.String(), Through: s.judge.Now().UTC()}
+	closed, complete, err := s.gate.github.ClosedPulls(ctx, s.gate.repo, since, pages)
 	if err != nil {
 		return seen, err
 	}
@@ -81,10 +84,23 @@ func (s *Session) observed(ctx context.Context, pull ghclient.PullSummary) (hist
 		p.Ending, p.EndedAt = ledger.Closed, pull.ClosedAt
 	case ghclient.PullOpen:
 	}
-	pull.Reviews = slices.DeleteFunc(slices.Clone(pull.Reviews), func(r ghclient.Review) bool { return r.State != ghclient.ReviewChangesRequested })
+	noObjection := func(r ghclient.Review) bool { return r.State != ghclient.ReviewChangesRequested }
+	pull.Reviews = slices.DeleteFunc(slices.Clone(pull.Reviews), noObjection)
 	objections, err := s.approversReviews(ctx, pull)
 	for _, review := range objections {
 		p.Objections = append(p.Objections, history.Objection{By: review.Author.Login, Head: review.CommitSHA, At: review.SubmittedAt})
 	}
 	return p, err
+}
+
+// RecordOutcomes brings the ledger up to date with what people have done, and judges what landed unjudged.
+func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
+	if s.gate.Options.DryRun || s.judge.Rules.Unconfigured != nil {
+		return nil
+	}
+	view, err := s.judge.Ledger.RecordOutcomes(ctx, s.services, s.observer(sweepPages, open...))
+	if err == nil {
+		_, err = s.judge.JudgeLandings(ctx, view, s.services)
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-package standing
+package status
 
 import (
 	"testing"
@@ -93,8 +93,8 @@ func TestStandings(t *testing.T) {
 		for _, edit := range c.edits {
 			edit(&f)
 		}
-		if got := Of(f); got.State != c.state || got.Outdated != c.outdated {
-			t.Errorf("%s: got state %d and outdated %v, want %d and %v", name, got.State, got.Outdated, c.state, c.outdated)
+		if got := Of(f); got.State != c.state || got.DecisionDue != c.outdated {
+			t.Errorf("%s: got state %d and outdated %v, want %d and %v", name, got.State, got.DecisionDue, c.state, c.outdated)
 		}
 	}
 }

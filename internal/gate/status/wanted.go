@@ -1,8 +1,8 @@
-// Package standing works out where a pull request stands with one service: what
-// the gate decides today, and what people have made of that. [Of] is a pure
-// function, so any run that sees the same facts posts the same status. It holds
+// Package status works out which commit status is wanted: for a pull request, from what the
+// gate decides today and what people have made of that ([Of]), and for a merge group ([OfGroup]).
+// Its functions are pure, so any run that sees the same facts posts the same status. It holds
 // no rule about the change itself; those are all in decide.
-package standing
+package status
 
 import (
 	"fmt"
@@ -27,12 +27,14 @@ const (
 	// Expired would be green, but for the age of its eval.
 	Expired
 	Unjudged
+	Pending
 	Resolved
 	Allowed
 )
 
-// Facts is all that a standing depends on.
+// Facts is all that a pull request's status depends on.
 type Facts struct {
+	Number int
 	// Decision is nil if the head has not been judged on this base.
 	Decision *judge.Redecision
 	// Reviews are those of approvers, oldest first.
@@ -46,74 +48,77 @@ type Facts struct {
 	ApprovalResolves bool
 }
 
-// Standing is a state with its status text.
-type Standing struct {
+// Wanted is what a status should say.
+type Wanted struct {
 	State       State
 	Description string
-	// Decision is nil if Unjudged.
+	// Decision is set by [Of], unless the state is Unjudged.
 	Decision *judge.Redecision
 	// Resolution says which person made it green, if one did.
 	Resolution string
-	// Outdated is true if a new decision is due, because the recorded one no longer says what is so.
-	Outdated bool
+	// DecisionDue is true if a new decision is due, because the recorded one no longer says what is so.
+	DecisionDue bool
 }
 
 // Green reports whether the status is a success.
-func (s Standing) Green() bool { return s.State >= Resolved }
+func (w Wanted) Green() bool { return w.State >= Resolved }
 
-// Of returns the standing of one head on one base.
-func Of(f Facts) Standing {
+// Of returns the status of one head on one base.
+func Of(f Facts) Wanted {
 	d := f.Decision
 	if d == nil {
-		return Standing{State: Unjudged, Description: report.StatusEvaluating}
+		// A pull request is judged before it posts, so only others on the same commit show these words.
+		words := fmt.Sprintf("#%d has this head too, and has not been judged", f.Number)
+		return Wanted{State: Unjudged, Description: describe(ledger.Review, words)}
 	}
-	s := byTheGate(d)
+	w := byTheGate(d)
 	var approvalsFrom time.Time
 	if d.Override != nil {
 		by := d.Override.Override.By
 		switch to := d.Override.Override.To; {
 		case to == ledger.RuleReview:
-			if approvalsFrom = d.Override.Time; s.State != Blocked {
-				s.State, s.Description = Held, "sigil: REVIEW — overridden by @"+by
+			approvalsFrom = d.Override.Time
+			if w.State != Blocked {
+				w.State, w.Description = Held, describe(ledger.Review, "overridden by @"+by)
 			}
 		case !to.Allows():
-			s.State, s.Description = Blocked, "sigil: BLOCK — overridden by @"+by
-		case s.State == Allowed, f.Freeze != nil && f.Freeze.Seq > d.Override.Seq:
+			w.State, w.Description = Blocked, describe(ledger.Block, "overridden by @"+by)
+		case w.State == Allowed, f.Freeze != nil && f.Freeze.Seq > d.Override.Seq:
 			// A freeze outranks what was ruled before it.
 		case d.Covered:
-			return s.resolved("approved by @" + by)
+			return w.approvedBy(by)
 		default:
 			// To accept the new findings, a person needs the id of an eval that has them.
-			s.Outdated = s.Outdated || len(d.Added) > 0
-			s.Description += "; new since the override"
+			w.DecisionDue = w.DecisionDue || len(d.Added) > 0
+			w.Description += "; new since the override"
 		}
 	}
-	if s.State == Held && f.ApprovalResolves && resolvable(d) {
-		return f.withApproval(s, approvalsFrom)
+	if w.State == Held && f.ApprovalResolves && resolvable(d) {
+		return f.withApproval(w, approvalsFrom)
 	}
-	return s
+	return w
 }
 
 // byTheGate is the stricter of the recorded decision and today's: only what is in the ledger is ever green.
-func byTheGate(d *judge.Redecision) Standing {
+func byTheGate(d *judge.Redecision) Wanted {
 	today := d.Today.Decision
 	onlyExpired := len(today.Reasons) == 1 && today.Has(decide.EvalExpired)
-	s := Standing{State: Held, Description: d.Recorded.Description, Decision: d}
+	w := Wanted{State: Held, Description: d.Recorded.Description, Decision: d}
 	switch {
 	case d.Recorded.Verdict == ledger.Block || today.Verdict == decide.Block:
-		s.State = Blocked
+		w.State = Blocked
 	case d.Recorded.Verdict == ledger.Allow && today.Verdict == decide.Allow:
-		s.State = Allowed
+		w.State = Allowed
 	case d.Recorded.Verdict == ledger.Allow && onlyExpired:
-		s.State = Expired
+		w.State = Expired
 	}
-	if s.State != Allowed && d.Recorded.Verdict == ledger.Allow {
-		s.Description = report.StatusWithdrawn(today)
+	if w.State != Allowed && d.Recorded.Verdict == ledger.Allow {
+		w.Description = report.StatusWithdrawn(today)
 	}
 	// Expiry hides a mode's cap, which a new eval would only bring back.
 	stillCapped := onlyExpired && d.Recorded.Clean && d.Today.Mode != decide.ModeAuto
-	s.Outdated = len(d.Lifted) > 0 && !stillCapped || slices.ContainsFunc(d.Added, needsReport)
-	return s
+	w.DecisionDue = len(d.Lifted) > 0 && !stillCapped || slices.ContainsFunc(d.Added, needsReport)
+	return w
 }
 
 // needsReport reports whether a status's few words leave a reader asking why.
@@ -132,12 +137,12 @@ func resolvable(d *judge.Redecision) bool {
 	})
 }
 
-func (f Facts) withApproval(s Standing, from time.Time) Standing {
+func (f Facts) withApproval(w Wanted, from time.Time) Wanted {
 	approvers := f.approvers(from)
-	if shown := s.Decision.FindingsShown; len(approvers) > 0 && shown.After(from) {
+	if shown := w.Decision.FindingsShown; len(approvers) > 0 && shown.After(from) {
 		early := approvers[0]
 		if approvers = f.approvers(shown); len(approvers) == 0 {
-			s.Description = fmt.Sprintf("sigil: REVIEW — @%s approved before these findings were reported, so it needs a new approval", early)
+			w.Description = describe(ledger.Review, "@"+early+" approved before these findings were reported, so it needs a new approval")
 		}
 	}
 	other := slices.IndexFunc(approvers, func(login string) bool {
@@ -146,15 +151,15 @@ func (f Facts) withApproval(s Standing, from time.Time) Standing {
 	switch {
 	case len(approvers) == 0:
 	case other < 0:
-		s.Description = fmt.Sprintf("sigil: REVIEW — @%s pushed or asked for this change, so another person must approve it", approvers[0])
+		w.Description = describe(ledger.Review, "@"+approvers[0]+" pushed or asked for this change, so another person must approve it")
 	case f.Freeze != nil:
-		s.Description = "sigil: REVIEW — frozen; an approval is not enough, it needs an override"
-	case s.Decision.Today.Decision.Has(decide.EvalExpired):
-		s.State, s.Description = Expired, "sigil: REVIEW — eval expired"
+		w.Description = describe(ledger.Review, "frozen; an approval is not enough, it needs an override")
+	case w.Decision.Today.Decision.Has(decide.EvalExpired):
+		w.State, w.Description = Expired, describe(ledger.Review, "eval expired")
 	default:
-		return s.resolved("approved by @" + approvers[other])
+		return w.approvedBy(approvers[other])
 	}
-	return s
+	return w
 }
 
 // approvers returns those who approved this head on this base, unless another asks for changes.
@@ -173,13 +178,18 @@ func (f Facts) approvers(from time.Time) (logins []string) {
 	return logins
 }
 
-func (s Standing) resolved(how string) Standing {
-	verdict := s.Decision.Recorded.Verdict
+func (w Wanted) approvedBy(login string) Wanted {
+	// A recorded ALLOW needs an approval only once it has been withdrawn.
+	verdict := w.Decision.Recorded.Verdict
 	if verdict == ledger.Allow {
-		verdict = ledger.Review // it was withdrawn
+		verdict = ledger.Review
 	}
-	s.State, s.Resolution, s.Description = Resolved, how, fmt.Sprintf("sigil: %s — %s", verdict, how)
-	return s
+	return w.resolved(verdict, "approved by @"+login)
+}
+
+func (w Wanted) resolved(verdict ledger.Verdict, how string) Wanted {
+	w.State, w.Resolution, w.Description = Resolved, how, describe(verdict, how)
+	return w
 }
 
 // Objector returns somebody whose request for changes still stands, on any head.

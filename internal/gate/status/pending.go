@@ -1,0 +1,45 @@
+package status
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/ghclient"
+)
+
+// Progress says what a pending status on top of a context means.
+type Progress int
+
+// A run is Stalled once it has had more time than it could use, and StalledTwice if so has the run that was to replace it.
+const (
+	NotPending Progress = iota
+	InProgress
+	Stalled
+	StalledTwice
+)
+
+// ProgressOf looks at a context, and returns since when it has been pending. longest is the most
+// that a run can take. sole says that no other run can be at work, so that a pending status is a dead run's.
+func ProgressOf(posted ghclient.Statuses, context string, now time.Time, longest time.Duration, sole bool) (Progress, time.Time) {
+	var starts []time.Time
+	for _, status := range posted {
+		if strings.EqualFold(status.Context, context) {
+			if status.State != ghclient.StatusPending {
+				break
+			}
+			starts = append(starts, status.CreatedAt)
+		}
+	}
+	if len(starts) == 0 {
+		return NotPending, time.Time{}
+	}
+	last, first := starts[0], starts[len(starts)-1]
+	recent := now.Sub(last) <= longest
+	switch {
+	case recent && !sole:
+		return InProgress, last
+	case recent || last.Sub(first) < longest-time.Second:
+		return Stalled, last
+	}
+	return StalledTwice, last
+}

@@ -1,0 +1,110 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
+)
+
+// statusReserve is how far below GitHub's cap the gate stops. The last status
+// sticks for good, so it must be a failure, with room for runs that overlap.
+const statusReserve = 10
+
+// Shown is a commit status with the verdict behind it, so that nobody has to read its text.
+type Shown struct {
+	ghclient.Status
+	// Verdict is Undecided while the status is pending. It is Block for a person's override to block, too.
+	Verdict decide.Verdict
+}
+
+// commitStatuses writes one commit's statuses, and only those that are a change.
+type commitStatuses struct {
+	github *ghclient.Client
+	// repo is the gate's, which follows a rename.
+	repo    *ghclient.Repo
+	commit  string
+	dryRun  bool
+	onShown func(ctx context.Context, commit string, status Shown, wrote bool)
+	posted  ghclient.Statuses
+	// pending lists the contexts that this run has set to pending and not yet ended.
+	pending []string
+}
+
+func (g *Gate) statusesOf(ctx context.Context, commit string) (_ *commitStatuses, err error) {
+	c := &commitStatuses{github: g.github, repo: &g.repo, commit: commit, dryRun: g.Options.DryRun, onShown: g.Options.Shown}
+	if !c.dryRun {
+		c.posted, err = g.github.Statuses(ctx, g.repo, commit)
+	}
+	return c, err
+}
+
+// latest returns the state and the kind of the status that counts for a context.
+func (c *commitStatuses) latest(name string) (ghclient.StatusState, status.Kind) {
+	posted, _ := c.posted.Latest(name)
+	return posted.State, status.KindOf(posted.Description)
+}
+
+func (c *commitStatuses) evaluating(ctx context.Context, name string) error {
+	// Posted even over another run's, as its time is how a sweep tells a live run from a dead one.
+	c.invalidate(name)
+	_, err := c.show(ctx, name, status.Evaluating, "")
+	// Even after an error the status may be there, unless GitHub refused it outright.
+	if !errors.Is(err, ghclient.ErrForbidden) && !errors.Is(err, ghclient.ErrUnauthorized) {
+		c.pending = append(c.pending, name)
+	}
+	return err
+}
+
+// show makes a context read as wanted, and reports whether that took a write.
+func (c *commitStatuses) show(ctx context.Context, name string, wanted status.Wanted, link string) (wrote bool, err error) {
+	if c.dryRun {
+		return false, nil
+	}
+	if c.posted.Count(name) >= ghclient.StatusCap-statusReserve {
+		wanted, link = status.UsedUp, ""
+	}
+	next, verdict := wanted.Commit(name, link)
+	last, _ := c.posted.Latest(name)
+	if last.State != next.State || last.Description != ghclient.FitDescription(next.Description) || last.TargetURL != next.TargetURL {
+		if last, err = c.github.PostStatus(ctx, *c.repo, c.commit, next); err != nil {
+			c.invalidate(name) // the write may have been applied all the same
+			return false, fmt.Errorf("the status %s was not posted: %w", name, err)
+		}
+		c.posted, wrote = slices.Insert(c.posted, 0, last), true
+	}
+	if next.State != ghclient.StatusPending {
+		c.pending = slices.DeleteFunc(c.pending, func(other string) bool { return other == name })
+	}
+	if c.onShown != nil {
+		c.onShown(ctx, c.commit, Shown{next, verdict}, wrote)
+	}
+	return wrote, nil
+}
+
+// showAll tries each of the contexts, even after an error.
+func (c *commitStatuses) showAll(ctx context.Context, wanted status.Wanted, names ...string) (err error) {
+	for _, name := range names {
+		_, showErr := c.show(ctx, name, wanted, "")
+		err = errors.Join(err, showErr)
+	}
+	return err
+}
+
+// invalidate makes the next write to a context go out, whatever was last seen there.
+func (c *commitStatuses) invalidate(name string) {
+	if _, kind := c.latest(name); kind != status.KindUsedUp {
+		c.posted = slices.Insert(c.posted, 0, ghclient.Status{Context: name})
+	}
+}
+
+// failPending ends whatever is still pending, after an error or a panic.
+func (c *commitStatuses) failPending(ctx context.Context) error {
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	return c.showAll(ctx, status.Incomplete, slices.Clone(c.pending)...)
+}

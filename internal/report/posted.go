@@ -1,0 +1,98 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Confirmation returns the reply to a comment whose commands were recorded.
+func Confirmation(to int64, text string) string {
+	return fmt.Sprintf("%s-reply:%d -->\nsigil: %s", MarkerPrefix, to, text)
+}
+
+// Refusal returns the reply to a comment whose commands changed nothing.
+func Refusal(to int64, author, why string) string {
+	const format = "%s-reply:%d refused -->\nsigil: the command from %s changed nothing: %s"
+	return fmt.Sprintf(format, MarkerPrefix, to, Code(author), Prose(why))
+}
+
+// CommentKind is what one of the gate's comments is for.
+type CommentKind int
+
+// The kinds of comment. UnknownComment has the gate's marker, in a form that this version does not write.
+const (
+	ForeignComment CommentKind = iota
+	UnknownComment
+	VerdictComment
+	ConfirmationComment
+	RefusalComment
+)
+
+// Posted is what a comment on GitHub says. Its zero value is a comment that is not the gate's.
+type Posted struct {
+	Kind CommentKind
+	// ReplyTo is the comment that a confirmation or a refusal answers.
+	ReplyTo int64
+
+	// The rest is a verdict's. All but Service and heading are zero if its JSON cannot be read.
+	Service            string
+	EvalID, ReusedFrom string
+	Merge              Merge
+	heading            string
+}
+
+var (
+	verdictMarker = regexp.MustCompile(`^` + MarkerPrefix + `:(.*?) -->(?:\n(.*\n))?`)
+	replyMarker   = regexp.MustCompile(`^` + MarkerPrefix + `-reply:(\d+) (refused )?`)
+)
+
+// ReadComment is the only reader of what [Report.Comment], [Confirmation] and [Refusal] write.
+// Anyone can write the same, so the caller must first check who posted the comment.
+func ReadComment(body string) Posted {
+	if m := replyMarker.FindStringSubmatch(body); m != nil {
+		to, _ := strconv.ParseInt(m[1], 10, 64) // a number out of range is no comment's
+		if m[2] != "" {
+			return Posted{Kind: RefusalComment, ReplyTo: to}
+		}
+		return Posted{Kind: ConfirmationComment, ReplyTo: to}
+	}
+	if m := verdictMarker.FindStringSubmatch(body); m != nil {
+		facts := readCommentJSON(body)
+		return Posted{Kind: VerdictComment, Service: m[1], heading: m[2], EvalID: facts.EvalID, ReusedFrom: facts.ReusedFrom, Merge: facts.Merge}
+	}
+	if strings.HasPrefix(body, MarkerPrefix) {
+		return Posted{Kind: UnknownComment}
+	}
+	return Posted{}
+}
+
+// commentFacts is the part of a [Document] that is read back. Other versions may differ in the rest.
+type commentFacts struct {
+	EvalID     string `json:"eval_id"`
+	ReusedFrom string `json:"reused_from"`
+	Merge      Merge  `json:"merge"`
+}
+
+// readCommentJSON takes the last block, since a service's output, which comes before it, can imitate one.
+func readCommentJSON(body string) (facts commentFacts) {
+	start := strings.LastIndex(body, "<details><summary>JSON</summary>")
+	if start < 0 {
+		return commentFacts{}
+	}
+	_, block, _ := strings.Cut(body[start:], "```json")
+	if json.NewDecoder(strings.NewReader(block)).Decode(&facts) != nil {
+		return commentFacts{}
+	}
+	return facts
+}
+
+// Reports says whether the comment gives an eval's results. With no eval, there is nothing that it could lack.
+func (p Posted) Reports(evalID string) bool {
+	return evalID == "" || evalID == p.EvalID || evalID == p.ReusedFrom
+}
+
+// SameDecision says whether the comment gives the verdict and the summary that v would give.
+func (p Posted) SameDecision(v Report) bool { return p.heading == v.heading() }
