@@ -14,6 +14,8 @@ type operation struct {
 	repo Repo
 	// global is true for a call about no repository, which as an App brings its own credentials.
 	global bool
+	// invalid is why the call must not be made, or nil.
+	invalid error
 	// what opens the error message.
 	what string
 	// needs names the permissions, as a workflow file spells them.
@@ -24,6 +26,9 @@ type operation struct {
 
 // call runs attempt until it succeeds, gets a definite answer or uses up the retry policy.
 func (c *Client) call(ctx context.Context, op operation, attempt func(session) error) error {
+	if op.invalid != nil {
+		return op.invalid
+	}
 	if !op.global && !op.repo.valid() {
 		return badRepo(op.repo.String())
 	}

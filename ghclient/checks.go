@@ -14,8 +14,6 @@ type CheckRun struct {
 	AppID int64
 	// AppSlug is "github-actions" for a workflow's job.
 	AppSlug string
-	// SuiteID tells apart runs of one name: each run of a workflow has its own suite.
-	SuiteID int64
 	// URL is the run's page on GitHub, and DetailsURL the page that its App gave.
 	URL, DetailsURL string
 	// Completed is false while the run is queued, waiting or in progress.
@@ -33,17 +31,14 @@ func (r CheckRun) Passed() bool {
 
 // CheckRuns lists the latest run of each name in each suite of a commit.
 func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckRun, error) {
-	if err := checkCommit(sha); err != nil {
-		return nil, err
-	}
-	op := operation{repo: repo, what: "read the check runs of " + commitName(repo, sha), needs: needReadChecks}
+	op := commitOperation("read the check runs of", repo, sha, needReadChecks)
 	runs, err := restList(ctx, c, op, func(s session, page github.ListOptions) (runs []CheckRun, _ *github.Response, _ error) {
 		options := &github.ListCheckRunsOptions{ListOptions: page}
 		list, resp, err := s.rest.Checks.ListCheckRunsForRef(ctx, repo.Owner, repo.Name, sha, options)
 		for _, run := range list.GetCheckRuns() {
 			runs = append(runs, CheckRun{
 				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(), AppSlug: run.GetApp().GetSlug(),
-				SuiteID: run.GetCheckSuite().GetID(), URL: run.GetHTMLURL(), DetailsURL: run.GetDetailsURL(),
+				URL: run.GetHTMLURL(), DetailsURL: run.GetDetailsURL(),
 				Completed: run.GetStatus() == "completed", Conclusion: run.GetConclusion(),
 				ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
 			})
@@ -93,9 +88,6 @@ type Annotation struct {
 
 // WriteCheckRun updates the run with the given id or, with 0, creates one on the commit. It needs an App's token.
 func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id int64, r CheckReport) error {
-	if err := checkCommit(sha); err != nil {
-		return err
-	}
 	summary := strings.ToValidUTF8(r.Summary[:min(len(r.Summary), maxSummaryBytes)], "")
 	output := &github.CheckRunOutput{Title: &r.Title, Summary: &summary}
 	for _, a := range r.Annotations[:min(len(r.Annotations), maxAnnotations)] {
@@ -112,7 +104,7 @@ func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id in
 		status = "in_progress"
 	}
 	conclusion, details, external := optional(string(r.Conclusion)), optional(r.DetailsURL), optional(r.ExternalID)
-	op := operation{repo: repo, what: "write a check run on " + commitName(repo, sha), needs: `"checks: write"`}
+	op := commitOperation("write a check run on", repo, sha, `"checks: write"`)
 	return c.call(ctx, op, func(s session) (err error) {
 		if id != 0 {
 			_, _, err = s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, github.UpdateCheckRunOptions{

@@ -65,9 +65,3 @@ func (c *Client) Now(local time.Time) time.Time {
 	offset, _ := c.wire.clock.read()
 	return local.Add(offset)
 }
-
-// KnowsTime reports whether a reply has told the client GitHub's time.
-func (c *Client) KnowsTime() bool {
-	_, known := c.wire.clock.read()
-	return known
-}

@@ -23,7 +23,7 @@ func TestNowFollowsGitHubsClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var skew, delay time.Duration
 		client := scripted(t, dated(&skew, &delay, always(404, `{"message":"Not Found"}`)))
-		if now := time.Now(); client.KnowsTime() || !client.Now(now).Equal(now) {
+		if now := time.Now(); !client.Now(now).Equal(now) {
 			t.Error("the client has a time before any reply")
 		}
 		offset := func() time.Duration {
@@ -40,7 +40,6 @@ func TestNowFollowsGitHubsClock(t *testing.T) {
 				same(t, fmt.Sprint("the offset for ", skew, " after a reply that took ", delay), offset(), first)
 			}
 		}
-		same(t, "knows the time", client.KnowsTime(), true)
 	})
 }
 

@@ -19,9 +19,7 @@ const MaxCommentLength = 65536
 // comment of its own with the same text for the one that it sent.
 func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body string) (Comment, error) {
 	op := pullOperation("comment on", repo, number, needWritePulls)
-	if err := checkCommentBody(op, body); err != nil {
-		return Comment{}, err
-	}
+	op.invalid = checkCommentBody(op, body)
 	inDoubt := false
 	return get(ctx, c, op, func(s session) (Comment, error) {
 		if inDoubt {
@@ -36,7 +34,7 @@ func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body 
 		inDoubt = inDoubt || errors.Is(err, ErrUnavailable)
 		return Comment{
 			ID: created.GetID(), Author: newActor(created.GetUser()), Mine: true,
-			Body: created.GetBody(), CreatedAt: created.GetCreatedAt().Time, URL: created.GetHTMLURL(),
+			Body: created.GetBody(), CreatedAt: created.GetCreatedAt().Time,
 		}, err
 	})
 }
@@ -44,9 +42,7 @@ func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body 
 // EditComment replaces a comment's text. It gives [ErrNotFound] if the comment has been deleted.
 func (c *Client) EditComment(ctx context.Context, repo Repo, id int64, body string) error {
 	op := operation{repo: repo, what: fmt.Sprintf("edit comment %d in %s", id, repo), needs: needWritePulls}
-	if err := checkCommentBody(op, body); err != nil {
-		return err
-	}
+	op.invalid = checkCommentBody(op, body)
 	return c.call(ctx, op, func(s session) error {
 		_, _, err := s.rest.Issues.UpdateComment(ctx, repo.Owner, repo.Name, id, github.IssueCommentRequest{Body: body})
 		return err

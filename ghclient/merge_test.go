@@ -113,7 +113,7 @@ func TestTheQueue(t *testing.T) {
 	first.Dequeue("maintainer")
 	same(t, "events", w.read(first).QueueEvents, []ghclient.QueueEvent{
 		{Action: ghclient.QueueAdded, Actor: actionsBot, At: opening},
-		{Action: ghclient.QueueRemoved, Actor: ghclient.Actor{Login: "maintainer"}, Reason: "manual", At: opening},
+		{Action: ghclient.QueueRemoved, Actor: ghclient.Actor{Login: "maintainer"}, At: opening},
 	})
 	entries, err = w.client.Queue(ctx, acmeAPI, "main")
 	if err != nil || len(entries) != 0 {

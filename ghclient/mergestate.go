@@ -6,7 +6,7 @@ import "context"
 // no account of the token's right to bypass rules, and can be stale.
 type MergeState string
 
-// The merge states.
+// The merge states that the gate tells apart.
 const (
 	// MergeStateBlocked means that a rule of the base branch is not met.
 	MergeStateBlocked MergeState = "BLOCKED"
@@ -21,7 +21,6 @@ const (
 	MergeStateUnstable MergeState = "UNSTABLE"
 	// MergeStateHasHooks is clean, on a server with pre-receive hooks.
 	MergeStateHasHooks MergeState = "HAS_HOOKS"
-	MergeStateDraft    MergeState = "DRAFT"
 )
 
 type mergeStateNode struct{ MergeStateStatus MergeState }

@@ -92,8 +92,7 @@ func (n summaryNode) summary(labels []string, reviews []Review) PullSummary {
 		State: n.State, Draft: n.IsDraft, Author: n.Author.actor(),
 		HeadSHA: n.HeadRefOid, HeadBranch: n.HeadRefName, BaseBranch: n.BaseRefName, FromFork: n.IsCrossRepository,
 		Labels: labels, Reviews: reviews,
-		UpdatedAt: n.UpdatedAt, ClosedAt: n.ClosedAt,
-		MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.Oid,
+		ClosedAt: n.ClosedAt, MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.Oid,
 		QueueEnabled: n.IsMergeQueueEnabled, InQueue: n.IsInMergeQueue,
 	}
 }
@@ -119,13 +118,12 @@ type commentNode struct {
 	Body            string
 	CreatedAt       time.Time
 	LastEditedAt    time.Time
-	URL             string
 }
 
 func (n commentNode) comment() Comment {
 	return Comment{
 		ID: int64(n.FullDatabaseID), Author: n.Author.actor(), Mine: n.ViewerDidAuthor,
-		Body: n.Body, CreatedAt: n.CreatedAt, Edited: !n.LastEditedAt.IsZero(), URL: n.URL,
+		Body: n.Body, CreatedAt: n.CreatedAt, Edited: !n.LastEditedAt.IsZero(),
 	}
 }
 
@@ -135,12 +133,9 @@ type eventNode struct {
 }
 
 type timelineNode struct {
-	Type    string    `graphql:"__typename"`
-	Added   eventNode `graphql:"... on AddedToMergeQueueEvent"`
-	Removed struct {
-		eventNode
-		Reason string
-	} `graphql:"... on RemovedFromMergeQueueEvent"`
+	Type         string                        `graphql:"__typename"`
+	Added        eventNode                     `graphql:"... on AddedToMergeQueueEvent"`
+	Removed      eventNode                     `graphql:"... on RemovedFromMergeQueueEvent"`
 	Retargeted   struct{ CreatedAt time.Time } `graphql:"... on BaseRefChangedEvent"`
 	FollowedBase struct{ CreatedAt time.Time } `graphql:"... on AutomaticBaseChangeSucceededEvent"`
 	ForcePushed  eventNode                     `graphql:"... on HeadRefForcePushedEvent"`
@@ -149,7 +144,7 @@ type timelineNode struct {
 func (n timelineNode) addTo(pull *Pull) {
 	switch n.Type {
 	case "AddedToMergeQueueEvent":
-		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{Action: QueueAdded, Actor: n.Added.Actor.actor(), At: n.Added.CreatedAt})
+		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{QueueAdded, n.Added.Actor.actor(), n.Added.CreatedAt})
 	case "BaseRefChangedEvent":
 		pull.RetargetedAt = n.Retargeted.CreatedAt
 	case "AutomaticBaseChangeSucceededEvent":
@@ -157,7 +152,6 @@ func (n timelineNode) addTo(pull *Pull) {
 	case "HeadRefForcePushedEvent":
 		pull.ForcePushedAt, pull.ForcePushedBy = n.ForcePushed.CreatedAt, n.ForcePushed.Actor.actor()
 	default:
-		removed := QueueEvent{Action: QueueRemoved, Actor: n.Removed.Actor.actor(), Reason: n.Removed.Reason, At: n.Removed.CreatedAt}
-		pull.QueueEvents = append(pull.QueueEvents, removed)
+		pull.QueueEvents = append(pull.QueueEvents, QueueEvent{QueueRemoved, n.Removed.Actor.actor(), n.Removed.CreatedAt})
 	}
 }

@@ -36,11 +36,10 @@ type PullSummary struct {
 	FromFork bool
 	Labels   []string
 	// Reviews are the submitted ones, oldest first.
-	Reviews   []Review
-	UpdatedAt time.Time
-	ClosedAt  time.Time
-	MergedAt  time.Time
-	MergedBy  Actor
+	Reviews  []Review
+	ClosedAt time.Time
+	MergedAt time.Time
+	MergedBy Actor
 	// MergeCommit is the merge commit, the squashed commit or the last rebased one. It is empty until the merge.
 	MergeCommit string
 	// QueueEnabled says that the base branch has a merge queue.
@@ -121,7 +120,6 @@ type Comment struct {
 	Body      string
 	CreatedAt time.Time
 	Edited    bool
-	URL       string
 }
 
 // QueueAction says which way a pull request moved.
@@ -137,7 +135,5 @@ const (
 type QueueEvent struct {
 	Action QueueAction
 	Actor  Actor
-	// Reason is GitHub's word for a removal. It is free text.
-	Reason string
 	At     time.Time
 }

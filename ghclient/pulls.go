@@ -184,12 +184,9 @@ func (n headsNode) complete() bool { return n.ID != "" }
 // PullsWithHead lists the open pull requests whose head is the commit, oldest first. It costs a call for each 100
 // that are open: GitHub's own map from commits to pull requests omits open ones once the commit is on the default branch.
 func (c *Client) PullsWithHead(ctx context.Context, repo Repo, sha string) ([]PullBase, error) {
-	if err := checkCommit(sha); err != nil {
-		return nil, err
-	}
 	vars := repoVariables(repo, "pulls")
 	vars["size"] = githubv4.Int(100)
-	op := operation{repo: repo, what: "find the pull requests of " + commitName(repo, sha), needs: needReadPulls}
+	op := commitOperation("find the pull requests of", repo, sha, needReadPulls)
 	var pulls []PullBase
 	err := queryPages(ctx, c, op, vars, func(q ofRepository[headsNode]) bool {
 		for _, n := range q.Repository.PullRequests.Nodes {

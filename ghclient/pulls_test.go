@@ -32,15 +32,15 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 		PullSummary: ghclient.PullSummary{
 			NodeID: pull.NodeID, Number: 1, Title: "Add café", Body: "Why", URL: page, State: ghclient.PullOpen, Draft: true,
 			Author:  ghclient.Actor{Login: "agent[bot]", IsBot: true},
-			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"}, UpdatedAt: later,
+			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"},
 			Reviews: []ghclient.Review{
 				{Author: reviewer, State: ghclient.ReviewChangesRequested, CommitSHA: firstHead, SubmittedAt: opening},
 				{Author: ghclient.Actor{Login: "linter[bot]", IsBot: true}, State: ghclient.ReviewDismissed, CommitSHA: pull.Head, SubmittedAt: later},
 			},
 		},
 		Comments: []ghclient.Comment{
-			{ID: theirs, Author: reviewer, Body: "<!-- marker --> edited", CreatedAt: opening, Edited: true, URL: fmt.Sprint(page, "#issuecomment-", theirs)},
-			{ID: mine.ID, Author: actionsBot, Mine: true, Body: "verdict", CreatedAt: later, URL: mine.URL},
+			{ID: theirs, Author: reviewer, Body: "<!-- marker --> edited", CreatedAt: opening, Edited: true},
+			{ID: mine.ID, Author: actionsBot, Mine: true, Body: "verdict", CreatedAt: later},
 		},
 		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repositoryID(), DefaultBranch: "main"},
 		Viewer:     world.ActionsBot,

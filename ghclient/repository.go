@@ -53,22 +53,17 @@ func (c *Client) Permission(ctx context.Context, repo Repo, login string) (Permi
 // Rules is what the active rulesets demand of a branch. Classic branch protection is not included: reading it takes
 // a permission that a workflow's token cannot have.
 type Rules struct {
-	MergeQueue bool
-	// QueueChecksOnlyLast says that only the last commit of a batch must pass (the HEADGREEN strategy).
-	QueueChecksOnlyLast bool
-	RequiredChecks      []RequiredCheck
-	ForbidsForcePush    bool
-	ForbidsDeletion     bool
+	MergeQueue       bool
+	RequiredChecks   []RequiredCheck
+	ForbidsForcePush bool
+	ForbidsDeletion  bool
 	// RestrictsUpdates says that only those who can bypass the rule may push.
 	RestrictsUpdates bool
 	// Strict says that a pull request must be up to date with the branch.
 	Strict bool
 	// RequiredApprovals is the most that any rule asks for.
-	RequiredApprovals  int
-	RequiresCodeOwners bool
-	// RequiresLastPushApproval says that someone other than its pusher must approve the latest push.
-	RequiresLastPushApproval bool
-	DismissesStaleApprovals  bool
+	RequiredApprovals       int
+	DismissesStaleApprovals bool
 	// NotInPlan says that the repository can have no rules, being private on the Free plan. All else is then zero.
 	NotInPlan bool
 }
@@ -108,14 +103,9 @@ func (r *Rules) add(found *github.BranchRules) {
 	r.ForbidsForcePush = r.ForbidsForcePush || len(found.NonFastForward) > 0
 	r.ForbidsDeletion = r.ForbidsDeletion || len(found.Deletion) > 0
 	r.RestrictsUpdates = r.RestrictsUpdates || len(found.Update) > 0
-	for _, queue := range found.MergeQueue {
-		r.MergeQueue = true
-		r.QueueChecksOnlyLast = r.QueueChecksOnlyLast || queue.Parameters.GroupingStrategy == github.MergeGroupingStrategyHeadGreen
-	}
+	r.MergeQueue = r.MergeQueue || len(found.MergeQueue) > 0
 	for _, rule := range found.PullRequest {
 		r.RequiredApprovals = max(r.RequiredApprovals, rule.Parameters.RequiredApprovingReviewCount)
-		r.RequiresCodeOwners = r.RequiresCodeOwners || rule.Parameters.RequireCodeOwnerReview
-		r.RequiresLastPushApproval = r.RequiresLastPushApproval || rule.Parameters.RequireLastPushApproval
 		r.DismissesStaleApprovals = r.DismissesStaleApprovals || rule.Parameters.DismissStaleReviewsOnPush
 	}
 	for _, rule := range found.RequiredStatusChecks {

@@ -27,8 +27,9 @@ func TestStatuses(t *testing.T) {
 	latest, _ := list.Latest("Sigil/Api")
 	same(t, "latest", latest, ghclient.Status{
 		Context: "sigil/api", State: ghclient.StatusFailure, Description: ghclient.FitDescription(long), TargetURL: "https://reports.example/1",
-		ID: posted.ID, Creator: actionsBot, CreatedAt: opening,
+		Creator: actionsBot, CreatedAt: opening,
 	})
+	same(t, "posted", posted, latest)
 	same(t, "count", list.Count("sigil/api"), 2)
 	if _, found := list.Latest("sigil/web"); found {
 		t.Error("found a context that was never posted")
@@ -70,7 +71,7 @@ func TestRules(t *testing.T) {
 	w.Ruleset("sigil/ledger", `{"type": "non_fast_forward"}`, `{"type": "update"}`)
 	for branch, want := range map[string]ghclient.Rules{
 		"main": {
-			MergeQueue: true, QueueChecksOnlyLast: true, ForbidsDeletion: true,
+			MergeQueue: true, ForbidsDeletion: true,
 			RequiredChecks: []ghclient.RequiredCheck{{Context: "ci"}, {Context: "sigil/api", AppID: 7}},
 		},
 		"sigil/ledger": {ForbidsForcePush: true, RestrictsUpdates: true},

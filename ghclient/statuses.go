@@ -33,7 +33,6 @@ type Status struct {
 	TargetURL   string
 
 	// GitHub sets the rest, and [Client.PostStatus] ignores it.
-	ID        int64
 	Creator   Actor
 	CreatedAt time.Time
 }
@@ -64,10 +63,7 @@ func (list Statuses) Count(context string) int {
 
 // Statuses reads every status of a commit, at 100 a call.
 func (c *Client) Statuses(ctx context.Context, repo Repo, sha string) (Statuses, error) {
-	if err := checkCommit(sha); err != nil {
-		return nil, err
-	}
-	op := operation{repo: repo, what: "read the statuses of " + commitName(repo, sha), needs: needReadStatuses}
+	op := commitOperation("read the statuses of", repo, sha, needReadStatuses)
 	// The combined status would be shorter, but it does not say who posted.
 	posted, err := restList(ctx, c, op, func(s session, page github.ListOptions) ([]*github.RepoStatus, *github.Response, error) {
 		return s.rest.Repositories.ListStatuses(ctx, repo.Owner, repo.Name, sha, &page)
@@ -90,10 +86,8 @@ func (c *Client) Statuses(ctx context.Context, repo Repo, sha string) (Statuses,
 // PostStatus adds a status to a commit, with its description passed through [FitDescription], and returns it as
 // stored. If a reply is lost it posts again, which changes nothing but the count.
 func (c *Client) PostStatus(ctx context.Context, repo Repo, sha string, status Status) (Status, error) {
-	if err := checkCommit(sha); err != nil {
-		return Status{}, err
-	}
-	if status.Context == "" {
+	op := commitOperation("post a status on", repo, sha, needWriteStatuses)
+	if op.invalid == nil && status.Context == "" {
 		// GitHub would file it under "default".
 		return Status{}, fmt.Errorf("the status for %s has no context", commitName(repo, sha))
 	}
@@ -103,7 +97,6 @@ func (c *Client) PostStatus(ctx context.Context, repo Repo, sha string, status S
 		Description: new(FitDescription(status.Description)),
 		TargetURL:   optional(status.TargetURL),
 	}
-	op := operation{repo: repo, what: "post a status on " + commitName(repo, sha), needs: needWriteStatuses}
 	return get(ctx, c, op, func(s session) (Status, error) {
 		posted, _, err := s.rest.Repositories.CreateStatus(ctx, repo.Owner, repo.Name, sha, body)
 		if err == nil && posted.GetID() == 0 {
@@ -131,12 +124,16 @@ func FitDescription(description string) string {
 func newStatus(s *github.RepoStatus) Status {
 	return Status{
 		Context: s.GetContext(), State: StatusState(s.GetState()), Description: s.GetDescription(), TargetURL: s.GetTargetURL(),
-		ID: s.GetID(), Creator: newActor(s.GetCreator()), CreatedAt: s.GetCreatedAt().Time,
+		Creator: newActor(s.GetCreator()), CreatedAt: s.GetCreatedAt().Time,
 	}
 }
 
 func newActor(user *github.User) Actor {
 	return Actor{Login: user.GetLogin(), IsBot: user.GetType() == "Bot"}
+}
+
+func commitOperation(verb string, repo Repo, sha, needs string) operation {
+	return operation{repo: repo, invalid: checkCommit(sha), what: verb + " " + commitName(repo, sha), needs: needs}
 }
 
 func commitName(repo Repo, sha string) string { return fmt.Sprintf("%s@%.7s", repo, sha) }
