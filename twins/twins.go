@@ -9,6 +9,7 @@ package twins
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,10 +74,7 @@ func New(options Options) (*Server, error) {
 }
 
 func makeFolder(parent string) (string, error) {
-	if parent == "" {
-		parent = os.TempDir()
-	}
-	parent, err := filepath.Abs(parent)
+	parent, err := filepath.Abs(cmp.Or(parent, os.TempDir()))
 	if err == nil {
 		err = os.MkdirAll(parent, 0o750)
 	}

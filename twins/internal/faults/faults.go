@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
 
 // Kind is a way to misbehave.
@@ -140,11 +142,7 @@ func (s *Set) Add(body io.Reader) (Fault, error) {
 func (s *Set) List() []Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	list := []Fault{}
-	for _, f := range s.faults {
-		list = append(list, *f)
-	}
-	return list
+	return wire.Each(s.faults, func(f *Fault) Fault { return *f })
 }
 
 // Clear removes every fault.

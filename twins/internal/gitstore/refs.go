@@ -6,9 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 )
 
 // Refs is one bare repository. The twin is the only writer of its refs, so it
@@ -146,11 +147,9 @@ func (r *Refs) UploadPack(ctx context.Context, protocol string, flags ...string)
 	return cmd
 }
 
-var forbiddenInName = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$`)
-
 // ValidName applies the rules of git-check-ref-format to a full ref name.
 func ValidName(name string) bool {
-	return strings.HasPrefix(name, "refs/") && strings.Count(name, "/") > 1 && !forbiddenInName.MatchString(name)
+	return strings.HasPrefix(name, "refs/") && strings.Count(name, "/") > 1 && gitrepo.ValidBranch(name)
 }
 
 // Clashes reports whether name and an existing ref would need one path to be

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Level is how much a permission allows.
@@ -87,19 +88,21 @@ func (h *Hub) Authenticate(token string) (Actor, error) {
 		}
 		return Actor{Account: account}, nil
 	}
-	if strings.HasPrefix(token, "ghu_") {
-		return h.authenticateUser(token)
-	}
 	if strings.HasPrefix(token, "eyJ") {
 		return h.authenticateApp(token)
 	}
 	h.mu.Lock()
-	grant := h.grants[token]
-	h.mu.Unlock()
-	if grant == nil || !grant.Expires.IsZero() && !h.Now().Before(grant.Expires) {
-		return Actor{}, ErrBadCredentials
+	defer h.mu.Unlock()
+	if issued, ok := h.tokens[token]; ok && (issued.expires.IsZero() || h.Now().Before(issued.expires)) {
+		return issued.actor, nil
 	}
-	return Actor{Account: grant.App.Bot, Grant: grant, App: grant.App}, nil
+	return Actor{}, ErrBadCredentials
+}
+
+// issuedToken is whom a token acts as, and until when if that is not zero.
+type issuedToken struct {
+	actor   Actor
+	expires time.Time
 }
 
 // RoleOf returns an account's role: write, unless it was given another.

@@ -188,7 +188,7 @@ func (h *Hub) issue(g *Grant) *Grant {
 	g.issued = h.now()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.grants[g.Token] = g
+	h.tokens[g.Token] = issuedToken{Actor{Account: g.App.Bot, Grant: g, App: g.App}, g.Expires}
 	return g
 }
 
@@ -204,5 +204,5 @@ func (h *Hub) TokenAge(a Actor) *time.Duration {
 func (h *Hub) Revoke(g *Grant) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.grants, g.Token)
+	delete(h.tokens, g.Token)
 }

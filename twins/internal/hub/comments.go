@@ -57,14 +57,8 @@ func (p *Pull) AddComment(a Actor, body string) (*Comment, error) {
 	h := p.Repo.hub
 	c := &Comment{ID: h.nextID(), Pull: p, Author: a, Body: body, Created: h.Now(), Updated: h.Now()}
 	p.Comments = append(p.Comments, c)
-	c.announce(Event{Action: "created", Sender: a.Account})
+	c.Pull.announce(Event{Name: "issue_comment", Action: "created", Sender: a.Account, Comment: c})
 	return c, nil
-}
-
-func (c *Comment) announce(e Event) {
-	e.Name, e.Pull, e.Comment = "issue_comment", c.Pull, c
-	c.Pull.Updated = c.Pull.Repo.hub.Now()
-	c.Pull.Repo.emit(e)
 }
 
 // Comment returns a comment on any of r's pull requests.
@@ -92,14 +86,14 @@ func (c *Comment) Edit(by *Account, body string) error {
 	}
 	former := map[string]string{"body": c.Body}
 	c.Body, c.Editor, c.Updated = body, by, c.Pull.Repo.hub.Now()
-	c.announce(Event{Action: "edited", Sender: by, Former: former})
+	c.Pull.announce(Event{Name: "issue_comment", Action: "edited", Sender: by, Comment: c, Former: former})
 	return nil
 }
 
 // Delete removes the comment.
 func (c *Comment) Delete(by *Account) {
 	c.Pull.Comments = slices.DeleteFunc(c.Pull.Comments, func(other *Comment) bool { return other == c })
-	c.announce(Event{Action: "deleted", Sender: by})
+	c.Pull.announce(Event{Name: "issue_comment", Action: "deleted", Sender: by, Comment: c})
 }
 
 // React adds a reaction, or returns the same one from before.

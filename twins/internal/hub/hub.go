@@ -26,12 +26,12 @@ type Hub struct {
 	Actions  *App
 	queueBot *Account
 
-	mu              sync.Mutex
-	accounts        map[string]*Account // by lower-case login
-	repos           map[string]*Repo    // by lower-case name, former names included
-	apps            []*App
-	grants          map[string]*Grant // by token
-	codes, signedIn map[string]Code   // by code, and by user token
+	mu       sync.Mutex
+	accounts map[string]*Account // by lower-case login
+	repos    map[string]*Repo    // by lower-case name, former names included
+	apps     []*App
+	tokens   map[string]issuedToken
+	codes    map[string]Code
 }
 
 // actionsAppID is the id of GitHub Actions on github.com, which rulesets name.
@@ -42,7 +42,7 @@ const actionsAppID = 15368
 func New(ctx context.Context, dir string, now func() time.Time, notify func(Event)) *Hub {
 	h := &Hub{
 		ctx: ctx, dir: dir, now: now, notify: notify, accounts: map[string]*Account{}, repos: map[string]*Repo{},
-		grants: map[string]*Grant{}, codes: map[string]Code{}, signedIn: map[string]Code{},
+		tokens: map[string]issuedToken{}, codes: map[string]Code{},
 	}
 	h.lastID.Store(1000)
 	h.queueBot = h.account("github-merge-queue[bot]", Bot)

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -127,10 +128,10 @@ func (p *Pull) attach(baseRef string) error {
 	return p.Repo.Git.Set(p.ref("head"), head.SHA)
 }
 
-// announce records a change to p and sends its pull_request event.
+// announce records a change to p and sends its event, which is pull_request unless it has a name.
 func (p *Pull) announce(e Event) {
 	p.Updated = p.Repo.hub.Now()
-	e.Name, e.Pull = "pull_request", p
+	e.Name, e.Pull = cmp.Or(e.Name, "pull_request"), p
 	p.Repo.emit(e)
 }
 

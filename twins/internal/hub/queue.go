@@ -138,14 +138,7 @@ func (e *QueueEntry) State() string {
 	if e.Group == nil {
 		return "QUEUED"
 	}
-	switch e.checks() {
-	case checkPassed:
-		return "MERGEABLE"
-	case checkFailing:
-		return "UNMERGEABLE"
-	default:
-		return "AWAITING_CHECKS"
-	}
+	return entryWords[e.checks()]
 }
 
 // checks is the worst state of the required checks on the group commit.

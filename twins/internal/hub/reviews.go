@@ -62,13 +62,8 @@ func (p *Pull) AddReview(by *Account, event, body, commitID string, comments ...
 	for _, comment := range comments {
 		review.addComment(comment)
 	}
-	review.announce("submitted", by)
+	p.announce(Event{Name: "pull_request_review", Action: "submitted", Sender: by, Review: review})
 	return review, nil
-}
-
-func (v *Review) announce(action string, by *Account) {
-	v.Pull.Updated = v.Pull.Repo.hub.Now()
-	v.Pull.Repo.emit(Event{Name: "pull_request_review", Action: action, Sender: by, Pull: v.Pull, Review: v})
 }
 
 // DismissReview withdraws an approval or a request for changes.
@@ -81,7 +76,7 @@ func (p *Pull) DismissReview(by *Account, id int64) (*Review, error) {
 		return nil, unprocessableNote(fmt.Sprintf("Can not dismiss a %s pull request review", strings.ToLower(review.State)))
 	}
 	review.State = Dismissed
-	review.announce("dismissed", by)
+	p.announce(Event{Name: "pull_request_review", Action: "dismissed", Sender: by, Review: review})
 	return review, nil
 }
 
@@ -92,7 +87,7 @@ func (p *Pull) dismissStaleReviews(by *Account) {
 	for _, review := range p.Reviews {
 		if review.State == Approved {
 			review.State = Dismissed
-			review.announce("dismissed", by)
+			p.announce(Event{Name: "pull_request_review", Action: "dismissed", Sender: by, Review: review})
 		}
 	}
 }

@@ -47,15 +47,6 @@ func (h *Hub) UserToken(app *App, user *Account) string {
 	token := "ghu_" + rand.Text()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.signedIn[token] = Code{App: app, User: user, expires: h.Now().Add(8 * time.Hour)}
+	h.tokens[token] = issuedToken{Actor{Account: user, Through: app}, h.Now().Add(8 * time.Hour)}
 	return token
-}
-
-func (h *Hub) authenticateUser(token string) (Actor, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if c, ok := h.signedIn[token]; ok && h.Now().Before(c.expires) {
-		return Actor{Account: c.User, Through: c.App}, nil
-	}
-	return Actor{}, ErrBadCredentials
 }

@@ -87,9 +87,11 @@ const (
 	checkFailing
 )
 
+// Each state's word in a refusal, in a combined status and for a queue's entry.
 var (
 	checkWords    = []string{"successful", "expected", "in progress", "failing"}
 	combinedWords = []string{"success", "pending", "pending", "failure"}
+	entryWords    = []string{"MERGEABLE", "AWAITING_CHECKS", "AWAITING_CHECKS", "UNMERGEABLE"}
 )
 
 func (s *Status) state() checkState {
@@ -104,30 +106,29 @@ func (s *Status) state() checkState {
 
 // CombinedState sums up a commit's statuses. With none, it is pending.
 func (r *Repo) CombinedState(sha string) string {
-	return cmp.Or(combine(r.LatestStatuses(sha), nil), "pending")
+	return combinedWords[worstOf(r.LatestStatuses(sha), nil)]
 }
 
 // Rollup sums up a commit's statuses and check runs. With none, it is "".
 func (r *Repo) Rollup(sha string) string {
-	return combine(r.LatestStatuses(sha), r.LatestCheckRuns(sha))
-}
-
-func combine(statuses []*Status, runs []*CheckRun) string {
-	if all := states(statuses, runs); len(all) > 0 {
-		return combinedWords[slices.Max(all)]
+	if worst := worstOf(r.LatestStatuses(sha), r.LatestCheckRuns(sha)); worst != checkExpected {
+		return combinedWords[worst]
 	}
 	return ""
 }
 
-func states(statuses []*Status, runs []*CheckRun) []checkState {
-	var all []checkState
+// worstOf returns checkExpected if, and only if, nothing has reported.
+func worstOf(statuses []*Status, runs []*CheckRun) (worst checkState) {
+	if len(statuses)+len(runs) == 0 {
+		return checkExpected
+	}
 	for _, s := range statuses {
-		all = append(all, s.state())
+		worst = max(worst, s.state())
 	}
 	for _, run := range runs {
-		all = append(all, run.state())
+		worst = max(worst, run.state())
 	}
-	return all
+	return worst
 }
 
 // stateOf judges a required check. A status and a check run that share its name must both pass.
@@ -135,13 +136,9 @@ func (r *Repo) stateOf(check RequiredCheck, sha string) checkState {
 	counts := func(name string, app *App) bool {
 		return strings.EqualFold(name, check.Context) && (check.IntegrationID == 0 || app != nil && app.ID == check.IntegrationID)
 	}
-	all := states(
+	return worstOf(
 		slices.DeleteFunc(r.LatestStatuses(sha), func(s *Status) bool { return !counts(s.Context, s.Creator.App) }),
 		slices.DeleteFunc(r.LatestCheckRuns(sha), func(run *CheckRun) bool { return !counts(run.Name, run.App) }))
-	if len(all) == 0 {
-		return checkExpected
-	}
-	return slices.Max(all)
 }
 
 // unmetChecks is GitHub's sentence about the checks that have not passed, or "".

@@ -53,15 +53,11 @@ func getCheckRun(c *call, run *hub.CheckRun) (any, error) { return c.site.CheckR
 
 func createCheckRun(c *call, body hub.CheckRunFields) (any, error) {
 	run, err := c.repo.CreateCheckRun(c.actor, body)
-	if err != nil {
-		return nil, err
-	}
-	return getCheckRun(c, run)
+	return reply(run, err, c.site.CheckRun)
 }
 
 func updateCheckRun(c *call, run *hub.CheckRun, body hub.CheckRunFields) (any, error) {
-	err := c.repo.UpdateCheckRun(c.actor, run, body)
-	return c.site.CheckRun(run), err
+	return reply(run, c.repo.UpdateCheckRun(c.actor, run, body), c.site.CheckRun)
 }
 
 func rerequestCheckRun(c *call, run *hub.CheckRun) (any, error) {

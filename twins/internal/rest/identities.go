@@ -13,10 +13,7 @@ import (
 )
 
 func getViewer(c *call) (any, error) {
-	if err := c.person(); err != nil {
-		return nil, err
-	}
-	return c.site.Profile(c.actor.Account), nil
+	return reply(c.actor.Account, c.person(), c.site.Profile)
 }
 
 func namedUser(c *call) (*hub.Account, error) { return c.hub.Account(c.params["login"], hub.User) }
@@ -51,7 +48,7 @@ func getApp(c *call, app *hub.App) (any, error) { return c.site.App(app), nil }
 
 func getAppBySlug(c *call) (any, error) {
 	app, err := c.hub.AppBySlug(c.actor, c.params["slug"])
-	return c.site.App(app), err
+	return reply(app, err, c.site.App)
 }
 
 func listInstallations(c *call, app *hub.App) (any, error) {
@@ -59,11 +56,8 @@ func listInstallations(c *call, app *hub.App) (any, error) {
 }
 
 func getRepoInstallation(c *call, app *hub.App) (any, error) {
-	installation := app.InstallationOn(c.repo.Owner)
-	if installation == nil {
-		return nil, hub.ErrNotFound
-	}
-	return c.site.Installation(installation), nil
+	installation, err := hub.Lookup(app.Installations, func(i *hub.Installation) bool { return i.Owner == c.repo.Owner })
+	return reply(installation, err, c.site.Installation)
 }
 
 func (c *call) lockedRepo(r *hub.Repo) wire.Object {

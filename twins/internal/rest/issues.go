@@ -23,10 +23,7 @@ func changeableComment(c *call) (*hub.Comment, error) {
 
 func createComment(c *call, p *hub.Pull, body struct{ Body string }) (any, error) {
 	comment, err := p.AddComment(c.actor, body.Body)
-	if err != nil {
-		return nil, err
-	}
-	return getComment(c, comment)
+	return reply(comment, err, c.site.Comment)
 }
 
 func listComments(c *call, p *hub.Pull) (any, error) {
@@ -41,8 +38,7 @@ func listComments(c *call, p *hub.Pull) (any, error) {
 func getComment(c *call, comment *hub.Comment) (any, error) { return c.site.Comment(comment), nil }
 
 func editComment(c *call, comment *hub.Comment, body struct{ Body string }) (any, error) {
-	err := comment.Edit(c.actor.Account, body.Body)
-	return c.site.Comment(comment), err
+	return reply(comment, comment.Edit(c.actor.Account, body.Body), c.site.Comment)
 }
 
 func deleteComment(c *call, comment *hub.Comment) (any, error) {
@@ -52,13 +48,10 @@ func deleteComment(c *call, comment *hub.Comment) (any, error) {
 
 func react(c *call, comment *hub.Comment, body struct{ Content string }) (any, error) {
 	reaction, added, err := comment.React(c.actor.Account, body.Content)
-	if err != nil {
-		return nil, err
-	}
 	if !added {
 		c.status = http.StatusOK
 	}
-	return c.site.Reaction(reaction), nil
+	return reply(reaction, err, c.site.Reaction)
 }
 
 func listReactions(c *call, comment *hub.Comment) (any, error) {

@@ -93,11 +93,8 @@ type reviewBody struct {
 
 func createReview(c *call, p *hub.Pull, body reviewBody) (any, error) {
 	review, err := p.AddReview(c.actor.Account, body.Event, body.Body, body.CommitID, body.Comments...)
-	if err != nil {
-		return nil, err
-	}
 	c.status = http.StatusOK
-	return c.site.Review(review), nil
+	return reply(review, err, c.site.Review)
 }
 
 func listReviews(c *call, p *hub.Pull) (any, error) { return page(c, p.Reviews, c.site.Review), nil }
@@ -107,10 +104,7 @@ func dismissReview(c *call, p *hub.Pull, body struct{ Message string }) (any, er
 		return nil, hub.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
 	}
 	review, err := p.DismissReview(c.actor.Account, c.id("id"))
-	if err != nil {
-		return nil, err
-	}
-	return c.site.Review(review), nil
+	return reply(review, err, c.site.Review)
 }
 
 type stackBody struct {

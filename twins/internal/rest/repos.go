@@ -111,11 +111,8 @@ func createFork(c *call, body struct{ Organization, Name string }) (any, error) 
 		return nil, err
 	}
 	fork, err := c.repo.Fork(c.actor.Account, owner, body.Name)
-	if err != nil {
-		return nil, err
-	}
 	c.status = http.StatusAccepted
-	return c.site.Repo(fork), nil
+	return reply(fork, err, c.site.Repo)
 }
 
 func (c *call) branch(name string) wire.Object {

@@ -27,8 +27,7 @@ func onRequests(change func(*hub.Pull, *hub.Account, []hub.ReviewRequest) error)
 		for _, slug := range body.Teams {
 			requests = append(requests, hub.ReviewRequest{Team: slug})
 		}
-		err := change(p, c.actor.Account, requests)
-		return c.site.PullSummary(p), err
+		return reply(p, change(p, c.actor.Account, requests), c.site.PullSummary)
 	})
 }
 

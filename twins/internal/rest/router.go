@@ -92,6 +92,14 @@ func andBody[T, B any](serve func(*call, T, B) (any, error)) func(*call, T) (any
 	}
 }
 
+// reply renders what a change gave, unless it was refused.
+func reply[T any](result T, err error, render func(T) wire.Object) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return render(result), nil
+}
+
 // redirect sends a request for a renamed repository to its id, as GitHub does.
 func (c *call) redirect(oldName string) (any, error) {
 	_, rest, _ := strings.Cut(c.request.URL.RequestURI(), "/repos/"+oldName)
