@@ -76,7 +76,7 @@ func (v *View) endingsIn(ctx context.Context, pages []string) ([]Ending, error) 
 	}
 	var all []Ending
 	for _, page := range part.Files {
-		endings, err := parseEndings(page)
+		endings, err := parseLines(page, parseEnding)
 		if err != nil {
 			return nil, err
 		}

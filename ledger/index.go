@@ -93,7 +93,7 @@ func (d draft) add(r record) error {
 // updateState drops the entries that r ends or replaces, and adds r if it is itself in force.
 func (d draft) updateState(r record) error {
 	path := statePath(r.Service)
-	inForce, err := parseRecords(d.files[path])
+	inForce, err := parseLines(d.files[path], parseRecord)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (d draft) moveEndings(ctx context.Context, tree filetree.Tree) error {
 		return err
 	}
 	for page, change := range pages {
-		endings, err := parseEndings(old.Files[page])
+		endings, err := parseLines(old.Files[page], parseEnding)
 		if err != nil {
 			return err
 		}
@@ -165,16 +165,11 @@ func (d draft) moveEndings(ctx context.Context, tree filetree.Tree) error {
 	return nil
 }
 
-func parseEndings(page []byte) ([]Ending, error) {
-	var endings []Ending
-	for line := range bytes.Lines(page) {
-		var e Ending
-		if err := json.Unmarshal(line, &e); err != nil {
-			return nil, fmt.Errorf("%w: malformed ending: %w", ErrUntrusted, err)
-		}
-		endings = append(endings, e)
+func parseEnding(line []byte) (e Ending, _ error) {
+	if err := json.Unmarshal(line, &e); err != nil {
+		return Ending{}, fmt.Errorf("%w: malformed ending: %w", ErrUntrusted, err)
 	}
-	return endings, nil
+	return e, nil
 }
 
 func encodeEndings(endings []Ending) ([]byte, error) {

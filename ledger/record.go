@@ -56,25 +56,24 @@ func parseRecord(line []byte) (record, error) {
 	return r, nil
 }
 
-func parseRecords(file []byte) ([]record, error) {
-	var records []record
+// parseLines reads each line of a file, and stops at the first that is refused.
+func parseLines[T any](file []byte, parse func(line []byte) (T, error)) ([]T, error) {
+	var all []T
 	for line := range bytes.Lines(file) {
-		r, err := parseRecord(line)
+		parsed, err := parse(line)
 		if err != nil {
 			return nil, err
 		}
-		records = append(records, r)
+		all = append(all, parsed)
 	}
-	return records, nil
+	return all, nil
 }
 
 func parseEntries(file []byte) ([]Entry, error) {
-	records, err := parseRecords(file)
-	var entries []Entry
-	for _, r := range records {
-		entries = append(entries, r.Entry)
-	}
-	return entries, err
+	return parseLines(file, func(line []byte) (Entry, error) {
+		r, err := parseRecord(line)
+		return r.Entry, err
+	})
 }
 
 func inLedgerOrder(a, b Entry) int {
@@ -82,11 +81,8 @@ func inLedgerOrder(a, b Entry) int {
 }
 
 func (e Entry) validate() error {
-	if err := checkService(e.Service); err != nil {
+	if err := cmp.Or(checkService(e.Service), require(e.PR >= 0, "%d is no pull request's number", e.PR)); err != nil {
 		return err
-	}
-	if e.PR < 0 {
-		return fmt.Errorf("%d is no pull request's number", e.PR)
 	}
 	bodies := []bool{
 		e.Eval != nil, e.Decision != nil, e.Outcome != nil, e.Scan != nil,
@@ -136,29 +132,21 @@ func (o *Outcome) validate() error {
 }
 
 func checkService(name string) error {
-	if !servicePattern.MatchString(name) || utf8.RuneCountInString(name) > 100 {
-		return fmt.Errorf("%q is no service name (want up to 100 letters, digits, dots, dashes and underscores)", name)
-	}
-	return nil
+	return require(servicePattern.MatchString(name) && utf8.RuneCountInString(name) <= 100,
+		"%q is no service name (want up to 100 letters, digits, dots, dashes and underscores)", name)
 }
 
 func checkEvalID(id string) error {
-	if !evalIDPattern.MatchString(id) {
-		return fmt.Errorf("%q is no eval id (want one such as 20261225-3f9c2ab41d07)", id)
-	}
-	return nil
+	return require(evalIDPattern.MatchString(id), "%q is no eval id (want one such as 20261225-3f9c2ab41d07)", id)
 }
 
-func require(holds bool, otherwise string) error {
+func require(holds bool, format string, args ...any) error {
 	if !holds {
-		return errors.New(otherwise)
+		return fmt.Errorf(format, args...)
 	}
 	return nil
 }
 
 func oneOf[T ~string](what string, value T, known ...T) error {
-	if !slices.Contains(known, value) {
-		return fmt.Errorf("unknown %s %q (want one of %v)", what, value, known)
-	}
-	return nil
+	return require(slices.Contains(known, value), "unknown %s %q (want one of %v)", what, value, known)
 }

@@ -137,7 +137,10 @@ func additionBetween(ctx context.Context, before, after filetree.Tree) (addition
 	if err != nil {
 		return addition{}, err
 	}
-	paths = slices.DeleteFunc(paths, func(p string) bool { return !isLog(p) && !isReport(p) })
+	paths = slices.DeleteFunc(paths, func(p string) bool {
+		_, dir, _ := splitPath(p)
+		return dir != logDir && !isReport(p)
+	})
 	old, err := before.Walk(ctx, filetree.Paths(paths...))
 	if err != nil {
 		return addition{}, err
@@ -156,7 +159,7 @@ func additionBetween(ctx context.Context, before, after filetree.Tree) (addition
 			added.reports[p] = tail
 			continue
 		}
-		records, err := parseRecords(tail)
+		records, err := parseLines(tail, parseRecord)
 		if err != nil {
 			return addition{}, err
 		}
@@ -164,11 +167,6 @@ func additionBetween(ctx context.Context, before, after filetree.Tree) (addition
 	}
 	slices.SortFunc(added.records, func(a, b record) int { return inLedgerOrder(a.Entry, b.Entry) })
 	return added, nil
-}
-
-func isLog(file string) bool {
-	_, dir, _ := splitPath(file)
-	return dir == logDir
 }
 
 func isReport(file string) bool {

@@ -15,6 +15,7 @@ import (
 	"encoding/json"
 	"io"
 	"sync"
+	"sync/atomic"
 )
 
 const formatVersion = 1
@@ -91,14 +92,13 @@ func newTotals(selected, started, finished int) *totals {
 // Writer writes a journal. It is safe for concurrent use, and Close returns the
 // first error that any write met.
 type Writer struct {
-	mu   sync.Mutex
-	out  *json.Encoder
-	err  error
-	plan Plan
-	seq  int
+	plan                                                 Plan
+	started, finished, holdoutsStarted, holdoutsFinished atomic.Int64
 
-	started, finished                 int
-	holdoutsStarted, holdoutsFinished int
+	mu  sync.Mutex
+	out *json.Encoder
+	seq int
+	err error
 }
 
 // NewWriter starts a journal with its run-plan.
@@ -110,48 +110,38 @@ func NewWriter(out io.Writer, plan Plan) *Writer {
 
 // StartFile records that a visible scenario is about to load.
 func (w *Writer) StartFile(file File) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.started++
+	w.started.Add(1)
 	w.write(line{Kind: fileStart, File: &file})
 }
 
 // EndFile records a visible scenario's counts for each side, or none if it did not load.
 func (w *Writer) EndFile(file File, counts []Count) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.finished++
+	w.finished.Add(1)
 	w.write(line{Kind: fileEnd, File: &file, Counts: counts})
 }
 
 // StartHoldout counts a holdout that is about to load.
-func (w *Writer) StartHoldout() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.holdoutsStarted++
-}
+func (w *Writer) StartHoldout() { w.holdoutsStarted.Add(1) }
 
 // EndHoldout counts a holdout that loaded and had all its runs.
-func (w *Writer) EndHoldout() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.holdoutsFinished++
-}
+func (w *Writer) EndHoldout() { w.holdoutsFinished.Add(1) }
 
 // Close ends the journal with its run-terminal.
 func (w *Writer) Close(why Stop) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	w.write(line{
 		Kind:     runTerminal,
-		Visible:  newTotals(len(w.plan.Files), w.started, w.finished),
-		Holdouts: newTotals(w.plan.Holdouts, w.holdoutsStarted, w.holdoutsFinished),
+		Visible:  newTotals(len(w.plan.Files), int(w.started.Load()), int(w.finished.Load())),
+		Holdouts: newTotals(w.plan.Holdouts, int(w.holdoutsStarted.Load()), int(w.holdoutsFinished.Load())),
 		Stop:     why,
 	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	return w.err
 }
 
 func (w *Writer) write(l line) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.seq++
 	l.Invocation, l.Seq = w.plan.Invocation, w.seq
 	if w.err == nil {

@@ -34,15 +34,6 @@ type child struct {
 	journal, stderr <-chan []byte
 }
 
-// exit is all that is known once the runner has gone.
-type exit struct {
-	process     evidence.Process
-	journal     []byte
-	stderr      string
-	interrupted bool
-	sentTooMuch bool
-}
-
 func startChild(ctx context.Context, executable string, args []string, lifetime time.Duration) (_ *child, err error) {
 	c := &child{}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
@@ -116,30 +107,34 @@ func (c *child) receive() (wire.Report, error) {
 
 func (c *child) kill() { c.cancel(errAbandoned) }
 
-func (c *child) wait() exit {
-	var e exit
+// wait records how the runner ended, and returns its standard error.
+func (c *child) wait(record *evidence.Record) string {
 	if _, err := c.receive(); !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		e.sentTooMuch = c.ctx.Err() == nil // a killed runner leaves reports unread
+		if c.ctx.Err() == nil { // a killed runner leaves reports unread
+			record.Fault = "the runner sent more than it was asked for"
+		}
 		c.kill()
 	}
-	e.journal, e.stderr = <-c.journal, string(<-c.stderr)
+	record.Journal = <-c.journal
+	stderr := <-c.stderr
 	_ = c.cmd.Wait() // the process state says more than the error
 	c.overdue.Stop()
 	c.kill()
 
-	state := c.cmd.ProcessState
-	cause := context.Cause(c.ctx)
-	e.process = evidence.Process{
+	state, cause := c.cmd.ProcessState, context.Cause(c.ctx)
+	record.Process = evidence.Process{
 		Arguments:   append([]string{}, c.cmd.Args[1:]...),
 		ExitStatus:  state.ExitCode(),
 		TimedOut:    errors.Is(cause, errOverdue),
 		OutOfMemory: state.ExitCode() == wire.ExitMemory || errors.Is(cause, errMemory),
 	}
-	e.interrupted = !e.process.TimedOut && !e.process.OutOfMemory && !errors.Is(cause, errAbandoned)
+	if !record.Process.TimedOut && !record.Process.OutOfMemory && !errors.Is(cause, errAbandoned) {
+		record.Fault = "the run was interrupted"
+	}
 	if state != nil {
 		if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			e.process.Signal = status.Signal().String()
+			record.Process.Signal = status.Signal().String()
 		}
 	}
-	return e
+	return string(stderr)
 }

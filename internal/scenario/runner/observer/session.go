@@ -166,16 +166,10 @@ func (s *Session) end() {
 		return
 	}
 	s.stage = ended
-	exit := s.child.wait()
-	s.record.Journal, s.record.Process = exit.journal, exit.process
-	switch {
-	case exit.interrupted:
-		s.record.Fault = "the run was interrupted"
-	case exit.sentTooMuch:
-		s.record.Fault = "the runner sent more than it was asked for"
-	case exit.process.ExitStatus > 0 && !exit.process.OutOfMemory && exit.stderr != "" && !s.sentHoldouts:
-		firstLine, _, _ := strings.Cut(mask.New(s.job.Secrets()).Hide(exit.stderr), "\n")
-		s.record.Fault = fmt.Sprintf("the runner exited with status %d: %.200s", exit.process.ExitStatus, firstLine)
+	stderr := s.child.wait(&s.record)
+	if p := s.record.Process; s.record.Fault == "" && p.ExitStatus > 0 && !p.OutOfMemory && stderr != "" && !s.sentHoldouts {
+		firstLine, _, _ := strings.Cut(mask.New(s.job.Secrets()).Hide(stderr), "\n")
+		s.record.Fault = fmt.Sprintf("the runner exited with status %d: %.200s", p.ExitStatus, firstLine)
 	}
 }
 
