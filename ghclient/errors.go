@@ -76,10 +76,3 @@ func timedOut(message string) *failure {
 
 // incomplete is a reply that reports success and lacks what was asked for.
 func incomplete() *failure { return unavailable("GitHub's reply is incomplete") }
-
-func isHidden(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) }
-
-func isNotInPlan(err error) bool {
-	f, ok := errors.AsType[*failure](err)
-	return ok && f.notInPlan
-}

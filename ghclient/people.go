@@ -54,7 +54,7 @@ func (c *Client) Pushers(ctx context.Context, repo, head Repo, branch, sha strin
 			return nil
 		})
 		switch {
-		case isHidden(err), err == nil && page.After == "":
+		case errors.Is(err, ErrNotFound), errors.Is(err, ErrForbidden), err == nil && page.After == "":
 			return pushers, nil
 		case err != nil:
 			return nil, err

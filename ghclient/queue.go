@@ -82,11 +82,10 @@ func noQueue() *failure {
 // Enqueue adds a pull request to its base branch's queue, provided that its head is sha. It also succeeds if that
 // head is already queued or merged. GitHub refuses rather than waits: see [ErrChecksPending].
 func (c *Client) Enqueue(ctx context.Context, repo Repo, pull PullSummary, sha string) error {
-	if err := checkCommit(sha); err != nil {
-		return err
-	}
+	op := pullOperation("enqueue", repo, pull.Number, needMerge)
+	op.invalid = checkCommit(sha)
 	input := githubv4.EnqueuePullRequestInput{PullRequestID: pull.NodeID, ExpectedHeadOid: new(githubv4.GitObjectID(sha))}
-	return c.change(ctx, pullOperation("enqueue", repo, pull.Number, needMerge), pull.Number, func(s session) error {
+	return c.change(ctx, op, pull.Number, func(s session) error {
 		var m struct {
 			EnqueuePullRequest struct{ MergeQueueEntry struct{ ID string } } `graphql:"enqueuePullRequest(input: $input)"`
 		}

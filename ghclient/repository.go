@@ -3,6 +3,7 @@ package ghclient
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 
@@ -87,7 +88,7 @@ func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, er
 		}
 		return []*github.BranchRules{found}, resp, err
 	})
-	if isNotInPlan(err) {
+	if f, ok := errors.AsType[*failure](err); ok && f.notInPlan {
 		return Rules{NotInPlan: true}, nil
 	} else if err != nil {
 		return Rules{}, err

@@ -29,12 +29,11 @@ func (r *Repo) CreateStack(numbers []int) (*Stack, error) {
 
 // Unstack dissolves a stack.
 func (r *Repo) Unstack(number int) error {
-	stack := find(r.stacks, func(s *Stack) bool { return s.Number == number && len(s.Pulls) > 0 })
-	if stack == nil {
-		return ErrNotFound
+	stack, err := Lookup(r.stacks, func(s *Stack) bool { return s.Number == number && len(s.Pulls) > 0 })
+	if err == nil {
+		stack.Pulls = nil
 	}
-	stack.Pulls = nil
-	return nil
+	return err
 }
 
 func (p *Pull) stacked() bool {

@@ -115,10 +115,7 @@ func (r *run) settleCheck(state *lua.LState) int {
 	if state.Get(1) == checkFunction {
 		return r.check(state, state.CheckFunction(2), state.Get(3))
 	}
-	state.Push(state.Get(2))
-	state.Call(0, 1)
-	state.Replace(2, state.Get(-1))
-	state.Pop(1)
+	state.Replace(2, apply(state, state.CheckFunction(2)))
 	state.Call(state.GetTop()-1, lua.MultRet)
 	return state.GetTop()
 }

@@ -155,13 +155,6 @@ func (r *run) genOneOf(state *lua.LState) int {
 	})
 }
 
-func apply(state *lua.LState, function *lua.LFunction, argument lua.LValue) lua.LValue {
-	pushAll(state, function, argument)
-	state.Call(1, 1)
-	defer state.Pop(1)
-	return state.Get(-1)
-}
-
 func (r *run) genMap(state *lua.LState) int {
 	g, change := r.firstGenerator(state), state.CheckFunction(2)
 	return r.pushGenerator(state, func(state *lua.LState, t *tape) lua.LValue { return apply(state, change, g(state, t)) })

@@ -193,8 +193,5 @@ func (r *run) callChunk(state *lua.LState, c *chunk) lua.LValue {
 	r.chunks[c.path] = c
 	top := state.NewFunctionFromProto(c.proto)
 	top.Env = r.globals
-	state.Push(top)
-	state.Call(0, 1)
-	defer state.Pop(1)
-	return state.Get(-1)
+	return apply(state, top)
 }

@@ -54,6 +54,14 @@ func pushAll(state *lua.LState, values ...lua.LValue) int {
 	return len(values)
 }
 
+// apply calls a function for its first result.
+func apply(state *lua.LState, function *lua.LFunction, args ...lua.LValue) lua.LValue {
+	state.Push(function)
+	state.Call(pushAll(state, args...), 1)
+	defer state.Pop(1)
+	return state.Get(-1)
+}
+
 func (r *run) pcall(state *lua.LState) int {
 	state.CheckAny(1)
 	results, thrown := r.protected(state, arguments(state))

@@ -2,11 +2,14 @@ package observer
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"time"
 
@@ -138,3 +141,19 @@ func (c *child) wait(record *evidence.Record) string {
 	}
 	return string(stderr)
 }
+
+// executableHasher returns a function that hashes this program. Few runs ask, so it is only opened
+// here, which keeps it the same file even if an upgrade replaces it.
+var executableHasher = sync.OnceValue(func() func() (string, error) {
+	path, _ := os.Executable() // a runner has been started from it
+	file, err := os.Open(path)
+	return sync.OnceValues(func() (string, error) {
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		sum := sha256.New()
+		_, err := io.Copy(sum, file)
+		return hex.EncodeToString(sum.Sum(nil)), err
+	})
+})

@@ -73,7 +73,7 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	s := &Session{job: job, progress: opts.Progress, child: child, record: evidence.Record{
 		Plan:           job.Plan(),
 		Reported:       map[string][]evidence.Count{},
-		ExecutableHash: hashOf(executable),
+		ExecutableHash: executableHasher(),
 	}}
 	go memlimit.Watch(child.ctx, child.cmd.Process.Pid, cmp.Or(job.MemoryLimit, wire.MaxMemory), func() { child.cancel(errMemory) })
 	child.send(job)
