@@ -42,7 +42,8 @@ func (r *reader) check(root *place, c *Config) {
 		r.checkResetHook(root.key("scenario", "reset").item(i), hook, c.Eval)
 	}
 	r.require(c.Eval.ScenarioConcurrency == 1 || len(c.Scenario.Reset) == 0, root.key("eval", "scenario_concurrency"),
-		"cannot be above 1 with reset hooks, which would reset the service under a running scenario", "set it to 1, or remove [[scenario.reset]]")
+		"cannot be above 1 with reset hooks, which would reset the service under a running scenario",
+		"set it to 1, or remove [[scenario.reset]]")
 	r.require(isWord(c.Ledger.Remote) && !strings.HasPrefix(c.Ledger.Remote, "-"), root.key("ledger", "remote"),
 		"must be a remote's name or a URL", `the default is "origin"`)
 	r.checkCI(root.key("ci"), c)
@@ -65,7 +66,8 @@ func (r *reader) checkServices(root *place, c *Config) {
 			r.refuse(at, fmt.Sprintf("%q cannot be a service's name", name),
 				`use up to 64 ASCII letters and digits, with "-", "_" or "." between them`)
 		case seen && other != name:
-			r.refuse(at, fmt.Sprintf("the services %q and %q differ only in letter case", other, name), "spell the name the same way everywhere")
+			r.refuse(at, fmt.Sprintf("the services %q and %q differ only in letter case", other, name),
+				"spell the name the same way everywhere")
 		case c.Deploy == nil && c.Services[name].Deploy == nil:
 			r.refuse(at, fmt.Sprintf("nothing says how to start the service %q", name),
 				fmt.Sprintf("add [deploy] or [services.%s.deploy] with a backend, or correct the name", name))
@@ -89,17 +91,16 @@ func (r *reader) checkServices(root *place, c *Config) {
 func (r *reader) checkScenarioRoots(at *place, roots []ScenarioRoot) {
 	const most = 1000
 	if len(roots) > most {
-		r.require(false, at.item(most), fmt.Sprintf("has more than %d entries", most), "one entry without a service covers a folder for each service")
+		r.require(false, at.item(most), fmt.Sprintf("has more than %d entries", most),
+			"one entry without a service covers a folder for each service")
 		return
 	}
 	for i, entry := range roots {
 		r.require(entry.Path != ".", at.item(i).key("path"), "cannot be the repository's root, as every change would then need review",
 			`keep scenarios in a folder, such as "scenarios"`)
-		for _, earlier := range roots[:i] {
-			if entry.overlaps(earlier) {
-				r.require(false, at.item(i).key("path"), fmt.Sprintf("%q overlaps %q, so scenarios would be found twice", entry.Path, earlier.Path), "remove one of the two entries")
-				break
-			}
+		if j := slices.IndexFunc(roots[:i], entry.overlaps); j >= 0 {
+			complaint := fmt.Sprintf("%q overlaps %q, so scenarios would be found twice", entry.Path, roots[j].Path)
+			r.require(false, at.item(i).key("path"), complaint, "remove one of the two entries")
 		}
 	}
 }
@@ -108,9 +109,11 @@ func (r *reader) checkOPA(at *place, opa *OPA) {
 	if !at.has("enabled") {
 		opa.Enabled = opa.PolicyPath != ""
 	}
-	r.require(!opa.Enabled || opa.PolicyPath != "", at.key("policy_path"), "is required when the policy is enabled", `name a Rego file, such as ".sigil/policy.rego"`)
-	r.require(opa.PolicyPath != ".", at.key("policy_path"), "cannot be the repository's root", `name a Rego file, such as ".sigil/policy.rego"`)
-	r.require(regoRef.MatchString(opa.Entrypoint), at.key("entrypoint"), "must name a rule under data", `the default is "data.sigil.decide"`)
+	const next = `name a Rego file, such as ".sigil/policy.rego"`
+	r.require(!opa.Enabled || opa.PolicyPath != "", at.key("policy_path"), "is required when the policy is enabled", next)
+	r.require(opa.PolicyPath != ".", at.key("policy_path"), "cannot be the repository's root", next)
+	r.require(regoRef.MatchString(opa.Entrypoint), at.key("entrypoint"),
+		"must name a rule under data", `the default is "data.sigil.decide"`)
 }
 
 func (r *reader) checkResetHook(at *place, hook ResetHook, eval Eval) {
@@ -126,7 +129,8 @@ func (r *reader) checkResetHook(at *place, hook ResetHook, eval Eval) {
 
 func (r *reader) checkVariables(table *place) {
 	for _, name := range sortedKeys(table.keys) {
-		r.require(variableName.MatchString(name), table.key(name), "is not a variable's name", `use letters, digits and "_", with no digit first`)
+		r.require(variableName.MatchString(name), table.key(name),
+			"is not a variable's name", `use letters, digits and "_", with no digit first`)
 	}
 }
 
@@ -134,15 +138,19 @@ func (r *reader) checkCI(at *place, c *Config) {
 	context := at.key("status_context")
 	fixed := strings.ReplaceAll(c.CI.StatusContext, servicePlaceholder, "x")
 	r.require(isWord(fixed) && len(fixed) <= maxStatusContext && !strings.ContainsAny(fixed, "@{}"), context,
-		fmt.Sprintf(`must be one line of up to %d bytes, with no "@" and no placeholder but {service}`, maxStatusContext), `the default is "sigil/{service}"`)
+		fmt.Sprintf(`must be one line of up to %d bytes, with no "@" and no placeholder but {service}`, maxStatusContext),
+		`the default is "sigil/{service}"`)
 	if names := c.ServiceNames(); len(names) > 1 {
 		r.require(strings.Contains(c.CI.StatusContext, servicePlaceholder), context,
-			fmt.Sprintf("must contain {service}, or %s and %s would overwrite each other's status", names[0], names[1]), `write it like "sigil/{service}"`)
+			fmt.Sprintf("must contain {service}, or %s and %s would overwrite each other's status", names[0], names[1]),
+			`write it like "sigil/{service}"`)
 	}
 	for i, approver := range c.CI.Approvers {
-		r.require(login.MatchString(approver), at.key("approvers").item(i), fmt.Sprintf("lists %q, which is not a person's login", approver), `write each login without "@"; teams and bots cannot approve`)
+		r.require(login.MatchString(approver), at.key("approvers").item(i),
+			fmt.Sprintf("lists %q, which is not a person's login", approver), `write each login without "@"; teams and bots cannot approve`)
 	}
-	r.require(!slices.Contains(c.CI.BaseBranches, c.Ledger.Branch), at.key("base_branches"), "lists the ledger's branch", "remove it: only the gate writes there")
+	r.require(!slices.Contains(c.CI.BaseBranches, c.Ledger.Branch), at.key("base_branches"),
+		"lists the ledger's branch", "remove it: only the gate writes there")
 }
 
 // isWord reports whether text is one line with no space around it.

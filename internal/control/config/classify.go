@@ -28,7 +28,7 @@ type PathClasses struct {
 }
 
 // Affects reports whether the service must be judged. Only a service with paths
-// of its own is ever spared, and only if other services claim every changed path.
+// of its own is ever unaffected, and only if other services claim every changed path.
 func (c PathClasses) Affects(service string) bool { return !c.unaffected[service] }
 
 // Classify sorts changed paths, which must include both ends of each rename.
@@ -41,29 +41,26 @@ func (c *Config) Classify(paths []string) PathClasses {
 	for _, d := range c.Deploys() {
 		harness = slices.Concat(harness, d.Harness, d.Scripts)
 	}
-	foldedHarness := foldGlobs(harness)
 	rules := c.Risk.PathRules
-	r1, r2, r3 := foldGlobs(rules.R1), foldGlobs(rules.R2), foldGlobs(rules.R3)
-	folded := make([]string, len(paths))
-	for i, name := range paths {
-		folded[i] = fold(name)
-		governs := isGovernance(name, folded[i], governed) || matchAny(foldedHarness, folded[i]) || matchAny(harness, name)
+	inHarness, inR1, inR2, inR3 := inAnyCase(harness), inAnyCase(rules.R1), inAnyCase(rules.R2), inAnyCase(rules.R3)
+	for _, name := range paths {
+		governs := isGovernance(name, governed) || inHarness(name)
 		if governs {
 			changes.Governance = append(changes.Governance, name)
-			changes.EditsConfig = changes.EditsConfig || folded[i] == Path
+			changes.EditsConfig = changes.EditsConfig || fold(name) == Path
 			changes.unaffected = nil
 		}
 		switch {
-		case matchAny(r3, folded[i]) || matchAny(rules.R3, name):
+		case inR3(name):
 			changes.Risk = decide.R3
-		case matchAny(r2, folded[i]) || matchAny(rules.R2, name):
+		case inR2(name):
 			changes.Risk = max(changes.Risk, decide.R2)
-		case governs || !matchAny(rules.R0, name) || matchAny(r1, folded[i]) || matchAny(rules.R1, name):
+		case governs || !matchAny(rules.R0, name) || inR1(name):
 			changes.Risk = max(changes.Risk, decide.R1)
 		}
 	}
 	for _, tag := range sortedKeys(c.Risk.Tags) {
-		if globs := c.Risk.Tags[tag]; matchSome(foldGlobs(globs), folded) || matchSome(globs, paths) {
+		if slices.ContainsFunc(paths, inAnyCase(c.Risk.Tags[tag])) {
 			changes.Tags = append(changes.Tags, tag)
 		}
 	}
@@ -72,7 +69,7 @@ func (c *Config) Classify(paths []string) PathClasses {
 
 func (c *Config) unaffectedBy(paths []string) map[string]bool {
 	if len(paths) == 0 {
-		return nil // an empty list may be a failure to list, so it earns no free pass
+		return nil // an empty list may be a failure to list, so every service is judged
 	}
 	unaffected := map[string]bool{}
 	for service, table := range c.Services {
@@ -93,27 +90,23 @@ func (c *Config) unaffectedBy(paths []string) map[string]bool {
 }
 
 // governedRoots returns the folded files and folders that are governance paths
-// with all that is below them.
+// with all that is below them. A path that is not set adds "", which matches nothing.
 func (c *Config) governedRoots() map[string]bool {
 	roots := map[string]bool{".github": true, defaultScenarioRoot: true}
-	add := func(name RepoPath) {
-		if name != "" {
-			roots[fold(string(name))] = true
-		}
-	}
 	for _, root := range c.Scenarios {
-		add(root.Path)
+		roots[fold(string(root.Path))] = true
 	}
 	for _, policy := range c.Policies {
-		add(policy.OPA.PolicyPath)
+		roots[fold(string(policy.OPA.PolicyPath))] = true
 	}
 	for _, d := range c.Deploys() {
-		add(d.Compose.Template)
+		roots[fold(string(d.Compose.Template))] = true
 	}
 	return roots
 }
 
-func isGovernance(name, folded string, roots map[string]bool) bool {
+func isGovernance(name string, roots map[string]bool) bool {
+	folded := fold(name)
 	switch path.Base(folded) {
 	case "action.yml", "action.yaml", "codeowners":
 		return true
@@ -132,18 +125,17 @@ func isGovernance(name, folded string, roots map[string]bool) bool {
 // fold goes through upper case so that "ſ" meets "s", as on a file system that ignores case.
 func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 
-func foldGlobs(globs []Glob) []Glob {
+// inAnyCase returns a test of whether a path matches one of the globs, as they are written or with both folded.
+func inAnyCase(globs []Glob) func(name string) bool {
 	folded := make([]Glob, len(globs))
 	for i, glob := range globs {
 		folded[i] = Glob(fold(string(glob)))
 	}
-	return folded
+	return func(name string) bool {
+		return len(globs) > 0 && (matchAny(folded, fold(name)) || matchAny(globs, name))
+	}
 }
 
 func matchAny(globs []Glob, name string) bool {
 	return slices.ContainsFunc(globs, func(glob Glob) bool { return doublestar.MatchUnvalidated(string(glob), name) })
-}
-
-func matchSome(globs []Glob, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return matchAny(globs, name) })
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -13,7 +12,9 @@ import (
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // gateSecrets would let whoever reads them open holdouts or forge a verdict.
-var gateSecrets = []string{"AGE_KEY", "GITHUB_TOKEN", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET", "SIGIL_APP_CLIENT_SECRET", "SIGIL_DATABASE_URL"}
+var gateSecrets = []string{
+	"AGE_KEY", "GITHUB_TOKEN", "SIGIL_APP_PRIVATE_KEY", "SIGIL_WEBHOOK_SECRET", "SIGIL_APP_CLIENT_SECRET", "SIGIL_DATABASE_URL",
+}
 
 // IsGateSecret reports whether a variable must never reach a scenario or a build.
 func IsGateSecret(name string) bool { return slices.Contains(gateSecrets, name) }
@@ -39,7 +40,7 @@ type ResolvedEnv struct {
 // Resolve looks up each "from" value, usually with os.LookupEnv.
 func (e Env) Resolve(lookup func(name string) (string, bool)) ResolvedEnv {
 	resolved := ResolvedEnv{Values: make(map[string]string, len(e))}
-	for _, name := range slices.Sorted(maps.Keys(e)) {
+	for _, name := range sortedKeys(e) {
 		source := e[name]
 		if source.From == "" {
 			resolved.Values[name] = source.Literal

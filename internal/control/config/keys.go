@@ -18,8 +18,8 @@ func (c *Config) CheckKeyKinds() error {
 	if quantum < 0 || classic < 0 {
 		return nil
 	}
-	return hint.With(
-		fmt.Errorf("%s has a post-quantum key and %s a classic one, and age cannot seal a file to both kinds", names[quantum], names[classic]),
+	const mixed = "%s has a post-quantum key and %s a classic one, and age cannot seal a file to both kinds"
+	return hint.With(fmt.Errorf(mixed, names[quantum], names[classic]),
 		`list keys of one kind in [keys]: age-keygen makes a classic key, and age-keygen -pq one that starts with "age1pq1"`)
 }
 

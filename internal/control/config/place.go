@@ -95,7 +95,8 @@ func locate(data []byte) (*place, error) {
 		}
 	}
 	if l.tooDeep != nil {
-		return nil, &Error{Line: l.tooDeep.line, Message: fmt.Sprintf("values are nested more than %d deep", maxKeyDepth), next: "no setting is nested like this; remove it"}
+		message := fmt.Sprintf("values are nested more than %d deep", maxKeyDepth)
+		return nil, &Error{Line: l.tooDeep.line, Message: message, next: "no setting is nested like this; remove it"}
 	}
 	return root, nil
 }

@@ -16,7 +16,7 @@ import (
 // maxSeconds is a week: beyond any time-out, and far from overflow when summed.
 const maxSeconds = 7 * 24 * 60 * 60
 
-func readScalar(raw any, target reflect.Value, tag reflect.StructTag) error {
+func readScalar(raw any, target reflect.Value, tag reflect.StructTag) (err error) {
 	switch self := target.Addr().Interface().(type) {
 	case *time.Duration:
 		return readDuration(raw, self, tag)
@@ -35,8 +35,7 @@ func readScalar(raw any, target reflect.Value, tag reflect.StructTag) error {
 		*self = int(value)
 		return err
 	case *float64:
-		value, err := readNumber(raw, tagNumber(tag, "min"), tagNumber(tag, "max"))
-		*self = value
+		*self, err = readNumber(raw, tagNumber(tag, "min"), tagNumber(tag, "max"))
 		return err
 	}
 	text, err := readText(raw, strings.Fields(tag.Get("oneof")))

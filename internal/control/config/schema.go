@@ -38,7 +38,8 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) *Schema {
 	case defaulter:
 		self.setDefaults()
 	case *EnvValue:
-		from := &Schema{Type: "object", Properties: map[string]*Schema{"from": {Type: "string", Pattern: variableName.String()}}, Required: []string{"from"}, Others: false}
+		properties := map[string]*Schema{"from": {Type: "string", Pattern: variableName.String()}}
+		from := &Schema{Type: "object", Properties: properties, Required: []string{"from"}, Others: false}
 		return &Schema{AnyOf: []*Schema{{Type: "string"}, from}}
 	case *Day:
 		return &Schema{Type: "string", Pattern: `^\d{4}-\d\d-\d\d$`}

@@ -41,7 +41,8 @@ func (r *reader) adoptSigil(root *place, document map[string]any) (ignored []str
 	for name := range subtable(document, "policy") {
 		at, opa := root.key("policy", name, "opa"), subtable(document, "policy", name, "opa")
 		if take[bool](r, at, opa, "required") && (opa["policy_path"] == nil || opa["enabled"] == false) {
-			r.refuse(at.key("required"), at.String()+" is required, and no policy is enabled", "enable it with a policy_path, or remove required")
+			r.refuse(at.key("required"), at.String()+" is required, and no policy is enabled",
+				"enable it with a policy_path, or remove required")
 		}
 	}
 	at, ledger := root.key("ledger"), subtable(document, "ledger")
@@ -50,10 +51,10 @@ func (r *reader) adoptSigil(root *place, document map[string]any) (ignored []str
 	delete(ledger, "sync_retry")
 	keys := subtable(document, "keys")
 	for name := range keys {
-		if entry := subtable(keys, name); entry != nil {
-			take[string](r, root.key("keys", name), entry, "role")
+		if at, entry := root.key("keys", name), subtable(keys, name); entry != nil {
+			take[string](r, at, entry, "role")
 			if keys[name] = entry["public_key"]; keys[name] == nil || len(entry) != 1 {
-				r.refuse(root.key("keys", name), root.key("keys", name).String()+" takes public_key and role, and nothing else", `or write it as name = "age1…"`)
+				r.refuse(at, at.String()+" takes public_key and role, and nothing else", `or write it as name = "age1…"`)
 				delete(keys, name)
 			}
 		}
@@ -63,7 +64,8 @@ func (r *reader) adoptSigil(root *place, document map[string]any) (ignored []str
 
 func (r *reader) refuseKubernetes(at *place, owner map[string]any) {
 	if backend, _ := subtable(owner, "deploy")["backend"].(string); strings.EqualFold(backend, "kubernetes") {
-		r.refuse(at.key("deploy", "backend"), "the kubernetes backend is not supported by sigil-ci", `use "compose", or deploy both sides yourself and use "external"`)
+		r.refuse(at.key("deploy", "backend"), "the kubernetes backend is not supported by sigil-ci",
+			`use "compose", or deploy both sides yourself and use "external"`)
 		delete(owner, "deploy")
 	}
 }

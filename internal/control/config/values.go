@@ -98,7 +98,8 @@ func (p *JSONPath) UnmarshalText(text []byte) error {
 		query = "$." + query
 	}
 	if _, err := jsonpath.Parse(query); err != nil {
-		return hint.With(fmt.Errorf("%q is not a JSON path", text), `write it like "$.meta.took", "$.items[*].rank", "$..etag" or "$['request-id']"`)
+		return hint.With(fmt.Errorf("%q is not a JSON path", text),
+			`write it like "$.meta.took", "$.items[*].rank", "$..etag" or "$['request-id']"`)
 	}
 	*p = JSONPath(query)
 	return nil

@@ -25,37 +25,32 @@ func capabilities() *ast.Capabilities {
 	return c
 }
 
-func (p Policy) compile(ctx context.Context) (rego.PreparedEvalQuery, error) {
+// evaluate has no limits of its own, so only the child calls it.
+func (r request) evaluate(ctx context.Context) (answer decide.RegoAnswer, _ error) {
+	p := r.Policy
 	query, err := rego.New(
 		rego.Query(p.Entrypoint), rego.Module(p.Path, string(p.Source)), rego.Capabilities(capabilities()),
 		// By default a failing built-in makes its rule undefined, and a default of "allow" would answer.
 		rego.StrictBuiltinErrors(true),
 	).PrepareForEval(ctx)
 	if err != nil {
-		return query, fmt.Errorf("the Rego policy does not compile: %w", err)
+		return answer, fmt.Errorf("the Rego policy does not compile: %w", err)
 	}
-	return query, nil
-}
-
-// evaluate has no limits of its own, so only the child calls it.
-func (r request) evaluate(ctx context.Context) (decide.RegoAnswer, error) {
-	p := r.Policy
-	query, err := p.compile(ctx)
-	if err != nil || len(r.Input) == 0 {
-		return decide.RegoAnswer{}, err
+	if len(r.Input) == 0 {
+		return answer, nil
 	}
 	results, err := query.Eval(ctx, rego.EvalInput(r.Input), rego.EvalTime(r.Time))
 	switch {
 	case err != nil:
-		return decide.RegoAnswer{}, fmt.Errorf("the Rego policy failed: %w", err)
+		return answer, fmt.Errorf("the Rego policy failed: %w", err)
 	case len(results) == 0:
-		return decide.RegoAnswer{}, fmt.Errorf(`%s is undefined in %s for this change; give the rule a default, such as "allow"`, p.Entrypoint, p.Path)
+		return answer, fmt.Errorf(`%s is undefined in %s for this change; give the rule a default, such as "allow"`, p.Entrypoint, p.Path)
 	case len(results) > 1 || len(results[0].Expressions) != 1:
-		return decide.RegoAnswer{}, fmt.Errorf("the entrypoint %s must name one rule", p.Entrypoint)
+		return answer, fmt.Errorf("the entrypoint %s must name one rule", p.Entrypoint)
 	}
-	answer, err := answerFrom(results[0].Expressions[0].Value)
-	if err != nil {
-		return decide.RegoAnswer{}, fmt.Errorf(`%s gave a malformed answer: %w; want "allow", "review", "block" or {"decision": …, "message": …}`, p.Entrypoint, err)
+	if answer, err = answerFrom(results[0].Expressions[0].Value); err != nil {
+		const want = `"allow", "review", "block" or {"decision": …, "message": …}`
+		return decide.RegoAnswer{}, fmt.Errorf("%s gave a malformed answer: %w; want %s", p.Entrypoint, err, want)
 	}
 	return answer, nil
 }

@@ -37,7 +37,7 @@ func (f *finder) run(words []string, input string, s scope) []scope {
 		outer := s.args()
 		s.setArgs(args)
 		out := f.enter("function "+name, s, func() []scope { return f.statement(body, []scope{s}, input) })
-		return f.each(out, func(after scope) []scope { after.setArgs(outer); return []scope{after} })
+		return f.update(out, func(after scope) { after.setArgs(outer) })
 	}
 	if path.IsAbs(name) && !strings.HasPrefix(name, root+"/") {
 		name = path.Base(name)
@@ -84,11 +84,12 @@ func (f *finder) builtin(name string, args []string, input string, s scope) bool
 	case "basename":
 		f.printed = path.Base(first)
 	case "realpath", "readlink":
-		f.printed = f.realPath(s.abs(first))
+		f.printed = f.files.realPath(s.abs(first))
 	case "echo":
 		f.printed = strings.Join(operands, " ")
 	case "cat":
-		if f.printed = input; first != "" {
+		f.printed = input
+		if first != "" {
 			f.printed = contentOf + s.abs(first)
 		}
 	case "test", "[":
@@ -233,7 +234,7 @@ func (f *finder) onPath(name string, s scope) string {
 			continue
 		}
 		candidate := s.abs(folder + "/" + name)
-		if inside, ok := strings.CutPrefix(candidate, root+"/"); ok && f.resolve(inside).exists {
+		if inside, ok := strings.CutPrefix(candidate, root+"/"); ok && f.files.resolve(inside).exists {
 			return candidate
 		}
 	}

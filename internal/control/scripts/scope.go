@@ -23,13 +23,10 @@ const (
 type scope map[string]expand.Variable
 
 func newScope(dir string) scope {
-	s := scope{}
-	for name, value := range map[string]string{
-		"PWD": dir, "HOME": "/sigil/home", "TMPDIR": "/tmp", "PORT": "8080", "SHELL": "/bin/sh", "BASH": "/bin/bash", "0": "sh",
-	} {
-		s.set(name, value)
+	return scope{
+		"PWD": text(dir), "HOME": text("/sigil/home"), "TMPDIR": text("/tmp"), "PORT": text("8080"),
+		"SHELL": text("/bin/sh"), "BASH": text("/bin/bash"), "0": text("sh"),
 	}
-	return s
 }
 
 func text(value string) expand.Variable {

@@ -39,9 +39,8 @@ func (f *finder) source(name string, args []string, s scope) (out []scope) {
 		if len(args) > 0 {
 			inner.setArgs(args)
 		}
-		out = f.merge(out, f.each(f.follow(file, inner), func(after scope) []scope {
+		out = f.merge(out, f.update(f.follow(file, inner), func(after scope) {
 			after["BASH_SOURCE"], after["@"] = s["BASH_SOURCE"], s["@"]
-			return []scope{after}
 		}))
 	}
 	if len(out) == 0 {
@@ -55,7 +54,7 @@ func (f *finder) follow(file target, s scope) []scope {
 	defer func(was bool) { f.guessing = was }(f.guessing)
 	f.guessing = false
 	s["BASH_SOURCE"] = list([]string{file.named})
-	return f.enter(file.path, s, func() []scope { return f.text(f.content(file), s) })
+	return f.enter(file.path, s, func() []scope { return f.text(f.files.content(file), s) })
 }
 
 // locate notes the scripts that an absolute path or pattern names, and returns those that exist.
@@ -64,9 +63,10 @@ func (f *finder) locate(name string, how start) (scripts []target) {
 	if !inside {
 		return nil
 	}
-	targets := []target{f.resolve(name)}
+	targets := []target{f.files.resolve(name)}
 	if isPattern := strings.ContainsAny(name, "*?[") && doublestar.ValidatePattern(name); isPattern && !targets[0].exists {
-		if targets = f.match(name); !f.guessing && (how == byShell || hasShellExtension(name)) {
+		targets = f.files.match(name)
+		if !f.guessing && (how == byShell || hasShellExtension(name)) {
 			f.found[name] = true
 		}
 	}
@@ -107,7 +107,7 @@ func inRepository(name string) (_ string, inside bool) {
 
 // isShell reports whether executing a file runs a shell on it.
 func (f *finder) isShell(file target) bool {
-	content := f.content(file)
+	content := f.files.content(file)
 	line, _, _ := strings.Cut(content, "\n")
 	if interpreter, declared := strings.CutPrefix(line, "#!"); declared {
 		for word := range strings.FieldsSeq(interpreter) {

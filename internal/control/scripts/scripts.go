@@ -39,7 +39,7 @@ type Tree interface {
 
 // finder holds what is learnt as the commands are followed.
 type finder struct {
-	files
+	files files
 	// found holds globs.
 	found     map[string]bool
 	functions map[string]*syntax.Stmt
@@ -71,11 +71,12 @@ func Find(tree Tree, commands ...Command) ([]string, error) {
 			s.set(name, value)
 		}
 		line := strings.TrimSpace(c.Line)
-		if s.setArgs(c.Args); len(c.Args) > 0 {
+		s.setArgs(c.Args)
+		if len(c.Args) > 0 {
 			line += ` "$@"`
 		}
 		f.functions = map[string]*syntax.Stmt{}
 		f.text(line, s)
 	}
-	return slices.Sorted(maps.Keys(f.found)), f.err
+	return slices.Sorted(maps.Keys(f.found)), f.files.err
 }

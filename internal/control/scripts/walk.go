@@ -69,11 +69,10 @@ func (f *finder) statement(stmt *syntax.Stmt, in []scope, piped string) []scope 
 	if stmt == nil {
 		return in
 	}
-	if stmt.Background {
-		f.command(stmt, in, piped)
-		return in
+	if out := f.command(stmt, in, piped); !stmt.Background {
+		return out
 	}
-	return f.command(stmt, in, piped)
+	return in
 }
 
 func (f *finder) command(stmt *syntax.Stmt, in []scope, piped string) []scope {
@@ -98,7 +97,7 @@ func (f *finder) command(stmt *syntax.Stmt, in []scope, piped string) []scope {
 	case *syntax.ForClause:
 		return f.merge(f.loop(c, in), in)
 	case *syntax.CaseClause:
-		out := f.each(in, func(s scope) []scope { f.fields(s, c.Word); return []scope{s} })
+		out := f.update(in, func(s scope) { f.fields(s, c.Word) })
 		for _, item := range c.Items {
 			out = f.merge(out, f.statements(item.Stmts, in))
 		}
@@ -112,9 +111,9 @@ func (f *finder) command(stmt *syntax.Stmt, in []scope, piped string) []scope {
 	case *syntax.CoprocClause:
 		f.statement(c.Stmt, in, "")
 	case *syntax.TestClause:
-		return f.each(in, func(s scope) []scope { f.test(c, s); return []scope{s} })
+		return f.update(in, func(s scope) { f.test(c, s) })
 	case *syntax.DeclClause:
-		return f.each(in, func(s scope) []scope { f.assign(c.Args, s); return []scope{s} })
+		return f.update(in, func(s scope) { f.assign(c.Args, s) })
 	case *syntax.CallExpr:
 		return f.each(in, func(s scope) []scope { return f.call(c, f.input(stmt, piped, s), s) })
 	}
@@ -140,14 +139,22 @@ func (f *finder) each(in []scope, follow func(scope) []scope) (out []scope) {
 	return out
 }
 
+// update is each for a command that has only one way through it.
+func (f *finder) update(in []scope, change func(scope)) []scope {
+	return f.each(in, func(s scope) []scope {
+		change(s)
+		return []scope{s}
+	})
+}
+
 func (f *finder) branches(c *syntax.IfClause, in []scope) []scope {
 	if c == nil {
 		return in
 	}
-	in = f.statements(c.Cond, in)
 	if len(c.Cond) == 0 { // else
 		return f.statements(c.Then, in)
 	}
+	in = f.statements(c.Cond, in)
 	return f.merge(f.statements(c.Then, in), f.branches(c.Else, in))
 }
 
@@ -193,11 +200,10 @@ func (f *finder) call(c *syntax.CallExpr, input string, s scope) []scope {
 	f.assign(c.Assigns, s)
 	out := f.run(words, input, s)
 	// An assignment in front of a command is for that command alone.
-	return f.each(out, func(after scope) []scope {
+	return f.update(out, func(after scope) {
 		for _, a := range c.Assigns {
 			after[a.Name.Value] = before[a.Name.Value]
 		}
-		return []scope{after}
 	})
 }
 

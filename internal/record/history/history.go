@@ -32,10 +32,10 @@ type Objection struct {
 	At       time.Time
 }
 
-// Observed is one look at the repository.
+// Observed is what one scan read of the repository.
 type Observed struct {
 	Repository string
-	// Through is the time just before the look.
+	// Through is the time just before the scan.
 	Through time.Time
 	// Pulls holds those that changed since the last scan; all of them if Complete.
 	Pulls    []Pull
@@ -88,7 +88,7 @@ func (r Recorder) Entries(ctx context.Context, view *ledger.View, seen Observed)
 	return append(entries, reverts...), err
 }
 
-// ScanEntry returns the entry that records a complete look.
+// ScanEntry returns the entry that records a complete scan.
 func (r Recorder) ScanEntry(seen Observed) ledger.Entry {
 	return ledger.Entry{Kind: ledger.KindScanComplete, Service: r.Service, Scan: &ledger.Scan{Through: seen.Through, Tips: seen.Tips}}
 }
@@ -151,6 +151,9 @@ func (r Recorder) ending(ctx context.Context, p Pull, known []ledger.Entry, stat
 	}
 	if outcome.Empty = len(paths) == 0; outcome.Empty {
 		return outcome, true, nil
+	}
+	if err := merges.load(ctx, outcome.At); err != nil {
+		return outcome, true, err
 	}
 	if outcome.Empty, err = merges.cameWithAnother(ctx, r.Repo, outcome); err != nil || !affected {
 		return outcome, true, err

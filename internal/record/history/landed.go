@@ -24,13 +24,10 @@ func landedWith(ctx context.Context, repo *gitrepo.Repo, mergeCommit, head strin
 	if err != nil || len(branch) == 0 {
 		return nil, err
 	}
-	var landed []string
 	if len(branch[0].Parents) > 1 {
-		for _, c := range own {
-			landed = append(landed, c.ID)
-		}
-		return landed, nil
+		return idsOf(own), nil
 	}
+	var landed []string
 	// A rebase keeps each commit's subject; a squash adds the pull request's number to it.
 	for _, c := range branch {
 		original := slices.IndexFunc(own, func(o gitrepo.LogEntry) bool { return o.Subject() == c.Subject() })

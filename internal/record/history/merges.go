@@ -29,6 +29,7 @@ type mergeLog struct {
 	counted, clean map[string]bool
 }
 
+// load must come before the other methods. It reads the ledger only once.
 func (m *mergeLog) load(ctx context.Context, oldestMerge time.Time) error {
 	if m.counted != nil {
 		return nil
@@ -49,9 +50,6 @@ func (m *mergeLog) load(ctx context.Context, oldestMerge time.Time) error {
 // cameWithAnother reports whether the commit is another pull request's merge.
 // GitHub calls every pull request merged whose head reaches the base, and one change is one sample.
 func (m *mergeLog) cameWithAnother(ctx context.Context, repo *gitrepo.Repo, merge ledger.Outcome) (bool, error) {
-	if err := m.load(ctx, merge.At); err != nil {
-		return false, err
-	}
 	commits, err := repo.Log(ctx, []string{merge.Commit}, "--no-walk")
 	if err != nil || len(commits) == 0 {
 		return false, err
@@ -65,12 +63,9 @@ func (m *mergeLog) cameWithAnother(ctx context.Context, repo *gitrepo.Repo, merg
 	return false, nil
 }
 
-// unjudged reports whether the tree that landed is neither the one that the pull
-// request was last judged on, nor one that was found clean, as a merge group's is.
+// unjudged reports whether the tree that landed is neither the one that the pull request was last judged on,
+// nor one that was found clean, as a merge group's is.
 func (m *mergeLog) unjudged(ctx context.Context, repo *gitrepo.Repo, merge ledger.Outcome, known []ledger.Entry) (bool, error) {
-	if err := m.load(ctx, merge.At); err != nil {
-		return false, err
-	}
 	tree, err := repo.TreeOf(ctx, merge.Commit)
 	if err != nil {
 		return false, err

@@ -62,17 +62,21 @@ func (r commitRange) commits(ctx context.Context, repo *gitrepo.Repo) ([]string,
 	if err == nil && len(inside) == 0 {
 		inside, err = repo.Log(ctx, []string{from, "^" + to})
 	}
-	ids := make([]string, len(inside))
-	for i, c := range inside {
-		ids[i] = c.ID
+	return idsOf(inside), err
+}
+
+func idsOf(commits []gitrepo.LogEntry) (ids []string) {
+	for _, c := range commits {
+		ids = append(ids, c.ID)
 	}
-	return ids, err
+	return ids
 }
 
 // FindReverts searches the commits in since..tip for reverts of the landings, which
 // are newest first, and returns them by the landing's commit. A revert either says
 // what it reverts or makes exactly the opposite change, of one landing or of several.
-func FindReverts(ctx context.Context, repo *gitrepo.Repo, repository string, landings []Landing, since, tip string) (map[string]Revert, error) {
+func FindReverts(ctx context.Context, repo *gitrepo.Repo, repository string, landings []Landing,
+	since, tip string) (map[string]Revert, error) {
 	found := map[string]Revert{}
 	if len(landings) == 0 || since == tip {
 		return found, nil

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -27,10 +28,7 @@ func (r Recorder) reverts(ctx context.Context, view *ledger.View, state ledger.S
 		if len(landings) == 0 {
 			continue
 		}
-		since, ok := searched[branch]
-		if !ok {
-			since = landings[len(landings)-1].Commit
-		}
+		since := cmp.Or(searched[branch], landings[len(landings)-1].Commit)
 		found, err := FindReverts(ctx, r.Repo, seen.Repository, landings, since, seen.Tips[branch])
 		if err != nil {
 			return nil, err
