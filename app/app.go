@@ -41,7 +41,7 @@ func RunHelper(args []string) (exit int, ran bool) { return runner.RunIfAsked(ar
 
 // server is one process of the App.
 type server struct {
-	Options
+	opts    Options
 	store   *store.Store
 	tenants *tenant.Host
 	metrics *metrics.Metrics
@@ -50,22 +50,19 @@ type server struct {
 // Serve runs until ctx ends. It then takes no more work, and gives running jobs
 // the drain's time to finish; those that do not are left for the next process.
 func Serve(ctx context.Context, options Options) (err error) {
-	s := &server{Options: options}
-	if err := s.complete(); err != nil {
+	if err := options.complete(); err != nil {
 		return err
 	}
-	if s.DataDir, err = filepath.Abs(s.DataDir); err != nil {
+	s := &server{opts: options}
+	if s.tenants, err = newTenants(options); err != nil {
 		return err
 	}
-	if s.tenants, err = s.newTenants(); err != nil {
-		return err
-	}
-	lock, err := lockFolder(s.DataDir)
+	lock, err := lockFolder(options.DataDir)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if s.store, err = store.Open(ctx, s.DatabaseURL, s.DataDir, warningsOnly(s.Log)); err != nil {
+	if s.store, err = store.Open(ctx, options.DatabaseURL, options.DataDir, warningsOnly(options.Log)); err != nil {
 		return err
 	}
 	defer s.store.Close()
@@ -73,18 +70,18 @@ func Serve(ctx context.Context, options Options) (err error) {
 	return s.run(ctx)
 }
 
-func (s *server) newTenants() (*tenant.Host, error) {
-	master, err := keys.Parse(s.MasterKey)
+func newTenants(o Options) (*tenant.Host, error) {
+	master, err := keys.Parse(o.MasterKey)
 	if err != nil {
 		return nil, fmt.Errorf("the master key (AGE_KEY): %w", err)
 	}
 	// A worker must not sit out one owner's rate limit while others wait; its job is tried again.
 	github, err := ghclient.New(ghclient.Options{
-		APIURL: s.APIURL, AppID: s.AppID, PrivateKey: []byte(s.PrivateKey), MaxRateLimitWait: 10 * time.Second, Now: s.Now,
+		APIURL: o.APIURL, AppID: o.AppID, PrivateKey: []byte(o.PrivateKey), MaxRateLimitWait: 10 * time.Second, Now: o.Now,
 	})
 	return &tenant.Host{
-		Dir: filepath.Join(s.DataDir, "repos"), GitHub: github, Master: master, Owners: s.Owners, Leave: tenant.Leave{Allowed: s.Allow, Env: s.Env},
-		Hidden: append([]string{s.DataDir}, s.Hidden...), Version: s.Version, Now: s.Now,
+		Dir: filepath.Join(o.DataDir, "repos"), GitHub: github, Master: master, Owners: o.Owners, Version: o.Version, Now: o.Now,
+		Limits: tenant.Limits{Allowed: o.Allow, Env: o.Env}, Hidden: append([]string{o.DataDir}, o.Hidden...),
 	}, err
 }
 
@@ -110,36 +107,32 @@ func (s *server) run(ctx context.Context) error {
 	drained, endDrain := context.WithCancel(context.WithoutCancel(ctx))
 	group.Go(func() error {
 		defer endDrain()
-		if s.Role == RoleWeb {
+		if s.opts.Role == RoleWeb {
 			<-ctx.Done()
-			return nil
-		}
-		if err := s.pool().Run(ctx); !errors.Is(err, context.Canceled) {
+		} else if err := s.pool().Run(ctx); !errors.Is(err, context.Canceled) {
 			return err
 		}
 		return nil
 	})
-	group.Go(func() error { return serveUntil(drained, s.Listener, routes) })
-	if s.Metrics != nil {
+	group.Go(func() error { return serveUntil(drained, s.opts.Listener, routes) })
+	if s.opts.Metrics != nil {
 		mux := http.NewServeMux()
-		mux.Handle("GET /metrics", s.metrics)
-		group.Go(func() error { return serveUntil(drained, s.Metrics, mux) })
+		mux.Handle("GET /metrics", s.metrics.Handler)
+		group.Go(func() error { return serveUntil(drained, s.opts.Metrics, mux) })
 	}
-	group.Go(func() error { s.keepTidy(ctx); return nil })
-	s.Log.Info("serving", "listen", s.Listener.Addr().String(), "role", s.Role, "owners", s.Owners, "version", s.Version)
-	defer context.AfterFunc(ctx, func() { s.Log.Info("draining") })()
+	group.Go(func() error { return s.keepTidy(ctx) })
+	s.opts.Log.Info("serving", "listen", s.opts.Listener.Addr().String(),
+		"role", s.opts.Role, "owners", s.opts.Owners, "version", s.opts.Version)
+	defer context.AfterFunc(ctx, func() { s.opts.Log.Info("draining") })()
 	return group.Wait()
 }
 
 func (s *server) pool() *worker.Pool {
-	pool := &worker.Pool{
-		Store: s.store, Tenants: s.tenants, Metrics: s.metrics, Log: s.Log, RiverLog: warningsOnly(s.Log),
-		AppID: s.AppID, DataDir: s.DataDir, Size: s.Workers, SweepInterval: s.SweepInterval, Drain: s.Drain,
+	o := s.opts
+	return &worker.Pool{
+		Store: s.store, Tenants: s.tenants, Metrics: s.metrics, Log: o.Log, RiverLog: warningsOnly(o.Log),
+		AppID: o.AppID, DataDir: o.DataDir, PublicURL: o.PublicURL, Size: o.Workers, SweepInterval: o.SweepInterval, Drain: o.Drain,
 	}
-	if s.PublicURL != "" {
-		pool.ReportPage = func(repo, service, id string) string { return s.PublicURL + pages.EvalPath(repo, service, id) }
-	}
-	return pool
 }
 
 func (s *server) routes(running context.Context) (http.Handler, error) {
@@ -157,21 +150,24 @@ func (s *server) routes(running context.Context) (http.Handler, error) {
 			fmt.Fprintln(w, "ok")
 		}
 	})
-	if s.Role == RoleWorker {
+	if s.opts.Role == RoleWorker {
 		return mux, nil
 	}
 	mux.Handle("POST "+WebhookPath, intake.Handler{
-		Secret: []byte(s.WebhookSecret), AppID: s.AppID, Serves: s.tenants.Serves, Add: s.store.Add, Log: s.Log, Count: s.metrics.Delivery,
+		Secret: []byte(s.opts.WebhookSecret), AppID: s.opts.AppID, Serves: s.tenants.Serves,
+		Add: s.store.Add, Log: s.opts.Log, Count: s.metrics.Delivery,
 	})
-	site, err := (&pages.Site{Store: s.store, Tenants: s.tenants, Log: s.Log, PublicURL: s.PublicURL, ClientID: s.ClientID, ClientSecret: s.ClientSecret}).Handler()
-	if err == nil {
-		mux.Handle("/", site)
+	site := &pages.Site{
+		Store: s.store, Tenants: s.tenants, Log: s.opts.Log,
+		PublicURL: s.opts.PublicURL, ClientID: s.opts.ClientID, ClientSecret: s.opts.ClientSecret,
 	}
-	return mux, err
+	return mux, site.Mount(mux)
 }
 
 func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -187,16 +183,17 @@ func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler
 	return nil
 }
 
-func (s *server) keepTidy(ctx context.Context) {
+func (s *server) keepTidy(ctx context.Context) error {
 	for {
-		used, err := s.tenants.Tidy(ctx, s.MaxDisk)
-		if s.metrics.Disk(used); err != nil && ctx.Err() == nil {
-			s.Log.Error("the data folder was not tidied", "error", err.Error())
+		used, err := s.tenants.Tidy(ctx, s.opts.MaxDisk)
+		s.metrics.Disk(used)
+		if err != nil && ctx.Err() == nil {
+			s.opts.Log.Error("the data folder was not tidied", "error", err.Error())
 		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-time.After(s.SweepInterval):
+			return nil
+		case <-time.After(s.opts.SweepInterval):
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -79,13 +80,14 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Allowances lists the settings that a repository can use only by the operator's leave.
+// Allowances lists the settings that a repository can use only if the operator allows them.
 func Allowances() []string { return slices.Clone(tenant.Allowances) }
 
 // ParsePublicURL checks the App's outside address, and returns it without a final slash.
 func ParsePublicURL(address string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" ||
+		u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
 		return "", hint.With(errors.New("the public URL is not the root of an http or https site"), "write it as https://sigil.example.com")
 	}
 	return u.Scheme + "://" + u.Host, nil
@@ -93,9 +95,13 @@ func ParsePublicURL(address string) (string, error) {
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() (err error) {
-	o.Role, o.Workers = cmp.Or(o.Role, RoleAll), cmp.Or(o.Workers, max(2, runtime.NumCPU()/2))
-	o.SweepInterval, o.Drain, o.MaxDisk = cmp.Or(o.SweepInterval, DefaultSweepInterval), cmp.Or(o.Drain, DefaultDrain), cmp.Or(o.MaxDisk, DefaultMaxDisk)
-	if o.Log = cmp.Or(o.Log, slog.Default()); o.Now == nil {
+	o.Role = cmp.Or(o.Role, RoleAll)
+	o.Workers = cmp.Or(o.Workers, max(2, runtime.NumCPU()/2))
+	o.SweepInterval = cmp.Or(o.SweepInterval, DefaultSweepInterval)
+	o.Drain = cmp.Or(o.Drain, DefaultDrain)
+	o.MaxDisk = cmp.Or(o.MaxDisk, DefaultMaxDisk)
+	o.Log = cmp.Or(o.Log, slog.Default())
+	if o.Now == nil {
 		o.Now = time.Now
 	}
 	if o.PublicURL != "" {
@@ -121,11 +127,15 @@ func (o *Options) complete() (err error) {
 	case !slices.Contains([]Role{RoleAll, RoleWeb, RoleWorker}, o.Role):
 		return fmt.Errorf("unknown role %q (want all, web or worker)", o.Role)
 	case o.Role != RoleAll && o.DatabaseURL == "":
-		return hint.With(fmt.Errorf("the role %s needs a database that other processes share", o.Role), "add --database-url postgres://…, or leave out --role")
+		return hint.With(fmt.Errorf("the role %s needs a database that other processes share", o.Role),
+			"add --database-url postgres://…, or leave out --role")
 	case o.Role != RoleWorker && o.WebhookSecret == "":
-		return hint.With(errors.New("there is no webhook secret, so no delivery could be checked"), "set SIGIL_WEBHOOK_SECRET, or run sigil-ci app setup")
+		return hint.With(errors.New("there is no webhook secret, so no delivery could be checked"),
+			"set SIGIL_WEBHOOK_SECRET, or run sigil-ci app setup")
 	case o.Workers < 1 || o.Workers > 1000 || o.SweepInterval < time.Second || o.Drain < 0 || o.MaxDisk < 0:
-		return errors.New("workers must be from 1 to 1000, the sweep's interval at least 1s, and the drain and the disk's limit not negative")
+		return errors.New("workers must be from 1 to 1000, the sweep's interval at least 1s, " +
+			"and the drain and the disk's limit not negative")
 	}
-	return nil
+	o.DataDir, err = filepath.Abs(o.DataDir)
+	return err
 }

@@ -48,7 +48,8 @@ var (
 	stored   = answer{http.StatusAccepted, "stored", "stored"}
 	ignored  = answer{http.StatusOK, "ignored", "there is nothing to do"}
 	unserved = answer{http.StatusOK, "unserved", "this owner is not served; list it with --owner"}
-	unsigned = answer{http.StatusUnauthorized, "bad_signature", "X-Hub-Signature-256 is missing or wrong; SIGIL_WEBHOOK_SECRET must be the App's webhook secret"}
+	unsigned = answer{http.StatusUnauthorized, "bad_signature",
+		"X-Hub-Signature-256 is missing or wrong; SIGIL_WEBHOOK_SECRET must be the App's webhook secret"}
 	tooLarge = answer{http.StatusRequestEntityTooLarge, "too_large", "the body is larger than the limit of 25 MB"}
 	notSaved = answer{http.StatusServiceUnavailable, "not_stored", "the job could not be stored; the next sweep makes up for it"}
 )
@@ -72,7 +73,7 @@ func (h Handler) receive(w http.ResponseWriter, r *http.Request) answer {
 	if !signed {
 		return unsigned
 	}
-	// The length is a stranger's claim so far, so it reserves only what a usual event needs.
+	// The length is not yet authenticated, so it reserves only what a usual event needs.
 	received := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
 	_, err := received.ReadFrom(http.MaxBytesReader(w, r.Body, MaxBody))
 	body := received.Bytes()
@@ -130,7 +131,7 @@ func (h Handler) jobFor(event string, body []byte) (store.Job, answer) {
 	if err != nil {
 		return store.Job{}, malformed(err)
 	}
-	// The end of our own check run is no news.
+	// The end of our own check run needs no work.
 	if work.Kind == reconcile.Nothing || work.Kind == reconcile.RefreshCommit && e.CheckApp() == h.AppID {
 		return store.Job{}, ignored
 	}

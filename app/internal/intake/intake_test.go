@@ -89,9 +89,7 @@ func TestWhatEventsAskFor(t *testing.T) {
 }
 
 func TestGitHubsOwnPayloads(t *testing.T) {
-	if ghspec.Folder() == "" {
-		t.Skip("SIGIL_GITHUB_SPEC names no folder with GitHub's example payloads")
-	}
+	ghspec.Need(t)
 	for name, want := range map[string]reconcile.Kind{
 		"check_run.rerequested": reconcile.JudgeCommit, "check_suite.rerequested": reconcile.JudgeCommit, "check_suite.requested": reconcile.Nothing,
 		"installation.created": store.Discover, "installation.deleted": store.Discover, "installation_repositories.added": store.Discover,
@@ -99,7 +97,7 @@ func TestGitHubsOwnPayloads(t *testing.T) {
 		"pull_request.opened": reconcile.JudgePull, "pull_request.synchronize": reconcile.JudgePull, "pull_request.ready_for_review": reconcile.JudgePull,
 		"pull_request.closed": reconcile.RecordOutcomes, "pull_request_review.submitted": reconcile.RefreshPull, "pull_request_review.dismissed": reconcile.RefreshPull,
 	} {
-		body, err := os.ReadFile(filepath.Join(ghspec.Folder(), "webhooks", name+".json"))
+		body, err := os.ReadFile(filepath.Join(os.Getenv("SIGIL_GITHUB_SPEC"), "webhooks", name+".json"))
 		if status, job := deliver(strings.Split(name, ".")[0], body); err != nil || status/100 != 2 || job.Work.Kind != want {
 			t.Errorf("%s: %v, %d, %+v", name, err, status, job)
 		}

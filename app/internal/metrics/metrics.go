@@ -15,7 +15,7 @@ import (
 
 // Metrics serves one process's figures.
 type Metrics struct {
-	http.Handler
+	Handler                     http.Handler
 	deliveries, jobs, decisions *prometheus.CounterVec
 	seconds                     *prometheus.HistogramVec
 	disk                        prometheus.Gauge
@@ -26,26 +26,31 @@ func New(backlog func(context.Context) (waiting, running int, err error)) *Metri
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
-	for i, state := range []string{"waiting", "running"} {
-		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "sigil_jobs_" + state, Help: "Jobs that are " + state + ", in all processes."}, func() float64 {
+	jobGauge := func(state string, pick func(waiting, running int) int) {
+		opts := prometheus.GaugeOpts{Name: "sigil_jobs_" + state, Help: "Jobs that are " + state + ", in all processes."}
+		add.NewGaugeFunc(opts, func() float64 {
 			ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 			defer cancel()
 			waiting, running, err := backlog(ctx)
 			if err != nil {
 				return math.NaN()
 			}
-			return float64([]int{waiting, running}[i])
+			return float64(pick(waiting, running))
 		})
 	}
+	jobGauge("waiting", func(waiting, _ int) int { return waiting })
+	jobGauge("running", func(_, running int) int { return running })
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
+	buckets := prometheus.ExponentialBuckets(0.1, 3, 10)
+	seconds := prometheus.HistogramOpts{Name: "sigil_job_seconds", Help: "How long jobs ran.", Buckets: buckets}
 	return &Metrics{
 		Handler:    promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		deliveries: counter("sigil_deliveries_total", "Webhook deliveries, by what became of them.", "result"),
 		jobs:       counter("sigil_jobs_total", "Attempts at jobs, by how they ended.", "kind", "result"),
 		decisions:  counter("sigil_decisions_total", "Verdicts given.", "decision"),
-		seconds:    add.NewHistogramVec(prometheus.HistogramOpts{Name: "sigil_job_seconds", Help: "How long jobs ran.", Buckets: prometheus.ExponentialBuckets(0.1, 3, 10)}, []string{"kind"}),
+		seconds:    add.NewHistogramVec(seconds, []string{"kind"}),
 		disk:       add.NewGauge(prometheus.GaugeOpts{Name: "sigil_disk_bytes", Help: "The size of the clones and build caches."}),
 	}
 }

@@ -6,6 +6,7 @@ package pages
 import (
 	"bytes"
 	"context"
+	"crypto/aes"
 	"crypto/cipher"
 	_ "embed" // for the templates and their style
 	"errors"
@@ -14,7 +15,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
@@ -22,6 +22,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
+	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 var (
@@ -31,7 +32,9 @@ var (
 	style string
 
 	// One answer for all of them, so that it does not tell which repositories exist.
-	errNoPage = hint.With(errors.New("there is no such page, or you cannot read its repository"), "check the address, and whom you are signed in as")
+	errNoPage = hint.With(errors.New("there is no such page, or you cannot read its repository"),
+		"check the address, and whom you are signed in as")
+	errRevoked = errors.New("the viewer's token has been revoked")
 )
 
 // Site is the pages of one App.
@@ -42,7 +45,7 @@ type Site struct {
 	// Without any of these three nobody can sign in, and no page is shown.
 	PublicURL, ClientID, ClientSecret string
 
-	seal      cipher.AEAD
+	cookies   cipher.AEAD
 	templates *template.Template
 }
 
@@ -51,14 +54,16 @@ func EvalPath(repo, service, evalID string) string {
 	return "/repos/" + repo + "/services/" + url.PathEscape(service) + "/evals/" + evalID
 }
 
-// Handler returns the pages' routes.
-func (s *Site) Handler() (_ http.Handler, err error) {
-	if s.seal, err = newSeal(s.Tenants.Master.Hash("cookies")); err != nil {
-		return nil, err
+// Mount gives the pages every path that root has no other route for.
+func (s *Site) Mount(root *http.ServeMux) error {
+	block, err := aes.NewCipher(s.Tenants.Master.Hash("cookies"))
+	if err == nil {
+		s.cookies, err = cipher.NewGCMWithRandomNonce(block)
 	}
-	s.templates, err = template.New("").Funcs(template.FuncMap{
-		"minute": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }, "short": report.Short, "text": report.InertLine,
-	}).Parse(source)
+	if err != nil {
+		return err
+	}
+	s.templates, err = template.New("").Funcs(template.FuncMap{"text": report.InertLine}).Parse(source)
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.signedIn(s.repositories))
 	mux.Handle("GET /repos/{owner}/{name}", s.inRepository(s.repository))
@@ -70,19 +75,13 @@ func (s *Site) Handler() (_ http.Handler, err error) {
 		w.Header().Set("Content-Type", "text/css; charset=utf-8")
 		_, _ = io.WriteString(w, calibration.Stylesheet+style)
 	})
-	return http.NewCrossOriginProtection().Handler(mux), err
-}
-
-// visit is a request by somebody who has signed in.
-type visit struct {
-	*http.Request
-	login string
-	// github acts as them.
-	github *ghclient.Client
+	root.Handle("/", http.NewCrossOriginProtection().Handler(mux))
+	return err
 }
 
 // page is what the templates get.
 type page struct {
+	template     string
 	Title, Login string
 	// Repo is set on the pages of a repository.
 	Repo    string
@@ -97,39 +96,36 @@ type problem struct{ What, Next string }
 
 func problemOf(err error) *problem { return &problem{report.InertLine(err.Error()), hint.Of(err)} }
 
-// view returns a template's name and its page.
-type view func(ctx context.Context, v visit) (string, page, error)
-
-func (s *Site) signedIn(show view) http.HandlerFunc {
+// signedIn gives show a client that acts as the viewer.
+func (s *Site) signedIn(show func(r *http.Request, viewer *ghclient.Client) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if s.PublicURL == "" || s.ClientID == "" || s.ClientSecret == "" {
-			s.fail(w, visit{}, http.StatusServiceUnavailable, hint.With(errors.New("signing in is not set up, so no page is shown"),
+			s.fail(w, "", http.StatusServiceUnavailable, hint.With(errors.New("signing in is not set up, so no page is shown"),
 				"the operator must set --public-url, SIGIL_APP_CLIENT_ID and SIGIL_APP_CLIENT_SECRET"))
 			return
 		}
 		session, valid := s.cookie(r, sessionCookie)
-		github, err := s.githubAs(session)
+		viewer, err := s.githubAs(session.Token)
 		if !valid || err != nil {
 			s.signIn(w, r)
 			return
 		}
-		v := visit{r, session.Login, github}
-		name, p, err := show(r.Context(), v)
-		switch p.Login = v.login; {
+		p, err := show(r, viewer)
+		switch {
 		case err == nil:
-			s.render(w, http.StatusOK, name, p)
+			p.Login = session.Login
+			s.render(w, http.StatusOK, p)
 		case errors.Is(err, errRevoked):
 			s.signIn(w, r)
-		case errors.Is(err, errNoPage):
-			s.fail(w, v, http.StatusNotFound, errNoPage)
+		case errors.Is(err, errNoPage), errors.Is(err, tenant.ErrNotServed):
+			s.fail(w, session.Login, http.StatusNotFound, errNoPage)
 		default:
 			s.Log.Error("a page failed", "path", r.URL.Path, "error", err.Error())
-			s.fail(w, v, http.StatusBadGateway, hint.With(errors.New("GitHub or the database could not be read"), "try again; the App's log has the cause"))
+			s.fail(w, session.Login, http.StatusBadGateway, hint.With(errors.New("GitHub or the database could not be read"),
+				"try again; the App's log has the cause"))
 		}
 	}
 }
-
-var errRevoked = errors.New("the viewer's token has been revoked")
 
 // asViewer sorts out what GitHub says to the viewer's own token.
 func asViewer(err error) error {
@@ -142,57 +138,60 @@ func asViewer(err error) error {
 	return err
 }
 
-// place is a repository that the viewer can read.
-type place struct {
-	visit
-	*tenant.Tenant
-	tenant.Standings
-	admin bool
-	// unreadable is why there are no Standings, if there are none.
-	unreadable error
+// repoRequest is a request for a page of a repository that the viewer can read.
+type repoRequest struct {
+	tenant *tenant.Tenant
+	admin  bool
+	// service and evalID come from the path, and are empty where it has none.
+	service, evalID string
+	ledger          *ledger.View
+	services        []tenant.ServiceTrust
+	// problem is why there is no ledger and no service, if there is none.
+	problem *problem
 }
 
-func (s *Site) inRepository(show func(context.Context, place) (string, page, error)) http.HandlerFunc {
-	return s.signedIn(func(ctx context.Context, v visit) (string, page, error) {
-		name, err := ghclient.ParseRepo(v.PathValue("owner") + "/" + v.PathValue("name"))
+func (s *Site) inRepository(show func(context.Context, repoRequest) (page, error)) http.HandlerFunc {
+	return s.signedIn(func(r *http.Request, viewer *ghclient.Client) (page, error) {
+		ctx := r.Context()
+		name, err := ghclient.ParseRepo(r.PathValue("owner") + "/" + r.PathValue("name"))
 		if err != nil {
-			return "", page{}, errNoPage
+			return page{}, errNoPage
 		}
-		repo, permission, err := v.github.Access(ctx, name)
+		repo, permission, err := viewer.Access(ctx, name)
 		if err != nil {
-			return "", page{}, asViewer(err)
+			return page{}, asViewer(err)
 		}
-		at := place{visit: v, admin: permission == ghclient.PermissionAdmin}
-		if at.Tenant, err = s.Tenants.Enter(ctx, repo.Repo, repo.ID); errors.Is(err, tenant.ErrNotServed) {
-			return "", page{}, errNoPage
-		} else if err != nil {
-			return "", page{}, err
+		req := repoRequest{admin: permission == ghclient.PermissionAdmin, service: r.PathValue("service"), evalID: r.PathValue("id")}
+		if req.tenant, err = s.Tenants.Open(ctx, repo.Repo, repo.ID); err != nil {
+			return page{}, err
 		}
-		defer at.Close()
-		at.Standings, at.unreadable = at.Tenant.Standings(ctx)
-		template, p, err := show(ctx, at)
-		p.Repo = repo.Repo.String()
-		return template, p, err
+		defer req.tenant.Close()
+		if req.ledger, req.services, err = req.tenant.ReadTrust(ctx); err != nil {
+			req.problem = problemOf(err)
+		}
+		p, err := show(ctx, req)
+		p.Repo, p.Problem = repo.Repo.String(), req.problem
+		return p, err
 	})
 }
 
-func (s *Site) fail(w http.ResponseWriter, v visit, status int, err error) {
-	s.render(w, status, "body", page{Title: http.StatusText(status), Login: v.login, Problem: problemOf(err)})
+func (s *Site) fail(w http.ResponseWriter, login string, status int, err error) {
+	s.render(w, status, page{template: "body", Title: http.StatusText(status), Login: login, Problem: problemOf(err)})
 }
 
-func (s *Site) render(w http.ResponseWriter, status int, name string, p page) {
+func (s *Site) render(w http.ResponseWriter, status int, p page) {
 	var b bytes.Buffer
-	if err := s.templates.ExecuteTemplate(&b, name, p); err != nil {
+	if err := s.templates.ExecuteTemplate(&b, p.template, p); err != nil {
 		s.Log.Error("a page cannot be rendered", "error", err.Error())
 		http.Error(w, "the page cannot be rendered", http.StatusInternalServerError)
 		return
 	}
-	for name, value := range map[string]string{
-		"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
-		"Content-Security-Policy": "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-	} {
-		w.Header().Set(name, value)
-	}
+	h := w.Header()
+	h.Set("Content-Type", "text/html; charset=utf-8")
+	h.Set("Cache-Control", "no-store")
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	w.WriteHeader(status)
 	_, _ = b.WriteTo(w) // the viewer may have left
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
+	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -33,152 +35,153 @@ type listedRepository struct {
 	Services []store.Service
 }
 
-func (s *Site) repositories(ctx context.Context, v visit) (string, page, error) {
-	visible, err := v.github.Visible(ctx)
+func (s *Site) repositories(r *http.Request, viewer *ghclient.Client) (page, error) {
+	visible, err := viewer.Visible(r.Context())
 	if err != nil {
-		return "", page{}, asViewer(err)
+		return page{}, asViewer(err)
 	}
-	services, err := s.Store.Services(ctx)
-	p := page{Title: "Repositories"}
+	services, err := s.Store.Services(r.Context())
+	p := page{template: "repositories", Title: "Repositories"}
 	for _, repo := range visible {
 		if s.Tenants.Serves(repo.Repo.Owner) {
 			p.Repositories = append(p.Repositories, listedRepository{repo.Repo.String(), services[repo.ID]})
 		}
 	}
 	slices.SortFunc(p.Repositories, func(a, b listedRepository) int {
-		return cmp.Or(min(len(b.Services), 1)-min(len(a.Services), 1), strings.Compare(a.Name, b.Name))
+		setUpFirst := min(len(b.Services), 1) - min(len(a.Services), 1)
+		return cmp.Or(setUpFirst, strings.Compare(a.Name, b.Name))
 	})
-	return "repositories", p, err
+	return p, err
 }
 
 // overview is a repository's own page.
 type overview struct {
-	Services  []tenant.Standing
-	Work      []line
-	Decisions []line
+	Services  []tenant.ServiceTrust
+	Work      []row
+	Decisions []row
 	// Recipient and Signer are set for an admin.
 	Recipient, Signer string
 }
 
-// line is a job or a decision.
-type line struct {
+// row is a job or a decision.
+type row struct {
 	Time                    time.Time
 	Service, State, Summary string
 	Subject, SubjectURL     string
 	Report                  string
 }
 
-func (s *Site) home(at place) string {
-	return s.Tenants.GitHub.Endpoints().Web + "/" + at.Repo.String()
+func (s *Site) githubURL(repo ghclient.Repo) string {
+	return s.Tenants.GitHub.Endpoints().Web + "/" + repo.String()
 }
 
-func (s *Site) repository(ctx context.Context, at place) (string, page, error) {
-	o := &overview{Services: at.Services}
-	p := page{Title: at.Repo.String(), Overview: o}
-	if id := at.Workspace.Identity; at.admin {
-		o.Recipient, o.Signer = id.Recipient(), record.SignerOf(id)
+func (s *Site) repository(ctx context.Context, req repoRequest) (page, error) {
+	repo := req.tenant.Repo
+	o := &overview{Services: req.services}
+	if req.admin {
+		identity := req.tenant.Workspace.Identity
+		o.Recipient, o.Signer = identity.Recipient(), record.SignerOf(identity)
 	}
-	if at.unreadable != nil {
-		p.Problem, o.Services = problemOf(at.unreadable), nil
-	}
-	titles, titlesErr := s.Store.Titles(ctx, at.ID)
-	about := func(l line, pull int) line {
+	titles, titlesErr := s.Store.Titles(ctx, req.tenant.ID)
+	withPull := func(r row, pull int) row {
 		if pull != 0 {
-			l.Subject, l.SubjectURL = fmt.Sprintf("#%d %s", pull, titles[pull]), fmt.Sprintf("%s/pull/%d", s.home(at), pull)
+			r.Subject, r.SubjectURL = fmt.Sprintf("#%d %s", pull, titles[pull]), fmt.Sprintf("%s/pull/%d", s.githubURL(repo), pull)
 		}
-		return l
+		return r
 	}
-	jobs, err := s.Store.Unfinished(ctx, at.ID)
-	for _, job := range jobs {
-		if l := about(jobLine(job), job.Work.Pull); !slices.Contains(o.Work, l) {
-			o.Work = append(o.Work, l)
+	jobs, err := s.Store.Unfinished(ctx, req.tenant.ID)
+	for _, u := range jobs {
+		if r := withPull(jobRow(u), u.Job.Work.Pull); !slices.Contains(o.Work, r) {
+			o.Work = append(o.Work, r)
 		}
 	}
-	for _, service := range o.Services {
-		entries, readErr := at.Ledger.Recent(ctx, service.Name, s.Tenants.Now().Add(-recentPeriod))
+	for _, assessed := range req.services {
+		entries, readErr := req.ledger.Recent(ctx, assessed.Service.Name, s.Tenants.Now().Add(-recentPeriod))
 		err = errors.Join(err, readErr)
 		for _, e := range entries {
-			if d := e.Decision; d != nil {
-				_, summary, _ := strings.Cut(d.Description, " — ")
-				o.Decisions = append(o.Decisions, about(line{
-					Time: e.Time, Service: e.Service, State: string(d.Verdict), Summary: summary, Subject: subjectOf(d), Report: EvalPath(at.Repo.String(), e.Service, d.EvalID),
-				}, e.PR))
+			if e.Decision != nil {
+				o.Decisions = append(o.Decisions, withPull(decisionRow(repo, e), e.PR))
 			}
 		}
 	}
-	slices.SortStableFunc(o.Decisions, func(a, b line) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(o.Decisions, func(a, b row) int { return b.Time.Compare(a.Time) })
 	o.Decisions = o.Decisions[:min(len(o.Decisions), recentDecisions)]
-	return "repository", p, errors.Join(err, titlesErr)
+	return page{template: "repository", Title: repo.String(), Overview: o}, errors.Join(err, titlesErr)
 }
 
-// subjectOf names a decision that is not about one open pull request.
-func subjectOf(d *ledger.Decision) string {
-	name := "Merge group"
+// decisionRow has the subject of a decision that is not about one open pull request.
+func decisionRow(repo ghclient.Repo, e ledger.Entry) row {
+	d := e.Decision
+	r := row{Time: e.Time, Service: e.Service, State: string(d.Verdict), Report: EvalPath(repo.String(), e.Service, d.EvalID)}
+	_, r.Summary, _ = strings.Cut(d.Description, " — ")
+	r.Subject = "Merge group"
 	if d.Landed {
-		name = "Merge of"
+		r.Subject = "Merge of"
 	}
 	for _, member := range d.Members {
-		name += fmt.Sprint(" #", member)
+		r.Subject += fmt.Sprint(" #", member)
 	}
-	return name
+	return r
 }
 
-func jobLine(job store.Unfinished) line {
-	l := line{State: cmp.Or(map[string]string{"running": "running", "retryable": "retrying"}[job.State], "waiting")}
-	switch job.Work.Kind {
+func jobRow(u store.Unfinished) row {
+	fromRiver := map[string]string{"running": "running", "retryable": "retrying"}
+	r := row{State: cmp.Or(fromRiver[u.State], "waiting")}
+	switch work := u.Job.Work; work.Kind {
 	case reconcile.JudgeGroup:
-		l.Subject = "Merge group " + report.Short(job.Work.Commit)
+		r.Subject = "Merge group " + report.Short(work.Commit)
 	case reconcile.JudgeCommit, reconcile.RefreshCommit:
-		l.Subject = "Commit " + report.Short(job.Work.Commit)
+		r.Subject = "Commit " + report.Short(work.Commit)
 	default:
-		l.Subject = "Sweep"
+		r.Subject = "Sweep"
 	}
-	return l
+	return r
 }
 
-func (s *Site) service(ctx context.Context, at place) (string, page, error) {
-	p := page{Title: "Calibration"}
-	if at.unreadable != nil {
-		p.Problem = problemOf(at.unreadable)
-		return "body", p, nil
+func (s *Site) service(ctx context.Context, req repoRequest) (page, error) {
+	p := page{template: "body", Title: "Calibration"}
+	if req.problem != nil {
+		return p, nil
 	}
-	i := slices.IndexFunc(at.Services, func(service tenant.Standing) bool { return service.Name == at.PathValue("service") })
+	i := slices.IndexFunc(req.services, func(assessed tenant.ServiceTrust) bool { return assessed.Service.Name == req.service })
 	if i < 0 {
-		return "", p, errNoPage
+		return p, errNoPage
 	}
-	service := at.Services[i].Service
-	entries, err := at.Ledger.Entries(ctx, ledger.Filter{Service: service.Name})
+	service := req.services[i].Service
+	entries, err := req.ledger.Entries(ctx, ledger.Filter{Service: service.Name})
 	if err != nil {
-		return "", p, err
+		return p, err
 	}
-	p.Body, err = calibration.Record{Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service), Entries: entries, Home: s.home(at), Now: s.Tenants.Now()}.Section()
-	return "body", p, err
+	p.Body, err = calibration.Record{
+		Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service),
+		Entries: entries, Home: s.githubURL(req.tenant.Repo), Now: s.Tenants.Now(),
+	}.Section()
+	return p, err
 }
 
-func (s *Site) eval(ctx context.Context, at place) (string, page, error) {
-	p := page{Title: "Eval report"}
-	if at.unreadable != nil {
-		p.Problem = problemOf(at.unreadable)
-		return "body", p, nil
+func (s *Site) eval(ctx context.Context, req repoRequest) (page, error) {
+	p := page{template: "body", Title: "Eval report"}
+	if req.problem != nil {
+		return p, nil
 	}
-	entry, found, err := at.Ledger.FindEval(ctx, at.PathValue("id"))
-	if err != nil || !found || entry.Service != at.PathValue("service") {
-		return "", p, cmp.Or(err, errNoPage)
+	entry, found, err := req.ledger.FindEval(ctx, req.evalID)
+	if err != nil || !found || entry.Service != req.service {
+		return p, cmp.Or(err, errNoPage)
 	}
 	if entry.PR != 0 {
-		titles, err := s.Store.Titles(ctx, at.ID)
+		titles, err := s.Store.Titles(ctx, req.tenant.ID)
 		if err != nil {
-			return "", p, err
+			return p, err
 		}
 		p.Title = fmt.Sprintf("#%d %s", entry.PR, titles[entry.PR])
 	}
-	files, err := at.Ledger.Report(ctx, entry.Service, entry.Eval.ID)
+	files, err := req.ledger.Report(ctx, entry.Service, entry.Eval.ID)
 	if err != nil {
-		return "", p, err
+		return p, err
 	}
 	// By default goldmark leaves out raw HTML and links that could run anything.
 	var html bytes.Buffer
 	err = goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(files.Markdown, &html)
 	p.Body = template.HTML(html.String())
-	return "body", p, err
+	return p, err
 }

@@ -39,13 +39,13 @@ func TestOnlyATryThatNeverEndsCounts(t *testing.T) {
 		check(t, s.BeginTry(ctx, "a", one))
 		wantCrashes(t, s, "a", 2)
 		check(t, s.EndTry(ctx, "a", one))
-		check(t, s.ForgetOldCrashes(ctx))
+		check(t, s.Expire(ctx))
 		if got := wantCrashes(t, s, "a", 1); got.Head != "abc" || got.Since < time.Hour {
 			t.Errorf("it holds %+v", got)
 		}
 
 		execute(t, s, "UPDATE sigil_crashes SET seen_at = seen_at - 31 * 86400")
-		check(t, s.ForgetOldCrashes(ctx))
+		check(t, s.Expire(ctx))
 		wantCrashes(t, s, "a", 0)
 	})
 }

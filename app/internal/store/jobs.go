@@ -53,7 +53,8 @@ func (s *Store) Add(ctx context.Context, jobs ...Job) error {
 	}
 	params := make([]river.InsertManyParams, len(jobs))
 	for i, job := range jobs {
-		if params[i].Args = job; job.Delay > 0 {
+		params[i].Args = job
+		if job.Delay > 0 {
 			params[i].InsertOpts = &river.InsertOpts{ScheduledAt: time.Now().Add(job.Delay)}
 		}
 	}
@@ -68,65 +69,56 @@ func (s *Store) Add(ctx context.Context, jobs ...Job) error {
 
 // The statements below work on River's own table, for what its API has no call for.
 const (
-	waiting = `state IN ('available', 'scheduled', 'retryable')`
-	ofRepo  = `CAST(args->>'repo_id' AS BIGINT) = $1`
+	waiting    = `state IN ('available', 'scheduled', 'retryable')`
+	unfinished = `(` + waiting + ` OR state = 'running')`
+	ofRepo     = `CAST(args->>'repo_id' AS BIGINT) = $1`
 )
 
-// Absorb drops the waiting jobs that a job about to start makes needless, since it will
-// read GitHub after their events. This is how pushes to one pull request coalesce.
-func (s *Store) Absorb(ctx context.Context, job Job) error {
-	_, err := s.exec(ctx, `DELETE FROM river_job WHERE `+waiting+` AND args->>'subject' = $1 AND args->'work'->>'kind' IN ($2, $3) AND args->>'rerun' IS NULL`,
-		job.Subject, string(job.Work.Kind), string(reconcile.RefreshPull))
-	return err
+// Coalesce drops the waiting jobs that a job about to start makes needless, since it will read GitHub after their events.
+func (s *Store) Coalesce(ctx context.Context, job Job) error {
+	return s.exec(ctx, `DELETE FROM river_job WHERE `+waiting+` AND args->>'subject' = $1 AND args->'work'->>'kind' IN ($2, $3)
+		AND args->>'rerun' IS NULL`, job.Subject, string(job.Work.Kind), string(reconcile.RefreshPull))
 }
 
 // Yield moves a repository's due jobs behind everybody else's, so that repositories take turns.
 func (s *Store) Yield(ctx context.Context, repoID int64) error {
-	_, err := s.exec(ctx, `UPDATE river_job SET scheduled_at = `+s.now+` WHERE id IN (SELECT id FROM river_job WHERE state = 'available' AND scheduled_at < `+s.now+` AND `+ofRepo+s.skipLocked()+`)`, repoID)
-	return err
-}
-
-// skipLocked keeps two workers' updates of many rows from deadlocking.
-func (s *Store) skipLocked() string {
-	if s.pool == nil {
-		return ""
-	}
-	return " FOR UPDATE SKIP LOCKED"
+	return s.exec(ctx, `UPDATE river_job SET scheduled_at = `+s.sql.now+` WHERE id IN
+		(SELECT id FROM river_job WHERE state = 'available' AND scheduled_at < `+s.sql.now+` AND `+ofRepo+s.sql.skipLocked+`)`, repoID)
 }
 
 // Newest returns the id of the latest unfinished job on a subject.
 func (s *Store) Newest(ctx context.Context, subject string) (id int64, _ error) {
-	err := s.DB.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM river_job WHERE (`+waiting+` OR state = 'running') AND args->>'subject' = $1`, subject).Scan(&id)
+	const query = `SELECT coalesce(max(id), 0) FROM river_job WHERE ` + unfinished + ` AND args->>'subject' = $1`
+	err := s.DB.QueryRowContext(ctx, query, subject).Scan(&id)
 	return id, err
 }
 
 // Backlog counts the jobs that wait and that run.
 func (s *Store) Backlog(ctx context.Context) (waits, runs int, _ error) {
-	err := s.DB.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM river_job WHERE `+waiting+`), (SELECT count(*) FROM river_job WHERE state = 'running')`).Scan(&waits, &runs)
+	const query = `SELECT (SELECT count(*) FROM river_job WHERE ` + waiting + `), (SELECT count(*) FROM river_job WHERE state = 'running')`
+	err := s.DB.QueryRowContext(ctx, query).Scan(&waits, &runs)
 	return waits, runs, err
 }
 
 // Unfinished is a job that waits or runs.
 type Unfinished struct {
-	Job
+	Job Job
 	// State is River's word for it.
 	State   string
 	Attempt int
 }
 
 // Unfinished lists up to 100 of a repository's jobs, the running ones first.
-func (s *Store) Unfinished(ctx context.Context, repoID int64) ([]Unfinished, error) {
-	return list(ctx, s, func(u *Unfinished) []any { return []any{jsonColumn{&u.Job}, &u.State, &u.Attempt} },
-		`SELECT `+s.argsAsText()+`, CAST(state AS TEXT), attempt FROM river_job WHERE (`+waiting+` OR state = 'running') AND `+ofRepo+` ORDER BY state <> 'running', priority, id LIMIT 100`, repoID)
+func (s *Store) Unfinished(ctx context.Context, repoID int64) (all []Unfinished, _ error) {
+	var u Unfinished
+	err := s.forEach(ctx, []any{&u.Job, &u.State, &u.Attempt}, func() { all = append(all, u) },
+		`SELECT `+s.sql.argsText+`, CAST(state AS TEXT), attempt FROM river_job WHERE `+unfinished+` AND `+ofRepo+`
+		ORDER BY state <> 'running', priority, id LIMIT 100`, repoID)
+	return all, err
 }
 
-func (s *Store) argsAsText() string {
-	if s.pool == nil {
-		return "json(args)"
-	}
-	return "args::text"
+// Scan reads a job from the text of its arguments.
+func (j *Job) Scan(text any) error {
+	*j = Job{}
+	return json.Unmarshal(fmt.Appendf(nil, "%s", text), j)
 }
-
-type jsonColumn struct{ job *Job }
-
-func (c jsonColumn) Scan(text any) error { return json.Unmarshal(fmt.Appendf(nil, "%s", text), c.job) }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/riverqueue/river/rivermigrate"
+
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
 
@@ -13,8 +15,10 @@ var migrations = []string{`
 	CREATE TABLE sigil_workers (id TEXT PRIMARY KEY, seen_at BIGINT NOT NULL);
 	CREATE TABLE sigil_claims (subject TEXT PRIMARY KEY, worker TEXT NOT NULL, job BIGINT NOT NULL);
 	CREATE TABLE sigil_sweeps (repo BIGINT PRIMARY KEY, began_at BIGINT NOT NULL);
-	CREATE TABLE sigil_services (repo BIGINT NOT NULL, name TEXT NOT NULL, mode TEXT NOT NULL, trust TEXT NOT NULL, PRIMARY KEY (repo, name));
-	CREATE TABLE sigil_titles (repo BIGINT NOT NULL, pull BIGINT NOT NULL, title TEXT NOT NULL, seen_at BIGINT NOT NULL, PRIMARY KEY (repo, pull));
+	CREATE TABLE sigil_services (repo BIGINT NOT NULL, name TEXT NOT NULL, mode TEXT NOT NULL, trust TEXT NOT NULL, ` +
+	`PRIMARY KEY (repo, name));
+	CREATE TABLE sigil_titles (repo BIGINT NOT NULL, pull BIGINT NOT NULL, title TEXT NOT NULL, seen_at BIGINT NOT NULL, ` +
+	`PRIMARY KEY (repo, pull));
 `, `
 	CREATE TABLE sigil_crashes (subject TEXT PRIMARY KEY, crashes INTEGER NOT NULL, head TEXT NOT NULL,
 		tried_at BIGINT NOT NULL, seen_at BIGINT NOT NULL);
@@ -34,7 +38,7 @@ func (s *Store) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, err := s.exec(ctx, "CREATE TABLE IF NOT EXISTS sigil_migrations (version INTEGER PRIMARY KEY)"); err != nil {
+	if err := s.exec(ctx, "CREATE TABLE IF NOT EXISTS sigil_migrations (version INTEGER PRIMARY KEY)"); err != nil {
 		return err
 	}
 	var version int
@@ -42,9 +46,10 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	if version > len(migrations) {
-		return hint.With(fmt.Errorf("its schema has version %d, and this sigil-ci knows %d", version, len(migrations)), "upgrade sigil-ci, or give it an empty database, which loses no trust")
+		return hint.With(fmt.Errorf("its schema has version %d, and this sigil-ci knows %d", version, len(migrations)),
+			"upgrade sigil-ci, or give it an empty database, which loses no trust")
 	}
-	if err := s.migrateRiver(ctx); err != nil {
+	if _, err := s.riverSchema.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return err
 	}
 	for ; version < len(migrations); version++ {
@@ -52,7 +57,8 @@ func (s *Store) migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s INSERT INTO sigil_migrations VALUES (%d);", migrations[version], version+1)); err != nil {
+		script := fmt.Sprintf("%s INSERT INTO sigil_migrations VALUES (%d);", migrations[version], version+1)
+		if _, err := tx.ExecContext(ctx, script); err != nil {
 			return errors.Join(fmt.Errorf("migration %d: %w", version+1, err), tx.Rollback())
 		}
 		if err := tx.Commit(); err != nil {

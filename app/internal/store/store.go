@@ -32,12 +32,23 @@ type Store struct {
 	// NewClient returns a River client on the database.
 	NewClient func(*river.Config) (Client, error)
 
-	inserter     Client
-	migrateRiver func(context.Context) error
+	inserter    Client
+	riverSchema interface {
+		Migrate(context.Context, rivermigrate.Direction, *rivermigrate.MigrateOpts) (*rivermigrate.MigrateResult, error)
+	}
 	// pool is nil on SQLite.
 	pool *pgxpool.Pool
+	sql  dialect
+}
+
+// dialect holds the pieces of SQL that differ between the databases.
+type dialect struct {
 	// now is the database's clock, as River stores times, and seconds the same in Unix time.
 	now, seconds string
+	// lastWorker and argsText read a job's row.
+	lastWorker, argsText string
+	// skipLocked keeps two workers' updates of many rows from deadlocking.
+	skipLocked string
 }
 
 // Client is the part of a River client that is the same for every driver.
@@ -73,39 +84,39 @@ func Open(ctx context.Context, address, dataDir string, log *slog.Logger) (s *St
 
 func openSQLite(path string, log *slog.Logger) (*Store, error) {
 	// A commit survives the process. If the machine loses power, the sweep makes up for the last few.
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=busy_timeout(10000)"}
-	db, err := sql.Open("sqlite", address.String())
+	const pragmas = "_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=busy_timeout(10000)"
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas}).String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	return withDriver(&Store{DB: db, now: "datetime('now', 'subsec')", seconds: "unixepoch()"}, riversqlite.New(db), log), nil
+	return withDriver(riversqlite.New(db), log, &Store{DB: db, sql: dialect{
+		now: "datetime('now', 'subsec')", seconds: "unixepoch()", lastWorker: "attempted_by->>'$[#-1]'", argsText: "json(args)",
+	}})
 }
 
 func openPostgres(ctx context.Context, address string, log *slog.Logger) (*Store, error) {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
 		// The library's message could repeat a password.
-		return nil, hint.With(errors.New("the database's address cannot be read"), "write it as postgres://USER:PASSWORD@HOST/NAME, with special characters percent-encoded")
+		return nil, hint.With(errors.New("the database's address cannot be read"),
+			"write it as postgres://USER:PASSWORD@HOST/NAME, with special characters percent-encoded")
 	}
 	config.MaxConns = max(config.MaxConns, 8)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	return withDriver(&Store{DB: stdlib.OpenDBFromPool(pool), pool: pool, now: "now()", seconds: "extract(epoch from now())::bigint"}, riverpgxv5.New(pool), log), nil
+	return withDriver(riverpgxv5.New(pool), log, &Store{DB: stdlib.OpenDBFromPool(pool), pool: pool, sql: dialect{
+		now: "now()", seconds: "extract(epoch from now())::bigint",
+		lastWorker: "attempted_by[cardinality(attempted_by)]", argsText: "args::text", skipLocked: " FOR UPDATE SKIP LOCKED",
+	}})
 }
 
-func withDriver[Tx any](s *Store, driver riverdriver.Driver[Tx], log *slog.Logger) *Store {
+func withDriver[Tx any](driver riverdriver.Driver[Tx], log *slog.Logger, s *Store) (_ *Store, err error) {
 	s.NewClient = func(config *river.Config) (Client, error) { return river.NewClient(driver, config) }
-	s.migrateRiver = func(ctx context.Context) error {
-		migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
-		if err == nil {
-			_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-		}
-		return err
-	}
-	return s
+	s.riverSchema, err = rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
+	return s, err
 }
 
 // Close closes the connections.
@@ -116,7 +127,12 @@ func (s *Store) Close() {
 	}
 }
 
-func (s *Store) exec(ctx context.Context, statement string, args ...any) (changed int64, _ error) {
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.DB.ExecContext(ctx, statement, args...)
+	return err
+}
+
+func (s *Store) execCount(ctx context.Context, statement string, args ...any) (changed int64, _ error) {
 	result, err := s.DB.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
@@ -124,20 +140,18 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (change
 	return result.RowsAffected()
 }
 
-// list runs a query, and scans each row into the fields that columns points to.
-func list[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
+// forEach runs a query. It scans each row into the variables that columns point to, and then calls visit.
+func (s *Store) forEach(ctx context.Context, columns []any, visit func(), query string, args ...any) error {
 	rows, err := s.DB.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
-	var all []T
 	for rows.Next() {
-		var item T
-		if err := rows.Scan(columns(&item)...); err != nil {
-			return nil, err
+		if err := rows.Scan(columns...); err != nil {
+			return err
 		}
-		all = append(all, item)
+		visit()
 	}
-	return all, rows.Err()
+	return rows.Err()
 }

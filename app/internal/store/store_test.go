@@ -58,7 +58,8 @@ func TestGroupsGoFirstRepositoriesTakeTurnsAndPushesCoalesce(t *testing.T) {
 	postgres.OnBoth(t, func(t *testing.T, address string) {
 		s := open(t, address, t.TempDir())
 		for _, job := range []store.Job{
-			pull(1, reconcile.RefreshPull, 1), pull(1, reconcile.JudgePull, 2), pull(1, reconcile.JudgePull, 2), pull(1, reconcile.RefreshPull, 2), pull(1, reconcile.JudgePull, 1),
+			pull(1, reconcile.RefreshPull, 1), pull(1, reconcile.JudgePull, 2), pull(1, reconcile.JudgePull, 2),
+			pull(1, reconcile.RefreshPull, 2), pull(1, reconcile.JudgePull, 1),
 			pull(2, reconcile.JudgePull, 2), pull(2, reconcile.JudgePull, 3),
 			store.NewJob(3, "acme/api", reconcile.Work{Kind: reconcile.JudgeGroup, Commit: "g"}), pull(1, reconcile.JudgePull, 9),
 		} {
@@ -67,11 +68,12 @@ func TestGroupsGoFirstRepositoriesTakeTurnsAndPushesCoalesce(t *testing.T) {
 		ran := make(chan string, 20)
 		work(t, s, "w", func(ctx context.Context, job *river.Job[store.Job]) error {
 			time.Sleep(5 * time.Millisecond) // SQLite's times are in milliseconds
-			ran <- fmt.Sprint(job.Args.Subject, " ", job.Args.Work.Kind, " ", s.Absorb(ctx, job.Args), s.Yield(ctx, job.Args.RepoID))
+			ran <- fmt.Sprint(job.Args.Subject, " ", job.Args.Work.Kind, " ", s.Coalesce(ctx, job.Args), s.Yield(ctx, job.Args.RepoID))
 			return nil
 		})
 		for _, want := range []string{
-			"3/group/g judge_group", "1/pull/1 refresh_pull", "2/pull/2 judge_pull", "1/pull/2 judge_pull", "2/pull/3 judge_pull", "1/pull/1 judge_pull", "1/pull/9 judge_pull",
+			"3/group/g judge_group", "1/pull/1 refresh_pull", "2/pull/2 judge_pull", "1/pull/2 judge_pull",
+			"2/pull/3 judge_pull", "1/pull/1 judge_pull", "1/pull/9 judge_pull",
 		} {
 			if got := <-ran; got != want+" <nil> <nil>" {
 				t.Fatalf("ran %s, want %s", got, want)
@@ -100,7 +102,7 @@ func TestASilentWorkerLosesItsClaimsAndJobs(t *testing.T) {
 				t.Fatalf("rescued %d, %v", got, err)
 			}
 		}
-		check(t, s.Beat(ctx, "first"))
+		check(t, s.Heartbeat(ctx, "first"))
 		check(t, s.Add(ctx, pull(1, reconcile.JudgePull, 1)))
 		work(t, s, "first", hang)
 		job := <-started
@@ -161,7 +163,8 @@ func TestTheVersion1FixtureOpens(t *testing.T) {
 	jobs, jobsErr := s.Unfinished(ctx, 7)
 	titles, titlesErr := s.Titles(ctx, 7)
 	services, err := s.Services(ctx)
-	const want = "[{{7 acme/api {judge_pull 42  } 7/pull/42 false 0s} available 0}] map[42:A change] map[7:[{7 api auto MEDIUM}]] <nil> <nil> <nil>"
+	const want = "[{{7 acme/api {judge_pull 42  } 7/pull/42 false 0s} available 0}] " +
+		"map[42:A change] map[7:[{7 api auto MEDIUM}]] <nil> <nil> <nil>"
 	if got := fmt.Sprint(jobs, titles, services, jobsErr, titlesErr, err); got != want {
 		t.Errorf("it holds %s", got)
 	}

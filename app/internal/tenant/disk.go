@@ -69,8 +69,6 @@ func (h *Host) ifIdle(f folder, work func() error) error {
 	return work()
 }
 
-const trashDir = "trash"
-
 // discard moves a folder aside first, so that a kill leaves no half of a clone.
 func (h *Host) discard(path string) error {
 	trash := filepath.Join(h.Dir, trashDir)

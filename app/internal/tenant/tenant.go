@@ -30,6 +30,7 @@ var ErrNotServed = errors.New("the repository is not served")
 const (
 	cloneDir = "clone.git"
 	cacheDir = "cache"
+	trashDir = "trash"
 )
 
 // Host is what all tenants of one process share.
@@ -39,7 +40,7 @@ type Host struct {
 	GitHub *ghclient.Client
 	Master *keys.Identity
 	Owners []string
-	Leave  Leave
+	Limits Limits
 	// Hidden lists what no side may see.
 	Hidden  []string
 	Version string
@@ -49,7 +50,7 @@ type Host struct {
 	folders sync.Map
 }
 
-// folderLock is held for reading by each user of a folder, and for writing by housekeeping.
+// folderLock is held for reading by each user of a folder, and for writing by [Host.Tidy].
 type folderLock struct {
 	sync.RWMutex
 	creating sync.Mutex
@@ -67,14 +68,16 @@ func (h *Host) Serves(owner string) bool {
 
 // Tenant is one repository's workspace. Close it after use.
 type Tenant struct {
-	ghclient.Repository
+	ID        int64
+	Repo      ghclient.Repo
 	Workspace judge.Workspace
 	Close     func()
+	empty     bool
 }
 
-// Enter opens the workspace of the repository with this name and id. A name can
+// Open returns the workspace of the repository with this name and id. A name can
 // pass to another repository, so GitHub is asked before any key is derived.
-func (h *Host) Enter(ctx context.Context, name ghclient.Repo, id int64) (*Tenant, error) {
+func (h *Host) Open(ctx context.Context, name ghclient.Repo, id int64) (*Tenant, error) {
 	repo, err := h.GitHub.Repository(ctx, name)
 	if errors.Is(err, ghclient.ErrNotFound) || err == nil && (repo.ID != id || !h.Serves(repo.Repo.Owner)) {
 		return nil, fmt.Errorf("%s: %w", name, ErrNotServed)
@@ -92,15 +95,18 @@ func (h *Host) Enter(ctx context.Context, name ghclient.Repo, id int64) (*Tenant
 	clone, err := control.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+repo.Repo.String()+".git")
 	lock.creating.Unlock()
 	if err == nil {
-		err = os.Chtimes(dir, time.Time{}, time.Now()) // housekeeping removes the least recently used
+		err = os.Chtimes(dir, time.Time{}, time.Now()) // Tidy removes the least recently used
 	}
 	if err != nil {
 		lock.RUnlock()
 		return nil, err
 	}
-	return &Tenant{Repository: repo, Close: lock.RUnlock, Workspace: judge.Workspace{
-		Clone:    control.Clone{Repo: clone, Own: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Restrict: h.Leave.restrict},
+	return &Tenant{ID: id, Repo: repo.Repo, empty: repo.DefaultBranch == "", Close: lock.RUnlock, Workspace: judge.Workspace{
+		Clone:    control.Clone{Repo: clone, Own: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Restrict: h.Limits.restrict},
 		Identity: identity, Now: h.Now, Version: h.Version,
-		Host: eval.Host{CacheDir: filepath.Join(dir, cacheDir), Hidden: h.Hidden, LookupEnv: h.Leave.lookupEnv, ProbeSandbox: sandbox.Probe, Progress: func(string) {}},
+		Host: eval.Host{
+			CacheDir: filepath.Join(dir, cacheDir), Hidden: h.Hidden, LookupEnv: h.Limits.lookupEnv,
+			ProbeSandbox: sandbox.Probe, Progress: func(string) {},
+		},
 	}}, nil
 }

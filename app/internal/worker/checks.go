@@ -15,27 +15,31 @@ import (
 
 // checkRuns keeps a check run beside each status that a job shows.
 type checkRuns struct {
-	*task
+	task     *task
 	statuses []shownStatus
 }
 
 type shownStatus struct {
-	gate.Shown
+	status gate.Shown
 	commit string
 	wrote  bool
 }
 
+func (s shownStatus) isFor(commit, name string) bool {
+	return s.commit == commit && s.status.Context == name
+}
+
 // shown starts a check run with a pending status. The others wait for the verdicts, which come later.
 func (c *checkRuns) shown(ctx context.Context, commit string, status gate.Shown, wrote bool) {
-	now := shownStatus{status, commit, wrote}
-	c.statuses = slices.DeleteFunc(c.statuses, func(s shownStatus) bool {
-		same := s.commit == commit && s.Context == status.Context
-		now.wrote = now.wrote || same && s.wrote
-		return same
-	})
-	if c.statuses = append(c.statuses, now); status.State == ghclient.StatusPending {
-		if err := c.write(ctx, now, nil); err != nil {
-			c.log.Warn("the check run was not started", "error", err.Error())
+	if i := slices.IndexFunc(c.statuses, func(s shownStatus) bool { return s.isFor(commit, status.Context) }); i >= 0 {
+		wrote = wrote || c.statuses[i].wrote
+		c.statuses = slices.Delete(c.statuses, i, i+1)
+	}
+	latest := shownStatus{status: status, commit: commit, wrote: wrote}
+	c.statuses = append(c.statuses, latest)
+	if status.State == ghclient.StatusPending {
+		if err := c.write(ctx, latest, nil); err != nil {
+			c.task.log.Warn("the check run was not started", "error", err.Error())
 		}
 	}
 }
@@ -44,12 +48,12 @@ func (c *checkRuns) conclude(ctx context.Context, verdicts []report.Report) (err
 	for _, s := range c.statuses {
 		var verdict *report.Report
 		for _, v := range verdicts {
-			if v.Result.Provenance.Head == s.commit && v.Context == s.Context {
+			if s.isFor(v.Result.Provenance.Head, v.Context) {
 				verdict = &v
 			}
 		}
 		// An earlier attempt may have ended between the status and the check run.
-		if s.wrote || verdict != nil || c.attempt > 1 {
+		if s.wrote || verdict != nil || c.task.attempt > 1 {
 			err = errors.Join(err, c.write(ctx, s, verdict))
 		}
 	}
@@ -67,24 +71,29 @@ func (c *checkRuns) concludeAll(ctx context.Context, verdicts []report.Report) {
 }
 
 func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Report) error {
-	github, repo := c.Tenants.GitHub, c.tenant.Repo
-	wanted := ghclient.CheckReport{Name: gate.ReportPrefix + s.Context, Conclusion: conclusionOf(s.Shown), Title: strings.TrimPrefix(s.Description, "sigil: "), DetailsURL: s.TargetURL}
+	github, repo := c.task.pool.Tenants.GitHub, c.task.tenant.Repo
+	wanted := ghclient.CheckReport{
+		Name: gate.ReportPrefix + s.status.Context, Conclusion: conclusionOf(s.status),
+		Title:      strings.TrimPrefix(s.status.Description, "sigil: "),
+		DetailsURL: cmp.Or(s.status.TargetURL, github.Endpoints().Web+"/"+repo.String()+"/commit/"+s.commit),
+	}
 	runs, err := github.CheckRuns(ctx, repo, s.commit)
 	if err != nil {
 		return err
 	}
 	var current ghclient.CheckRun
 	for _, run := range runs {
-		if run.Name == wanted.Name && run.AppID == c.AppID && run.ID > current.ID {
+		if run.Name == wanted.Name && run.AppID == c.task.pool.AppID && run.ID > current.ID {
 			current = run
 		}
 	}
-	fresh := wanted.Conclusion == "" || c.Rerun
+	fresh := wanted.Conclusion == "" || c.task.job.Rerun
 	if verdict != nil {
 		wanted.ExternalID, wanted.Summary = verdict.Result.ID, verdict.Summary()
 		fresh = fresh || verdict.Result.ID != current.ExternalID
-		for _, note := range verdict.Annotations() {
-			wanted.Annotations = append(wanted.Annotations, ghclient.Annotation{Path: note.File, Line: note.Line, Title: note.Title, Message: note.Message, Failure: note.Failure})
+		for _, a := range verdict.Annotations() {
+			annotation := ghclient.Annotation{Path: a.File, Line: a.Line, Title: a.Title, Message: a.Message, Failure: a.Failure}
+			wanted.Annotations = append(wanted.Annotations, annotation)
 		}
 	}
 	switch {
@@ -97,7 +106,6 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Re
 		wanted.Annotations, wanted.Summary = nil, current.Summary
 	}
 	wanted.Summary = cmp.Or(wanted.Summary, report.Prose(wanted.Title))
-	wanted.DetailsURL = cmp.Or(wanted.DetailsURL, github.Endpoints().Web+"/"+repo.String()+"/commit/"+s.commit)
 	return github.WriteCheckRun(ctx, repo, s.commit, current.ID, wanted)
 }
 

@@ -27,20 +27,26 @@ const (
 
 var errGivenUp = errors.New("the job has ended its process too often")
 
-// notDue is how long a job must still wait after a crash.
+// notDue is how long a job must still wait, after a crash or after its repository's last sweep.
 type notDue time.Duration
 
 func (d notDue) Error() string { return "the job is due in " + time.Duration(d).String() }
 
 // try does the work, in such a way that it counts if the process dies meanwhile.
-func (t *task) try(ctx context.Context) error {
-	crashes, err := t.Store.Crashes(ctx, t.Subject)
+func (t *task) try(ctx context.Context) (err error) {
+	if t.repo, err = ghclient.ParseRepo(t.job.Repo); err != nil && t.job.Work.Kind != store.Discover {
+		return err
+	}
+	crashes, err := t.pool.Store.Crashes(ctx, t.job.Subject)
 	if err != nil {
 		return err
 	}
-	base, commit := t.Work.Base, t.Work.Commit
-	if crashes.Count > 0 && t.Work.Pull != 0 {
-		pull, err := t.readPull(ctx)
+	base, commit := t.job.Work.Base, t.job.Work.Commit
+	if crashes.Count > 0 && t.job.Work.Pull != 0 {
+		pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.repo, t.job.Work.Pull)
+		if errors.Is(err, ghclient.ErrNotFound) {
+			return tenant.ErrNotServed
+		}
 		if err != nil || pull.State != ghclient.PullOpen {
 			return err
 		}
@@ -49,10 +55,11 @@ func (t *task) try(ctx context.Context) error {
 		}
 		crashes.Head, base, commit = pull.HeadSHA, pull.BaseBranch, pull.HeadSHA
 	}
-	hasStatus := t.Work.Pull != 0 || t.Work.Kind == reconcile.JudgeGroup
-	switch wait := t.pauseAfter(crashes.Count) - crashes.Since; {
+	hasStatus := t.job.Work.Pull != 0 || t.job.Work.Kind == reconcile.JudgeGroup
+	wait := t.pool.pauseAfter(crashes.Count) - crashes.Since
+	switch {
 	case crashes.Count == 0:
-	case t.Rerun && t.attempt == 1:
+	case t.job.Rerun && t.attempt == 1:
 		// A person has asked, which is good for one try at once.
 		crashes.Count = min(crashes.Count, giveUpAfter-1)
 	case crashes.Count >= giveUpAfter && hasStatus:
@@ -64,12 +71,12 @@ func (t *task) try(ctx context.Context) error {
 	}
 	slots := 1
 	if crashes.Count >= aloneAfter {
-		slots = t.Size
+		slots = t.pool.Size
 	}
 	if err := t.counted(ctx, crashes, slots, t.do); err != nil || crashes.Count == 0 {
 		return err
 	}
-	return t.Store.ClearCrashes(ctx, t.Subject, t.jobID)
+	return t.pool.Store.ClearCrashes(ctx, t.job.Subject, t.jobID)
 }
 
 // pauseAfter spreads the tries out, so that a cause outside the job has time to pass. Work
@@ -83,34 +90,22 @@ func (p *Pool) pauseAfter(crashes int) time.Duration {
 
 // counted runs work in so many of the process's slots, with a crash counted for as long as it runs.
 func (t *task) counted(ctx context.Context, before store.Crashes, slots int, work func(context.Context) error) error {
-	if err := t.slots.Acquire(ctx, int64(slots)); err != nil {
+	if err := t.pool.slots.Acquire(ctx, int64(slots)); err != nil {
 		return err
 	}
-	defer t.slots.Release(int64(slots))
+	defer t.pool.slots.Release(int64(slots))
 	// Deferred first, as a write that is interrupted may have been applied.
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
-		if err := t.Store.EndTry(ctx, t.Subject, before); err != nil {
+		if err := t.pool.Store.EndTry(ctx, t.job.Subject, before); err != nil {
 			t.log.Warn("the end of a try was not stored, so it counts as a crash", "error", err.Error())
 		}
 	}()
-	if err := t.Store.BeginTry(ctx, t.Subject, before); err != nil {
+	if err := t.pool.Store.BeginTry(ctx, t.job.Subject, before); err != nil {
 		return err
 	}
 	return work(ctx)
-}
-
-func (t *task) readPull(ctx context.Context) (ghclient.Pull, error) {
-	name, err := ghclient.ParseRepo(t.Repo)
-	if err != nil {
-		return ghclient.Pull{}, err
-	}
-	pull, err := t.Tenants.GitHub.Pull(ctx, name, t.Work.Pull)
-	if errors.Is(err, ghclient.ErrNotFound) {
-		err = tenant.ErrNotServed
-	}
-	return pull, err
 }
 
 // giveUp turns a commit's statuses red, and returns errGivenUp once they are.
@@ -120,7 +115,7 @@ func (t *task) giveUp(ctx context.Context, crashes store.Crashes, base, commit s
 	}
 	why := fmt.Sprintf("the gate crashed %d times on this commit. Push a new one, or re-run the report", giveUpAfter)
 	return t.counted(ctx, crashes, 1, func(ctx context.Context) (err error) {
-		if err := t.enter(ctx); err != nil {
+		if err := t.openTenant(ctx); err != nil {
 			return err
 		}
 		defer t.tenant.Close()

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 
+	"github.com/sigil-ci/sigil-ci/app/internal/pages"
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
 	"github.com/sigil-ci/sigil-ci/ghclient"
@@ -24,36 +26,35 @@ const (
 	watchEvery = 500 * time.Millisecond
 )
 
-var (
-	errSuperseded = errors.New("a newer head has arrived")
-	errNotYet     = errors.New("the repository has just been swept")
-)
+var errSuperseded = errors.New("a newer head has arrived")
 
 // task is a job that has its claim.
 type task struct {
-	*Pool
-	store.Job
+	pool    *Pool
+	job     store.Job
 	jobID   int64
 	attempt int
 	log     *slog.Logger
+	repo    ghclient.Repo
 	tenant  *tenant.Tenant
 }
 
 func (p *Pool) work(ctx context.Context, job *river.Job[store.Job]) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(p.currentLease(), cancel)()
-	t := &task{Pool: p, Job: job.Args, jobID: job.ID, attempt: job.Attempt, log: p.Log.With("job", job.ID, "repo", job.Args.Repo, "work", job.Args.Work.Kind)}
-	if t.Work.Pull != 0 {
-		t.log = t.log.With("pull", t.Work.Pull)
+	defer context.AfterFunc(*p.lease.Load(), cancel)()
+	t := &task{pool: p, job: job.Args, jobID: job.ID, attempt: job.Attempt}
+	t.log = p.Log.With("job", job.ID, "repo", t.job.Repo, "work", t.job.Work.Kind)
+	if t.job.Work.Pull != 0 {
+		t.log = t.log.With("pull", t.job.Work.Pull)
 	}
-	if claimed, err := p.Store.Claim(ctx, t.Subject, p.id, job.ID); err != nil || !claimed {
+	if claimed, err := p.Store.Claim(ctx, t.job.Subject, p.id, job.ID); err != nil || !claimed {
 		return river.JobSnooze(busyPause)
 	}
-	defer p.Store.Release(ctx, t.Subject, p.id, job.ID)
+	defer p.Store.Release(ctx, t.job.Subject, p.id, job.ID)
 
 	began := time.Now()
-	err := errors.Join(p.Store.Absorb(ctx, t.Job), p.Store.Yield(ctx, t.RepoID))
+	err := errors.Join(p.Store.Coalesce(ctx, t.job), p.Store.Yield(ctx, t.job.RepoID))
 	if err == nil {
 		err = t.try(ctx)
 	}
@@ -62,8 +63,6 @@ func (p *Pool) work(ctx context.Context, job *river.Job[store.Job]) error {
 	}
 	result := "done"
 	switch {
-	case errors.Is(err, errNotYet):
-		return river.JobSnooze(min(p.sweepGap()/4+busyPause, p.sweepGap()))
 	case errors.Is(ctx.Err(), context.Canceled):
 		result, err = "interrupted", river.JobSnooze(0)
 	case errors.Is(err, errSuperseded):
@@ -77,39 +76,36 @@ func (p *Pool) work(ctx context.Context, job *river.Job[store.Job]) error {
 		result = "failed"
 		t.log.Error("a job failed", "attempt", t.attempt, "error", err.Error(), "hint", hint.Of(err))
 	}
-	p.Metrics.Job(string(t.Work.Kind), result, time.Since(began))
+	p.Metrics.Job(string(t.job.Work.Kind), result, time.Since(began))
 	t.log.Debug("a job ended", "result", result, "seconds", time.Since(began).Seconds())
 	return err
 }
 
 func (t *task) do(ctx context.Context) error {
-	if t.Work.Kind == store.Discover {
+	if t.job.Work.Kind == store.Discover {
 		return t.discover(ctx)
 	}
-	if t.Work.Kind == reconcile.SweepAll {
-		if due, err := t.Store.BeginSweep(ctx, t.RepoID, t.sweepGap()); err != nil {
+	if t.job.Work.Kind == reconcile.SweepAll {
+		gap := t.pool.sweepGap()
+		if due, err := t.pool.Store.BeginSweep(ctx, t.job.RepoID, gap); err != nil {
 			return err
 		} else if !due {
-			return errNotYet
+			return notDue(min(gap/4+busyPause, gap))
 		}
 	}
-	if err := t.enter(ctx); err != nil {
+	if err := t.openTenant(ctx); err != nil {
 		return err
 	}
 	defer t.tenant.Close()
-	if t.Work.Compound() {
+	if t.job.Work.Compound() {
 		return t.split(ctx)
 	}
 	return t.judge(ctx)
 }
 
-// enter sets the tenant, which the caller must close.
-func (t *task) enter(ctx context.Context) error {
-	name, err := ghclient.ParseRepo(t.Repo)
-	if err != nil {
-		return err
-	}
-	if t.tenant, err = t.Tenants.Enter(ctx, name, t.RepoID); err != nil {
+// openTenant sets the tenant, which the caller must close.
+func (t *task) openTenant(ctx context.Context) (err error) {
+	if t.tenant, err = t.pool.Tenants.Open(ctx, t.repo, t.job.RepoID); err != nil {
 		return err
 	}
 	t.tenant.Workspace.Host.Progress = func(line string) { t.log.Debug(line) }
@@ -119,25 +115,26 @@ func (t *task) enter(ctx context.Context) error {
 func (t *task) gate(options gate.Options) *gate.Gate {
 	repo := t.tenant.Repo
 	options.Sole, options.Public, options.EveryService = true, true, true
-	if t.ReportPage != nil {
-		options.ReportPage = func(service, evalID string) string { return t.ReportPage(repo.String(), service, evalID) }
+	if t.pool.PublicURL != "" {
+		options.ReportPage = func(service, id string) string { return t.pool.PublicURL + pages.EvalPath(repo.String(), service, id) }
 	}
-	return gate.New(t.tenant.Workspace, t.Tenants.GitHub, repo, options)
+	return gate.New(t.tenant.Workspace, t.pool.Tenants.GitHub, repo, options)
 }
 
 func (t *task) judge(ctx context.Context) error {
 	evalCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	checks, watching := &checkRuns{task: t}, false
-	done, err := reconcile.Do(evalCtx, t.gate(gate.Options{Turn: t.mergeTurn, Merging: checks.concludeAll, Shown: func(ctx context.Context, commit string, status gate.Shown, wrote bool) {
+	checks := &checkRuns{task: t}
+	var watch sync.Once
+	shown := func(ctx context.Context, commit string, status gate.Shown, wrote bool) {
 		checks.shown(ctx, commit, status, wrote)
-		if status.State == ghclient.StatusPending && t.Work.Pull != 0 && !watching {
-			watching = true
-			go t.watchHead(evalCtx, commit, cancel)
+		if status.State == ghclient.StatusPending && t.job.Work.Pull != 0 {
+			watch.Do(func() { go t.watchHead(evalCtx, commit, cancel) })
 		}
-	}}), t.Work)
+	}
+	done, err := reconcile.Do(evalCtx, t.gate(gate.Options{Turn: t.mergeTurn, Merging: checks.concludeAll, Shown: shown}), t.job.Work)
 	cancel(nil)
-	// The last words must be said even if the job has been cancelled.
+	// The check runs must be concluded even if the job has been cancelled.
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer stop()
 	err = errors.Join(err, checks.conclude(ctx, done.Verdicts))
@@ -145,7 +142,7 @@ func (t *task) judge(ctx context.Context) error {
 		return cause
 	}
 	for _, v := range done.Verdicts {
-		err = errors.Join(err, t.note(ctx, v))
+		err = errors.Join(err, t.saveVerdict(ctx, v))
 	}
 	for _, m := range done.Merges {
 		t.log.Info("a waiting merge went on", "merge", m.Action, "why", m.Reason)
@@ -156,12 +153,12 @@ func (t *task) judge(ctx context.Context) error {
 // watchHead cancels the eval of a head that is no longer the pull request's. A new job is
 // only the cue to ask GitHub, since its event could be an old one.
 func (t *task) watchHead(ctx context.Context, head string, cancel context.CancelCauseFunc) {
-	for seen := t.jobID; pause(ctx, watchEvery); {
-		newest, err := t.Store.Newest(ctx, t.Subject)
+	for seen := t.jobID; sleep(ctx, watchEvery); {
+		newest, err := t.pool.Store.Newest(ctx, t.job.Subject)
 		if err != nil || newest <= seen {
 			continue
 		}
-		if pull, err := t.Tenants.GitHub.Pull(ctx, t.tenant.Repo, t.Work.Pull); err == nil && pull.HeadSHA != head {
+		if pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.tenant.Repo, t.job.Work.Pull); err == nil && pull.HeadSHA != head {
 			cancel(errSuperseded)
 		}
 		seen = newest
@@ -170,28 +167,30 @@ func (t *task) watchHead(ctx context.Context, head string, cancel context.Cancel
 
 // mergeTurn lets one job at a time merge into a branch.
 func (t *task) mergeTurn(ctx context.Context, base string) (end func(), _ error) {
-	subject := fmt.Sprint(t.RepoID, "/merge/", base)
+	subject := fmt.Sprint(t.job.RepoID, "/merge/", base)
 	for {
-		claimed, err := t.Store.Claim(ctx, subject, t.id, t.jobID)
+		claimed, err := t.pool.Store.Claim(ctx, subject, t.pool.id, t.jobID)
 		if claimed || err != nil {
-			return func() { t.Store.Release(ctx, subject, t.id, t.jobID) }, err
+			return func() { t.pool.Store.Release(ctx, subject, t.pool.id, t.jobID) }, err
 		}
-		pause(ctx, 100*time.Millisecond)
+		sleep(ctx, 100*time.Millisecond)
 	}
 }
 
-// note keeps what the pages and the metrics show of a verdict.
-func (t *task) note(ctx context.Context, v report.Report) (err error) {
+// saveVerdict keeps what the pages and the metrics show of a verdict.
+func (t *task) saveVerdict(ctx context.Context, v report.Report) (err error) {
 	if v.NotAffected {
 		return nil
 	}
-	t.Metrics.Decision(v.Decision.Verdict.String())
-	t.log.Info("decided", "service", v.Result.Service, "head", v.Result.Provenance.Head, "eval", v.Result.ID, "status", v.Description(), "merge", v.Merge.Action)
-	if t.Work.Pull != 0 {
-		err = t.Store.NoteTitle(ctx, t.RepoID, t.Work.Pull, v.Title)
+	t.pool.Metrics.Decision(v.Decision.Verdict.String())
+	t.log.Info("decided", "service", v.Result.Service, "head", v.Result.Provenance.Head, "eval", v.Result.ID,
+		"status", v.Description(), "merge", v.Merge.Action)
+	if t.job.Work.Pull != 0 {
+		err = t.pool.Store.SaveTitle(ctx, t.job.RepoID, t.job.Work.Pull, v.Title)
 	}
 	if v.Recorded {
-		err = errors.Join(err, t.Store.NoteService(ctx, store.Service{RepoID: t.RepoID, Name: v.Result.Service, Mode: v.Mode.String(), Trust: v.Trust.Level.String()}))
+		service := store.Service{RepoID: t.job.RepoID, Name: v.Result.Service, Mode: v.Mode.String(), Trust: v.Trust.Level.String()}
+		err = errors.Join(err, t.pool.Store.SaveService(ctx, service))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -38,40 +39,40 @@ type Pool struct {
 	AppID         int64
 	// DataDir belongs to this process alone.
 	DataDir string
-	// ReportPage, if set, gives the address of an eval's page.
-	ReportPage           func(repo, service, evalID string) string
+	// PublicURL, if set, makes statuses link to the App's pages.
+	PublicURL            string
 	Size                 int
 	SweepInterval, Drain time.Duration
 
 	id string
 	// slots has one for each worker. A job that must run alone takes them all.
 	slots *semaphore.Weighted
-	mu    sync.Mutex
 	// lease ends when the other workers are about to take this one for dead.
-	lease context.Context
+	lease atomic.Pointer[context.Context]
 }
 
 // Run works until ctx ends, and then gives running jobs the time to drain.
 func (p *Pool) Run(ctx context.Context) error {
-	if err := p.enlist(ctx); err != nil {
+	if err := p.register(ctx); err != nil {
 		return err
 	}
-	alive, die := context.WithCancel(context.WithoutCancel(ctx))
+	beatCtx, stopBeating := context.WithCancel(context.WithoutCancel(ctx))
 	var beating sync.WaitGroup
 	defer beating.Wait()
-	defer die()
-	end := p.renewLease(alive)
-	beating.Go(func() { p.beat(alive, end) })
+	defer stopBeating()
+	end := p.renewLease(beatCtx)
+	beating.Go(func() { p.keepAlive(beatCtx, end) })
 
 	p.slots = semaphore.NewWeighted(int64(p.Size))
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(p.work))
 	discover := store.NewJob(0, "", reconcile.Work{Kind: store.Discover})
+	periodic := func() (river.JobArgs, *river.InsertOpts) { return discover, nil }
 	client, err := p.Store.NewClient(&river.Config{
 		ID: p.id, Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: p.Size}},
 		FetchCooldown: 20 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
 		JobTimeout: jobTimeout, SoftStopTimeout: p.Drain, CompletedJobRetentionPeriod: time.Hour, Logger: p.RiverLog,
-		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(p.SweepInterval), func() (river.JobArgs, *river.InsertOpts) { return discover, nil }, nil)},
+		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(p.SweepInterval), periodic, nil)},
 	})
 	if err == nil {
 		err = p.Store.Add(ctx, discover) // for what happened while no process ran
@@ -83,16 +84,16 @@ func (p *Pool) Run(ctx context.Context) error {
 		return err
 	}
 	<-client.Stopped()
-	die()
+	stopBeating()
 	beating.Wait()
-	return p.Store.Retire(context.WithoutCancel(ctx), p.id)
+	return p.Store.RemoveWorker(context.WithoutCancel(ctx), p.id)
 }
 
-// enlist takes a new name, and frees at once what the last process in this folder held.
-func (p *Pool) enlist(ctx context.Context) error {
+// register takes a new name, and frees at once what the last process in this folder held.
+func (p *Pool) register(ctx context.Context) error {
 	path := filepath.Join(p.DataDir, "worker")
 	if last, err := os.ReadFile(path); err == nil {
-		if err := p.Store.Retire(ctx, string(last)); err != nil {
+		if err := p.Store.RemoveWorker(ctx, string(last)); err != nil {
 			return err
 		}
 	}
@@ -100,13 +101,13 @@ func (p *Pool) enlist(ctx context.Context) error {
 	if err := os.WriteFile(path, []byte(p.id), 0o600); err != nil {
 		return err
 	}
-	return p.showLife(ctx)
+	return p.heartbeat(ctx)
 }
 
-func (p *Pool) showLife(ctx context.Context) error {
+func (p *Pool) heartbeat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, deadAfter/4)
 	defer cancel()
-	if err := p.Store.Beat(ctx, p.id); err != nil {
+	if err := p.Store.Heartbeat(ctx, p.id); err != nil {
 		return err
 	}
 	rescued, err := p.Store.Rescue(ctx, deadAfter)
@@ -119,21 +120,13 @@ func (p *Pool) showLife(ctx context.Context) error {
 // renewLease starts a lease, which the returned timer ends unless it is reset.
 func (p *Pool) renewLease(ctx context.Context) *time.Timer {
 	lease, end := context.WithCancel(ctx)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.lease = lease
+	p.lease.Store(&lease)
 	return time.AfterFunc(deadAfter/2, end)
 }
 
-func (p *Pool) currentLease() context.Context {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.lease
-}
-
-func (p *Pool) beat(ctx context.Context, end *time.Timer) {
-	for pause(ctx, beatEvery) {
-		switch err := p.showLife(ctx); {
+func (p *Pool) keepAlive(ctx context.Context, end *time.Timer) {
+	for sleep(ctx, beatEvery) {
+		switch err := p.heartbeat(ctx); {
 		case errors.Is(ctx.Err(), context.Canceled):
 		case err != nil:
 			p.Log.Error("the database cannot be reached", "error", err)
@@ -146,8 +139,8 @@ func (p *Pool) beat(ctx context.Context, end *time.Timer) {
 	end.Stop()
 }
 
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

@@ -19,43 +19,42 @@ func (p *Pool) sweepGap() time.Duration { return min(time.Minute, p.SweepInterva
 
 // discover has every served repository swept.
 func (t *task) discover(ctx context.Context) error {
-	repos, err := t.Tenants.GitHub.Installed(ctx, t.Tenants.Serves)
+	repos, err := t.pool.Tenants.GitHub.Installed(ctx, t.pool.Tenants.Serves)
 	jobs := make([]store.Job, len(repos))
 	for i, repo := range repos {
 		jobs[i] = store.NewJob(repo.ID, repo.Repo.String(), reconcile.Work{Kind: reconcile.SweepAll})
-		jobs[i].Delay = t.SweepInterval / time.Duration(len(repos)) * time.Duration(i/sweepsAtOnce*sweepsAtOnce)
+		firstOfBatch := i - i%sweepsAtOnce
+		jobs[i].Delay = t.pool.SweepInterval / time.Duration(len(repos)) * time.Duration(firstOfBatch)
 	}
 	if err == nil && len(repos) == 0 {
-		t.log.Warn("the App is installed on no repository of the listed owners", "owners", t.Tenants.Owners)
+		t.log.Warn("the App is installed on no repository of the listed owners", "owners", t.pool.Tenants.Owners)
 	}
-	return errors.Join(err, t.Store.Add(ctx, jobs...), t.Store.ForgetOldTitles(ctx), t.Store.ForgetOldCrashes(ctx))
+	return errors.Join(err, t.pool.Store.Add(ctx, jobs...), t.pool.Store.Expire(ctx))
 }
 
 // split stores a job for each part of the work, so that no job holds a worker for long.
 func (t *task) split(ctx context.Context) error {
-	parts, err := reconcile.Split(ctx, t.gate(gate.Options{}), t.Work)
+	parts, err := reconcile.Split(ctx, t.gate(gate.Options{}), t.job.Work)
 	jobs := make([]store.Job, len(parts))
 	for i, part := range parts {
-		jobs[i] = store.NewJob(t.RepoID, t.tenant.Repo.String(), part)
-		jobs[i].Rerun = t.Rerun
+		jobs[i] = store.NewJob(t.job.RepoID, t.tenant.Repo.String(), part)
+		jobs[i].Rerun = t.job.Rerun
 	}
-	if err = errors.Join(err, t.Store.Add(ctx, jobs...)); err == nil && t.Work.Kind == reconcile.SweepAll {
-		return t.noteTrust(ctx)
+	if err = errors.Join(err, t.pool.Store.Add(ctx, jobs...)); err == nil && t.job.Work.Kind == reconcile.SweepAll {
+		return t.saveTrust(ctx)
 	}
 	return err
 }
 
-func (t *task) noteTrust(ctx context.Context) error {
-	standings, err := t.tenant.Standings(ctx)
-	if errors.Is(err, tenant.ErrUnconfigured) {
-		err = nil
-	}
-	if err != nil {
+func (t *task) saveTrust(ctx context.Context) error {
+	_, assessed, err := t.tenant.ReadTrust(ctx)
+	if err != nil && !errors.Is(err, tenant.ErrUnconfigured) {
 		return err
 	}
-	services := make([]store.Service, len(standings.Services))
-	for i, s := range standings.Services {
-		services[i] = store.Service{RepoID: t.RepoID, Name: s.Name, Mode: s.Policy.Mode.String(), Trust: s.Trust.Level.String()}
+	services := make([]store.Service, len(assessed))
+	for i, s := range assessed {
+		mode, level := s.Service.Policy.Mode.String(), s.Trust.Level.String()
+		services[i] = store.Service{RepoID: t.job.RepoID, Name: s.Service.Name, Mode: mode, Trust: level}
 	}
-	return t.Store.NoteServices(ctx, t.RepoID, services)
+	return t.pool.Store.ReplaceServices(ctx, t.job.RepoID, services)
 }

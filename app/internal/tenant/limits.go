@@ -22,23 +22,24 @@ const (
 // Allowances lists all that an operator can allow.
 var Allowances = []string{exec, origins, external, hostNetwork, noIsolation, toolchains}
 
-// Leave is what the operator allows every repository.
-type Leave struct {
+// Limits is what the operator allows every repository.
+type Limits struct {
 	Allowed []string
 	// Env holds the only variables that `from =` can read.
 	Env map[string]string
 }
 
-func (l Leave) lookupEnv(name string) (string, bool) {
+func (l Limits) lookupEnv(name string) (string, bool) {
 	value, ok := l.Env[name]
 	return value, ok
 }
 
-// restrict refuses a config that asks for more than is allowed.
-func (l Leave) restrict(c *config.Config) (refusal error) {
+// restrict refuses a config that asks for more than is allowed. A test makes sure that no key of the config is overlooked.
+func (l Limits) restrict(c *config.Config) (refusal error) {
 	refuse := func(setting, flag string) {
 		if refusal == nil {
-			refusal = hint.With(fmt.Errorf("this App does not allow %s", setting), "remove it from "+config.Path+", or ask the App's operator for "+flag)
+			refusal = hint.With(fmt.Errorf("this App does not allow %s", setting),
+				"remove it from "+config.Path+", or ask the App's operator for "+flag)
 		}
 	}
 	check := func(asked bool, allowance, setting string) {
@@ -53,7 +54,8 @@ func (l Leave) restrict(c *config.Config) (refusal error) {
 	}
 	if c.Ledger.Remote != control.Origin {
 		// It could be a path on this machine, and the token is good for no other repository.
-		return hint.With(fmt.Errorf("the App keeps a ledger only in its own repository, not at %q", c.Ledger.Remote), "remove remote from [ledger]")
+		return hint.With(fmt.Errorf("the App keeps a ledger only in its own repository, not at %q", c.Ledger.Remote),
+			"remove remote from [ledger]")
 	}
 	if !slices.Contains(l.Allowed, exec) {
 		c.Eval.DeniedCapabilities = append(slices.Clone(c.Eval.DeniedCapabilities), exec)
@@ -70,8 +72,9 @@ func (l Leave) restrict(c *config.Config) (refusal error) {
 		check(d.Backend == config.BackendExternal, external, `backend = "external"`)
 		check(d.Isolation == config.IsolationNone, noIsolation, `isolation = "none"`)
 		check(d.Network == config.NetworkHost && d.Isolation != config.IsolationNone, hostNetwork, `network = "host"`)
-		// The one runs on the host, and the other shows any of its folders.
-		check(!slices.Contains([]string{"", "docker compose", "docker-compose"}, d.Compose.Command), noIsolation, "a compose_command of its own")
+		// compose_command runs on the host, and toolchains can show any of the host's folders.
+		ownCompose := !slices.Contains([]string{"", "docker compose", "docker-compose"}, d.Compose.Command)
+		check(ownCompose, noIsolation, "a compose_command of its own")
 		check(len(d.Toolchains) > 0, toolchains, "toolchains")
 	}
 	return refusal
