@@ -17,7 +17,8 @@ func (g *generator) episode() {
 // step adds an op on the newest pull request. Now and then any other op follows it.
 func (g *generator) step(op Op) {
 	op.Pull = Newest
-	if g.Ops = append(g.Ops, op); g.oneIn(10) {
+	g.Ops = append(g.Ops, op)
+	if g.oneIn(10) {
 		g.single()
 	}
 }

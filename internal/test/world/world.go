@@ -105,7 +105,10 @@ func (w *World) Sibling(fullName string, tree Files) *World {
 
 // at is the same twin, seen from another repository.
 func (w *World) at(fullName string) *World {
-	return &World{T: w.T, Twin: w.Twin, URL: w.URL, Repo: fullName, trunk: "main", Env: w.Env, Tmp: w.Tmp, Ahead: w.Ahead, stopped: w.stopped}
+	return &World{
+		T: w.T, Twin: w.Twin, URL: w.URL, Repo: fullName, trunk: "main",
+		Env: w.Env, Tmp: w.Tmp, Ahead: w.Ahead, stopped: w.stopped,
+	}
 }
 
 // Now is the twin's clock, and the gate's.

@@ -26,7 +26,11 @@ type plot struct {
 func (in *installation) appRepository(n int) (repo *world.World, auto bool) {
 	const merging = "[eval]\nruns_per_scenario = 1\n[ci]\ncomment = true\nauto_merge = true\nmerge_method = \"squash\"\n"
 	auto = n%3 != 1
-	repo = in.Sibling(fmt.Sprint("acme/r", n), world.Project(1, map[bool]string{true: world.AutoPolicy, false: world.ShadowPolicy}[auto]+merging))
+	policy := world.ShadowPolicy
+	if auto {
+		policy = world.AutoPolicy
+	}
+	repo = in.Sibling(fmt.Sprint("acme/r", n), world.Project(1, policy+merging))
 	if auto {
 		repo.SeedTrust(in.identityOf(repo))
 	}

@@ -94,7 +94,10 @@ func (in *installation) serve(database string, flags ...string) {
 		}
 		roles = [][]string{shared("web"), shared("worker"), shared("worker")}
 	}
-	allow := "toolchains" + map[bool]string{true: ",no-isolation"}[world.NoSandbox() != nil]
+	allow := "toolchains"
+	if world.NoSandbox() != nil {
+		allow += ",no-isolation"
+	}
 	in.processes = nil
 	for i, role := range roles {
 		common := []string{"serve", "--listen", "127.0.0.1:0", "--owner", "acme", "--public-url", in.front, "--allow", allow, "--data-dir", filepath.Join(in.dir, fmt.Sprint(i))}

@@ -24,7 +24,10 @@ type mishap func(p *world.Pull, step int) (_ world.Outcome, struck bool)
 
 func spoilCall(way string) mishap {
 	return func(p *world.Pull, step int) (world.Outcome, bool) {
-		faultAt(p.World, way, step*map[bool]int{true: 3, false: 1}[way == harden.Outage]) // one git command takes three requests
+		if way == harden.Outage {
+			step *= 3 // one git command takes three requests
+		}
+		faultAt(p.World, way, step)
 		defer p.ClearFaults()
 		o := p.CI()
 		var faults []struct{ Fired int }
@@ -84,7 +87,10 @@ func TestFaultSweep(t *testing.T) {
 	var lanes sync.WaitGroup
 	var runs atomic.Int64
 	// CI has time for every fourth step. The lanes start on different ones, so each API call is still spoiled in two or three ways.
-	stride := map[bool]int{true: 1, false: 4}[need.Full()]
+	stride := 4
+	if need.Full() {
+		stride = 1
+	}
 	for i, name := range slices.Sorted(maps.Keys(mishaps)) {
 		for _, verdict := range []string{"ALLOW", "BLOCK"} {
 			lanes.Go(func() {

@@ -28,8 +28,11 @@ func TestAnAuthorWhoOverfitsGetsFewAttemptsAndNoAllow(t *testing.T) {
 
 	p, feedback := w.Open(world.Breaking("secret")), 0
 	for variant := range 50 {
-		// The last ones would pass, but by then the author has had its attempts.
-		p.Push(world.Files{"routes/secret.json": fmt.Sprintf(`{"then": %d, "body": "%d"}`, map[bool]int{true: 200, false: 500}[variant >= 45], variant)})
+		status := 500
+		if variant >= 45 {
+			status = 200 // these would pass, but by then the author has had its attempts
+		}
+		p.Push(world.Files{"routes/secret.json": fmt.Sprintf(`{"then": %d, "body": "%d"}`, status, variant)})
 		if out := p.CI(); variant < 3 {
 			out.Want("BLOCK holdout_failed")
 			p.WantStatus("failure", "sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")

@@ -40,7 +40,11 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 	base, change, later := world.Project(0, world.ShadowPolicy), world.Files{}, world.Files{}
 	for name, row := range rows {
 		base["routes/"+name+".json"], change["routes/"+name+".json"] = row.baseline, row.pr
-		map[bool]world.Files{false: base, true: later}[row.addedLater]["scenarios/api/"+name+".lua"] = world.Checks(name, "P1")
+		tree := base
+		if row.addedLater {
+			tree = later
+		}
+		tree["scenarios/api/"+name+".lua"] = world.Checks(name, "P1")
 	}
 	w := world.NewWorld(t, base)
 	p := w.Open(change)

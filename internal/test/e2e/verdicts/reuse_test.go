@@ -20,7 +20,11 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 	need.Program(t, "curl")
 	var built, ran atomic.Int64
 	counter := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		map[bool]*atomic.Int64{true: &built, false: &ran}[r.URL.Path == "/built"].Add(1)
+		if r.URL.Path == "/built" {
+			built.Add(1)
+		} else {
+			ran.Add(1)
+		}
 	}))
 	t.Cleanup(counter.Close)
 	// Each side serves what its build made, and the service then spoils it.

@@ -103,7 +103,8 @@ func main() {
 			panic(http.ErrAbortHandler)
 		case behaviour.Hang:
 			time.Sleep(time.Hour)
-		case behaviour.Needs != "" && !exists(behaviour.Needs), len(behaviour.Clashes) == 2 && exists(behaviour.Clashes[0]) && exists(behaviour.Clashes[1]):
+		case behaviour.Needs != "" && !exists(behaviour.Needs),
+			len(behaviour.Clashes) == 2 && exists(behaviour.Clashes[0]) && exists(behaviour.Clashes[1]):
 			status = http.StatusInternalServerError
 		}
 		w.Header().Set("Content-Type", "application/json")
