@@ -56,7 +56,8 @@ func TestAPageThatTimesOutIsHalved(t *testing.T) {
 				// Smaller pages must not shorten how far back the list goes.
 				closed, reached, err := client.ClosedPulls(ctx, acmeAPI, time.Time{}, 2)
 				succeed(t, err)
-				same(t, "open, sharing a head, closed, reached", fmt.Sprint(len(open), len(sharing), len(closed), reached), "120 120 100 false")
+				same(t, "open, sharing a head, closed, reached",
+					fmt.Sprint(len(open), len(sharing), len(closed), reached), "120 120 100 false")
 			})
 		})
 	}

@@ -32,7 +32,9 @@ func TestEndpointsAreDerivedFromTheAPIAddress(t *testing.T) {
 			t.Errorf("ParseEndpoints(%q) = %+v, %v; want %+v", address, got, err, want)
 		}
 	}
-	for _, address := range []string{"api.github.com", "ftp://git.example", "https://", "https://me:hunter2@git.example", "https://git.example?x=1", "https://a b"} {
+	for _, address := range []string{
+		"api.github.com", "ftp://git.example", "https://", "https://me:hunter2@git.example", "https://git.example?x=1", "https://a b",
+	} {
 		_, err := ghclient.ParseEndpoints(address)
 		if err == nil || !strings.Contains(hint.Of(err), "/api/v3") || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("ParseEndpoints(%q): got %v, want an error with a hint and no password", address, err)

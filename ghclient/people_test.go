@@ -128,7 +128,8 @@ func TestCommitAuthorsAreNeverCut(t *testing.T) {
 	const reply = `{"data":{"repository":{"pullRequest":{"headRefOid":"a","commits":{"totalCount":%d,
 		"nodes":[{"commit":{"oid":"a","authors":{"pageInfo":{"hasNextPage":%v}}}}]}}}}}`
 	for body, want := range map[string]error{
-		fmt.Sprintf(reply, 1, false): nil, fmt.Sprintf(reply, 251, false): ghclient.ErrRefused, fmt.Sprintf(reply, 1, true): ghclient.ErrRefused,
+		fmt.Sprintf(reply, 1, false): nil, fmt.Sprintf(reply, 251, false): ghclient.ErrRefused,
+		fmt.Sprintf(reply, 1, true): ghclient.ErrRefused,
 	} {
 		wantKind(t, errOf(scripted(t, always(200, body)).CommitAuthors(t.Context(), acmeAPI, 1)), want)
 	}

@@ -35,7 +35,10 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"},
 			Reviews: []ghclient.Review{
 				{Author: reviewer, State: ghclient.ReviewChangesRequested, CommitSHA: firstHead, SubmittedAt: opening},
-				{Author: ghclient.Actor{Login: "linter[bot]", IsBot: true}, State: ghclient.ReviewDismissed, CommitSHA: pull.Head, SubmittedAt: later},
+				{
+					Author: ghclient.Actor{Login: "linter[bot]", IsBot: true},
+					State:  ghclient.ReviewDismissed, CommitSHA: pull.Head, SubmittedAt: later,
+				},
 			},
 		},
 		Comments: []ghclient.Comment{
@@ -63,7 +66,9 @@ func TestLongListsAreReadToTheEnd(t *testing.T) {
 
 	var got ghclient.Pull
 	calls, _ := w.cost(func() { got = w.read(pull) })
-	same(t, "calls, labels, reviews and comments", []int{calls, len(got.Labels), len(got.Reviews), len(got.Comments)}, []int{4, 1, 101, 305})
+	same(t, "calls, labels, reviews and comments", []int{
+		calls, len(got.Labels), len(got.Reviews), len(got.Comments),
+	}, []int{4, 1, 101, 305})
 	for i, comment := range got.Comments {
 		same(t, "comment", comment.Body, fmt.Sprint(i))
 	}
@@ -129,7 +134,8 @@ func TestListsOfPullRequests(t *testing.T) {
 		t.Fatalf("ClosedPulls: reached %v, %v", reached, err)
 	}
 	same(t, "recently closed", numbers(recent), []int{other.Number, 60, 59})
-	if got := recent[0]; got.State != ghclient.PullMerged || got.MergeCommit != commit || got.MergedBy.Login != "maintainer" || !got.MergedAt.Equal(mergedAt) {
+	if got := recent[0]; got.State != ghclient.PullMerged || got.MergeCommit != commit ||
+		got.MergedBy.Login != "maintainer" || !got.MergedAt.Equal(mergedAt) {
 		t.Errorf("the merged one reads %+v", got)
 	}
 	if got := recent[1]; got.State != ghclient.PullClosed || got.MergeCommit != "" || !got.MergedAt.IsZero() || got.ClosedAt.IsZero() {

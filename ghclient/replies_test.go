@@ -80,14 +80,26 @@ func TestRESTRepliesAreClassified(t *testing.T) {
 		body   string
 		want   error
 	}{
-		{"details as objects", 422, `{"message":"Validation Failed","errors":[{"code":"custom","message":"` + capped + `"}]}`, ghclient.ErrStatusCap},
+		{
+			"details as objects", 422, `{"message":"Validation Failed","errors":[{"code":"custom","message":"` + capped + `"}]}`,
+			ghclient.ErrStatusCap,
+		},
 		{"details as strings", 422, `{"message":"Validation Failed","errors":["` + capped + `"]}`, ghclient.ErrStatusCap},
 		{"details as one string", 422, `{"message":"Validation Failed","errors":"` + capped + `"}`, ghclient.ErrStatusCap},
 		{"base moved", 405, `{"message":"Base branch was modified. Review and try the merge again."}`, ghclient.ErrBaseMoved},
-		{"a rule's pending check", 405, `{"message":"Repository rule violations found\n\nRequired status check \"ci\" is in progress.\n\n"}`, ghclient.ErrChecksPending},
+		{
+			"a rule's pending check", 405,
+			`{"message":"Repository rule violations found\n\nRequired status check \"ci\" is in progress.\n\n"}`, ghclient.ErrChecksPending,
+		},
 		{"several pending checks", 405, `{"message":"2 of 2 required status checks are expected."}`, ghclient.ErrChecksPending},
-		{"pending and failing checks", 405, `{"message":"2 of 3 required status checks have not succeeded: 1 expected and 1 failing."}`, ghclient.ErrChecksFailing},
-		{"a check named after a state", 405, `{"message":"Required status check \"failing tests\" is expected."}`, ghclient.ErrChecksPending},
+		{
+			"pending and failing checks", 405, `{"message":"2 of 3 required status checks have not succeeded: 1 expected and 1 failing."}`,
+			ghclient.ErrChecksFailing,
+		},
+		{
+			"a check named after a state", 405, `{"message":"Required status check \"failing tests\" is expected."}`,
+			ghclient.ErrChecksPending,
+		},
 		{"behind", 405, `{"message":"Head branch is out of date. Review and try the merge again."}`, ghclient.ErrBehind},
 		{"a title that quotes a refusal", 422, `{"message":"Failed to remove PR #1 'Merging stacked PRs'"}`, ghclient.ErrRefused},
 		{"unknown wording", 405, `{"message":"Not today"}`, ghclient.ErrRefused},
@@ -102,7 +114,8 @@ func TestRESTRepliesAreClassified(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				_, err := scripted(t, always(c.status, c.body)).PostStatus(t.Context(), acmeAPI, someSHA, pending)
 				wantKind(t, err, c.want)
-				if text := fmt.Sprint(err); !strings.HasPrefix(text, "post a status on acme/api@aaaaaaa: ") || strings.Contains(text, "\n") {
+				if text := fmt.Sprint(err); !strings.HasPrefix(text, "post a status on acme/api@aaaaaaa: ") ||
+					strings.Contains(text, "\n") {
 					t.Errorf("want one line that opens with the operation, got %q", text)
 				}
 			})
@@ -112,11 +125,13 @@ func TestRESTRepliesAreClassified(t *testing.T) {
 
 func TestGraphQLFailuresInsideA200(t *testing.T) {
 	for body, want := range map[string]error{
-		`{"data":null,"errors":[{"type":"RATE_LIMITED","message":"API rate limit exceeded"}]}`:                      ghclient.ErrRateLimited,
-		`{"errors":[{"message":"Something went wrong while executing your query."}]}`:                               ghclient.ErrUnavailable,
-		`{"errors":[{"message":"Field 'mergeQueue' doesn't exist on type 'Repository'"}]}`:                          ghclient.ErrRefused,
-		`{"data":{"repository":{"id":"R","mergeQueue":null}},"errors":[{"type":"FORBIDDEN","message":"No"}]}`:       ghclient.ErrForbidden,
-		`{"data":{"repository":{"id":"R","mergeQueue":{"entries":{"nodes":[{"position":1,"pullRequest":null}]}}}}}`: ghclient.ErrUnavailable,
+		`{"data":null,"errors":[{"type":"RATE_LIMITED","message":"API rate limit exceeded"}]}`:                ghclient.ErrRateLimited,
+		`{"errors":[{"message":"Something went wrong while executing your query."}]}`:                         ghclient.ErrUnavailable,
+		`{"errors":[{"message":"Field 'mergeQueue' doesn't exist on type 'Repository'"}]}`:                    ghclient.ErrRefused,
+		`{"data":{"repository":{"id":"R","mergeQueue":null}},"errors":[{"type":"FORBIDDEN","message":"No"}]}`: ghclient.ErrForbidden,
+
+		`{"data":{"repository":{"id":"R","mergeQueue":
+			{"entries":{"nodes":[{"position":1,"pullRequest":null}]}}}}}`: ghclient.ErrUnavailable,
 		`{"data":{"repository":null}}`: ghclient.ErrUnavailable,
 		`{}`:                           ghclient.ErrUnavailable,
 	} {
@@ -149,9 +164,15 @@ func TestWaitsAreBounded(t *testing.T) {
 		least, most time.Duration
 	}{
 		{"a failing server", always(503, ""), ghclient.ErrUnavailable, 4, time.Second, 5 * time.Second},
-		{"a silent server", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, ghclient.ErrUnavailable, 4, 61 * time.Second, 65 * time.Second},
+		{
+			"a silent server", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+			ghclient.ErrUnavailable, 4, 61 * time.Second, 65 * time.Second,
+		},
 		{"a definite answer", always(404, `{"message":"Not Found"}`), ghclient.ErrNotFound, 1, 0, 0},
-		{"retry-after", limited(func() http.Header { return http.Header{"Retry-After": {"40"}} }), ghclient.ErrRateLimited, 3, 80 * time.Second, 80 * time.Second},
+		{
+			"retry-after", limited(func() http.Header { return http.Header{"Retry-After": {"40"}} }),
+			ghclient.ErrRateLimited, 3, 80 * time.Second, 80 * time.Second,
+		},
 		{"a limit without headers", always(429, ""), ghclient.ErrRateLimited, 2, time.Minute, time.Minute},
 		{"a quota that resets soon", resetIn(50 * time.Second), ghclient.ErrRateLimited, 2, 50 * time.Second, 50 * time.Second},
 		{"a quota that resets late", resetIn(time.Hour), ghclient.ErrRateLimited, 1, 0, 0},
@@ -165,7 +186,8 @@ func TestWaitsAreBounded(t *testing.T) {
 				}).Statuses(t.Context(), acmeAPI, someSHA)
 				wantKind(t, err, c.want)
 				if took := time.Since(start); requests != c.requests || took < c.least || took > c.most || hint.Of(err) == "" {
-					t.Errorf("%d requests in %s with hint %q; want %d in %s to %s, and a hint", requests, took, hint.Of(err), c.requests, c.least, c.most)
+					t.Errorf("%d requests in %s with hint %q; want %d in %s to %s, and a hint",
+						requests, took, hint.Of(err), c.requests, c.least, c.most)
 				}
 			})
 		})

@@ -26,8 +26,9 @@ func TestStatuses(t *testing.T) {
 	succeed(t, err)
 	latest, _ := list.Latest("Sigil/Api")
 	same(t, "latest", latest, ghclient.Status{
-		Context: "sigil/api", State: ghclient.StatusFailure, Description: ghclient.FitDescription(long), TargetURL: "https://reports.example/1",
-		Creator: actionsBot, CreatedAt: opening,
+		Context: "sigil/api", State: ghclient.StatusFailure, Description: ghclient.FitDescription(long),
+		TargetURL: "https://reports.example/1",
+		Creator:   actionsBot, CreatedAt: opening,
 	})
 	same(t, "posted", posted, latest)
 	same(t, "count", list.Count("sigil/api"), 2)
@@ -92,7 +93,11 @@ func TestRules(t *testing.T) {
 func TestCheckRuns(t *testing.T) {
 	w := newSession(t)
 	sha, token := w.Tip("main"), w.Token(gatePermissions)
-	for name, state := range map[string]string{"build": `"status":"in_progress"`, "lint": `"conclusion":"skipped"`, "test": `"conclusion":"failure"`} {
+	for name, state := range map[string]string{
+		"build": `"status":"in_progress"`,
+		"lint":  `"conclusion":"skipped"`,
+		"test":  `"conclusion":"failure"`,
+	} {
 		w.postCheckRun(token, sha, name, state)
 	}
 	runs, err := w.client.CheckRuns(t.Context(), acmeAPI, sha)
@@ -188,7 +193,8 @@ func TestAnAppsTokensAreNarrowKeptAndRenewed(t *testing.T) {
 	succeed(t, errOf(client.CreateComment(ctx, acmeAPI, pull.Number, "after the token expired")))
 
 	_, err = client.Token(ctx, ghclient.Repo{Owner: "other", Name: "api"})
-	if wantKind(t, err, ghclient.ErrNotFound); !strings.Contains(hint.Of(err), "install the App") {
+	wantKind(t, err, ghclient.ErrNotFound)
+	if !strings.Contains(hint.Of(err), "install the App") {
 		t.Errorf("got %v with hint %q", err, hint.Of(err))
 	}
 	wrongID := w.connect(ghclient.Options{AppID: app.ID + 1000, PrivateKey: []byte(app.PEM)})

@@ -101,7 +101,8 @@ func TestALastingRefusalIsWaitedForOnce(t *testing.T) {
 	eachRefusal(t, func(t *testing.T, g *lagging, client *ghclient.Client, kind error) {
 		g.lag = time.Hour
 		took, err := readStatuses(t, client)
-		if wantKind(t, err, kind); took < 5*time.Second || took > 7*time.Second {
+		wantKind(t, err, kind)
+		if took < 5*time.Second || took > 7*time.Second {
 			t.Errorf("it took %s", took)
 		}
 	})
@@ -169,7 +170,8 @@ func TestARefusedDequeueNamesTheQueuesPermission(t *testing.T) {
 	pull.Enqueue()
 	w.Fault(`"kind": "graphql_error", "field": "dequeuePullRequest", "type": "FORBIDDEN", "message": "Not accessible"`)
 	err := w.client.Dequeue(t.Context(), acmeAPI, w.read(pull).PullSummary)
-	if wantKind(t, err, ghclient.ErrForbidden); !strings.Contains(hint.Of(err), "merge_queues: write") {
+	wantKind(t, err, ghclient.ErrForbidden)
+	if !strings.Contains(hint.Of(err), "merge_queues: write") {
 		t.Errorf("the hint is %q", hint.Of(err))
 	}
 }

@@ -66,7 +66,8 @@ func TestStatuses(t *testing.T) {
 	for range 998 {
 		w.status(author, sha, "ci", "success")
 	}
-	w.call(author, post, `{"state":"error","context":"ci"}`).is(422, "errors.0.message", "This SHA and context has reached the maximum number of statuses.")
+	w.call(author, post, `{"state":"error","context":"ci"}`).is(422, "errors.0.message",
+		"This SHA and context has reached the maximum number of statuses.")
 	w.status(author, sha, "other", "success")
 }
 
@@ -75,14 +76,18 @@ func TestCheckRuns(t *testing.T) {
 	p := w.open("feature", "a")
 	w.ruleset("~DEFAULT_BRANCH", requireCI, "")
 	create, bot := "POST "+repo+"/check-runs", w.Token(`"checks":"write"`)
-	const output = `{"title":"t","summary":"s","annotations":[{"path":"a","start_line":1,"end_line":1,"annotation_level":"failure","message":"m"}]}`
+	const output = `{"title":"t","summary":"s",
+		"annotations":[{"path":"a","start_line":1,"end_line":1,"annotation_level":"failure","message":"m"}]}`
 	w.call(author, create, `{"name":"ci","head_sha":%q}`, p.head).is(403, "message", "You must authenticate via a GitHub App.")
-	run := repo + "/check-runs/" + w.call(bot, create, `{"name":"ci","head_sha":%q,"status":"in_progress","output":%s}`, p.head, output).is(201, "pull_requests.0.number", "1").get("id")
+	run := repo + "/check-runs/" + w.call(bot, create, `{"name":"ci","head_sha":%q,"status":"in_progress","output":%s}`,
+		p.head, output).is(201, "pull_requests.0.number", "1").get("id")
 	w.status(author, p.head, "ci", "success")
 	w.get(p.path).is(200, "mergeable_state", "blocked")
-	w.unchecked().call(bot, "PATCH "+run, `{"output":{"title":"t","summary":%q}}`, strings.Repeat("é", 32768)).is(422, "errors.0.message", "summary exceeds a maximum bytesize of 65535")
+	w.unchecked().call(bot, "PATCH "+run, `{"output":{"title":"t","summary":%q}}`, strings.Repeat("é", 32768)).
+		is(422, "errors.0.message", "summary exceeds a maximum bytesize of 65535")
 	w.unchecked().call(bot, "PATCH "+run, `{"status":"completed"}`).is(422)
-	w.call(bot, "PATCH "+run, `{"conclusion":"neutral","output":%s}`, output).is(200, "status", "completed", "output.annotations_count", "2")
+	w.call(bot, "PATCH "+run, `{"conclusion":"neutral","output":%s}`, output).
+		is(200, "status", "completed", "output.annotations_count", "2")
 	w.get(run).is(200, "conclusion", "neutral")
 	w.get(p.path).is(200, "mergeable_state", "clean")
 	w.call(bot, create, `{"name":"ci","head_sha":%q,"conclusion":"action_required"}`, p.head).is(201)
@@ -97,18 +102,22 @@ func TestGraphQLExecution(t *testing.T) {
 	w.open("three", "c")
 	const query = `query($after:String,$size:Int=2,$titles:Boolean!){r:repository(owner:"acme",name:"api"){
 		pullRequests(first:$size,after:$after,states:OPEN,orderBy:{field:CREATED_AT,direction:DESC}){
-		nodes{...numbered title @include(if:$titles)} pageInfo{hasNextPage} pageInfo{endCursor}}}} fragment numbered on PullRequest{n:number}`
+		nodes{...numbered title @include(if:$titles)} pageInfo{hasNextPage} pageInfo{endCursor}}}}
+		fragment numbered on PullRequest{n:number}`
 	page := w.call(author, "POST /api/graphql", `{"query":%q,"variables":{"titles":false}}`, query).
 		is(200, "data.r.pullRequests.nodes", `[{"n":3},{"n":2}]`, "data.r.pullRequests.pageInfo.hasNextPage", "true")
-	w.call(author, "POST /graphql", `{"query":%q,"variables":{"titles":true,"size":5,"after":%q}}`, query, page.get("data.r.pullRequests.pageInfo.endCursor")).
+	w.call(author, "POST /graphql", `{"query":%q,"variables":{"titles":true,"size":5,"after":%q}}`,
+		query, page.get("data.r.pullRequests.pageInfo.endCursor")).
 		is(200, "data.r.pullRequests.nodes", `[{"n":1,"title":"one"}]`, "data.r.pullRequests.pageInfo.hasNextPage", "false")
 
 	inRepo := func(fields string) reply {
 		return w.graphql(author, `{repository(owner:"acme",name:"api"){%s}}`, fields)
 	}
 	last := inRepo("pullRequests(last:1){nodes{number} pageInfo{startCursor}}").is(200, "data.repository.pullRequests.nodes.0.number", "3")
-	inRepo(`pullRequests(last:1,before:"`+last.get("data.repository.pullRequests.pageInfo.startCursor")+`"){nodes{number}}`).is(200, "data.repository.pullRequests.nodes.0.number", "2")
-	inRepo("pullRequest(number:9){id}").is(200, "data.repository.pullRequest", "null", "errors.0.type", "NOT_FOUND", "errors.0.path", `["repository","pullRequest"]`)
+	inRepo(`pullRequests(last:1,before:"`+last.get("data.repository.pullRequests.pageInfo.startCursor")+`"){nodes{number}}`).
+		is(200, "data.repository.pullRequests.nodes.0.number", "2")
+	inRepo("pullRequest(number:9){id}").is(200, "data.repository.pullRequest", "null",
+		"errors.0.type", "NOT_FOUND", "errors.0.path", `["repository","pullRequest"]`)
 	inRepo("pullRequests(first:101){totalCount}").is(200, "data.repository", "null", "errors.0.type", "EXCESSIVE_PAGINATION")
 	inRepo("pullRequests{nodes{id}}").is(200, "errors.0.type", "MISSING_PAGINATION_BOUNDARIES")
 	inRepo("stargazerCount").is(200, "data", "absent", "errors.#", "1")

@@ -36,7 +36,9 @@ func TestAppTokens(t *testing.T) {
 	id, pem := app.get("id"), app.get("pem")
 	signed := w.appJWT(id, pem, 9*time.Minute)
 	stranger := w.call("", "POST /__twin/apps", `{}`).is(201).get("pem")
-	for _, bad := range []string{author, w.appJWT(id, stranger, time.Minute), w.appJWT(id, pem, -time.Second), w.appJWT(id, pem, time.Hour)} {
+	for _, bad := range []string{
+		author, w.appJWT(id, stranger, time.Minute), w.appJWT(id, pem, -time.Second), w.appJWT(id, pem, time.Hour),
+	} {
 		w.call(bad, "GET /app", "").is(401)
 	}
 	w.call(signed, "GET /app", "").is(200, "slug", "gate")
@@ -72,8 +74,10 @@ func (w session) listen(events string) func(event string, pairs ...string) reply
 		deliveries <- reply{world.Reply{Header: r.Header, Body: body}, w.T}
 	}))
 	w.T.Cleanup(receiver.Close)
-	installation := w.call("", "POST /__twin/apps", `{"owners":["acme"],"webhook_url":%q,"webhook_secret":"secret","events":[%s],"permissions":
-		{"contents":"read","pull_requests":"read","issues":"read","statuses":"read","checks":"read","merge_queues":"read"}}`, receiver.URL, events).is(201).get("installations.0.id")
+	installation := w.call("", "POST /__twin/apps",
+		`{"owners":["acme"],"webhook_url":%q,"webhook_secret":"secret","events":[%s],"permissions":
+		{"contents":"read","pull_requests":"read","issues":"read","statuses":"read","checks":"read","merge_queues":"read"}}`,
+		receiver.URL, events).is(201).get("installations.0.id")
 	return func(event string, pairs ...string) reply {
 		w.T.Helper()
 		select {
@@ -122,7 +126,8 @@ func TestWorkflowTokenStartsNoMergeGroup(t *testing.T) {
 	heard := w.open("heard", "b")
 	w.status(author, heard.head, "ci", "success")
 	w.enqueue(author, heard)
-	next("merge_group", "action", "checks_requested", "merge_group.head_sha", w.group(heard), "merge_group.base_sha", w.group(silent), "merge_group.base_ref", "refs/heads/main")
+	next("merge_group", "action", "checks_requested", "merge_group.head_sha", w.group(heard),
+		"merge_group.base_sha", w.group(silent), "merge_group.base_ref", "refs/heads/main")
 	w.status(author, w.group(silent), "ci", "failure")
 	next("merge_group", "action", "destroyed", "reason", "invalidated")
 	next("merge_group", "action", "checks_requested", "merge_group.base_sha", w.tip("main"))

@@ -73,7 +73,9 @@ func TestFaultsChooseTheirRequests(t *testing.T) {
 	w.gitRefused("500", "push", w.Remote(author), "main")
 	w.call("", "DELETE /__twin/faults", "").is(204)
 	w.git("push", w.Remote(author), "main")
-	for _, bad := range []string{`{"kind":"eror"}`, `{"kind":"error","pth":"/"}`, `{"kind":"error","probability":2}`, `{"kind":"error","status":200}`} {
+	for _, bad := range []string{
+		`{"kind":"eror"}`, `{"kind":"error","pth":"/"}`, `{"kind":"error","probability":2}`, `{"kind":"error","status":200}`,
+	} {
 		w.call("", "POST /__twin/faults", "%s", bad).is(422)
 	}
 }
@@ -103,5 +105,6 @@ func TestTrace(t *testing.T) {
 	w.tip("main")
 	w.get("/__twin/trace").is(200,
 		"0", `{"method":"GET","path":"/repos/acme/api/pulls/1","actor":"author","write":false,"git":false,"status":404}`,
-		"1.actor", "reviewer", "1.write", "false", "2.operation", "enqueuePullRequest", "2.write", "true", "4.git", "true", "4.write", "false")
+		"1.actor", "reviewer", "1.write", "false", "2.operation", "enqueuePullRequest",
+		"2.write", "true", "4.git", "true", "4.write", "false")
 }

@@ -34,7 +34,8 @@ func TestFetching(t *testing.T) {
 	shallow := t.TempDir()
 	w.git("init", "-q", shallow)
 	w.git("-C", shallow, "fetch", "--depth=1", w.Remote(author), old)
-	w.git("-C", shallow, "push", w.Remote(author), w.git("-C", shallow, "commit-tree", "-m", "on top", "-p", old, old+"^{tree}")+":refs/heads/from/shallow")
+	w.git("-C", shallow, "push", w.Remote(author),
+		w.git("-C", shallow, "commit-tree", "-m", "on top", "-p", old, old+"^{tree}")+":refs/heads/from/shallow")
 	w.get(repo+"/branches/from/shallow").is(200, "commit.parents.0.sha", old)
 }
 
@@ -78,7 +79,8 @@ func TestRulesetsBindPushes(t *testing.T) {
 	w.call(owner, "PUT "+repo+"/rulesets/"+id, `{"enforcement":"disabled"}`).is(200, "rules.0.type", "update")
 	w.git("push", "-f", w.Remote(author), "main~:locked")
 	w.ruleset("~ALL", `{"type":"merge_queue"},{"type":"pull_request"},`+requireCI, "")
-	w.get(repo+"/rules/branches/main").is(200, "0.parameters.grouping_strategy", "ALLGREEN", "2.parameters.required_status_checks.0.context", "ci")
+	w.get(repo+"/rules/branches/main").is(200, "0.parameters.grouping_strategy",
+		"ALLGREEN", "2.parameters.required_status_checks.0.context", "ci")
 	w.gitRefused("Changes must be made through a pull request.", "push", w.Remote(author), "main")
 	w.call(owner, "POST "+repo+"/rulesets", `{"name":"n","enforcement":"active","rules":[{"type":"required_signatures"}]}`).is(501)
 }

@@ -18,7 +18,8 @@ func TestPullFollowsItsBranches(t *testing.T) {
 	w.git("push", w.Remote(author), "feature")
 	w.equal("head ref", w.tip("refs/pull/1/head"), head)
 	merge := w.tip("refs/pull/1/merge")
-	w.get(p.path).is(200, "head.sha", head, "commits", "2", "changed_files", "3", "additions", "3", "mergeable", "true", "merge_commit_sha", merge)
+	w.get(p.path).is(200, "head.sha", head, "commits", "2", "changed_files",
+		"3", "additions", "3", "mergeable", "true", "merge_commit_sha", merge)
 	w.get(p.path+"/files").is(200, "1.additions", "2", "2.status", "renamed", "2.filename", "read me é", "2.previous_filename", "README")
 	w.get(p.path+"/commits").is(200, "0.sha", p.head, "1.sha", head)
 	w.get(repo+"/commits/"+p.head+"/pulls").is(200, "0.number", "1")
@@ -32,7 +33,8 @@ func TestOpeningEditingAndListing(t *testing.T) {
 	w := newSession(t)
 	first, second := w.open("first", "a"), w.open("second", "b")
 	create := "POST " + repo + "/pulls"
-	w.call(author, create, `{"title":"t","head":"first","base":"main"}`).is(422, "errors.0.message", "A pull request already exists for acme:first.")
+	w.call(author, create, `{"title":"t","head":"first","base":"main"}`).
+		is(422, "errors.0.message", "A pull request already exists for acme:first.")
 	w.call(author, create, `{"title":"t","head":"main","base":"first"}`).is(422, "errors.0.message", "No commits between first and main")
 	w.call(author, create, `{"title":"t","head":"nowhere","base":"main"}`).is(422, "errors.0.field", "head")
 	w.call(author, "PATCH "+second.path, `{"base":"first"}`).is(200, "base.sha", first.head, "head.sha", second.head)
@@ -62,7 +64,8 @@ func TestMergeMethods(t *testing.T) {
 			head := w.commit("c", "c")
 			w.git("push", w.Remote(author), "feature")
 			w.call(author, "PUT "+other.path+"/merge", "").is(200)
-			w.call(author, "PUT "+p.path+"/merge", `{"sha":%q}`, p.head).is(409, "message", "Head branch was modified. Review and try the merge again.")
+			w.call(author, "PUT "+p.path+"/merge", `{"sha":%q}`, p.head).is(409,
+				"message", "Head branch was modified. Review and try the merge again.")
 			merged := w.call(reviewer, "PUT "+p.path+"/merge", `{"sha":%q,"merge_method":%q}`, head, method).is(200).get("sha")
 			w.call(reviewer, "PUT "+p.path+"/merge", "").is(405)
 			w.git("fetch", w.Remote(author), "main")
@@ -71,7 +74,8 @@ func TestMergeMethods(t *testing.T) {
 			w.get(repo+"/commits/"+merged+"/pulls").is(200, "#", "1", "0.number", "2")
 
 			w.graphql(author, `mutation{revertPullRequest(input:{pullRequestId:%q}){revertPullRequest{title body headRefName}}}`, p.id).
-				is(200, "data.revertPullRequest.revertPullRequest", `{"body":"Reverts acme/api#2","headRefName":"revert-2-feature","title":"Revert \"feature\""}`)
+				is(200, "data.revertPullRequest.revertPullRequest",
+					`{"body":"Reverts acme/api#2","headRefName":"revert-2-feature","title":"Revert \"feature\""}`)
 			w.get(repo+"/pulls/3/files").is(200, "#", "2", "0.status", "removed", "1.filename", "c")
 		})
 	}
@@ -140,17 +144,21 @@ func TestComments(t *testing.T) {
 	p := w.open("feature", "a")
 	create, bot := "POST "+p.issue+"/comments", w.Token(`"pull_requests":"write"`)
 	w.call(w.Token(`"issues":"write"`), create, `{"body":"x"}`).is(403)
-	w.call(bot, create, `{"body":%q}`, strings.Repeat("é", 65537)).is(422, "errors.0.message", "Body is too long (maximum is 65536 characters)")
-	comment := repo + "/issues/comments/" + w.call(bot, create, `{"body":"first"}`).is(201, "user.login", "github-actions[bot]", "user.type", "Bot").get("id")
+	w.call(bot, create, `{"body":%q}`, strings.Repeat("é", 65537)).is(422,
+		"errors.0.message", "Body is too long (maximum is 65536 characters)")
+	comment := repo + "/issues/comments/" + w.call(bot, create, `{"body":"first"}`).
+		is(201, "user.login", "github-actions[bot]", "user.type", "Bot").get("id")
 	for i := range 4 {
 		w.call(author, create, `{"body":"%d"}`, i).is(201)
 	}
 	second := w.get(p.issue+"/comments?per_page=2&page=2").is(200, "#", "2", "0.body", "1")
-	if next := fmt.Sprintf(`<%s%s/comments?page=3&per_page=2>; rel="next"`, w.URL, p.issue); !strings.Contains(second.Header.Get("Link"), next) {
+	if next := fmt.Sprintf(`<%s%s/comments?page=3&per_page=2>; rel="next"`,
+		w.URL, p.issue); !strings.Contains(second.Header.Get("Link"), next) {
 		t.Errorf("Link = %s, want %s", second.Header.Get("Link"), next)
 	}
 	const fields = "comments(first:2){nodes{viewerDidAuthor lastEditedAt author{__typename login}}}"
-	w.ask(bot, p, fields).is(200, "comments.nodes.0", `{"author":{"__typename":"Bot","login":"github-actions"},"lastEditedAt":null,"viewerDidAuthor":true}`,
+	w.ask(bot, p, fields).is(200, "comments.nodes.0",
+		`{"author":{"__typename":"Bot","login":"github-actions"},"lastEditedAt":null,"viewerDidAuthor":true}`,
 		"comments.nodes.1.viewerDidAuthor", "false")
 
 	w.Pass(time.Minute)

@@ -10,7 +10,8 @@ const requireCI = `{"type":"required_status_checks","parameters":{"required_stat
 
 func (w session) enqueue(token string, p pull) reply {
 	w.T.Helper()
-	return w.graphql(token, `mutation{enqueuePullRequest(input:{pullRequestId:%q,expectedHeadOid:%q}){mergeQueueEntry{position}}}`, p.id, p.head)
+	return w.graphql(token, `mutation{enqueuePullRequest(input:{pullRequestId:%q,expectedHeadOid:%q}){mergeQueueEntry{position}}}`,
+		p.id, p.head)
 }
 
 // queued turns the queue on, with the check "ci" required, and adds a pull request for each file.
@@ -33,8 +34,10 @@ func (w session) group(p pull) string {
 
 func (w session) leftQueue(p pull, state, reason, actor string) {
 	w.T.Helper()
-	w.ask(author, p, `state isInMergeQueue timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT]){nodes{...on RemovedFromMergeQueueEvent{reason actor{login}}}}`).
-		is(200, "state", state, "isInMergeQueue", "false", "timelineItems.nodes.0.reason", reason, "timelineItems.nodes.0.actor.login", actor)
+	w.ask(author, p, `state isInMergeQueue timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT]){
+		nodes{...on RemovedFromMergeQueueEvent{reason actor{login}}}}`).
+		is(200, "state", state, "isInMergeQueue", "false", "timelineItems.nodes.0.reason",
+			reason, "timelineItems.nodes.0.actor.login", actor)
 }
 
 func TestEnqueueRefusesRatherThanWaits(t *testing.T) {
@@ -52,7 +55,8 @@ func TestEnqueueRefusesRatherThanWaits(t *testing.T) {
 	w.status(author, p.head, "ci", "success")
 	refused(pull{id: p.id, head: w.tip("main")}, "Failed to add PR #1: expected head oid does not match the current head oid")
 	w.enqueue(w.Token(`"pull_requests":"write"`), p).is(200, "errors.0.type", "FORBIDDEN")
-	w.call(author, "PUT "+p.path+"/merge", "").is(405, "message", "Repository rule violations found\n\nChanges must be made through the merge queue\n\n")
+	w.call(author, "PUT "+p.path+"/merge", "").is(405, "message",
+		"Repository rule violations found\n\nChanges must be made through the merge queue\n\n")
 	w.enqueue(author, p).is(200, "data.enqueuePullRequest.mergeQueueEntry.position", "1")
 	refused(p, "Pull request is already in the queue")
 

@@ -46,7 +46,8 @@ func newModule(t *testing.T) tree {
 	module := tree{t.Context(), t.TempDir(), []string{"CGO_ENABLED=0"}}
 	write(t, module.dir, "go.mod", "module example.com/small\n")
 	write(t, module.dir, "small_test.go", fmt.Sprintf(benchmarks, 1<<16))
-	check(t, module.run("sh", "-ec", "git init --quiet; git add .; git -c user.name=test -c user.email=test@example.com commit --quiet -m first"))
+	check(t, module.run("sh", "-ec",
+		"git init --quiet; git add .; git -c user.name=test -c user.email=test@example.com commit --quiet -m first"))
 	return module
 }
 
@@ -54,7 +55,8 @@ func TestTheBenchmarkGateFailsOnAPlantedSlowdown(t *testing.T) {
 	need.Slow(t)
 	module, gate := newModule(t), benching{baseline: "HEAD", time: "20x"}
 	write(t, module.dir, "small_test.go", fmt.Sprintf(benchmarks, 1<<17)+"func BenchmarkNew(b *testing.B) {}\n")
-	if err := gate.run(module); err == nil || !strings.Contains(err.Error(), "B/op was 6.5") || strings.Contains(err.Error(), "New") || strings.Contains(err.Error(), "allocs/op") {
+	if err := gate.run(module); err == nil || !strings.Contains(err.Error(), "B/op was 6.5") ||
+		strings.Contains(err.Error(), "New") || strings.Contains(err.Error(), "allocs/op") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -110,7 +112,8 @@ func TestFuzzTargetsAreFoundAndFailuresCanBeReplayed(t *testing.T) {
 	if err != nil || len(found) != 1 || found[0].String() != "./ledger:FuzzEntry" {
 		t.Fatalf("got %v, %v", found, err)
 	}
-	if r := readFuzzLog(found[0], "execs: 12 (4/sec)\nTo re-run:\n  go test -run=FuzzEntry/ab12\n", errors.New("exit status 1")); r.Passed || r.Replay != "go test -run=FuzzEntry/ab12 ./ledger" {
+	if r := readFuzzLog(found[0], "execs: 12 (4/sec)\nTo re-run:\n  go test -run=FuzzEntry/ab12\n",
+		errors.New("exit status 1")); r.Passed || r.Replay != "go test -run=FuzzEntry/ab12 ./ledger" {
 		t.Errorf("got %+v", r)
 	}
 	if readFuzzLog(found[0], "no fuzz tests to fuzz\nPASS", nil).Passed {
@@ -129,8 +132,16 @@ func TestHowACampaignEndsAndWhatChanged(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	was := hardenReport{Findings: harden.Findings{Observations: map[string]string{"a": "1", "b": "1", "c": "1"}, Seconds: map[string]float64{"x": 1, "y": 1}}}
-	now := hardenReport{Findings: harden.Findings{Observations: map[string]string{"a": "1", "b": "2", "d": "1"}, Seconds: map[string]float64{"x": 1.1, "y": 2}}}
+	was := hardenReport{
+		Findings: harden.Findings{
+			Observations: map[string]string{"a": "1", "b": "1", "c": "1"}, Seconds: map[string]float64{"x": 1, "y": 1},
+		},
+	}
+	now := hardenReport{
+		Findings: harden.Findings{
+			Observations: map[string]string{"a": "1", "b": "2", "d": "1"}, Seconds: map[string]float64{"x": 1.1, "y": 2},
+		},
+	}
 	if got := changes(was, now); !slices.Equal(got, []string{"changed: b", "gone: c", "new: d", "y: took 1.000 s, takes 2.000 s"}) {
 		t.Errorf("got %q", got)
 	}

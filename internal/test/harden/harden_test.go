@@ -19,10 +19,12 @@ func TestReduceKeepsOnlyWhatIsNeeded(t *testing.T) {
 	has := func(h History, kind Kind) bool {
 		return slices.ContainsFunc(h.Ops, func(op Op) bool { return op.Kind == kind })
 	}
-	if short, err := Reduce(long, func(h History) (bool, error) { return has(h, Freeze) && has(h, CI), nil }); err != nil || len(short.Ops) != 2 {
+	if short, err := Reduce(long, func(h History) (bool, error) { return has(h, Freeze) && has(h, CI), nil }); err != nil ||
+		len(short.Ops) != 2 {
 		t.Errorf("got %+v, %v", short, err)
 	}
-	if short, err := Reduce(long, func(History) (bool, error) { return true, errors.New("the disk is full") }); err == nil || len(short.Ops) != 100 {
+	if short, err := Reduce(long, func(History) (bool, error) { return true, errors.New("the disk is full") }); err == nil ||
+		len(short.Ops) != 100 {
 		t.Errorf("the harness's own failure was reduced to %d ops", len(short.Ops))
 	}
 }

@@ -36,7 +36,8 @@ type situation struct {
 func situations() []situation {
 	byCheck := func(name string, state CheckState) func(*Model, *Pull, bool) {
 		return func(m *Model, p *Pull, stands bool) {
-			if m.Checked(p, name, Green); stands {
+			m.Checked(p, name, Green)
+			if stands {
 				m.Checked(p, name, state)
 			}
 		}
@@ -49,7 +50,8 @@ func situations() []situation {
 		{name: "red run beside a green status", obstacle: missingCheck, bypass: true, set: byCheck(RequiredRun, Red)},
 		{name: "running required status", obstacle: missingCheck, bypass: true, set: byCheck(RequiredStatus, Running)},
 		{name: "no required check", obstacle: missingCheck, bypass: true, set: func(m *Model, p *Pull, stands bool) {
-			if m.Pushed(p, "next", Harmless); !stands {
+			m.Pushed(p, "next", Harmless)
+			if !stands {
 				m.Checked(p, RequiredRun, Green)
 			}
 		}},
@@ -57,7 +59,8 @@ func situations() []situation {
 			p.reviewerApproves = !stands
 		}},
 		{name: "copied", obstacle: changesNothing, set: func(m *Model, p *Pull, stands bool) {
-			if m.Copied(p); !stands {
+			m.Copied(p)
+			if !stands {
 				m.Pushed(p, "next", Harmless)
 			}
 		}},
@@ -78,7 +81,8 @@ func TestEachObstacleForbidsAMergeUntilItIsLifted(t *testing.T) {
 			for _, stands := range []bool{true, false} {
 				want := func(what string, objects bool, judge func(*Model, *Pull) *Mismatch) {
 					m, p := mergeable(History{Bypass: s.bypass})
-					if s.set(m, p, true); !stands {
+					s.set(m, p, true)
+					if !stands {
 						s.set(m, p, false)
 					}
 					m.Ran()
@@ -195,7 +199,8 @@ func TestThePauseBeforeARetryDoubles(t *testing.T) {
 	m, p := mergeable(History{})
 	m.Set(p, DyingBaseline, true)
 	for run, want := range []time.Duration{0, 0, 15 * time.Minute, 30 * time.Minute, time.Hour} {
-		if m.Ran(); m.RetryPause() != want {
+		m.Ran()
+		if m.RetryPause() != want {
 			t.Errorf("after run %d it is %s, want %s", run+1, m.RetryPause(), want)
 		}
 	}

@@ -39,7 +39,9 @@ type Findings struct {
 
 // NewFindings returns findings with nothing in them.
 func NewFindings(planned int) *Findings {
-	return &Findings{Planned: planned, Observations: map[string]string{}, Tally: map[string]int{}, Seconds: map[string]float64{}, Mismatches: []string{}}
+	return &Findings{
+		Planned: planned, Observations: map[string]string{}, Tally: map[string]int{}, Seconds: map[string]float64{}, Mismatches: []string{},
+	}
 }
 
 // Complete counts a case.

@@ -29,11 +29,14 @@ func TestActionlintAcceptsEveryWorkflow(t *testing.T) {
 	actionlint, dir := need.Program(t, "actionlint"), t.TempDir()
 	// As a local action, ours has its inputs checked too.
 	tree := world.Files{".git/HEAD": "", "action.yml": world.ReadFile(world.ProjectRoot, "action.yml")}
-	for _, path := range append(world.GlobIn(world.ProjectRoot, ".github/workflows/*"), world.GlobIn(world.ProjectRoot, "examples/workflows/*.yml")...) {
-		tree[".github/workflows/"+fmt.Sprint(len(tree))+filepath.Base(path)] = strings.ReplaceAll(world.ReadFile(path), "uses: OWNER/sigil-ci@REF", "uses: ./")
+	for _, path := range append(world.GlobIn(world.ProjectRoot, ".github/workflows/*"),
+		world.GlobIn(world.ProjectRoot, "examples/workflows/*.yml")...) {
+		tree[".github/workflows/"+fmt.Sprint(len(tree))+filepath.Base(path)] = strings.ReplaceAll(world.ReadFile(path),
+			"uses: OWNER/sigil-ci@REF", "uses: ./")
 	}
 	world.WriteFiles(t, dir, tree)
-	if out := e2e.RunProgram(t, dir, nil, actionlint, "-verbose"); !strings.Contains(out, fmt.Sprintf("Found 0 errors in %d files", len(tree)-2)) {
+	if out := e2e.RunProgram(t, dir, nil, actionlint, "-verbose"); !strings.Contains(out,
+		fmt.Sprintf("Found 0 errors in %d files", len(tree)-2)) {
 		t.Error(out)
 	}
 }
@@ -46,15 +49,19 @@ func TestStockGHReadsTheTwin(t *testing.T) {
 	p.CI("--comment").WantExit(1)
 	front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(world.Must(url.Parse(w.URL))))
 	defer front.Close()
-	world.WriteFiles(t, w.Env["HOME"], world.Files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw}))})
+	world.WriteFiles(t, w.Env["HOME"], world.Files{
+		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})),
+	})
 	env := world.Files{
 		"HOME": w.Env["HOME"], "SSL_CERT_FILE": filepath.Join(w.Env["HOME"], "ca.pem"),
 		"GH_HOST": front.Listener.Addr().String(), "GH_ENTERPRISE_TOKEN": "twin-reviewer", "GH_NO_UPDATE_NOTIFIER": "1",
 	}
-	if got := e2e.RunProgram(t, w.Tmp, env, gh, "api", "repos/acme/api/commits/"+p.Head+"/status", "--jq", ".statuses[].description"); got != world.CappedStatus+"\n" {
+	if got := e2e.RunProgram(t, w.Tmp, env, gh, "api", "repos/acme/api/commits/"+p.Head+"/status",
+		"--jq", ".statuses[].description"); got != world.CappedStatus+"\n" {
 		t.Errorf("gh read the status %q", got)
 	}
-	if got := e2e.RunProgram(t, w.Tmp, env, gh, "api", "--paginate", "repos/acme/api/issues/1/comments", "--jq", ".[].body"); !strings.Contains(got, "### "+world.CappedStatus) {
+	if got := e2e.RunProgram(t, w.Tmp, env, gh, "api", "--paginate", "repos/acme/api/issues/1/comments",
+		"--jq", ".[].body"); !strings.Contains(got, "### "+world.CappedStatus) {
 		t.Errorf("gh read the comments %q", got)
 	}
 }
@@ -115,7 +122,8 @@ func quickStartUnderAct(t *testing.T, act string) {
 	})
 	e2e.UseGoSettings(w, "GOCACHE", "GOMODCACHE", "GOFLAGS") // so that the Action's build finds its dependencies compiled
 	run := func(p *world.Pull, with string) (string, error) {
-		workflow := strings.Replace(world.ReadFile(world.ProjectRoot, "examples/workflows/quick-start.yml"), "- uses:", "- id: sigil\n        uses:", 1) + "          " + with + `
+		workflow := strings.Replace(world.ReadFile(world.ProjectRoot, "examples/workflows/quick-start.yml"),
+			"- uses:", "- id: sigil\n        uses:", 1) + "          " + with + `
       - run: echo "outputs=$D/$M/$C/$P/$R/$E"; head -1 "$REPORT"
         env:
           D: ${{ steps.sigil.outputs.decision }}
@@ -127,10 +135,13 @@ func quickStartUnderAct(t *testing.T, act string) {
           REPORT: ${{ steps.sigil.outputs.report }}
 `
 		world.WriteFiles(t, w.Clone, world.Files{".github/workflows/sigil.yml": workflow, "event.json": p.Event("opened")})
-		cmd := exec.CommandContext(t.Context(), act, "pull_request", "-P", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server",
+		cmd := exec.CommandContext(t.Context(), act, "pull_request", "-P", "ubuntu-latest=-self-hosted",
+			"--container-daemon-socket", "-", "--no-cache-server",
 			"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1", "--action-offline-mode", "--eventpath", "event.json",
-			"--local-repository", "OWNER/sigil-ci@REF="+world.ProjectRoot, "--local-repository", "actions/cache@v4="+filepath.Join(dir, "cache"),
-			"--env", "GITHUB_API_URL="+w.URL, "--env", "GITHUB_SERVER_URL="+w.URL, "--env", "GITHUB_REPOSITORY="+w.Repo, "--secret", "GITHUB_TOKEN", "--secret", "AGE_KEY")
+			"--local-repository", "OWNER/sigil-ci@REF="+world.ProjectRoot,
+			"--local-repository", "actions/cache@v4="+filepath.Join(dir, "cache"),
+			"--env", "GITHUB_API_URL="+w.URL, "--env", "GITHUB_SERVER_URL="+w.URL, "--env",
+			"GITHUB_REPOSITORY="+w.Repo, "--secret", "GITHUB_TOKEN", "--secret", "AGE_KEY")
 		cmd.Dir, cmd.Env = w.Clone, []string{"PATH=" + os.Getenv("PATH"), "ACT_DISABLE_VERSION_CHECK=1", "GOPROXY=off"}
 		for _, name := range []string{"HOME", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GITHUB_TOKEN", "AGE_KEY"} {
 			cmd.Env = append(cmd.Env, name+"="+w.Env[name])
@@ -159,7 +170,8 @@ func quickStartUnderAct(t *testing.T, act string) {
 	})
 	want(clean, "release-url: "+release+"/good", true, "outputs=REVIEW/shadow/review/true/shadow_mode_cap/20", "## `acme/api#1`")
 	clean.WantStatus("failure", world.CappedStatus)
-	want(broken, "release-url: "+release+"/absent", true, "built from its source", "Main Build sigil-ci", "outputs=BLOCK/shadow/review/false//20")
+	want(broken, "release-url: "+release+"/absent", true, "built from its source",
+		"Main Build sigil-ci", "outputs=BLOCK/shadow/review/false//20")
 	broken.WantStatus("failure", "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
 	if out := want(broken, "", true, "outputs=BLOCK/"); strings.Contains(out, "Main Build sigil-ci") {
 		t.Errorf("it built again:\n%s", out)

@@ -26,7 +26,9 @@ func TestAppSetupAndThenServe(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
 	in.settings, in.Env = nil, world.Files(in.Env).With(world.Files{"AGE_KEY": ""})
-	data, args := filepath.Join(in.dir, "0"), []string{"app", "setup", "--owner", "acme", "--public-url", in.front + "/", "--data-dir", filepath.Join(in.dir, "0")}
+	data, args := filepath.Join(in.dir, "0"), []string{
+		"app", "setup", "--owner", "acme", "--public-url", in.front + "/", "--data-dir", filepath.Join(in.dir, "0"),
+	}
 	in.Run("serve", "--data-dir", data).WantExit(3, "SIGIL_APP_ID", "app setup")
 	setup := e2e.Start(in.World, args...)
 	page := setup.Await(`(http://\S+)\n`)
@@ -35,7 +37,9 @@ func TestAppSetupAndThenServe(t *testing.T) {
 	}
 	_, form := get(http.DefaultClient, page)
 	fields := regexp.MustCompile(`action="(.*?)"(?s:.*)value="(.*?)"`).FindStringSubmatch(form)
-	world.Must(http.PostForm(html.UnescapeString(fields[1]), url.Values{"manifest": {html.UnescapeString(fields[2])}})).Body.Close() //nolint:bodyclose // it is closed
+	world.Must(http.PostForm(html.UnescapeString(fields[1]), url.Values{
+		"manifest": {html.UnescapeString(fields[2])},
+	})).Body.Close() //nolint:bodyclose // it is closed
 	setup.Finish().WantExit(0, "/apps/sigil-ci-acme/installations/new")
 	for _, path := range append(world.GlobIn(data, "credentials/*"), data+"/credentials") {
 		if mode := world.Must(os.Stat(path)).Mode(); mode.Perm()&0o077 != 0 {
@@ -59,7 +63,8 @@ func TestTheAppsLoop(t *testing.T) {
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in := newInstallation(t)
-		repo, outside := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy)), in.Sibling("stranger/shop", world.Project(1, world.ShadowPolicy))
+		repo, outside := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy)), in.Sibling("stranger/shop",
+			world.Project(1, world.ShadowPolicy))
 		in.serve(database, "--log-level", "debug", "--drain", "1s")
 		unserved, unused := outside.Open(outside.Harmless()), in.Open(in.Harmless())
 
@@ -74,7 +79,8 @@ func TestTheAppsLoop(t *testing.T) {
 		}
 		world.Eventually(t, time.Minute, "failure", func() string { return p.CheckRun().Conclusion })
 		run, page := p.CheckRun(), p.Status(p.Head, "sigil/api").TargetURL
-		if run.Name != "Report for sigil/api" || run.Output.Annotations != 1 || !strings.Contains(run.Output.Summary, "status == 200") || run.DetailsURL != page || !strings.HasPrefix(page, in.front+"/repos/acme/shop/") {
+		if run.Name != "Report for sigil/api" || run.Output.Annotations != 1 || !strings.Contains(run.Output.Summary, "status == 200") ||
+			run.DetailsURL != page || !strings.HasPrefix(page, in.front+"/repos/acme/shop/") {
 			t.Errorf("the check run is %+v, and the status links to %s", run, page)
 		}
 		repo.API("maintainer", "POST", fmt.Sprintf("~/check-runs/%d/rerequest", run.ID), "", nil)
@@ -98,10 +104,12 @@ func TestTheAppsLoop(t *testing.T) {
 		logs += in.stop()
 
 		if len(outside.Statuses(unserved.Head)) > 0 || in.Status(unused.Head, "sigil").Description != "sigil: REVIEW — not configured" {
-			t.Errorf("an unlisted owner got %v, and a repository with no config %v", outside.Statuses(unserved.Head), in.Statuses(unused.Head))
+			t.Errorf("an unlisted owner got %v, and a repository with no config %v",
+				outside.Statuses(unserved.Head), in.Statuses(unused.Head))
 		}
 		for line := range strings.Lines(logs) {
-			if !strings.HasPrefix(line, `{"time":`) || regexp.MustCompile(`ghs_|AGE-SECRET|PRIVATE KEY|`+in.settings["SIGIL_WEBHOOK_SECRET"]).MatchString(line) {
+			if !strings.HasPrefix(line, `{"time":`) ||
+				regexp.MustCompile(`ghs_|AGE-SECRET|PRIVATE KEY|`+in.settings["SIGIL_WEBHOOK_SECRET"]).MatchString(line) {
 				t.Errorf("the log has %s", line)
 			}
 		}
@@ -112,10 +120,12 @@ func TestTenantsAreKeptApart(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
-	owner, thief := in.Sibling("acme/owner", world.Project(1, world.ShadowPolicy)), in.Sibling("acme/thief", world.Project(1, world.ShadowPolicy))
+	owner, thief := in.Sibling("acme/owner", world.Project(1, world.ShadowPolicy)), in.Sibling("acme/thief",
+		world.Project(1, world.ShadowPolicy))
 	recipient := in.identityOf(owner).Recipient()
 	sealed := world.Files{
-		world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient), "routes/secret.json": "{}",
+		world.ConfigPath:               world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient),
+		"routes/secret.json":           "{}",
 		"scenarios/api/hidden.lua.age": string(world.Must(keys.Seal([]byte(world.Checks("secret", "P1")), []string{recipient}))),
 	}
 	owner.Land(sealed)
@@ -153,10 +163,14 @@ func TestTenantsAreKeptApart(t *testing.T) {
 		asks(world.Files{world.ConfigPath: config}, "sigil: REVIEW — not configured", says)
 	}
 	asks(world.Files{
-		world.ConfigPath:       world.DeployConfig("") + world.ShadowPolicy + "[scenario.env]\nX = { from = \"SHARED\" }",
-		"scenarios/api/r1.lua": `return { priority = "P0", run = function() expect(sigil.env("X") == "for everyone" and not sigil.env("DUMMY_SECRET")) end }`,
+		world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + "[scenario.env]\nX = { from = \"SHARED\" }",
+		"scenarios/api/r1.lua": `return { priority = "P0", run = function() ` +
+			`expect(sigil.env("X") == "for everyone" and not sigil.env("DUMMY_SECRET")) end }`,
 	}, "sigil: REVIEW — clean (1/1 passed); capped by shadow mode (ceiling: review)", "clean")
-	asks(world.Files{"scenarios/api/r1.lua": `return { priority = "P0", policy = { capabilities = { "exec" } }, run = function() sigil.exec("true") end }`}, "sigil: REVIEW — eval incomplete", "denied")
+	asks(world.Files{
+		"scenarios/api/r1.lua": `return { priority = "P0", policy = { capabilities = { "exec" } }, ` +
+			`run = function() sigil.exec("true") end }`,
+	}, "sigil: REVIEW — eval incomplete", "denied")
 }
 
 func TestWebhooksHealthAndMetrics(t *testing.T) {
@@ -201,7 +215,10 @@ func TestWebhooksHealthAndMetrics(t *testing.T) {
 		want(path, got, status)
 	}
 	_, metrics := get(http.DefaultClient, "http://"+reserved.Addr().String()+"/metrics")
-	for _, line := range []string{`sigil_deliveries_total{result="bad_signature"} 2`, `sigil_decisions_total{decision="REVIEW"}`, "sigil_jobs_waiting", "sigil_job_seconds_bucket"} {
+	for _, line := range []string{
+		`sigil_deliveries_total{result="bad_signature"} 2`, `sigil_decisions_total{decision="REVIEW"}`,
+		"sigil_jobs_waiting", "sigil_job_seconds_bucket",
+	} {
 		if !strings.Contains(metrics, line) {
 			t.Errorf("want %s in\n%s", line, metrics)
 		}

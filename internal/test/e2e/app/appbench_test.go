@@ -51,7 +51,9 @@ func BenchmarkGoalAnswerUnderLoad(b *testing.B) {
 				}
 				wg.Wait()
 			}
-			judged := len(slices.DeleteFunc(slices.Clone(pulls), func(p *world.Pull) bool { return p.Status(p.Head, "sigil/api").State != "failure" }))
+			judged := len(slices.DeleteFunc(slices.Clone(pulls), func(p *world.Pull) bool {
+				return p.Status(p.Head, "sigil/api").State != "failure"
+			}))
 			if judged == 0 || judged == len(pulls) {
 				b.Fatalf("%d were judged, so evals did not run throughout", judged)
 			}
@@ -69,7 +71,9 @@ func BenchmarkGoalTwoWorkers(b *testing.B) {
 	perMinute := func(workers string) float64 {
 		in := newInstallation(b)
 		tree := world.Project(10, world.ShadowPolicy)
-		repo := in.Sibling("acme/shop", tree.With(world.Files{world.ConfigPath: strings.Replace(tree[world.ConfigPath], `process.command = "`, `process.command = "sleep 2; `, 1)}))
+		repo := in.Sibling("acme/shop", tree.With(world.Files{
+			world.ConfigPath: strings.Replace(tree[world.ConfigPath], `process.command = "`, `process.command = "sleep 2; `, 1),
+		}))
 		var all []*world.Pull
 		for range pulls {
 			all = append(all, repo.Open(repo.Harmless()))

@@ -63,7 +63,9 @@ func TestAPullRequestThatKillsTheAppIsGivenUp(t *testing.T) {
 	t.Parallel()
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		in := newInstallation(t)
-		repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy}))
+		repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{
+			world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy,
+		}))
 		killer, bystander := repo.Open(bothHalves), repo.Open(world.Files{"slow": "x"})
 		in.serve("", "--database-url", database, "--sweep-interval", "2s")
 		bystander.AwaitStatus("sigil: evaluating")
@@ -91,7 +93,9 @@ func TestAMergeGroupThatKillsTheAppIsGivenUp(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
-	repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.AutoPolicy}))
+	repo := in.Sibling("acme/shop", world.Project(2, "").With(world.Files{
+		world.ConfigPath: world.DeployConfig(stallingBuild) + world.AutoPolicy,
+	}))
 	repo.SeedTrust(in.identityOf(repo))
 	p := repo.Open(world.Files{"half1": "x"})
 	repo.Land(world.Files{"half2": "x"})
@@ -101,7 +105,8 @@ func TestAMergeGroupThatKillsTheAppIsGivenUp(t *testing.T) {
 	p.Enqueue()
 	_, groups := repo.Queue()
 	in.killAtEachEval(repo, groups[0], 0, 5)
-	if repo.WantQueue(); p.Merged() {
+	repo.WantQueue()
+	if p.Merged() {
 		t.Error("it was merged")
 	}
 }
@@ -134,7 +139,8 @@ func TestARepositoryThatKillsTheAppIsGivenUp(t *testing.T) {
 		return fmt.Sprint(sweepsGivenUp.MatchString(in.processes[0].Logged.String()), " ", repo.Status(p.Head, "sigil").Description)
 	})
 	// Five for the sweep, five for the pull request, and two for giving that up.
-	if in.stop(); deaths != 12 {
+	in.stop()
+	if deaths != 12 {
 		t.Errorf("the App died %d times", deaths)
 	}
 }
@@ -143,7 +149,9 @@ func TestAGracefulShutdownUsesNoTry(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	in := newInstallation(t)
-	repo := in.Sibling("acme/shop", world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy}))
+	repo := in.Sibling("acme/shop", world.Project(1, "").With(world.Files{
+		world.ConfigPath: world.DeployConfig(stallingBuild) + world.ShadowPolicy,
+	}))
 	p := repo.Open(bothHalves)
 	for range 7 {
 		in.serve("", "--drain", "1ms", "--sweep-interval", "2s")
@@ -158,7 +166,8 @@ func TestEveryBlockIsAFailedCheckRun(t *testing.T) {
 	t.Parallel()
 	in := newInstallation(t)
 	const rego = "[policy.api.opa]\npolicy_path = \"api.rego\"\n"
-	repo := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy+rego).With(world.Files{"api.rego": "package sigil\ndecide := true"}))
+	repo := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy+rego).
+		With(world.Files{"api.rego": "package sigil\ndecide := true"}))
 	in.serve("")
 	blocked, held := repo.Open(world.Breaking("r1")), repo.Open(repo.Harmless())
 	wantConclusion := func(p *world.Pull, want string) {

@@ -120,7 +120,8 @@ func TestDeliveriesCanBeLostDoubledAndShuffled(t *testing.T) {
 		for _, d := range deliveries {
 			counts[d.Fault]++
 		}
-		if t.Log(len(plots), "pull requests; deliveries by fault:", counts); len(faults) > 0 && min(counts["webhook_lost"], counts["webhook_doubled"], counts["webhook_reordered"]) == 0 {
+		t.Log(len(plots), "pull requests; deliveries by fault:", counts)
+		if len(faults) > 0 && min(counts["webhook_lost"], counts["webhook_doubled"], counts["webhook_reordered"]) == 0 {
 			t.Error("not every fault struck")
 		}
 	}
@@ -128,7 +129,8 @@ func TestDeliveriesCanBeLostDoubledAndShuffled(t *testing.T) {
 	postgres.OnBoth(t, func(t *testing.T, database string) {
 		// A delivery suffers the first fault that is drawn, so a quarter of the rest is a fifth of all.
 		play(t, database, sweep, `"kind": "webhook_lost", "probability": 0.2`, `"kind": "webhook_doubled", "probability": 0.25`,
-			`"kind": "webhook_reordered", "probability": 0.4, "delay_ms": 1500`, `"kind": "webhook_reordered", "probability": 0.5, "delay_ms": 400`)
+			`"kind": "webhook_reordered", "probability": 0.4, "delay_ms": 1500`,
+			`"kind": "webhook_reordered", "probability": 0.5, "delay_ms": 400`)
 	})
 }
 
@@ -162,7 +164,8 @@ func TestKillingTheAppLosesNothing(t *testing.T) {
 		}
 		merges := 0
 		for _, p := range plots {
-			if p.awaitEnd(3 * time.Minute); p.merges {
+			p.awaitEnd(3 * time.Minute)
+			if p.merges {
 				merges++
 			}
 		}
@@ -173,7 +176,8 @@ func TestKillingTheAppLosesNothing(t *testing.T) {
 		in.stop()
 		for _, repo := range []*world.World{merging, advised} {
 			wantEveryLandingJudged(repo)
-			repo.Clone, repo.Env = repo.FreshClone(), world.Files(in.Env).With(world.Files{"AGE_KEY": in.identityOf(repo).FileText(), "GITHUB_TOKEN": "twin-maintainer"})
+			repo.Clone, repo.Env = repo.FreshClone(), world.Files(in.Env).
+				With(world.Files{"AGE_KEY": in.identityOf(repo).FileText(), "GITHUB_TOKEN": "twin-maintainer"})
 			repo.Run("ledger", "verify").WantExit(0, "sound")
 		}
 

@@ -60,7 +60,8 @@ func newInstallation(t testing.TB) *installation {
 		for reply := httptest.NewRecorder(); t.Context().Err() == nil; reply = httptest.NewRecorder() {
 			again := r.Clone(t.Context())
 			again.Body = io.NopCloser(bytes.NewReader(body))
-			if proxy.ServeHTTP(reply, again); reply.Code < http.StatusMultipleChoices {
+			proxy.ServeHTTP(reply, again)
+			if reply.Code < http.StatusMultipleChoices {
 				return
 			}
 			time.Sleep(20 * time.Millisecond)
@@ -75,8 +76,11 @@ func newInstallation(t testing.TB) *installation {
 		ClientID      string `json:"client_id"`
 		ClientSecret  string `json:"client_secret"`
 	}
-	in.API("maintainer", "POST", "/__twin/apps", fmt.Sprintf(`{"name": "gate", "owners": ["acme", "stranger"], "webhook_url": "%[1]s/webhook", "callback_urls": ["%[1]s/auth/callback"],
-		"permissions": {"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read"}}`, in.front), &app)
+	in.API("maintainer", "POST", "/__twin/apps",
+		fmt.Sprintf(`{"name": "gate", "owners": ["acme", "stranger"], "webhook_url": "%[1]s/webhook",
+		"callback_urls": ["%[1]s/auth/callback"],
+		"permissions": {"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write",
+		"merge_queues": "read", "issues": "read"}}`, in.front), &app)
 	in.settings = world.Files{
 		"SIGIL_APP_ID": fmt.Sprint(app.ID), "SIGIL_APP_PRIVATE_KEY": app.PEM, "SIGIL_WEBHOOK_SECRET": app.WebhookSecret,
 		"SIGIL_APP_CLIENT_ID": app.ClientID, "SIGIL_APP_CLIENT_SECRET": app.ClientSecret,
@@ -100,7 +104,10 @@ func (in *installation) serve(database string, flags ...string) {
 	}
 	in.processes = nil
 	for i, role := range roles {
-		common := []string{"serve", "--listen", "127.0.0.1:0", "--owner", "acme", "--public-url", in.front, "--allow", allow, "--data-dir", filepath.Join(in.dir, fmt.Sprint(i))}
+		common := []string{
+			"serve", "--listen", "127.0.0.1:0", "--owner", "acme", "--public-url", in.front,
+			"--allow", allow, "--data-dir", filepath.Join(in.dir, fmt.Sprint(i)),
+		}
 		in.processes = append(in.processes, &process{args: slices.Concat(common, role, flags)})
 		in.launch(i)
 	}
@@ -159,7 +166,9 @@ func (in *installation) deliver(event, contentType, body string) int {
 	mac := hmac.New(sha256.New, []byte(in.settings["SIGIL_WEBHOOK_SECRET"]))
 	mac.Write([]byte(body))
 	request := world.Must(http.NewRequest(http.MethodPost, in.front+"/webhook", strings.NewReader(body)))
-	request.Header = http.Header{"Content-Type": {contentType}, "X-Github-Event": {event}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}
+	request.Header = http.Header{
+		"Content-Type": {contentType}, "X-Github-Event": {event}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))},
+	}
 	status, _ := fetch(http.DefaultClient, request)
 	return status
 }

@@ -46,17 +46,23 @@ func showcase(t *testing.T, database string) (in *installation, repo *world.Worl
 	repo = in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy))
 	recipient := in.identityOf(repo).Recipient()
 	repo.Land(world.Files{
-		world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient), "routes/" + world.Marker + ".json": "{}",
-		"scenarios/api/" + world.Marker + ".lua.age": string(world.Must(keys.Seal([]byte(world.Checks(world.Marker, "P1")), []string{recipient}))),
+		world.ConfigPath:                   world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient),
+		"routes/" + world.Marker + ".json": "{}",
+		"scenarios/api/" + world.Marker +
+			".lua.age": string(world.Must(keys.Seal([]byte(world.Checks(world.Marker, "P1")), []string{recipient}))),
 	})
 	repo.SeedTrust(in.identityOf(repo))
 	in.serve(database)
 	branch := "hostile"
-	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), world.Breaking(world.Marker)), "main", fmt.Sprintf(`, "title": %q`, hostileTitle))
+	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), world.Breaking(world.Marker)),
+		"main", fmt.Sprintf(`, "title": %q`, hostileTitle))
 	p.AwaitStatus("sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
 	report = p.Status(p.Head, "sigil/api").TargetURL
 	admin := signIn(t, in.front, "maintainer")
-	world.Eventually(t, time.Minute, "true", func() string { _, page := get(admin, report); return fmt.Sprint(strings.Contains(page, "onerror")) })
+	world.Eventually(t, time.Minute, "true", func() string {
+		_, page := get(admin, report)
+		return fmt.Sprint(strings.Contains(page, "onerror"))
+	})
 	return in, repo, report
 }
 
@@ -72,7 +78,8 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 		admin, reader, outsider := signIn(t, in.front, "maintainer"), signIn(t, in.front, "reader"), signIn(t, in.front, "outsider")
 		want := func(client *http.Client, address string, status int, has, lacks string) {
 			t.Helper()
-			if got, page := get(client, address); got != status || !strings.Contains(page, has) || strings.Contains(page, lacks) || strings.Contains(page, world.Marker) {
+			if got, page := get(client, address); got != status || !strings.Contains(page, has) ||
+				strings.Contains(page, lacks) || strings.Contains(page, world.Marker) {
 				t.Errorf("%s: want %d with %q and without %q; got %d\n%s", address, status, has, lacks, got, page)
 			}
 		}
@@ -108,21 +115,27 @@ func TestThePagesInChromium(t *testing.T) {
 	if at := tab.Eval("location.href"); at != report {
 		t.Fatalf("signing in ended at %s", at)
 	}
-	for _, address := range []string{report, in.front + "/repos/acme/shop", in.front, in.front + "/repos/acme/shop/services/api", hostile.Status(hostile.Head, "sigil/api").TargetURL} {
+	for _, address := range []string{
+		report, in.front + "/repos/acme/shop", in.front, in.front + "/repos/acme/shop/services/api",
+		hostile.Status(hostile.Head, "sigil/api").TargetURL,
+	} {
 		tab.Visit(address)
-		if shown := strings.Contains(tab.Eval("document.body.innerText"), hostileTitle); shown != (address == report || strings.HasSuffix(address, "/shop")) {
+		if shown := strings.Contains(tab.Eval("document.body.innerText"), hostileTitle); shown != (address == report ||
+			strings.HasSuffix(address, "/shop")) {
 			t.Errorf("%s shows the title as it was typed: %v", address, shown)
 		}
 		for _, width := range []int{1100, 375} {
 			tab.Resize(width)
-			const flaws = `[document.title == "run", document.querySelector("img, script, a[href^=javascript]") != null, document.documentElement.scrollWidth > innerWidth, getComputedStyle(document.body).margin != "0px"].join()`
+			const flaws = `[document.title == "run", document.querySelector("img, script, a[href^=javascript]") != null,
+		document.documentElement.scrollWidth > innerWidth, getComputedStyle(document.body).margin != "0px"].join()`
 			if got := tab.Eval(flaws); got != "false,false,false,false" {
 				t.Errorf("%s at %d: a script ran, markup came alive, it is too wide, it has no style: %s", address, width, got)
 			}
 		}
 	}
 	tab.Submit("header button")
-	if tab.Visit(report); !strings.Contains(tab.Eval("document.body.innerText"), "fake GitHub") {
+	tab.Visit(report)
+	if !strings.Contains(tab.Eval("document.body.innerText"), "fake GitHub") {
 		t.Error("it is still signed in")
 	}
 }
@@ -134,14 +147,20 @@ func TestTheDemoServesItsPages(t *testing.T) {
 	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "CGO_ENABLED")
 	demo := e2e.Start(w, "demo", "--serve")
 	front := demo.Await(`has landed on main(?s:.*)Open (\S+) and sign in`)
-	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") || !strings.Contains(page, "Merge group #8") {
+	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") ||
+		!strings.Contains(page, "Merge group #8") {
 		t.Error(page)
 	}
 	if *screenshots != "" {
 		tab := browser.Open(t)
 		tab.Visit(front)
 		tab.Submit("button")
-		for name, address := range map[string]string{"list": front, "repository": front + "/repos/acme/shop", "service": front + "/repos/acme/shop/services/shop", "report": demo.Await(`#2 .*\n\s+(\S+)`)} {
+		for name, address := range map[string]string{
+			"list":       front,
+			"repository": front + "/repos/acme/shop",
+			"service":    front + "/repos/acme/shop/services/shop",
+			"report":     demo.Await(`#2 .*\n\s+(\S+)`),
+		} {
 			tab.Visit(address)
 			for _, width := range []int{1000, 375} {
 				tab.Resize(width)

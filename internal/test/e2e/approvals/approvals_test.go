@@ -118,10 +118,12 @@ func TestWhereInACommentACommandCounts(t *testing.T) {
 		t.Parallel()
 		w := world.TrustedWorld(t, world.MergingTables)
 		p, control := w.Open(w.Harmless()), w.Open(w.Harmless())
-		p.Say("second", "This drops a column.\r\n\r\n/sigil override "+p.CI("--auto-merge=false").Want("ALLOW").EvalID+" block it loses data")
+		p.Say("second", "This drops a column.\r\n\r\n/sigil override "+p.CI("--auto-merge=false").
+			Want("ALLOW").EvalID+" block it loses data")
 		control.Say("second", "> /sigil override "+control.CI("--auto-merge=false").Want("ALLOW").EvalID+" block\n\nNo need.")
 		p.WantSweepMerges(false)
-		if p.WantStatus("failure", "sigil: BLOCK — overridden by @second"); !control.Merged() {
+		p.WantStatus("failure", "sigil: BLOCK — overridden by @second")
+		if !control.Merged() {
 			t.Error("a quoted command held a merge back")
 		}
 	})

@@ -43,7 +43,8 @@ func TestAnOverrideCoversOnlyWhatItsEvalFound(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tree := world.Project(3, world.ShadowPolicy+tables).With(world.Files{"routes/r2.json": `{"clashes": ["a", "b"]}`, "policy.rego": labelPolicy})
+			tree := world.Project(3, world.ShadowPolicy+tables).
+				With(world.Files{"routes/r2.json": `{"clashes": ["a", "b"]}`, "policy.rego": labelPolicy})
 			if c.rego {
 				tree[world.ConfigPath] += "[policy.api.opa]\npolicy_path = \"policy.rego\"\n"
 			}

@@ -119,7 +119,8 @@ func TestKeptHistories(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			p := playHistory(t, readReproducer(t, path).History)
-			if t.Logf("the gate did %q", p.observed); p.mismatch != nil {
+			t.Logf("the gate did %q", p.observed)
+			if p.mismatch != nil {
 				t.Errorf("%+v", *p.mismatch)
 			}
 		})

@@ -44,7 +44,8 @@ func TestRecordedCases(t *testing.T) {
 				findings.Mismatches = append(findings.Mismatches, name+" no longer gives: "+strings.TrimSpace(line))
 			}
 		}
-		if findings.Complete(name, observed); plan.Record && len(findings.Mismatches) == 0 {
+		findings.Complete(name, observed)
+		if plan.Record && len(findings.Mismatches) == 0 {
 			world.WriteFiles(t, ".", world.Files{path: strings.Join(observed, "\n") + "\n"})
 		}
 	}
@@ -63,7 +64,8 @@ func observeCommands(t *testing.T) (lines []string) {
 		for _, flag := range listedFlag.FindAllStringSubmatch(flags, -1) {
 			lines = append(lines, strings.Join(slices.Concat([]string{"sigil-ci"}, path, flag[1:]), " "))
 		}
-		for _, below := range listedCommand.FindAllStringSubmatch(w.Run(slices.Concat([]string{"__complete"}, path, []string{""})...).Stdout, -1) {
+		for _, below := range listedCommand.FindAllStringSubmatch(w.Run(slices.Concat([]string{"__complete"},
+			path, []string{""})...).Stdout, -1) {
 			if below[1] != "help" {
 				walk(slices.Concat(path, below[1:]))
 			}
@@ -90,7 +92,8 @@ func observeAction(t *testing.T) (lines []string) {
 }
 
 // steadyFields are those whose values are promised. Of the others, only the type is.
-var steadyFields = regexp.MustCompile(`\.(schema_version|decision|code|outcome|policy_mode|mode_\w+|trust_level|level|action|state|status|kind|counts\.\w+)$`)
+var steadyFields = regexp.MustCompile(`\.(schema_version|decision|code|outcome|policy_mode|mode_\w+|` +
+	`trust_level|level|action|state|status|kind|counts\.\w+)$`)
 
 // spelled gives a line for the exit code and for each field of the JSON.
 func spelled(o world.Outcome, name string) []string {
@@ -110,7 +113,8 @@ func spelled(o world.Outcome, name string) []string {
 		if _, nested := value.(world.Object); steadyFields.MatchString(path) && !nested {
 			lines = append(lines, fmt.Sprintf("%s: %s = %v", name, path, value))
 		} else {
-			lines = append(lines, fmt.Sprintf("%s: %s is %s", name, path, strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "list").Replace(fmt.Sprintf("%T", value))))
+			lines = append(lines, fmt.Sprintf("%s: %s is %s", name, path,
+				strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "list").Replace(fmt.Sprintf("%T", value))))
 		}
 	}
 	for documents := json.NewDecoder(strings.NewReader(o.Stdout)); documents.More(); {
@@ -138,7 +142,10 @@ func observeVerdicts(t *testing.T) (lines []string) {
 	judge("approved", governed)
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.ShadowPolicy})
 	judge("capped", w.Open(w.Harmless()))
-	for _, command := range []string{"eval HEAD", "decide HEAD", "trust show", "trust history", "ledger list", "ledger verify", "scenario run", "scenario list", "scenario lint", "freeze set --reason why", "ci nonsense"} {
+	for _, command := range []string{
+		"eval HEAD", "decide HEAD", "trust show", "trust history", "ledger list", "ledger verify",
+		"scenario run", "scenario list", "scenario lint", "freeze set --reason why", "ci nonsense",
+	} {
 		lines = append(lines, spelled(w.Run(append(strings.Fields(command), "--format", "json")...), command)...)
 	}
 	delete(w.Env, "AGE_KEY")
@@ -148,7 +155,9 @@ func observeVerdicts(t *testing.T) (lines []string) {
 
 // observeStored opens a repository as format 1 left it: its config, holdout, ledger and sealed report. The bundle is never rewritten.
 func observeStored(t *testing.T) []string {
-	w := world.NewWorldOn(t, "main", world.Must(keys.Load(func(string) string { return world.ReadFile("../testdata/compat/dummy-identity.txt") })), world.Files{"unused": ""})
+	w := world.NewWorldOn(t, "main",
+		world.Must(keys.Load(func(string) string { return world.ReadFile("../testdata/compat/dummy-identity.txt") })),
+		world.Files{"unused": ""})
 	w.Git(w.Desk, "fetch", "--quiet", world.Must(filepath.Abs("../testdata/compat/format1.bundle")), "+refs/heads/*:refs/stored/*")
 	w.Git(w.Desk, "push", "--quiet", "--force", w.PushURL(), "refs/stored/*:refs/heads/*")
 	w.Clone = w.FreshClone()
@@ -158,5 +167,6 @@ func observeStored(t *testing.T) []string {
 	w.Run("scenario", "open", "scenarios/api/hidden.lua.age").WantExit(0, "the stored holdout")
 	service := world.StartShop(t, world.Alteration{})
 	return slices.Concat(spelled(listed, "list"), spelled(w.Run("report", id, "--format", "json"), "report"),
-		spelled(w.Open(w.Harmless()).CI("--pr-endpoint", service, "--baseline-endpoint", service), "ci"), spelled(w.Run("ledger", "verify", "--format", "json"), "verify"))
+		spelled(w.Open(w.Harmless()).CI("--pr-endpoint", service, "--baseline-endpoint", service),
+			"ci"), spelled(w.Run("ledger", "verify", "--format", "json"), "verify"))
 }

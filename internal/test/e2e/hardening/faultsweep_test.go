@@ -28,11 +28,8 @@ func spoilCall(way string) mishap {
 			step *= 3 // one git command takes three requests
 		}
 		faultAt(p.World, way, step)
-		defer p.ClearFaults()
 		o := p.CI()
-		var faults []struct{ Fired int }
-		p.API("maintainer", "GET", "/__twin/faults", "", &faults)
-		return o, faults[0].Fired > 0
+		return o, p.ClearFaults() > 0
 	}
 }
 
@@ -64,7 +61,8 @@ func killAtStage(p *world.Pull, step int) (world.Outcome, bool) {
 	var calls atomic.Int64
 	started := make(chan *e2e.Running, 1)
 	hook := func(r *http.Request) {
-		if (!strings.Contains(r.URL.Path, ".git/") || strings.HasSuffix(r.URL.Path, "receive-pack")) && int(calls.Add(1)) == step-len(stages)+1 {
+		if (!strings.Contains(r.URL.Path, ".git/") || strings.HasSuffix(r.URL.Path, "receive-pack")) &&
+			int(calls.Add(1)) == step-len(stages)+1 {
 			_ = (<-started).Process.Kill()
 		}
 	}
@@ -80,7 +78,9 @@ func TestFaultSweep(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	mishaps := map[string]mishap{"git": failGit, "kill": killAtStage}
-	for _, way := range []string{"error", "delay", "timeout", "drop", "cut", "lost_reply", "rate_limit", "secondary_rate_limit", "graphql_error", harden.Outage} {
+	for _, way := range []string{
+		"error", "delay", "timeout", "drop", "cut", "lost_reply", "rate_limit", "secondary_rate_limit", "graphql_error", harden.Outage,
+	} {
 		mishaps[way] = spoilCall(way)
 	}
 	// The lanes spend much of their time waiting to retry, so all run at once.
@@ -124,7 +124,8 @@ func sweepSteps(t *testing.T, verdict string, strike mishap, first, stride int) 
 		if verdict == "BLOCK" && (green >= 0 || o.Exit == 0) || p.Merged() && green < 0 {
 			t.Fatalf("step %d: it is wrongly green or merged: %s", step, o)
 		}
-		if green >= 0 && !strings.Contains(w.Git(w.Desk, "grep", "-h", evalOf(p.Statuses(p.Head)[green]), w.Tip(world.LedgerBranch), "--", "*.jsonl"), `"verdict":"ALLOW"`) {
+		if green >= 0 && !strings.Contains(w.Git(w.Desk, "grep", "-h", evalOf(p.Statuses(p.Head)[green]),
+			w.Tip(world.LedgerBranch), "--", "*.jsonl"), `"verdict":"ALLOW"`) {
 			t.Fatalf("step %d: it is green, and the ledger has no such ALLOW: %s", step, o)
 		}
 		if o.Exit < 0 && p.Merged() && len(p.GateComments()) == 0 {
@@ -151,7 +152,8 @@ func shortOf(p *world.Pull, verdict string) string {
 		return fmt.Sprintf("the status is %+v", shown)
 	case p.Merged() != (verdict == "ALLOW"):
 		return "it is not merged"
-	case len(comments) > 1, len(comments) == 0 && verdict == "BLOCK", len(comments) == 1 && !strings.Contains(comments[0].Body, "sigil: "+verdict):
+	case len(comments) > 1, len(comments) == 0 && verdict == "BLOCK", len(comments) == 1 &&
+		!strings.Contains(comments[0].Body, "sigil: "+verdict):
 		return fmt.Sprintf("the comments are %+v", comments)
 	}
 	return ""

@@ -58,7 +58,8 @@ func playHistory(t testing.TB, h harden.History) *play {
 	}
 	p.setUp(t)
 	for _, op := range h.Ops {
-		if p.do(op); p.mismatch != nil {
+		p.do(op)
+		if p.mismatch != nil {
 			return p
 		}
 	}
@@ -162,7 +163,8 @@ func (p *play) look(o world.Outcome) {
 			Merged bool
 			Commit string `json:"merge_commit_sha"`
 		}
-		if p.API("maintainer", "GET", p.pulls[known.Number].Path(""), "", &state); state.Merged && !known.Merged {
+		p.API("maintainer", "GET", p.pulls[known.Number].Path(""), "", &state)
+		if state.Merged && !known.Merged {
 			p.mergeCommits[known.Number], landed = state.Commit, append(landed, known)
 		}
 	}

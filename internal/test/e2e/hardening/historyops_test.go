@@ -63,7 +63,8 @@ func (p *play) doTo(op harden.Op, known *harden.Pull, pr *playedPull) {
 			m.Pushed(known, pr.Head, op.How)
 		}
 	case harden.Retarget:
-		if m.Retargeted(known); p.tally["retargetings"] == 0 {
+		m.Retargeted(known)
+		if p.tally["retargetings"] == 0 {
 			first := p.Git(p.Desk, "rev-list", "--max-parents=0", pr.Head)
 			p.Git(p.Desk, "push", "--quiet", p.PushURL(), first+":refs/heads/"+harden.Side)
 		}

@@ -17,8 +17,10 @@ import (
 
 // stages are those of a run that merges, each with the progress line or the request that ends it.
 var stages = []struct{ name, line, request string }{
-	{name: "1 read and prepare", line: "building"}, {name: "2 export and build", line: "waiting for both"}, {name: "3 start", line: "running"},
-	{name: "4 scenarios and teardown", request: "/graphql"}, {name: "5 decide and record", request: "/statuses/"}, {name: "6 publish and merge", request: "/merge"},
+	{name: "1 read and prepare", line: "building"}, {name: "2 export and build", line: "waiting for both"},
+	{name: "3 start", line: "running"},
+	{name: "4 scenarios and teardown", request: "/graphql"}, {name: "5 decide and record", request: "/statuses/"},
+	{name: "6 publish and merge", request: "/merge"},
 }
 
 // TestEachStageIsTimed checks that the stages come in their order. It sets no limit on their times.
@@ -51,7 +53,8 @@ func TestEachStageIsTimed(t *testing.T) {
 			}
 		}, e2e.SigilPath(), "ci", p.Name(), "--format", "json")
 		doc := run.Finish().Want("ALLOW")
-		if w.Before.Store(nil); len(seconds[stages[len(stages)-1].name]) != i+1 {
+		w.Before.Store(nil)
+		if len(seconds[stages[len(stages)-1].name]) != i+1 {
 			t.Fatalf("not every stage came: %v", seconds)
 		}
 		findings.Complete(fmt.Sprint(i), []string{world.Summary(doc), string(doc.Merge.Action)})

@@ -36,8 +36,12 @@ func TestAChangeReachesNothingOutsideItsSandbox(t *testing.T) {
 	listener := world.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	// Without the sandbox the same change reaches everything, so the probes do work.
-	for isolation, want := range map[string][2]string{"sandbox": {"", ""}, "none": {" token key git other-side", " token key git other-side listener"}} {
-		config := strings.Replace(world.DeployConfig(fmt.Sprintf("isolation = %q\nbuild = \"sleep 1; ./probe build\"", isolation)), `command = "`, `command = "./probe service; exec `, 1)
+	for isolation, want := range map[string][2]string{
+		"sandbox": {"", ""},
+		"none":    {" token key git other-side", " token key git other-side listener"},
+	} {
+		config := strings.Replace(world.DeployConfig(fmt.Sprintf("isolation = %q\nbuild = \"sleep 1; ./probe build\"", isolation)),
+			`command = "`, `command = "./probe service; exec `, 1)
 		w := world.NewWorld(t, world.Files{
 			world.ConfigPath: config + world.ShadowPolicy, "probe": "#!/bin/sh\n", "baseline-only": "", "routes/.keep": "",
 			"scenarios/api/reach.lua": fmt.Sprintf(`return { priority = "P0", run = function()
@@ -50,7 +54,8 @@ func TestAChangeReachesNothingOutsideItsSandbox(t *testing.T) {
 			t.Fatal(err)
 		}
 		w.Env["DUMMY"] = "dummy-token"
-		probe := strings.NewReplacer("@KEY@", key, "@CLONE@", w.Clone, "@TMP@", w.Tmp, "@PORT@", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)).Replace(snoop)
+		probe := strings.NewReplacer("@KEY@", key, "@CLONE@", w.Clone, "@TMP@", w.Tmp,
+			"@PORT@", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)).Replace(snoop)
 		// The edited start script needs a person, and still runs.
 		doc := w.Open(world.Files{"probe": probe, "baseline-only": world.Deleted}).CI().Want("REVIEW governance_files_changed")
 		if len(doc.Scenarios) != 1 || doc.Scenarios[0].Outcome != "passed" {
@@ -63,7 +68,8 @@ func TestBuildEnvIsMaskedAndWithheldFromForks(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
-		world.ConfigPath: world.DeployConfig(`build = "echo token=$TOKEN. && test ! -e bad"`+"\nbuild_env = { TOKEN = { from = \"REGISTRY_TOKEN\" } }") + world.ShadowPolicy,
+		world.ConfigPath: world.DeployConfig(`build = "echo token=$TOKEN. && test ! -e bad"`+
+			"\nbuild_env = { TOKEN = { from = \"REGISTRY_TOKEN\" } }") + world.ShadowPolicy,
 	}))
 	w.Env["REGISTRY_TOKEN"] = "dummy-registry-token"
 	p := w.Open(world.Files{"bad": ""})
@@ -94,7 +100,8 @@ func TestEvidence(t *testing.T) {
 		swapped, next := slices.Clone(good), (i+1)%len(good)
 		swapped[i], swapped[next] = swapped[next], swapped[i]
 		for how, journal := range map[string][]string{
-			"dropped": slices.Delete(slices.Clone(good), i, i+1), "doubled": slices.Insert(slices.Clone(good), i, record), "reordered": swapped,
+			"dropped": slices.Delete(slices.Clone(good), i, i+1),
+			"doubled": slices.Insert(slices.Clone(good), i, record), "reordered": swapped,
 			"cut":    append(slices.Clone(good[:i]), record[:len(record)/2]),
 			"edited": slices.Replace(slices.Clone(good), i, i+1, strings.Replace(record, `"seq":`, `"seq":1`, 1)),
 		} {
@@ -129,7 +136,8 @@ func TestKillingTheRunnerAtAnyScenarioNeverAllows(t *testing.T) {
 	trap := world.NewTrap(t)
 	tree := world.Project(0, world.AutoPolicy)
 	for _, name := range []string{"a.lua", "b.lua", "c.lua.age", "d.lua.age"} {
-		tree["scenarios/api/"+name] = fmt.Sprintf(`return { priority = "P1", run = function() sigil.service("trap").get("/%c") end }`, name[0])
+		tree["scenarios/api/"+name] = fmt.Sprintf(`return { priority = "P1", run = function() sigil.service("trap").get("/%c") end }`,
+			name[0])
 	}
 	w := world.HiddenWorld(t, tree, fmt.Sprintf("[eval]\nservices = { trap = %q }", trap.URL))
 	w.EarnTrust()

@@ -100,7 +100,8 @@ func TestHoldoutsThatCannotCount(t *testing.T) {
 	p := w.Open(world.Breaking("secret"))
 	unavailable := func(out world.Outcome, verdict string, state result.HoldoutState) {
 		t.Helper()
-		if doc := out.Want(verdict); doc.Counts.Passed != 2 || doc.Counts.Total != 2 || doc.Holdouts.State != state || doc.Holdouts.Failed != 0 {
+		if doc := out.Want(verdict); doc.Counts.Passed != 2 || doc.Counts.Total != 2 ||
+			doc.Holdouts.State != state || doc.Holdouts.Failed != 0 {
 			t.Errorf("unexpected %s", out)
 		}
 	}
@@ -124,7 +125,8 @@ func TestHoldoutsAreSkippedOnceTheVisibleResultsBlock(t *testing.T) {
 	t.Parallel()
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(2, world.ShadowPolicy)), "")
 	out := w.Open(world.Breaking("r1", "secret")).CI()
-	if doc := out.Want("BLOCK regression low_satisfaction"); doc.Holdouts.State != result.HoldoutsSkipped || strings.Contains(out.Stderr, "holdouts") {
+	if doc := out.Want("BLOCK regression low_satisfaction"); doc.Holdouts.State != result.HoldoutsSkipped ||
+		strings.Contains(out.Stderr, "holdouts") {
 		t.Errorf("unexpected %s", out)
 	}
 }
@@ -132,7 +134,9 @@ func TestHoldoutsAreSkippedOnceTheVisibleResultsBlock(t *testing.T) {
 func TestABrokenHoldoutIsIncompleteAndUnnamed(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"scenarios/api/" + world.Marker + ".lua.age": "return " + world.Marker + " +"}), "")
+	w := world.HiddenWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{
+		"scenarios/api/" + world.Marker + ".lua.age": "return " + world.Marker + " +",
+	}), "")
 	out := w.Open(w.Harmless()).CI()
 	if doc := out.Want("REVIEW eval_incomplete"); strings.Contains(out.String(), world.Marker) {
 		t.Errorf("it leaks: %s", out)
@@ -179,7 +183,8 @@ func TestKeepingHoldouts(t *testing.T) {
 	w.Git(w.Clone, "commit", "--message", "Hide two scenarios")
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 	w.Env["AGE_KEY"] = ci
-	if doc := w.Open(world.Breaking("r2")).CI().Want("BLOCK holdout_failed"); doc.Holdouts.Total != 2 || doc.Holdouts.Failed != 1 || len(doc.Scenarios) != 1 {
+	if doc := w.Open(world.Breaking("r2")).CI().Want("BLOCK holdout_failed"); doc.Holdouts.Total != 2 ||
+		doc.Holdouts.Failed != 1 || len(doc.Scenarios) != 1 {
 		t.Errorf("unexpected %+v", doc)
 	}
 }
@@ -187,13 +192,14 @@ func TestKeepingHoldouts(t *testing.T) {
 func TestReplay(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.HiddenWorld(t, world.WithHoldout(world.Project(21, world.ShadowPolicy+"[scenario.env]\nWANT = { from = \"WANT\" }")).With(world.Files{
-		"scenarios/api/r2.lua": `return { priority = "P1", run = function()
+	w := world.HiddenWorld(t,
+		world.WithHoldout(world.Project(21, world.ShadowPolicy+"[scenario.env]\nWANT = { from = \"WANT\" }")).With(world.Files{
+			"scenarios/api/r2.lua": `return { priority = "P1", run = function()
 			local drawn = math.random(1e9)
 			expect(sigil.get("/r2").status == 200 or drawn == 0, "drew " .. drawn)
 		end }`,
-		"scenarios/api/r3.lua": `return { priority = "P1", run = function() expect(sigil.env("WANT") == nil) end }`,
-	}), "")
+			"scenarios/api/r3.lua": `return { priority = "P1", run = function() expect(sigil.env("WANT") == nil) end }`,
+		}), "")
 	doc := w.Open(world.Breaking("r2")).CI().Want("REVIEW regression")
 	other := w.Open(world.Breaking("r2").With(w.Harmless())).CI().Want("REVIEW regression")
 	failure := func(d report.Document) string {

@@ -16,8 +16,9 @@ import (
 func TestAHoldoutLeaksNowhere(t *testing.T) {
 	t.Parallel()
 	world.NeedSandbox(t)
+	const cachedBuild = `build = "mkdir -p ~/.cache/tool && date > ~/.cache/tool/built"` + "\ncache = [\"~/.cache/tool\"]"
 	tree := world.Files{
-		world.ConfigPath:       world.DeployConfig(`build = "mkdir -p ~/.cache/tool && date > ~/.cache/tool/built"`+"\ncache = [\"~/.cache/tool\"]") + world.ShadowPolicy,
+		world.ConfigPath:       world.DeployConfig(cachedBuild) + world.ShadowPolicy,
 		"routes/parrot.json":   `{"parrot": true}`,
 		"routes/verdict.json":  "{}",
 		"scenarios/api/r1.lua": `return { priority = "P0", run = function() sigil.log(sigil.get("/parrot").body) end }`,
@@ -26,7 +27,8 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			title = "title-@", tags = { "tag-@" }, priority = "P0", budget = { max_seconds = 2 },
 			run = function()
 				sigil.log("log-@")
-				local res = sigil.post("/parrot", { field = "body-@", helper = require("lib.helper-@") }, { query = { q = "query-@" }, headers = { ["x-a"] = "header-@" } })
+				local res = sigil.post("/parrot", { field = "body-@", helper = require("lib.helper-@") },
+					{ query = { q = "query-@" }, headers = { ["x-a"] = "header-@" } })
 				expect(res.body:find("body-@", 1, true))
 				--- description-@
 				expect((sigil.get("/verdict").status == 200 and "expected-@" or res.body) == "expected-@", "message-@")
@@ -52,14 +54,24 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			first := p.CI("--comment", "--evidence-dir", "evidence")
 			doc := first.Want(tc.want)
 			// The next eval's visible scenario asks the service what it has heard.
-			next := w.Open(world.Files{"routes/parrot.json": `{"parrot": true, "then": 202}`, "scenarios/api/name-" + world.Marker + ".lua.age": world.Deleted})
-			public := map[string]string{"JSON": first.String(), "text": w.Run(p.Name()).String(), "eval": w.Run("eval", p.Head).String(), "the next run": next.CI("--comment").String()}
+			next := w.Open(world.Files{
+				"routes/parrot.json":                              `{"parrot": true, "then": 202}`,
+				"scenarios/api/name-" + world.Marker + ".lua.age": world.Deleted,
+			})
+			public := map[string]string{
+				"JSON":         first.String(),
+				"text":         w.Run(p.Name()).String(),
+				"eval":         w.Run("eval", p.Head).String(),
+				"the next run": next.CI("--comment").String(),
+			}
 			for _, pr := range []*world.Pull{p, next} {
 				public[pr.Name()] = fmt.Sprint(w.Statuses(pr.Head), pr.GateComments())
 			}
 			ledger := w.Tip("sigil/ledger")
 			public["the ledger"] = w.Git(w.Desk, "log", "--patch", "--text", ledger)
-			for _, dir := range []string{filepath.Join(w.Clone, "evidence"), filepath.Join(w.Clone, ".git", "sigil"), w.Tmp, w.Env["HOME"]} {
+			for _, dir := range []string{
+				filepath.Join(w.Clone, "evidence"), filepath.Join(w.Clone, ".git", "sigil"), w.Tmp, w.Env["HOME"],
+			} {
 				if err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 					if err == nil && entry.Type().IsRegular() {
 						public[path] = path + string(world.Must(os.ReadFile(path)))
@@ -85,7 +97,8 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 			// The markers were really there to be leaked.
 			w.Clone = w.FreshClone()
 			w.Run("report", doc.EvalID).WantExit(0, "name-"+world.Marker, "title-"+world.Marker, "log-"+world.Marker, "body-"+world.Marker)
-			if steps := fmt.Sprint(doc.Holdouts.Steps); steps != map[string]string{"count": "[]", "steps": "[{holdout_001 [step_1: pass step_2: fail]}]"}[tc.feedback] && name != "crash" {
+			wantSteps := map[string]string{"count": "[]", "steps": "[{holdout_001 [step_1: pass step_2: fail]}]"}
+			if steps := fmt.Sprint(doc.Holdouts.Steps); steps != wantSteps[tc.feedback] && name != "crash" {
 				t.Errorf("the steps are %s", steps)
 			}
 			if body := p.GateComments()[0].Body; !strings.Contains(body, "`sigil-ci report "+doc.EvalID+"` opens it for `ci`") {

@@ -22,7 +22,8 @@ func TestACleanChangeInShadowMode(t *testing.T) {
 	if first := w.Statuses(p.Head)[1]; first.State != "pending" || first.Description != "sigil: evaluating" {
 		t.Errorf("the first status was %+v", first)
 	}
-	if doc.HeadSHA != p.Head || doc.BaselineSHA != baseline || !doc.ModeCapped || *doc.ModeCapReason != "shadow_mode_cap" || doc.ModeCeiling != "review" ||
+	if doc.HeadSHA != p.Head || doc.BaselineSHA != baseline || !doc.ModeCapped ||
+		*doc.ModeCapReason != "shadow_mode_cap" || doc.ModeCeiling != "review" ||
 		doc.Satisfaction != 1 || doc.Confidence != 1 || doc.Counts.Passed != 2 || doc.DecideError != nil {
 		t.Errorf("unexpected %s", out)
 	}
@@ -30,8 +31,9 @@ func TestACleanChangeInShadowMode(t *testing.T) {
 	if err := json.Unmarshal([]byte(out.Stdout), &fields); err != nil {
 		t.Fatal(err)
 	}
-	for name := range strings.FieldsSeq(`schema_version service eval_id head_sha baseline_sha decision reasons policy_mode mode_ceiling mode_capped
-		mode_cap_reason decide_error trust_level satisfaction confidence counts scenarios holdouts provenance dry_run report_url merge warnings`) {
+	for name := range strings.FieldsSeq(`schema_version service eval_id head_sha baseline_sha decision reasons
+		policy_mode mode_ceiling mode_capped mode_cap_reason decide_error trust_level satisfaction confidence counts
+		scenarios holdouts provenance dry_run report_url merge warnings`) {
 		if fields[name] == nil {
 			t.Errorf("the JSON lacks %s", name)
 		}
@@ -58,10 +60,12 @@ func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(8, world.ShadowPolicy+"[ci]\ncomment = true"))
 	p := w.Open(world.Breaking("r1"))
-	out := w.Run(p.Name()).WantExit(2, "BLOCK", "scenarios/api/r1.lua:4", `expect(sigil.get("/r1").status == 200)`, "left:  500", "right: 200", "Next: ")
+	out := w.Run(p.Name()).WantExit(2, "BLOCK", "scenarios/api/r1.lua:4",
+		`expect(sigil.get("/r1").status == 200)`, "left:  500", "right: 200", "Next: ")
 	p.WantStatus("failure", "sigil: BLOCK — 7/8 passed, 1 failed, 1 regression")
 	prose, facts, _ := strings.Cut(p.GateComments()[0].Body, "<details>")
-	if !strings.Contains(prose, "left:  500") || !strings.Contains(prose, "sigil-ci eval "+p.Head) || !strings.Contains(facts, `"mode_capped":false`) {
+	if !strings.Contains(prose, "left:  500") || !strings.Contains(prose, "sigil-ci eval "+p.Head) ||
+		!strings.Contains(facts, `"mode_capped":false`) {
 		t.Errorf("the comment is %s%s", prose, facts)
 	}
 	if text := out.Stdout + prose; strings.Contains(text, "cap") || strings.Contains(text, "ceiling") {

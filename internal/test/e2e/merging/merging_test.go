@@ -36,7 +36,8 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 		t.Helper()
 		p := w.Open(w.Harmless())
 		w.Once(isMerge, func() { p.Push(world.Breaking("r2")) })
-		if p.WantMerge(report.MergeNone, "the head has moved"); p.Merged() {
+		p.WantMerge(report.MergeNone, "the head has moved")
+		if p.Merged() {
 			t.Fatal("a push between the verdict and the merge was merged")
 		}
 		p.Close()
@@ -51,7 +52,8 @@ func TestWhatLandsIsWhatWasJudged(t *testing.T) {
 	// The base moves during the eval, to where the change no longer fits.
 	p = w.Open(world.Files{"a": ""})
 	w.Once(isPending, func() { w.Land(world.Files{"b": ""}) })
-	if p.CI().Want("BLOCK regression low_satisfaction"); p.Merged() {
+	p.CI().Want("BLOCK regression low_satisfaction")
+	if p.Merged() {
 		t.Fatal("a merge result that nobody judged was merged")
 	}
 	p.WantStatus("failure", "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
@@ -109,7 +111,8 @@ func TestAMergeWaitsForOtherChecks(t *testing.T) {
 	p.WantMerge(report.MergeWaiting, "waiting for other checks")
 	w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
 	w.Check(p.Head, "build", "success")
-	if w.Run("sweep").WantExit(0, "it was merged as"); !p.Merged() || failed.Merged() {
+	w.Run("sweep").WantExit(0, "it was merged as")
+	if !p.Merged() || failed.Merged() {
 		t.Error("the sweep did not merge just the one that passed")
 	}
 
@@ -130,7 +133,8 @@ func TestTwoChangesThatBreakTogether(t *testing.T) {
 	second.WantMerge(report.MergeEnqueued, "")
 	_, groups := w.Queue()
 	w.Run("sweep").WantExit(0, "2 merge groups")
-	if got := w.Status(groups[1], "sigil/api"); got.State != "failure" || got.Description != "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression" {
+	if got := w.Status(groups[1], "sigil/api"); got.State != "failure" ||
+		got.Description != "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression" {
 		t.Errorf("the second group is %+v", got)
 	}
 	if !first.Merged() || second.Merged() {
@@ -162,11 +166,13 @@ func TestALastCommitDoesNotCarryAMemberThatIsNoLongerGreen(t *testing.T) {
 		w.WantQueue(first.Number, second.Number)
 		_, groups := w.Queue()
 		w.JudgeGroup(groups[1])
-		if got := w.Status(groups[1], "sigil/api"); got.State != "failure" || !strings.Contains(got.Description, fmt.Sprintf("#%d is neither allowed nor approved", first.Number)) {
+		if got := w.Status(groups[1], "sigil/api"); got.State != "failure" ||
+			!strings.Contains(got.Description, fmt.Sprintf("#%d is neither allowed nor approved", first.Number)) {
 			t.Errorf("the group is %+v", got)
 		}
 		w.Run("sweep", "--auto-merge=false").WantExit(0)
-		if w.WantQueue(); first.Merged() {
+		w.WantQueue()
+		if first.Merged() {
 			t.Fatal("it was merged")
 		}
 	}
@@ -190,7 +196,8 @@ func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
 	w.Run("sweep").WantExit(0)
 	w.WantQueue()
 	p.Enqueue()
-	if w.Run("sweep").WantExit(0); !p.Merged() {
+	w.Run("sweep").WantExit(0)
+	if !p.Merged() {
 		t.Error("it did not land")
 	}
 }
@@ -199,7 +206,10 @@ func TestAnApprovedChangeOfBehaviourPassesInItsGroup(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := queueWorld(t, "ALLGREEN", "build")
-	retire := world.Breaking("r2").With(world.Files{"a": "", "scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1)})
+	retire := world.Breaking("r2").With(world.Files{
+		"a":                    "",
+		"scenarios/api/r2.lua": strings.Replace(world.Checks("r2", "P1"), "200", "500", 1),
+	})
 	intended, behind, clashes := w.Open(retire), w.Open(w.Harmless()), w.Open(world.Files{"b": ""})
 	intended.Review("reviewer", "APPROVE")
 	for _, p := range []*world.Pull{intended, behind, clashes} {
@@ -230,7 +240,9 @@ func TestAMonorepo(t *testing.T) {
 	t.Parallel()
 	tables := world.AutoPolicy + strings.Replace(world.AutoPolicy, "api", "web", 1) + world.MergingTables +
 		"[services.api]\npaths = [\"api/**\", \"routes/r1.json\"]\n[services.web]\npaths = [\"web/**\", \"routes/r2.json\"]\n"
-	w := world.NewWorld(t, world.Project(2, tables).With(world.Files{"scenarios/api/r2.lua": world.Deleted, "scenarios/web/r2.lua": world.Checks("r2", "P0")}))
+	w := world.NewWorld(t, world.Project(2, tables).With(world.Files{
+		"scenarios/api/r2.lua": world.Deleted, "scenarios/web/r2.lua": world.Checks("r2", "P0"),
+	}))
 	w.EarnTrust()
 	verdicts := func(out world.Outcome) string {
 		var all []string
@@ -244,7 +256,8 @@ func TestAMonorepo(t *testing.T) {
 	if got := verdicts(p.CI().WantExit(0)); got != "api ALLOW true merged, web ALLOW false merged" {
 		t.Errorf("got %s", got)
 	}
-	if got := w.Statuses(p.Head); len(got) != 3 || got[0] != (world.Status{Context: "sigil/web", State: "success", Description: "sigil: not affected"}) {
+	if got := w.Statuses(p.Head); len(got) != 3 ||
+		got[0] != (world.Status{Context: "sigil/web", State: "success", Description: "sigil: not affected"}) {
 		t.Errorf("the statuses are %+v", got)
 	}
 
@@ -252,7 +265,8 @@ func TestAMonorepo(t *testing.T) {
 	if got := verdicts(p.CI("--comment").WantExit(2)); got != "api ALLOW true none, web BLOCK true none" || len(p.GateComments()) != 2 {
 		t.Errorf("got %s", got)
 	}
-	if p.CI("--service", "api").Want("ALLOW"); p.Merged() {
+	p.CI("--service", "api").Want("ALLOW")
+	if p.Merged() {
 		t.Error("one service's job merged what the other blocks")
 	}
 

@@ -97,7 +97,8 @@ func TestCommandsThatChangeNothing(t *testing.T) {
 	p.Say("reviewer", allow(old))
 	p.Say("reviewer", allow(foreign))
 	p.Say("reviewer", "/sigil override "+current+" allow")
-	w.API("author", "PATCH", fmt.Sprint("~/issues/comments/", p.Say("reviewer", "Looks odd")), fmt.Sprintf(`{"body": %q}`, allow(current)), nil)
+	w.API("author", "PATCH", fmt.Sprint("~/issues/comments/", p.Say("reviewer", "Looks odd")),
+		fmt.Sprintf(`{"body": %q}`, allow(current)), nil)
 	p.Say("reviewer", "> "+allow(current)+"\n\nNo.")
 	w.PostWithToken(w.Env["GITHUB_TOKEN"], "~/issues/1/comments", fmt.Sprintf(`{"body": %q}`, allow(current)))
 
@@ -139,7 +140,9 @@ func TestOverridingFromTheCommandLine(t *testing.T) {
 	signers := fmt.Sprintf("[ledger.signers]\nci = %q\n", world.SignerOf(w.Identity))
 	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers})
 	as("twin-reviewer", "block").WantExit(3, "neither in [ledger.signers]", "add-self --signer")
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", world.SignerOf(person))})
+	w.Land(world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + signers + fmt.Sprintf("reviewer = %q", world.SignerOf(person)),
+	})
 	as("twin-author", "block").WantExit(3, "the author cannot rule")
 	as(gate["GITHUB_TOKEN"], "block").WantExit(3, "only a person")
 	as("twin-reviewer", "maybe").WantExit(3, "--to must be")

@@ -35,7 +35,8 @@ func TestASweepJudgesWhatIsDueAndNothingElse(t *testing.T) {
 	clean.WantStatus("success", "sigil: REVIEW — approved by @reviewer")
 
 	w.Pass(25 * time.Hour)
-	if docs := w.Run("sweep", "--format", "json").WantExit(0).Docs(); len(docs) != 1 || docs[0].HeadSHA != clean.Head || docs[0].ReusedFrom != "" {
+	if docs := w.Run("sweep", "--format", "json").WantExit(0).Docs(); len(docs) != 1 ||
+		docs[0].HeadSHA != clean.Head || docs[0].ReusedFrom != "" {
 		t.Errorf("the green one's expired eval was not run again: %+v", docs)
 	}
 	clean.WantStatus("success", "sigil: REVIEW — approved by @reviewer")
@@ -109,11 +110,13 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 		id := p.CI().Want("ALLOW").EvalID
 		var fired []struct{ Fired int }
 		w.API("maintainer", "GET", "/__twin/faults", "", &fired)
-		if w.ClearFaults(); strings.Contains(fmt.Sprint(fired), "{0}") {
+		w.ClearFaults()
+		if strings.Contains(fmt.Sprint(fired), "{0}") {
 			t.Errorf("not every fault struck: %v", fired)
 		}
 		p.WantStatus("success", world.AllowedStatus)
-		if decided := strings.Count(w.Git(w.Desk, "grep", "-h", id, w.Tip("sigil/ledger"), "--", "api/log"), "eval.decision"); !p.Merged() || len(p.GateComments()) != 1 || decided != 1 {
+		if decided := strings.Count(w.Git(w.Desk, "grep", "-h", id, w.Tip("sigil/ledger"), "--", "api/log"),
+			"eval.decision"); !p.Merged() || len(p.GateComments()) != 1 || decided != 1 {
 			t.Errorf("merged: %v, with %d comments and %d decisions", p.Merged(), len(p.GateComments()), decided)
 		}
 	}
@@ -125,7 +128,8 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 
 	p := w.Open(w.Harmless())
 	w.Fault(`"kind": "graphql_error", "field": "enqueuePullRequest", "type": "UNPROCESSABLE", "message": "Something new"`)
-	if p.WantMerge(report.MergeFailed, "Something new"); p.Merged() {
+	p.WantMerge(report.MergeFailed, "Something new")
+	if p.Merged() {
 		t.Error("an error inside a 200 was taken for success")
 	}
 	w.ClearFaults()
@@ -134,7 +138,8 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 	w.Fault(`"kind": "graphql_error", "field": "pullRequests", "count": 1, "type": "FORBIDDEN"`)
 	p.CI().Want("REVIEW ledger_stale")
 	w.ClearFaults()
-	if w.Run("sweep").WantExit(0); !p.Merged() {
+	w.Run("sweep").WantExit(0)
+	if !p.Merged() {
 		t.Error("the sweep did not finish it")
 	}
 }
@@ -161,7 +166,8 @@ func TestRepositoriesAsTheyCome(t *testing.T) {
 	w.API("maintainer", "PATCH", "~", `{"name": "renamed"}`, nil)
 	doc := p.CI("--comment").Want("REVIEW shadow_mode_cap")
 	w.Repo = "acme/renamed"
-	if p.WantStatus("failure", world.CappedStatus); !strings.Contains(*doc.ReportURL, "/acme/renamed/") || len(p.GateComments()) != 1 {
+	p.WantStatus("failure", world.CappedStatus)
+	if !strings.Contains(*doc.ReportURL, "/acme/renamed/") || len(p.GateComments()) != 1 {
 		t.Errorf("the report is at %s", *doc.ReportURL)
 	}
 }

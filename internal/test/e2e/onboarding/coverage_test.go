@@ -27,7 +27,8 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.CoarseSuite)
 	changes := func(a world.Alteration) []result.Change {
-		o := w.Run("eval", "HEAD", "--format", "json", "--pr-endpoint", world.StartShop(t, a), "--baseline-endpoint", world.StartShop(t, world.Alteration{}))
+		o := w.Run("eval", "HEAD", "--format", "json", "--pr-endpoint", world.StartShop(t, a),
+			"--baseline-endpoint", world.StartShop(t, world.Alteration{}))
 		return decoded[report.Document](o.WantExit(0)).ResponseChanges
 	}
 	for range 50 {
@@ -36,7 +37,8 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 		}
 	}
 	seeded, reported := world.ShopAlterations(), 0
-	if rand.New(rand.NewPCG(1, 1)).Shuffle(len(seeded), func(a, b int) { seeded[a], seeded[b] = seeded[b], seeded[a] }); !need.Full() {
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(seeded), func(a, b int) { seeded[a], seeded[b] = seeded[b], seeded[a] })
+	if !need.Full() {
 		seeded = seeded[:30]
 	}
 	for _, a := range seeded {
@@ -46,7 +48,8 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 			t.Logf("missed: %v", a)
 		}
 	}
-	if t.Logf("it reported %d of %d changes", reported, len(seeded)); 10*reported < 9*len(seeded) {
+	t.Logf("it reported %d of %d changes", reported, len(seeded))
+	if 10*reported < 9*len(seeded) {
 		t.Error("that is under 90%")
 	}
 }
@@ -54,10 +57,14 @@ func TestTheResponseDiffFindsChangesAndNoNoise(t *testing.T) {
 func TestChangedRepliesCanNeedReview(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.NewWorld(t, world.CoarseSuite.With(world.Files{world.ConfigPath: world.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]"}))
+	w := world.NewWorld(t, world.CoarseSuite.With(world.Files{
+		world.ConfigPath: world.ExternalConfig + "[eval]\nresponse_diff = \"review\"\ndiff_ignore = [\"$.currency\"]",
+	}))
 	p := w.Open(w.Harmless())
 	judge := func(field string) world.Outcome {
-		return p.CI("--comment", "--pr-endpoint", world.StartShop(t, world.Alteration{Endpoint: "GET /orders/{id}", Field: field, Kind: "retyped"}), "--baseline-endpoint", world.StartShop(t, world.Alteration{}))
+		return p.CI("--comment", "--pr-endpoint",
+			world.StartShop(t, world.Alteration{Endpoint: "GET /orders/{id}", Field: field, Kind: "retyped"}),
+			"--baseline-endpoint", world.StartShop(t, world.Alteration{}))
 	}
 	judge("currency").Want("REVIEW shadow_mode_cap")
 	judge("total").Want("REVIEW behaviour_changed")
@@ -70,7 +77,8 @@ func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"routes/r1.json": `{"body": "1"}`}))
-	w.Open(world.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).CI().Want("BLOCK low_satisfaction new_flake low_confidence")
+	w.Open(world.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).
+		CI().Want("BLOCK low_satisfaction new_flake low_confidence")
 }
 
 func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
@@ -78,7 +86,8 @@ func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
 	t.Parallel()
 	measure := func(suite world.Files) (*world.World, strength.Report) {
 		w := world.NewWorld(t, suite)
-		return w, decoded[strength.Report](w.Run("scenario", "strength", "--seed", "1", "--format", "json", "--endpoint", world.StartShop(t, world.Alteration{})).WantExit(0))
+		return w, decoded[strength.Report](w.Run("scenario", "strength", "--seed", "1", "--format",
+			"json", "--endpoint", world.StartShop(t, world.Alteration{})).WantExit(0))
 	}
 	weakWorld, weak := measure(world.CoarseSuite)
 	strongWorld, strong := measure(world.ThoroughSuite)
@@ -88,7 +97,9 @@ func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {
 	}
 	// Each fault is now built into the service, with no proxy.
 	exitWith := func(w *world.World, f strength.Fault) int {
-		return w.Run("run", "scenarios/api", "--endpoint", world.StartShop(t, world.Alteration{Endpoint: f.Endpoint, Field: f.Field, Kind: string(f.Kind)})).Exit
+		return w.Run("run", "scenarios/api", "--endpoint", world.StartShop(t, world.Alteration{
+			Endpoint: f.Endpoint, Field: f.Field, Kind: string(f.Kind),
+		})).Exit
 	}
 	for _, f := range weak.Survivors {
 		if survives := slices.Contains(strong.Survivors, f); exitWith(weakWorld, f) != 0 || (exitWith(strongWorld, f) == 0) != survives {

@@ -67,7 +67,9 @@ func TestTheProjectGatesItself(t *testing.T) {
 	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
 		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
 	tree := world.Files{world.ConfigPath: config}
-	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"), world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot, ".sigil/*.sh"), world.GlobIn(world.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
+	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"),
+		world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot,
+			".sigil/*.sh"), world.GlobIn(world.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
 		tree[world.Must(filepath.Rel(world.ProjectRoot, path))] = world.ReadFile(path)
 	}
 	w := world.NewWorld(t, tree)
@@ -85,6 +87,7 @@ func TestTheDemo(t *testing.T) {
 	if gcc, err := exec.LookPath("gcc"); err == nil {
 		w.Env["CC"], w.Env["COMPILER_PATH"] = gcc, strings.TrimSuffix(gcc, "/gcc") // so that Go's cache has the standard library
 	}
-	w.Run("demo").WantExit(0, "There is no sandbox here", "capped by shadow mode", "BLOCK", "left:  201", "governance_files_changed", "Trust: MEDIUM", "ALLOW", "has landed on main")
+	w.Run("demo").WantExit(0, "There is no sandbox here", "capped by shadow mode", "BLOCK",
+		"left:  201", "governance_files_changed", "Trust: MEDIUM", "ALLOW", "has landed on main")
 	w.WantNothingLeft()
 }

@@ -52,7 +52,9 @@ func TestDoctorWarnsOfAMergeThatDeploysNothing(t *testing.T) {
 	const warning = "starts no push workflow"
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+world.MergingTables))
 	for with, warns := range map[string]bool{"{}": true, "{app-id: 1}": false} {
-		world.WriteFiles(t, w.Clone, world.Files{".github/workflows/gate.yml": "jobs: {gate: {steps: [{uses: acme/sigil-ci@v1, with: " + with + "}]}}"})
+		world.WriteFiles(t, w.Clone, world.Files{
+			".github/workflows/gate.yml": "jobs: {gate: {steps: [{uses: acme/sigil-ci@v1, with: " + with + "}]}}",
+		})
 		if out := w.Run("doctor"); strings.Contains(out.Stdout, warning) != warns {
 			t.Errorf("with %s: %s", with, out)
 		}

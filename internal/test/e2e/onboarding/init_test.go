@@ -32,7 +32,10 @@ func main() {
 		c.Close()
 	}
 }`},
-	"node": {"package.json": "\ufeff" + `{"scripts": {"start": "node app.js"}}`, "app.js": `require("http").createServer((_, res) => res.end("hi")).listen(process.env.PORT || 3000)`},
+	"node": {
+		"package.json": "\ufeff" + `{"scripts": {"start": "node app.js"}}`,
+		"app.js":       `require("http").createServer((_, res) => res.end("hi")).listen(process.env.PORT || 3000)`,
+	},
 	"python3": {"requirements.txt": "# none\r\n", "app.py": `import os, http.server as h
 h.HTTPServer(("", int(os.environ["PORT"])), h.SimpleHTTPRequestHandler).serve_forever()`},
 }
@@ -47,12 +50,15 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 			world.NeedSandbox(t)
 			w := world.NewWorld(t, tree.With(world.Files{"CODEOWNERS": "* @acme/all\n"}))
 			delete(w.Env, "AGE_KEY")
-			o := w.Run("init").WantExit(0, "wrote  .sigil/sigil.toml", "wrote  .github/workflows/sigil-gate.yml", "kept   CODEOWNERS", "gh secret set AGE_KEY --repo acme/api")
+			o := w.Run("init").WantExit(0, "wrote  .sigil/sigil.toml", "wrote  .github/workflows/sigil-gate.yml",
+				"kept   CODEOWNERS", "gh secret set AGE_KEY --repo acme/api")
 			e2e.Shell(w, printedCommands(o, "git add|sigil-ci eval")).WantExit(1, "1/1 passed", "shadow_mode_cap")
-			if strings.Contains(w.Git(w.Clone, "show", "HEAD"), "AGE-SECRET-KEY") || world.ReadFile(w.Clone, "CODEOWNERS") != "* @acme/all\n" {
+			if strings.Contains(w.Git(w.Clone, "show", "HEAD"), "AGE-SECRET-KEY") ||
+				world.ReadFile(w.Clone, "CODEOWNERS") != "* @acme/all\n" {
 				t.Error("it committed a secret, or changed a file")
 			}
-			if again := w.Run("init").WantExit(0); strings.Contains(again.Stdout, "wrote") || w.Git(w.Clone, "status", "--porcelain") != "" {
+			if again := w.Run("init").WantExit(0); strings.Contains(again.Stdout, "wrote") ||
+				w.Git(w.Clone, "status", "--porcelain") != "" {
 				t.Errorf("a second run changed something: %s", again)
 			}
 		})
@@ -65,7 +71,8 @@ func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
 	w := world.NewWorld(t, newcomers["python3"])
 	delete(w.Env, "AGE_KEY")
 	o := w.Run("init", "--action", "acme/sigil-ci@v1.0.0").WantExit(0)
-	e2e.Shell(w, `sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q `+w.PushURL()+" HEAD").WantExit(0)
+	e2e.Shell(w, `sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q `+w.PushURL()+" HEAD").
+		WantExit(0)
 	w.Env["GITHUB_TOKEN"] = "twin-maintainer"
 	w.Run("doctor").WantExit(1, "no ruleset requires it")
 	for _, rules := range regexp.MustCompile(`(?s)/rulesets --input - <<'?JSON'?\n(.*?)\nJSON`).FindAllStringSubmatch(o.Stdout, -1) {
@@ -85,7 +92,8 @@ func TestInitRecognisesContainers(t *testing.T) {
 	} {
 		w := world.NewWorld(t, tree)
 		w.Run("init", "--quick", "--code-owner", "acme/core").WantExit(0, "wrote  .github/workflows/sigil.yml")
-		if config := world.ReadFile(w.Clone, world.ConfigPath); !strings.Contains(config, want) || !strings.Contains(world.ReadFile(w.Clone, ".github/CODEOWNERS"), "/.sigil/ @acme/core") {
+		if config := world.ReadFile(w.Clone, world.ConfigPath); !strings.Contains(config, want) ||
+			!strings.Contains(world.ReadFile(w.Clone, ".github/CODEOWNERS"), "/.sigil/ @acme/core") {
 			t.Errorf("want %s in\n%s", want, config)
 		}
 	}
@@ -95,7 +103,8 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	const workflow = "on: [pull_request]\njobs:\n  gate:\n    steps:\n      - uses: acme/sigil-ci@v1\n"
-	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true").With(world.Files{".github/workflows/gate.yml": workflow}))
+	w := world.NewWorld(t, world.Project(1, world.AutoPolicy+"[ci]\nauto_merge = true").
+		With(world.Files{".github/workflows/gate.yml": workflow}))
 	doctor := func(exit int, texts ...string) {
 		t.Helper()
 		// It learns a permission from how GitHub refuses a write that can never succeed.
@@ -107,13 +116,15 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	}
 	gateToken := w.Env["GITHUB_TOKEN"]
 	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "read", "pull_requests": "read"`)
-	doctor(1, "the token lacks", "statuses: write", "contents: write", "no ruleset requires it", "any writer can roll sigil/ledger back", "has no queue", "fix: require the status sigil/api")
+	doctor(1, "the token lacks", "statuses: write", "contents: write", "no ruleset requires it",
+		"any writer can roll sigil/ledger back", "has no queue", "fix: require the status sigil/api")
 
 	w.Env["GITHUB_TOKEN"] = "twin-maintainer"
 	w.Ruleset("sigil/ledger", `{"type": "non_fast_forward"}`, `{"type": "deletion"}`)
 	var rules struct{ ID int }
 	const onMain = `"name": "main", "enforcement": "active", "conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}}`
-	w.API("maintainer", "POST", "~/rulesets", "{"+onMain+`, "rules": [`+world.RequiredChecks("sigil/api")+","+world.QueueRule("ALLGREEN")+"]}", &rules)
+	w.API("maintainer", "POST", "~/rulesets",
+		"{"+onMain+`, "rules": [`+world.RequiredChecks("sigil/api")+","+world.QueueRule("ALLGREEN")+"]}", &rules)
 	doctor(1, "own workflow could post sigil/api", "nobody can merge past", "does not run for merge groups")
 
 	w.API("maintainer", "DELETE", fmt.Sprint("~/rulesets/", rules.ID), "", nil)

@@ -33,7 +33,8 @@ func TestItWorksUnderTheNameSigil(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))
-	e2e.Shell(w, `cp "$(command -v sigil-ci)" ~/sigil; ~/sigil ci --format json `+w.Open(w.Harmless()).Name()).Want("REVIEW shadow_mode_cap")
+	e2e.Shell(w, `cp "$(command -v sigil-ci)" ~/sigil; ~/sigil ci --format json `+w.Open(w.Harmless()).Name()).
+		Want("REVIEW shadow_mode_cap")
 }
 
 func TestInstalledOutsideTheCheckout(t *testing.T) {
@@ -43,10 +44,13 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 	}
 	const module = "github.com/sigil-ci/sigil-ci"
 	for name, install := range map[string]string{
-		"archive": `(cd "$CHECKOUT" && go run ./cmd/devtool release --version v1.2.3 --platform "$(go env GOOS)/$(go env GOARCH)" --out ~/dist)
-			(cd ~/dist && sha256sum --check checksums.txt); mkdir ~/bin; tar -xzf ~/dist/sigil-ci_1.2.3_*.tar.gz -C ~/bin; ~/bin/sigil-ci --version | grep v1.2.3`,
+		"archive": `(cd "$CHECKOUT" && go run ./cmd/devtool release --version v1.2.3 ` +
+			`--platform "$(go env GOOS)/$(go env GOARCH)" --out ~/dist)
+			(cd ~/dist && sha256sum --check checksums.txt); mkdir ~/bin; ` +
+			`tar -xzf ~/dist/sigil-ci_1.2.3_*.tar.gz -C ~/bin; ~/bin/sigil-ci --version | grep v1.2.3`,
 		"go install": `git config --global "url.file://$CHECKOUT.insteadOf" https://` + module + `
-			cd; GIT_ALLOW_PROTOCOL=file GOPRIVATE=` + module + ` GOBIN=~/bin go install "` + module + `/cmd/sigil-ci@$(git -C "$CHECKOUT" rev-parse HEAD)"`,
+			cd; GIT_ALLOW_PROTOCOL=file GOPRIVATE=` + module + ` GOBIN=~/bin go install "` +
+			module + `/cmd/sigil-ci@$(git -C "$CHECKOUT" rev-parse HEAD)"`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := world.NewWorld(t, world.Project(1, world.ShadowPolicy))

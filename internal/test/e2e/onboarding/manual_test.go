@@ -40,7 +40,8 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 	rego := filepath.Join(world.ProjectRoot, "docs/rego.md")
 	lua := examplesIn("lua", manualPages()...)
 	tree := world.Files{
-		world.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0], "cases.yaml": examplesIn("yaml", rego)[0],
+		world.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0],
+		"cases.yaml":                  examplesIn("yaml", rego)[0],
 		"scenarios/api/lib/carts.lua": lua[1],
 	}
 	for i, text := range slices.Delete(lua, 1, 2) {
@@ -81,9 +82,10 @@ func TestTheManualsCommandsExist(t *testing.T) {
 	w, commands := world.NewWorld(t, world.Files{"unused": ""}), strings.Split(world.ReadFile("../testdata/compat/commands.txt"), "\n")
 	scripts := examplesIn("sh", manualPages()...)
 	for _, line := range commands {
-		if path, isHelp := strings.CutSuffix(line, " --help"); isHelp && !strings.HasPrefix(path, "sigil-ci completion") && !slices.ContainsFunc(commands, func(other string) bool {
-			return regexp.MustCompile("^" + path + ` \w`).MatchString(other)
-		}) {
+		if path, isHelp := strings.CutSuffix(line, " --help"); isHelp && !strings.HasPrefix(path, "sigil-ci completion") &&
+			!slices.ContainsFunc(commands, func(other string) bool {
+				return regexp.MustCompile("^" + path + ` \w`).MatchString(other)
+			}) {
 			_, examples, _ := strings.Cut(w.Run(append(strings.Fields(path)[1:], "--help")...).Stdout, "\nExamples:\n")
 			if examples, _, _ = strings.Cut(examples, "\n\n"); examples == "" && path != "sigil-ci action" {
 				t.Errorf("%s --help has no example", path)
@@ -93,7 +95,8 @@ func TestTheManualsCommandsExist(t *testing.T) {
 	}
 	for _, script := range scripts {
 		e2e.RunProgram(t, "", nil, "bash", "-nc", script)
-		for _, call := range regexp.MustCompile(`(?m)(?:^ *|[&;|"] )(sigil-ci(?: [a-z][a-z-]*\b)+)([^\n#;|&]*)`).FindAllStringSubmatch(script, -1) {
+		for _, call := range regexp.MustCompile(`(?m)(?:^ *|[&;|"] )(sigil-ci(?: [a-z][a-z-]*\b)+)([^\n#;|&]*)`).
+			FindAllStringSubmatch(script, -1) {
 			words := strings.Fields(call[1])
 			for len(words) > 2 && !slices.Contains(commands, strings.Join(words, " ")+" --help") {
 				words = words[:len(words)-1]
@@ -114,7 +117,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(world.ReadFile(page), -1) {
 			target := filepath.Join(filepath.Dir(page), link[1])
 			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `\W+`) + `$`)
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "").Replace(world.ReadFile(target))) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" &&
+				!heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "").Replace(world.ReadFile(target))) {
 				t.Errorf("%s has the broken link %s", page, link[0])
 			}
 		}
@@ -123,7 +127,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 // withOwnTwin moves an example's twin to a free port, and ends it whatever happens.
 func withOwnTwin(script string) string {
-	return "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + regexp.MustCompile(`127\.0\.0\.1:80\d0`).ReplaceAllString(script, "127.0.0.1:"+world.FreePort())
+	return "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + regexp.MustCompile(`127\.0\.0\.1:80\d0`).
+		ReplaceAllString(script, "127.0.0.1:"+world.FreePort())
 }
 
 func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
@@ -134,7 +139,8 @@ func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
 	w := world.NewWorld(t, world.Files{"unused": ""})
 	w.Clone = t.TempDir()
 	delete(w.Env, "AGE_KEY")
-	if o := e2e.Shell(w, withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6", "it was merged as"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
+	if o := e2e.Shell(w, withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6",
+		"it was merged as"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
 		t.Error(o)
 	}
 }

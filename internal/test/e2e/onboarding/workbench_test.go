@@ -16,14 +16,18 @@ func TestRunNeedsNoConfigOrGit(t *testing.T) {
 	const hostile = `<b>&]]> "quoted"`
 	w := &world.World{T: t, Ahead: new(atomic.Int64), Clone: t.TempDir(), Env: world.Files{"TOKEN": "dummy-token-value"}}
 	world.WriteFiles(t, w.Clone, world.Files{
-		"my checks/lib/shop.lua":    `return { state = function() return sigil.get("/status").json.state end }`,
-		"my checks/größe.lua":       "\ufeffreturn { priority = 'P1', tags = { 'smoke' },\r\nrun = function() expect(require('lib.shop').state() == 'up') end }\r\n",
-		"my checks/deep/fails.lua":  world.ScenarioOf(`sigil.log(sigil.env("TOKEN"), sigil.env("PLAIN"), sigil.service("other").get("/status").status) expect(false, '` + hostile + `\1')`),
+		"my checks/lib/shop.lua": `return { state = function() return sigil.get("/status").json.state end }`,
+		"my checks/größe.lua": "\ufeffreturn { priority = 'P1', tags = { 'smoke' },\r\n" +
+			"run = function() expect(require('lib.shop').state() == 'up') end }\r\n",
+		"my checks/deep/fails.lua": world.ScenarioOf(`sigil.log(sigil.env("TOKEN"), sigil.env("PLAIN"), ` +
+			`sigil.service("other").get("/status").status) expect(false, '` + hostile + `\1')`),
 		"my checks/idea.staged.lua": "not Lua",
 	})
 	shop := world.StartShop(t, world.Alteration{})
 	run := func(flags ...string) world.Outcome {
-		return w.Run(append([]string{"run", "my checks", "--endpoint", shop, "--endpoint", "other=" + shop, "--env", "TOKEN", "--env", "PLAIN=shown"}, flags...)...)
+		return w.Run(append([]string{
+			"run", "my checks", "--endpoint", shop, "--endpoint", "other=" + shop, "--env", "TOKEN", "--env", "PLAIN=shown",
+		}, flags...)...)
 	}
 	run("--reset", "POST:/reset").WantExit(1, "1 of 2 scenarios passed", "deep/fails", "***", "shown")
 	run("--tag", "smoke", "--json").WantExit(0, `"id":"größe"`, `"total":1`)
@@ -41,7 +45,8 @@ func TestRunNeedsNoConfigOrGit(t *testing.T) {
 		} `xml:"testsuite>testcase"`
 	}
 	o := run("--format", "junit").WantExit(1)
-	if err := xml.Unmarshal([]byte(o.Stdout), &junit); err != nil || len(junit.Cases) != 2 || !strings.Contains(junit.Cases[0].Failure, hostile) || strings.Contains(o.Stdout, "dummy-token") {
+	if err := xml.Unmarshal([]byte(o.Stdout), &junit); err != nil || len(junit.Cases) != 2 ||
+		!strings.Contains(junit.Cases[0].Failure, hostile) || strings.Contains(o.Stdout, "dummy-token") {
 		t.Errorf("%v: %+v from %s", err, junit, o)
 	}
 }
@@ -51,7 +56,9 @@ func TestTheAuthorsInnerLoop(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	w.Run("scenario", "run").WantExit(0, "2 of 2 scenarios passed")
-	world.WriteFiles(t, w.Clone, world.Breaking("r2").With(world.Files{"scenarios/api/new.lua": world.ScenarioOf(`expect(sigil.gett("/r1"))`)}))
+	world.WriteFiles(t, w.Clone, world.Breaking("r2").With(world.Files{
+		"scenarios/api/new.lua": world.ScenarioOf(`expect(sigil.gett("/r1"))`),
+	}))
 	before := w.Git(w.Clone, "status", "--porcelain")
 	w.Run("scenario", "run", "--filter", "r2").WantExit(1, "left:  500")
 	w.Run("scenario", "list").WantExit(0, "new  P1", "api: 3 scenarios")
@@ -72,12 +79,15 @@ func TestAReviewerSeesTheProposedRules(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nX = \"set\""))
 	doc := w.Open(world.Files{
-		world.ConfigPath: "[deploy]\nbackend = \"proces\"", "routes/added.json": "{}", "scenarios/api/added.lua": world.Checks("added", "P0"),
-		"scenarios/api/exec.lua": `return { priority = "P1", policy = { capabilities = { "exec" } }, run = function() sigil.exec("true") end }`,
-		"scenarios/api/env.lua":  world.ScenarioOf(`expect(sigil.env("X"))`),
+		world.ConfigPath: "[deploy]\nbackend = \"proces\"", "routes/added.json": "{}",
+		"scenarios/api/added.lua": world.Checks("added", "P0"),
+		"scenarios/api/exec.lua": `return { priority = "P1", policy = { capabilities = { "exec" } }, ` +
+			`run = function() sigil.exec("true") end }`,
+		"scenarios/api/env.lua": world.ScenarioOf(`expect(sigil.env("X"))`),
 	}).CI().Want("REVIEW governance_files_changed")
 	p := doc.Preview
-	if p == nil || doc.Counts.Total != 1 || !strings.Contains(p.Config, "proces") || len(p.Scenarios) != 3 || !p.Scenarios[0].Passed || p.Scenarios[1].Passed || p.Scenarios[2].Passed {
+	if p == nil || doc.Counts.Total != 1 || !strings.Contains(p.Config, "proces") || len(p.Scenarios) != 3 ||
+		!p.Scenarios[0].Passed || p.Scenarios[1].Passed || p.Scenarios[2].Passed {
 		t.Errorf("got %+v, with the counts %+v", p, doc.Counts)
 	}
 }

@@ -35,7 +35,8 @@ func clashingWorld(t *testing.T) *world.World {
 func wantIncident(p *world.Pull, landingsJudged int) {
 	p.T.Helper()
 	judged, incidents := landingsAndIncidents(p.World)
-	if judged != landingsJudged || len(incidents) != 1 || incidents[0].PR != p.Number || !strings.Contains(incidents[0].Incident.Reason, "regression") {
+	if judged != landingsJudged || len(incidents) != 1 || incidents[0].PR != p.Number ||
+		!strings.Contains(incidents[0].Incident.Reason, "regression") {
 		p.T.Fatalf("%d landings were judged, and the incidents are %+v", judged, incidents)
 	}
 	if class := p.Samples()[p.Number]; class != trust.Bad {
@@ -93,7 +94,8 @@ func TestAMergeOfNothingEarnsNoTrust(t *testing.T) {
 	whole.Merge("merge")
 	w.Run("sweep").WantExit(0)
 	samples := w.Samples()
-	if !part.Merged() || !copied.Merged() || len(samples) != 2 || samples[first.Number] != trust.Good || samples[again.Number] != "" || samples[part.Number] != "" {
+	if !part.Merged() || !copied.Merged() || len(samples) != 2 || samples[first.Number] != trust.Good ||
+		samples[again.Number] != "" || samples[part.Number] != "" {
 		t.Errorf("two changes gave the samples %v", samples)
 	}
 }

@@ -46,7 +46,8 @@ func TestEachWayToTamper(t *testing.T) {
 		{"delete", rewrite(func(l []string) []string { return l[1:] })},
 		{"reorder", rewrite(func(l []string) []string { l[0], l[1] = l[1], l[0]; return l })},
 		{"forge", func(tip string) string {
-			return git("-c", "gpg.format=ssh", "commit-tree", "-S"+stranger, "-p", tip, "-m", git("log", "-1", "--format=%B", tip), tip+"^{tree}")
+			return git("-c", "gpg.format=ssh", "commit-tree", "-S"+stranger, "-p",
+				tip, "-m", git("log", "-1", "--format=%B", tip), tip+"^{tree}")
 		}},
 		{"put an old tree on top", func(tip string) string { return git("commit-tree", "-p", tip, "-m", "Old", tip+"~6^{tree}") }},
 		{"merge unsigned", func(tip string) string {
@@ -71,7 +72,8 @@ func TestEachWayToTamper(t *testing.T) {
 
 	allowed := filepath.Join(t.TempDir(), "signers")
 	world.WriteFiles(t, "/", world.Files{allowed: "* " + world.SignerOf(w.Identity)})
-	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"}, strings.Fields(git("rev-list", "--first-parent", w.Tip(world.LedgerBranch)))...)...)
+	git(append([]string{"-c", "gpg.ssh.allowedSignersFile=" + allowed, "verify-commit"},
+		strings.Fields(git("rev-list", "--first-parent", w.Tip(world.LedgerBranch)))...)...)
 
 	w.Env["AGE_KEY"] = world.Must(keys.Generate()).FileText()
 	w.WantNoWrites(func() { w.Run("ledger", "repair").WantExit(3, "no commit of the ledger is signed by this key") })
@@ -92,7 +94,8 @@ func TestReadingTrustAndTheLedger(t *testing.T) {
 	w.Run("freeze", "set", "--reason", "the weekend").WantExit(0)
 
 	link := w.URL + "/acme/api/pull/3"
-	t.Log(w.Run("trust", "show").WantExit(0, "froze the service (the weekend)", "#3 was blocked, and a person merged it  "+link, "at most 63.2%").Stdout)
+	t.Log(w.Run("trust", "show").WantExit(0, "froze the service (the weekend)",
+		"#3 was blocked, and a person merged it  "+link, "at most 63.2%").Stdout)
 	t.Log(w.Run("trust", "history").WantExit(0, "trust went from NONE to LOW", "frozen by", link).Stdout)
 	w.Run("trust", "show", "--format", "html").WantExit(0, "<svg", `href="`+link)
 	var summary calibration.Summary
@@ -104,7 +107,13 @@ func TestReadingTrustAndTheLedger(t *testing.T) {
 	}
 
 	t.Log(w.Run("ledger", "list").WantExit(0).Stdout)
-	for flags, want := range map[string]int{"--kind pr.outcome": 3, "--kind eval.decision,freeze.set --since 1d": 4, "--since 2999-01-01": 0, "--service web": 0, "--service api": len(w.Entries())} {
+	for flags, want := range map[string]int{
+		"--kind pr.outcome":                          3,
+		"--kind eval.decision,freeze.set --since 1d": 4,
+		"--since 2999-01-01":                         0,
+		"--service web":                              0,
+		"--service api":                              len(w.Entries()),
+	} {
 		if out := w.Run(strings.Fields("ledger list --format json " + flags)...).WantExit(0); strings.Count(out.Stdout, "\n") != want {
 			t.Errorf("%s: want %d entries in %s", flags, want, out)
 		}
@@ -120,7 +129,10 @@ func TestRotatingKeys(t *testing.T) {
 	t.Parallel()
 	person := world.Must(keys.Generate())
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
-	w.Land(world.Files{world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n", world.SignerOf(w.Identity), world.SignerOf(person))})
+	w.Land(world.Files{
+		world.ConfigPath: world.ReadFile(w.Clone, world.ConfigPath) + fmt.Sprintf("[ledger.signers]\nci = %q\nmaintainer = %q\n",
+			world.SignerOf(w.Identity), world.SignerOf(person)),
+	})
 	w.Git(w.Clone, "pull", "--quiet")
 	first := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap").EvalID
 	rotate := func(key string) (next string) {

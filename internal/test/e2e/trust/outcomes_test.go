@@ -43,7 +43,8 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 		// The reverts that go by their message change something else, so that only the message can find them.
 		p, _ := judged(trust.Bad)
 		commit := p.Merge(method)
-		if w.Tip("main"); method == "rebase" {
+		w.Tip("main")
+		if method == "rebase" {
 			commit = w.Git(w.Desk, "rev-parse", commit+"^")
 		}
 		saying("Revert \"Change\"\n\nThis reverts commit " + commit + ".")
@@ -61,7 +62,8 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 			RevertPullRequest struct{ RevertPullRequest struct{ Number int } }
 		}
 	}
-	w.GraphQL("maintainer", `mutation { revertPullRequest(input: {pullRequestId: "`+p.NodeID+`"}) { revertPullRequest { number } } }`, &button)
+	w.GraphQL("maintainer", `mutation { revertPullRequest(input: {pullRequestId: "`+p.NodeID+`"}) { revertPullRequest { number } } }`,
+		&button)
 	(&world.Pull{World: w, Number: button.Data.RevertPullRequest.RevertPullRequest.Number}).Merge("squash")
 
 	p, _ = judged(trust.Good)
@@ -135,7 +137,8 @@ func TestTrustCannotBeFarmed(t *testing.T) {
 	theirs.Open(theirs.Harmless()).CI().Want("ALLOW")
 	w.Git(w.Desk, "fetch", theirs.PushURL(), "sigil/ledger")
 	tree := w.Git(w.Desk, "rev-parse", "FETCH_HEAD^{tree}")
-	w.Git(w.Desk, "push", w.PushURL(), w.Git(w.Desk, "commit-tree", "-p", w.Tip("sigil/ledger"), "-m", "More trust", tree)+":refs/heads/sigil/ledger")
+	w.Git(w.Desk, "push", w.PushURL(), w.Git(w.Desk, "commit-tree", "-p",
+		w.Tip("sigil/ledger"), "-m", "More trust", tree)+":refs/heads/sigil/ledger")
 	w.Open(w.Harmless()).CI().Want("REVIEW decide_failed")
 	w.Run("ledger", "repair").WantExit(0)
 	level()
@@ -146,10 +149,15 @@ func TestTheLifeOfARepository(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	const day = 24 * time.Hour
-	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\""}))
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
+		world.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n" +
+			"[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\"",
+	}))
 	service := world.NewTrap(t).URL
 	judge := func(p *world.Pull, flags ...string) world.Outcome {
-		return w.Run(append([]string{"ci", p.Name(), "--format", "json", "--pr-endpoint", service, "--baseline-endpoint", service}, flags...)...)
+		return w.Run(append([]string{
+			"ci", p.Name(), "--format", "json", "--pr-endpoint", service, "--baseline-endpoint", service,
+		}, flags...)...)
 	}
 	merge := func(n int) {
 		for range n {
@@ -181,7 +189,8 @@ func TestTheLifeOfARepository(t *testing.T) {
 	w.Pass(day + time.Minute)
 	landed := expect("MEDIUM", "ALLOW")
 
-	w.Run("incident", "open", "--pr", fmt.Sprint(landed.Number), "--reason", "refunds were doubled").WantExit(0, "trust was MEDIUM, and is LOW")
+	w.Run("incident", "open", "--pr", fmt.Sprint(landed.Number), "--reason",
+		"refunds were doubled").WantExit(0, "trust was MEDIUM, and is LOW")
 	expect("LOW", held)
 	merge(9)
 	w.Pass(day + time.Minute)
@@ -210,7 +219,8 @@ func TestADismissedIncidentCostsNothing(t *testing.T) {
 	var opened struct {
 		ID string `json:"incident_id"`
 	}
-	if err := json.Unmarshal([]byte(w.Run("incident", "open", "--pr", fmt.Sprint(world.SeededPull), "--reason", "an outage", "--format", "json").WantExit(0).Stdout), &opened); err != nil {
+	if err := json.Unmarshal([]byte(w.Run("incident", "open", "--pr", fmt.Sprint(world.SeededPull),
+		"--reason", "an outage", "--format", "json").WantExit(0).Stdout), &opened); err != nil {
 		t.Fatal(err)
 	}
 	w.Run("sweep").WantExit(0)

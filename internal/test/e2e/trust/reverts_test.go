@@ -34,7 +34,8 @@ func TestOneRevertMarksEveryChangeThatItUndoes(t *testing.T) {
 		}
 	}
 
-	w.CommitSaying("main", w.Tip("main"), fmt.Sprintf("Back out\n\nThis reverts commits %s, %s.\nThey clash with %s.", a, b, kept), w.Harmless())
+	w.CommitSaying("main", w.Tip("main"), fmt.Sprintf("Back out\n\nThis reverts commits %s, %s.\nThey clash with %s.", a, b, kept),
+		w.Harmless())
 	body := fmt.Sprintf(`, "body": "Reverts #%d and acme/api#%d"`, c, d)
 	w.OpenBranch("undo", w.Commit("undo", w.Tip("main"), w.Harmless()), "main", body).Merge("rebase")
 	w.CommitSaying("main", w.Tip("main"), "Tidy up", undo)

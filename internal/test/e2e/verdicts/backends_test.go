@@ -111,7 +111,8 @@ func (w *workbench) needs(err error) {
 }
 
 func scenarioExpecting(path, condition string) string {
-	return fmt.Sprintf(`return { priority = "P0", budget = { max_seconds = 300 }, run = function() local res = sigil.get(%q); expect(%s) end }`, path, condition)
+	return fmt.Sprintf(`return { priority = "P0", budget = { max_seconds = 300 }, `+
+		`run = function() local res = sigil.get(%q); expect(%s) end }`, path, condition)
 }
 
 func TestPostgresExample(t *testing.T) {
@@ -156,9 +157,11 @@ func TestComposeBackend(t *testing.T) {
 	_, err := docker.FindCompose(t.Context(), "")
 	w.needs(err)
 	label := w.commitImage("backend = 'compose'\ncompose = { compose_template = 'compose.yml', service = 'api' }",
-		"compose.yml", "services: {api: {image: '${ARTIFACT_REF}', depends_on: [db]}, db: {image: '${ARTIFACT_REF}', environment: [PORT=5432]}}")
+		"compose.yml", "services: {api: {image: '${ARTIFACT_REF}', depends_on: [db]}, "+
+			"db: {image: '${ARTIFACT_REF}', environment: [PORT=5432]}}")
 	// The change's own template would be refused, if it were read.
-	w.commit("dearer", "routes/price.json", `{"Body": "6"}`, "compose.yml", "services: {api: {image: '${ARTIFACT_REF}', container_name: fixed}}")
+	w.commit("dearer", "routes/price.json", `{"Body": "6"}`, "compose.yml",
+		"services: {api: {image: '${ARTIFACT_REF}', container_name: fixed}}")
 	w.eval("dearer", 1, "regression  price")
 	if left := w.onEngine("images", "--all", "--quiet", "--filter", "label="+label); left != "" {
 		t.Errorf("images are left: %s", left)
@@ -184,7 +187,8 @@ func TestSignalsDuringAContainerEval(t *testing.T) {
 			text, _ := os.ReadFile(progress.Name())
 			return bytes.Contains(text, []byte("running 1 visible"))
 		})
-		sides := regexp.MustCompile(`sigil-side-\w+`).FindAllString(w.onEngine("ps", "--format", "{{.Names}}", "--filter", "label="+label), -1)
+		sides := regexp.MustCompile(`sigil-side-\w+`).
+			FindAllString(w.onEngine("ps", "--format", "{{.Names}}", "--filter", "label="+label), -1)
 		folders, _ := filepath.Glob(filepath.Join(w.root, "tmp", "sigil-*"))
 		if len(sides) != 2 || len(folders) == 0 {
 			t.Fatalf("want two sides and a folder, got %v and %v", sides, folders)
@@ -237,8 +241,10 @@ s.HTTPServer(("", int(os.environ["PORT"])), Handler).serve_forever()`},
 				install := filepath.Join(w.root, "tools", program)
 				w.run("sh", "-c", row.install, "sh", install)
 				w.commit("main", row.file, row.source,
-					".sigil/sigil.toml", fmt.Sprintf("default_service = 'api'\n[deploy]\nbackend = 'process'\nprocess.command = '%s %s'", program, row.file),
-					"scenarios/api/which.lua", scenarioExpecting("/", fmt.Sprintf("res.body == %q", filepath.Join(install, "bin", program))))
+					".sigil/sigil.toml", fmt.Sprintf("default_service = 'api'\n[deploy]\nbackend = 'process'\nprocess.command = '%s %s'",
+						program, row.file),
+					"scenarios/api/which.lua", scenarioExpecting("/",
+						fmt.Sprintf("res.body == %q", filepath.Join(install, "bin", program))))
 				w.commit("harmless", "NOTES.txt", "nothing that runs")
 				w.path = filepath.Join(install, "bin") + ":/usr/local/bin:/usr/bin:/bin"
 				if w.user = user; user != nil {

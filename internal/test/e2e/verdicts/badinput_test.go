@@ -105,7 +105,9 @@ func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			world.NeedSandbox(t)
-			w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(tc.build) + world.AutoPolicy}))
+			w := world.NewWorld(t, world.Project(1, "").With(world.Files{
+				world.ConfigPath: world.DeployConfig(tc.build) + world.AutoPolicy,
+			}))
 			p := w.Open(world.Files{"routes/r1.json": `{"hang": true}`})
 			run := e2e.Start(w, "ci", p.Name(), "--format", "json", "--comment")
 			world.WaitFor(t, "the work began", func() bool { return strings.Contains(strings.Join(w.Processes(), " "), tc.busy) })
@@ -123,7 +125,9 @@ func TestASignalEndsTheStatusAndLeavesNothing(t *testing.T) {
 func TestWithoutASandbox(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: world.DeployConfig(`isolation = "sandbox"`) + world.ShadowPolicy}))
+	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
+		world.ConfigPath: world.DeployConfig(`isolation = "sandbox"`) + world.ShadowPolicy,
+	}))
 	p := w.Open(w.Harmless())
 	w.Env["PATH"] = e2e.PathWithOnly(t, "git", "sh")
 	p.CI().WantExit(1, "there is no sandbox", `isolation = \"none\"`).Want("REVIEW eval_incomplete")

@@ -56,7 +56,9 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := world.NewWorld(t, world.Project(3, "").With(tc.main).With(world.Files{world.ConfigPath: startedBy(tc.command, "") + world.ShadowPolicy}))
+			w := world.NewWorld(t, world.Project(3, "").With(tc.main).With(world.Files{
+				world.ConfigPath: startedBy(tc.command, "") + world.ShadowPolicy,
+			}))
 			wantLostBaseline(t, w.Open(tc.change).CI())
 		})
 	}
@@ -131,7 +133,8 @@ func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
 	}
 	var gone atomic.Bool
 	behindAProxy := func(w http.ResponseWriter, r *http.Request) {
-		if gone.CompareAndSwap(false, r.URL.Path == "/r2"); gone.Load() {
+		gone.CompareAndSwap(false, r.URL.Path == "/r2")
+		if gone.Load() {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	}

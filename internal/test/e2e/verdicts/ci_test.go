@@ -33,7 +33,8 @@ func TestAllowIsEarnedAndThenEnqueued(t *testing.T) {
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, world.AutoPolicy+"[ci]\nauto_merge = true"))
 	early := w.Open(w.Harmless())
-	if doc := early.CI().Want("REVIEW trust_insufficient"); doc.ModeCapped || doc.ModeCeiling != "allow" || doc.Merge.Action != report.MergeNone {
+	if doc := early.CI().Want("REVIEW trust_insufficient"); doc.ModeCapped ||
+		doc.ModeCeiling != "allow" || doc.Merge.Action != report.MergeNone {
 		t.Errorf("unexpected %+v", doc)
 	}
 	early.WantStatus("failure", "sigil: REVIEW — clean (2/2 passed); trust insufficient")
@@ -72,7 +73,8 @@ func TestATokenThatCannotWriteTheLedger(t *testing.T) {
 		p := w.Open(w.Harmless())
 		p.CI("--comment").Want("REVIEW shadow_mode_cap")
 		p.WantStatus("failure", world.CappedStatus)
-		if body := p.GateComments()[0].Body; !strings.Contains(body, "no trust is being earned") || !strings.Contains(body, "contents: write") {
+		if body := p.GateComments()[0].Body; !strings.Contains(body, "no trust is being earned") ||
+			!strings.Contains(body, "contents: write") {
 			t.Errorf("the comment is %s", body)
 		}
 	})
@@ -166,7 +168,8 @@ func TestTheWaysToNameAPullRequest(t *testing.T) {
 	p := w.Open(w.Harmless())
 	delete(w.Env, "GITHUB_API_URL")
 	w.Run(p.Name(), "--github-api-url", w.URL).WantExit(1, "acme/api#1")
-	w.Run("ci", w.URL+"/acme/api/pull/1/files", "--github-api-url", w.URL+"/api/v3", "--control-ref", "origin/main").WantExit(1, "acme/api#1")
+	w.Run("ci", w.URL+"/acme/api/pull/1/files", "--github-api-url", w.URL+"/api/v3",
+		"--control-ref", "origin/main").WantExit(1, "acme/api#1")
 }
 
 func TestEvalAndDecideOnAClone(t *testing.T) {
@@ -177,7 +180,8 @@ func TestEvalAndDecideOnAClone(t *testing.T) {
 	delete(w.Env, "GITHUB_TOKEN")
 	delete(w.Env, "AGE_KEY")
 	calls := w.Traced(func() {
-		w.Run("decide", good.Branch, "--format", "json").WantExit(1, "has no eval of", "sigil-ci eval").Want("REVIEW eval_incomplete decide_failed")
+		w.Run("decide", good.Branch, "--format", "json").WantExit(1, "has no eval of",
+			"sigil-ci eval").Want("REVIEW eval_incomplete decide_failed")
 		w.Run("eval", good.Head).WantExit(0, "PASS", "2/2 passed")
 		w.Run("eval", "pull/2/head", "--format", "json").WantExit(1, `"status":"fail"`)
 		w.Run("eval", "origin/"+dead.Branch).WantExit(2, "INCOMPLETE", "cannot open the database")

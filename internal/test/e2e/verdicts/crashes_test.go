@@ -29,7 +29,10 @@ func TestARegoPolicyThatRunsOutOfMemoryIsDecideFailed(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 120", regoPath: pairingPolicy})
+	w.Land(world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 120",
+		regoPath:         pairingPolicy,
+	})
 	w.Open(w.Harmless()).CI().Want("ALLOW")
 
 	many := world.Files{}
@@ -107,7 +110,8 @@ func TestACrashOfAContainersFirstProcessHasNoVerdictsExitCode(t *testing.T) {
 		}
 		cmd.SysProcAttr = &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 		}
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)

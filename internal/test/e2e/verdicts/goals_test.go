@@ -52,7 +52,8 @@ func BenchmarkGoalWholeRun(b *testing.B) {
 		for range 10 {
 			judged, fetched := w.Open(w.Harmless()), w.Open(w.Harmless())
 			gate += timed(func() { judged.CI().Want("REVIEW shadow_mode_cap") })
-			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n", w.PushURL(), fetched.Number, world.ServicePath(), world.FreePort(), world.FreePort())
+			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n",
+				w.PushURL(), fetched.Number, world.ServicePath(), world.FreePort(), world.FreePort())
 			script += timed(func() { e2e.Shell(w, settings+bareScript).WantExit(0) })
 		}
 	}
@@ -137,7 +138,8 @@ func BenchmarkGoalLedgerGrowth(b *testing.B) {
 		for range evals {
 			w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 		}
-		pack := w.GitInput(w.Desk, w.Tip(world.LedgerBranch)+"\n", "pack-objects", "--revs", "--stdout", "--no-reuse-delta", "--delta-base-offset")
+		pack := w.GitInput(w.Desk, w.Tip(world.LedgerBranch)+"\n", "pack-objects",
+			"--revs", "--stdout", "--no-reuse-delta", "--delta-base-offset")
 		b.ReportMetric(float64(len(pack))/evals, "packed-B/eval")
 	}
 }

@@ -31,7 +31,9 @@ func TestStartScriptsAreGovernance(t *testing.T) {
 func TestHarnessGlobsAreGovernance(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: world.DeployConfig(`harness = ["**/*.ini"]`) + world.AutoPolicy}))
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{
+		world.ConfigPath: world.DeployConfig(`harness = ["**/*.ini"]`) + world.AutoPolicy,
+	}))
 	w.SeedTrust(w.Identity)
 	w.Open(w.Harmless()).CI().Want("ALLOW")
 	w.Open(world.Files{"tests/pytest.ini": "[pytest]"}).CI().Want("REVIEW governance_files_changed")

@@ -22,7 +22,8 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	need.Program(t, "curl")
 	var refusals, downloads atomic.Int64
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if downloads.Add(1); refusals.Add(-1) >= 0 {
+		downloads.Add(1)
+		if refusals.Add(-1) >= 0 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
@@ -39,7 +40,8 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	p.CI().Want("REVIEW baseline_deploy_failed")
 
 	downloads.Store(0)
-	if w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap"); downloads.Load() != 0 {
+	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
+	if downloads.Load() != 0 {
 		t.Errorf("the failed build cost the cache: %d downloads", downloads.Load())
 	}
 

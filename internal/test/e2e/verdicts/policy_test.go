@@ -31,7 +31,10 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.TrustedWorld(t, "")
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 1", regoPath: regoPolicy})
+	w.Land(world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + regoTables + "timeout_seconds = 1",
+		regoPath:         regoPolicy,
+	})
 	p := w.Open(w.Harmless())
 	p.CI().Want("ALLOW")
 	w.API("maintainer", "POST", p.Issue("/labels"), `{"labels": ["forbidden"]}`, nil)
@@ -40,7 +43,8 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 		t.Errorf("the reason is %+v", doc.Reasons[0])
 	}
 	w.Open(world.Breaking("r1")).CI().Want("BLOCK regression low_satisfaction")
-	w.Open(world.Files{"db/2.sql": "x", regoPath: "package sigil\ndecide := \"allow\""}).CI().Want("REVIEW governance_files_changed opa_policy")
+	w.Open(world.Files{"db/2.sql": "x", regoPath: "package sigil\ndecide := \"allow\""}).
+		CI().Want("REVIEW governance_files_changed opa_policy")
 
 	p = w.Open(w.Harmless())
 	for source, says := range map[string]string{
@@ -49,7 +53,8 @@ func TestRegoCanOnlyTighten(t *testing.T) {
 		"package sigil\ndecide := true":           "malformed",
 		"package sigil\ndecide := http.send({})":  "undefined function http.send",
 		world.Deleted:                             "no such file",
-		"package sigil\nn := numbers.range(1, 999)\ndecide := \"allow\" if { some a in n; some b in n; some c in n; a + b + c < 0 }": "no answer within 1s",
+		"package sigil\nn := numbers.range(1, 999)\n" +
+			"decide := \"allow\" if { some a in n; some b in n; some c in n; a + b + c < 0 }": "no answer within 1s",
 	} {
 		w.Land(world.Files{regoPath: source})
 		if doc := p.CI("--auto-merge").Want("REVIEW decide_failed"); !strings.Contains(*doc.DecideError, says) {
@@ -65,8 +70,9 @@ func TestPolicyTest(t *testing.T) {
 	w := world.NewWorld(t, world.Project(1, world.AutoPolicy))
 	w.Run("policy", "test").WantExit(3, ".sigil/tests")
 	world.WriteFiles(t, w.Clone, world.Files{
-		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"money\"]\n" + regoTables + "[risk.path_rules]\nr3 = [\"auth/**\"]\n[risk.tags]\nmoney = [\"billing/**\"]",
-		regoPath:         regoPolicy,
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"money\"]\n" +
+			regoTables + "[risk.path_rules]\nr3 = [\"auth/**\"]\n[risk.tags]\nmoney = [\"billing/**\"]",
+		regoPath: regoPolicy,
 		".sigil/tests/cases.yaml": `cases:
   - {name: clean, expect: {decision: ALLOW, reasons: []}}
   - {name: shadow, facts: {mode: shadow}, expect: {decision: review, reasons: [shadow_mode_cap]}}
@@ -105,7 +111,9 @@ func TestBacktest(t *testing.T) {
 	missed, caught := w.Open(world.Files{"src/subtle.txt": "x"}).Merge("squash"), w.Open(world.Breaking("r1")).Merge("squash")
 	w.CommitSaying("main", w.Tip("main"), "Revert\n\nThis reverts commit "+caught+".", world.Files{"routes/r1.json": "{}"})
 	w.Land(world.Files{"src/subtle.txt": world.Deleted})
-	w.Land(world.Project(1, world.ShadowPolicy).With(world.Files{world.ConfigPath: world.DeployConfig(`build = "sleep 0.3"`) + world.ShadowPolicy}))
+	w.Land(world.Project(1, world.ShadowPolicy).With(world.Files{
+		world.ConfigPath: world.DeployConfig(`build = "sleep 0.3"`) + world.ShadowPolicy,
+	}))
 	w.Clone = w.FreshClone()
 	w.Git(w.Clone, "remote", "remove", "origin")
 	delete(w.Env, "AGE_KEY")
@@ -119,16 +127,19 @@ func TestBacktest(t *testing.T) {
 	w.WantNothingLeft()
 
 	var test report.Backtest
-	if err := json.Unmarshal([]byte(w.Run("backtest", "--control-ref", "main", "--format", "json").WantExit(0, "6/6").Stdout), &test); err != nil {
+	if err := json.Unmarshal([]byte(w.Run("backtest", "--control-ref", "main", "--format", "json").WantExit(0, "6/6").Stdout),
+		&test); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
 	for _, c := range test.Changes {
 		got = append(got, fmt.Sprint(c.PR, " ", c.Decision, " ", c.RevertedBy != nil))
 	}
-	if want := "0 REVIEW false,0 ALLOW false,0 ALLOW false,3 BLOCK true,2 ALLOW true,1 ALLOW false"; strings.Join(got, ",") != want || test.Resumed == 0 || test.Changes[4].Commit != missed {
+	if want := "0 REVIEW false,0 ALLOW false,0 ALLOW false,3 BLOCK true,2 ALLOW true,1 ALLOW false"; strings.Join(got, ",") != want ||
+		test.Resumed == 0 || test.Changes[4].Commit != missed {
 		t.Errorf("got %s, want %s; %d resumed", got, want, test.Resumed)
 	}
-	t.Log(w.Run("backtest", "--control-ref", "main", "--last", "5").WantExit(0, "[reverted by ", "would have allowed 1 change that did not stay").Stdout)
+	t.Log(w.Run("backtest", "--control-ref", "main", "--last", "5").WantExit(0,
+		"[reverted by ", "would have allowed 1 change that did not stay").Stdout)
 	w.Run("backtest", "--last", "0").WantExit(3, "--last must be")
 }

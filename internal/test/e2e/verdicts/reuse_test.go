@@ -28,10 +28,13 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 	}))
 	t.Cleanup(counter.Close)
 	// Each side serves what its build made, and the service then spoils it.
-	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`, buildSeconds, counter.URL)
-	config := strings.Replace(world.DeployConfig(build), `process.command = "`, `process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
+	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`,
+		buildSeconds, counter.URL)
+	config := strings.Replace(world.DeployConfig(build), `process.command = "`,
+		`process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
 	w := world.NewWorld(t, world.Files{
-		world.ConfigPath: config + world.AutoPolicy + world.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL), "made.json": "{}", "routes/r2.json": "{}",
+		world.ConfigPath: config + world.AutoPolicy + world.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL),
+		"made.json":      "{}", "routes/r2.json": "{}",
 		"scenarios/api/r1.lua": world.ScenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
 	})
 	w.SeedTrust(w.Identity)
@@ -50,7 +53,8 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 		t.Error("the group did not land")
 	}
 	// The new baseline is the first change's tree, and nothing from that change's own build is taken for it.
-	if w.Open(w.Harmless()).CI("--auto-merge=false").Want("ALLOW"); built.Load() != 2 {
+	w.Open(w.Harmless()).CI("--auto-merge=false").Want("ALLOW")
+	if built.Load() != 2 {
 		t.Errorf("a new baseline took %d builds", built.Load())
 	}
 	return builds, runs

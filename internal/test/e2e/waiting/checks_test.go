@@ -60,11 +60,13 @@ func TestAMergeNeverWaitsForTheGateItself(t *testing.T) {
 	job("Report for sigil/api", "")
 	w.Check(p.Head, "sigil/api@release", "failure")
 	step := w.Step("pull_request", p.Event("synchronize"), world.Files{"GITHUB_JOB": "judge", "GITHUB_RUN_ID": "2"})
-	if step.WantExit(0, "waiting for other checks: test (running);"); p.Merged() {
+	step.WantExit(0, "waiting for other checks: test (running);")
+	if p.Merged() {
 		t.Fatal("it was merged while the tests ran")
 	}
 	job("test", "timed_out")
-	if p.WantSweepMerges(false); !strings.Contains(p.GateComments()[0].Body, "test (failed)") {
+	p.WantSweepMerges(false)
+	if !strings.Contains(p.GateComments()[0].Body, "test (failed)") {
 		t.Errorf("the comment is out of date: %s", p.GateComments()[0].Body)
 	}
 	w.WantNoWrites(func() { p.WantSweepMerges(false) })
@@ -79,7 +81,8 @@ func TestUnreadableChecksAreNoPass(t *testing.T) {
 	full := w.Env["GITHUB_TOKEN"]
 	w.Env["GITHUB_TOKEN"] = w.Token(`"contents": "write", "statuses": "write", "pull_requests": "write"`)
 	p := w.Open(w.Harmless())
-	if p.CI().WantExit(3, `"checks: read"`); p.Merged() {
+	p.CI().WantExit(3, `"checks: read"`)
+	if p.Merged() {
 		t.Fatal("it was merged")
 	}
 	w.Env["GITHUB_TOKEN"] = full
@@ -91,7 +94,9 @@ func TestTheGateBypassesNoRule(t *testing.T) {
 	t.Parallel()
 	var job func(name, conclusion string)
 	wantEachToHold(t, map[string]hold{
-		"an approval": {func(p *world.Pull) { p.BypassableRuleset("main", world.ReviewRule(1)) }, review("reviewer", "APPROVE"), "1 approval"},
+		"an approval": {
+			func(p *world.Pull) { p.BypassableRuleset("main", world.ReviewRule(1)) }, review("reviewer", "APPROVE"), "1 approval",
+		},
 		"an approval of the last push": {func(p *world.Pull) {
 			p.BypassableRuleset("main", world.ReviewRule(1, world.LastPush))
 			p.Review("reviewer", "APPROVE")
@@ -148,7 +153,8 @@ func TestWhatGitHubItselfRefuses(t *testing.T) {
 		w.Ruleset("main", world.QueueRule("ALLGREEN"))
 		p := w.Open(w.Harmless())
 		pending := func(on bool) {
-			w.API("maintainer", "POST", "/__twin/mergeability", fmt.Sprintf(`{"repository": %q, "number": %d, "pending": %v}`, w.Repo, p.Number, on), nil)
+			w.API("maintainer", "POST", "/__twin/mergeability",
+				fmt.Sprintf(`{"repository": %q, "number": %d, "pending": %v}`, w.Repo, p.Number, on), nil)
 		}
 		pending(true)
 		p.WantMerge(report.MergeWaiting, "whether it can merge")

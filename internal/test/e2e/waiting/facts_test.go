@@ -15,7 +15,9 @@ const labelPolicy = "package sigil\ndefault decide := \"allow\"\n" +
 	"decide := \"review\" if input.eval.scenarios[0].id != \"r1\"\n"
 
 func configWith(tables string) world.Files {
-	return world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"payment\"]\n" + world.MergingTables + tables}
+	return world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "never_auto = [\"payment\"]\n" + world.MergingTables + tables,
+	}
 }
 
 // With a queue, main can move without a new eval, so nothing else makes the gate look again.
@@ -29,10 +31,12 @@ func TestAnAllowDoesNotOutliveItsFacts(t *testing.T) {
 	addScenario := func(p *world.Pull) { p.Land(world.Files{"scenarios/api/r3.lua": world.Checks("r3", "P0")}) }
 	mend := func(p *world.Pull) { p.Push(world.Files{"routes/r3.json": `{"then": 200}`}) }
 	for name, h := range map[string]hold{
-		"a label that Rego blocks": {func(p *world.Pull) { p.Label("forbidden") }, func(p *world.Pull) { p.Unlabel("forbidden") }, "BLOCK — 2/2 passed; team policy"},
-		"a new r3 rule":            {rules("[risk.path_rules]\nr3 = [\"routes/**\"]"), rules(""), "REVIEW — trust insufficient"},
-		"a new path tag":           {rules("[risk.tags]\npayment = [\"routes/**\"]"), rules(""), "REVIEW — tagged never_auto"},
-		"a new scenario":           {addScenario, mend, "BLOCK — 2/3 passed, 1 failed, 1 regression"},
+		"a label that Rego blocks": {
+			func(p *world.Pull) { p.Label("forbidden") }, func(p *world.Pull) { p.Unlabel("forbidden") }, "BLOCK — 2/2 passed; team policy",
+		},
+		"a new r3 rule":  {rules("[risk.path_rules]\nr3 = [\"routes/**\"]"), rules(""), "REVIEW — trust insufficient"},
+		"a new path tag": {rules("[risk.tags]\npayment = [\"routes/**\"]"), rules(""), "REVIEW — tagged never_auto"},
+		"a new scenario": {addScenario, mend, "BLOCK — 2/3 passed, 1 failed, 1 regression"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,7 +66,8 @@ func TestTheCommentFollowsAnAllowThatIsWithdrawn(t *testing.T) {
 		heading string
 	}{{p.Label, "### sigil: REVIEW — 2/2 passed; tagged never_auto"}, {p.Unlabel, "### sigil: ALLOW"}} {
 		step.do("payment")
-		if w.Run("sweep").WantExit(0); !strings.Contains(p.GateComments()[0].Body, step.heading) {
+		w.Run("sweep").WantExit(0)
+		if !strings.Contains(p.GateComments()[0].Body, step.heading) {
 			t.Errorf("want %q in %s", step.heading, p.GateComments()[0].Body)
 		}
 		w.WantNoWrites(func() { w.Run("sweep").WantExit(0) })
@@ -76,7 +81,8 @@ func TestRulesThatChangeDuringTheEval(t *testing.T) {
 	w.Ruleset("main", world.QueueRule("ALLGREEN"))
 	p := w.Open(w.Harmless())
 	w.Once(isPending, func() { w.Land(configWith("[risk.path_rules]\nr3 = [\"src/**\"]")) })
-	if p.CI().Want("REVIEW trust_insufficient"); p.Merged() {
+	p.CI().Want("REVIEW trust_insufficient")
+	if p.Merged() {
 		t.Error("it was merged under the old rules")
 	}
 }
@@ -88,7 +94,8 @@ func TestABaseThatMovesWhileTheChecksAreRead(t *testing.T) {
 	w.Land(world.Files{"routes/r1.json": `{"clashes": ["a", "b"]}`})
 	p := w.Open(world.Files{"a": ""})
 	w.Once(func(path, _ string) bool { return strings.HasSuffix(path, "/check-runs") }, func() { w.Land(world.Files{"b": ""}) })
-	if p.CI().Want("BLOCK regression low_satisfaction"); p.Merged() {
+	p.CI().Want("BLOCK regression low_satisfaction")
+	if p.Merged() {
 		t.Error("a merge result that nobody judged was merged")
 	}
 }
@@ -152,7 +159,10 @@ func TestABaselineThatFailedIsTriedAgain(t *testing.T) {
 func twoServices(t *testing.T) *world.World {
 	w := world.TrustedWorld(t, "")
 	tables := world.AutoPolicy + strings.Replace(world.ShadowPolicy, "api", "web", 1)
-	w.Land(world.Files{world.ConfigPath: "default_service = \"api\"\n" + world.DeployConfig("") + tables, "scenarios/web/r2.lua": world.Checks("r2", "P0")})
+	w.Land(world.Files{
+		world.ConfigPath:       "default_service = \"api\"\n" + world.DeployConfig("") + tables,
+		"scenarios/web/r2.lua": world.Checks("r2", "P0"),
+	})
 	return w
 }
 

@@ -58,11 +58,13 @@ func TestWhatPeopleHoldBack(t *testing.T) {
 	wantEachToHold(t, map[string]hold{
 		"WIP":          {retitle("[WIP] Refunds"), retitle("Wipe old refunds"), "title"},
 		"do not merge": {retitle("Refunds (do not merge)"), retitle("Refunds"), "title"},
-		"a label":      {func(p *world.Pull) { p.Label("do-not-merge") }, func(p *world.Pull) { p.Unlabel("do-not-merge") }, `"do-not-merge"`},
-		"a bot":        {review("critic[bot]", "REQUEST_CHANGES"), review("critic[bot]", "APPROVE"), "critic[bot] has asked for changes"},
-		"a reviewer":   {request("POST", `{"reviewers": ["ann"]}`), review("ann", "COMMENT"), "requested from ann"},
-		"a team":       {request("POST", team), request("DELETE", team), "requested from core"},
-		"a thread":     {openThread, resolveThread, "1 review thread"},
+		"a label": {
+			func(p *world.Pull) { p.Label("do-not-merge") }, func(p *world.Pull) { p.Unlabel("do-not-merge") }, `"do-not-merge"`,
+		},
+		"a bot":      {review("critic[bot]", "REQUEST_CHANGES"), review("critic[bot]", "APPROVE"), "critic[bot] has asked for changes"},
+		"a reviewer": {request("POST", `{"reviewers": ["ann"]}`), review("ann", "COMMENT"), "requested from ann"},
+		"a team":     {request("POST", team), request("DELETE", team), "requested from core"},
+		"a thread":   {openThread, resolveThread, "1 review thread"},
 	})
 }
 
@@ -75,7 +77,8 @@ func TestAHoldTakesBackWhatTheGateQueued(t *testing.T) {
 	p.WantMerge(report.MergeEnqueued, "")
 	p.Label("hold")
 	_, groups := w.Queue()
-	if w.JudgeGroup(groups[0]); p.Merged() || !strings.Contains(w.Status(groups[0], "sigil/api").Description, `"hold"`) {
+	w.JudgeGroup(groups[0])
+	if p.Merged() || !strings.Contains(w.Status(groups[0], "sigil/api").Description, `"hold"`) {
 		t.Fatalf("its group is %+v", w.Status(groups[0], "sigil/api"))
 	}
 	p.Unlabel("hold")
@@ -111,7 +114,9 @@ func TestWhoseChangesMergeUnread(t *testing.T) {
 	p.WantSweepMerges(false)
 	p.WantStatus("failure", "sigil: REVIEW — author not trusted")
 
-	w.Land(world.Files{world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "auto_authors = [\"Author\", \"agent\"]\n" + world.MergingTables})
+	w.Land(world.Files{
+		world.ConfigPath: world.DeployConfig("") + world.AutoPolicy + "auto_authors = [\"Author\", \"agent\"]\n" + world.MergingTables,
+	})
 	p.WantSweepMerges(true)
 	for _, unlisted := range []string{"reviewer", "agent[bot]"} {
 		w.OpenAs(unlisted, "", w.Harmless()).CI().Want("REVIEW author_not_trusted")
