@@ -14,38 +14,37 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-func (in *invocation) actionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "action", Short: "The step that action.yml runs", Hidden: true, Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			// The runner reads the two streams separately, so only one keeps text behind stop-commands.
-			in.Stderr = in.Stdout
-			step := action.New(in.getenv, in.Stdout)
-			event, err := step.Event()
-			if err != nil {
-				return err
-			}
-			inputs, err := step.Inputs()
-			var verdicts []report.Report
-			if err == nil && event.Work.Kind != reconcile.Nothing {
-				verdicts, err = in.doInAction(cmd.Context(), step, event, inputs)
-			}
-			failing, err := step.Conclude(event, inputs.FailOn, verdicts, err)
-			in.exit = exitAllow
-			if in.conclude(failing); err != nil {
-				in.exit = exitError
-			}
-			if failing != decide.Allow {
-				in.progress("the step fails on " + failing.String() + "; fail-on changes that")
-			}
-			return nil
-		},
-	}
+func actionCommand(env environment, out *console, open *wiring) *cobra.Command {
+	cmd := &cobra.Command{Use: "action", Short: "The step that action.yml runs", Hidden: true, Args: takes()}
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		// The runner reads the two streams separately, so only one keeps text behind stop-commands.
+		out.stderr = out.stdout
+		step := action.New(env.get, out.stdout)
+		event, err := step.Event()
+		if err != nil {
+			return err
+		}
+		inputs, err := step.Inputs()
+		var verdicts []report.Report
+		if err == nil && event.Work.Kind != reconcile.Nothing {
+			verdicts, err = doActionWork(ctx, out, open, step, event, inputs)
+		}
+		failing, err := step.Conclude(event, inputs.FailOn, verdicts, err)
+		out.exit = exitAllow
+		out.exitFor(failing)
+		out.exitIf(err != nil, exitError)
+		if failing != decide.Allow {
+			out.progress("the step fails on " + failing.String() + "; fail-on changes that")
+		}
+		return nil
+	})
 }
 
-// doInAction works in a clone of its own, so a workflow needs no checkout, and leaves no token on disk.
-func (in *invocation) doInAction(ctx context.Context, step *action.Step, event action.Event, inputs action.Inputs) ([]report.Report, error) {
-	github, err := in.github(inputs.APIURL)
+// doActionWork works in a clone of its own, so a workflow needs no checkout, and leaves no token on disk.
+func doActionWork(
+	ctx context.Context, out *console, open *wiring, step *action.Step, event action.Event, inputs action.Inputs,
+) ([]report.Report, error) {
+	github, err := open.github(inputs.APIURL)
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +58,19 @@ func (in *invocation) doInAction(ctx context.Context, step *action.Step, event a
 	if err != nil {
 		return nil, err
 	}
-	workspace, err := in.workspaceIn(ctx, repo, evalFlags{inputs.EvidenceDir, inputs.PREndpoint, inputs.BaselineEndpoint})
+	options := inputs.Gate
+	workspace, err := open.workspaceIn(ctx, repo, evalOptions{options.EvidenceDir, inputs.PREndpoint, inputs.BaselineEndpoint})
 	if err != nil {
 		return nil, err
 	}
-	workspace.Clone.Own, workspace.Host.ProbeSandbox = true, step.ProbeSandbox(in.progress)
-	inputs.SHA, inputs.EvidenceDir = event.Head, in.path(inputs.EvidenceDir)
+	workspace.Clone.Own, workspace.Host.ProbeSandbox = true, step.ProbeSandbox(out.progress)
+	options.SHA, options.EvidenceDir = event.Head, open.env.path(options.EvidenceDir)
 	if event.Work.Kind != reconcile.JudgePull && event.Work.Kind != reconcile.JudgeCommit {
-		inputs.EvidenceDir = "" // one folder cannot hold the evals of a sweep
+		options.EvidenceDir = "" // one folder cannot hold the evals of a sweep
 	}
-	done, err := reconcile.Do(ctx, gate.New(*workspace, github, event.Repo, inputs.Options), event.Work)
+	done, err := reconcile.Do(ctx, gate.New(*workspace, github, event.Repo, options), event.Work)
 	for _, m := range done.Merges {
-		in.progress(m.Pull + ": " + m.Reason)
+		out.progress(m.Pull + ": " + m.Reason)
 	}
-	return done.Verdicts, errors.Join(err, in.printVerdicts(newChoice(formatText), done.Verdicts))
+	return done.Verdicts, errors.Join(err, out.printVerdicts(done.Verdicts))
 }

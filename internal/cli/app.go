@@ -2,28 +2,30 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/app"
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 )
 
-func (in *invocation) appCommand() *cobra.Command {
-	return group("app", "Set up the GitHub App", in.appSetupCommand(), in.appKeysCommand())
+func appCommand(env environment, out *console) *cobra.Command {
+	return group("app", "Set up the GitHub App", appSetupCommand(env, out), appKeysCommand(env, out))
 }
 
-func (in *invocation) appSetupCommand() *cobra.Command {
-	var (
-		folders appFolders
-		wanted  setup.NewApp
-		address string
-	)
+func appSetupCommand(env environment, out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "setup --owner LOGIN --public-url URL --data-dir DIR",
 		Short:   "Create the App on GitHub, and save its credentials",
@@ -31,55 +33,54 @@ func (in *invocation) appSetupCommand() *cobra.Command {
 		Example: "  sigil-ci app setup --owner acme --public-url https://sigil.example.com --data-dir /var/lib/sigil",
 		Args:    takes(),
 	}
-	folders.register(cmd)
-	apiURL := apiURLFlag(cmd)
+	folders, apiURL := appFolderFlags(cmd), apiURLFlag(cmd)
+	var wanted setup.NewApp
 	cmd.Flags().StringVar(&wanted.Owner, "owner", "", "the organisation that will own the App (required)")
 	cmd.Flags().BoolVar(&wanted.Personal, "personal", false, "the owner is you, and not an organisation")
 	cmd.Flags().StringVar(&wanted.Name, "name", "", "the App's name, which must be new on GitHub (default: sigil-ci-OWNER)")
 	cmd.Flags().StringVar(&wanted.PublicURL, "public-url", "", "where GitHub and people will reach serve (required)")
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "the address for your browser to open")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := in.appSettings(cmd, folders)
+	address := cmd.Flags().String("listen", "127.0.0.1:0", "the address for your browser to open")
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		settings, err := folders.settings(cmd, env)
 		if err != nil {
 			return err
 		}
 		if _, err := ghclient.ParseRepo(wanted.Owner + "/x"); err != nil {
-			return usageError(cmd, errors.New("--owner needs a login, such as acme"))
+			return usagef(cmd, "--owner needs a login, such as acme")
 		}
 		if wanted.PublicURL, err = app.ParsePublicURL(wanted.PublicURL); err != nil {
 			return fmt.Errorf("--public-url: %w", err)
 		}
-		wanted.Dir, wanted.APIURL, wanted.Name = settings.Dir, cmp.Or(*apiURL, in.getenv(setup.APIURL)), cmp.Or(wanted.Name, fmt.Sprintf("sigil-ci-%.25s", wanted.Owner))
-		listener, err := listen("--listen", address)
+		wanted.Dir, wanted.APIURL = settings.Dir, cmp.Or(*apiURL, env.get(setup.APIURL))
+		wanted.Name = cmp.Or(wanted.Name, fmt.Sprintf("sigil-ci-%.25s", wanted.Owner))
+		listener, err := listen("--listen", *address)
 		if err != nil {
 			return err
 		}
 		defer listener.Close()
-		install, err := wanted.Create(cmd.Context(), listener, func(page string) {
-			fmt.Fprintln(in.Stdout, "Open this in a browser that is signed in to GitHub:\n ", page)
+		install, err := wanted.Create(ctx, listener, func(page string) {
+			fmt.Fprintln(out.stdout, "Open this in a browser that is signed in to GitHub:\n ", page)
 		})
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(in.Stdout, "\nThe credentials are in %s. Back up %s there: every repository's keys come from it.\n\n1. Install the App: %s\n2. Start it: sigil-ci serve --data-dir %s\n",
+		fmt.Fprintf(out.stdout, "\nThe credentials are in %s. Back up %s there: every repository's keys come from it.\n\n"+
+			"1. Install the App: %s\n2. Start it: sigil-ci serve --data-dir %s\n",
 			settings.Dir, keys.Variable, install, setup.ShellWord(folders.data))
 		return nil
-	}
-	return cmd
+	})
 }
 
-func (in *invocation) appKeysCommand() *cobra.Command {
-	var folders appFolders
+func appKeysCommand(env environment, out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "keys OWNER/REPO",
 		Short:   "Print the App's public keys for a repository, as lines for its config",
 		Example: "  sigil-ci app keys acme/api --data-dir /var/lib/sigil",
 		Args:    takes("a repository, such as acme/api"),
 	}
-	folders.register(cmd)
-	apiURL := apiURLFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := in.appSettings(cmd, folders)
+	folders, apiURL := appFolderFlags(cmd), apiURLFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		settings, err := folders.settings(cmd, env)
 		if err != nil {
 			return err
 		}
@@ -89,19 +90,112 @@ func (in *invocation) appKeysCommand() *cobra.Command {
 			return err
 		}
 		master, keyErr := keys.Parse(credentials.MasterKey)
-		github, err := ghclient.New(ghclient.Options{APIURL: cmp.Or(*apiURL, settings.Get(setup.APIURL)), AppID: credentials.AppID, PrivateKey: []byte(credentials.PrivateKey)})
+		github, err := ghclient.New(ghclient.Options{
+			APIURL: cmp.Or(*apiURL, settings.Get(setup.APIURL)), AppID: credentials.AppID, PrivateKey: []byte(credentials.PrivateKey),
+		})
 		if err = cmp.Or(keyErr, err); err != nil {
 			return err
 		}
-		repo, err := github.Repository(cmd.Context(), name)
+		repo, err := github.Repository(ctx, name)
 		if err != nil {
 			return err
 		}
 		id, err := master.ForRepository(repo.ID)
 		if err == nil {
-			fmt.Fprintf(in.Stdout, "[keys]\napp = %q\n\n[ledger.signers]\napp = %q\n", id.Recipient(), record.SignerOf(id))
+			fmt.Fprintf(out.stdout, "[keys]\napp = %q\n\n[ledger.signers]\napp = %q\n", id.Recipient(), record.SignerOf(id))
 		}
 		return err
+	})
+}
+
+// appFolders are the flags that say where the App's files are.
+type appFolders struct{ data, credentials string }
+
+func appFolderFlags(cmd *cobra.Command) *appFolders {
+	var f appFolders
+	cmd.Flags().StringVar(&f.data, "data-dir", "", "the App's own folder (required)")
+	cmd.Flags().StringVar(&f.credentials, "credentials", "",
+		"the folder of the App's credentials (default: credentials in the data folder)")
+	return &f
+}
+
+func (f *appFolders) settings(cmd *cobra.Command, env environment) (*setup.Settings, error) {
+	if f.data == "" {
+		return nil, usagef(cmd, "--data-dir is needed")
 	}
-	return cmd
+	dir, err := filepath.Abs(env.path(cmp.Or(f.credentials, filepath.Join(f.data, "credentials"))))
+	return &setup.Settings{Getenv: env.get, Dir: dir}, err
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	return listener, hint.With(err, "give "+flag+" a free address, such as 127.0.0.1:8080")
+}
+
+func serveCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gate as a GitHub App",
+		Long: `Take GitHub's webhooks at /webhook, judge pull requests, and show the pages. It reads what
+app setup saved, or SIGIL_APP_ID, SIGIL_APP_PRIVATE_KEY, SIGIL_WEBHOOK_SECRET and AGE_KEY.
+It logs JSON lines to standard error, and drains on SIGTERM.`,
+		Example: `  sigil-ci serve --data-dir /var/lib/sigil --listen :8080 --owner acme
+  sigil-ci serve --data-dir /var/lib/sigil --role worker --database-url postgres://sigil@db/sigil`,
+		Args: takes(),
+	}
+	o := app.Options{Version: version(), Now: env.now, Env: map[string]string{}}
+	flags := cmd.Flags()
+	folders, apiURL := appFolderFlags(cmd), apiURLFlag(cmd)
+	address := flags.String("listen", "127.0.0.1:8080", "the address for webhooks, pages and health")
+	metrics := flags.String("metrics-listen", "", "a separate address for /metrics (default: none)")
+	flags.StringSliceVar(&o.Owners, "owner", nil, "a user or organisation to serve (default: $"+setup.Owners+")")
+	flags.StringVar(&o.PublicURL, "public-url", "", "where people reach the pages (default: $"+setup.PublicURL+")")
+	flags.StringVar(&o.DatabaseURL, "database-url", "",
+		"PostgreSQL's address (default: $"+setup.DatabaseURL+", else SQLite in the data folder)")
+	choiceVar(cmd, (*string)(&o.Role), "role", "the part that this process plays", "all", "web", "worker")
+	flags.IntVar(&o.Workers, "workers", 0, "how many jobs run at once (default: half the processors, at least 2)")
+	flags.DurationVar(&o.SweepInterval, "sweep-interval", app.DefaultSweepInterval, "how often every repository is swept")
+	flags.DurationVar(&o.Drain, "drain", app.DefaultDrain, "how long running jobs get after SIGTERM")
+	maxDisk := flags.String("max-disk", humanize.IBytes(app.DefaultMaxDisk), "the limit on clones and build caches")
+	flags.StringSliceVar(&o.Allow, "allow", nil, "let repositories use: "+strings.Join(app.Allowances(), ", "))
+	variables := flags.StringSlice("allow-env", nil, "a variable that every repository's config may read")
+	var logLevel string
+	choiceVar(cmd, &logLevel, "log-level", "the least that is logged", "info", "debug", "warn", "error")
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		settings, err := folders.settings(cmd, env)
+		if err != nil {
+			return err
+		}
+		o.DataDir, o.APIURL = env.path(folders.data), *apiURL
+		if err := settings.Complete(&o); err != nil {
+			return err
+		}
+		limit, err := humanize.ParseBytes(*maxDisk)
+		if o.MaxDisk = int64(limit); err != nil || o.MaxDisk <= 0 {
+			return usagef(cmd, "--max-disk %q is not a size, such as 50GB", *maxDisk)
+		}
+		for _, name := range *variables {
+			value, set := env.lookup(name)
+			if !set || config.IsGateSecret(name) {
+				return usagef(cmd, "--allow-env %s names a variable that is not set, or is the App's own secret", name)
+			}
+			o.Env[name] = value
+		}
+		var level slog.Level
+		if err := level.UnmarshalText([]byte(logLevel)); err != nil {
+			return err
+		}
+		o.Log = slog.New(slog.NewJSONHandler(out.stderr, &slog.HandlerOptions{Level: level}))
+		if o.Listener, err = listen("--listen", *address); err != nil {
+			return err
+		}
+		defer o.Listener.Close()
+		if *metrics != "" {
+			if o.Metrics, err = listen("--metrics-listen", *metrics); err != nil {
+				return err
+			}
+			defer o.Metrics.Close()
+		}
+		return app.Serve(ctx, o)
+	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -9,44 +10,31 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/hold"
-	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
 )
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
-// gateFlags are the flags of every command that runs the gate.
-type gateFlags struct {
-	scope
-	apiURL                     *string
-	dryRun, comment, autoMerge bool
-}
-
-func (f *gateFlags) register(cmd *cobra.Command) {
-	f.scope.register(cmd)
-	f.apiURL = apiURLFlag(cmd)
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be decided, and write nothing")
-	cmd.Flags().BoolVar(&f.comment, "comment", false, "comment on the pull request (default: [ci] comment)")
-	cmd.Flags().BoolVar(&f.autoMerge, "auto-merge", false, "enqueue or merge on ALLOW (default: [ci] auto_merge)")
-}
-
-func (in *invocation) gateOptions(cmd *cobra.Command, f gateFlags) gate.Options {
-	return gate.Options{
-		Service: f.service, ControlRef: f.controlRef, DryRun: f.dryRun, Public: in.getenv("GITHUB_ACTIONS") == "true",
-		Job:     hold.JobIn(in.getenv),
-		Comment: ifGiven(cmd, "comment", f.comment), AutoMerge: ifGiven(cmd, "auto-merge", f.autoMerge),
+// gateFlags adds the flags of every command that runs the gate, and returns what reads them.
+func gateFlags(cmd *cobra.Command, env environment) func() gate.Options {
+	service, controlRef := serviceFlag(cmd), controlRefFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be decided, and write nothing")
+	comment := cmd.Flags().Bool("comment", false, "comment on the pull request (default: [ci] comment)")
+	autoMerge := cmd.Flags().Bool("auto-merge", false, "enqueue or merge on ALLOW (default: [ci] auto_merge)")
+	return func() gate.Options {
+		return gate.Options{
+			Service: *service, ControlRef: *controlRef, DryRun: *dryRun, Public: env.inActions(), Job: hold.JobIn(env.get),
+			Comment: ifGiven(cmd, "comment", *comment), AutoMerge: ifGiven(cmd, "auto-merge", *autoMerge),
+		}
 	}
 }
 
-func (in *invocation) ciCommand() *cobra.Command {
-	var (
-		flags gateFlags
-		run   evalFlags
-		sha   string
-	)
+func ciCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ci OWNER/REPO#NUMBER",
 		Short: "Judge a pull request, record the decision and tell GitHub",
@@ -59,35 +47,33 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted
   sigil-ci ci https://github.com/acme/api/pull/42 --dry-run --format json`,
 		Args: takes("a pull request, such as acme/api#42"),
 	}
-	flags.register(cmd)
-	run.register(cmd)
-	format := formatFlag(cmd)
-	cmd.Flags().StringVar(&sha, "sha", "", "the head commit to judge and post on (default: the present head)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	formatFlag(cmd, out)
+	gateOptions, run, apiURL := gateFlags(cmd, env), evalFlags(cmd), apiURLFlag(cmd)
+	sha := cmd.Flags().String("sha", "", "the head commit to judge and post on (default: the present head)")
+	return withRun(cmd, func(ctx context.Context, args []string) error {
 		ref, err := ghclient.ParsePullRef(args[0])
 		if err != nil {
 			return err
 		}
-		options := in.gateOptions(cmd, flags)
-		options.SHA, options.EvidenceDir = strings.ToLower(sha), in.path(run.evidenceDir)
-		if sha != "" && !commitID.MatchString(options.SHA) {
-			return usageError(cmd, fmt.Errorf("--sha %q is not a commit id", sha))
+		options := gateOptions()
+		options.SHA, options.EvidenceDir = strings.ToLower(*sha), env.path(run.evidenceDir)
+		if *sha != "" && !commitID.MatchString(options.SHA) {
+			return usagef(cmd, "--sha %q is not a commit id", *sha)
 		}
-		github, err := in.github(*flags.apiURL)
+		github, err := open.github(*apiURL)
 		if err != nil {
 			return err
 		}
 		if err := checkHost(ref, github); err != nil {
 			return err
 		}
-		workspace, err := in.workspace(cmd.Context(), run)
+		workspace, err := open.workspace(ctx, *run)
 		if err != nil {
 			return err
 		}
-		verdicts, err := gate.New(*workspace, github, ref.Repo, options).Pull(cmd.Context(), ref.Number)
-		return errors.Join(err, in.printVerdicts(format, verdicts))
-	}
-	return cmd
+		verdicts, err := gate.New(*workspace, github, ref.Repo, options).Pull(ctx, ref.Number)
+		return errors.Join(err, out.printVerdicts(verdicts))
+	})
 }
 
 // checkHost refuses a URL of one GitHub when the token is for another, where the
@@ -101,18 +87,32 @@ func checkHost(ref ghclient.PullRef, github *ghclient.Client) error {
 		"set --github-api-url or GITHUB_API_URL, or write the pull request as "+ref.String())
 }
 
-// printVerdicts prints each verdict, and makes the exit code that of the strictest.
-func (in *invocation) printVerdicts(format *choice, verdicts []report.Report) (err error) {
-	for i, v := range verdicts {
-		in.conclude(v.Decision.Verdict)
-		if format.value == formatJSON {
-			err = errors.Join(err, report.WriteJSON(in.Stdout, v.Document()))
-			continue
-		}
-		if i > 0 {
-			fmt.Fprintln(in.Stdout)
-		}
-		err = errors.Join(err, v.WriteText(in.Stdout, in.style()))
+func sweepCommand(env environment, out *console, open *wiring) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep [OWNER/REPO]",
+		Short: "Bring every open pull request and merge group up to date",
+		Long: `Record outcomes, judge the heads that have no verdict, recompute every open pull
+request's status, dequeue what is no longer green, finish waiting merges and judge
+the merge groups. The repository defaults to origin's.
+
+It prints the verdicts that it gives. Exit codes: 0 done, 3 something could not be done.`,
+		Example: "  sigil-ci sweep acme/api --auto-merge",
+		Args:    cobra.MaximumNArgs(1),
 	}
-	return err
+	formatFlag(cmd, out)
+	gateOptions, apiURL := gateFlags(cmd, env), apiURLFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		g, err := open.gate(ctx, argumentOr(args, ""), *apiURL, gateOptions())
+		if err != nil {
+			return err
+		}
+		done, err := reconcile.Sweep(ctx, g)
+		err = errors.Join(err, out.printVerdicts(done.Verdicts))
+		out.exit = exitPass
+		for _, m := range done.Merges {
+			out.progress(m.Pull + ": " + m.Reason)
+		}
+		out.progress(fmt.Sprintf("swept %s and %s", decide.Count(done.Pulls, "pull request"), decide.Count(done.Groups, "merge group")))
+		return err
+	})
 }

@@ -1,5 +1,8 @@
 // Package cli is the command line: flags, wiring and exit codes. Start at [Main].
 // Results go to standard output, and progress and errors to standard error.
+//
+// A command is a function of the parts that it needs: the environment that it reads, the console
+// that it prints to, and the wiring that opens a workspace, a judge, a gate or GitHub for it.
 package cli
 
 import (
@@ -9,27 +12,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
-)
-
-// The exit codes. A command that is not about a decision uses the first three
-// for pass, fail and incomplete.
-const (
-	exitAllow  = 0
-	exitReview = 1
-	exitBlock  = 2
-	exitError  = 3
-
-	exitPass, exitFail, exitIncomplete = exitAllow, exitReview, exitBlock
 )
 
 // Process is what one run of the command gets from outside.
@@ -42,13 +32,28 @@ type Process struct {
 	Now            func() time.Time
 }
 
-// invocation is one run, and the exit code that it has come to.
-type invocation struct {
-	Process
-	exit    int
-	printed bool
-	chores  sync.WaitGroup
+// environment is the folder, the variables and the clock of a run.
+type environment struct {
+	dir    string
+	lookup func(name string) (string, bool)
+	now    func() time.Time
 }
+
+func (e environment) get(name string) string {
+	value, _ := e.lookup(name)
+	return value
+}
+
+// path resolves a path that the user typed.
+func (e environment) path(typed string) string {
+	if typed == "" || filepath.IsAbs(typed) {
+		return typed
+	}
+	return filepath.Join(e.dir, typed)
+}
+
+// inActions is true on a hosted runner, which holds the job's secrets and has somebody else's code checked out.
+func (e environment) inActions() bool { return e.get("GITHUB_ACTIONS") == "true" }
 
 // Main runs the command in this process's own surroundings and returns its exit code.
 func Main(args []string) int {
@@ -59,31 +64,36 @@ func Main(args []string) int {
 	defer stop()
 	// With SIGPIPE caught, a reader that goes away cannot end the run before its teardown.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return Run(ctx, Process{Args: args, Dir: ".", Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, LookupEnv: os.LookupEnv, Now: time.Now})
+	return Run(ctx, Process{
+		Args: args, Dir: ".", Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, LookupEnv: os.LookupEnv, Now: time.Now,
+	})
 }
 
 // Run runs the command and returns its exit code.
 func Run(ctx context.Context, p Process) (exit int) {
-	in := &invocation{Process: p}
-	defer in.chores.Wait()
+	env := environment{dir: p.Dir, lookup: p.LookupEnv, now: p.Now}
+	out := &console{stdin: p.Stdin, stdout: p.Stdout, stderr: p.Stderr, env: env}
+	open := &wiring{env: env, out: out}
+	defer open.background.Wait()
 	// A panic on this goroutine can end as an error does. Package crash sees to all others.
 	defer func() {
 		if cause := recover(); cause != nil {
-			in.printError(hint.With(fmt.Errorf("internal error: %v", cause), "this is a bug in sigil-ci; please report it with the trace below"))
+			const next = "this is a bug in sigil-ci; please report it with the trace below"
+			out.printError(hint.With(fmt.Errorf("internal error: %v", cause), next))
 			fmt.Fprint(p.Stderr, string(debug.Stack()))
 			exit = exitError
 		}
 	}()
-	root := in.rootCommand()
+	root := rootCommand(env, out, open)
 	root.SetArgs(withImpliedCI(p.Args))
 	if err := root.ExecuteContext(ctx); err != nil {
 		if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
 			err = errors.New("interrupted")
 		}
-		in.printError(err)
+		out.printError(err)
 		return exitError
 	}
-	return in.exit
+	return out.exit
 }
 
 // withImpliedCI makes `sigil-ci owner/repo#42` short for `sigil-ci ci owner/repo#42`.
@@ -92,39 +102,4 @@ func withImpliedCI(args []string) []string {
 		return append([]string{"ci"}, args...)
 	}
 	return args
-}
-
-func (in *invocation) printError(err error) {
-	in.newBar().clear()
-	seen := map[string]bool{}
-	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-		if line = report.InertLine(line); line != "" && !seen[line] {
-			seen[line] = true
-			fmt.Fprintln(in.Stderr, "sigil-ci: error:", line)
-		}
-	}
-	if next := hint.Of(err); next != "" {
-		fmt.Fprintln(in.Stderr, "sigil-ci: hint:", report.InertLine(next))
-	}
-}
-
-func (in *invocation) progress(line string) {
-	in.newBar().clear()
-	fmt.Fprintln(in.Stderr, "sigil-ci:", report.InertLine(line))
-}
-
-func (in *invocation) getenv(name string) string {
-	value, _ := in.LookupEnv(name)
-	return value
-}
-
-// conclude makes the exit code at least as strict as a verdict.
-func (in *invocation) conclude(v decide.Verdict) {
-	switch v {
-	case decide.Allow:
-	case decide.Block:
-		in.exit = max(in.exit, exitBlock)
-	default:
-		in.exit = max(in.exit, exitReview)
-	}
 }

@@ -2,93 +2,76 @@ package cli
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	"github.com/spf13/pflag"
 
+	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-// choice is a flag with a fixed set of values; the first is its default.
+// choice is a flag with a fixed set of values.
 type choice struct {
-	value   string
+	value   *string
 	options []string
 }
 
-func newChoice(options ...string) *choice { return &choice{options[0], options} }
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.options, "|") }
 
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.options, "|") }
-
-func (c *choice) Set(text string) error {
+func (c choice) Set(text string) error {
 	if text = strings.ToLower(text); !slices.Contains(c.options, text) {
 		return fmt.Errorf("want one of %s", strings.Join(c.options, ", "))
 	}
-	c.value = text
+	*c.value = text
 	return nil
 }
 
-const (
-	formatText = "text"
-	formatJSON = "json"
-)
-
-func formatFlag(cmd *cobra.Command, more ...string) *choice {
-	format := newChoice(append([]string{formatText, formatJSON}, more...)...)
-	cmd.Flags().Var(format, "format", "how to print the result")
-	return format
+// choiceVar adds a choice whose default is the first option.
+func choiceVar(cmd *cobra.Command, into *string, name, usage string, options ...string) {
+	*into = options[0]
+	cmd.Flags().Var(choice{into, options}, name, usage)
 }
 
-// printable is a result that is its own JSON document.
-type printable interface {
-	WriteText(io.Writer, report.Style) error
+// formatFlag lets the user choose how the console prints a result: as text, as JSON, or in one of more formats.
+func formatFlag(cmd *cobra.Command, out *console, more ...string) {
+	choiceVar(cmd, &out.format, "format", "how to print the result", append([]string{formatText, formatJSON}, more...)...)
 }
 
-// print writes one result, with a blank line after the one before it.
-func (in *invocation) print(format *choice, result printable) error {
-	if format.value == formatJSON {
-		return report.WriteJSON(in.Stdout, result)
-	}
-	if in.printed {
-		fmt.Fprintln(in.Stdout)
-	}
-	in.printed = true
-	return result.WriteText(in.Stdout, in.style())
+func serviceFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("service", "", "the service (default: default_service, else every service)")
 }
 
-// scope says which rules apply, and to which services.
-type scope struct{ service, controlRef string }
-
-func (s *scope) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.service, "service", "", "the service (default: default_service, else every service)")
-	s.registerControlRef(cmd)
+func controlRefFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("control-ref", "",
+		"where the config and scenarios are read from (default: origin's default branch, usually origin/main)")
 }
 
-func (s *scope) registerControlRef(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.controlRef, "control-ref", "", "where the config and scenarios are read from (default: origin's default branch, usually origin/main)")
+func apiURLFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("github-api-url", "", "GitHub's REST root (default: $GITHUB_API_URL, else https://api.github.com)")
 }
 
-// evalFlags are the flags of every command that runs an eval.
-type evalFlags struct{ evidenceDir, prEndpoint, baselineEndpoint string }
+// evalOptions say where an eval finds an external service, and where it leaves its evidence.
+type evalOptions struct{ evidenceDir, prEndpoint, baselineEndpoint string }
 
-func (f *evalFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.evidenceDir, "evidence-dir", "", "a new folder for the runner's journal and observed.json")
-	f.registerEndpoints(cmd)
+func endpointFlags(cmd *cobra.Command) *evalOptions {
+	var o evalOptions
+	cmd.Flags().StringVar(&o.prEndpoint, "pr-endpoint", "", "the change's URL, for the external backend")
+	cmd.Flags().StringVar(&o.baselineEndpoint, "baseline-endpoint", "", "the baseline's URL, for the external backend")
+	return &o
 }
 
-func (f *evalFlags) registerEndpoints(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.prEndpoint, "pr-endpoint", "", "the change's URL, for the external backend")
-	cmd.Flags().StringVar(&f.baselineEndpoint, "baseline-endpoint", "", "the baseline's URL, for the external backend")
+func evalFlags(cmd *cobra.Command) *evalOptions {
+	o := endpointFlags(cmd)
+	cmd.Flags().StringVar(&o.evidenceDir, "evidence-dir", "", "a new folder for the runner's journal and observed.json")
+	return o
 }
 
 func noSandboxFlag(cmd *cobra.Command) func() eval.NoSandbox {
-	given := cmd.Flags().Bool("no-sandbox", false, "where there is no sandbox, run the code all the same, with your own access to this machine")
+	given := cmd.Flags().Bool("no-sandbox", false,
+		"where there is no sandbox, run the code all the same, with your own access to this machine")
 	return func() eval.NoSandbox {
 		if *given {
 			return eval.RunUnconfined
@@ -105,19 +88,23 @@ func ifGiven(cmd *cobra.Command, name string, value bool) *bool {
 	return nil
 }
 
-// path resolves a path that the user typed.
-func (in *invocation) path(typed string) string {
-	if typed == "" || filepath.IsAbs(typed) {
-		return typed
+// completeFlags teaches the shell the values of each choice, and the working tree's services.
+func completeFlags(env environment, cmd *cobra.Command) {
+	services := func(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if v, err := vault.Open(cmd.Context(), env.dir); err == nil {
+			names = v.Config.ServiceNames()
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
 	}
-	return filepath.Join(in.Dir, typed)
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func (in *invocation) style() report.Style {
-	return report.Style{Colour: isTerminal(in.Stdout) && in.getenv("NO_COLOR") == "" && in.getenv("TERM") != "dumb"}
+	// Registering fails only for a flag that is unknown, or has a completion already.
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if c, ok := flag.Value.(choice); ok {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.options, cobra.ShellCompDirectiveNoFileComp))
+		} else if flag.Name == "service" {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, services)
+		}
+	})
+	for _, below := range cmd.Commands() {
+		completeFlags(env, below)
+	}
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"os/exec"
 
@@ -12,83 +12,93 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 )
 
-func (in *invocation) sealCommand() *cobra.Command {
-	return &cobra.Command{
+// withVault gives a command an action on the working tree's keys and holdouts.
+func withVault(cmd *cobra.Command, env environment, run func(ctx context.Context, v *vault.Vault, args []string) error) *cobra.Command {
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		v, err := vault.Open(ctx, env.dir)
+		if err != nil {
+			return err
+		}
+		return run(ctx, v, args)
+	})
+}
+
+func sealCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "seal FILE...",
 		Short:   "Turn scenarios or helpers into holdouts",
 		Long:    "Encrypt each file to everyone in [keys], as FILE.age, and delete the plain one.",
 		Example: "  sigil-ci scenario seal scenarios/api/refund.lua",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usageError(cmd, errors.New("seal needs a .lua file"))
-			}
-			v, err := vault.Open(cmd.Context(), in.Dir)
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return usagef(cmd, "seal needs a .lua file")
+		}
+		return nil
+	}
+	return withVault(cmd, env, func(ctx context.Context, v *vault.Vault, paths []string) error {
+		for _, path := range paths {
+			exposed, err := v.Seal(ctx, env.path(path))
 			if err != nil {
 				return err
 			}
-			for _, path := range args {
-				exposed, err := v.Seal(cmd.Context(), in.path(path))
-				if err != nil {
-					return err
-				}
-				fmt.Fprintln(in.Stdout, "sealed", vault.SealedPath(path))
-				if exposed {
-					in.progress("warning: the plain text of " + path + " is already in git history, where an author can read it; write a new holdout with sigil-ci scenario edit")
-				}
+			fmt.Fprintln(out.stdout, "sealed", vault.SealedPath(path))
+			if exposed {
+				out.progress("warning: the plain text of " + path + " is already in git history, where an author can read it; " +
+					"write a new holdout with sigil-ci scenario edit")
 			}
-			return nil
-		},
-	}
+		}
+		return nil
+	})
 }
 
-func (in *invocation) openCommand() *cobra.Command {
-	return &cobra.Command{
+func openCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "open FILE",
 		Short:   "Print a holdout",
 		Example: "  sigil-ci scenario open scenarios/api/refund.lua.age",
 		Args:    takes("a sealed file"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			id, err := keys.Load(in.getenv)
-			if err != nil {
-				return err
-			}
-			plain, err := vault.ReadSealed(id, vault.SealedPath(in.path(args[0])))
-			if err == nil {
-				_, err = in.Stdout.Write(plain)
-			}
-			return err
-		},
 	}
+	return withRun(cmd, func(_ context.Context, args []string) error {
+		id, err := keys.Load(env.get)
+		if err != nil {
+			return err
+		}
+		plain, err := vault.ReadSealed(id, vault.SealedPath(env.path(args[0])))
+		if err == nil {
+			_, err = out.stdout.Write(plain)
+		}
+		return err
+	})
 }
 
-func (in *invocation) editCommand() *cobra.Command {
-	return &cobra.Command{
+func editCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "edit FILE",
 		Short:   "Change a holdout, or write a new one, in your editor",
 		Long:    "Open a holdout in $VISUAL or $EDITOR, from a private temporary file that is removed afterwards.",
 		Example: "  sigil-ci scenario edit scenarios/api/refund.lua.age",
 		Args:    takes("a sealed file"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			v, err := vault.Open(cmd.Context(), in.Dir)
-			if err != nil {
-				return err
-			}
-			id, err := keys.Load(in.getenv)
-			if err != nil {
-				return err
-			}
-			changed, err := v.Edit(id, vault.SealedPath(in.path(args[0])), in.runEditor)
-			if err == nil {
-				fmt.Fprintln(in.Stdout, map[bool]string{true: "sealed", false: "unchanged"}[changed], vault.SealedPath(args[0]))
-			}
-			return err
-		},
 	}
-}
-
-// runEditor is not tied to the run's context: Ctrl-C is the editor's to handle.
-func (in *invocation) runEditor(file string) error {
-	editor := exec.Command("sh", "-c", cmp.Or(in.getenv("VISUAL"), in.getenv("EDITOR"), "vi")+` "$1"`, "sh", file)
-	editor.Stdin, editor.Stdout, editor.Stderr = in.Stdin, in.Stdout, in.Stderr
-	return editor.Run()
+	return withVault(cmd, env, func(_ context.Context, v *vault.Vault, args []string) error {
+		id, err := keys.Load(env.get)
+		if err != nil {
+			return err
+		}
+		changed, err := v.Edit(id, vault.SealedPath(env.path(args[0])), func(file string) error {
+			// The editor is not tied to the run's context: Ctrl-C is its own to handle.
+			editor := exec.Command("sh", "-c", cmp.Or(env.get("VISUAL"), env.get("EDITOR"), "vi")+` "$1"`, "sh", file)
+			editor.Stdin, editor.Stdout, editor.Stderr = out.stdin, out.stdout, out.stderr
+			return editor.Run()
+		})
+		if err != nil {
+			return err
+		}
+		outcome := "unchanged"
+		if changed {
+			outcome = "sealed"
+		}
+		fmt.Fprintln(out.stdout, outcome, vault.SealedPath(args[0]))
+		return nil
+	})
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,7 +13,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/cli/doctor"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
-	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
 var (
@@ -21,9 +20,7 @@ var (
 	codeOwner  = regexp.MustCompile(`^(@[\w-]+(/[\w.-]+)?)?$`)
 )
 
-func (in *invocation) initCommand() *cobra.Command {
-	var o setup.Init
-	backend := newChoice("detect", "process", "container", "compose")
+func initCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a config, a first scenario, keys and workflows for this repository",
@@ -32,22 +29,22 @@ and keeps secrets outside the repository. It then prints the commands that finis
 		Example: "  sigil-ci init --code-owner @acme/maintainers --action acme/sigil-ci@v1.0.0\n  sigil-ci init --quick --service api",
 		Args:    takes(),
 	}
+	var o setup.Init
+	choiceVar(cmd, (*string)(&o.Backend), "backend", "how the service is run", "detect", "process", "container", "compose")
 	cmd.Flags().StringVar(&o.Service, "service", "", "the service's name (default: the repository's)")
-	cmd.Flags().Var(backend, "backend", "how the service is run")
 	cmd.Flags().BoolVar(&o.Quick, "quick", false, "write one workflow, which trusts branch authors, in place of the hardened pair")
 	cmd.Flags().StringVar(&o.Action, "action", setup.ActionPlaceholder, "where the workflows get sigil-ci")
 	cmd.Flags().StringVar(&o.CodeOwner, "code-owner", "", "the @user or @org/team that reviews the gate's files")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
 		if o.CodeOwner != "" {
 			o.CodeOwner = "@" + strings.TrimPrefix(o.CodeOwner, "@")
 		}
 		if !actionName.MatchString(o.Action) || !codeOwner.MatchString(o.CodeOwner) {
-			return usageError(cmd, errors.New("--action is written as acme/sigil-ci@v1.0.0, and --code-owner as @login or @org/team"))
+			return usagef(cmd, "--action is written as acme/sigil-ci@v1.0.0, and --code-owner as @login or @org/team")
 		}
-		ctx := cmd.Context()
-		workspace, err := in.workspace(ctx, evalFlags{})
+		workspace, err := open.workspace(ctx, evalOptions{})
 		if err == nil {
-			o.Root, err = gitrepo.WorkTree(ctx, in.Dir)
+			o.Root, err = gitrepo.WorkTree(ctx, env.dir)
 		}
 		if err != nil {
 			return err
@@ -55,19 +52,17 @@ and keeps secrets outside the repository. It then prints the commands that finis
 		if workspace.Clone.OriginPage(ctx) != "" {
 			o.Repo, _ = workspace.Clone.OriginName(ctx) // an address with a page has a name
 		}
-		o.Backend, o.Person, o.Branch = config.Backend(strings.TrimPrefix(backend.value, "detect")), in.getenv("USER"), workspace.Clone.LikelyDefaultBranch(ctx)
-		done, err := o.Run(ctx)
-		if err != nil {
-			return err
+		if o.Backend == "detect" {
+			o.Backend = ""
 		}
-		next, err := done.NextSteps()
-		fmt.Fprint(in.Stdout, next)
+		o.Person, o.Branch = env.get("USER"), workspace.Clone.LikelyDefaultBranch(ctx)
+		next, err := o.Run(ctx)
+		fmt.Fprint(out.stdout, next)
 		return err
-	}
-	return cmd
+	})
 }
 
-func (in *invocation) doctorCommand() *cobra.Command {
+func doctorCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to fix what is wrong",
@@ -78,26 +73,51 @@ Exit codes: 0 no check failed, 1 some did, 3 bad usage.`,
 		Example: "  sigil-ci doctor\n  GITHUB_TOKEN=\"$(gh auth token)\" sigil-ci doctor",
 		Args:    takes(),
 	}
-	apiURL, format := apiURLFlag(cmd), formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		workspace, err := in.workspace(cmd.Context(), evalFlags{})
+	formatFlag(cmd, out)
+	apiURL := apiURLFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		workspace, err := open.workspace(ctx, evalOptions{})
 		if err != nil {
 			return err
 		}
 		working := *workspace
-		rules, remove, err := working.Clone.WorkingTree(cmd.Context(), in.Dir)
+		rules, remove, err := working.Clone.WorkingTree(ctx, env.dir)
 		if err != nil {
 			return err
 		}
 		defer remove()
-		patient := doctor.Patient{Judge: working.Judge(rules), Workspace: workspace}
-		patient.GitHub, patient.NoGitHub = in.github(*apiURL)
-		patient.AppID, _ = strconv.ParseInt(strings.TrimSpace(in.getenv("SIGIL_APP_ID")), 10, 64) // NoGitHub tells of a bad one
-		checks := doctor.Examine(cmd.Context(), patient)
-		if checks.Failed > 0 {
-			in.exit = exitFail
-		}
-		return cmp.Or(cmd.Context().Err(), in.print(format, checks))
+		target := doctor.Target{Judge: working.Judge(rules), Workspace: workspace}
+		target.GitHub, target.NoGitHub = open.github(*apiURL)
+		target.AppID, _ = strconv.ParseInt(strings.TrimSpace(env.get("SIGIL_APP_ID")), 10, 64) // NoGitHub tells of a bad one
+		checks := doctor.Run(ctx, target)
+		out.exitIf(checks.Failed > 0, exitFail)
+		return cmp.Or(ctx.Err(), out.print(checks))
+	})
+}
+
+func schemaCommand(out *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "schema", Short: "Print the config's JSON Schema", Example: "  sigil-ci schema > sigil.schema.json", Args: takes(),
 	}
-	return cmd
+	return withRun(cmd, func(context.Context, []string) error {
+		_, err := fmt.Fprint(out.stdout, setup.Schema())
+		return err
+	})
+}
+
+func generateTypesCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "generate-types",
+		Short:   "Write what editors need to complete scenarios and the config",
+		Long:    "Write the Lua language server's types and the config's schema to .sigil/types, and .luarc.json if there is none.",
+		Example: "  sigil-ci generate-types",
+		Args:    takes(),
+	}
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		top, err := gitrepo.WorkTree(ctx, env.dir)
+		if err != nil {
+			top = env.dir // scenarios need no repository
+		}
+		return setup.WriteEditorFiles(top, out.stdout)
+	})
 }

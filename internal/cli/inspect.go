@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,8 +30,7 @@ type openedReport struct {
 	Holdouts      *sealed.HoldoutDetail `json:"holdouts"`
 }
 
-func (in *invocation) reportCommand() *cobra.Command {
-	var s scope
+func reportCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "report EVAL_ID",
 		Short:   "Open an eval's full report, with the holdouts' failures",
@@ -37,14 +38,14 @@ func (in *invocation) reportCommand() *cobra.Command {
 		Example: "  sigil-ci report 20260131-3f9c2ab41d07",
 		Args:    takes(evalArgument),
 	}
-	s.registerControlRef(cmd)
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		j, err := in.localJudge(cmd.Context(), s, evalFlags{})
+	formatFlag(cmd, out)
+	controlRef := controlRefFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		j, err := open.localJudge(ctx, *controlRef, evalOptions{})
 		if err != nil {
 			return err
 		}
-		files, err := j.Files(cmd.Context(), args[0])
+		files, err := j.Files(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -61,18 +62,17 @@ func (in *invocation) reportCommand() *cobra.Command {
 				return err
 			}
 		}
-		if format.value == formatJSON {
-			return report.WriteJSON(in.Stdout, openedReport{
+		if out.format == formatJSON {
+			return report.WriteJSON(out.stdout, openedReport{
 				report.SchemaVersion, stored.ID, stored.Service, stored.Provenance,
 				append([]result.Scenario{}, stored.Scenarios...), append([]sealed.Scenario{}, full.Visible...), full.Holdouts,
 			})
 		}
-		return errors.Join(report.Eval{Subject: "eval " + stored.ID, Result: stored.Anonymous()}.WriteText(in.Stdout, in.style()), in.printFull(full))
-	}
-	return cmd
+		return errors.Join(out.print(report.Eval{Subject: "eval " + stored.ID, Result: stored.Anonymous()}), writeSealed(out.stdout, full))
+	})
 }
 
-func (in *invocation) printFull(full sealed.Report) error {
+func writeSealed(w io.Writer, full sealed.Report) error {
 	var b strings.Builder
 	section := func(title string, lines ...string) {
 		if text := strings.TrimSpace(strings.Join(lines, "\n")); text != "" {
@@ -93,15 +93,11 @@ func (in *invocation) printFull(full sealed.Report) error {
 		}
 		section("The service's last output", hidden.Output)
 	}
-	_, err := fmt.Fprint(in.Stdout, report.Inert(b.String()))
+	_, err := fmt.Fprint(w, report.Inert(b.String()))
 	return err
 }
 
-func (in *invocation) replayCommand() *cobra.Command {
-	var (
-		s   scope
-		run evalFlags
-	)
+func replayCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay EVAL_ID",
 		Short: "Run an eval again with the same provenance, and list what differs",
@@ -111,36 +107,31 @@ Exit codes: 0 the same, 1 different, 2 the replay is incomplete, 3 bad usage.`,
 		Example: "  sigil-ci replay 20260131-3f9c2ab41d07",
 		Args:    takes(evalArgument),
 	}
-	s.registerControlRef(cmd)
-	run.registerEndpoints(cmd)
-	format, noSandbox := formatFlag(cmd), noSandboxFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		j, err := in.localJudge(cmd.Context(), s, run)
+	formatFlag(cmd, out)
+	controlRef, endpoints, noSandbox := controlRefFlag(cmd), endpointFlags(cmd), noSandboxFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		j, err := open.localJudge(ctx, *controlRef, *endpoints)
 		if err != nil {
 			return err
 		}
 		j.Host.NoSandbox = noSandbox()
-		original, again, err := j.Replay(cmd.Context(), args[0])
+		original, again, err := j.Replay(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		for _, gap := range again.Gaps {
 			if gap.Next != "" {
-				in.progress("hint: " + report.InertLine(gap.Next))
+				out.progress("hint: " + report.InertLine(gap.Next))
 			}
 		}
 		compared := report.CompareReplay(original, again)
-		if len(compared.Gaps) > 0 {
-			in.exit = exitIncomplete
-		} else if len(compared.Differences) > 0 {
-			in.exit = exitFail
-		}
-		return in.print(format, compared)
-	}
-	return cmd
+		out.exitIf(len(compared.Differences) > 0, exitFail)
+		out.exitIf(len(compared.Gaps) > 0, exitIncomplete)
+		return out.print(compared)
+	})
 }
 
-func (in *invocation) evidenceCommand() *cobra.Command {
+func evidenceCommand(env environment, out *console) *cobra.Command {
 	verify := &cobra.Command{
 		Use:   "verify DIR",
 		Short: "Check that a folder of evidence is whole, and say what it shows",
@@ -150,24 +141,14 @@ Exit codes: 0 complete pass, 1 complete fail, 2 incomplete.`,
 		Example: "  sigil-ci evidence verify evidence/",
 		Args:    takes("a folder"),
 	}
-	format := formatFlag(verify)
-	verify.RunE = func(_ *cobra.Command, args []string) error {
-		settled := evidence.Verify(in.path(args[0]))
-		switch settled.Verdict {
-		case evidence.CompletePass:
-		case evidence.CompleteFail:
-			in.exit = exitFail
-		default:
-			in.exit = exitIncomplete
-		}
-		if format.value == formatJSON {
-			return report.WriteJSON(in.Stdout, struct {
-				SchemaVersion int `json:"schema_version"`
-				evidence.Settlement
-			}{report.SchemaVersion, settled})
-		}
-		_, err := fmt.Fprintln(in.Stdout, report.InertLine(strings.TrimSuffix(string(settled.Verdict)+": "+settled.Cause, ": ")))
-		return err
-	}
-	return group("evidence", "Check an eval's evidence", verify)
+	formatFlag(verify, out)
+	return group("evidence", "Check an eval's evidence", withRun(verify, func(_ context.Context, args []string) error {
+		settled := evidence.Verify(env.path(args[0]))
+		out.exitIf(settled.Verdict != evidence.CompletePass, exitFail)
+		out.exitIf(settled.Verdict != evidence.CompletePass && settled.Verdict != evidence.CompleteFail, exitIncomplete)
+		return out.printLine(struct {
+			SchemaVersion int `json:"schema_version"`
+			evidence.Settlement
+		}{report.SchemaVersion, settled}, report.InertLine(strings.TrimSuffix(string(settled.Verdict)+": "+settled.Cause, ": ")))
+	}))
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,35 +12,38 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/cli/vault"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/record"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-func (in *invocation) keysCommand() *cobra.Command {
-	return group("keys", "Say who can open holdouts and sealed reports",
-		in.keysListCommand(), in.keysAddCommand(), in.keysAddSelfCommand(), in.keysRemoveCommand(), in.keysRotateCommand())
+func keysCommand(env environment, out *console, open *wiring) *cobra.Command {
+	return group("keys", "Say who can open holdouts and sealed reports", keysListCommand(env, out), keysAddCommand(env, out),
+		keysAddSelfCommand(env, out), keysRemoveCommand(env, out), keysRotateCommand(env, out, open))
 }
 
 // changeKeys edits the config and seals the holdouts again.
-func (in *invocation) changeKeys(v *vault.Vault, edits ...vault.Edit) error {
-	id, err := keys.Load(in.getenv)
-	if needed, listErr := v.HasHoldouts(); listErr != nil {
-		return listErr
-	} else if needed && err != nil {
+func changeKeys(env environment, out *console, v *vault.Vault, edits ...vault.Edit) error {
+	needsKey, err := v.HasHoldouts()
+	if err != nil {
+		return err
+	}
+	id, err := keys.Load(env.get)
+	if needsKey && err != nil {
 		return fmt.Errorf("the holdouts must be sealed again: %w", err)
 	}
 	plan, err := v.Plan(id, edits...)
 	if err != nil {
 		return err
 	}
-	return in.applyKeys(plan)
+	return writePlan(out, plan)
 }
 
-func (in *invocation) applyKeys(plan vault.Plan) error {
+func writePlan(out *console, plan vault.Plan) error {
 	if err := plan.Write(); err != nil {
 		return err
 	}
-	fmt.Fprintf(in.Stdout, "Updated %s and sealed %s again. It takes effect once merged into the control branch.\n", config.Path, decide.Count(plan.Resealed, "file"))
+	fmt.Fprintf(out.stdout, "Updated %s and sealed %s again. It takes effect once merged into the control branch.\n",
+		config.Path, decide.Count(plan.Resealed, "file"))
 	return nil
 }
 
@@ -55,31 +55,24 @@ func checkNameFree(v *vault.Vault, name, recipient string) error {
 	return nil
 }
 
-func (in *invocation) keysAddCommand() *cobra.Command {
-	return &cobra.Command{
+func keysAddCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "add NAME RECIPIENT",
 		Short:   "Add somebody's public key, and seal the holdouts to it",
 		Example: "  sigil-ci keys add reviewer age1...",
 		Args:    takes("a name", "an age public key"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var recipient config.Recipient
-			if err := recipient.UnmarshalText([]byte(args[1])); err != nil {
-				return err
-			}
-			v, err := vault.Open(cmd.Context(), in.Dir)
-			if err == nil {
-				err = checkNameFree(v, args[0], string(recipient))
-			}
-			if err != nil {
-				return err
-			}
-			return in.changeKeys(v, vault.Edit{Table: vault.KeysTable, Name: args[0], Value: string(recipient)})
-		},
 	}
+	var recipient config.Recipient
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error { return recipient.UnmarshalText([]byte(args[1])) }
+	return withVault(cmd, env, func(_ context.Context, v *vault.Vault, args []string) error {
+		if err := checkNameFree(v, args[0], string(recipient)); err != nil {
+			return err
+		}
+		return changeKeys(env, out, v, vault.Edit{Table: vault.KeysTable, Name: args[0], Value: string(recipient)})
+	})
 }
 
-func (in *invocation) keysAddSelfCommand() *cobra.Command {
-	var signer bool
+func keysAddSelfCommand(env environment, out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "add-self [NAME]",
 		Short:   "Add your own key, making one if you have none",
@@ -87,14 +80,10 @@ func (in *invocation) keysAddSelfCommand() *cobra.Command {
 		Example: "  sigil-ci keys add-self reviewer --signer",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().BoolVar(&signer, "signer", false, "also let the key write the ledger, for override, incident and freeze")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name := append(args, in.getenv("USER"))[0]
-		v, err := vault.Open(cmd.Context(), in.Dir)
-		if err != nil {
-			return err
-		}
-		id, err := in.ownIdentity()
+	signer := cmd.Flags().Bool("signer", false, "also let the key write the ledger, for override, incident and freeze")
+	return withVault(cmd, env, func(_ context.Context, v *vault.Vault, args []string) error {
+		name := argumentOr(args, env.get("USER"))
+		id, err := ownIdentity(env, out)
 		if err == nil {
 			err = checkNameFree(v, name, id.Recipient())
 		}
@@ -102,25 +91,25 @@ func (in *invocation) keysAddSelfCommand() *cobra.Command {
 			return err
 		}
 		edits := []vault.Edit{{Table: vault.KeysTable, Name: name, Value: id.Recipient()}}
-		if signer {
+		if *signer {
 			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name, Value: record.SignerOf(id)})
 		}
 		plan, err := v.Plan(id, edits...)
 		if errors.Is(err, keys.ErrNotARecipient) {
-			in.progress(fmt.Sprintf("warning: you cannot open the present holdouts until somebody in [keys] runs: sigil-ci keys add %s %s", name, id.Recipient()))
+			out.progress("warning: you cannot open the present holdouts until somebody in [keys] runs: " +
+				"sigil-ci keys add " + name + " " + id.Recipient())
 			plan, err = v.Plan(nil, edits...)
 		}
 		if err != nil {
 			return err
 		}
-		return in.applyKeys(plan)
-	}
-	return cmd
+		return writePlan(out, plan)
+	})
 }
 
 // ownIdentity returns the user's identity, and saves a new one if they have none.
-func (in *invocation) ownIdentity() (*keys.Identity, error) {
-	id, err := keys.Load(in.getenv)
+func ownIdentity(env environment, out *console) (*keys.Identity, error) {
+	id, err := keys.Load(env.get)
 	if !errors.Is(err, keys.ErrNoIdentity) {
 		return id, err
 	}
@@ -130,91 +119,102 @@ func (in *invocation) ownIdentity() (*keys.Identity, error) {
 	}
 	id, created, err := keys.LoadOrCreate(path)
 	if created {
-		in.progress("saved a new identity in " + path)
+		out.progress("saved a new identity in " + path)
 	}
 	return id, err
 }
 
-func (in *invocation) keysRemoveCommand() *cobra.Command {
-	return &cobra.Command{
+func keysRemoveCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
 		Use:     "remove NAME",
 		Short:   "Remove a key and its signer, and seal the holdouts without it",
 		Example: "  sigil-ci keys remove reviewer",
 		Args:    takes("a name"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			v, err := vault.Open(cmd.Context(), in.Dir)
-			if err != nil {
-				return err
-			}
-			name := args[0]
-			if _, known := v.Config.Keys[name]; !known {
-				return hint.With(fmt.Errorf("[keys] has no key named %s", name), "see sigil-ci keys list")
-			}
-			edits := []vault.Edit{{Table: vault.KeysTable, Name: name}}
-			if _, signs := v.Config.Ledger.Signers[name]; signs {
-				edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name})
-			}
-			if err := in.changeKeys(v, edits...); err != nil {
-				return err
-			}
-			in.progress("warning: that key still opens the holdouts in git history; replace them if its holder should not know them")
-			return nil
-		},
 	}
+	return withVault(cmd, env, func(_ context.Context, v *vault.Vault, args []string) error {
+		name := args[0]
+		if _, known := v.Config.Keys[name]; !known {
+			return hint.With(fmt.Errorf("[keys] has no key named %s", name), "see sigil-ci keys list")
+		}
+		edits := []vault.Edit{{Table: vault.KeysTable, Name: name}}
+		if _, signs := v.Config.Ledger.Signers[name]; signs {
+			edits = append(edits, vault.Edit{Table: vault.SignersTable, Name: name})
+		}
+		if err := changeKeys(env, out, v, edits...); err != nil {
+			return err
+		}
+		out.progress("warning: that key still opens the holdouts in git history; replace them if its holder should not know them")
+		return nil
+	})
 }
 
-// keyListing is the JSON of keys list.
-type keyListing struct {
-	SchemaVersion int         `json:"schema_version"`
-	Keys          []listedKey `json:"keys"`
-	Signers       []listedKey `json:"signers"`
-	// OwnRecipient and OwnSigner are empty without an identity.
-	OwnRecipient string `json:"own_recipient"`
-	OwnSigner    string `json:"own_signer"`
-}
-
-type listedKey struct {
-	Name string `json:"name"`
-	Key  string `json:"key"`
-	Own  bool   `json:"own"`
-}
-
-func listKeys[T ~string](table map[string]T, own string) []listedKey {
-	listed := []listedKey{}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		listed = append(listed, listedKey{name, string(table[name]), string(table[name]) == own})
+func keysListCommand(env environment, out *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the keys and the ledger's signers, and show your own", Example: "  sigil-ci keys list", Args: takes(),
 	}
-	return listed
+	formatFlag(cmd, out)
+	return withVault(cmd, env, func(_ context.Context, v *vault.Vault, _ []string) error {
+		id, err := keys.Load(env.get)
+		if err != nil && !errors.Is(err, keys.ErrNoIdentity) {
+			return err
+		}
+		return out.print(v.List(id))
+	})
 }
 
-func (in *invocation) keysListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the keys and the ledger's signers, and show your own", Example: "  sigil-ci keys list", Args: takes()}
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		v, err := vault.Open(cmd.Context(), in.Dir)
+func keysRotateCommand(env environment, out *console, open *wiring) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rotate",
+		Short: "Replace your key: seal the holdouts again and hand the ledger over",
+		Long: `Make a new identity to replace the one in use, put it in the old one's places in the
+config, seal the holdouts again, and sign the ledger over to it. The new identity file
+still holds the old key, to open earlier reports. If it is interrupted, run it again.`,
+		Example: `  AGE_KEY="$(cat ~/ci.txt)" sigil-ci keys rotate --out ~/ci-new.txt`,
+		Args:    takes(),
+	}
+	controlRef := controlRefFlag(cmd)
+	file := cmd.Flags().String("out", "", "the file for the new identity, outside the repository (default: in your config folder)")
+	return withVault(cmd, env, func(ctx context.Context, v *vault.Vault, _ []string) error {
+		j, err := open.localJudge(ctx, *controlRef, evalOptions{})
 		if err != nil {
 			return err
 		}
-		listing := keyListing{SchemaVersion: report.SchemaVersion}
-		if id, err := keys.Load(in.getenv); err == nil {
-			listing.OwnRecipient, listing.OwnSigner = id.Recipient(), record.SignerOf(id)
-		} else if !errors.Is(err, keys.ErrNoIdentity) {
+		if j.Identity == nil {
+			return j.NoIdentity
+		}
+		next, path, err := v.NextIdentity(j.Identity, env.path(*file))
+		if err != nil {
 			return err
 		}
-		listing.Keys, listing.Signers = listKeys(v.Config.Keys, listing.OwnRecipient), listKeys(v.Config.Ledger.Signers, listing.OwnSigner)
-		if format.value == formatJSON {
-			return report.WriteJSON(in.Stdout, listing)
+		plan, err := v.Plan(next, v.Replacements(j.Identity, next)...)
+		if err != nil {
+			return err
 		}
-		table := tabwriter.NewWriter(in.Stdout, 0, 0, 2, ' ', 0)
-		for i, listed := range [][]listedKey{listing.Keys, listing.Signers} {
-			for _, key := range listed {
-				fmt.Fprintln(table, strings.Join([]string{[]string{"key", "signer"}[i], report.InertLine(key.Name), key.Key}, "\t")+map[bool]string{true: " (yours)"}[key.Own])
-			}
+		if err := handOver(ctx, out, j, next); err != nil {
+			return hint.With(fmt.Errorf("hand the ledger over: %w", err),
+				"no file of the repository was changed; remove the cause and run the same command again")
 		}
-		if listing.OwnRecipient != "" {
-			fmt.Fprintf(table, "\nYour key:\t%s\nYour signer:\t%s\n", listing.OwnRecipient, listing.OwnSigner)
+		if err := writePlan(out, plan); err != nil {
+			return err
 		}
-		return table.Flush()
+		fmt.Fprintf(out.stdout, "The new identity is in %s. Use it in place of the old one now; for CI:\n  gh secret set %s < '%s'\n",
+			path, keys.Variable, path)
+		return nil
+	})
+}
+
+// handOver signs the ledger over, if the old key is one that writes it. A
+// handover by any other key would leave a tip that the gate does not trust.
+func handOver(ctx context.Context, out *console, j *judge.Judge, next *keys.Identity) error {
+	book, err := j.Ledger.Open(ctx)
+	if err != nil {
+		return err
 	}
-	return cmd
+	if view, err := book.Sync(ctx); err == nil && (view.Commit() == "" || !j.Ledger.Signs(view)) {
+		return nil
+	}
+	if _, err = book.Handover(ctx, next.SigningKey()); err == nil {
+		fmt.Fprintln(out.stdout, "Signed the ledger over. The old key can no longer write it.")
+	}
+	return err
 }

@@ -11,68 +11,36 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-func (in *invocation) ledgerCommand() *cobra.Command {
-	return group("ledger", "Read, check and mend the signed ledger", in.ledgerListCommand(), in.ledgerVerifyCommand(), in.ledgerRepairCommand())
+func ledgerCommand(env environment, out *console, open *wiring) *cobra.Command {
+	return group("ledger", "Read, check and mend the signed ledger",
+		ledgerListCommand(env, out, open), ledgerVerifyCommand(out, open), ledgerRepairCommand(out, open))
 }
 
-func (in *invocation) openLedger(ctx context.Context, s scope) (*ledger.Ledger, error) {
-	j, err := in.currentJudge(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	return in.readableLedger(ctx, j)
+// withLedger gives a command an action on the ledger, as the control ref now configures it.
+func withLedger(cmd *cobra.Command, open *wiring, run func(context.Context, *judge.Judge, *ledger.Ledger) error) *cobra.Command {
+	controlRef := controlRefFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		j, err := open.currentJudge(ctx, *controlRef)
+		if err != nil {
+			return err
+		}
+		book, err := open.ledger(ctx, j)
+		if err != nil {
+			return err
+		}
+		return run(ctx, j, book)
+	})
 }
 
-func (in *invocation) readableLedger(ctx context.Context, j *judge.Judge) (*ledger.Ledger, error) {
-	if j.Identity == nil && len(j.Rules.Config.Ledger.Signers) == 0 {
-		return nil, fmt.Errorf("[ledger.signers] is empty, so only the gate's own key can vouch for the ledger: %w", j.NoIdentity)
-	}
-	var err error
-	if j.Ledger.RepositoryID, err = in.originID(ctx, j); err != nil {
-		return nil, err
-	}
-	return j.Ledger.Open(ctx)
-}
-
-// originID returns GitHub's id of origin, or 0 if there is no token for its host. It is
-// 0 too if the ledger is kept elsewhere, since origin may then be a person's fork.
-func (in *invocation) originID(ctx context.Context, j *judge.Judge) (int64, error) {
-	if strings.TrimSpace(in.getenv("GITHUB_TOKEN")) == "" || j.Rules.Config.Ledger.Remote != control.Origin {
-		return 0, nil
-	}
-	github, err := in.github("")
-	if err != nil {
-		return 0, err
-	}
-	name, onGitHub := strings.CutPrefix(j.Clone.OriginPage(ctx), github.Endpoints().Web+"/")
-	if !onGitHub {
-		return 0, nil
-	}
-	repo, err := ghclient.ParseRepo(name)
-	if err != nil {
-		return 0, err
-	}
-	found, err := github.Repository(ctx, repo)
-	if err != nil {
-		return 0, fmt.Errorf("find which repository the ledger must belong to: %w", err)
-	}
-	return found.ID, nil
-}
-
-func (in *invocation) ledgerListCommand() *cobra.Command {
-	var (
-		s     scope
-		kinds []string
-		since string
-	)
+func ledgerListCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the ledger's entries, oldest first",
@@ -80,47 +48,33 @@ func (in *invocation) ledgerListCommand() *cobra.Command {
 		Example: "  sigil-ci ledger list --service api --kind eval.decision --since 7d",
 		Args:    takes(),
 	}
-	s.registerControlRef(cmd)
-	cmd.Flags().StringVar(&s.service, "service", "", "only this service")
-	cmd.Flags().StringSliceVar(&kinds, "kind", nil, "only these kinds, such as pr.outcome")
-	cmd.Flags().StringVar(&since, "since", "", "only from this time on: 36h, 7d, 2026-01-31 (UTC) or RFC 3339")
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		filter, err := ledgerFilter(s.service, kinds, since, in.Now())
+	formatFlag(cmd, out)
+	service := cmd.Flags().String("service", "", "only this service")
+	kinds := cmd.Flags().StringSlice("kind", nil, "only these kinds, such as pr.outcome")
+	since := cmd.Flags().String("since", "", "only from this time on: 36h, 7d, 2026-01-31 (UTC) or RFC 3339")
+	var filter ledger.Filter
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		filter, err = ledgerFilter(*service, *kinds, *since, env.now())
+		return usageError(cmd, err)
+	}
+	return withLedger(cmd, open, func(ctx context.Context, _ *judge.Judge, book *ledger.Ledger) error {
+		view, err := book.Sync(ctx)
 		if err != nil {
-			return usageError(cmd, err)
+			return err
 		}
-		entries, err := in.ledgerEntries(cmd.Context(), s, filter)
+		if known, err := view.Services(ctx); err == nil && len(known) > 0 && *service != "" && !slices.Contains(known, *service) {
+			out.progress(fmt.Sprintf("the ledger has nothing on %q; it knows %s", *service, strings.Join(known, ", ")))
+		}
+		entries, err := view.Entries(ctx, filter)
+		slices.SortStableFunc(entries, func(a, b ledger.Entry) int { return a.Time.Compare(b.Time) })
 		for _, e := range entries {
-			if format.value == formatJSON {
-				err = report.WriteJSON(in.Stdout, e)
-			} else {
-				_, err = fmt.Fprintf(in.Stdout, "%s\t%s\t%-18s\t%s\n", e.Time.UTC().Format(time.RFC3339), e.Service, e.Kind, report.Describe(e))
-			}
-			if err != nil {
-				break
+			line := fmt.Sprintf("%s\t%s\t%-18s\t%s", e.Time.UTC().Format(time.RFC3339), e.Service, e.Kind, report.Describe(e))
+			if err := out.printLine(e, line); err != nil {
+				return err
 			}
 		}
 		return err
-	}
-	return cmd
-}
-
-func (in *invocation) ledgerEntries(ctx context.Context, s scope, filter ledger.Filter) ([]ledger.Entry, error) {
-	book, err := in.openLedger(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	view, err := book.Sync(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if known, err := view.Services(ctx); err == nil && len(known) > 0 && filter.Service != "" && !slices.Contains(known, filter.Service) {
-		in.progress(fmt.Sprintf("the ledger has nothing on %q; it knows %s", filter.Service, strings.Join(known, ", ")))
-	}
-	entries, err := view.Entries(ctx, filter)
-	slices.SortStableFunc(entries, func(a, b ledger.Entry) int { return a.Time.Compare(b.Time) })
-	return entries, err
+	})
 }
 
 func ledgerFilter(service string, kinds []string, since string, now time.Time) (filter ledger.Filter, err error) {
@@ -155,8 +109,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--since %q is no time (want 36h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z)", text)
 }
 
-func (in *invocation) ledgerVerifyCommand() *cobra.Command {
-	var s scope
+func ledgerVerifyCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check every commit's signature, and that each only appends",
@@ -166,26 +119,15 @@ Exit codes: 0 sound, 1 not sound, 3 it could not be checked.`,
 		Example: "  sigil-ci ledger verify",
 		Args:    takes(),
 	}
-	s.registerControlRef(cmd)
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		j, err := in.currentJudge(cmd.Context(), s)
-		if err != nil {
-			return err
-		}
-		book, err := in.readableLedger(cmd.Context(), j)
-		if err != nil {
-			return err
-		}
-		audit, err := book.Verify(cmd.Context())
+	formatFlag(cmd, out)
+	return withLedger(cmd, open, func(ctx context.Context, j *judge.Judge, book *ledger.Ledger) error {
+		audit, err := book.Verify(ctx)
 		if err != nil && len(audit.Faults) == 0 && !errors.Is(err, ledger.ErrRollback) {
 			return err
 		}
-		if err != nil {
-			in.exit = exitFail
-		}
+		out.exitIf(err != nil, exitFail)
 		if audit.RepositoryID != 0 && j.Ledger.RepositoryID == 0 {
-			in.progress(fmt.Sprintf("the ledger is bound to repository %d; to check that this is the one, "+
+			out.progress(fmt.Sprintf("the ledger is bound to repository %d; to check that this is the one, "+
 				"the ledger must be on origin and GITHUB_TOKEN set", audit.RepositoryID))
 		}
 		if errors.Is(err, ledger.ErrOtherRepository) {
@@ -193,13 +135,11 @@ Exit codes: 0 sound, 1 not sound, 3 it could not be checked.`,
 		} else if len(audit.Faults) > 0 {
 			err = hint.With(err, "if the signer is one of yours, add it to [ledger.signers]; if not, run sigil-ci ledger repair")
 		}
-		return in.print(format, report.AuditOf(audit, err))
-	}
-	return cmd
+		return out.print(report.AuditOf(audit, err))
+	})
 }
 
-func (in *invocation) ledgerRepairCommand() *cobra.Command {
-	var s scope
+func ledgerRepairCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "repair",
 		Short: "Resume the ledger from its highest signed commit",
@@ -209,18 +149,70 @@ With GITHUB_TOKEN set, it starts a new ledger in place of one that is another re
 		Example: "  sigil-ci ledger repair && sigil-ci sweep",
 		Args:    takes(),
 	}
-	s.registerControlRef(cmd)
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		book, err := in.openLedger(cmd.Context(), s)
+	formatFlag(cmd, out)
+	return withLedger(cmd, open, func(ctx context.Context, _ *judge.Judge, book *ledger.Ledger) error {
+		repair, err := book.Repair(ctx)
 		if err != nil {
 			return err
 		}
-		mending, err := book.Repair(cmd.Context())
+		return out.print(report.RepairOf(repair))
+	})
+}
+
+func trustCommand(out *console, open *wiring) *cobra.Command {
+	show := calibrationCommand(out, open, &cobra.Command{
+		Use:     "show",
+		Short:   "Show the trust level, and the gate's verdicts against what people did",
+		Example: "  sigil-ci trust show --service api\n  sigil-ci trust show --format html > trust.html",
+	}, func(r calibration.Record) printable { return r.Summary() })
+	history := calibrationCommand(out, open, &cobra.Command{
+		Use:     "history",
+		Short:   "List the changes of level, and the samples, incidents, freezes and overrides behind them",
+		Example: "  sigil-ci trust history --service api --format json",
+	}, func(r calibration.Record) printable { return r.History() })
+	return group("trust", "See whether the gate deserves to merge", show, history)
+}
+
+// calibrationCommand prints one view of each service's record. The HTML report holds both.
+func calibrationCommand(out *console, open *wiring, cmd *cobra.Command, view func(calibration.Record) printable) *cobra.Command {
+	formatFlag(cmd, out, formatHTML)
+	service, controlRef := serviceFlag(cmd), controlRefFlag(cmd)
+	cmd.Args = takes()
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		j, err := open.currentJudge(ctx, *controlRef)
 		if err != nil {
 			return err
 		}
-		return in.print(format, report.RepairOf(mending))
-	}
-	return cmd
+		services, err := j.Rules.Services(*service)
+		if err != nil {
+			return err
+		}
+		book, err := open.ledger(ctx, j)
+		if err != nil {
+			return err
+		}
+		tip, err := book.Sync(ctx)
+		if err != nil {
+			return err
+		}
+		home := j.Clone.OriginPage(ctx)
+		var records []calibration.Record
+		for _, service := range services {
+			entries, err := tip.Entries(ctx, ledger.Filter{Service: service.Name})
+			if err != nil {
+				return err
+			}
+			records = append(records, calibration.Record{
+				Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service),
+				Entries: entries, Home: home, Now: j.Now(),
+			})
+		}
+		if out.format == formatHTML {
+			return calibration.WriteHTML(out.stdout, records)
+		}
+		for _, r := range records {
+			err = errors.Join(err, out.print(view(r)))
+		}
+		return err
+	})
 }

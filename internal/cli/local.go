@@ -3,93 +3,46 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
+	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-const revisionArgument = "a revision, such as HEAD or pull/42/head"
-
-// localJudge loads the rules for a command that works on the clone alone.
-func (in *invocation) localJudge(ctx context.Context, s scope, run evalFlags) (*judge.Judge, error) {
-	workspace, err := in.localWorkspace(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := workspace.Clone.Local(ctx, s.controlRef)
-	if err != nil {
-		return nil, err
-	}
-	return workspace.Judge(rules), nil
-}
-
-// workingJudge loads the rules from the working tree, for a command that tries them out.
-func (in *invocation) workingJudge(ctx context.Context, run evalFlags) (_ *judge.Judge, remove func(), _ error) {
-	workspace, err := in.localWorkspace(ctx, run)
-	if err != nil {
-		return nil, nil, err
-	}
-	if in.onOwnMachine() {
-		workspace.Host.NoSandbox = eval.RunUnconfined
-	}
-	rules, remove, err := workspace.Clone.WorkingTree(ctx, in.Dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if rules.Unconfigured != nil {
-		remove()
-		return nil, nil, rules.Unconfigured
-	}
-	return workspace.Judge(rules), remove, nil
-}
-
-// onOwnMachine is false on a hosted runner, which holds the job's secrets and has somebody else's code checked out.
-func (in *invocation) onOwnMachine() bool { return in.getenv("GITHUB_ACTIONS") != "true" }
-
-// currentJudge loads the rules as they are on origin now, for a command that reads or writes the ledger.
-func (in *invocation) currentJudge(ctx context.Context, s scope) (*judge.Judge, error) {
-	workspace, err := in.localWorkspace(ctx, evalFlags{})
-	if err != nil {
-		return nil, err
-	}
-	rules, _, err := workspace.Clone.Current(ctx, s.controlRef)
-	if err != nil {
-		return nil, err
-	}
-	return workspace.Judge(rules), rules.Unconfigured
-}
+const (
+	revisionArgument = "a revision, such as HEAD or pull/42/head"
+	maxBacktest      = 10_000
+)
 
 // localCases sets a revision up to be judged for each selected service.
-func (in *invocation) localCases(ctx context.Context, s scope, run evalFlags, ref string) ([]*judge.Case, error) {
-	j, err := in.localJudge(ctx, s, run)
+func localCases(ctx context.Context, open *wiring, controlRef, service, ref string, o evalOptions) (cases []*judge.Case, _ error) {
+	j, err := open.localJudge(ctx, controlRef, o)
 	if err != nil {
 		return nil, err
 	}
-	services, err := j.Rules.Services(s.service)
+	services, err := j.Rules.Services(service)
 	if err != nil {
 		return nil, err
 	}
-	change, err := j.LocalChange(ctx, ref)
+	revision, err := j.LocalChange(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	var cases []*judge.Case
 	for _, service := range services {
-		cases = append(cases, j.Prepare(ctx, service, change))
+		cases = append(cases, j.Prepare(ctx, service, revision))
 	}
 	return cases, nil
 }
 
-func (in *invocation) evalCommand() *cobra.Command {
-	var (
-		s   scope
-		run evalFlags
-	)
+func evalCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval REF",
 		Short: "Run the scenarios on a commit and its baseline, with no GitHub",
@@ -101,41 +54,40 @@ Exit codes: 0 complete and passing, 1 complete and failing, 2 incomplete, 3 bad 
   sigil-ci eval pull/42/head --service api --format json`,
 		Args: takes(revisionArgument),
 	}
-	s.register(cmd)
-	run.register(cmd)
-	format, noSandbox := formatFlag(cmd), noSandboxFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cases, err := in.localCases(cmd.Context(), s, run, args[0])
+	formatFlag(cmd, out)
+	service, controlRef := serviceFlag(cmd), controlRefFlag(cmd)
+	run, noSandbox := evalFlags(cmd), noSandboxFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		cases, err := localCases(ctx, open, *controlRef, *service, args[0], *run)
+		evidenceDir := eval.EvidenceDir{Path: env.path(run.evidenceDir), Shared: len(cases) > 1}
 		for _, c := range cases {
 			if !c.Affected() {
-				in.progress(c.Service.Name + " is not affected")
+				out.progress(c.Service.Name + " is not affected")
 				continue
 			}
 			j := c.Judge
 			j.Host.NoSandbox = noSandbox()
-			if in.onOwnMachine() && change.IsOwnWork(cmd.Context(), j.Clone, c.Change.Name, c.Change.Head, j.Rules.Commit) {
+			if !env.inActions() && change.IsOwnWork(ctx, j.Clone, c.Change.Name, c.Change.Head, j.Rules.Commit) {
 				j.Host.NoSandbox = eval.RunUnconfined
 			}
-			outcome := c.Eval(cmd.Context(), nil)
-			err = errors.Join(err, c.Keep(outcome),
-				eval.EvidenceDir{Path: in.path(run.evidenceDir), Shared: len(cases) > 1}.Write(outcome.Evidence, outcome.Result),
-				in.printEval(format, report.Eval{Subject: c.Change.Name, Result: outcome.Result}))
+			outcome := c.Eval(ctx, nil)
+			err = errors.Join(err, c.Keep(outcome), evidenceDir.Write(outcome.Evidence, outcome.Result),
+				printEval(out, report.Eval{Subject: c.Change.Name, Result: outcome.Result}))
 		}
 		return err
-	}
-	return cmd
+	})
 }
 
-func (in *invocation) printEval(format *choice, e report.Eval) error {
-	in.exit = max(in.exit, map[result.Status]int{result.Pass: exitPass, result.Fail: exitFail, result.Incomplete: exitIncomplete}[e.Result.Status()])
-	if format.value == formatJSON {
-		return report.WriteJSON(in.Stdout, e.Document())
+func printEval(out *console, e report.Eval) error {
+	out.exitIf(e.Result.Status() == result.Fail, exitFail)
+	out.exitIf(e.Result.Status() == result.Incomplete, exitIncomplete)
+	if out.format == formatJSON {
+		return report.WriteJSON(out.stdout, e.Document())
 	}
-	return e.WriteText(in.Stdout, in.style())
+	return e.WriteText(out.stdout, out.style())
 }
 
-func (in *invocation) decideCommand() *cobra.Command {
-	var s scope
+func decideCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "decide REF",
 		Short: "Decide on a commit's latest eval, as a dry run",
@@ -145,15 +97,73 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage.`,
 		Example: "  sigil-ci eval HEAD; sigil-ci decide HEAD",
 		Args:    takes(revisionArgument),
 	}
-	s.register(cmd)
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cases, err := in.localCases(cmd.Context(), s, evalFlags{}, args[0])
+	formatFlag(cmd, out)
+	service, controlRef := serviceFlag(cmd), controlRefFlag(cmd)
+	return withRun(cmd, func(ctx context.Context, args []string) error {
+		cases, err := localCases(ctx, open, *controlRef, *service, args[0], evalOptions{})
 		var verdicts []report.Report
 		for _, c := range cases {
-			verdicts = append(verdicts, c.DecideKept(cmd.Context()))
+			verdicts = append(verdicts, c.DecideKept(ctx))
 		}
-		return errors.Join(err, in.printVerdicts(format, verdicts))
+		return errors.Join(err, out.printVerdicts(verdicts))
+	})
+}
+
+func backtestCommand(out *console, open *wiring) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backtest",
+		Short: "Show what the gate would have said of the last merged changes",
+		Long: `Run today's scenarios and policy over the last changes of the control branch, and set
+the verdicts against which changes were later reverted. It needs only git, and earns no
+trust. After an interruption, the same command goes on where it stopped.`,
+		Example: `  sigil-ci backtest --last 50
+  sigil-ci backtest --last 20 --control-ref HEAD   # with rules that are committed and not yet merged`,
+		Args: takes(),
 	}
-	return cmd
+	formatFlag(cmd, out)
+	service, controlRef, noSandbox := serviceFlag(cmd), controlRefFlag(cmd), noSandboxFlag(cmd)
+	last := cmd.Flags().Int("last", 20, "how many changes")
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		if *last < 1 || *last > maxBacktest {
+			return usagef(cmd, "--last must be from 1 to %d", maxBacktest)
+		}
+		j, err := open.localJudge(ctx, *controlRef, evalOptions{})
+		if err != nil {
+			return err
+		}
+		services, err := j.Rules.Services(*service)
+		if err = errors.Join(j.Rules.Unconfigured, err); err != nil {
+			return err
+		}
+		j.Host.Progress, j.Host.NoSandbox = func(string) {}, noSandbox()
+		for _, service := range services {
+			if err := backtest(ctx, out, j, service, *last); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func backtest(ctx context.Context, out *console, j *judge.Judge, service config.Service, last int) error {
+	if service.Deploy.Backend == config.BackendExternal {
+		return hint.With(fmt.Errorf("%s uses the external backend, which cannot start an old commit", service.Name),
+			"choose another service with --service")
+	}
+	lack, err := j.Host.CheckSandbox(ctx, service.Deploy)
+	if err != nil {
+		return err
+	}
+	if lack != nil {
+		out.progress("warning: the changes run without a sandbox, with your own access to this machine")
+	}
+	test, err := j.Backtest(ctx, service, last, func(done, total int, step history.Step) {
+		out.showBar(done, total, fmt.Sprintf("%s %s %s", service.Name, report.Short(step.Commit), step.Subject))
+	})
+	out.clearBar()
+	if err != nil {
+		out.progress("the finished changes are kept; run the same command to go on")
+		return err
+	}
+	return out.print(test)
 }

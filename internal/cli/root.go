@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 
@@ -22,7 +23,7 @@ func version() string {
 	return "dev"
 }
 
-func (in *invocation) rootCommand() *cobra.Command {
+func rootCommand(env environment, out *console, open *wiring) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sigil-ci",
 		Short: "A merge gate for pull requests opened by coding agents",
@@ -38,45 +39,55 @@ A crash ends by a signal, which a shell shows as 128 or more.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetIn(in.Stdin)
-	root.SetOut(in.Stdout)
-	root.SetErr(in.Stderr)
+	root.SetIn(out.stdin)
+	root.SetOut(out.stdout)
+	root.SetErr(out.stderr)
 	root.SetFlagErrorFunc(usageError)
-	for _, section := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Getting started", []*cobra.Command{in.demoCommand(), in.initCommand(), in.doctorCommand(), in.backtestCommand()}},
-		{"Judging", []*cobra.Command{in.ciCommand(), in.evalCommand(), in.decideCommand(), in.sweepCommand(), in.serveCommand(), in.appCommand(), in.actionCommand()}},
-		{"Scenarios and rules", []*cobra.Command{in.scenarioCommand(), in.runCommand(), in.keysCommand(), in.policyCommand(), in.schemaCommand(), in.generateTypesCommand(), in.twinCommand()}},
-		{"Records", []*cobra.Command{in.trustCommand(), in.ledgerCommand(), in.reportCommand(), in.replayCommand(), in.evidenceCommand()}},
-		{"Overruling the gate", []*cobra.Command{in.overrideCommand(), in.incidentCommand(), in.freezeCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title + ":"})
-		for _, cmd := range section.commands {
-			cmd.GroupID = section.title
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
-	in.completeFlags(root)
+	section("Getting started", demoCommand(env, out), initCommand(env, out, open), doctorCommand(env, out, open),
+		backtestCommand(out, open))
+	section("Judging", ciCommand(env, out, open), evalCommand(env, out, open), decideCommand(out, open), sweepCommand(env, out, open),
+		serveCommand(env, out), appCommand(env, out), actionCommand(env, out, open))
+	section("Scenarios and rules", scenarioCommand(env, out, open), runCommand(env, out), keysCommand(env, out, open),
+		policyCommand(env, out, open), schemaCommand(out), generateTypesCommand(env, out), twinCommand(out))
+	section("Records", trustCommand(out, open), ledgerCommand(env, out, open), reportCommand(out, open), replayCommand(out, open),
+		evidenceCommand(env, out))
+	section("Overruling the gate", overrideCommand(out, open), incidentCommand(env, out, open), freezeCommand(out, open))
+	completeFlags(env, root)
 	return root
+}
+
+// withRun gives a command its action.
+func withRun(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
+	return cmd
 }
 
 func usageError(cmd *cobra.Command, err error) error {
 	return hint.With(err, fmt.Sprintf("see %s --help", cmd.CommandPath()))
 }
 
+func usagef(cmd *cobra.Command, format string, args ...any) error {
+	return usageError(cmd, fmt.Errorf(format, args...))
+}
+
 // group returns a command that only holds others. Cobra's own would answer a
 // mistyped subcommand with its help and exit code 0.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return usageError(cmd, fmt.Errorf("unknown command %q for %s", args[0], cmd.CommandPath()))
-		}
-		return usageError(cmd, fmt.Errorf("%s needs a subcommand", cmd.CommandPath()))
-	}}
+	cmd := &cobra.Command{Use: use, Short: short}
 	cmd.AddCommand(commands...)
-	return cmd
+	return withRun(cmd, func(_ context.Context, args []string) error {
+		if len(args) > 0 {
+			return usagef(cmd, "unknown command %q for %s", args[0], cmd.CommandPath())
+		}
+		return usagef(cmd, "%s needs a subcommand", cmd.CommandPath())
+	})
 }
 
 // takes requires exactly the named arguments.
@@ -84,10 +95,18 @@ func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(names):
-			return usageError(cmd, fmt.Errorf("%s needs %s", cmd.Name(), names[len(args)]))
+			return usagef(cmd, "%s needs %s", cmd.Name(), names[len(args)])
 		case len(args) > len(names):
-			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
+			return usagef(cmd, "unexpected argument %q", args[len(names)])
 		}
 		return nil
 	}
+}
+
+// argumentOr returns a command's optional argument.
+func argumentOr(args []string, otherwise string) string {
+	if len(args) > 0 {
+		return args[0]
+	}
+	return otherwise
 }

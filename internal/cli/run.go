@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,53 +17,33 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
-const formatJUnit = "junit"
-
-// choosing is the flags that pick scenarios, and the seed that they run with.
-type choosing struct {
-	workbench.Selection
-	seed string
+func selectionFlags(cmd *cobra.Command, s *workbench.Selection) {
+	cmd.Flags().StringArrayVar(&s.Filters, "filter", nil, "only scenarios with this in their id or title, or whose id fits this glob")
+	cmd.Flags().StringSliceVar(&s.Tags, "tag", nil, "only scenarios with one of these tags")
+	cmd.Flags().StringSliceVar(&s.ExcludeTags, "exclude-tag", nil, "no scenario with one of these tags")
 }
 
-func (c *choosing) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&c.Filters, "filter", nil, "only scenarios with this in their id or title, or whose id fits this glob")
-	cmd.Flags().StringSliceVar(&c.Tags, "tag", nil, "only scenarios with one of these tags")
-	cmd.Flags().StringSliceVar(&c.ExcludeTags, "exclude-tag", nil, "no scenario with one of these tags")
+func seedFlag(cmd *cobra.Command, s *workbench.Selection) {
+	cmd.Flags().StringVar(&s.Seed, "seed", "", "the seed of generated values (default: a new one)")
 }
 
-func (c *choosing) registerWithSeed(cmd *cobra.Command) {
-	c.register(cmd)
-	cmd.Flags().StringVar(&c.seed, "seed", "", "the seed of generated values (default: a new one)")
-}
-
-func (c *choosing) apply(ctx context.Context, job wire.Job) wire.Job {
-	c.seed = cmp.Or(c.seed, strings.ToLower(rand.Text()[:8]))
-	job.Seed = c.seed
-	return c.Apply(ctx, job)
-}
-
-func resultsFormat(cmd *cobra.Command) func() *choice {
-	format, json := formatFlag(cmd, formatJUnit), cmd.Flags().Bool("json", false, "short for --format json")
+func resultsFormatFlags(cmd *cobra.Command, out *console) {
+	formatFlag(cmd, out, formatJUnit)
+	asJSON := cmd.Flags().Bool("json", false, "short for --format json")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
-	return func() *choice {
-		if *json {
-			format.value = formatJSON
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if *asJSON {
+			out.format = formatJSON
 		}
-		return format
 	}
 }
 
 // runFlags are what a config would say, for a command that has none.
 type runFlags struct {
 	endpoints, env, resets, origins, denied []string
-	libDir                                  string
 }
 
-func (in *invocation) runCommand() *cobra.Command {
-	var (
-		flags  runFlags
-		chosen choosing
-	)
+func runCommand(env environment, out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PATH... --endpoint URL",
 		Short: "Run scenarios against a service that is already up",
@@ -74,36 +53,38 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 bad usage.`,
 		Example: `  sigil-ci run scenarios/api --endpoint http://localhost:8080
   sigil-ci run scenarios/api --endpoint http://localhost:8080 --tag smoke --format junit > report.xml`,
 	}
-	chosen.registerWithSeed(cmd)
-	format := resultsFormat(cmd)
+	var flags runFlags
+	var selection workbench.Selection
+	selectionFlags(cmd, &selection)
+	seedFlag(cmd, &selection)
+	resultsFormatFlags(cmd, out)
 	cmd.Flags().StringArrayVar(&flags.endpoints, "endpoint", nil, "the service's URL (required); NAME=URL adds one for sigil.service")
 	cmd.Flags().StringArrayVar(&flags.env, "env", nil, "NAME=VALUE for sigil.env; NAME alone copies your variable, and masks it")
 	cmd.Flags().StringArrayVar(&flags.resets, "reset", nil, "a request before each scenario, as METHOD:/path")
-	cmd.Flags().StringVar(&flags.libDir, "lib-dir", "", "the helpers' folder (default: the nearest lib above a scenario)")
+	libDir := cmd.Flags().String("lib-dir", "", "the helpers' folder (default: the nearest lib above a scenario)")
 	cmd.Flags().StringSliceVar(&flags.origins, "allow-origin", nil, "a further origin that scenarios may call")
 	cmd.Flags().StringSliceVar(&flags.denied, "deny-capability", nil, "a capability that no scenario may use")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		job, err := in.jobFrom(flags)
+	return withRun(cmd, func(ctx context.Context, paths []string) error {
+		job, err := flags.job(env)
 		if err == nil && len(paths) == 0 {
 			err = errors.New("run needs a scenario file or a folder")
 		}
 		if err != nil {
 			return usageError(cmd, err)
 		}
-		suites, err := workbench.Find(in.Dir, paths, flags.libDir)
+		suites, err := workbench.Find(env.dir, paths, *libDir)
 		if err != nil {
 			return err
 		}
 		results := workbench.NewResults("", "")
 		for _, suite := range suites {
 			job.Scenarios, job.Helpers = suite.Scenarios, suite.Helpers
-			if err := in.runInto(cmd.Context(), results, chosen.apply(cmd.Context(), job)); err != nil {
+			if err := runInto(ctx, out, results, selection.Apply(ctx, job)); err != nil {
 				return err
 			}
 		}
-		return in.printResults(format(), results)
-	}
-	return cmd
+		return printResults(out, results)
+	})
 }
 
 var (
@@ -111,10 +92,11 @@ var (
 	resetHook     = regexp.MustCompile(`^(?i)(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS):)?(/.*)$`)
 )
 
-func (in *invocation) jobFrom(f runFlags) (wire.Job, error) {
+func (f runFlags) job(env environment) (wire.Job, error) {
 	job := wire.Job{
 		Invocation: rand.Text(), Runs: 1, Concurrency: 1, Budget: 24 * time.Hour, AllowedOrigins: f.origins, DeniedCapabilities: f.denied,
-		Env: map[string]wire.EnvValue{}, Services: map[string]string{}, Exec: wire.Exec{Path: in.getenv("PATH"), Scratch: in.getenv("TMPDIR"), Dir: in.Dir},
+		Env: map[string]wire.EnvValue{}, Services: map[string]string{},
+		Exec: wire.Exec{Path: env.get("PATH"), Scratch: env.get("TMPDIR"), Dir: env.dir},
 	}
 	for _, endpoint := range f.endpoints {
 		if m := namedEndpoint.FindStringSubmatch(endpoint); m != nil {
@@ -128,13 +110,13 @@ func (in *invocation) jobFrom(f runFlags) (wire.Job, error) {
 	}
 	for _, pair := range f.env {
 		name, value, given := strings.Cut(pair, "=")
-		set := true
 		if !given {
-			value, set = in.LookupEnv(name)
+			var set bool
+			if value, set = env.lookup(name); !set {
+				return job, fmt.Errorf("--env %s names a variable that is not set", name)
+			}
 		}
-		if job.Env[name] = (wire.EnvValue{Value: value, Secret: !given}); !set {
-			return job, fmt.Errorf("--env %s names a variable that is not set", name)
-		}
+		job.Env[name] = wire.EnvValue{Value: value, Secret: !given}
 	}
 	for _, hook := range f.resets {
 		m := resetHook.FindStringSubmatch(hook)
@@ -151,32 +133,29 @@ func (in *invocation) jobFrom(f runFlags) (wire.Job, error) {
 	return job, job.Validate()
 }
 
-func (in *invocation) runInto(ctx context.Context, results *workbench.Results, job wire.Job) error {
-	if results.Seed = job.Seed; len(job.Scenarios) == 0 {
+func runInto(ctx context.Context, out *console, results *workbench.Results, job wire.Job) error {
+	results.Seed = job.Seed
+	if len(job.Scenarios) == 0 {
 		return nil
 	}
-	bar := in.newBar()
-	defer bar.clear()
-	files, err := scenarios.RunJob(ctx, job, func(done, total int, result wire.FileResult) { bar.show(done-1, total, result.ID) })
+	defer out.clearBar()
+	files, err := scenarios.RunJob(ctx, job, func(done, total int, result wire.FileResult) { out.showBar(done-1, total, result.ID) })
 	results.Add(files)
 	return err
 }
 
-func (in *invocation) printResults(format *choice, all ...*workbench.Results) (err error) {
+func printResults(out *console, all ...*workbench.Results) (err error) {
 	total := 0
 	for _, results := range all {
-		if total += results.Counts.Total; results.Counts.Failed > 0 {
-			in.exit = exitFail
-		}
-		if format.value != formatJUnit {
-			err = errors.Join(err, in.print(format, results))
-		}
+		total += results.Counts.Total
+		out.exitIf(results.Counts.Failed > 0, exitFail)
 	}
-	if total == 0 {
-		in.exit = exitIncomplete
+	out.exitIf(total == 0, exitIncomplete)
+	if out.format == formatJUnit {
+		return workbench.WriteJUnit(out.stdout, all...)
 	}
-	if format.value == formatJUnit {
-		return workbench.WriteJUnit(in.Stdout, all...)
+	for _, results := range all {
+		err = errors.Join(err, out.print(results))
 	}
 	return err
 }

@@ -15,11 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/twins"
 )
 
-func (in *invocation) twinCommand() *cobra.Command {
-	var (
-		listen string
-		seed   uint64
-	)
+func twinCommand(out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "twin",
 		Short: "Serve a fake GitHub to try the gate against",
@@ -27,17 +23,16 @@ func (in *invocation) twinCommand() *cobra.Command {
 address. The token twin-LOGIN is that user, so listen only where everyone is trusted.`,
 		Example: "  sigil-ci twin --listen 127.0.0.1:8777",
 		Args:    takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withTwin(listen, seed, func(address string) error {
-				fmt.Fprintln(in.Stdout, address)
-				<-cmd.Context().Done()
-				return nil
-			})
-		},
 	}
-	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the address to listen on")
-	cmd.Flags().Uint64Var(&seed, "seed", 0, "the seed of its random faults")
-	return cmd
+	address := cmd.Flags().String("listen", "127.0.0.1:0", "the address to listen on")
+	seed := cmd.Flags().Uint64("seed", 0, "the seed of its random faults")
+	return withRun(cmd, func(ctx context.Context, _ []string) error {
+		return withTwin(*address, *seed, func(twin string) error {
+			fmt.Fprintln(out.stdout, twin)
+			<-ctx.Done()
+			return nil
+		})
+	})
 }
 
 // withTwin serves a twin for as long as use runs, and then removes it.
@@ -61,11 +56,7 @@ func withTwin(address string, seed uint64, use func(address string) error) (err 
 	return errors.Join(use("http://"+listener.Addr().String()), server.Close(), twin.Close())
 }
 
-func (in *invocation) demoCommand() *cobra.Command {
-	var (
-		serve   bool
-		address string
-	)
+func demoCommand(env environment, out *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the gate earn its first merge, against a fake GitHub",
@@ -74,31 +65,32 @@ first automatic merge. It needs Go and git, and touches nothing outside a tempor
 		Example: "  sigil-ci demo\n  sigil-ci demo --serve",
 		Args:    takes(),
 	}
-	cmd.Flags().BoolVar(&serve, "serve", false, "let the App judge, and leave its pages open until interrupted")
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "with --serve, the address of the pages")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		stage := demo.Stage{Out: in.Stdout, Sigil: in.inDemo}
-		if serve {
-			if stage.Serve, err = listen("--listen", address); err != nil {
+	serve := cmd.Flags().Bool("serve", false, "let the App judge, and leave its pages open until interrupted")
+	address := cmd.Flags().String("listen", "127.0.0.1:0", "with --serve, the address of the pages")
+	return withRun(cmd, func(ctx context.Context, _ []string) (err error) {
+		options := demo.Options{Out: out.stdout, Sigil: demoProgram(env)}
+		if *serve {
+			if options.Serve, err = listen("--listen", *address); err != nil {
 				return err
 			}
-			defer stage.Serve.Close()
+			defer options.Serve.Close()
 		}
 		return withTwin("127.0.0.1:0", 0, func(twin string) error {
-			stage.GitHub = twin
-			return demo.Run(cmd.Context(), stage)
+			options.GitHub = twin
+			return demo.Run(ctx, options)
 		})
-	}
-	return cmd
+	})
 }
 
-// inDemo runs this program with the demo's variables, and none of the user's credentials.
-func (in *invocation) inDemo(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) int {
-	return Run(ctx, Process{Args: args, Dir: dir, Stdout: out, Stderr: out, Now: in.Now, LookupEnv: func(name string) (string, bool) {
-		if name == "NO_COLOR" {
-			return in.LookupEnv(name)
-		}
-		value, ok := env[name]
-		return value, ok
-	}})
+// demoProgram runs this program with the demo's variables, and none of the user's credentials.
+func demoProgram(user environment) demo.Program {
+	return func(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) int {
+		return Run(ctx, Process{Args: args, Dir: dir, Stdout: out, Stderr: out, Now: user.now, LookupEnv: func(name string) (string, bool) {
+			if name == "NO_COLOR" {
+				return user.lookup(name)
+			}
+			value, ok := env[name]
+			return value, ok
+		}})
+	}
 }

@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	pullEvents  = []string{"pull_request", "pull_request_target", "pull_request_review"}
-	knownEvents = append([]string{"merge_group", "workflow_run", "issue_comment", "schedule", "workflow_dispatch", "push"}, pullEvents...)
+	pullEvents = []string{"pull_request", "pull_request_target", "pull_request_review"}
+	allEvents  = append([]string{"merge_group", "workflow_run", "issue_comment", "schedule", "workflow_dispatch", "push"}, pullEvents...)
 )
 
 // Event is what started the workflow.
@@ -34,8 +34,9 @@ func (s *Step) Event() (Event, error) {
 	if name == "" || path == "" {
 		return Event{}, hint.With(errors.New("this is not a step of a workflow"), "outside GitHub Actions, use sigil-ci ci")
 	}
-	if !slices.Contains(knownEvents, name) {
-		return Event{}, hint.With(fmt.Errorf("the Action has nothing to judge on the event %s", name), "run it on one of "+strings.Join(knownEvents, ", "))
+	if !slices.Contains(allEvents, name) {
+		return Event{}, hint.With(fmt.Errorf("the Action has nothing to judge on the event %s", name),
+			"run it on one of "+strings.Join(allEvents, ", "))
 	}
 	body, err := os.ReadFile(path)
 	if err != nil {
@@ -45,7 +46,8 @@ func (s *Step) Event() (Event, error) {
 	if e.Repo, err = ghclient.ParseRepo(s.getenv("GITHUB_REPOSITORY")); err != nil {
 		return e, fmt.Errorf("GITHUB_REPOSITORY: %w", err)
 	}
-	if e.Work, err = reconcile.WorkFor(name, body); err != nil || !slices.Contains(pullEvents, name) || e.Work.Kind == reconcile.RecordOutcomes {
+	e.Work, err = reconcile.WorkFor(name, body)
+	if err != nil || !slices.Contains(pullEvents, name) || e.Work.Kind == reconcile.RecordOutcomes {
 		return e, err
 	}
 	var payload struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 )
 
-// ProbeSandbox returns a probe that first mends a hosted Ubuntu runner, which
+// ProbeSandbox returns a probe that first prepares a hosted Ubuntu runner, which
 // lacks bubblewrap and forbids user namespaces. A team's own machine is not ours to change.
 func (s *Step) ProbeSandbox(progress func(string)) func(context.Context) error {
 	var once sync.Once
@@ -21,13 +21,13 @@ func (s *Step) ProbeSandbox(progress func(string)) func(context.Context) error {
 		if err == nil || s.getenv("RUNNER_ENVIRONMENT") != "github-hosted" || s.getenv("RUNNER_OS") != "Linux" {
 			return err
 		}
-		var mending error
+		var prepareErr error
 		once.Do(func() {
 			progress("preparing the sandbox")
-			mending = prepareSandbox(ctx)
+			prepareErr = prepareSandbox(ctx)
 		})
 		if err = sandbox.Probe(ctx); err != nil {
-			return errors.Join(err, mending)
+			return errors.Join(err, prepareErr)
 		}
 		return nil
 	}

@@ -29,7 +29,8 @@ const (
 	maxAnnotations = 10
 	maxSummary     = 1_000_000
 
-	useHardenedPair = "use the hardened pair of workflows, which judges from the default branch: see docs/action.md in sigil-ci, or run sigil-ci init"
+	useHardenedPair = "use the hardened pair of workflows, which judges from the default branch: " +
+		"see docs/action.md in sigil-ci, or run sigil-ci init"
 )
 
 // Step is one run of the Action.
@@ -70,34 +71,37 @@ func (s *Step) Folder(name string) string {
 
 // Conclude publishes what the work came to, and returns the verdict that fails
 // the step, or Allow if none does. An error fails it too.
-func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Report, trouble error) (decide.Verdict, error) {
-	if errors.Is(trouble, ghclient.ErrForbidden) {
+func (s *Step) Conclude(e Event, failOn decide.Verdict, verdicts []report.Report, runErr error) (decide.Verdict, error) {
+	if errors.Is(runErr, ghclient.ErrForbidden) {
 		why := cmp.Or(e.outsider, `the token lacks a permission (a status needs "statuses: write")`)
-		trouble = hint.With(fmt.Errorf("GitHub did not let the gate post, because %s: %w", why, trouble), "grant it under permissions:, or for forks and Dependabot "+useHardenedPair)
+		runErr = hint.With(fmt.Errorf("GitHub did not let the gate post, because %s: %w", why, runErr),
+			"grant it under permissions:, or for forks and Dependabot "+useHardenedPair)
 	} else if e.outsider != "" && s.getenv("AGE_KEY") == "" {
 		s.runner.Warningf("There is no age key, because %s; %s", e.outsider, useHardenedPair)
 	}
 	s.annotate(verdicts)
-	trouble = errors.Join(trouble, s.summarise(verdicts, trouble))
-	if trouble != nil {
-		s.runner.WithFieldsMap(map[string]string{"title": "sigil-ci"}).Errorf("%s", report.Inert(strings.TrimSpace(trouble.Error()+"\n"+hint.Of(trouble))))
+	runErr = errors.Join(runErr, s.summarise(verdicts, runErr))
+	if runErr != nil {
+		message := report.Inert(strings.TrimSpace(runErr.Error() + "\n" + hint.Of(runErr)))
+		s.runner.WithFieldsMap(map[string]string{"title": "sigil-ci"}).Errorf("%s", message)
 	}
 	if len(verdicts) == 0 || !e.judges() {
-		return decide.Allow, trouble
+		return decide.Allow, runErr
 	}
 	strictest := slices.MinFunc(verdicts, func(a, b report.Report) int { return cmp.Compare(rank(a), rank(b)) })
-	if trouble != nil {
-		strictest.Overrule(trouble.Error())
+	if runErr != nil {
+		strictest.Overrule(runErr.Error())
 	}
 	s.setOutputs(strictest.Document())
 	failing := decide.Allow
 	for _, v := range verdicts {
 		// A failing job would eject a group that people have accepted.
-		if accepted := e.Work.Kind == reconcile.JudgeGroup && v.Resolution != ""; v.Decision.Verdict <= failOn && !accepted {
+		accepted := e.Work.Kind == reconcile.JudgeGroup && v.Resolution != ""
+		if v.Decision.Verdict <= failOn && !accepted {
 			failing = min(failing, v.Decision.Verdict)
 		}
 	}
-	return failing, trouble
+	return failing, runErr
 }
 
 // rank puts findings before a cap, and a service that was judged before one that was not affected.
@@ -112,8 +116,8 @@ func rank(v report.Report) int {
 func (s *Step) setOutputs(doc report.Document) {
 	for name, value := range map[string]string{
 		"decision": doc.Decision.String(), "policy-mode": doc.PolicyMode.String(), "mode-ceiling": doc.ModeCeiling,
-		"mode-capped": strconv.FormatBool(doc.ModeCapped), "mode-cap-reason": string(*cmp.Or(doc.ModeCapReason, new(decide.Code))),
-		"eval-id": doc.EvalID, "report-url": *cmp.Or(doc.ReportURL, new(string)),
+		"mode-capped": strconv.FormatBool(doc.ModeCapped), "mode-cap-reason": string(orZero(doc.ModeCapReason)),
+		"eval-id": doc.EvalID, "report-url": orZero(doc.ReportURL),
 	} {
 		s.runner.SetOutput(name, report.InertLine(value))
 	}
@@ -135,14 +139,16 @@ func (s *Step) annotate(verdicts []report.Report) {
 }
 
 // summarise writes the job summary and the report files.
-func (s *Step) summarise(verdicts []report.Report, trouble error) error {
+func (s *Step) summarise(verdicts []report.Report, runErr error) error {
 	var markdown, summary, documents strings.Builder
-	if trouble != nil {
-		fmt.Fprintf(&summary, "### sigil: the run did not finish\n\n%s\n\n%s\n\n", report.Code(trouble.Error()), report.Prose(hint.Of(trouble)))
+	if runErr != nil {
+		fmt.Fprintf(&summary, "### sigil: the run did not finish\n\n%s\n\n%s\n\n",
+			report.Code(runErr.Error()), report.Prose(hint.Of(runErr)))
 	}
 	for _, v := range verdicts {
 		section := fmt.Sprintf("## %s\n\n%s\n", report.Code(v.Subject), v.Markdown())
-		if markdown.WriteString(section); summary.Len()+len(section) > maxSummary {
+		markdown.WriteString(section)
+		if summary.Len()+len(section) > maxSummary {
 			section = fmt.Sprintf("%s: %s\n\n", report.Code(v.Subject), report.Code(v.Description()))
 		}
 		summary.WriteString(section)
@@ -158,12 +164,17 @@ func (s *Step) summarise(verdicts []report.Report, trouble error) error {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
-	for _, file := range [][3]string{{"report", "report.md", markdown.String()}, {"report-json", "report.jsonl", documents.String()}} {
-		path := filepath.Join(folder, file[1])
-		if err := os.WriteFile(path, []byte(file[2]), 0o600); err != nil {
-			return err
-		}
-		s.runner.SetOutput(file[0], path)
+	if err := s.outputFile("report", filepath.Join(folder, "report.md"), markdown.String()); err != nil {
+		return err
 	}
-	return nil
+	return s.outputFile("report-json", filepath.Join(folder, "report.jsonl"), documents.String())
+}
+
+// outputFile writes a file, and makes its path one of the step's outputs.
+func (s *Step) outputFile(output, path, text string) error {
+	err := os.WriteFile(path, []byte(text), 0o600)
+	if err == nil {
+		s.runner.SetOutput(output, path)
+	}
+	return err
 }

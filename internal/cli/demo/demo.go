@@ -10,19 +10,22 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-// Stage is what the tour runs on.
-type Stage struct {
+// Program runs the command line in dir, with only env for its environment.
+type Program func(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) (exit int)
+
+// Options are what the tour runs on.
+type Options struct {
 	// GitHub is the twin's address.
 	GitHub string
 	Out    io.Writer
-	// Sigil runs the command line in dir, with only env for its environment.
-	Sigil func(ctx context.Context, dir string, env map[string]string, out io.Writer, args ...string) (exit int)
+	Sigil  Program
 	// Serve, if set, is where the App listens. It then judges in place of Sigil, and stays up until the context ends.
 	Serve net.Listener
 }
@@ -44,22 +47,24 @@ var (
 // route adds an endpoint, which is a harmless change.
 func route(name string) edit {
 	const anchor = "\tlog.Fatal("
-	return edit{"main.go", anchor, fmt.Sprintf("\thttp.HandleFunc(\"GET /%s\", func(http.ResponseWriter, *http.Request) {})\n%s", name, anchor)}
+	handler := fmt.Sprintf("\thttp.HandleFunc(\"GET /%s\", func(http.ResponseWriter, *http.Request) {})\n", name)
+	return edit{"main.go", anchor, handler + anchor}
 }
 
-// Run tells the story.
-func Run(ctx context.Context, stage Stage) (err error) {
+// Run gives the tour.
+func Run(ctx context.Context, o Options) (err error) {
 	dir, err := os.MkdirTemp("", "sigil-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	t := &tour{Stage: stage, dir: dir}
-	if err := t.setUp(ctx); err != nil {
-		return fmt.Errorf("demo: %w", errors.Join(ctx.Err(), err))
+	t := &tour{options: o, dir: dir}
+	if err := t.run(ctx, t.setUp); err != nil {
+		return err
 	}
-	if t.Serve == nil {
-		return t.tell(ctx)
+	chapters := []func(context.Context) error{t.shadow, t.regression, t.editedScenario, t.earnTrust, t.autonomy}
+	if o.Serve == nil {
+		return t.run(ctx, chapters...)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -67,7 +72,7 @@ func Run(ctx context.Context, stage Stage) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = t.tell(ctx); err != nil {
+	if err = t.run(ctx, chapters...); err != nil {
 		stop()
 	} else {
 		t.say("\nOpen %s and sign in as maintainer. Ctrl-C ends the demo.", t.pages)
@@ -75,8 +80,8 @@ func Run(ctx context.Context, stage Stage) (err error) {
 	return errors.Join(err, drained())
 }
 
-func (t *tour) tell(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{t.shadow, t.regression, t.ownExam, t.earnTrust, t.autonomy} {
+func (t *tour) run(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("demo: %w", errors.Join(ctx.Err(), err))
 		}
@@ -84,7 +89,7 @@ func (t *tour) tell(ctx context.Context) error {
 	return nil
 }
 
-func (t *tour) say(format string, args ...any) { fmt.Fprintf(t.Out, format+"\n", args...) }
+func (t *tour) say(format string, args ...any) { fmt.Fprintf(t.options.Out, format+"\n", args...) }
 
 func (t *tour) chapter(title, text string) {
 	t.chapters++
@@ -92,8 +97,10 @@ func (t *tour) chapter(title, text string) {
 }
 
 func (t *tour) shadow(ctx context.Context) error {
-	t.chapter("A clean change, in shadow mode", "An agent adds an endpoint. The gate starts both versions and runs the scenarios on each.\nAll is well, but a new gate only advises.")
-	number, err := t.proposeAndJudge(ctx, t.Out, "Add a readiness probe", reviewed, route("ready"))
+	t.chapter("A clean change, in shadow mode",
+		"An agent adds an endpoint. The gate starts both versions and runs the scenarios on each.\n"+
+			"All is well, but a new gate only advises.")
+	number, err := t.proposeAndJudge(ctx, t.options.Out, "Add a readiness probe", reviewed, route("ready"))
 	if err != nil {
 		return err
 	}
@@ -103,18 +110,23 @@ func (t *tour) shadow(ctx context.Context) error {
 
 func (t *tour) regression(ctx context.Context) error {
 	t.chapter("A regression", "The agent simplifies the refund check, and forgets earlier refunds.")
-	_, err := t.proposeAndJudge(ctx, t.Out, "Simplify the refund check", blocked, dropRefundLimit)
+	_, err := t.proposeAndJudge(ctx, t.options.Out, "Simplify the refund check", blocked, dropRefundLimit)
 	return err
 }
 
-func (t *tour) ownExam(ctx context.Context) error {
-	t.chapter("A change that edits its own exam", "It tries again, and loosens the scenario too. Scenarios are read from main, so the\nold one still runs, and a person must decide whether the new behaviour is wanted.")
-	_, err := t.proposeAndJudge(ctx, t.Out, "Simplify the refund check and its scenario", reviewed, dropRefundLimit, weakenScenario)
+func (t *tour) editedScenario(ctx context.Context) error {
+	t.chapter("A change that edits its own exam",
+		"It tries again, and loosens the scenario too. Scenarios are read from main, so the\n"+
+			"old one still runs, and a person must decide whether the new behaviour is wanted.")
+	_, err := t.proposeAndJudge(ctx, t.options.Out, "Simplify the refund check and its scenario",
+		reviewed, dropRefundLimit, weakenScenario)
 	return err
 }
 
 func (t *tour) earnTrust(ctx context.Context) error {
-	t.chapter("Earning trust", "Each clean change that people merge, and do not revert, is a sample in the signed ledger.\nThe demo's window is 1, so five samples make MEDIUM; by default it takes fifty.")
+	t.chapter("Earning trust",
+		"Each clean change that people merge, and do not revert, is a sample in the signed ledger.\n"+
+			"The demo's window is 1, so five samples make MEDIUM; by default it takes fifty.")
 	for _, name := range []string{"live", "version", "ping", "status"} {
 		var out bytes.Buffer
 		number, err := t.proposeAndJudge(ctx, &out, "Add /"+name, reviewed, route(name))
@@ -139,23 +151,27 @@ func (t *tour) autonomy(ctx context.Context) error {
 	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto, enableMerging), t.requireQueue(ctx)); err != nil {
 		return err
 	}
-	number, err := t.proposeAndJudge(ctx, t.Out, "Add /metrics", allowed, route("metrics"))
+	number, err := t.proposeAndJudge(ctx, t.options.Out, "Add /metrics", allowed, route("metrics"))
 	if err != nil {
 		return err
 	}
 	t.say("\nThe queue asks for the check again, on the very commit that will land.")
-	if t.Serve == nil {
+	if t.options.Serve == nil {
 		t.say("")
-		if err := t.sigil(ctx, t.Out, allowed, "sweep"); err != nil {
+		if err := t.sigil(ctx, t.options.Out, allowed, "sweep"); err != nil {
 			return err
 		}
 	}
 	return await(ctx, func() (bool, error) {
-		commit, err := t.landed(ctx, number)
-		if commit != "" {
-			t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(commit))
+		var pull struct {
+			Merged bool
+			Commit string `json:"merge_commit_sha"`
 		}
-		return commit != "", err
+		err := t.call(ctx, maintainer, http.MethodGet, pullPath(number), "", &pull)
+		if pull.Merged {
+			t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(pull.Commit))
+		}
+		return pull.Merged, err
 	})
 }
 
@@ -164,16 +180,16 @@ func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, title string,
 	if err != nil {
 		return 0, err
 	}
-	if t.Serve != nil {
+	if t.options.Serve != nil {
 		return number, t.awaitVerdict(ctx, out, number, want)
 	}
-	return number, t.sigil(ctx, out, want, "ci", t.pullName(number))
+	return number, t.sigil(ctx, out, want, "ci", fmt.Sprintf("%s#%d", repository, number))
 }
 
 func (t *tour) sigil(ctx context.Context, out io.Writer, want int, args ...string) error {
 	line := "sigil-ci " + strings.Join(args, " ")
 	fmt.Fprintln(out, "$", line)
-	if exit := t.Sigil(ctx, t.clone.Dir, t.env, out, args...); exit != want {
+	if exit := t.options.Sigil(ctx, t.clone.Dir, t.env, out, args...); exit != want {
 		return fmt.Errorf("%s exited with %d, and the story needs %d", line, exit, want)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 
 const (
 	repository = "acme/shop"
+	repoPath   = "/repos/" + repository
 	agent      = "twin-agent"
 	maintainer = "twin-maintainer"
 )
@@ -21,7 +22,7 @@ const (
 // edit replaces text in one of the shop's files.
 type edit struct{ path, old, new string }
 
-func (t *tour) pullName(number int) string { return fmt.Sprintf("%s#%d", repository, number) }
+func pullPath(number int) string { return fmt.Sprintf("%s/pulls/%d", repoPath, number) }
 
 func (t *tour) git(ctx context.Context, commands ...[]string) error {
 	for _, args := range commands {
@@ -51,7 +52,8 @@ func (t *tour) commitAndPush(ctx context.Context, branch, message string, edits 
 			return err
 		}
 	}
-	return t.git(ctx, []string{"add", "--all"}, []string{"commit", "--message", message}, []string{"push", "origin", "HEAD:refs/heads/" + branch})
+	return t.git(ctx, []string{"add", "--all"}, []string{"commit", "--message", message},
+		[]string{"push", "origin", "HEAD:refs/heads/" + branch})
 }
 
 // propose opens a pull request as the agent.
@@ -61,16 +63,17 @@ func (t *tour) propose(ctx context.Context, title string, edits ...edit) (int, e
 		return 0, err
 	}
 	var pull struct{ Number int }
-	err := t.call(ctx, agent, http.MethodPost, "/repos/"+repository+"/pulls", fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, title, branch), &pull)
+	body := fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, title, branch)
+	err := t.call(ctx, agent, http.MethodPost, repoPath+"/pulls", body, &pull)
 	return pull.Number, err
 }
 
 func (t *tour) mergeByHand(ctx context.Context, number int) error {
-	return t.call(ctx, maintainer, http.MethodPut, fmt.Sprintf("/repos/%s/pulls/%d/merge", repository, number), `{"merge_method":"squash"}`, &struct{}{})
+	return t.call(ctx, maintainer, http.MethodPut, pullPath(number)+"/merge", `{"merge_method":"squash"}`, &struct{}{})
 }
 
 func (t *tour) requireQueue(ctx context.Context) error {
-	return t.call(ctx, maintainer, http.MethodPost, "/repos/"+repository+"/rulesets", `{
+	return t.call(ctx, maintainer, http.MethodPost, repoPath+"/rulesets", `{
 		"name": "main", "target": "branch", "enforcement": "active",
 		"conditions": {"ref_name": {"include": ["~DEFAULT_BRANCH"], "exclude": []}},
 		"rules": [{"type": "merge_queue", "parameters": {
@@ -80,22 +83,9 @@ func (t *tour) requireQueue(ctx context.Context) error {
 			"strict_required_status_checks_policy": false, "required_status_checks": [{"context": "sigil/shop"}]}}]}`, &struct{}{})
 }
 
-// landed returns the commit that a pull request was merged as, or "".
-func (t *tour) landed(ctx context.Context, number int) (string, error) {
-	var pull struct {
-		Merged bool
-		Commit string `json:"merge_commit_sha"`
-	}
-	err := t.call(ctx, maintainer, http.MethodGet, fmt.Sprintf("/repos/%s/pulls/%d", repository, number), "", &pull)
-	if !pull.Merged {
-		return "", err
-	}
-	return pull.Commit, err
-}
-
 // call sends JSON to the twin as a user, and decodes the reply into the struct that reply points to.
 func (t *tour) call(ctx context.Context, token, method, path, body string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, method, t.GitHub+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, t.options.GitHub+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}

@@ -15,12 +15,14 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 )
 
-// patience is how long the tour waits for the App to do one thing.
-const patience = 2 * time.Minute
+// stepTimeout is how long the tour waits for the App to do one thing.
+const stepTimeout = 2 * time.Minute
+
+var verdictNames = []string{allowed: "ALLOW", reviewed: "REVIEW", blocked: "BLOCK"}
 
 // startApp registers an App with the twin and serves it. wait returns once ctx has ended and the App has drained.
 func (t *tour) startApp(ctx context.Context) (wait func() error, _ error) {
-	t.pages = "http://" + t.Serve.Addr().String()
+	t.pages = "http://" + t.options.Serve.Addr().String()
 	var created struct {
 		ID            int64
 		PEM           string
@@ -28,19 +30,22 @@ func (t *tour) startApp(ctx context.Context) (wait func() error, _ error) {
 		ClientID      string `json:"client_id"`
 		ClientSecret  string `json:"client_secret"`
 	}
-	err := t.call(ctx, maintainer, http.MethodPost, "/__twin/apps", fmt.Sprintf(`{"name": "sigil-ci", "owners": ["acme"], "webhook_url": %q, "callback_urls": [%q], "permissions":
-		{"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read"}}`, t.pages+app.WebhookPath, t.pages+app.CallbackPath), &created)
-	if err != nil {
+	body := fmt.Sprintf(`{"name": "sigil-ci", "owners": ["acme"], "webhook_url": %q, "callback_urls": [%q], "permissions":
+		{"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read"}}`,
+		t.pages+app.WebhookPath, t.pages+app.CallbackPath)
+	if err := t.call(ctx, maintainer, http.MethodPost, "/__twin/apps", body, &created); err != nil {
 		return nil, err
 	}
 	ended := make(chan error, 1)
 	go func() {
 		ended <- app.Serve(ctx, app.Options{
 			Credentials: app.Credentials{
-				AppID: created.ID, PrivateKey: created.PEM, WebhookSecret: created.WebhookSecret, ClientID: created.ClientID, ClientSecret: created.ClientSecret, MasterKey: t.env[keys.Variable],
+				AppID: created.ID, PrivateKey: created.PEM, WebhookSecret: created.WebhookSecret,
+				ClientID: created.ClientID, ClientSecret: created.ClientSecret, MasterKey: t.env[keys.Variable],
 			},
-			APIURL: t.GitHub, Owners: []string{"acme"}, Listener: t.Serve, PublicURL: t.pages, DataDir: filepath.Join(t.dir, "app"),
-			Allow: []string{"toolchains", "no-isolation"}, Drain: time.Second, Version: "demo", Log: slog.New(slog.DiscardHandler),
+			APIURL: t.options.GitHub, Owners: []string{"acme"}, Listener: t.options.Serve, PublicURL: t.pages,
+			DataDir: filepath.Join(t.dir, "app"), Allow: []string{"toolchains", "no-isolation"},
+			Drain: time.Second, Version: "demo", Log: slog.New(slog.DiscardHandler),
 		})
 	}()
 	t.say("\nThe App is running at %s, and hears of each pull request by webhook.", t.pages)
@@ -58,14 +63,15 @@ func (t *tour) awaitVerdict(ctx context.Context, out io.Writer, number, want int
 		}
 		head, err := t.clone.Resolve(ctx, "HEAD")
 		if err == nil {
-			err = t.call(ctx, maintainer, http.MethodGet, "/repos/"+repository+"/commits/"+head+"/status", "", &combined)
+			err = t.call(ctx, maintainer, http.MethodGet, repoPath+"/commits/"+head+"/status", "", &combined)
 		}
 		if err != nil || len(combined.Statuses) == 0 || combined.Statuses[0].State == "pending" {
 			return false, err
 		}
 		status := combined.Statuses[0]
 		fmt.Fprintf(out, "#%d  %s\n    %s\n", number, status.Description, status.Page)
-		if verdict := []string{allowed: "ALLOW", reviewed: "REVIEW", blocked: "BLOCK"}[want]; !strings.HasPrefix(status.Description, "sigil: "+verdict) {
+		verdict := verdictNames[want]
+		if !strings.HasPrefix(status.Description, "sigil: "+verdict) {
 			return false, errors.New("the story needs " + verdict)
 		}
 		return true, nil
@@ -73,7 +79,7 @@ func (t *tour) awaitVerdict(ctx context.Context, out io.Writer, number, want int
 }
 
 func await(ctx context.Context, happened func() (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("what the story needs did not happen in time"))
+	ctx, cancel := context.WithTimeoutCause(ctx, stepTimeout, errors.New("what the story needs did not happen in time"))
 	defer cancel()
 	for {
 		if done, err := happened(); done || err != nil {

@@ -23,9 +23,9 @@ import (
 //go:embed all:shop
 var embedded embed.FS
 
-// tour is the state of one telling.
+// tour is the state of one run of the demo.
 type tour struct {
-	Stage
+	options  Options
 	dir      string
 	clone    *gitrepo.Repo
 	env      map[string]string
@@ -36,7 +36,7 @@ type tour struct {
 
 // setUp creates the repository on the twin, with the service and its scenarios on main.
 func (t *tour) setUp(ctx context.Context) error {
-	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service and four scenarios.", t.GitHub, repository)
+	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service and four scenarios.", t.options.GitHub, repository)
 	isolation := config.IsolationSandbox
 	if err := sandbox.Probe(ctx); err != nil {
 		isolation = config.IsolationNone
@@ -46,7 +46,7 @@ func (t *tour) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.env = map[string]string{"GITHUB_API_URL": t.GitHub, "GITHUB_TOKEN": "twin-gate", keys.Variable: identity.FileText()}
+	t.env = map[string]string{"GITHUB_API_URL": t.options.GitHub, "GITHUB_TOKEN": "twin-gate", keys.Variable: identity.FileText()}
 
 	work, std := filepath.Join(t.dir, "shop"), filepath.Join(t.dir, "std")
 	shop, err := fs.Sub(embedded, "shop")
@@ -68,7 +68,8 @@ func (t *tour) setUp(ctx context.Context) error {
 	}
 	t.clone = &gitrepo.Repo{
 		Dir: work, Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
-		Config: append(gitrepo.TokenAuth(t.GitHub, maintainer), gitrepo.Setting{Key: "user.name", Value: "demo"}, gitrepo.Setting{Key: "user.email", Value: "demo@example.com"}),
+		Config: append(gitrepo.TokenAuth(t.options.GitHub, maintainer),
+			gitrepo.Setting{Key: "user.name", Value: "demo"}, gitrepo.Setting{Key: "user.email", Value: "demo@example.com"}),
 	}
 	if err := t.git(ctx, []string{"init", "--initial-branch=main"}, []string{"remote", "add", "origin", created.CloneURL}); err != nil {
 		return err
@@ -82,7 +83,8 @@ func (t *tour) setUp(ctx context.Context) error {
 // returns the folder of Go's compiler. A sandbox starts with an empty build
 // cache, and would spend the whole tour on them; the user's cache has them ready.
 func (t *tour) compileStandardLibrary(ctx context.Context, dir string) (tools string, err error) {
-	listing, err := t.goCommand(ctx, "list", "-export", "-deps", "-f", "{{if .Export}}{{.ImportPath}}={{.Export}}{{end}}", "encoding/json", "log", "net/http")
+	listing, err := t.goCommand(ctx, "list", "-export", "-deps", "-f", "{{if .Export}}{{.ImportPath}}={{.Export}}{{end}}",
+		"encoding/json", "log", "net/http")
 	if err != nil {
 		return "", err
 	}
@@ -114,7 +116,8 @@ func (t *tour) goCommand(ctx context.Context, args ...string) (string, error) {
 	cmd.Dir, cmd.Stderr = t.dir, &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", hint.With(fmt.Errorf("go %s: %w %s", args[0], err, &stderr), "the demo builds a Go service, so it needs Go 1.22 or later on PATH")
+		return "", hint.With(fmt.Errorf("go %s: %w %s", args[0], err, &stderr),
+			"the demo builds a Go service, so it needs Go 1.22 or later on PATH")
 	}
 	return strings.TrimSpace(string(out)), nil
 }

@@ -1,5 +1,5 @@
 // Package doctor checks a repository's set-up, from its config to GitHub's rules.
-// It changes nothing, and each failure comes with its fix. Start at [Examine].
+// It changes nothing, and each failure comes with its fix. Start at [Run].
 package doctor
 
 import (
@@ -45,8 +45,8 @@ type Report struct {
 	Checks        []Check `json:"checks"`
 }
 
-// Patient is what is examined.
-type Patient struct {
+// Target is what is checked.
+type Target struct {
 	// Judge holds the working tree's rules, and Workspace the clone itself.
 	Judge     *judge.Judge
 	Workspace *judge.Workspace
@@ -57,47 +57,54 @@ type Patient struct {
 	AppID int64
 }
 
-type exam struct {
-	Patient
-	Report
+// checker gathers the report on a target.
+type checker struct {
+	target Target
+	// config is the working tree's, and services are all of its services.
+	config   *config.Config
 	services []config.Service
+	report   Report
 }
 
-// Examine runs every check that the config and the credentials make possible.
-func Examine(ctx context.Context, p Patient) Report {
-	e := &exam{Patient: p, Report: Report{SchemaVersion: report.SchemaVersion}}
-	if e.must("config", p.Judge.Rules.Unconfigured, config.Path+" is valid") {
-		if warning := p.Judge.Rules.Config.Warning(); warning != "" {
-			e.add("config", Warning, "remove them", "%s", warning)
-		}
-		for _, name := range p.Judge.Rules.Config.ServiceNames() {
-			service, _ := p.Judge.Rules.Config.Service(name) // it has just been listed
-			e.services = append(e.services, service)
-			e.scenarios(ctx, service)
-			e.backend(ctx, service)
-		}
-		e.keys()
-		e.remote(ctx)
+// Run runs every check that the config and the credentials make possible.
+func Run(ctx context.Context, target Target) Report {
+	c := &checker{target: target, config: target.Judge.Rules.Config, report: Report{SchemaVersion: report.SchemaVersion}}
+	if !c.must("config", target.Judge.Rules.Unconfigured, config.Path+" is valid") {
+		return c.report
 	}
-	return e.Report
+	if warning := c.config.Warning(); warning != "" {
+		c.add("config", Warning, "remove them", "%s", warning)
+	}
+	for _, name := range c.config.ServiceNames() {
+		service, _ := c.config.Service(name) // it has just been listed
+		c.services = append(c.services, service)
+		c.scenarios(ctx, service)
+		c.backend(ctx, service)
+	}
+	c.keys()
+	c.remote(ctx)
+	return c.report
 }
 
-func (e *exam) add(name string, state State, fix, format string, args ...any) {
+func (c *checker) add(name string, state State, fix, format string, args ...any) {
 	check := Check{name, state, fmt.Sprintf(format, args...), fix}
-	if slices.Contains(e.Checks, check) {
+	if slices.Contains(c.report.Checks, check) {
 		return // services share much
 	}
-	if e.Checks = append(e.Checks, check); state == Failed {
-		e.Failed++
+	c.report.Checks = append(c.report.Checks, check)
+	if state == Failed {
+		c.report.Failed++
 	}
 }
 
-// must reports whether err is nil, and notes which.
-func (e *exam) must(name string, err error, otherwise string) bool {
+func (c *checker) ok(name, format string, args ...any) { c.add(name, OK, "", format, args...) }
+
+// must reports whether err is nil. It notes a failure, or else the success if there are words for it.
+func (c *checker) must(name string, err error, success string) bool {
 	if err != nil {
-		e.add(name, Failed, cmp.Or(hint.Of(err), "remove the cause, and run sigil-ci doctor again"), "%v", err)
-	} else if otherwise != "" {
-		e.add(name, OK, "", "%s", otherwise)
+		c.add(name, Failed, cmp.Or(hint.Of(err), "remove the cause, and run sigil-ci doctor again"), "%v", err)
+	} else if success != "" {
+		c.add(name, OK, "", "%s", success)
 	}
 	return err == nil
 }
@@ -105,9 +112,9 @@ func (e *exam) must(name string, err error, otherwise string) bool {
 // WriteText writes a line for each check, and one for its fix.
 func (r Report) WriteText(w io.Writer, style report.Style) error {
 	var b strings.Builder
+	marks := map[State]string{OK: style.Passed(true), Failed: style.Passed(false), Warning: "warn", Skipped: "skip"}
 	for _, c := range r.Checks {
-		mark := map[State]string{OK: style.Passed(true), Failed: style.Passed(false), Warning: "warn", Skipped: "skip"}[c.State]
-		fmt.Fprintf(&b, "%s  %-11s  %s\n", mark, c.Name, report.InertLine(c.Message))
+		fmt.Fprintf(&b, "%s  %-11s  %s\n", marks[c.State], c.Name, report.InertLine(c.Message))
 		if c.Fix != "" {
 			fmt.Fprintf(&b, "%19sfix: %s\n", "", report.InertLine(c.Fix))
 		}

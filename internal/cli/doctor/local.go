@@ -20,80 +20,88 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-func (e *exam) scenarios(ctx context.Context, service config.Service) {
-	j := e.Judge
+func (c *checker) scenarios(ctx context.Context, service config.Service) {
+	j := c.target.Judge
 	if service.Policy.OPA.Enabled {
 		policy, err := j.Rules.Rego(ctx, service)
 		if err == nil {
 			err = policy.Check(ctx)
 		}
-		e.must("rego", err, policy.Path+" compiles")
+		c.must("rego", err, policy.Path+" compiles")
 	}
 	set, err := j.Rules.Scenarios(ctx, service)
-	if !e.must("scenarios", err, "") {
+	if !c.must("scenarios", err, "") {
 		return
 	}
-	switch lint := workbench.LintOf(service.Name, runner.Inspect(ctx, scenarios.JobFor(j.Rules.Config, service, set, j.Host.LookupEnv))); {
+	job := scenarios.JobFor(c.config, service, set, j.Host.LookupEnv)
+	switch lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job)); {
 	case len(set.Visible)+len(set.Holdouts) == 0:
-		e.add("scenarios", Failed, "write one under "+service.ScenarioRoots[0]+"/", "%s has none", service.Name)
+		c.add("scenarios", Failed, "write one under "+service.ScenarioRoots[0]+"/", "%s has none", service.Name)
 	case lint.Errors > 0:
 		first := lint.Remarks[slices.IndexFunc(lint.Remarks, func(r runner.Remark) bool { return r.Error })]
-		e.add("scenarios", Failed, "sigil-ci scenario lint lists them all", "%s has %s, such as %s", service.Name, decide.Count(lint.Errors, "error"), first.Message)
+		c.add("scenarios", Failed, "sigil-ci scenario lint lists them all",
+			"%s has %s, such as %s", service.Name, decide.Count(lint.Errors, "error"), first.Message)
 	default:
-		e.add("scenarios", OK, "", "%s has %s, and %s", service.Name, decide.Count(len(set.Visible), "visible scenario"), decide.Count(len(set.Holdouts), "holdout"))
+		c.ok("scenarios", "%s has %s, and %s", service.Name,
+			decide.Count(len(set.Visible), "visible scenario"), decide.Count(len(set.Holdouts), "holdout"))
 	}
-	e.holdouts(service, set)
+	c.holdouts(service, set)
 }
 
-func (e *exam) holdouts(service config.Service, set *scenario.Set) {
-	switch id := e.Judge.Identity; {
+func (c *checker) holdouts(service config.Service, set *scenario.Set) {
+	switch id := c.target.Judge.Identity; {
 	case len(set.Holdouts) == 0:
-		e.add("holdouts", Warning, "write one with sigil-ci scenario edit "+service.ScenarioRoots[0]+"/h1.lua.age", "an author can see every scenario of %s", service.Name)
+		c.add("holdouts", Warning, "write one with sigil-ci scenario edit "+service.ScenarioRoots[0]+"/h1.lua.age",
+			"an author can see every scenario of %s", service.Name)
 	case id == nil:
-		e.add("holdouts", Skipped, "run this with a key from [keys] in AGE_KEY", "there is no key to open them with")
+		c.add("holdouts", Skipped, "run this with a key from [keys] in AGE_KEY", "there is no key to open them with")
 	default:
 		_, _, err := holdouts.Open(id, set)
-		e.must("holdouts", hint.With(err, "ask somebody in [keys] to run: sigil-ci keys add NAME "+id.Recipient()), "your key opens those of "+service.Name)
+		c.must("holdouts", hint.With(err, "ask somebody in [keys] to run: sigil-ci keys add NAME "+id.Recipient()),
+			"your key opens those of "+service.Name)
 	}
 }
 
-func (e *exam) backend(ctx context.Context, service config.Service) {
-	d, host := service.Deploy, e.Judge.Host
-	for _, name := range slices.Concat(d.BuildEnv.Resolve(host.LookupEnv).Missing, e.Judge.Rules.Config.Scenario.Env.Resolve(host.LookupEnv).Missing) {
-		e.add("variables", Warning, "set it wherever the gate runs", "the config reads %s, which is not set here", name)
+func (c *checker) backend(ctx context.Context, service config.Service) {
+	d, host := service.Deploy, c.target.Judge.Host
+	for _, name := range slices.Concat(d.BuildEnv.Resolve(host.LookupEnv).Missing, c.config.Scenario.Env.Resolve(host.LookupEnv).Missing) {
+		c.add("variables", Warning, "set it wherever the gate runs", "the config reads %s, which is not set here", name)
 	}
 	for _, path := range d.Templates() {
-		_, err := e.Judge.Rules.ReadFile(ctx, path, config.MaxSize)
-		e.must("engine", hint.With(err, "add the file, or correct compose_template"), "")
+		_, err := c.target.Judge.Rules.ReadFile(ctx, path, config.MaxSize)
+		c.must("engine", hint.With(err, "add the file, or correct compose_template"), "")
 	}
 	if d.Backend == config.BackendContainer || d.Backend == config.BackendCompose {
-		e.must("engine", side.ProbeEngine(ctx, d), "Docker answers")
+		c.must("engine", side.ProbeEngine(ctx, d), "Docker answers")
 	}
 	switch {
 	case d.Backend == config.BackendExternal, d.Backend != config.BackendProcess && d.Build == "":
 	case d.Isolation == config.IsolationNone:
-		e.add("sandbox", Warning, `remove isolation = "none", unless you trust every author`, "a change to %s can read the gate's token and key", service.Name)
+		c.add("sandbox", Warning, `remove isolation = "none", unless you trust every author`,
+			"a change to %s can read the gate's token and key", service.Name)
 	default:
-		e.must("sandbox", host.ProbeSandbox(ctx), "bubblewrap works")
+		c.must("sandbox", host.ProbeSandbox(ctx), "bubblewrap works")
 	}
 }
 
-func (e *exam) keys() {
-	j := e.Judge
-	switch mixed := j.Rules.Config.CheckKeyKinds(); {
+func (c *checker) keys() {
+	j := c.target.Judge
+	switch mixed := c.config.CheckKeyKinds(); {
 	case mixed != nil:
-		e.must("keys", mixed, "")
+		c.must("keys", mixed, "")
 	case j.Identity == nil && errors.Is(j.NoIdentity, keys.ErrNoIdentity):
-		e.add("keys", Warning, "run sigil-ci keys add-self --signer, or set AGE_KEY", "you have no key, so you can neither open holdouts nor overrule the gate")
+		c.add("keys", Warning, "run sigil-ci keys add-self --signer, or set AGE_KEY",
+			"you have no key, so you can neither open holdouts nor overrule the gate")
 	case j.Identity == nil:
-		e.must("keys", j.NoIdentity, "")
-	case !slices.Contains(slices.Collect(maps.Values(j.Rules.Config.Keys)), config.Recipient(j.Identity.Recipient())):
-		e.add("keys", Warning, "run sigil-ci keys add-self", "your key is not in [keys], so sealed reports are closed to you")
+		c.must("keys", j.NoIdentity, "")
+	case !slices.Contains(slices.Collect(maps.Values(c.config.Keys)), config.Recipient(j.Identity.Recipient())):
+		c.add("keys", Warning, "run sigil-ci keys add-self", "your key is not in [keys], so sealed reports are closed to you")
 	case j.Ledger.SignerName() == "":
-		e.add("keys", Warning, fmt.Sprintf("add this to [ledger.signers]: NAME = %q", record.SignerOf(j.Identity)), "your key is not in [ledger.signers], so only the gate's own can write the ledger")
-	case len(j.Rules.Config.Keys) == 1:
-		e.add("keys", Warning, "add one with sigil-ci keys add", "[keys] has one key, and people and CI should have their own")
+		c.add("keys", Warning, fmt.Sprintf("add this to [ledger.signers]: NAME = %q", record.SignerOf(j.Identity)),
+			"your key is not in [ledger.signers], so only the gate's own can write the ledger")
+	case len(c.config.Keys) == 1:
+		c.add("keys", Warning, "add one with sigil-ci keys add", "[keys] has one key, and people and CI should have their own")
 	default:
-		e.add("keys", OK, "", "you are %s, among %s", j.Ledger.SignerName(), decide.Count(len(j.Rules.Config.Keys), "key"))
+		c.ok("keys", "you are %s, among %s", j.Ledger.SignerName(), decide.Count(len(c.config.Keys), "key"))
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -17,8 +20,10 @@ import (
 )
 
 const (
-	// MaxSize is the largest file of cases, in bytes.
-	MaxSize      = 1 << 20
+	// Folder is where a working tree keeps its cases.
+	Folder = ".sigil/tests"
+
+	maxSize      = 1 << 20
 	maxScenarios = 20_000
 )
 
@@ -67,20 +72,51 @@ type Expectation struct {
 // goTypes matches where the YAML library's messages name a Go type.
 var goTypes = regexp.MustCompile(` (in type|into) \S+`)
 
-// Parse reads a file of cases. An unknown key or value is an error.
-func Parse(name string, data []byte) ([]Case, error) {
-	cases, err := parse(data)
-	if err != nil {
-		return nil, hint.With(fmt.Errorf("%s: %s", name, goTypes.ReplaceAllString(err.Error(), " here")), "each entry under cases: takes name, service, facts and expect, indented with plain spaces; see sigil-ci policy test --help")
+// Load reads the cases in files, and in the YAML files of folders. An unknown key or value is an error.
+func Load(paths []string) (cases []Case, _ error) {
+	const next = "write cases in " + Folder + "/*.yaml; see sigil-ci policy test --help"
+	for _, root := range paths {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return hint.With(err, next)
+			}
+			if ext := filepath.Ext(path); entry.IsDir() || path != root && ext != ".yaml" && ext != ".yml" {
+				return nil
+			}
+			more, err := loadFile(path)
+			cases = append(cases, more...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	for i := range cases {
-		cases[i].file = name
+	if len(cases) == 0 {
+		return nil, hint.With(errors.New("there is no .yaml file of cases"), next)
 	}
 	return cases, nil
 }
 
-func parse(data []byte) (cases []Case, _ error) {
-	if len(data) > MaxSize {
+func loadFile(path string) ([]Case, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	cases, err := parse(filepath.Base(path), data)
+	if err != nil {
+		return nil, hint.With(fmt.Errorf("%s: %s", filepath.Base(path), goTypes.ReplaceAllString(err.Error(), " here")),
+			"each entry under cases: takes name, service, facts and expect, indented with plain spaces; see sigil-ci policy test --help")
+	}
+	return cases, nil
+}
+
+func parse(file string, data []byte) (cases []Case, _ error) {
+	if len(data) > maxSize {
 		return nil, errors.New("the file is larger than the limit of 1 MiB")
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
@@ -96,6 +132,7 @@ func parse(data []byte) (cases []Case, _ error) {
 		}
 		for _, c := range document.Cases {
 			c = cmp.Or(c, &Case{})
+			c.file = file
 			c.Name = cmp.Or(c.Name, fmt.Sprint("case ", len(cases)+1))
 			if err := c.check(); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.Name, err)

@@ -45,8 +45,10 @@ func Run(ctx context.Context, j *judge.Judge, service string, cases []Case) (Rep
 		}
 		for _, service := range services {
 			decision := c.Facts.decide(ctx, j, service)
-			outcome := Outcome{c.file, c.Name, service.Name, c.Expect.metBy(decision), c.Expect, decision.Verdict, append([]decide.Reason{}, decision.Reasons...)}
-			if all.Cases = append(all.Cases, outcome); !outcome.Passed {
+			passed := c.Expect.metBy(decision)
+			reasons := append([]decide.Reason{}, decision.Reasons...)
+			all.Cases = append(all.Cases, Outcome{c.file, c.Name, service.Name, passed, c.Expect, decision.Verdict, reasons})
+			if !passed {
 				all.Failed++
 			}
 		}
@@ -66,7 +68,8 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 			runs.Failed = 1
 		}
 		r.Scenarios = append(r.Scenarios, result.Scenario{
-			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended, Quarantined: j.Rules.Config.Eval.Quarantined(s.ID, now),
+			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended,
+			Quarantined: j.Rules.Config.Eval.Quarantined(s.ID, now),
 		})
 	}
 	for outcome, count := range f.Holdouts {
@@ -80,11 +83,8 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 	if f.Author != "" {
 		change.UntrustedAuthor = service.Policy.WhyUnlisted(f.Author)
 	}
-	level := decide.TrustMedium
-	if f.Trust != nil {
-		level = *f.Trust
-	}
-	return j.Suppose(ctx, service, change, r.WithChecks(), judge.Supposition{Paths: f.Paths, Trust: level, Frozen: f.Frozen, Time: now}).Decision
+	supposed := judge.Supposition{Paths: f.Paths, Trust: *cmp.Or(f.Trust, new(decide.TrustMedium)), Frozen: f.Frozen, Time: now}
+	return j.Suppose(ctx, service, change, r.WithChecks(), supposed).Decision
 }
 
 // metBy takes a decide failure for a pass only where the case names it: it is

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -32,7 +31,7 @@ type guess struct {
 
 // project is a repository's files, as git lists them.
 type project struct {
-	fs.FS
+	files fs.FS
 	paths []string
 }
 
@@ -46,26 +45,31 @@ func (p project) first(names ...string) string {
 
 // read returns "" for what is missing, or too large to be source.
 func (p project) read(name string) string {
-	if info, err := fs.Stat(p, name); err != nil || !info.Mode().IsRegular() || info.Size() > 256<<10 {
+	if info, err := fs.Stat(p.files, name); err != nil || !info.Mode().IsRegular() || info.Size() > 256<<10 {
 		return ""
 	}
-	text, _ := fs.ReadFile(p, name)
+	text, _ := fs.ReadFile(p.files, name)
 	return strings.TrimPrefix(string(text), "\ufeff")
 }
 
 var (
 	sourceFile = regexp.MustCompile(`\.(go|[cm]?[jt]s|py|rb|rs|java|kt)$`)
-	notOwnCode = regexp.MustCompile(`(^|/)(vendor|node_modules|testdata|tests?|\.?venv|examples?|tools|scripts)/|_test\.go$|\.(test|spec)\.`)
-	mainGo     = regexp.MustCompile(`(?m)^package main\b`)
-	healthPath = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
-	fixedPort  = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
-	exposed    = regexp.MustCompile(`(?im)^\s*EXPOSE\s+(\d+)`)
-	pythonApp  = regexp.MustCompile(`(?m)^(\w+)\s*=\s*(FastAPI|Flask)\(`)
+	notOwnCode = regexp.MustCompile(`(^|/)(vendor|node_modules|testdata|tests?|\.?venv|examples?|tools|scripts)/` +
+		`|_test\.go$|\.(test|spec)\.`)
+	mainGo       = regexp.MustCompile(`(?m)^package main\b`)
+	healthPath   = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
+	fixedPort    = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
+	exposed      = regexp.MustCompile(`(?im)^\s*EXPOSE\s+(\d+)`)
+	pythonApp    = regexp.MustCompile(`(?m)^(\w+)\s*=\s*(FastAPI|Flask)\(`)
+	requirement  = regexp.MustCompile(`(?m)^\s*[^#\s]`)
+	dependencies = regexp.MustCompile(`dependencies\s*=\s*\[\s*["']|poetry\.dependencies|install_requires`)
 )
 
 // sources returns the first few hundred files of the project's own code, the shallowest first.
 func (p project) sources() []string {
-	own := slices.DeleteFunc(slices.Clone(p.paths), func(name string) bool { return !sourceFile.MatchString(name) || notOwnCode.MatchString(name) })
+	own := slices.DeleteFunc(slices.Clone(p.paths), func(name string) bool {
+		return !sourceFile.MatchString(name) || notOwnCode.MatchString(name)
+	})
 	slices.SortStableFunc(own, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	return own[:min(len(own), 500)]
 }
@@ -78,7 +82,8 @@ func (p project) guess(backend config.Backend) guess {
 		candidates = append([]guess{compose}, candidates...)
 	}
 	g := guess{Backend: cmp.Or(backend, config.BackendProcess), Command: "./run.sh", ComposeFile: "compose.yaml"}
-	if i := slices.IndexFunc(candidates, func(c guess) bool { return c.Kind != "" && (backend == "" || c.Backend == backend) }); i >= 0 {
+	fits := func(c guess) bool { return c.Kind != "" && (backend == "" || c.Backend == backend) }
+	if i := slices.IndexFunc(candidates, fits); i >= 0 {
 		g = candidates[i]
 	}
 	var code strings.Builder
@@ -88,7 +93,8 @@ func (p project) guess(backend config.Backend) guess {
 	if m := healthPath.FindStringSubmatch(code.String()); m != nil {
 		g.Health = m[1]
 	}
-	if m := fixedPort.FindStringSubmatch(code.String()); m != nil && g.Backend == config.BackendProcess && !strings.Contains(code.String()+g.Command, "PORT") {
+	needsPort := g.Backend == config.BackendProcess && !strings.Contains(code.String()+g.Command, "PORT")
+	if m := fixedPort.FindStringSubmatch(code.String()); m != nil && needsPort {
 		if port, _ := strconv.Atoi(m[1]); port >= 1024 && port <= 65535 {
 			g.Port = port
 		}
@@ -100,15 +106,22 @@ func (p project) golang() guess {
 	if p.first("go.mod") == "" {
 		return guess{}
 	}
-	main := "."
-	serves := func(name string) bool { return strings.Contains(p.read(name), "Listen") }
-	mains := slices.DeleteFunc(p.sources(), func(name string) bool { return !strings.HasSuffix(name, ".go") || !mainGo.MatchString(p.read(name)) })
-	if len(mains) > 0 && path.Dir(mains[max(slices.IndexFunc(mains, serves), 0)]) != "." {
-		main = "./" + path.Dir(mains[max(slices.IndexFunc(mains, serves), 0)])
+	var mains, servers []string
+	for _, name := range p.sources() {
+		if strings.HasSuffix(name, ".go") && mainGo.MatchString(p.read(name)) {
+			mains = append(mains, name)
+			if strings.Contains(p.read(name), "Listen") {
+				servers = append(servers, name)
+			}
+		}
+	}
+	main := path.Dir(cmp.Or(p.first(servers...), p.first(mains...)))
+	if main != "." {
+		main = "./" + main
 	}
 	return guess{
-		Kind: "a Go module", Backend: config.BackendProcess, Build: "go build -o .bin/service " + ShellWord(main), Command: ".bin/service",
-		Cache: []string{"~/.cache/go-build", "~/go/pkg/mod"},
+		Kind: "a Go module", Backend: config.BackendProcess, Build: "go build -o .bin/service " + ShellWord(main),
+		Command: ".bin/service", Cache: []string{"~/.cache/go-build", "~/go/pkg/mod"},
 	}
 }
 
@@ -150,14 +163,16 @@ func (p project) python() guess {
 	if p.first("pyproject.toml", "requirements.txt", "setup.py", "manage.py")+entry == "" {
 		return guess{}
 	}
-	g, python, install := guess{Kind: "a Python project", Backend: config.BackendProcess}, "python3", ""
-	if regexp.MustCompile(`(?m)^\s*[^#\s]`).MatchString(p.read("requirements.txt")) {
+	g := guess{Kind: "a Python project", Backend: config.BackendProcess}
+	python, install := "python3", ""
+	if requirement.MatchString(p.read("requirements.txt")) {
 		install = "-r requirements.txt"
-	} else if regexp.MustCompile(`dependencies\s*=\s*\[\s*["']|poetry\.dependencies|install_requires`).MatchString(p.read("pyproject.toml") + p.read("setup.py")) {
+	} else if dependencies.MatchString(p.read("pyproject.toml") + p.read("setup.py")) {
 		install = "."
 	}
 	if install != "" {
-		python, g.Build, g.Cache = ".venv/bin/python", "python3 -m venv .venv && .venv/bin/pip install "+install, []string{"~/.cache/pip"}
+		python = ".venv/bin/python"
+		g.Build, g.Cache = "python3 -m venv .venv && .venv/bin/pip install "+install, []string{"~/.cache/pip"}
 	}
 	g.Command = python + " " + cmp.Or(entry, "main.py")
 	if p.first("manage.py") != "" {
@@ -166,7 +181,10 @@ func (p project) python() guess {
 	for _, name := range p.sources() {
 		if m := pythonApp.FindStringSubmatch(p.read(name)); m != nil {
 			target := ShellWord(strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".") + ":" + m[1])
-			g.Command = fmt.Sprintf(map[string]string{"FastAPI": "%s -m uvicorn %s --port ${PORT}", "Flask": "%s -m flask --app %s run --port ${PORT}"}[m[2]], python, target)
+			g.Command = python + " -m uvicorn " + target + " --port ${PORT}"
+			if m[2] == "Flask" {
+				g.Command = python + " -m flask --app " + target + " run --port ${PORT}"
+			}
 			break
 		}
 	}
@@ -197,7 +215,8 @@ func (p project) compose() (_ guess, companions bool) {
 	}
 	for _, service := range slices.Sorted(maps.Keys(file.Services)) {
 		if build := file.Services[service].Build; !build.IsZero() {
-			return guess{Kind: "a Compose file", Backend: config.BackendCompose, ComposeFile: name, ComposeService: service}, len(file.Services) > 1
+			g := guess{Kind: "a Compose file", Backend: config.BackendCompose, ComposeFile: name, ComposeService: service}
+			return g, len(file.Services) > 1
 		}
 	}
 	return guess{}, false

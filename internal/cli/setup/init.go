@@ -1,3 +1,4 @@
+// Package setup gets a team started: it writes a repository's first files, and creates the GitHub App.
 package setup
 
 import (
@@ -24,7 +25,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 )
 
 //go:embed templates
@@ -48,10 +48,10 @@ type Init struct {
 	Person, Branch string
 }
 
-// Initialised is what init did.
-type Initialised struct {
-	Init
-	guess
+// initRun is what init found and did. The templates read it.
+type initRun struct {
+	Options Init
+	Guess   guess
 	// Written and Kept are paths in the repository. A file that exists is kept.
 	Written, Kept []string
 	// OwnersFile is the CODEOWNERS file, and OwnerLines what it still lacks, if it was there already.
@@ -69,36 +69,37 @@ func nameFrom(text, otherwise string) string {
 }
 
 // Run writes the files that are missing. It replaces none, and puts no secret in the repository.
-func (o Init) Run(ctx context.Context) (*Initialised, error) {
+// It returns a text that says what was done, and gives the commands that finish the set-up.
+func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
 	listed, err := (&gitrepo.Repo{Dir: o.Root}).Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	p := project{os.DirFS(o.Root), strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00")}
-	done := &Initialised{Init: o, guess: p.guess(o.Backend)}
-	if done.Person = nameFrom(o.Person, "maintainer"); done.Person == "ci" {
-		done.Person = "maintainer"
+	if o.Person = nameFrom(o.Person, "maintainer"); o.Person == "ci" {
+		o.Person = "maintainer"
 	}
+	done := &initRun{Options: o, Guess: p.guess(o.Backend)}
 	files, err := done.rules(p)
 	if err == nil {
 		err = done.addWorkflows(files)
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	done.addCodeOwners(p, files)
-	maps.Copy(files, EditorFiles())
+	maps.Copy(files, editorFiles())
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		switch err := createFile(filepath.Join(o.Root, name), files[name]); {
 		case errors.Is(err, fs.ErrExist):
 			done.Kept = append(done.Kept, name)
 		case err != nil:
-			return nil, err
+			return "", err
 		default:
 			done.Written = append(done.Written, name)
 		}
 	}
-	return done, nil
+	return done.render("next.txt")
 }
 
 func createFile(name, text string) error {
@@ -114,123 +115,109 @@ func createFile(name, text string) error {
 }
 
 // rules returns the config and a first scenario, unless the repository has a config.
-func (i *Initialised) rules(p project) (map[string]string, error) {
-	if _, err := fs.Stat(p, config.Path); err == nil {
+func (i *initRun) rules(p project) (map[string]string, error) {
+	if _, err := fs.Stat(p.files, config.Path); err == nil {
 		existing, err := config.Parse([]byte(p.read(config.Path)))
 		if err != nil {
 			return nil, err
 		}
-		services, err := existing.Select(i.Service)
+		services, err := existing.Select(i.Options.Service)
 		if err == nil {
-			i.Service = services[0].Name
+			i.Options.Service = services[0].Name
 		}
 		return map[string]string{config.Path: ""}, err
 	}
-	i.Service = cmp.Or(i.Service, nameFrom(path.Base(cmp.Or(i.Repo, filepath.ToSlash(i.Root))), "api"))
+	o := &i.Options
+	o.Service = cmp.Or(o.Service, nameFrom(path.Base(cmp.Or(o.Repo, filepath.ToSlash(o.Root))), "api"))
 	if err := i.loadIdentities(); err != nil {
 		return nil, err
 	}
 	files := map[string]string{}
-	for name, source := range map[string]string{config.Path: "sigil.toml", "scenarios/" + i.Service + "/answers.lua": "first.lua"} {
-		text, err := i.render(source)
-		if files[name] = text; err != nil {
+	for name, source := range map[string]string{config.Path: "sigil.toml", "scenarios/" + o.Service + "/answers.lua": "first.lua"} {
+		var err error
+		if files[name], err = i.render(source); err != nil {
 			return nil, err
 		}
 	}
 	if _, err := config.Parse([]byte(files[config.Path])); err != nil {
-		return nil, hint.With(fmt.Errorf("nothing was written, as the config would not be valid: %w", err), "give --service a name of letters, digits and dashes")
+		return nil, hint.With(fmt.Errorf("nothing was written, as the config would not be valid: %w", err),
+			"give --service a name of letters, digits and dashes")
 	}
 	return files, nil
 }
 
 // loadIdentities makes the user's and CI's, unless an earlier run has.
-func (i *Initialised) loadIdentities() error {
+func (i *initRun) loadIdentities() error {
 	own, err := keys.SavedPath()
 	if err != nil {
 		return err
 	}
-	if strings.HasPrefix(own, i.Root+string(filepath.Separator)) {
-		return hint.With(fmt.Errorf("your config folder is inside the repository, where %s could be committed", own), "set XDG_CONFIG_HOME to a folder elsewhere")
+	if strings.HasPrefix(own, i.Options.Root+string(filepath.Separator)) {
+		return hint.With(fmt.Errorf("your config folder is inside the repository, where %s could be committed", own),
+			"set XDG_CONFIG_HOME to a folder elsewhere")
 	}
-	i.CIKeyFile = filepath.Join(filepath.Dir(own), fmt.Sprintf("ci-%s-%.3x.txt", nameFrom(i.Service, "service"), sha256.Sum256([]byte(i.Root))))
+	name := fmt.Sprintf("ci-%s-%.3x.txt", nameFrom(i.Options.Service, "service"), sha256.Sum256([]byte(i.Options.Root)))
+	i.CIKeyFile = filepath.Join(filepath.Dir(own), name)
 	if i.Own, _, err = keys.LoadOrCreate(own); err == nil {
 		i.CI, _, err = keys.LoadOrCreate(i.CIKeyFile)
 	}
 	return err
 }
 
-func (i *Initialised) render(name string) (string, error) {
-	// A JSON string is a TOML string too.
-	quoted := func(text any) (string, error) {
-		var b strings.Builder
-		encoder := json.NewEncoder(&b)
-		encoder.SetEscapeHTML(false)
-		err := encoder.Encode(text)
-		return strings.TrimSpace(b.String()), err
-	}
-	t, err := template.New(name).Funcs(template.FuncMap{"toml": quoted, "signer": record.SignerOf, "sh": ShellWord, "key": func(key string) (string, error) {
-		if notInName.MatchString(strings.ReplaceAll(key, "-", "")) {
-			return quoted(key)
-		}
-		return key, nil
-	}}).ParseFS(templateFiles, "templates/"+name)
+func (i *initRun) render(name string) (string, error) {
+	functions := template.FuncMap{"toml": tomlString, "key": tomlKey, "signer": record.SignerOf, "sh": ShellWord}
+	t, err := template.New(name).Funcs(functions).ParseFS(templateFiles, "templates/"+name)
 	var b strings.Builder
 	if err == nil {
-		err = t.Execute(&b, struct {
-			*Initialised
-			Backend config.Backend
-		}{i, i.guess.Backend})
+		err = t.Execute(&b, i)
 	}
 	return b.String(), err
 }
 
-func (i *Initialised) addWorkflows(files map[string]string) error {
-	names := map[string]string{"sigil-signal.yml": "sigil-signal.yml", "sigil-gate.yml": "sigil-gate.yml"}
-	if i.Quick {
-		names = map[string]string{"sigil.yml": "quick-start.yml"}
+// tomlString relies on a JSON string being a TOML string too.
+func tomlString(text string) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // every string has an encoding
+	return strings.TrimSpace(b.String())
+}
+
+func tomlKey(key string) string {
+	if notInName.MatchString(strings.ReplaceAll(key, "-", "")) {
+		return tomlString(key)
 	}
-	for name, example := range names {
+	return key
+}
+
+func (i *initRun) addWorkflows(files map[string]string) error {
+	examples := map[string]string{"sigil-signal.yml": "sigil-signal.yml", "sigil-gate.yml": "sigil-gate.yml"}
+	if i.Options.Quick {
+		examples = map[string]string{"sigil.yml": "quick-start.yml"}
+	}
+	for name, example := range examples {
 		text, err := workflows.Files.ReadFile(example)
 		if err != nil {
 			return err
 		}
-		files[".github/workflows/"+name] = strings.ReplaceAll(string(text), ActionPlaceholder, i.Action)
+		files[".github/workflows/"+name] = strings.ReplaceAll(string(text), ActionPlaceholder, i.Options.Action)
 	}
 	return nil
 }
 
 // addCodeOwners leaves an existing file alone: its last match wins, so even added lines would override some.
-func (i *Initialised) addCodeOwners(p project, files map[string]string) {
+func (i *initRun) addCodeOwners(p project, files map[string]string) {
 	var lines strings.Builder
 	for _, folder := range []string{"/.sigil/", "/scenarios/", "/.github/"} {
-		if i.CodeOwner == "" {
+		if i.Options.CodeOwner == "" {
 			lines.WriteString("# ")
 		}
-		fmt.Fprintln(&lines, folder, cmp.Or(i.CodeOwner, "@org/team"))
+		fmt.Fprintln(&lines, folder, cmp.Or(i.Options.CodeOwner, "@org/team"))
 	}
 	existing := p.first(".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 	i.OwnersFile = cmp.Or(existing, ".github/CODEOWNERS")
-	if files[i.OwnersFile] = "# These files set the exam, so a person must review them.\n" + lines.String(); existing != "" && !strings.Contains(p.read(existing), ".sigil") {
+	files[i.OwnersFile] = "# These files set the exam, so a person must review them.\n" + lines.String()
+	if existing != "" && !strings.Contains(p.read(existing), ".sigil") {
 		i.OwnerLines = lines.String()
 	}
-}
-
-// NextSteps says what was done, and gives the commands that finish the set-up.
-func (i *Initialised) NextSteps() (string, error) { return i.render("next.txt") }
-
-// LuaSettings is the language server's own file. It is the user's once it exists.
-const LuaSettings = ".luarc.json"
-
-// EditorFiles returns what editors need to complete scenarios and the config, by path.
-func EditorFiles() map[string]string {
-	return map[string]string{
-		".sigil/types/sigil.lua": runner.Types(), ".sigil/types/sigil.schema.json": Schema(),
-		LuaSettings: "{\n  \"runtime.version\": \"LuaJIT\",\n  \"runtime.pathStrict\": false,\n  \"workspace.library\": [\".sigil/types\"]\n}\n",
-	}
-}
-
-// Schema returns the config's JSON Schema.
-func Schema() string {
-	encoded, _ := json.MarshalIndent(config.JSONSchema(), "", "  ") // plain values
-	return string(encoded) + "\n"
 }

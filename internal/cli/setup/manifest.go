@@ -23,7 +23,8 @@ import (
 
 // appPermissions are the least that the App works with. GitHub sends comments' events only with issues.
 var appPermissions = map[string]string{
-	"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write", "merge_queues": "read", "issues": "read", "metadata": "read",
+	"contents": "write", "statuses": "write", "pull_requests": "write", "checks": "write",
+	"merge_queues": "read", "issues": "read", "metadata": "read",
 }
 
 var appEvents = []string{
@@ -69,20 +70,27 @@ func (a NewApp) Create(ctx context.Context, listener net.Listener, open func(add
 		return "", err
 	}
 	here, state := "http://"+listener.Addr().String(), rand.Text()
-	m := manifest{Name: a.Name, URL: a.PublicURL, Redirect: here + "/created", Callbacks: []string{a.PublicURL + app.CallbackPath}, Permissions: appPermissions, Events: appEvents}
+	m := manifest{
+		Name: a.Name, URL: a.PublicURL, Redirect: here + "/created", Callbacks: []string{a.PublicURL + app.CallbackPath},
+		Permissions: appPermissions, Events: appEvents,
+	}
 	m.Hook.URL = a.PublicURL + app.WebhookPath
 	encoded, err := json.Marshal(m)
 	if err != nil {
 		return "", err
 	}
-	action := endpoints.Web + map[bool]string{false: "/organizations/" + url.PathEscape(a.Owner)}[a.Personal] + "/settings/apps/new?state=" + state
+	owner := endpoints.Web
+	if !a.Personal {
+		owner += "/organizations/" + url.PathEscape(a.Owner)
+	}
+	form := struct{ Action, Manifest string }{owner + "/settings/apps/new?state=" + state, string(encoded)}
 
 	ctx, finish := context.WithCancelCause(ctx)
 	defer finish(nil)
 	installs, mux := make(chan string, 1), http.NewServeMux()
 	// The state is in the address, so that no other user of this machine can learn it.
 	mux.HandleFunc("GET /start/"+state, func(w http.ResponseWriter, _ *http.Request) {
-		_ = template.Must(template.New("").Parse(manifestPage)).Execute(w, struct{ Action, Manifest string }{action, string(encoded)}) // the browser may have left
+		_ = template.Must(template.New("").Parse(manifestPage)).Execute(w, form) // the browser may have left
 	})
 	mux.HandleFunc("GET /created", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("state") != state {
@@ -129,7 +137,8 @@ func (a NewApp) prepareFolder() error {
 func (a NewApp) save(created ghclient.CreatedApp) (err error) {
 	// The id goes last, as it marks the folder complete.
 	for _, setting := range [][2]string{
-		{privateKey, created.PrivateKey}, {webhookSecret, created.WebhookSecret}, {clientID, created.ClientID}, {clientSecret, created.ClientSecret},
+		{privateKey, created.PrivateKey}, {webhookSecret, created.WebhookSecret},
+		{clientID, created.ClientID}, {clientSecret, created.ClientSecret},
 		{PublicURL, a.PublicURL}, {Owners, a.Owner}, {APIURL, a.APIURL}, {appID, strconv.FormatInt(created.ID, 10)},
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(a.Dir, setting[0]), []byte(setting[1]+"\n"), 0o600))

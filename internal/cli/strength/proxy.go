@@ -25,21 +25,21 @@ const (
 	everyReply = -1
 )
 
-// order is what the proxy is to do during one run.
-type order struct {
+// plan is what the proxy is to do during one run.
+type plan struct {
 	declared []string
-	// fault is the zero value for a clean run. It strikes the nth reply that can suffer it.
+	// fault is the zero value for a clean run. It applies to the nth reply that can suffer it.
 	fault Fault
 	nth   int
 }
 
 // proxy stands between the runner and the service.
 type proxy struct {
-	*http.Server
+	server  *http.Server
 	address string
 
-	mu sync.Mutex
-	order
+	mu   sync.Mutex
+	plan plan
 	// chances counts, for each fault, the run's replies that could suffer it.
 	chances map[Fault]int
 }
@@ -54,26 +54,27 @@ func startProxy(target wire.Target) (*proxy, error) {
 		return nil, err
 	}
 	p := &proxy{address: "http://" + listener.Addr().String()}
-	p.Server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	p.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.forwarder(to, target.Socket, r).ServeHTTP(w, r)
 	})}
-	go func() { _ = p.Serve(listener) }() // it ends with Close
+	go func() { _ = p.server.Serve(listener) }() // it ends with Close
 	return p, nil
 }
 
 func (p *proxy) forwarder(to *url.URL, socket string, asked *http.Request) *httputil.ReverseProxy {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		if socket != "" {
+			network, address = "unix", socket
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(to)
 			r.Out.Header.Del("Accept-Encoding") // the transport then unpacks the body itself
 			r.Out.Header.Del(resetHeader)
 		},
-		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if socket != "" {
-				network, address = "unix", socket
-			}
-			return new(net.Dialer).DialContext(ctx, network, address)
-		}},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
 		ModifyResponse: func(reply *http.Response) error {
 			if next, err := reply.Location(); err == nil && next.Host == to.Host && reply.Header.Get("Location")[0] != '/' {
 				reply.Header.Set("Location", p.address+next.RequestURI())
@@ -102,11 +103,12 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &spoiler{chosen: Fault{Endpoint: diff.Endpoint(asked.Method, asked.URL.EscapedPath(), p.declared)}, seen: map[Fault]bool{}}
-	if s.chosen.Endpoint == p.fault.Endpoint && (p.nth == everyReply || p.nth == p.chances[p.fault]) {
-		s.chosen = p.fault
+	endpoint := diff.Endpoint(asked.Method, asked.URL.EscapedPath(), p.plan.declared)
+	s := &spoiler{chosen: Fault{Endpoint: endpoint}, seen: map[Fault]bool{}}
+	if endpoint == p.plan.fault.Endpoint && (p.plan.nth == everyReply || p.plan.nth == p.chances[p.plan.fault]) {
+		s.chosen = p.plan.fault
 	}
-	if s.commits("", WrongStatus) {
+	if s.applies("", WrongStatus) {
 		reply.StatusCode = wrongStatus(reply.StatusCode)
 	}
 	if value, err := diff.Decode(body); err == nil {
@@ -126,10 +128,10 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 	return nil
 }
 
-// during follows an order while run lasts, and returns the chances that there were.
-func (p *proxy) during(o order, run func()) map[Fault]int {
+// during follows a plan while run lasts, and returns the chances that there were.
+func (p *proxy) during(next plan, run func()) map[Fault]int {
 	p.mu.Lock()
-	p.order, p.chances = o, map[Fault]int{}
+	p.plan, p.chances = next, map[Fault]int{}
 	p.mu.Unlock()
 	run()
 	p.mu.Lock()

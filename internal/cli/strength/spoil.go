@@ -36,14 +36,14 @@ func wrongStatus(status int) int {
 	return http.StatusOK
 }
 
-// spoiler walks a JSON value. It notes each fault that it could commit, and commits the chosen one.
+// spoiler walks a JSON value. It notes each fault that it could apply, and applies the chosen one.
 type spoiler struct {
 	chosen   Fault
 	possible []Fault
 	seen     map[Fault]bool
 }
 
-func (s *spoiler) commits(field string, kind Kind) bool {
+func (s *spoiler) applies(field string, kind Kind) bool {
 	fault := Fault{s.chosen.Endpoint, field, kind}
 	if !s.seen[fault] {
 		s.seen[fault], s.possible = true, append(s.possible, fault)
@@ -56,14 +56,14 @@ func (s *spoiler) walk(value any, path string) any {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			// To a scenario, a null is as good as dropped.
-			if member := diff.Member(path, key); v[key] != nil && s.commits(member, DroppedField) {
+			if member := diff.Member(path, key); v[key] != nil && s.applies(member, DroppedField) {
 				delete(v, key)
 			} else {
 				v[key] = s.walk(v[key], member)
 			}
 		}
 	case []any:
-		if len(v) > 0 && s.commits(path, EmptiedList) {
+		if len(v) > 0 && s.applies(path, EmptiedList) {
 			return []any{}
 		}
 		for i := range v {
@@ -71,7 +71,7 @@ func (s *spoiler) walk(value any, path string) any {
 		}
 	case nil:
 	default:
-		if s.commits(path, ChangedValue) {
+		if s.applies(path, ChangedValue) {
 			return changed(v)
 		}
 	}

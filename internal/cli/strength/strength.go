@@ -32,9 +32,9 @@ type Options struct {
 	Progress  func(done, total int, next string)
 }
 
-// sound is a scenario that passes, again and again, when nothing is spoiled.
-type sound struct {
-	scenario.File
+// stable is a scenario that passes, again and again, when nothing is spoiled.
+type stable struct {
+	file     scenario.File
 	declared []string
 	chances  map[Fault]int
 }
@@ -47,18 +47,20 @@ type measurement struct {
 
 // Measure takes a job with one target. The job's seed settles the order of the faults.
 func Measure(ctx context.Context, job wire.Job, o Options) (Report, error) {
-	deadline, r := time.Now().Add(o.Budget), Report{SchemaVersion: report.SchemaVersion, Service: job.Exec.Service, Seed: job.Seed, Survivors: []Fault{}, LeftOut: []string{}}
+	deadline := time.Now().Add(o.Budget)
+	r := Report{SchemaVersion: report.SchemaVersion, Service: job.Exec.Service, Seed: job.Seed, Survivors: []Fault{}, LeftOut: []string{}}
 	p, err := startProxy(job.Targets[0])
 	if err != nil {
 		return r, err
 	}
-	defer p.Close()
+	defer p.server.Close()
 	m := &measurement{job: through(job, p), proxy: p}
 	suite, faults, err := m.learn(ctx, &r, o)
 	if err != nil {
 		return r, err
 	}
-	rand.New(rand.NewChaCha8(sha256.Sum256([]byte(job.Seed)))).Shuffle(len(faults), func(a, b int) { faults[a], faults[b] = faults[b], faults[a] })
+	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(job.Seed))))
+	random.Shuffle(len(faults), func(a, b int) { faults[a], faults[b] = faults[b], faults[a] })
 	r.Faults = len(faults)
 	if o.MaxFaults > 0 {
 		faults = faults[:min(len(faults), o.MaxFaults)]
@@ -68,12 +70,12 @@ func Measure(ctx context.Context, job wire.Job, o Options) (Report, error) {
 			break
 		}
 		o.Progress(i, len(faults), fault.Endpoint+" "+fault.Field)
-		switch fate, err := m.try(ctx, suite, fault); {
+		switch outcome, err := m.try(ctx, suite, fault); {
 		case err != nil:
 			return r, err
-		case fate == caught:
+		case outcome == caught:
 			r.Caught++
-		case fate == survived:
+		case outcome == survived:
 			r.Survivors = append(r.Survivors, fault)
 		}
 	}
@@ -100,19 +102,21 @@ func through(job wire.Job, p *proxy) wire.Job {
 }
 
 // learn runs each scenario twice unspoiled, and returns those that pass with the faults that they could meet.
-func (m *measurement) learn(ctx context.Context, r *Report, o Options) (suite []sound, _ []Fault, _ error) {
+func (m *measurement) learn(ctx context.Context, r *Report, o Options) (suite []stable, _ []Fault, _ error) {
 	faults := map[Fault]int{}
 	for i, file := range m.job.Scenarios {
 		o.Progress(i, len(m.job.Scenarios), "trying "+file.ID)
-		s := sound{File: file}
+		s := stable{file: file}
 		first, _, err := m.run(ctx, s, Fault{}, 0)
-		if s.declared = first.Meta.Endpoints; err != nil {
+		if err != nil {
 			return nil, nil, err
 		}
+		s.declared = first.Meta.Endpoints
 		second, chances, err := m.run(ctx, s, Fault{}, 0)
-		if s.chances = chances; err != nil {
+		if err != nil {
 			return nil, nil, err
 		}
+		s.chances = chances
 		if first.Failure() != nil || second.Failure() != nil {
 			r.LeftOut = append(r.LeftOut, file.ID)
 			continue
@@ -121,16 +125,17 @@ func (m *measurement) learn(ctx context.Context, r *Report, o Options) (suite []
 		maps.Copy(faults, chances)
 	}
 	if len(faults) == 0 {
-		return nil, nil, hint.With(errors.New("no scenario both sends a request and passes twice in a row"), "see what sigil-ci scenario run says; one that passes only once needs a reset hook or generated data")
+		return nil, nil, hint.With(errors.New("no scenario both sends a request and passes twice in a row"),
+			"see what sigil-ci scenario run says; one that passes only once needs a reset hook or generated data")
 	}
 	return suite, slices.SortedFunc(maps.Keys(faults), inOrder), nil
 }
 
-func (m *measurement) run(ctx context.Context, s sound, fault Fault, nth int) (result wire.FileResult, chances map[Fault]int, err error) {
+func (m *measurement) run(ctx context.Context, s stable, fault Fault, nth int) (result wire.FileResult, chances map[Fault]int, err error) {
 	job := m.job
 	m.runs++
-	job.Scenarios, job.Seed = []scenario.File{s.File}, fmt.Sprint(job.Seed, "/", m.runs)
-	chances = m.proxy.during(order{s.declared, fault, nth}, func() {
+	job.Scenarios, job.Seed = []scenario.File{s.file}, fmt.Sprint(job.Seed, "/", m.runs)
+	chances = m.proxy.during(plan{s.declared, fault, nth}, func() {
 		var results []wire.FileResult
 		if results, err = scenarios.RunJob(ctx, job, nil); err == nil {
 			result = results[0]
@@ -139,18 +144,18 @@ func (m *measurement) run(ctx context.Context, s sound, fault Fault, nth int) (r
 	return result, chances, err
 }
 
-type fate int
+type outcome int
 
 const (
-	// unclear: the fault could not be committed again, or a scenario also failed without it.
-	unclear fate = iota
+	// unclear: the fault could not be applied again, or a scenario also failed without it.
+	unclear outcome = iota
 	survived
 	caught
 )
 
 // try gives every scenario that meets a fault its chance to catch it.
-func (m *measurement) try(ctx context.Context, suite []sound, fault Fault) (fate, error) {
-	struck, doubted := false, false
+func (m *measurement) try(ctx context.Context, suite []stable, fault Fault) (outcome, error) {
+	applied, flaky := false, false
 	for _, s := range suite {
 		var turns []int
 		for nth := range min(s.chances[fault], maxSingles) {
@@ -163,7 +168,8 @@ func (m *measurement) try(ctx context.Context, suite []sound, fault Fault) (fate
 				return unclear, err
 			}
 			if result.Failure() == nil {
-				if struck = struck || chances[fault] > max(turns[i], 0); chances[fault] > 1 && !slices.Contains(turns, everyReply) {
+				applied = applied || chances[fault] > max(turns[i], 0)
+				if chances[fault] > 1 && !slices.Contains(turns, everyReply) {
 					turns = append(turns, everyReply)
 				}
 				continue
@@ -172,10 +178,10 @@ func (m *measurement) try(ctx context.Context, suite []sound, fault Fault) (fate
 			if err != nil || clean.Failure() == nil && chances[fault] > max(turns[i], 0) {
 				return caught, err
 			}
-			doubted = true
+			flaky = true
 		}
 	}
-	if struck && !doubted {
+	if applied && !flaky {
 		return survived, nil
 	}
 	return unclear, nil

@@ -83,7 +83,8 @@ func (v *Vault) Seal(ctx context.Context, path string) (exposed bool, err error)
 		return false, err
 	}
 	if exists(SealedPath(path)) {
-		return false, hint.With(fmt.Errorf("%s already exists", SealedPath(path)), "change it with sigil-ci scenario edit, or delete it first")
+		return false, hint.With(fmt.Errorf("%s already exists", SealedPath(path)),
+			"change it with sigil-ci scenario edit, or delete it first")
 	}
 	if exposed, err = inGit(ctx, path); err != nil {
 		return false, err
@@ -139,7 +140,8 @@ func (v *Vault) Edit(id *keys.Identity, path string, editor func(file string) er
 		return false, err
 	}
 	if err := editor(file); err != nil {
-		return false, hint.With(fmt.Errorf("%s is unchanged, as the editor failed: %w", path, err), "set VISUAL or EDITOR to an editor that waits until you close the file")
+		return false, hint.With(fmt.Errorf("%s is unchanged, as the editor failed: %w", path, err),
+			"set VISUAL or EDITOR to an editor that waits until you close the file")
 	}
 	after, err := os.ReadFile(file)
 	if err != nil || bytes.Equal(before, after) {

@@ -90,7 +90,8 @@ func ReadSealed(id *keys.Identity, path string) ([]byte, error) {
 	}
 	plain, err := id.Open(sealed)
 	if err != nil {
-		return nil, hint.With(fmt.Errorf("open %s: %w", path, err), "ask somebody in [keys] to run: sigil-ci keys add NAME "+id.Recipient())
+		return nil, hint.With(fmt.Errorf("open %s: %w", path, err),
+			"ask somebody in [keys] to run: sigil-ci keys add NAME "+id.Recipient())
 	}
 	return plain, nil
 }
@@ -113,7 +114,8 @@ func (v *Vault) onlyEdited(next *config.Config, edits []Edit) bool {
 }
 
 func set[T ~string](table map[string]T, e Edit) {
-	if table[e.Name] = T(e.Value); e.Value == "" {
+	table[e.Name] = T(e.Value)
+	if e.Value == "" {
 		delete(table, e.Name)
 	}
 }

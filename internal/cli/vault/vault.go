@@ -50,7 +50,8 @@ func (v *Vault) configPath() string { return filepath.Join(v.Root, config.Path) 
 // seal encrypts to every key of a config.
 func seal(plain []byte, to *config.Config) ([]byte, error) {
 	if len(to.Keys) == 0 {
-		return nil, hint.With(errors.New("[keys] would name nobody who can open the holdouts"), "add a key first: sigil-ci keys add-self NAME")
+		return nil, hint.With(errors.New("[keys] would name nobody who can open the holdouts"),
+			"add a key first: sigil-ci keys add-self NAME")
 	}
 	if err := to.CheckKeyKinds(); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ package workbench
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"io/fs"
@@ -27,18 +28,19 @@ type Suite struct{ Scenarios, Helpers []scenario.File }
 // finder reads files named relative to dir.
 type finder struct {
 	dir, libDir string
-	suites      map[string]*Suite
-	order       []string
+	// suites are in the order found, and roots holds the folder of each.
+	suites []Suite
+	roots  []string
 }
 
 // Find collects the scenarios at the paths. A folder gives its visible ones, and a file
 // may be a draft too. Helpers come from libDir, or else from the nearest lib folder above.
-func Find(dir string, paths []string, libDir string) (suites []Suite, _ error) {
-	f := &finder{suites: map[string]*Suite{}}
-	var err error
-	if f.dir, err = filepath.Abs(dir); err != nil {
+func Find(dir string, paths []string, libDir string) ([]Suite, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
+	f := &finder{dir: dir}
 	if libDir != "" {
 		f.libDir = f.resolve(libDir)
 	}
@@ -47,10 +49,7 @@ func Find(dir string, paths []string, libDir string) (suites []Suite, _ error) {
 			return nil, hint.With(err, cmp.Or(hint.Of(err), "name .lua files, or folders that hold them"))
 		}
 	}
-	for _, root := range f.order {
-		suites = append(suites, *f.suites[root])
-	}
-	return suites, nil
+	return f.suites, nil
 }
 
 func (f *finder) resolve(typed string) string {
@@ -68,7 +67,8 @@ func (f *finder) addPath(path string) error {
 	case info.IsDir():
 		return eachLua(path, "lib", func(file string) error { return f.add(file, path) })
 	case strings.HasSuffix(path, ".age"):
-		return hint.With(fmt.Errorf("%s is sealed", filepath.Base(path)), "a key holder can run holdouts with sigil-ci scenario run --holdouts")
+		return hint.With(fmt.Errorf("%s is sealed", filepath.Base(path)),
+			"a key holder can run holdouts with sigil-ci scenario run --holdouts")
 	}
 	return f.add(path, filepath.Dir(path))
 }
@@ -105,11 +105,13 @@ func rootOf(file, given string) (root, lib string) {
 
 func (f *finder) add(path, given string) error {
 	root, lib := rootOf(path, given)
-	if f.suites[root] == nil {
-		f.suites[root], f.order = &Suite{}, append(f.order, root)
+	i := slices.Index(f.roots, root)
+	if i < 0 {
+		i = len(f.roots)
+		f.suites, f.roots = append(f.suites, Suite{}), append(f.roots, root)
 		if lib = cmp.Or(f.libDir, lib); lib != "" {
 			if err := eachLua(lib, "", func(helper string) error {
-				return f.read(&f.suites[root].Helpers, helper, "lib."+strings.ReplaceAll(idIn(lib, helper), "/", "."))
+				return f.read(&f.suites[i].Helpers, helper, "lib."+strings.ReplaceAll(idIn(lib, helper), "/", "."))
 			}); err != nil {
 				return err
 			}
@@ -118,7 +120,7 @@ func (f *finder) add(path, given string) error {
 	if f.libDir != "" && strings.HasPrefix(path, f.libDir+string(filepath.Separator)) {
 		return nil
 	}
-	return f.read(&f.suites[root].Scenarios, path, idIn(root, path))
+	return f.read(&f.suites[i].Scenarios, path, idIn(root, path))
 }
 
 func idIn(root, path string) string {
@@ -142,15 +144,19 @@ func (f *finder) read(into *[]scenario.File, path, id string) error {
 	return err
 }
 
-// Selection narrows scenarios down. The zero value takes all.
+// Selection narrows scenarios down, and seeds them. The zero value takes all.
 type Selection struct {
 	// Filters are parts of an id or a title, or globs of an id. One must match.
 	Filters           []string
 	Tags, ExcludeTags []string
+	// Seed is drawn on first use, if it is empty.
+	Seed string
 }
 
 // Apply keeps the job's scenarios that are selected. One that does not load has no tags to go by, and stays if its id fits.
-func (s Selection) Apply(ctx context.Context, job wire.Job) wire.Job {
+func (s *Selection) Apply(ctx context.Context, job wire.Job) wire.Job {
+	s.Seed = cmp.Or(s.Seed, strings.ToLower(rand.Text()[:8]))
+	job.Seed = s.Seed
 	if len(s.Filters)+len(s.Tags)+len(s.ExcludeTags) == 0 {
 		return job
 	}
@@ -164,7 +170,7 @@ func (s Selection) Apply(ctx context.Context, job wire.Job) wire.Job {
 	return job
 }
 
-func (s Selection) takes(file runner.Inspection) bool {
+func (s *Selection) takes(file runner.Inspection) bool {
 	matches := func(filter string) bool {
 		globbed, _ := doublestar.Match(filter, file.ID) // a malformed glob is still a piece of text
 		return globbed || strings.Contains(strings.ToLower(file.ID+"\n"+file.Meta.Title), strings.ToLower(filter))

@@ -44,9 +44,11 @@ func List(service string, files []runner.Inspection, holdouts int) Listing {
 func (l Listing) WriteText(w io.Writer, _ report.Style) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, s := range l.Scenarios {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.InertLine(s.ID), cmp.Or(s.Priority, "does not load"), report.InertLine(strings.Join(s.Tags, ",")), report.InertLine(s.Title))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", report.InertLine(s.ID), cmp.Or(s.Priority, "does not load"),
+			report.InertLine(strings.Join(s.Tags, ",")), report.InertLine(s.Title))
 	}
-	fmt.Fprintf(table, "%s: %s, and %s\n", l.Service, decide.Count(len(l.Scenarios), "scenario"), decide.Count(l.Holdouts, "sealed holdout"))
+	fmt.Fprintf(table, "%s: %s, and %s\n", l.Service,
+		decide.Count(len(l.Scenarios), "scenario"), decide.Count(l.Holdouts, "sealed holdout"))
 	return table.Flush()
 }
 
@@ -64,7 +66,8 @@ func LintOf(service string, files []runner.Inspection) Lint {
 	l := Lint{SchemaVersion: report.SchemaVersion, Service: service, Files: len(files), Remarks: []runner.Remark{}}
 	for _, file := range files {
 		for _, remark := range file.Remarks {
-			if l.Remarks = append(l.Remarks, remark); remark.Error {
+			l.Remarks = append(l.Remarks, remark)
+			if remark.Error {
 				l.Errors++
 			}
 		}
@@ -76,9 +79,14 @@ func LintOf(service string, files []runner.Inspection) Lint {
 func (l Lint) WriteText(w io.Writer, _ report.Style) error {
 	var b strings.Builder
 	for _, remark := range l.Remarks {
-		fmt.Fprintln(&b, map[bool]string{true: "error:", false: "warning:"}[remark.Error], report.InertLine(remark.Message))
+		severity := "warning:"
+		if remark.Error {
+			severity = "error:"
+		}
+		fmt.Fprintln(&b, severity, report.InertLine(remark.Message))
 	}
-	fmt.Fprintf(&b, "%s: %s and %s in %s\n", l.Service, decide.Count(l.Errors, "error"), decide.Count(len(l.Remarks)-l.Errors, "warning"), decide.Count(l.Files, "file"))
+	fmt.Fprintf(&b, "%s: %s and %s in %s\n", l.Service,
+		decide.Count(l.Errors, "error"), decide.Count(len(l.Remarks)-l.Errors, "warning"), decide.Count(l.Files, "file"))
 	_, err := io.WriteString(w, b.String())
 	return err
 }

@@ -59,7 +59,8 @@ func (r *Results) Add(files []wire.FileResult) {
 		one := Result{ID: file.ID, Path: file.Path, Meta: file.Meta, Status: Errored}
 		if file.LoadError == nil {
 			run := file.Runs[0][0]
-			one.Status, one.Steps, one.Notes, one.ElapsedMS = Failed, run.Steps, run.Notes, float64(run.Elapsed)/float64(time.Millisecond)
+			one.Status, one.Steps, one.Notes = Failed, run.Steps, run.Notes
+			one.ElapsedMS = float64(run.Elapsed) / float64(time.Millisecond)
 		}
 		if failure := file.Failure(); failure != nil {
 			one.Failure, one.FailureClass = failure.Text(), failure.Class
@@ -85,7 +86,8 @@ func (r *Results) WriteText(w io.Writer, style report.Style) error {
 	if r.Counts.Total == 0 {
 		b.WriteString("No scenario matched.\n")
 	} else {
-		fmt.Fprintf(&b, "%d of %s passed (--seed %s)\n", r.Counts.Passed, decide.Count(r.Counts.Total, "scenario"), report.InertLine(r.Seed))
+		fmt.Fprintf(&b, "%d of %s passed (--seed %s)\n",
+			r.Counts.Passed, decide.Count(r.Counts.Total, "scenario"), report.InertLine(r.Seed))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -124,7 +126,8 @@ func WriteJUnit(w io.Writer, all ...*Results) error {
 	for _, r := range all {
 		suite := junitSuite{Name: strings.TrimSuffix("sigil."+r.Service, "."), Tests: r.Counts.Total}
 		for _, s := range r.Scenarios {
-			c := junitCase{Name: s.ID, Class: suite.Name, File: s.Path, Seconds: fmt.Sprintf("%.3f", s.ElapsedMS/1000), Output: report.Inert(strings.Join(s.Lines(), "\n"))}
+			c := junitCase{Name: s.ID, Class: suite.Name, File: s.Path, Seconds: fmt.Sprintf("%.3f", s.ElapsedMS/1000)}
+			c.Output = report.Inert(strings.Join(s.Lines(), "\n"))
 			problem := &junitProblem{report.Inert(strings.Split(s.Failure, "\n")[0]), s.FailureClass, report.Inert(s.Failure)}
 			switch s.Status {
 			case Failed:

@@ -6,8 +6,8 @@ return {
   title = "The service answers",
   priority = "P0",
   run = function()
-    local res = sigil.get("{{or .Health "/"}}")
-    --- {{if .Health}}It says that it is well.{{else}}It does not fail.{{end}}
-    expect(res.status {{if .Health}}== 200{{else}}< 500{{end}})
+    local res = sigil.get("{{or .Guess.Health "/"}}")
+    --- {{if .Guess.Health}}It says that it is well.{{else}}It does not fail.{{end}}
+    expect(res.status {{if .Guess.Health}}== 200{{else}}< 500{{end}})
   end,
 }

@@ -1,2 +1,0 @@
-// Package setup gets a team started: it writes a repository's first files, and creates the GitHub App.
-package setup
