@@ -100,6 +100,7 @@ func TestConcurrentWritersLoseNothingAndDecideOnTheTip(t *testing.T) {
 }
 
 func TestAWriterThatAlwaysLosesGivesUpAtTheDeadline(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	r := newRemote(t)
 	rival := r.open()

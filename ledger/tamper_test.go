@@ -165,7 +165,18 @@ func TestVerifyCatchesATrustedKeyThatDoesNotOnlyAppend(t *testing.T) {
 	}
 }
 
+func TestACacheRefusesATipThatLacksWhatItHasSeen(t *testing.T) {
+	t.Parallel()
+	r := newRemote(t)
+	l := r.open()
+	first, second := add(t, l, decided(1)).Commit(), add(t, l, decided(2)).Commit()
+	r.setTip(first)
+	_, err := l.Sync(t.Context())
+	wantError(t, err, ledger.ErrRollback, second)
+}
+
 func TestAVisibleRollbackFailsClosedAndIsRepaired(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		rollBack func(r *remote)
@@ -188,7 +199,6 @@ func TestAVisibleRollbackFailsClosedAndIsRepaired(t *testing.T) {
 		}, []int{1, 2, 3, 7}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			slowUnless(t, name == "earlier")
 			t.Parallel()
 			r, _ := threeCommits(t)
 			witness, other := r.open(), r.open()

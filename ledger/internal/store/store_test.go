@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/store"
 )
@@ -235,6 +236,7 @@ func TestWhatAKilledGitLeftBehindIsCleared(t *testing.T) {
 }
 
 func TestManyPacksAreJoinedAndNoObjectIsLost(t *testing.T) {
+	need.Slow(t)
 	t.Parallel()
 	root, remote := t.TempDir(), newRemote(t, filetree.SHA1).Dir
 	s := open(t, root, remote)
