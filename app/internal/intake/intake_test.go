@@ -27,7 +27,10 @@ import (
 const secret = "It's a Secret to Everybody"
 
 func handler(add func(context.Context, ...store.Job) error) intake.Handler {
-	return intake.Handler{Secret: []byte(secret), AppID: 77, Serves: func(owner string) bool { return owner != "stranger" }, Add: add, Log: slog.New(slog.DiscardHandler), Count: func(string) {}}
+	return intake.Handler{
+		Secret: []byte(secret), AppID: 77, Serves: func(owner string) bool { return owner != "stranger" },
+		Add: add, Log: slog.New(slog.DiscardHandler), Count: func(string) {},
+	}
 }
 
 func sign(body []byte) string {
@@ -45,7 +48,11 @@ func post(h http.Handler, event, signature string, body io.Reader) int {
 
 // deliver returns the status, and the kind of work that was stored.
 func deliver(event string, body []byte) (status int, job store.Job) {
-	status = post(handler(func(_ context.Context, jobs ...store.Job) error { job = jobs[0]; return nil }), event, sign(body), bytes.NewReader(body))
+	keep := func(_ context.Context, jobs ...store.Job) error {
+		job = jobs[0]
+		return nil
+	}
+	status = post(handler(keep), event, sign(body), bytes.NewReader(body))
 	return status, job
 }
 
@@ -53,10 +60,11 @@ const repository = `"repository": {"id": 7, "full_name": "acme/api", "default_br
 
 func TestAnswers(t *testing.T) {
 	failing := handler(func(context.Context, ...store.Job) error { return errors.New("the disk is full") })
+	const vector = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
 	opened := []byte(`{"action": "opened", "pull_request": {"number": 1}, ` + repository + `}`)
 	for name, c := range map[string][2]int{
 		// GitHub's own test vector: the signature is right, and the body is no event.
-		"the vector":    {post(failing, "ping", "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17", strings.NewReader("Hello, World!")), 400},
+		"the vector":    {post(failing, "ping", vector, strings.NewReader("Hello, World!")), 400},
 		"no signature":  {post(failing, "pull_request", "", bytes.NewReader(opened)), 401},
 		"not stored":    {post(failing, "pull_request", sign(opened), bytes.NewReader(opened)), 503},
 		"too large":     {post(failing, "push", sign(nil), bytes.NewReader(make([]byte, intake.MaxBody+1))), 413},
@@ -78,7 +86,8 @@ func TestWhatEventsAskFor(t *testing.T) {
 		{"push", `"ref": "refs/heads/sigil/ledger"`, reconcile.Nothing},
 		{"check_run", `"action": "completed", "check_run": {"head_sha": "` + sha + `", "app": {"id": 5}}`, reconcile.RefreshCommit},
 		{"check_run", `"action": "completed", "check_run": {"head_sha": "` + sha + `", "app": {"id": 77}}`, reconcile.Nothing},
-		{"check_suite", `"action": "rerequested", "check_suite": {"head_sha": "` + sha + `", "head_branch": "gh-readonly-queue/a/b/pr-1-abc", "app": {"id": 77}}`, reconcile.JudgeGroup},
+		{"check_suite", `"action": "rerequested", "check_suite": {"head_sha": "` + sha + `",
+			"head_branch": "gh-readonly-queue/a/b/pr-1-abc", "app": {"id": 77}}`, reconcile.JudgeGroup},
 		{"status", `"state": "success", "description": "sigil: ALLOW", "sha": "` + sha + `"`, reconcile.Nothing},
 		{"installation", `"installation": {"account": {"login": "stranger"}}`, reconcile.Nothing},
 	} {
@@ -91,11 +100,14 @@ func TestWhatEventsAskFor(t *testing.T) {
 func TestGitHubsOwnPayloads(t *testing.T) {
 	ghspec.Need(t)
 	for name, want := range map[string]reconcile.Kind{
-		"check_run.rerequested": reconcile.JudgeCommit, "check_suite.rerequested": reconcile.JudgeCommit, "check_suite.requested": reconcile.Nothing,
-		"installation.created": store.Discover, "installation.deleted": store.Discover, "installation_repositories.added": store.Discover,
+		"check_run.rerequested": reconcile.JudgeCommit, "check_suite.rerequested": reconcile.JudgeCommit,
+		"check_suite.requested": reconcile.Nothing,
+		"installation.created":  store.Discover, "installation.deleted": store.Discover, "installation_repositories.added": store.Discover,
 		"issue_comment.created": reconcile.Nothing, "merge_group.checks_requested": reconcile.JudgeGroup, "ping": reconcile.Nothing,
-		"pull_request.opened": reconcile.JudgePull, "pull_request.synchronize": reconcile.JudgePull, "pull_request.ready_for_review": reconcile.JudgePull,
-		"pull_request.closed": reconcile.RecordOutcomes, "pull_request_review.submitted": reconcile.RefreshPull, "pull_request_review.dismissed": reconcile.RefreshPull,
+		"pull_request.opened": reconcile.JudgePull, "pull_request.synchronize": reconcile.JudgePull,
+		"pull_request.ready_for_review": reconcile.JudgePull,
+		"pull_request.closed":           reconcile.RecordOutcomes, "pull_request_review.submitted": reconcile.RefreshPull,
+		"pull_request_review.dismissed": reconcile.RefreshPull,
 	} {
 		body, err := os.ReadFile(filepath.Join(os.Getenv("SIGIL_GITHUB_SPEC"), "webhooks", name+".json"))
 		if status, job := deliver(strings.Split(name, ".")[0], body); err != nil || status/100 != 2 || job.Work.Kind != want {
@@ -107,7 +119,8 @@ func TestGitHubsOwnPayloads(t *testing.T) {
 // BenchmarkGoalIntake compares, over HTTP, the intake with a handler that only checks the signature and commits one row.
 func BenchmarkGoalIntake(b *testing.B) {
 	// A pull request's event has some 25 KB, nearly all of it short fields.
-	body := []byte(`{"action": "opened", "pull_request": {` + strings.Repeat(`"some_url": "https://api.github.example/repos/acme/api/things{/number}", `, 330) + `"number": 1}, ` + repository + `}`)
+	fields := strings.Repeat(`"some_url": "https://api.github.example/repos/acme/api/things{/number}", `, 330)
+	body := []byte(`{"action": "opened", "pull_request": {` + fields + `"number": 1}, ` + repository + `}`)
 	for _, database := range []string{"SQLite", "PostgreSQL"} {
 		b.Run(database, func(b *testing.B) {
 			address := ""
@@ -155,10 +168,12 @@ func BenchmarkGoalIntake(b *testing.B) {
 	}
 }
 
-// Property: an unsigned delivery is refused, a signed one never gets a server error, and only one that is accepted stores work, for a served owner.
+// Property: an unsigned delivery is refused, a signed one never gets a server error,
+// and only one that is accepted stores work, for a served owner.
 func FuzzDelivery(f *testing.F) {
 	f.Add("pull_request", `{"action": "opened", "pull_request": {"number": 1}, `+repository+`}`)
-	f.Add("merge_group", `{"action": "checks_requested", "merge_group": {"head_sha": "`+strings.Repeat("a", 40)+`", "base_ref": "refs/heads/main"}, `+repository+`}`)
+	f.Add("merge_group", `{"action": "checks_requested", "merge_group": {"head_sha": "`+strings.Repeat("a", 40)+`", `+
+		`"base_ref": "refs/heads/main"}, `+repository+`}`)
 	f.Add("issue_comment", `{"issue": {"number": 2, "pull_request": {}}, "comment": {"body": "/sigil rerun"}, `+repository+`}`)
 	f.Add("installation", `{"installation": {"account": {"login": "stranger"}}, "repository": null}`)
 	f.Fuzz(func(t *testing.T, event, body string) {
@@ -168,7 +183,8 @@ func FuzzDelivery(f *testing.F) {
 		}
 		status, job := deliver(event, []byte(body))
 		stored, inRepository := job.Work.Kind != reconcile.Nothing, job.RepoID > 0 && !strings.HasPrefix(job.Repo, "stranger/")
-		if status >= 500 || stored != (status == http.StatusAccepted) || stored && !inRepository && job.Work.Kind != store.Discover || job.Work.Pull < 0 || strings.HasPrefix(job.Work.Commit, "-") {
+		if status >= 500 || stored != (status == http.StatusAccepted) || stored && !inRepository && job.Work.Kind != store.Discover ||
+			job.Work.Pull < 0 || strings.HasPrefix(job.Work.Commit, "-") {
 			t.Errorf("got %d and %+v", status, job)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 func must[T any](value T, err error) T {
@@ -75,11 +76,44 @@ func (b *branch) reverted(since string) string {
 	return strings.Join(numbers, " ")
 }
 
-func TestWhatAMessageReverts(t *testing.T) {
+func TestWhatAMessageNames(t *testing.T) {
+	t.Parallel()
+	checkMessages(t, func(b *branch, message string) string {
+		var numbers []string
+		for _, l := range slices.Backward(must(claimed(t.Context(), b.repo, message, "acme/api", b.landings))) {
+			numbers = append(numbers, fmt.Sprint(l.PR))
+		}
+		return strings.Join(numbers, " ")
+	})
+}
+
+func TestWhatACommittedMessageReverts(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	checkMessages(t, func(b *branch, message string) string {
+		since := b.landings[0].Commit
+		b.tip = since
+		b.commit(message, nil)
+		return b.reverted(since)
+	})
+}
+
+func TestACommitRevertsOnlyWhatLandedBeforeIt(t *testing.T) {
 	t.Parallel()
 	b := newBranch(t, files{"start": "0"})
-	b.land(files{"a": "1"}, files{"b": "2"}, files{"c": "3"}, files{"d": "4"})
 	since := b.tip
+	b.land(files{"a": "1"})
+	b.commit("Reverts #1 and #2", nil)
+	b.land(files{"b": "2"})
+	if got := b.reverted(since); got != "1" {
+		t.Errorf("it reverts %q", got)
+	}
+}
+
+// checkMessages gives reverts a branch with four landings, and each message of its table.
+func checkMessages(t *testing.T, reverts func(b *branch, message string) string) {
+	b := newBranch(t, files{"start": "0"})
+	b.land(files{"a": "1"}, files{"b": "2"}, files{"c": "3"}, files{"d": "4"})
 	// <1> is the first landing's id, <1s> is short, and <1S> is short and in upper case.
 	expand := func(placeholder string) string {
 		id := b.landings[len(b.landings)-int(placeholder[1]-'0')].Commit
@@ -98,7 +132,8 @@ func TestWhatAMessageReverts(t *testing.T) {
 		{"1 2", "This reverts the changes from #1 and #2"},
 		{"1 2", "This reverts the following\ncommits:\n- <1s> a\n- <2s> b"},
 		{"1 2", "This reverts commits <1>\nand <2>."},
-		{"1 2", "This reverts the following commits:\n\n- <1s> Add a, unlike <3s>\n  which stays\n\n* `<2s>` was wrong\n\nSee:\n- <4s>"},
+		{"1 2", "This reverts the following commits:\n\n- <1s> Add a, unlike <3s>\n  which stays\n\n" +
+			"* `<2s>` was wrong\n\nSee:\n- <4s>"},
 		{"1 2", "This reverts commits:\n  <1s> Add a\n  <2s> Add b\n\n<3s> stays."},
 		{"1 2", "This reverts:\n1. Add a (#1)\n2. Add b (<2s>)"},
 		{"1 2", "This reverts commits `<1s>` and **<2s>**."},
@@ -138,9 +173,7 @@ func TestWhatAMessageReverts(t *testing.T) {
 		{"", "Revert the timeout to what it was before <1>"},
 		{"", "Reverts #11, #2x"},
 	} {
-		b.tip = since
-		b.commit(regexp.MustCompile(`<\d[sS]?>`).ReplaceAllStringFunc(c[1], expand), nil)
-		if got := b.reverted(since); got != c[0] {
+		if got := reverts(b, regexp.MustCompile(`<\d[sS]?>`).ReplaceAllStringFunc(c[1], expand)); got != c[0] {
 			t.Errorf("%q reverts %q, want %q", c[1], got, c[0])
 		}
 	}
