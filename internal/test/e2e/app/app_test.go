@@ -37,10 +37,10 @@ func TestAppSetupAndThenServe(t *testing.T) {
 	}
 	_, form := get(http.DefaultClient, page)
 	fields := regexp.MustCompile(`action="(.*?)"(?s:.*)value="(.*?)"`).FindStringSubmatch(form)
-	form := url.Values{
+	posted := url.Values{
 		"manifest": {html.UnescapeString(fields[2])},
 	}
-	world.Must(http.PostForm(html.UnescapeString(fields[1]), form)).Body.Close() //nolint:bodyclose // it is closed
+	world.Must(http.PostForm(html.UnescapeString(fields[1]), posted)).Body.Close() //nolint:bodyclose // it is closed
 	setup.Finish().WantExit(0, "/apps/sigil-ci-acme/installations/new")
 	for _, path := range append(world.GlobIn(data, "credentials/*"), data+"/credentials") {
 		if mode := world.Must(os.Stat(path)).Mode(); mode.Perm()&0o077 != 0 {
