@@ -144,7 +144,9 @@ func (f *fixture) addShop() (shop *world.World, identity *keys.Identity) {
 		Reports: []ledger.Report{{Service: "api", EvalID: evalID, Markdown: []byte(markdown), Result: []byte("{}")}},
 	}
 	ctx, db := f.t.Context(), f.site.Store
-	options := ledger.Options{Dir: f.t.TempDir(), URL: shop.PushURL(), Branch: world.LedgerBranch, Key: identity.SigningKey(), Now: shop.Now}
+	options := ledger.Options{
+		Dir: f.t.TempDir(), URL: shop.PushURL(), Branch: world.LedgerBranch, Key: identity.SigningKey(), Now: shop.Now,
+	}
 	world.Must(world.Must(ledger.Open(ctx, options)).Append(ctx, func(*ledger.View) (ledger.Batch, error) { return batch, nil }))
 
 	check(f.t, db.SaveTitle(ctx, repo.ID, 7, "<img src=x> & co"))
