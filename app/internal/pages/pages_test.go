@@ -80,11 +80,11 @@ func read(response *http.Response, err error) reply {
 }
 
 func get(client *http.Client, address string) reply {
-	return read(client.Get(address)) //nolint:bodyclose // read closes it
+	return read(client.Get(address))
 }
 
 func post(client *http.Client, address string, form url.Values) reply {
-	return read(client.PostForm(address, form)) //nolint:bodyclose // read closes it
+	return read(client.PostForm(address, form))
 }
 
 func newBrowser() *http.Client { return &http.Client{Jar: world.Must(cookiejar.New(nil))} }
@@ -229,7 +229,7 @@ func TestSigningInAndOut(t *testing.T) {
 	t.Log("another site cannot sign the viewer out, and the viewer can")
 	request := world.Must(http.NewRequest(http.MethodPost, f.url+"/sign-out", nil))
 	request.Header.Set("Sec-Fetch-Site", "cross-site")
-	read(browser.Do(request)) //nolint:bodyclose // read closes it
+	read(browser.Do(request))
 	f.want(browser, "/", 200, "Repositories")
 	post(browser, f.url+"/sign-out", nil)
 	f.want(browser, "/", 200, signInPage)
