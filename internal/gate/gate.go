@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,17 +173,11 @@ func (s *Session) judges(service config.Service) bool {
 }
 
 func (s *Session) comments() bool {
-	return flagOr(s.gate.Options.Comment, s.judge.Rules.Config.CI.Comment)
-}
-func (s *Session) merges() bool {
-	return flagOr(s.gate.Options.AutoMerge, s.judge.Rules.Config.CI.AutoMerge)
+	return *cmp.Or(s.gate.Options.Comment, &s.judge.Rules.Config.CI.Comment)
 }
 
-func flagOr(flag *bool, configured bool) bool {
-	if flag != nil {
-		return *flag
-	}
-	return configured
+func (s *Session) merges() bool {
+	return *cmp.Or(s.gate.Options.AutoMerge, &s.judge.Rules.Config.CI.AutoMerge)
 }
 
 // progress says whether a run is at work on a service's status, and since when it has been pending.

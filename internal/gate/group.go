@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
@@ -16,17 +15,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
-
-var queueRef = regexp.MustCompile(`^(?:refs/heads/)?gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
-
-// QueueBase returns the branch that a merge group's ref is headed for.
-func QueueBase(ref string) (string, bool) {
-	m := queueRef.FindStringSubmatch(ref)
-	if m == nil {
-		return "", false
-	}
-	return m[1], true
-}
 
 // groupRun is one commit of a merge queue: a pull request with all those ahead of it.
 type groupRun struct {
@@ -126,7 +114,7 @@ func (r *groupRun) judgeService(ctx context.Context, service config.Service) (re
 // members returns an error unless every member that affects the service is still green.
 func (r *groupRun) members(ctx context.Context, view *ledger.View, service config.Service) (m status.Members, err error) {
 	for _, entry := range r.entries {
-		pull, err := r.gate.ReadPull(ctx, entry.Number)
+		pull, err := r.gate.readPull(ctx, entry.Number)
 		if err != nil {
 			return m, err
 		}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,42 +22,35 @@ const sweepPages = 200
 // observer looks for outcomes among some pages of closed pull requests, and the given open ones.
 func (s *Session) observer(pages int, open ...ghclient.PullSummary) record.Observer {
 	return func(ctx context.Context, since time.Time) (history.Observed, error) {
-		return s.observe(ctx, since, pages, open)
-	}
-}
-
-func (s *Session) observe(ctx context.Context, since time.Time, pages int, open []ghclient.PullSummary) (history.Observed, error) {
-	seen := history.Observed{Repository: s.gate.repo.String(), Through: s.judge.Now().UTC()}
-	closed, complete, err := s.gate.github.ClosedPulls(ctx, s.gate.repo, since, pages)
-	if err != nil {
-		return seen, err
-	}
-	// The tips are read after the list, so that they hold every merge on it.
-	if seen.Tips, err = s.tips(ctx, s.judge.Rules.GatedBranches()...); err != nil {
-		return seen, err
-	}
-	seen.Complete = complete
-	var commits []string
-	for _, tip := range seen.Tips {
-		commits = append(commits, tip)
-	}
-	for _, pull := range slices.Concat(closed, open) {
-		observed, err := s.observed(ctx, pull)
+		seen := history.Observed{Repository: s.gate.repo.String(), Through: s.judge.Now().UTC()}
+		closed, complete, err := s.gate.github.ClosedPulls(ctx, s.gate.repo, since, pages)
 		if err != nil {
 			return seen, err
 		}
-		if observed.Ending == "" && len(observed.Objections) == 0 {
-			continue
+		// The tips are read after the list, so that they hold every merge on it.
+		if seen.Tips, err = s.tips(ctx, s.judge.Rules.GatedBranches()...); err != nil {
+			return seen, err
 		}
-		if _, gated := seen.Tips[pull.BaseBranch]; gated && observed.Ending == ledger.Merged {
-			commits = append(commits, pull.HeadSHA)
+		seen.Complete = complete
+		commits := slices.Collect(maps.Values(seen.Tips))
+		for _, pull := range slices.Concat(closed, open) {
+			observed, err := s.observed(ctx, pull)
+			if err != nil {
+				return seen, err
+			}
+			if observed.Ending == "" && len(observed.Objections) == 0 {
+				continue
+			}
+			if _, gated := seen.Tips[pull.BaseBranch]; gated && observed.Ending == ledger.Merged {
+				commits = append(commits, pull.HeadSHA)
+			}
+			seen.Pulls = append(seen.Pulls, observed)
 		}
-		seen.Pulls = append(seen.Pulls, observed)
+		if len(commits) == 0 {
+			return seen, nil
+		}
+		return seen, s.judge.Clone.Fetch(ctx, commits...)
 	}
-	if len(commits) == 0 {
-		return seen, nil
-	}
-	return seen, s.judge.Clone.Fetch(ctx, commits...)
 }
 
 // tips returns where the branches that exist are now.

@@ -100,6 +100,8 @@ func (s *Session) whyUntrusted(ctx context.Context, service config.Service, pull
 	return "", nil
 }
 
+var copilotLogins = []string{"copilot[bot]", "copilot-swe-agent[bot]"}
+
 // pullHead is one head of one pull request.
 type pullHead struct {
 	number int
@@ -144,13 +146,9 @@ func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head s
 			}
 		}
 	}
-	if isCopilot(pull.Author) {
+	if pull.Author.IsBot && slices.Contains(copilotLogins, strings.ToLower(pull.Author.Login)) {
 		logins = append(logins, pull.Assignees...) // it assigns the person who asked
 	}
 	s.gate.contributors[key] = logins
 	return logins, nil
-}
-
-func isCopilot(author ghclient.Actor) bool {
-	return author.IsBot && slices.Contains([]string{"copilot[bot]", "copilot-swe-agent[bot]"}, strings.ToLower(author.Login))
 }

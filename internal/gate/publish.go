@@ -41,7 +41,7 @@ func (r *pullRun) publish(ctx context.Context, service config.Service, decided *
 }
 
 func (r *pullRun) reread(ctx context.Context) error {
-	pull, err := r.gate.ReadPull(ctx, r.pull.Number)
+	pull, err := r.gate.readPull(ctx, r.pull.Number)
 	if err == nil {
 		r.pull = pull
 	}
@@ -103,7 +103,7 @@ func (r *pullRun) wantedForHead(
 	for _, number := range slices.Sorted(slices.Values(append([]int{r.pull.Number}, siblings...))) {
 		pull := r.pull
 		if number != pull.Number {
-			if pull, err = r.gate.ReadPull(ctx, number); err != nil {
+			if pull, err = r.gate.readPull(ctx, number); err != nil {
 				return own, worst, err
 			}
 		}

@@ -39,11 +39,7 @@ type pullRun struct {
 // Pull judges a pull request for each selected service, publishes the verdicts,
 // and merges if it may. Verdicts can come with an error, if they could not all be posted.
 func (g *Gate) Pull(ctx context.Context, number int) ([]report.Report, error) {
-	pull, err := g.readOpenPull(ctx, number)
-	if err != nil {
-		return nil, err
-	}
-	s, err := g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch))
+	s, pull, err := g.openPull(ctx, number)
 	if err != nil {
 		return nil, err
 	}
@@ -55,22 +51,25 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Report, error) {
 	return run.judgeAndAct(ctx, s.services, commandErr)
 }
 
-func (g *Gate) readOpenPull(ctx context.Context, number int) (ghclient.Pull, error) {
-	pull, err := g.ReadPull(ctx, number)
-	if err == nil && pull.State != ghclient.PullOpen {
-		err = hint.With(fmt.Errorf("%s: %w", g.Name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
+// openPull reads a pull request, which must be open, and starts a session with its commits.
+func (g *Gate) openPull(ctx context.Context, number int) (s *Session, pull ghclient.Pull, err error) {
+	if pull, err = g.readPull(ctx, number); err != nil {
+		return nil, pull, err
 	}
-	return pull, err
+	if pull.State != ghclient.PullOpen {
+		return nil, pull, hint.With(fmt.Errorf("%s: %w", g.Name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
+	}
+	s, err = g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch))
+	return s, pull, err
 }
 
-// ReadPull reads a pull request, and follows the repository if it has been renamed.
-func (g *Gate) ReadPull(ctx context.Context, number int) (ghclient.Pull, error) {
+// readPull reads a pull request, and follows the repository if it has been renamed.
+func (g *Gate) readPull(ctx context.Context, number int) (ghclient.Pull, error) {
 	pull, err := g.github.Pull(ctx, g.repo, number)
-	if err != nil {
-		return pull, err
+	if err == nil {
+		g.follow(pull.Repository)
 	}
-	g.follow(pull.Repository)
-	return pull, nil
+	return pull, err
 }
 
 // Name returns what people call a pull request, as in acme/api#42.
@@ -160,18 +159,14 @@ func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verd
 		if decided.Report.Recorded {
 			decided.Report.ReportURL = r.session.reportURL(service.Name, decided.Report.Result.ID)
 		}
-		err = errors.Join(err, r.publish(ctx, service, &decided), r.session.writeEvidence(decided))
+		err = errors.Join(err, r.publish(ctx, service, &decided))
+		if !decided.Report.NotAffected {
+			dir := eval.EvidenceDir{Path: r.gate.Options.EvidenceDir, Shared: len(r.session.services) > 1}
+			err = errors.Join(err, dir.Write(decided.Evidence, decided.Report.Result))
+		}
 		verdicts = append(verdicts, decided.Report)
 	}
 	return verdicts, err
-}
-
-func (s *Session) writeEvidence(decided judge.Decided) error {
-	if decided.Report.NotAffected {
-		return nil
-	}
-	dir := eval.EvidenceDir{Path: s.gate.Options.EvidenceDir, Shared: len(s.services) > 1}
-	return dir.Write(decided.Evidence, decided.Report.Result)
 }
 
 // withGrace returns a context that ends a little after ctx does, so that an interrupted run can still post.

@@ -23,22 +23,15 @@ var errNeverEnded = hint.With(errors.New("two runs in a row began and never ende
 type Refreshed struct {
 	// Verdicts are those of the services that were judged, if any were.
 	Verdicts []report.Report
-	Merge    report.Merge
+	// Merge is what came of a try that needed no new verdict.
+	Merge report.Merge
 }
 
 // Refresh brings a pull request's statuses, queue entry and merge up to date. It
 // judges only what is unjudged or out of date, and writes nothing if nothing has changed.
-func (g *Gate) Refresh(ctx context.Context, number int) (Refreshed, error) {
-	return g.refreshIn(ctx, nil, number)
-}
-
-// Refresh is [Gate.Refresh] under the session's rules, unless the pull request has a base that it does not know.
-func (s *Session) Refresh(ctx context.Context, number int) (Refreshed, error) {
-	return s.gate.refreshIn(ctx, s, number)
-}
-
-func (g *Gate) refreshIn(ctx context.Context, s *Session, number int) (Refreshed, error) {
-	pull, err := g.ReadPull(ctx, number)
+// A sweep gives its session, whose rules then apply unless it does not know the pull request's base. Otherwise s is nil.
+func (g *Gate) Refresh(ctx context.Context, s *Session, number int) (Refreshed, error) {
+	pull, err := g.readPull(ctx, number)
 	if err != nil || pull.State != ghclient.PullOpen {
 		return Refreshed{}, err
 	}
@@ -107,11 +100,7 @@ func (r *pullRun) rejudge(ctx context.Context, due []config.Service, earlierErr 
 		return !slices.ContainsFunc(due, func(d config.Service) bool { return d.Name == s.Name })
 	})
 	verdicts, err := r.judgeAndAct(ctx, services, earlierErr)
-	done := Refreshed{Verdicts: verdicts}
-	if len(verdicts) > 0 {
-		done.Merge = verdicts[0].Merge
-	}
-	return done, err
+	return Refreshed{Verdicts: verdicts}, err
 }
 
 // refresh posts a service's status from the ledger, or reports that it is due to be judged.

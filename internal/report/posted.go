@@ -33,15 +33,16 @@ const (
 
 // Posted is what a comment on GitHub says. Its zero value is a comment that is not the gate's.
 type Posted struct {
-	Kind CommentKind
+	Kind CommentKind `json:"-"`
 	// ReplyTo is the comment that a confirmation or a refusal answers.
-	ReplyTo int64
-
-	// The rest is a verdict's. All but Service and heading are zero if its JSON cannot be read.
-	Service            string
-	EvalID, ReusedFrom string
-	Merge              Merge
-	heading            string
+	ReplyTo int64 `json:"-"`
+	// Service and heading open a verdict's comment.
+	Service string `json:"-"`
+	heading string
+	// The rest is from its [Document], and is zero if that cannot be read.
+	EvalID     string `json:"eval_id"`
+	ReusedFrom string `json:"reused_from"`
+	Merge      Merge  `json:"merge"`
 }
 
 var (
@@ -60,8 +61,9 @@ func ReadComment(body string) Posted {
 		return Posted{Kind: ConfirmationComment, ReplyTo: to}
 	}
 	if m := verdictMarker.FindStringSubmatch(body); m != nil {
-		facts := readCommentJSON(body)
-		return Posted{Kind: VerdictComment, Service: m[1], heading: m[2], EvalID: facts.EvalID, ReusedFrom: facts.ReusedFrom, Merge: facts.Merge}
+		posted := readCommentJSON(body)
+		posted.Kind, posted.Service, posted.heading = VerdictComment, m[1], m[2]
+		return posted
 	}
 	if strings.HasPrefix(body, MarkerPrefix) {
 		return Posted{Kind: UnknownComment}
@@ -69,24 +71,17 @@ func ReadComment(body string) Posted {
 	return Posted{}
 }
 
-// commentFacts is the part of a [Document] that is read back. Other versions may differ in the rest.
-type commentFacts struct {
-	EvalID     string `json:"eval_id"`
-	ReusedFrom string `json:"reused_from"`
-	Merge      Merge  `json:"merge"`
-}
-
 // readCommentJSON takes the last block, since a service's output, which comes before it, can imitate one.
-func readCommentJSON(body string) (facts commentFacts) {
+func readCommentJSON(body string) (posted Posted) {
 	start := strings.LastIndex(body, "<details><summary>JSON</summary>")
 	if start < 0 {
-		return commentFacts{}
+		return Posted{}
 	}
 	_, block, _ := strings.Cut(body[start:], "```json")
-	if json.NewDecoder(strings.NewReader(block)).Decode(&facts) != nil {
-		return commentFacts{}
+	if json.NewDecoder(strings.NewReader(block)).Decode(&posted) != nil {
+		return Posted{}
 	}
-	return facts
+	return posted
 }
 
 // Reports says whether the comment gives an eval's results. With no eval, there is nothing that it could lack.

@@ -14,7 +14,8 @@ var (
 	doNotMerge = regexp.MustCompile(`\b(do ?not|don ?t|not to be|not ready (to|for)) ?(auto ?)?merg(e|ed|ing)\b|\bdnm\b`)
 	unfinished = regexp.MustCompile(`^(wip|w i p|work in progress)\b`)
 	// "Draft" and "hold" also open ordinary sentences, so they need their brackets or colon.
-	markedTitle = regexp.MustCompile(`(?i)^\W*(draft|(on[ -])?hold)\s*[\]):]|(^|[^\w])[\[(]\s*(wip|work in progress|draft|(on[ -])?hold)\s*[\])]`)
+	markedTitle = regexp.MustCompile(`(?i)^\W*(draft|(on[ -])?hold)\s*[\]):]|` +
+		`(^|[^\w])[\[(]\s*(wip|work in progress|draft|(on[ -])?hold)\s*[\])]`)
 
 	holdingLabels = []string{
 		"wip", "work in progress", "draft", "hold", "on hold", "hold merge", "merge hold", "blocked", "merge blocked",

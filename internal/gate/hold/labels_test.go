@@ -4,7 +4,8 @@ import "testing"
 
 func TestTitlesThatHold(t *testing.T) {
 	for _, title := range []string{
-		"WIP", "WIP: refunds", "wip refunds", "[WIP] refunds", "(wip) refunds", "🚧 WIP refunds", ":construction: WIP refunds", " W.I.P. refunds",
+		"WIP", "WIP: refunds", "wip refunds", "[WIP] refunds", "(wip) refunds", "🚧 WIP refunds", ":construction: WIP refunds",
+		" W.I.P. refunds",
 		"Work in progress: refunds", "Draft: refunds", "[Draft] refunds", "Refunds [WIP]", "[HOLD] refunds", "On hold: refunds",
 		"Do not merge", "Refunds (DO NOT MERGE)", "[do-not-merge] refunds", "DO_NOT_MERGE", "Don't merge yet", "don’t merge", "dont merge",
 		"DoNot  merge", "[DoNotMerge] refunds", "[DNM] refunds", "Refunds, not ready to merge",
@@ -26,14 +27,16 @@ func TestTitlesThatHold(t *testing.T) {
 
 func TestLabelsThatHold(t *testing.T) {
 	for _, label := range []string{
-		"do-not-merge", "DO NOT MERGE", "do_not_merge", "do-not-merge/hold", "don't merge", "⛔ do not merge", "DNM", "no-merge", "no-automerge",
+		"do-not-merge", "DO NOT MERGE", "do_not_merge", "do-not-merge/hold", "don't merge", "⛔ do not merge", "DNM",
+		"no-merge", "no-automerge",
 		"wip", "WIP", "🚧 WIP", "work-in-progress", "hold", "on hold", "On-Hold", "status: on hold", "status/blocked",
 	} {
 		if got, _ := ByLabel([]string{"bug", label}); got != label {
 			t.Errorf("%q does not hold", label)
 		}
 	}
-	if got, found := ByLabel([]string{"holdout", "threshold", "wipe", "automerge", "ready to merge", "area/placeholder", "unblocked"}); found {
+	harmless := []string{"holdout", "threshold", "wipe", "automerge", "ready to merge", "area/placeholder", "unblocked"}
+	if got, found := ByLabel(harmless); found {
 		t.Errorf("%q holds", got)
 	}
 }

@@ -3,10 +3,10 @@ package reconcile
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 )
@@ -141,10 +141,13 @@ func (p Payload) checkWork() Work {
 	return Work{}
 }
 
+// queueRef matches a merge group's ref, and gives the branch that it is headed for.
+var queueRef = regexp.MustCompile(`^(?:refs/heads/)?gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
+
 // work finds pull requests by their commit, as an event lists none for a fork.
 func (c commitOnBranch) work(kind Kind, mayBeGroup bool) Work {
-	if base, queued := gate.QueueBase(c.HeadBranch); queued && mayBeGroup {
-		return Work{Kind: JudgeGroup, Commit: c.HeadSHA, Base: base}
+	if queued := queueRef.FindStringSubmatch(c.HeadBranch); queued != nil && mayBeGroup {
+		return Work{Kind: JudgeGroup, Commit: c.HeadSHA, Base: queued[1]}
 	}
 	return Work{Kind: kind, Commit: c.HeadSHA}
 }

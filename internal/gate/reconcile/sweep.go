@@ -59,8 +59,7 @@ func Sweep(ctx context.Context, g *gate.Gate) (done Done, err error) {
 		if ctx.Err() != nil {
 			return done, errors.Join(err, context.Cause(ctx))
 		}
-		refreshed, refreshErr := s.session.Refresh(ctx, w.Pull)
-		err = errors.Join(err, done.add(g.Name(w.Pull), refreshed, refreshErr))
+		err = errors.Join(err, done.pull(ctx, g, s.session, w))
 	}
 	// The queue is read again after each group, since a red one rebuilds those behind it.
 	var seen []Work

@@ -103,11 +103,11 @@ func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 	case JudgeGroup:
 		err = done.group(ctx, g, w)
 	case JudgePull, RefreshPull:
-		err = done.pull(ctx, g, w)
+		err = done.pull(ctx, g, nil, w)
 	case JudgeCommit, RefreshCommit:
 		parts, listErr := splitCommit(ctx, g, w)
 		for _, part := range parts {
-			err = errors.Join(err, done.pull(ctx, g, part))
+			err = errors.Join(err, done.pull(ctx, g, nil, part))
 		}
 		err = errors.Join(listErr, err)
 	default:
@@ -129,16 +129,23 @@ func splitCommit(ctx context.Context, g *gate.Gate, w Work) (parts []Work, _ err
 	return parts, err
 }
 
-func (d *Done) pull(ctx context.Context, g *gate.Gate, w Work) error {
+// pull does the work on one pull request. session is a sweep's, or nil.
+func (d *Done) pull(ctx context.Context, g *gate.Gate, session *gate.Session, w Work) (err error) {
+	var got gate.Refreshed
 	if w.Kind == RefreshPull {
-		refreshed, err := g.Refresh(ctx, w.Pull)
-		return d.add(g.Name(w.Pull), refreshed, err)
-	}
-	verdicts, err := g.Pull(ctx, w.Pull)
-	if errors.Is(err, gate.ErrNotOpen) {
+		got, err = g.Refresh(ctx, session, w.Pull)
+	} else if got.Verdicts, err = g.Pull(ctx, w.Pull); errors.Is(err, gate.ErrNotOpen) {
 		return nil
 	}
-	return d.add(g.Name(w.Pull), gate.Refreshed{Verdicts: verdicts}, err)
+	d.Pulls++
+	d.Verdicts = append(d.Verdicts, got.Verdicts...)
+	if action := got.Merge.Action; action != "" && action != report.MergeNone {
+		d.Merges = append(d.Merges, Merged{g.Name(w.Pull), got.Merge})
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", g.Name(w.Pull), err)
+	}
+	return nil
 }
 
 func (d *Done) group(ctx context.Context, g *gate.Gate, w Work) error {
@@ -146,16 +153,4 @@ func (d *Done) group(ctx context.Context, g *gate.Gate, w Work) error {
 	d.Groups++
 	d.Verdicts = append(d.Verdicts, verdicts...)
 	return err
-}
-
-func (d *Done) add(pull string, refreshed gate.Refreshed, err error) error {
-	d.Pulls++
-	d.Verdicts = append(d.Verdicts, refreshed.Verdicts...)
-	if action := refreshed.Merge.Action; len(refreshed.Verdicts) == 0 && action != "" && action != report.MergeNone {
-		d.Merges = append(d.Merges, Merged{pull, refreshed.Merge})
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", pull, err)
-	}
-	return nil
 }

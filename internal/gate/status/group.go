@@ -3,7 +3,6 @@ package status
 import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
 // Group is all that a merge group's status depends on.
@@ -30,14 +29,14 @@ func OfGroup(g Group) Wanted {
 	case v.NotAffected || !v.Recorded:
 		return OfUnrecorded(v)
 	case g.Fault != nil:
-		return red(decision.Verdict, describe(ledger.Review, g.Fault.Error()))
+		return red(decision.Verdict, describe(decide.Review, g.Fault.Error()))
 	case v.Green():
 		return Wanted{State: Allowed, Description: v.Description()}
 	case g.Members.Resolution == "" || decision.Has(decide.DecideFailed):
 	case g.Members.AnyAllowed && decision.Has(decide.LedgerStale):
 		// An ALLOW rests on trust, which a stale ledger cannot show.
 	case g.Members.Accepted.Covers(v.Result.Facts(0), g.Policy):
-		return Wanted{}.resolved(ledger.Verdict(decision.Verdict.String()), g.Members.Resolution)
+		return Wanted{State: Resolved, Resolution: g.Members.Resolution, Description: describe(decision.Verdict, g.Members.Resolution)}
 	}
 	return red(decision.Verdict, v.Description())
 }

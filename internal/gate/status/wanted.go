@@ -69,7 +69,7 @@ func Of(f Facts) Wanted {
 	if d == nil {
 		// A pull request is judged before it posts, so only others on the same commit show these words.
 		words := fmt.Sprintf("#%d has this head too, and has not been judged", f.Number)
-		return Wanted{State: Unjudged, Description: describe(ledger.Review, words)}
+		return Wanted{State: Unjudged, Description: describe(decide.Review, words)}
 	}
 	w := byTheGate(d)
 	var approvalsFrom time.Time
@@ -79,10 +79,10 @@ func Of(f Facts) Wanted {
 		case to == ledger.RuleReview:
 			approvalsFrom = d.Override.Time
 			if w.State != Blocked {
-				w.State, w.Description = Held, describe(ledger.Review, "overridden by @"+by)
+				w.State, w.Description = Held, describe(decide.Review, "overridden by @"+by)
 			}
 		case !to.Allows():
-			w.State, w.Description = Blocked, describe(ledger.Block, "overridden by @"+by)
+			w.State, w.Description = Blocked, describe(decide.Block, "overridden by @"+by)
 		case w.State == Allowed, f.Freeze != nil && f.Freeze.Seq > d.Override.Seq:
 			// A freeze outranks what was ruled before it.
 		case d.Covered:
@@ -142,7 +142,7 @@ func (f Facts) withApproval(w Wanted, from time.Time) Wanted {
 	if shown := w.Decision.FindingsShown; len(approvers) > 0 && shown.After(from) {
 		early := approvers[0]
 		if approvers = f.approvers(shown); len(approvers) == 0 {
-			w.Description = describe(ledger.Review, "@"+early+" approved before these findings were reported, so it needs a new approval")
+			w.Description = describe(decide.Review, "@"+early+" approved before these findings were reported, so it needs a new approval")
 		}
 	}
 	other := slices.IndexFunc(approvers, func(login string) bool {
@@ -151,11 +151,11 @@ func (f Facts) withApproval(w Wanted, from time.Time) Wanted {
 	switch {
 	case len(approvers) == 0:
 	case other < 0:
-		w.Description = describe(ledger.Review, "@"+approvers[0]+" pushed or asked for this change, so another person must approve it")
+		w.Description = describe(decide.Review, "@"+approvers[0]+" pushed or asked for this change, so another person must approve it")
 	case f.Freeze != nil:
-		w.Description = describe(ledger.Review, "frozen; an approval is not enough, it needs an override")
+		w.Description = describe(decide.Review, "frozen; an approval is not enough, it needs an override")
 	case w.Decision.Today.Decision.Has(decide.EvalExpired):
-		w.State, w.Description = Expired, describe(ledger.Review, "eval expired")
+		w.State, w.Description = Expired, describe(decide.Review, "eval expired")
 	default:
 		return w.approvedBy(approvers[other])
 	}
@@ -179,16 +179,12 @@ func (f Facts) approvers(from time.Time) (logins []string) {
 }
 
 func (w Wanted) approvedBy(login string) Wanted {
-	// A recorded ALLOW needs an approval only once it has been withdrawn.
-	verdict := w.Decision.Recorded.Verdict
-	if verdict == ledger.Allow {
-		verdict = ledger.Review
+	verdict := decide.Review // a recorded ALLOW needs an approval only once it has been withdrawn
+	if w.Decision.Recorded.Verdict == ledger.Block {
+		verdict = decide.Block
 	}
-	return w.resolved(verdict, "approved by @"+login)
-}
-
-func (w Wanted) resolved(verdict ledger.Verdict, how string) Wanted {
-	w.State, w.Resolution, w.Description = Resolved, how, describe(verdict, how)
+	w.State, w.Resolution = Resolved, "approved by @"+login
+	w.Description = describe(verdict, w.Resolution)
 	return w
 }
 

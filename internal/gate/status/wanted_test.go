@@ -37,10 +37,29 @@ func lifted(f *Facts) {
 	f.Decision.Today.Decision = decide.Decision{Verdict: decide.Allow}
 }
 
-func review(login string, state ghclient.ReviewState) edit {
+func review(login string, state ghclient.ReviewState) edit { return reviewAt(login, state, noon) }
+
+func reviewAt(login string, state ghclient.ReviewState, at time.Time) edit {
 	return func(f *Facts) {
-		f.Reviews = append(f.Reviews, ghclient.Review{Author: ghclient.Actor{Login: login}, State: state, CommitSHA: "head", SubmittedAt: noon})
+		r := ghclient.Review{Author: ghclient.Actor{Login: login}, State: state, CommitSHA: "head", SubmittedAt: at}
+		f.Reviews = append(f.Reviews, r)
 	}
+}
+
+// findingsShown sets how long after noon, when most reviews come, the findings were first reported.
+func findingsShown(after time.Duration) edit {
+	return func(f *Facts) { f.Decision.FindingsShown = noon.Add(after) }
+}
+
+// wantedAfter starts from an ALLOW that still holds.
+func wantedAfter(edits []edit) Wanted {
+	d := &judge.Redecision{Recorded: &ledger.Decision{Head: "head", Verdict: ledger.Allow, Description: "as recorded"}}
+	d.Today.Decision.Verdict = decide.Allow
+	f := Facts{Number: 7, Decision: d, ApprovalResolves: true}
+	for _, edit := range edits {
+		edit(&f)
+	}
+	return Of(f)
 }
 
 func override(to ledger.Ruling, covered bool) edit {
@@ -50,16 +69,17 @@ func override(to ledger.Ruling, covered bool) edit {
 	}
 }
 
-func TestStandings(t *testing.T) {
+func TestAPullRequestsState(t *testing.T) {
 	approved, governed := review("ann", ghclient.ReviewApproved), recorded(decide.Review, decide.GovernanceFilesChanged)
 	blocked, expired := recorded(decide.Block, decide.Regression), today(decide.Review, decide.EvalExpired)
+	tagged, approvedAgain := today(decide.Review, decide.NeverAuto), reviewAt("ann", ghclient.ReviewApproved, noon.Add(time.Minute))
 	clean := func(f *Facts) { f.Decision.Recorded.Clean = true }
 	byAnn := func(f *Facts) { f.Contributors = []string{"Ann"} }
 	frozenAt := func(seq int64) edit { return func(f *Facts) { f.Freeze = &ledger.Entry{Seq: seq} } }
 	for name, c := range map[string]struct {
-		edits    []edit
-		state    State
-		outdated bool
+		edits []edit
+		state State
+		due   bool
 	}{
 		"allowed then and now":          {nil, Allowed, false},
 		"not judged":                    {[]edit{func(f *Facts) { f.Decision = nil }}, Unjudged, false},
@@ -81,20 +101,48 @@ func TestStandings(t *testing.T) {
 		"by its pusher and another":     {[]edit{governed, approved, byAnn, review("bob", ghclient.ReviewApproved)}, Resolved, false},
 		"approved before a force-push":  {[]edit{governed, approved, func(f *Facts) { f.ForcePushed = noon }}, Held, false},
 		"approved before a retargeting": {[]edit{governed, approved, func(f *Facts) { f.Retargeted = noon }}, Held, false},
+		"approved before the findings":  {[]edit{governed, approved, findingsShown(time.Second)}, Held, false},
+		"approved in the same second":   {[]edit{governed, approved, findingsShown(999 * time.Millisecond)}, Resolved, false},
+		"approved after the findings":   {[]edit{governed, approved, findingsShown(-time.Second)}, Resolved, false},
+		"approved again after them":     {[]edit{governed, approved, findingsShown(time.Second), approvedAgain}, Resolved, false},
 		"overridden":                    {[]edit{blocked, override(ledger.RuleAllow, true)}, Resolved, false},
-		"a finding after the override":  {[]edit{blocked, today(decide.Review, decide.NeverAuto), override(ledger.RuleAllow, false)}, Blocked, true},
+		"a finding after the override":  {[]edit{blocked, tagged, override(ledger.RuleAllow, false)}, Blocked, true},
 		"a freeze after the override":   {[]edit{blocked, override(ledger.RuleAllow, true), frozenAt(6)}, Blocked, false},
 		"an override after the freeze":  {[]edit{blocked, override(ledger.RuleAllow, true), frozenAt(4)}, Resolved, false},
 		"held back after an approval":   {[]edit{approved, override(ledger.RuleReview, false)}, Held, false},
 		"blocked by a person":           {[]edit{approved, override(ledger.RuleBlock, false)}, Blocked, false},
 	} {
-		f := Facts{Decision: &judge.Redecision{Recorded: &ledger.Decision{Head: "head", Verdict: ledger.Allow}}, ApprovalResolves: true}
-		f.Decision.Today.Decision.Verdict = decide.Allow
-		for _, edit := range c.edits {
-			edit(&f)
+		if got := wantedAfter(c.edits); got.State != c.state || got.DecisionDue != c.due {
+			t.Errorf("%s: got state %d and a decision due %v, want %d and %v", name, got.State, got.DecisionDue, c.state, c.due)
 		}
-		if got := Of(f); got.State != c.state || got.DecisionDue != c.outdated {
-			t.Errorf("%s: got state %d and outdated %v, want %d and %v", name, got.State, got.DecisionDue, c.state, c.outdated)
+	}
+}
+
+func TestAPullRequestsWords(t *testing.T) {
+	approved, governed := review("ann", ghclient.ReviewApproved), recorded(decide.Review, decide.GovernanceFilesChanged)
+	blocked := recorded(decide.Block, decide.Regression)
+	early := []edit{governed, approved, findingsShown(time.Second)}
+	byAnn := []edit{governed, approved, func(f *Facts) { f.Contributors = []string{"ann"} }}
+	frozen := []edit{governed, approved, func(f *Facts) { f.Freeze = &ledger.Entry{} }}
+	for _, c := range []struct {
+		edits []edit
+		want  string
+	}{
+		{nil, "as recorded"},
+		{[]edit{func(f *Facts) { f.Decision = nil }}, "sigil: REVIEW — #7 has this head too, and has not been judged"},
+		{[]edit{governed, approved}, "sigil: REVIEW — approved by @ann"},
+		{[]edit{today(decide.Review, decide.NeverAuto), approved}, "sigil: REVIEW — approved by @ann"},
+		{[]edit{governed, approved, today(decide.Review, decide.EvalExpired)}, "sigil: REVIEW — eval expired"},
+		{early, "sigil: REVIEW — @ann approved before these findings were reported, so it needs a new approval"},
+		{byAnn, "sigil: REVIEW — @ann pushed or asked for this change, so another person must approve it"},
+		{frozen, "sigil: REVIEW — frozen; an approval is not enough, it needs an override"},
+		{[]edit{blocked, override(ledger.RuleAllow, true)}, "sigil: BLOCK — approved by @ann"},
+		{[]edit{blocked, override(ledger.RuleAllow, false)}, "as recorded; new since the override"},
+		{[]edit{override(ledger.RuleReview, false)}, "sigil: REVIEW — overridden by @ann"},
+		{[]edit{override(ledger.RuleBlock, false)}, "sigil: BLOCK — overridden by @ann"},
+	} {
+		if got := wantedAfter(c.edits).Description; got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
 }

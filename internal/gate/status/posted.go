@@ -7,6 +7,30 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 )
 
+// Kind is what must be told apart among the statuses on GitHub, beyond their state.
+type Kind int
+
+// The kinds of status. KindOwn is any other that reads as the gate's.
+const (
+	KindForeign Kind = iota
+	KindOwn
+	KindNotAffected
+	KindUsedUp
+)
+
+// KindOf is the only reader of a posted status's description.
+func KindOf(description string) Kind {
+	switch {
+	case description == NotAffected.Description:
+		return KindNotAffected
+	case description == UsedUp.Description:
+		return KindUsedUp
+	case strings.HasPrefix(description, "sigil: "):
+		return KindOwn
+	}
+	return KindForeign
+}
+
 // Progress says what a pending status on top of a context means.
 type Progress int
 
