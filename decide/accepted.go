@@ -14,14 +14,15 @@ type Accepted struct {
 	// holdouts are counted, as nothing public says which ones failed.
 	holdouts map[Outcome]int
 	// gaps are those that every eval has. A gap hides whatever any of the changes does, so one person's word is not enough.
-	gaps               []Gap
-	evals              int
-	block, noScenarios bool
+	gaps           []Gap
+	evals, blocked int
+	noScenarios    bool
 }
 
 type checkKey struct {
-	check string
-	Key
+	check  string
+	key    Key
+	blocks bool
 }
 
 // Add takes in an eval that a person resolved. blocked says that they were shown a BLOCK.
@@ -29,7 +30,7 @@ func (a *Accepted) Add(e Eval, blocked bool) {
 	a.addGaps(e.Gaps)
 	for _, c := range e.Checks {
 		for _, f := range c.Findings {
-			a.findings[checkKey{c.Name, f.Key}]++
+			a.findings[checkKey{c.Name, f.Key, f.Blocks}] += max(f.Count, 1)
 		}
 	}
 	for _, s := range e.Scenarios {
@@ -43,7 +44,9 @@ func (a *Accepted) Add(e Eval, blocked bool) {
 	for _, h := range e.Holdouts {
 		a.holdouts[h.Outcome]++
 	}
-	a.block = a.block || blocked
+	if blocked {
+		a.blocked++
+	}
 	a.noScenarios = a.noScenarios || e.showsNothing()
 }
 
@@ -73,9 +76,12 @@ func noWorseThan(o Outcome) []Outcome {
 
 // Covers reports whether people have accepted all that an eval found, and it hides nothing more.
 func (a Accepted) Covers(e Eval, policy Policy) bool {
-	// Findings that each needed only an approval can add up to a BLOCK, which nobody has seen skip the later checks.
-	skipped := slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
-	return (!skipped || a.block) && len(a.Beyond(e, policy)) == 0
+	// A skipped check is like a gap: whoever let the BLOCK through must have seen that it did not run.
+	// One such person is enough for the holdouts, which every other member has passed by itself.
+	unseen := func(c Check) bool {
+		return c.AfterBlock && (a.blocked == 0 || c.Name != HoldoutsCheck && a.blocked < a.evals)
+	}
+	return !slices.ContainsFunc(e.Checks, unseen) && len(a.Beyond(e, policy)) == 0
 }
 
 // Beyond returns the reasons that an eval still gives once the accepted findings are taken away.
@@ -90,16 +96,13 @@ func (a Accepted) Beyond(e Eval, policy Policy) []Reason {
 	left := maps.Clone(a.findings)
 	for _, c := range e.Checks {
 		c.Findings = slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool {
-			key := checkKey{c.Name, f.Key}
-			if left[key] > 0 {
-				left[key]--
-				return true
+			key, count := checkKey{c.Name, f.Key, f.Blocks}, max(f.Count, 1)
+			if left[key] < count {
+				return false
 			}
-			return c.Name == ScenariosCheck && a.outcomes[f.Key]
+			left[key] -= count
+			return true
 		})
-		if c.Name == HoldoutsCheck {
-			c.Findings = HoldoutFindings(rest.Holdouts)
-		}
 		rest.Checks = append(rest.Checks, c)
 	}
 	return slices.DeleteFunc(evalReasons(Facts{Policy: policy, Eval: rest}), func(r Reason) bool {

@@ -11,10 +11,10 @@ const passed, flaky, newlyFlaky, regressed = decide.Passed, decide.Flaky, decide
 
 // evalOf has one scenario and one holdout.
 func evalOf(visible, holdout decide.Outcome) decide.Eval {
-	return checked(decide.Eval{
+	return decide.Eval{
 		Scenarios: []decide.Scenario{{ID: "s", Priority: decide.P1, Outcome: visible, Agrees: true}},
 		Holdouts:  []decide.Holdout{{Outcome: holdout}},
-	})
+	}
 }
 
 func withCheck(e decide.Eval, c decide.Check) decide.Eval {
@@ -29,9 +29,13 @@ func withGap(e decide.Eval, cause string) decide.Eval {
 
 func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 	clean, died := evalOf(passed, passed), withGap(evalOf(passed, passed), "the runner died")
-	cutShort := withCheck(evalOf(regressed, passed), decide.Check{Name: "later", Status: decide.CheckSkipped, AfterBlock: true})
+	cutShort := withCheck(evalOf(regressed, passed), decide.Check{Name: decide.HoldoutsCheck, AfterBlock: true})
+	nothingRan := decide.Eval{Checks: []decide.Check{{Name: decide.ScenariosCheck, AfterBlock: true}}}
+	weighing := func(count int, blocks bool) decide.Eval {
+		return withCheck(clean, decide.Finished("a", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Count: count, Blocks: blocks}}))
+	}
 	regression := func(id, digest string) decide.Eval {
-		return checked(decide.Eval{Scenarios: []decide.Scenario{{ID: id, Outcome: regressed, Digest: digest}}})
+		return decide.Eval{Scenarios: []decide.Scenario{{ID: id, Outcome: regressed, Digest: digest}}}
 	}
 	finding := func(check string, keys ...decide.Key) decide.Eval {
 		var findings []decide.Finding
@@ -58,7 +62,13 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 		"a holdout regresses after a flake": {accepted: []decide.Eval{evalOf(passed, newlyFlaky)}, now: evalOf(passed, regressed)},
 		"checks skipped after an approval":  {accepted: []decide.Eval{evalOf(regressed, passed)}, now: cutShort},
 		"checks skipped after a block":      {accepted: []decide.Eval{cutShort}, blocked: true, now: cutShort, covered: true},
+		"holdouts skipped for one member":   {accepted: []decide.Eval{cutShort}, blocked: true, withAllowed: true, now: cutShort, covered: true},
+		"scenarios skipped, as was seen":    {accepted: []decide.Eval{nothingRan}, blocked: true, now: nothingRan, covered: true},
+		"scenarios skipped for one member":  {accepted: []decide.Eval{nothingRan}, blocked: true, withAllowed: true, now: nothingRan},
 
+		"a lower count":       {accepted: []decide.Eval{weighing(3, false)}, now: weighing(2, false), covered: true},
+		"a higher count":      {accepted: []decide.Eval{weighing(1, false)}, now: weighing(50, false)},
+		"it now blocks":       {accepted: []decide.Eval{weighing(1, false)}, now: weighing(1, true)},
 		"the same key":        {accepted: []decide.Eval{finding("a", price, name)}, now: finding("a", price), covered: true},
 		"a key of each":       {accepted: []decide.Eval{finding("a", price), finding("a", name)}, now: finding("a", name, price), covered: true},
 		"a new subject":       {accepted: []decide.Eval{finding("a", price)}, now: finding("a", price, name)},

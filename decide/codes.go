@@ -142,8 +142,8 @@ func (c Code) IsGap() bool { return c.is(gap) }
 // examined, as opposed to examined and found wanting.
 func (c Code) MeansMissingEvidence() bool { return c.is(gap, noEvidence, unlisted) }
 
-// IsChangesDoing reports whether c says that the change broke or altered something, as opposed to finding it so.
-func (c Code) IsChangesDoing() bool { return c.is(failure, difference) || c == PRDeployFailed }
+// CausedByChange reports whether c says that the change broke or altered something, as opposed to finding it so.
+func (c Code) CausedByChange() bool { return c.is(failure, difference) || c == PRDeployFailed }
 
 // Words returns what names the code in a status, or "" if the status's counts say it already.
 func (c Code) Words() string { return c.row().words }

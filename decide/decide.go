@@ -68,7 +68,7 @@ func (d Decision) Cap() (Code, bool) {
 
 // Decide judges the facts.
 func Decide(f Facts) Decision {
-	reasons := append(evalReasons(f), changeReasons(f)...)
+	reasons := append(evalReasons(f), apply(f, governanceChanged, neverAuto, baseNotGated, regoPolicy)...)
 	switch {
 	case f.Failure != "":
 		// The findings stand: a failure must never soften a BLOCK.

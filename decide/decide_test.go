@@ -56,24 +56,6 @@ func found(code decide.Code) edit {
 	}
 }
 
-// checked adds the checks that would have seen the eval's outcomes.
-func checked(e decide.Eval) decide.Eval {
-	var findings []decide.Finding
-	for _, s := range e.Scenarios {
-		if finding, ok := s.Finding(); ok {
-			findings = append(findings, finding)
-		}
-	}
-	e.Checks = append(slices.Clone(e.Checks),
-		decide.Finished(decide.ScenariosCheck, findings), decide.Finished(decide.HoldoutsCheck, decide.HoldoutFindings(e.Holdouts)))
-	return e
-}
-
-func decideOn(f decide.Facts) decide.Decision {
-	f.Eval = checked(f.Eval)
-	return decide.Decide(f)
-}
-
 func mode(m decide.Mode) edit { return func(f *decide.Facts) { f.Policy.Mode = m } }
 
 var (
@@ -146,7 +128,7 @@ func TestDecide(t *testing.T) {
 			for _, apply := range tc.edits {
 				apply(&f)
 			}
-			if got := summary(decideOn(f)); got != tc.want {
+			if got := summary(decide.Decide(f)); got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 		})
@@ -216,9 +198,9 @@ func TestHarmNeverMakesADecisionMoreLenient(t *testing.T) {
 	for range 5000 {
 		f := randomFacts(r)
 		for range 4 {
-			before := decideOn(f)
+			before := decide.Decide(f)
 			harm(r)(&f)
-			after := decideOn(f)
+			after := decide.Decide(f)
 			if after.Verdict > before.Verdict || after.Verdict == decide.Allow || after.Clean() {
 				t.Fatalf("%s became %s for %+v", summary(before), summary(after), f)
 			}
@@ -239,7 +221,7 @@ func TestAllowImpliesAuthorityAndNoFindings(t *testing.T) {
 	allowed := 0
 	for range 20000 {
 		f := randomFacts(r)
-		d := decideOn(f)
+		d := decide.Decide(f)
 		if d.Verdict != decide.Allow {
 			continue
 		}

@@ -96,7 +96,7 @@ func (g Gap) Error() string { return g.Cause }
 // Eval is what the checks showed.
 type Eval struct {
 	Checks []Check
-	// Scenarios and Holdouts are every outcome, passes included, for the policy's thresholds.
+	// Scenarios and Holdouts are every outcome of those two checks, passes included.
 	Scenarios []Scenario
 	Holdouts  []Holdout
 	Gaps      []Gap

@@ -73,12 +73,38 @@ type Finding struct {
 	Blocks bool `json:"blocks,omitempty"`
 }
 
+// Validate returns an error unless the table of codes lists the finding's code as one that a check can give.
+func (f Finding) Validate() error {
+	if !f.Code.is(failure, difference) {
+		return fmt.Errorf("a check gave %q, which is not the code of a check's finding", f.Code)
+	}
+	return nil
+}
+
 // Verdict returns what the finding gives by itself.
 func (f Finding) Verdict() Verdict {
 	if f.Blocks {
 		return Block
 	}
 	return f.Code.row().verdict
+}
+
+// IsTallied reports whether the check's findings follow from the outcomes in [Eval.Scenarios] or [Eval.Holdouts].
+func (c Check) IsTallied() bool { return c.Name == ScenariosCheck || c.Name == HoldoutsCheck }
+
+// findings returns all of an eval's. Those of the outcomes are worked out from them, so that none can be left out.
+func (e Eval) findings() (all []Finding) {
+	for _, s := range e.Scenarios {
+		if f, found := s.Finding(); found {
+			all = append(all, f)
+		}
+	}
+	for _, c := range e.Checks {
+		if !c.IsTallied() {
+			all = append(all, c.Findings...)
+		}
+	}
+	return append(all, HoldoutFindings(e.Holdouts)...)
 }
 
 // Failing reports whether the check has a finding that no second run of the same inputs undoes.

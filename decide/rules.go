@@ -25,13 +25,11 @@ func apply(f Facts, rules ...rule) (reasons []Reason) {
 func evalReasons(f Facts) []Reason {
 	gaps := slices.Clone(f.Eval.Gaps)
 	byCode := map[Code][]Finding{}
-	for _, c := range f.Eval.Checks {
-		for _, finding := range c.Findings {
-			if finding.Code.is(failure, difference) {
-				byCode[finding.Code] = append(byCode[finding.Code], finding)
-			} else {
-				gaps = append(gaps, Gap{Cause: fmt.Sprintf("the check %s gave %q, which is not a finding's code", c.Name, finding.Code)})
-			}
+	for _, finding := range f.Eval.findings() {
+		if err := finding.Validate(); err != nil {
+			gaps = append(gaps, Gap{Cause: err.Error()})
+		} else {
+			byCode[finding.Code] = append(byCode[finding.Code], finding)
 		}
 	}
 	reasons := apply(f, lowSatisfaction, lowConfidence, noScenarios, evalExpired)
@@ -40,10 +38,6 @@ func evalReasons(f Facts) []Reason {
 	}
 	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(a.Code.position(), b.Code.position()) })
 	return append(gapReasons(gaps, f.Change), reasons...)
-}
-
-func changeReasons(f Facts) []Reason {
-	return apply(f, governanceChanged, neverAuto, baseNotGated, regoPolicy)
 }
 
 func gapReasons(gaps []Gap, change Change) (reasons []Reason) {
@@ -70,7 +64,7 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 	var subjects, messages []string
 	total, blocking := 0, 0
 	for _, finding := range findings {
-		subjects, messages = append(subjects, finding.Subject), append(messages, finding.located())
+		subjects, messages = append(subjects, finding.Subject), append(messages, finding.Located())
 		total += max(finding.Count, 1)
 		if finding.Verdict() == Block {
 			blocking++
@@ -92,7 +86,8 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 	return reason
 }
 
-func (f Finding) located() string {
+// Located returns the message after the file and the line, where those are known.
+func (f Finding) Located() string {
 	switch {
 	case f.File == "":
 		return f.Message
@@ -156,8 +151,10 @@ func lowConfidence(f Facts) (Reason, bool) {
 		agreeing, total, percent(confidence), percent(minimum)), total > 0 && confidence < minimum
 }
 
-// showsNothing is false beside a gap, which already says why nothing ran.
-func (e Eval) showsNothing() bool { return e.Tally().Counted() == 0 && len(e.Gaps) == 0 }
+// showsNothing is false beside a gap or after a BLOCK, which already say why nothing ran.
+func (e Eval) showsNothing() bool {
+	return e.Tally().Counted() == 0 && len(e.Gaps) == 0 && !slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
+}
 
 func noScenarios(f Facts) (Reason, bool) {
 	message := "the service has no scenario that counts"

@@ -14,7 +14,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/sealed"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -43,7 +42,7 @@ type Check interface {
 // ends the eval; a [decide.Gap] is taken as it is. Findings count even with an error.
 type Run func(context.Context) ([]decide.Finding, error)
 
-// ErrNothingToCheck marks a check as skipped. It is no gap.
+// ErrNothingToCheck marks a check as skipped, if it is returned as it is. It is no gap.
 var ErrNothingToCheck = errors.New("there is nothing to check")
 
 // Needs is what an eval must provide for a check.
@@ -102,17 +101,18 @@ type Eval struct {
 	Scratch      string
 
 	// Result is public. Sealed is for key holders.
-	Result   result.Result
-	Sealed   sealed.Report
-	Evidence *evidence.Record
+	Result result.Result
+	Sealed sealed.Report
 
-	// Runner is the scenarios' process, which goes on to the holdouts.
+	// Runner is the scenarios' process, which goes on to the holdouts. The eval ends it.
 	Runner *observer.Session
 	// Counted are the runs of the visible scenarios that loaded and are not in quarantine.
 	Counted []wire.FileResult
+}
 
-	// AtEnd are called once all checks have run, before the sides stop. An error is a gap, unless one ended the eval.
-	AtEnd []func() error
+// Targets returns where the two sides answer now.
+func (e *Eval) Targets() []wire.Target {
+	return []wire.Target{wire.PR: wire.Target(e.PR.Endpoint), wire.Baseline: wire.Target(e.Baseline.Endpoint)}
 }
 
 // Warn adds a warning to the result.

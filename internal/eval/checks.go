@@ -2,6 +2,7 @@ package eval
 
 import (
 	"crypto/sha256"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -41,11 +42,8 @@ func (r Request) InputHash() (string, error) {
 	}
 	var checks []declared
 	for _, c := range r.Checks {
-		// JSON would leave such a field out, and a changed setting would reuse an old result.
-		for field := range reflect.Indirect(reflect.ValueOf(c)).Type().Fields() {
-			if !field.IsExported() {
-				return "", fmt.Errorf("internal error: the input %s of the check %s is not exported", field.Name, c.Name())
-			}
+		if field := unexportedIn(reflect.TypeOf(c)); field != "" {
+			return "", fmt.Errorf("internal error: the input %s of the check %s is not exported", field, c.Name())
 		}
 		checks = append(checks, declared{c.Name(), c})
 	}
@@ -63,4 +61,23 @@ func (r Request) InputHash() (string, error) {
 		r.Service.Policy.MaxRegressionRate, p.FromFork && len(d.BuildEnv) > 0,
 	})
 	return fmt.Sprintf("%.16x", sha256.Sum256(encoded)), err
+}
+
+// unexportedIn names a field that JSON would leave out, so that a changed setting would reuse an old result.
+func unexportedIn(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
+		return unexportedIn(t.Elem())
+	case kind == reflect.Struct:
+		for field := range t.Fields() {
+			if !field.IsExported() {
+				return field.Name
+			}
+			if inner := unexportedIn(field.Type); inner != "" {
+				return inner
+			}
+		}
+	}
+	return ""
 }

@@ -78,10 +78,6 @@ func TestWhichChecksRun(t *testing.T) {
 	review := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}}}
 	block := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Blocks: true}}
 	reader, user := fake{}, fake{Wants: built}
-	leavesAnError := func(_ context.Context, e *check.Eval) error {
-		e.AtEnd = append(e.AtEnd, func() error { return errors.New("a bad journal") })
-		return nil
-	}
 	for name, c := range map[string]struct {
 		checks []check.Check
 		want   string
@@ -91,10 +87,14 @@ func TestWhichChecksRun(t *testing.T) {
 		"a gap stops them too":    {[]check.Check{fake{Err: errors.New("it broke")}, reader, user}, "incomplete, incomplete, skipped, it broke"},
 		"one that cannot begin":   {[]check.Check{user, fake{Unready: errors.New("no key")}, user}, "passed, incomplete, passed, no key"},
 		"nothing to check":        {[]check.Check{fake{Unready: check.ErrNothingToCheck}, fake{Err: check.ErrNothingToCheck}}, "skipped, skipped"},
-		"an error at the end":     {[]check.Check{fake{Work: leavesAnError}}, "passed, a bad journal"},
+		"nothing, and an error":   {[]check.Check{fake{Err: fmt.Errorf("%w, or so", check.ErrNothingToCheck)}}, "incomplete, there is nothing to check, or so"},
+		"a code with no row": {
+			[]check.Check{fake{Findings: []decide.Finding{{Key: decide.Key{Code: "new"}}}}},
+			`incomplete, a check gave "new", which is not the code of a check's finding`,
+		},
 		"one after a hidden one": {
 			[]check.Check{fake{Wants: check.Needs{Hidden: true}}, fake{Label: "late", Findings: review}},
-			"passed, incomplete, internal error: the check late comes after a hidden one",
+			"passed, incomplete, internal error: the check late comes after a hidden one, or has nothing to run",
 		},
 	} {
 		if got := outline(Run(t.Context(), quietHost, requestFor(external, c.checks...)).Result); got != c.want {
@@ -136,6 +136,12 @@ func TestACheckThatOverrunsIsAGap(t *testing.T) {
 	}
 }
 
+func TestACheckThatCannotBeginForNowIsRetried(t *testing.T) {
+	if !Run(t.Context(), quietHost, requestFor(external, fake{Unready: check.Transient{Err: errors.New("an outage")}})).Transient {
+		t.Error("it is not transient")
+	}
+}
+
 func TestTheDeadlineAddsUpTheBudgets(t *testing.T) {
 	deploy := config.Deploy{BuildTimeout: 1, StartupTimeout: 2, HealthTimeout: 4, TeardownTimeout: 8}
 	if got := Deadline(deploy, []check.Check{fake{Wants: check.Needs{Time: 16}}, fake{Wants: check.Needs{Time: 32}}}); got != 63 {
@@ -145,7 +151,7 @@ func TestTheDeadlineAddsUpTheBudgets(t *testing.T) {
 
 type secretive struct {
 	check.Check
-	limit int
+	Rules []struct{ limit int }
 }
 
 func TestTheInputHashCoversWhatChecksDeclare(t *testing.T) {
@@ -172,7 +178,7 @@ func TestTheInputHashCoversWhatChecksDeclare(t *testing.T) {
 			t.Errorf("%s is left out", name)
 		}
 	}
-	if _, err := requestFor(external, secretive{fake{}, 1}).InputHash(); err == nil || !strings.Contains(err.Error(), "limit") {
+	if _, err := requestFor(external, secretive{fake{}, []struct{ limit int }{{1}}}).InputHash(); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("a setting that the hash cannot see gave %v", err)
 	}
 }

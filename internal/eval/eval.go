@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,10 @@ type evaluation struct {
 	cancel context.CancelCauseFunc
 	// exposed is true once the sides may have seen what the author must not.
 	exposed bool
-	fault   error
+	// fault is the error that ended the eval, and transient is true if it, or a gap of Prepare, may pass.
+	fault     error
+	transient bool
+	evidence  *evidence.Record
 }
 
 // Run runs the eval, and leaves no process behind, nor a folder once [Host.Background] is done. It has no error:
@@ -67,18 +71,22 @@ type evaluation struct {
 func Run(ctx context.Context, host Host, request Request) Outcome {
 	sides := newSides(host, request)
 	shared := sides.shared
-	e := &evaluation{shared: shared, sides: sides, policy: request.Service.DecidePolicy()}
+	e := &evaluation{shared: shared, sides: sides, policy: request.Service.DecidePolicy(), evidence: &evidence.Record{}}
 	e.runChecks(ctx, request.Checks)
 	if e.fault != nil {
-		shared.Result = shared.Result.WithGap(GapFor(ctx, e.fault))
+		e.addGap(ctx, e.fault)
 	}
 	shared.Result.FinishedAt = request.Now().UTC()
 	sealed, err := shared.Sealed.Seal(shared.Result, request.Config.Keys, request.Given.Identity)
 	if err != nil {
 		shared.Warn("the full report was not kept: %v", err)
 	}
-	transient := e.fault != nil && (ctx.Err() != nil || errors.As(e.fault, new(check.Transient)))
-	return Outcome{Result: shared.Result, Sealed: sealed, Evidence: shared.Evidence, Fault: e.fault, Transient: transient}
+	return Outcome{Result: shared.Result, Sealed: sealed, Evidence: e.evidence, Fault: e.fault, Transient: e.transient}
+}
+
+func (e *evaluation) addGap(ctx context.Context, err error) {
+	e.shared.Result = e.shared.Result.WithGap(GapFor(ctx, err))
+	e.transient = e.transient || ctx.Err() != nil || errors.As(err, new(check.Transient))
 }
 
 // GapFor returns the gap that an error leaves.
@@ -96,7 +104,7 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 	ctx, e.cancel = context.WithCancelCause(ctx)
 	defer e.cancel(nil)
 	defer func() { e.sides.stop(ctx, e.exposed) }()
-	defer e.end()
+	defer e.finishRunner()
 
 	r := &e.shared.Result
 	r.Checks = make([]decide.Check, len(checks))
@@ -107,13 +115,19 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 		if !needs.Hidden {
 			r.Checks[i].Seconds = new(0.0)
 		}
-		switch run, err := c.Prepare(e.shared); {
+		run, err := c.Prepare(e.shared)
+		// Whatever a check found after a hidden one, in the sides or in the runs, would be public.
+		if slices.ContainsFunc(checks[:i], isHidden) || err == nil && run == nil {
+			err = fmt.Errorf("internal error: the check %s comes after a hidden one, or has nothing to run", c.Name())
+		}
+		switch {
 		case err == nil:
 			runs[i] = run
 			// What a command writes into a built side must be gone when the service starts.
 			e.sides.restartable = e.sides.restartable || needs.Restarts || needs.Sides == check.Built
-		case !errors.Is(err, check.ErrNothingToCheck):
-			r.Checks[i].Status, r.Gaps = decide.CheckIncomplete, append(slices.Clip(r.Gaps), GapFor(ctx, err))
+		case !nothingToCheck(err):
+			r.Checks[i].Status = decide.CheckIncomplete
+			e.addGap(ctx, err)
 		}
 	}
 	for i, c := range checks {
@@ -132,14 +146,19 @@ func (e *evaluation) runCheck(ctx context.Context, c check.Check, run check.Run)
 	needs := c.Needs()
 	var findings []decide.Finding
 	var took time.Duration
-	err := e.provide(ctx, c)
+	err := e.sides.reach(ctx, needs.Sides)
 	if err == nil {
 		e.exposed = e.exposed || needs.Hidden
 		findings, took, err = e.withinBudget(ctx, c, run)
 	}
+	for _, finding := range findings {
+		if invalid := finding.Validate(); invalid != nil {
+			findings, err = nil, invalid
+		}
+	}
 	done := decide.Finished(c.Name(), findings)
 	switch {
-	case errors.Is(err, check.ErrNothingToCheck) && len(findings) == 0:
+	case nothingToCheck(err) && len(findings) == 0:
 		done.Status = decide.CheckSkipped
 	case e.fault != nil:
 		done.Status = decide.CheckIncomplete // what it read was incomplete
@@ -152,19 +171,16 @@ func (e *evaluation) runCheck(ctx context.Context, c check.Check, run check.Run)
 	return done
 }
 
-// provide brings the sides as far as a check needs them.
-func (e *evaluation) provide(ctx context.Context, c check.Check) error {
-	if e.exposed {
-		// Whatever it found there, or in the holdouts' runs, would be public.
-		return fmt.Errorf("internal error: the check %s comes after a hidden one", c.Name())
-	}
-	return e.sides.reach(ctx, c.Needs().Sides)
+func isHidden(c check.Check) bool { return c.Needs().Hidden }
+
+func nothingToCheck(err error) bool {
+	return err == check.ErrNothingToCheck //nolint:errorlint // one that is joined to another error must not hide it
 }
 
 func (e *evaluation) withinBudget(ctx context.Context, c check.Check, run check.Run) ([]decide.Finding, time.Duration, error) {
 	e.timeLeft += c.Needs().Time
 	late := decide.Gap{Code: decide.EvalIncomplete, Cause: fmt.Sprintf("the check %s ran out of time", c.Name())}
-	// A context of its own would end the runner with the check that started it.
+	// A timer, as a context that ended with the check would stop the runner before the holdouts.
 	timer := time.AfterFunc(e.timeLeft+overrun, func() { e.cancel(late) })
 	began := time.Now()
 	findings, err := run(ctx)
@@ -176,11 +192,12 @@ func (e *evaluation) withinBudget(ctx context.Context, c check.Check, run check.
 	return findings, took, err
 }
 
-// end lets the checks release what they hold.
-func (e *evaluation) end() {
-	for _, release := range slices.Backward(e.shared.AtEnd) {
-		if err := release(); e.fault == nil {
-			e.fault = err
-		}
+// finishRunner ends the scenarios' process, if there is one. A journal that is not whole is a gap.
+func (e *evaluation) finishRunner() {
+	if runner := e.shared.Runner; runner != nil {
+		runner.SkipHoldouts(string(e.shared.Result.Holdouts.State))
+		var err error
+		e.evidence, err = runner.Finish()
+		e.fault = cmp.Or(e.fault, err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 )
 
 // Host is the machine that evals run on.
@@ -35,9 +34,7 @@ func (h Host) newEval(r Request) *check.Eval {
 	if h.Finished == nil {
 		h.Finished = func(int, int, string) {}
 	}
-	return &check.Eval{
-		Given: r.Given, LookupEnv: h.LookupEnv, Progress: h.Progress, Finished: h.Finished, Result: r.Blank, Evidence: &evidence.Record{},
-	}
+	return &check.Eval{Given: r.Given, LookupEnv: h.LookupEnv, Progress: h.Progress, Finished: h.Finished, Result: r.Blank}
 }
 
 // NoSandbox is what to do where the config asks for a sandbox and none can be had.

@@ -28,10 +28,11 @@ func TestMain(m *testing.M) {
 }
 
 // evaluate runs the gate's own checks on a service whose route "open" has a scenario, and "secret" a holdout.
-func evaluate(t *testing.T, change world.Files, given check.Given) Outcome {
+func evaluate(t *testing.T, change world.Files, given check.Given, beforeHoldouts ...check.Check) Outcome {
 	t.Helper()
 	request := requestFor(fmt.Sprintf("backend = 'process'\nisolation = 'none'\nprocess.command = %q\n[eval]\nresponse_diff = 'review'", world.ServicePath()))
 	request.Checks = Checks(check.Rules{Config: request.Config, Service: request.Service, Now: time.Now()})
+	request.Checks = slices.Insert(request.Checks, len(request.Checks)-1, beforeHoldouts...)
 	trees := map[string]world.Files{"baseline": {"routes/open.json": `{"body": "{\"price\": 1}"}`, "routes/secret.json": "{}"}}
 	trees["change"] = trees["baseline"].With(change)
 	request.Export = func(_ context.Context, tree, dir string) error {
@@ -94,5 +95,25 @@ func TestWhatAServiceHearsFromAHoldoutIsOnlySealed(t *testing.T) {
 	detail := world.Must(sealed.Open(holder, outcome.Sealed)).Holdouts
 	if detail == nil || detail.Scenarios[0].ID != world.Marker || !strings.Contains(detail.Output, world.Marker) {
 		t.Errorf("the sealed detail is %+v", detail)
+	}
+}
+
+func TestTheHoldoutsFollowASideThatIsStartedAfresh(t *testing.T) {
+	restart := fake{Wants: check.Needs{Sides: check.Started, Restarts: true}, Work: func(ctx context.Context, e *check.Eval) (err error) {
+		e.PR.Endpoint, err = e.PR.Start(ctx)
+		return err
+	}}
+	if r := evaluate(t, nil, check.Given{Identity: holder}, restart).Result; r.Status() != result.Pass || r.Holdouts.State != result.HoldoutsRan {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAReplyThatChangesAtRandomHasOneKey(t *testing.T) {
+	key := func(body string) decide.Key {
+		route := fmt.Sprintf(`{"body": %q}`, `{"price": `+body+`}`)
+		return named(evaluate(t, world.Files{"routes/open.json": route}, check.Given{}).Result, "behaviour").Findings[0].Key
+	}
+	if key("2") == key("3") || key("1750000000") != key("1750000001") {
+		t.Error("the key ignores a steady value, or follows a time")
 	}
 }

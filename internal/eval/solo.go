@@ -51,7 +51,7 @@ func (s *sides) useAlone(ctx context.Context, use func(wire.Job) error) error {
 }
 
 // Preview runs a change's own new and edited scenarios against it. The author wrote
-// them, so they get a service of their own, which hears no holdout and bears on no
+// them, so they get a service of their own, which is sent no holdout and bears on no
 // verdict, and neither exec, variables nor other origins.
 func Preview(ctx context.Context, host Host, request Request, edited, helpers []scenario.File) (ran []result.Previewed, problem string) {
 	if len(edited) > maxPreviewed {

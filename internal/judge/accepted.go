@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -29,7 +30,7 @@ type acceptance struct {
 }
 
 // findOverride finds the override in force, and whether its author could have seen all that is wrong today.
-func (a acceptance) findOverride(ctx context.Context) (err error) {
+func (a acceptance) findOverride(ctx context.Context) error {
 	r := a.again
 	entry, found := record.Last(a.entries, func(e ledger.Entry) bool {
 		o := e.Override
@@ -44,43 +45,57 @@ func (a acceptance) findOverride(ctx context.Context) (err error) {
 	if !found || !entry.Override.To.Allows() || r.Today.Decision.Verdict == decide.Block && named.Decision.Verdict != ledger.Block {
 		return nil
 	}
-	// The reasons that come from no eval have digests in place of keys.
-	keyless := slices.DeleteFunc(storedReasons(r.Today.Decision), func(reason ledger.Reason) bool { return reason.Digest == "" })
-	if len(codesNotIn(named.Decision.Reasons, keyless, named.Decision.EvalID == r.Recorded.EvalID)) == 0 {
-		r.Covered, err = a.showsTodaysFindings(ctx, named.Decision)
+	outsideEval := slices.DeleteFunc(storedReasons(r.Today.Decision), func(reason ledger.Reason) bool { return reason.Digest == "" })
+	sameEval := named.Decision.EvalID == r.Recorded.EvalID
+	if len(codesNotIn(named.Decision.Reasons, outsideEval, sameEval)) > 0 {
+		return nil
 	}
+	if sameEval {
+		r.Covered = true
+		return nil
+	}
+	accepted, keyed, err := a.keysOf(ctx, named.Decision)
+	r.Covered = keyed && accepted.Covers(r.Today.Result.Facts(0), a.service.DecidePolicy())
 	return err
 }
 
-// findFirstShown finds the first decision on this head that showed all of today's findings.
+// findFirstShown finds the first decision on this head that showed all that today's checks hold against the change.
 func (a acceptance) findFirstShown(ctx context.Context) error {
 	r := a.again
-	if len(decide.Accepted{}.Beyond(r.Today.Result.Facts(0), a.service.DecidePolicy())) == 0 {
+	facts := r.Today.Result.Facts(0)
+	leavesAny := func(accepted decide.Accepted) bool {
+		rest := accepted.Beyond(facts, a.service.DecidePolicy())
+		return slices.ContainsFunc(rest, func(reason decide.Reason) bool { return reason.Code.CausedByChange() })
+	}
+	if !leavesAny(decide.Accepted{}) {
 		return nil
 	}
 	for _, e := range a.entries {
-		if d := e.Decision; d != nil && d.Head == r.Recorded.Head && d.Base == r.Recorded.Base {
-			r.FindingsShown = e.Time
-			if shown, err := a.showsTodaysFindings(ctx, d); shown || err != nil {
-				return err
-			}
+		d := e.Decision
+		if d == nil || d.Head != r.Recorded.Head || d.Base != r.Recorded.Base {
+			continue
+		}
+		r.FindingsShown = e.Time
+		if d.EvalID == r.Recorded.EvalID {
+			break
+		}
+		if accepted, _, err := a.keysOf(ctx, d); err != nil || !leavesAny(accepted) {
+			return err
 		}
 	}
 	return nil
 }
 
-// showsTodaysFindings reports whether a decision's eval had every finding of today's, by key.
-// One that was stored without keys speaks only for its own runs.
-func (a acceptance) showsTodaysFindings(ctx context.Context, d *ledger.Decision) (bool, error) {
-	today := a.again.Today.Result
-	if d.EvalID == today.ID {
-		return true, nil
-	}
+// keysOf returns what a person who accepted an earlier decision has accepted of today's eval. That is
+// nothing, and keyed is false, if its result is gone, or was stored without keys and comes from other runs.
+func (a acceptance) keysOf(ctx context.Context, d *ledger.Decision) (accepted decide.Accepted, keyed bool, _ error) {
 	stored, err := storedResult(ctx, a.view, a.service.Name, d.EvalID)
-	if err != nil || stored.Keyless && source(stored.Result) != source(today) {
-		return false, err
+	if errors.Is(err, ledger.ErrNoReport) {
+		return accepted, false, nil
 	}
-	var accepted decide.Accepted
+	if err != nil || stored.Keyless && source(stored.Result) != source(a.again.Today.Result) {
+		return accepted, false, err
+	}
 	accepted.Add(stored.Anonymous().Facts(0), d.Verdict == ledger.Block)
-	return accepted.Covers(today.Facts(0), a.service.DecidePolicy()), nil
+	return accepted, true, nil
 }

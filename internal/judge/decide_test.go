@@ -23,7 +23,7 @@ import (
 // fakeCheck passes one scenario, and finds what its fixture says. It needs no sides, so nothing is started.
 type fakeCheck struct {
 	Setting int
-	Fixture *fixture `json:"-"`
+	Run     func() []decide.Finding `json:"-"`
 }
 
 func (fakeCheck) Name() string       { return "fake" }
@@ -31,9 +31,8 @@ func (fakeCheck) Needs() check.Needs { return check.Needs{} }
 
 func (c fakeCheck) Prepare(e *check.Eval) (check.Run, error) {
 	return func(context.Context) ([]decide.Finding, error) {
-		c.Fixture.runs++
 		e.Result.Scenarios = []result.Scenario{{ID: "one", Outcome: decide.Passed}}
-		return c.Fixture.findings, nil
+		return c.Run(), nil
 	}, nil
 }
 
@@ -65,8 +64,13 @@ func newFixture(t *testing.T) *fixture {
 	}
 	f := &fixture{t: t, world: w, judge: workspace.Judge(rules), service: world.Must(rules.Services(""))[0]}
 	f.change = Change{PR: 1, Author: "author", Head: head, Base: "main", BaseTip: rules.Commit}
-	f.judge.checksFor = func(check.Rules) []check.Check { return []check.Check{fakeCheck{f.setting, f}} }
+	f.judge.checksFor = func(check.Rules) []check.Check { return []check.Check{fakeCheck{f.setting, f.run}} }
 	return f
+}
+
+func (f *fixture) run() []decide.Finding {
+	f.runs++
+	return f.findings
 }
 
 // finds makes the next run find one thing for each subject.
@@ -173,8 +177,9 @@ func TestAnOverrideOfAnEvalWithoutKeysCoversOnlyThatEval(t *testing.T) {
 		Reports: []ledger.Report{{Service: "api", EvalID: id, Result: []byte(strings.Replace(stored, "ID", id, 1)), Markdown: []byte("report")}},
 	})
 	f.override(id, ledger.RuleAllow)
-	if !f.again().Covered {
-		t.Error("it does not cover its own eval")
+	// A failure that both sides share is no finding of a check, so an approval of any time would count too.
+	if own := f.again(); !own.Covered || !own.FindingsShown.IsZero() {
+		t.Errorf("its own eval gave %+v", own)
 	}
 	f.decide("ALLOW", 1)
 	if f.again().Covered {

@@ -124,7 +124,7 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 // What was failing before it, or a failure that may pass, is not its doing.
 func (l landing) newFinding(v report.Report, service config.Service, transient bool) (decide.Reason, bool) {
 	for _, reason := range l.known.Beyond(v.Result.Facts(0), service.DecidePolicy()) {
-		if reason.Code.IsChangesDoing() || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {
+		if reason.Code.CausedByChange() || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {
 			return reason, true
 		}
 	}

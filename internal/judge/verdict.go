@@ -98,6 +98,11 @@ func (j *Judge) Suppose(ctx context.Context, service config.Service, change Chan
 	if !c.Affected() {
 		return c.notAffected()
 	}
+	for _, registered := range j.checks(service) {
+		if name := registered.Name(); !slices.ContainsFunc(r.Checks, func(given decide.Check) bool { return given.Name == name }) {
+			r.Checks = append(slices.Clip(r.Checks), decide.WithoutFindings(name, decide.CheckSkipped))
+		}
+	}
 	return c.supposing(ctx, r, s)
 }
 

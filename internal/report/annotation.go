@@ -35,9 +35,10 @@ func (v Report) Annotations() (notes []Annotation) {
 			continue
 		}
 		for _, f := range c.Findings {
-			title := strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": ")
-			add(Annotation{f.File, f.Line, title, f.Message, f.Verdict() == decide.Block})
+			add(Annotation{f.File, f.Line, titleOf(f), f.Message, f.Verdict() == decide.Block})
 		}
 	}
 	return notes
 }
+
+func titleOf(f decide.Finding) string { return strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": ") }

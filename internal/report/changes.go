@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -18,6 +19,22 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 	}
 	if more := changes.Total - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
+// findingLines lists up to most findings of the checks that have no section of their own.
+func findingLines(checks []decide.Check, most int) (lines []string) {
+	for _, c := range checks {
+		if c.IsTallied() || c.Name == result.BehaviourCheck {
+			continue
+		}
+		for _, f := range c.Findings {
+			lines = append(lines, brief(titleOf(f)+" — "+f.Located()))
+		}
+	}
+	if more := len(lines) - most; more > 0 {
+		return append(lines[:most], fmt.Sprintf("and %d more", more))
 	}
 	return lines
 }
@@ -58,6 +75,7 @@ type section struct {
 // asides returns what a verdict shows besides its outcomes, with up to most items in each.
 func (v Report) asides(most int) []section {
 	return slices.DeleteFunc([]section{
+		{"Findings", findingLines(v.Result.Checks, most)},
 		{"Replies that changed where no assertion looks", changeLines(v.Result.Diff, most)},
 		{"The change's own config and scenarios, which do not count", previewLines(v.Result.Preview, most)},
 	}, func(s section) bool { return len(s.lines) == 0 })

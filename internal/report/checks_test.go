@@ -15,7 +15,7 @@ import (
 // withLint has a regression, and a finding of a check that the report knows nothing of.
 func withLint(message string) result.Result {
 	r := result.Result{Scenarios: []result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: "wrong", File: "s.lua", Line: 4}}}.WithChecks()
-	lint := decide.Finished("lint", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake, Subject: "a"}, Message: message, File: "a.go", Line: 9}})
+	lint := decide.Finished("lint", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake, Subject: "a", Kind: message}, Message: message, File: "a.go", Line: 9}})
 	lint.Seconds = new(0.25)
 	r.Checks = append(r.Checks, lint)
 	return r
@@ -28,7 +28,7 @@ func TestAnyChecksFindingsReachJSONAndAnnotations(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `{"name":"holdouts","status":"skipped","findings":[]},{"name":"lint","status":"failed","seconds":0.25,` +
-		`"findings":[{"code":"new_flake","subject":"a","message":"unused","file":"a.go","line":9}]}]`
+		`"findings":[{"code":"new_flake","subject":"a","kind":"unused","message":"unused","file":"a.go","line":9}]}]`
 	if !strings.Contains(verdict.String(), want) || !strings.Contains(eval.String(), want) {
 		t.Errorf("got %s\nand %s", &verdict, &eval)
 	}
@@ -48,5 +48,23 @@ func TestAReplayComparesEachChecksFindings(t *testing.T) {
 	want := []report.Difference{{What: "lint", Was: "unused", Now: "shadowed"}}
 	if got := report.CompareReplay(withLint("unused"), withLint("shadowed")).Differences; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnyChecksFindingsAreListedForPeople(t *testing.T) {
+	var text strings.Builder
+	const want = "new_flake: a — a.go:9: unused"
+	err := report.Eval{Result: withLint("unused")}.WriteText(&text, report.Style{})
+	if summary := (report.Report{Result: withLint("unused")}).Summary(); err != nil || strings.Count(text.String()+summary, want) != 2 {
+		t.Errorf("got %s\nand %s, %v", &text, summary, err)
+	}
+}
+
+func TestManyFindingsDoNotCrowdARegressionOutOfTheComment(t *testing.T) {
+	r := withLint(strings.Repeat("long ", 60))
+	r.Checks[3].Findings = slices.Repeat(r.Checks[3].Findings, 500)
+	comment, err := report.Report{Result: r}.Comment()
+	if err != nil || len(comment) > 65_536 || !strings.Contains(comment, `"scenarios":[{"id":"s"`) || !strings.Contains(comment, `"subject":"s"`) {
+		t.Errorf("got %.3000s, %v", comment, err)
 	}
 }

@@ -80,14 +80,20 @@ func (v Report) commentJSON() ([]byte, error) {
 	}
 	for {
 		facts, err := marshalInert(doc)
-		listed := len(doc.Scenarios)
-		doc.Scenarios = doc.Scenarios[:listed/2]
-		for i, c := range doc.Checks {
-			listed += len(c.Findings)
-			doc.Checks[i].Findings = c.Findings[:len(c.Findings)/2]
+		var longest *[]decide.Finding
+		most := len(doc.Scenarios)
+		for i := range doc.Checks {
+			if findings := &doc.Checks[i].Findings; len(*findings) >= most {
+				longest, most = findings, len(*findings)
+			}
 		}
-		if err != nil || len(facts) <= commentJSONBytes || listed == 0 {
+		switch {
+		case err != nil || len(facts) <= commentJSONBytes || most == 0:
 			return facts, err
+		case longest != nil:
+			*longest = (*longest)[:most/2]
+		default:
+			doc.Scenarios = doc.Scenarios[:most/2]
 		}
 	}
 }

@@ -68,7 +68,8 @@ func CompareReplay(original, again result.Result) Replay {
 	differ("holdouts", holdoutLine(original.Holdouts), holdoutLine(again.Holdouts))
 	for _, now := range again.Checks {
 		i := slices.IndexFunc(original.Checks, func(was decide.Check) bool { return was.Name == now.Name })
-		if i >= 0 && now.Name != decide.ScenariosCheck && now.Name != decide.HoldoutsCheck {
+		sameKey := func(a, b decide.Finding) bool { return a.Key == b.Key }
+		if i >= 0 && !now.IsTallied() && !slices.EqualFunc(original.Checks[i].Findings, now.Findings, sameKey) {
 			differ(now.Name, messagesOf(original.Checks[i]), messagesOf(now))
 		}
 	}

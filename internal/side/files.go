@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -26,7 +27,13 @@ func (s *processSide) Files(ctx context.Context, glob string) (map[string][]byte
 	defer root.Close()
 	tree, files, room := treeFS{root}, map[string][]byte{}, MaxBytes
 	folder, _ := doublestar.SplitPattern(glob)
+	tooDeep := func(dir string) bool {
+		return !strings.Contains(glob, "**") && strings.Count(dir, "/") >= strings.Count(glob, "/")
+	}
 	err = fs.WalkDir(tree, folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && name != folder && tooDeep(name) {
+			return fs.SkipDir
+		}
 		if err == nil && entry.Type().IsRegular() && doublestar.MatchUnvalidated(glob, name) {
 			files[name], err = tree.read(name, room-len(name))
 			room -= len(name) + len(files[name])

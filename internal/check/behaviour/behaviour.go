@@ -31,7 +31,7 @@ func (c Check) Prepare(e *check.Eval) (check.Run, error) {
 		diff := &e.Result.Diff
 		for _, file := range e.Counted {
 			for _, change := range file.Changes {
-				diff.Add(result.Change(change), file.Path)
+				diff.Add(result.Change{Endpoint: change.Endpoint, Field: change.Field, Message: change.Message}, file.Path, change.Varies)
 				diff.Review = c.Mode == config.DiffReview
 			}
 		}

@@ -87,7 +87,7 @@ func Open(id *keys.Identity, set *scenario.Set) (files, helpers []scenario.File,
 func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario.File) error {
 	e.Progress("running the holdouts")
 	e.Result.Holdouts.State = result.HoldoutsWithheld
-	ran, runErr := e.Runner.Holdouts(files, helpers)
+	ran, runErr := e.Runner.Holdouts(files, helpers, e.Targets()...)
 	_, finishErr := e.Runner.Finish()
 	if lost := c.Scenarios.CheckBaseline(ctx, e.Baseline, scenarios.Phase{Files: ran, CutShort: runErr != nil, Hidden: true}); lost != nil {
 		// How and where it ended could tell what a holdout sent.

@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -14,14 +15,17 @@ const BehaviourCheck = "behaviour"
 // maxMessage bounds a finding's message, in characters. The scenario's own entry has the whole text.
 const maxMessage = 400
 
+// place matches the file and the line that a failure starts with, in the scenario or in a helper.
+var place = regexp.MustCompile(`^.*?\.lua:\d+:`)
+
 func (s Scenario) facts() decide.Scenario {
 	facts := decide.Scenario{
 		ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome, Intended: s.Intended, Quarantined: s.Quarantined,
 		Agrees: s.PR.Failed == 0 || s.PR.Failed == s.PR.Total,
 	}
 	if s.Outcome == decide.Regressed {
-		// The failure's text is left out, as it can hold values that each eval draws anew.
-		facts.Digest = decide.Digest(fmt.Sprintf("%s at line %d", s.FailureClass, s.Line))
+		// The rest of the text is left out, as it can hold values that each eval draws anew.
+		facts.Digest = decide.Digest(s.FailureClass + " at " + place.FindString(s.Failure))
 	}
 	return facts
 }

@@ -19,8 +19,9 @@ type ResponseDiff struct {
 	// Review is true if the team has asked for a person to look at them.
 	Review bool `json:"review,omitempty"`
 
-	// files gives the scenario that saw each listed change, and unlisted is a digest of the others. Only findings keep them.
-	files    map[Change]string
+	// seen has the findings of a diff that is being made, by their place in List. A stored one has them in its checks.
+	seen []decide.Finding
+	// unlisted is a digest of the changes beyond the list.
 	unlisted string
 }
 
@@ -32,33 +33,36 @@ type Change struct {
 	Message string `json:"message"`
 }
 
-func (c Change) subject() string { return strings.TrimSpace(c.Endpoint + " " + c.Field) }
+// finding is keyed by the whole message, unless that varies by chance.
+func (c Change) finding(file string, varies bool) decide.Finding {
+	key := decide.Key{Code: decide.BehaviourChanged, Subject: strings.TrimSpace(c.Endpoint + " " + c.Field)}
+	if !varies {
+		key.Digest = decide.Digest(c.Message)
+	}
+	return decide.Finding{Key: key, Message: c.Endpoint + ": " + c.Message, File: file}
+}
 
 // Add lists a change that a scenario's file saw, unless one of the same field is listed already.
-func (d *ResponseDiff) Add(change Change, file string) {
+func (d *ResponseDiff) Add(change Change, file string, varies bool) {
 	if slices.ContainsFunc(d.List, func(listed Change) bool { return listed.Endpoint == change.Endpoint && listed.Field == change.Field }) {
 		return
 	}
 	d.Total++
-	if len(d.List) == maxChanges {
-		d.unlisted = decide.Digest(d.unlisted + change.subject() + change.Message)
-		return
+	if found := change.finding(file, varies); len(d.List) < maxChanges {
+		d.List, d.seen = append(d.List, change), append(d.seen, found)
+	} else {
+		d.unlisted = decide.Digest(d.unlisted + found.Subject + found.Digest)
 	}
-	if d.files == nil {
-		d.files = map[Change]string{}
-	}
-	d.List, d.files[change] = append(d.List, change), file
 }
 
-// Findings returns the changes that need a person. A message shows only values that
-// were the same in every run, so the same change has the same digest in any eval.
-func (d ResponseDiff) Findings() (findings []decide.Finding) {
+// Findings returns the changes that need a person.
+func (d ResponseDiff) Findings() []decide.Finding {
 	if !d.Review {
 		return nil
 	}
-	for _, c := range d.List {
-		key := decide.Key{Code: decide.BehaviourChanged, Subject: c.subject(), Digest: decide.Digest(c.Message)}
-		findings = append(findings, decide.Finding{Key: key, Message: c.Endpoint + ": " + c.Message, File: d.files[c]})
+	findings := slices.Clone(d.seen)
+	for _, stored := range d.List[len(d.seen):] {
+		findings = append(findings, stored.finding("", false))
 	}
 	if more := d.Total - len(d.List); more > 0 {
 		key := decide.Key{Code: decide.BehaviourChanged, Digest: d.unlisted}

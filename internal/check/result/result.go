@@ -94,10 +94,10 @@ const (
 // scenario counted has shown nothing, and is incomplete.
 func (r Result) Status() Status {
 	switch t := r.Tally(); {
+	case r.Complete() && (t.Failed > 0 || r.Failing()):
+		return Fail
 	case !r.Complete() || t.Counted() == 0:
 		return Incomplete
-	case t.Failed > 0 || r.Failing():
-		return Fail
 	}
 	return Pass
 }

@@ -80,12 +80,12 @@ func TestWithheldHoldoutsLeaveNoFinding(t *testing.T) {
 }
 
 func TestARegressionsKeyFollowsWhereItFailsAndNotItsText(t *testing.T) {
-	key := func(failure, class string, line int) decide.Key {
-		s := result.Scenario{ID: "s", Outcome: decide.Regressed, Failure: failure, FailureClass: class, Line: line}
-		return result.ScenarioFindings([]result.Scenario{s})[0].Key
+	key := func(failure, class string) decide.Key {
+		return result.ScenarioFindings([]result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: failure, FailureClass: class}})[0].Key
 	}
-	first := key("order 17 is missing", "assertion", 4)
-	if first != key("order 93 is missing", "assertion", 4) || first == key("", "assertion", 2) || first == key("", "timeout", 4) {
+	first := key("lib/a.lua:4: order 17 is missing", "assertion")
+	if first != key("lib/a.lua:4: order 93 is missing", "assertion") ||
+		first == key("lib/a.lua:2:", "assertion") || first == key("s.lua:4:", "assertion") || first == key("lib/a.lua:4:", "timeout") {
 		t.Errorf("got %+v", first)
 	}
 }
@@ -94,10 +94,10 @@ func TestChangesBeyondTheListStillHaveAKey(t *testing.T) {
 	findings := func(last string) []decide.Finding {
 		d := result.ResponseDiff{Review: true}
 		for i := range 101 {
-			d.Add(result.Change{Endpoint: fmt.Sprint("GET /", i)}, "a.lua")
+			d.Add(result.Change{Endpoint: fmt.Sprint("GET /", i)}, "a.lua", false)
 		}
-		d.Add(result.Change{Endpoint: "GET /0", Message: "again"}, "b.lua")
-		d.Add(result.Change{Endpoint: last}, "a.lua")
+		d.Add(result.Change{Endpoint: "GET /0", Message: "again"}, "b.lua", false)
+		d.Add(result.Change{Endpoint: last}, "a.lua", false)
 		return d.Findings()
 	}
 	one, other := findings("GET /x"), findings("GET /y")

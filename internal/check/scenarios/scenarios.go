@@ -60,18 +60,12 @@ func (c Check) Prepare(e *check.Eval) (check.Run, error) {
 }
 
 func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (err error) {
-	job.Targets = []wire.Target{wire.PR: wire.Target(e.PR.Endpoint), wire.Baseline: wire.Target(e.Baseline.Endpoint)}
-	job.Exec.Scratch = e.Scratch
+	job.Targets, job.Exec.Scratch = e.Targets(), e.Scratch
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
 	if e.Runner, err = observer.Start(ctx, observer.Options{Progress: progress}, job); err != nil {
 		return check.Transient{Err: err}
 	}
-	e.AtEnd = append(e.AtEnd, func() (err error) {
-		e.Runner.SkipHoldouts(string(e.Result.Holdouts.State))
-		e.Evidence, err = e.Runner.Finish()
-		return err
-	})
 	if err = c.collect(ctx, e); err != nil {
 		e.Runner.SkipHoldouts("the visible scenarios did not all run")
 	}

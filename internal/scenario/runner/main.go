@@ -12,6 +12,7 @@ import (
 	"os"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
@@ -61,11 +62,19 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), job.Budget)
+	deadline := time.Now().Add(job.Budget)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	stop := w.visible(ctx)
 	if stop == evidence.Finished {
-		stop = w.holdouts(ctx, <-holdouts)
+		left := time.Until(deadline)
+		phase := <-holdouts
+		if err := w.connect(phase.Targets); err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), left)
+		defer cancel()
+		stop = w.holdouts(ctx, phase)
 	}
 	return errors.Join(w.sendErr, w.journal.Close(stop))
 }

@@ -33,20 +33,24 @@ type worker struct {
 
 func newWorker(job *wire.Job, memory memlimit.Limit, reports, journal io.Writer) (*worker, error) {
 	w := &worker{job: job, plan: job.Plan(), engine: engine.New(job, memory.Reserve), reports: json.NewEncoder(reports)}
-	for _, target := range job.Targets {
-		client, err := httpclient.NewClient(job.Reach(target))
-		if err != nil {
-			return nil, err
-		}
-		w.sides = append(w.sides, client)
-	}
+	w.sides = make([]*httpclient.Client, len(job.Targets))
 	var err error
 	if w.comparer, err = w.engine.Comparer(); err != nil {
 		return nil, err
 	}
 	w.diffing = job.Diff && len(w.sides) == 2
 	w.journal = evidence.NewWriter(journal, w.plan)
-	return w, nil
+	return w, w.connect(job.Targets)
+}
+
+// connect points the first sides at targets.
+func (w *worker) connect(targets []wire.Target) (err error) {
+	for i, target := range targets {
+		if w.sides[i], err = httpclient.NewClient(w.job.Reach(target)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *worker) visible(ctx context.Context) evidence.Stop {

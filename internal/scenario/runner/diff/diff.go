@@ -37,6 +37,8 @@ type Change struct {
 	// Field is a path in the body, such as items[*].price, or "" for the reply as a whole.
 	Field   string `json:"field"`
 	Message string `json:"message"`
+	// Varies is true if the message may show a value that another eval of the same change would not see.
+	Varies bool `json:"varies,omitempty"`
 }
 
 // Comparer holds a job's settings.
@@ -99,16 +101,22 @@ func every[T any](items []T, holds func(T) bool) bool {
 // departs reports whether a reading is steady on the baseline, and is never that on the change.
 func departs[T any](was, now []T, read func(T) string) (from, to string, departed bool) {
 	from, to = read(was[0]), read(now[0])
-	isFrom := func(t T) bool { return read(t) == from }
-	return from, to, every(was, isFrom) && !slices.ContainsFunc(now, isFrom)
+	return from, to, !differs(was, read) && every(now, func(t T) bool { return read(t) != from })
+}
+
+func differs[T any](runs []T, read func(T) string) bool {
+	first := read(runs[0])
+	return slices.ContainsFunc(runs[1:], func(t T) bool { return read(t) != first })
 }
 
 func (c Comparer) replies(was, now []Exchange) []Change {
-	if from, to, ok := departs(was, now, func(e Exchange) string { return strconv.Itoa(e.Status) }); ok {
-		return []Change{{Message: fmt.Sprintf("the status was %s, is now %s", from, to)}}
+	status := func(e Exchange) string { return strconv.Itoa(e.Status) }
+	if from, to, ok := departs(was, now, status); ok {
+		return []Change{{Message: fmt.Sprintf("the status was %s, is now %s", from, to), Varies: differs(now, status)}}
 	}
-	if from, to, ok := departs(was, now, func(e Exchange) string { return strconv.Quote(mediaType(e.ContentType)) }); ok {
-		return []Change{{Message: fmt.Sprintf("the content type was %s, is now %s", c.Show(from), c.Show(to))}}
+	media := func(e Exchange) string { return strconv.Quote(mediaType(e.ContentType)) }
+	if from, to, ok := departs(was, now, media); ok {
+		return []Change{{Message: fmt.Sprintf("the content type was %s, is now %s", c.Show(from), c.Show(to)), Varies: differs(now, media)}}
 	}
 	b := bodies{show: c.Show}
 	for i := range was {
@@ -145,9 +153,19 @@ func (b bodies) compare() (changes []Change) {
 		if path == "" {
 			subject = "the body"
 		}
-		changes = append(changes, Change{Field: b.show(path), Message: subject + " " + message})
+		changes = append(changes, Change{Field: b.show(path), Message: subject + " " + message, Varies: b.varies(path)})
 	}
 	return changes
+}
+
+// varies reports whether a field that both sides have is not the same in each of a side's runs, or looks made up.
+func (b bodies) varies(path string) bool {
+	was, now := present(b.was, path), present(b.now, path)
+	unsteady := func(runs []*field) bool {
+		return slices.ContainsFunc(runs[0].values, madeUp.MatchString) ||
+			differs(runs, func(f *field) string { return fmt.Sprint(f.kinds, f.sizes, f.values) })
+	}
+	return len(was) > 0 && len(now) > 0 && (unsteady(was) || unsteady(now))
 }
 
 func present(runs []fields, path string) (found []*field) {

@@ -31,6 +31,9 @@ type child struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	overdue *time.Timer
+	// left is how long the runner may still live, as of since.
+	left  time.Duration
+	since time.Time
 
 	input           *json.Encoder
 	reports         *json.Decoder
@@ -71,8 +74,19 @@ func startChild(ctx context.Context, executable string, args []string, lifetime 
 	}
 	c.cmd = cmd
 	c.input, c.reports, c.stderr = json.NewEncoder(stdin), json.NewDecoder(stdout), drain(stderr, maxStderr)
-	c.overdue = time.AfterFunc(lifetime, func() { c.cancel(errOverdue) })
+	c.left = lifetime
+	c.resume()
 	return c, nil
+}
+
+// pause stops the runner's clock while it only waits for other checks.
+func (c *child) pause() {
+	c.overdue.Stop()
+	c.left -= time.Since(c.since)
+}
+
+func (c *child) resume() {
+	c.since, c.overdue = time.Now(), time.AfterFunc(c.left, func() { c.cancel(errOverdue) })
 }
 
 // cleanEnvironment passes on only where to find trusted certificates.

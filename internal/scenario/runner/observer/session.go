@@ -98,13 +98,15 @@ func (s *Session) Visible() ([]wire.FileResult, error) {
 	})
 	if err == nil {
 		s.stage = betweenPhases
+		s.child.pause()
 	}
 	return results, err
 }
 
 // Holdouts runs the decrypted holdouts, which must be as many as the job
-// announced, with the decrypted sealed helpers. It returns as Visible does.
-func (s *Session) Holdouts(files, helpers []scenario.File) ([]wire.FileResult, error) {
+// announced, with the decrypted sealed helpers. moved, if given, replaces the
+// job's targets. It returns as Visible does.
+func (s *Session) Holdouts(files, helpers []scenario.File, moved ...wire.Target) ([]wire.FileResult, error) {
 	if s.stage != betweenPhases {
 		return nil, s.abandon("the holdouts were sent out of turn")
 	}
@@ -112,7 +114,8 @@ func (s *Session) Holdouts(files, helpers []scenario.File) ([]wire.FileResult, e
 		return nil, s.abandon(fmt.Sprintf("%d holdouts were announced, but %d were given", s.job.Holdouts, len(files)))
 	}
 	s.sentHoldouts = true
-	s.child.send(wire.HoldoutPhase{Scenarios: files, Helpers: helpers})
+	s.child.resume()
+	s.child.send(wire.HoldoutPhase{Targets: moved, Scenarios: files, Helpers: helpers})
 	results, err := s.collect(files, func(result wire.FileResult) {
 		if result.LoadError == nil {
 			s.record.HoldoutsFinished++
@@ -130,6 +133,7 @@ func (s *Session) SkipHoldouts(why string) {
 	if s.job.Holdouts > 0 {
 		s.record.HoldoutsSkipped = cmp.Or(why, "no reason was given")
 	}
+	s.child.resume()
 	s.child.send(wire.HoldoutPhase{Skip: true})
 	s.end()
 }

@@ -47,7 +47,7 @@ type Job struct {
 	Runs int `json:"runs"`
 	// Concurrency is how many scenarios run at once on each side.
 	Concurrency int `json:"concurrency"`
-	// Budget covers both phases and the time between them.
+	// Budget covers both phases, and not the time between them.
 	Budget time.Duration `json:"budget"`
 	// MemoryLimit, in bytes, lowers the cap from MaxMemory if it is set.
 	MemoryLimit uint64 `json:"memory_limit,omitempty"`
@@ -107,6 +107,8 @@ type Reset struct {
 // HoldoutPhase is the runner's second and last input.
 type HoldoutPhase struct {
 	Skip bool `json:"skip,omitempty"`
+	// Targets, if set, replace the job's, as a side that is started afresh may move.
+	Targets []Target `json:"targets,omitempty"`
 	// Scenarios and Helpers are decrypted. Job.Helpers stay available.
 	Scenarios []scenario.File `json:"scenarios,omitempty"`
 	Helpers   []scenario.File `json:"helpers,omitempty"`
