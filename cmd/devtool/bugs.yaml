@@ -1,22 +1,22 @@
-# Each is one edit, and a test that must fail with it.
+# Each is one edit, and a test of the quick suite that must fail with it. `slow: true` would allow a slow test.
 - name: enqueue without expectedHeadOid
   file: ghclient/queue.go
   old: ", ExpectedHeadOid: new(githubv4.GitObjectID(sha))"
   new: ""
-  package: ./internal/test/e2e/merging
-  test: TestWhatLandsIsWhatWasJudged
+  package: ./ghclient
+  test: TestEnqueueRefusals
 - name: merge a result that nobody judged
   file: internal/gate/direct.go
   old: "if judgedOnAnother(tips[r.change.Base]) {"
   new: "if judgedOnAnother(r.change.BaseTip) && tips != nil {"
-  package: ./internal/test/e2e/waiting
-  test: TestABaseThatMovesWhileTheChecksAreRead
+  package: ./internal/gate
+  test: TestABaseThatMovesJustBeforeTheMergeIsJudgedFirst
 - name: read the config from the pull request
-  file: internal/judge/control.go
-  old: "j, err := w.At(ctx, commit, branch)"
-  new: "j, err := w.At(ctx, all[min(1, len(all)-1)], branch)"
-  package: ./internal/test/e2e/verdicts
-  test: TestAChangeCannotSetItsOwnExam
+  file: internal/control/ref.go
+  old: "s, err := c.At(ctx, commit, branch)\n\treturn s, listed"
+  new: "s, err := c.At(ctx, all[min(1, len(all)-1)], branch)\n\treturn s, listed"
+  package: ./internal/control
+  test: TestTheRulesComeFromTheControlRefAlone
 - name: skip the ledger's signature check
   file: ledger/internal/signed/signature.go
   old: "sshsig.HashSHA512, namespace) != nil {"
@@ -25,10 +25,10 @@
   test: FuzzCommit
 - name: trust any signer
   file: ledger/sync.go
-  old: 'case c.Signer != "" && !trusted[c.Signer]:'
+  old: "case c.Signer != \"\" && !trusted[c.Signer]:"
   new: "case trusted == nil:"
-  package: ./internal/test/e2e/trust
-  test: TestEachWayToTamper
+  package: ./ledger
+  test: TestOnlyAListedKeyMaySignTheTip
 - name: skip the webhook's signature check
   file: app/internal/intake/intake.go
   old: "mac.Sum(nil))) {"
@@ -39,53 +39,77 @@
   file: decide/decide.go
   old: "case f.Policy.Mode != ModeAuto:"
   new: "case f.Policy.Mode != ModeAuto && f.Policy.Mode != ModeShadow:"
-  package: ./internal/test/e2e/verdicts
-  test: TestACleanChangeInShadowMode
+  package: ./decide
+  test: TestDecide
 - name: publish what the service printed during the holdouts
-  file: internal/eval/holdouts.go
-  old: "detail := &HoldoutDetail{Output: sides.pr.Output()}"
-  new: "detail := &HoldoutDetail{Output: sides.pr.Output()}; e.Result.Output = detail.Output"
-  package: ./internal/test/e2e/holdouts
-  test: TestAHoldoutLeaksNowhere
+  file: internal/check/holdouts/holdouts.go
+  old: "detail.Output = e.PR.Output()"
+  new: "detail.Output = e.PR.Output(); e.Result.Output = detail.Output"
+  package: ./internal/eval
+  test: TestWhatAHoldoutSendsIsOnlySealed
 - name: let an approval outlive a retargeting
-  file: internal/gate/standing/standing.go
+  file: internal/gate/status/wanted.go
   old: " && r.SubmittedAt.After(f.Retargeted)"
   new: ""
-  package: ./internal/test/e2e/merging
-  test: TestAnApprovalDoesNotSurviveRetargeting
+  package: ./internal/gate/status
+  test: TestAPullRequestsState
 - name: ignore a freeze
   file: internal/judge/verdict.go
-  old: "s.Frozen, s.FreezeReason = true,"
-  new: "s.Frozen, s.FreezeReason = false,"
-  package: ./internal/test/e2e/merging
-  test: TestHolds
+  old: "facts.Frozen, facts.FreezeReason = true,"
+  new: "facts.Frozen, facts.FreezeReason = false,"
+  package: ./internal/judge
+  test: TestAFreezeOrALabelWithdrawsAnAllow
 - name: ignore a holdout's failure
-  file: internal/eval/holdouts.go
+  file: internal/check/holdouts/holdouts.go
   old: "public.Add(s.Outcome, s.Intended)"
   new: "public.Add(decide.Passed, s.Intended)"
-  package: ./internal/test/e2e/hardening
-  test: TestCampaign
+  package: ./internal/eval
+  test: TestWhatTheGatesOwnChecksFind
 - name: take a dead run for a live one
-  file: internal/gate/board.go
-  old: "Sub(run[0].CreatedAt) <= longest:"
-  new: "Sub(run[0].CreatedAt) <= 1000*longest:"
-  package: ./internal/test/e2e/merging
-  test: TestAPendingStatusAlwaysEnds
+  file: internal/gate/status/posted.go
+  old: "now.Sub(last) <= longest"
+  new: "now.Sub(last) <= 1000*longest"
+  package: ./internal/gate/status
+  test: TestWhetherAPendingRunIsAlive
 - name: let a force-push carry an approval
-  file: internal/gate/standing/standing.go
+  file: internal/gate/status/wanted.go
   old: " && r.SubmittedAt.After(f.ForcePushed)"
   new: ""
-  package: ./internal/gate/standing
-  test: TestStandings
+  package: ./internal/gate/status
+  test: TestAPullRequestsState
 - name: let an ALLOW outlive its facts
-  file: internal/gate/standing/standing.go
+  file: internal/gate/status/wanted.go
   old: "case d.Recorded.Verdict == ledger.Allow && today.Verdict == decide.Allow:"
   new: "case d.Recorded.Verdict == ledger.Allow:"
-  package: ./internal/gate/standing
-  test: TestStandings
+  package: ./internal/gate/status
+  test: TestAPullRequestsState
 - name: wait only for required checks
   file: internal/gate/hold/checks.go
   old: "(required || !ignored)"
   new: "(required || ignored)"
   package: ./internal/gate/hold
   test: TestWhichChecksAMergeWaitsFor
+- name: let an approval cover a later finding
+  file: internal/judge/accepted.go
+  old: "err != nil || !leavesAny(accepted) {"
+  new: "err != nil || !leavesAny(accepted) || true {"
+  package: ./internal/judge
+  test: TestPeopleAcceptFindingsByKey
+- name: accept a finding by its check alone
+  file: decide/accepted.go
+  old: "if left[key] < count {"
+  new: "if len(left) == 0 {"
+  package: ./decide
+  test: TestOnlyWhatWasAcceptedIsCovered
+- name: reuse an eval though a check's setting changed
+  file: internal/eval/checks.go
+  old: "declared{c.Name(), c}"
+  new: "declared{c.Name(), nil}"
+  package: ./internal/judge
+  test: TestAnEvalIsReusedUntilAnInputChangesOrItExpires
+- name: let a second run undo a check's failure
+  file: internal/check/result/result.go
+  old: "slices.ContainsFunc(r.Checks, decide.Check.Failing)"
+  new: "slices.ContainsFunc(r.Checks[:0], decide.Check.Failing)"
+  package: ./internal/judge
+  test: TestAnyChecksFailureIsKeptUntilARerunIsGranted

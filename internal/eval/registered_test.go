@@ -87,7 +87,7 @@ func TestWhatTheGatesOwnChecksFind(t *testing.T) {
 	}
 }
 
-func TestWhatAServiceHearsFromAHoldoutIsOnlySealed(t *testing.T) {
+func TestWhatAHoldoutSendsIsOnlySealed(t *testing.T) {
 	outcome := evaluate(t, world.Files{"routes/secret.json": `{"then": 500, "parrot": true}`}, check.Given{Identity: holder})
 	if public := string(world.Must(json.Marshal(outcome.Result))); strings.Contains(public, world.Marker) || !outcome.Result.Failing() {
 		t.Errorf("the public result is %s", public)

@@ -63,6 +63,8 @@ func (a acceptance) findOverride(ctx context.Context) error {
 func (a acceptance) findFirstShown(ctx context.Context) error {
 	r := a.again
 	facts := r.Today.Result.Facts(0)
+	// A scenario that the change edits is in the diff, which shows it as well as any verdict.
+	facts.Scenarios = slices.DeleteFunc(facts.Scenarios, func(s decide.Scenario) bool { return s.Intended })
 	leavesAny := func(accepted decide.Accepted) bool {
 		rest := accepted.Beyond(facts, a.service.DecidePolicy())
 		return slices.ContainsFunc(rest, func(reason decide.Reason) bool { return reason.Code.CausedByChange() })

@@ -41,4 +41,6 @@ func (v Report) Annotations() (notes []Annotation) {
 	return notes
 }
 
-func titleOf(f decide.Finding) string { return strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": ") }
+func titleOf(f decide.Finding) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": ")
+}

@@ -128,3 +128,29 @@ func TestWhereInACommentACommandCounts(t *testing.T) {
 		}
 	})
 }
+
+func TestAnApprovalCoversOnlyTheFindingsThatHadBeenReported(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	const approved = "sigil: REVIEW — approved by @reviewer"
+	const early = "sigil: REVIEW — @reviewer approved before these findings were reported, so it needs a new approval"
+	lenient := "max_regression_rate = 1\nmin_satisfaction = 0.5\n"
+	w := world.NewWorld(t, world.Project(4, world.ShadowPolicy+lenient).With(world.Files{"routes/r5.json": "{}"}))
+	p := w.Open(world.Breaking("r2", "r5"))
+	p.Review("reviewer", "APPROVE")
+	w.Pass(time.Minute)
+	if found := p.CI().Want("REVIEW regression").Checks[0].Findings; len(found) != 1 || found[0].Subject != "r2" {
+		t.Errorf("the scenarios found %+v", found)
+	}
+	p.WantStatus("failure", early)
+	p.Review("reviewer", "APPROVE")
+	w.Pass(time.Minute)
+
+	// A new eval with the same finding stays approved, and one with a further finding does not.
+	w.Land(world.Files{"scenarios/api/again.lua": world.Checks("r1", "P1")})
+	p.CI().Want("REVIEW regression")
+	p.WantStatus("success", approved)
+	w.Land(world.Files{"scenarios/api/r5.lua": world.Checks("r5", "P1")})
+	p.CI().Want("REVIEW regression")
+	p.WantStatus("failure", early)
+}
