@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -27,7 +28,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, s.isNot("built")
 	}
 	s.used.Store(true)
-	var stdout head
+	stdout := clip.Head{Limit: MaxBytes}
 	// In one tail, a write to the other stream could split a secret and so unmask it.
 	outTail, errTail := newTail(s.spec.BuildEnv.Secrets), newTail(s.spec.BuildEnv.Secrets)
 	program := s.command([]string{shell, "-ec", c.Line}, false)
@@ -39,7 +40,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 	}
 	return Result{
 		Status: exit.Status, TimedOut: exit.Status == timedOut,
-		Stdout: stdout.data, Truncated: stdout.truncated, Output: outTail.String() + errTail.String(),
+		Stdout: stdout.Data, Truncated: stdout.Truncated, Output: outTail.String() + errTail.String(),
 	}, nil
 }
 

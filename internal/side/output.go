@@ -78,16 +78,3 @@ func (t *tail) String() string {
 	}
 	return strings.ToValidUTF8(text.String(), "\uFFFD")
 }
-
-// A head keeps the first MaxBytes of a stream. It accepts the rest, so that the writer is not held up.
-type head struct {
-	data      []byte
-	truncated bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	n := min(len(p), MaxBytes-len(h.data))
-	h.data = append(h.data, p[:n]...)
-	h.truncated = h.truncated || n < len(p)
-	return len(p), nil
-}

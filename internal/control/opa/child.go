@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
 )
 
@@ -67,19 +67,12 @@ func childMain() int {
 	time.AfterFunc(req.Policy.Timeout, func() { os.Exit(exitLate) })
 
 	answer, err := req.evaluate(context.Background())
-	out := reply{Verdict: answer.Verdict, Message: shorten(answer.Message)}
+	out := reply{Verdict: answer.Verdict, Message: clip.Text(answer.Message, maxText)}
 	if err != nil {
-		out = reply{Error: shorten(err.Error())}
+		out = reply{Error: clip.Text(err.Error(), maxText)}
 	}
 	if json.NewEncoder(os.Stdout).Encode(out) != nil {
 		return exitBroken
 	}
 	return 0
-}
-
-func shorten(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "…"
 }

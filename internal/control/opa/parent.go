@@ -1,16 +1,17 @@
 package opa
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"syscall"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
 )
@@ -29,6 +30,9 @@ const (
 	checkMachine = "check that the gate's machine has memory and processes to spare, then run the check again"
 )
 
+// outOfMemory is the Go runtime's words for an allocation that the system refused.
+var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory`)
+
 // send has a child process answer the request. Its errors reach statuses and the
 // ledger, so none holds anything that differs between runs, as a crash's trace does.
 func (r request) send(ctx context.Context) (reply, error) {
@@ -39,7 +43,7 @@ func (r request) send(ctx context.Context) (reply, error) {
 	defer kill(nil)
 	defer time.AfterFunc(p.Timeout+startAllowance, func() { kill(late) }).Stop()
 
-	var stdout, stderr boundedOutput
+	stdout, stderr := clip.Head{Limit: maxOutput}, clip.Head{Limit: maxOutput}
 	cmd, err := r.start(ctx, &stdout, &stderr)
 	if err == nil {
 		go memlimit.Watch(ctx, cmd.Process.Pid, maxMemory, func() { kill(tooLarge) })
@@ -55,9 +59,9 @@ func (r request) send(ctx context.Context) (reply, error) {
 		return out, late
 	case cmd.ProcessState.ExitCode() == exitMemory:
 		return out, tooLarge
-	case err != nil && stderr.saysOutOfMemory():
+	case err != nil && outOfMemory.Match(stderr.Data):
 		return out, hint.With(fmt.Errorf("%s needed more memory than the machine would give", p.Path), reducePolicy)
-	case err != nil || json.Unmarshal(stdout.kept, &out) != nil:
+	case err != nil || json.Unmarshal(stdout.Data, &out) != nil:
 		return reply{}, hint.With(fmt.Errorf("the process for %s ended without an answer", p.Path), checkMachine)
 	case out.Error != "":
 		return reply{}, hint.With(errors.New(out.Error), fixPolicy)
@@ -65,7 +69,7 @@ func (r request) send(ctx context.Context) (reply, error) {
 	return out, nil
 }
 
-func (r request) start(ctx context.Context, stdout, stderr *boundedOutput) (*exec.Cmd, error) {
+func (r request) start(ctx context.Context, stdout, stderr *clip.Head) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -84,17 +88,4 @@ func (r request) start(ctx context.Context, stdout, stderr *boundedOutput) (*exe
 	// A write fails only if the child has gone, and its exit says why.
 	go func() { _ = json.NewEncoder(stdin).Encode(r) }()
 	return cmd, nil
-}
-
-// boundedOutput keeps the first maxOutput bytes.
-type boundedOutput struct{ kept []byte }
-
-func (o *boundedOutput) Write(p []byte) (int, error) {
-	o.kept = append(o.kept, p[:min(len(p), maxOutput-len(o.kept))]...)
-	return len(p), nil
-}
-
-// saysOutOfMemory recognises the Go runtime's words for an allocation that the system refused.
-func (o *boundedOutput) saysOutOfMemory() bool {
-	return bytes.Contains(o.kept, []byte("out of memory")) || bytes.Contains(o.kept, []byte("cannot allocate memory"))
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -15,6 +14,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -23,19 +23,6 @@ const maxOutput = 1 << 20
 // watchdog runs $1, and kills its whole process group once descriptor 3 closes. The
 // runner holds the other end, so that works however the runner dies.
 const watchdog = `(read -r _ <&3; kill -9 0) </dev/null >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-`
-
-// head keeps the start of a stream.
-type head struct {
-	kept bytes.Buffer
-	cut  bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	room := maxOutput - h.kept.Len()
-	h.kept.Write(p[:min(len(p), room)])
-	h.cut = h.cut || len(p) > room
-	return len(p), nil
-}
 
 func (r *run) exec(state *lua.LState) int {
 	r.use(state, execCapability)
@@ -61,7 +48,7 @@ func (r *run) exec(state *lua.LState) int {
 	defer held.Close()
 	defer holder.Close()
 
-	var stdout, stderr head
+	stdout, stderr := clip.Head{Limit: maxOutput}, clip.Head{Limit: maxOutput}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", watchdog, "sh", line)
 	if cmd.Dir = lua.LVAsString(options.RawGetString("cwd")); !filepath.IsAbs(cmd.Dir) {
 		cmd.Dir = filepath.Join(cmp.Or(settings.Dir, r.home), cmd.Dir)
@@ -88,8 +75,8 @@ func (r *run) exec(state *lua.LState) int {
 		status = 128 + int(ended.Signal())
 	}
 	return pushAll(state, library{
-		{"status", lua.LNumber(status)}, {"stdout", lua.LString(stdout.kept.String())}, {"stderr", lua.LString(stderr.kept.String())},
-		{"stdout_truncated", lua.LBool(stdout.cut)}, {"stderr_truncated", lua.LBool(stderr.cut)},
+		{"status", lua.LNumber(status)}, {"stdout", lua.LString(stdout.Data)}, {"stderr", lua.LString(stderr.Data)},
+		{"stdout_truncated", lua.LBool(stdout.Truncated)}, {"stderr_truncated", lua.LBool(stderr.Truncated)},
 	}.table(state))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -63,15 +64,7 @@ func (e *Engine) failureAt(at place, class wire.Class, message string) *wire.Fai
 
 // clean makes text fit to leave the runner. All text that does goes through here.
 func (e *Engine) clean(text string, limit int) string {
-	return strings.ToValidUTF8(shorten(e.masker.Hide(text), limit), "\ufffd")
-}
-
-// shorten copies what it keeps, so that a large reply can be freed.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return strings.Clone(text)
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return strings.ToValidUTF8(clip.Text(e.masker.Hide(text), limit), "\ufffd")
 }
 
 // render writes a value as Lua text of about limit bytes at most. It calls no
