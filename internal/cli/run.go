@@ -13,7 +13,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -126,7 +126,7 @@ func (f runFlags) job(env environment) (wire.Job, error) {
 		job.Resets = append(job.Resets, wire.Reset{Method: m[1], Path: m[2]})
 	}
 	for _, name := range f.denied {
-		if !runner.KnowsCapability(name) {
+		if !engine.KnowsCapability(name) {
 			return job, fmt.Errorf("unknown capability %q (want http, property or exec)", name)
 		}
 	}

@@ -6,7 +6,6 @@ package scenario
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -50,10 +49,7 @@ func (f File) Opened(plain []byte) (File, error) {
 }
 
 // Digest returns "sha256:" and the hash of content in hex.
-func Digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return "sha256:" + hex.EncodeToString(sum[:])
-}
+func Digest(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
 
 // Set is one service's files, each part sorted by id.
 type Set struct {

@@ -43,13 +43,8 @@ func (r *Repo) Log(ctx context.Context, revisions []string, flags ...string) ([]
 		if len(fields) < 2 {
 			return nil, fmt.Errorf("git rev-list: unexpected line %q", header)
 		}
-		entries = append(entries, LogEntry{fields[0], fields[2:], unixTime(fields[1]), message})
+		seconds, _ := strconv.ParseInt(fields[1], 10, 64) // the author chooses the date, so a bad one is no error
+		entries = append(entries, LogEntry{fields[0], fields[2:], time.Unix(seconds, 0).UTC(), message})
 	}
 	return entries, nil
-}
-
-// unixTime reads a commit's date. Its author chooses it, so a bad one is no error.
-func unixTime(text string) time.Time {
-	seconds, _ := strconv.ParseInt(text, 10, 64)
-	return time.Unix(seconds, 0).UTC()
 }

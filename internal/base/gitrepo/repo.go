@@ -5,6 +5,7 @@ package gitrepo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,10 +62,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if e.Stderr == "" {
-		return fmt.Sprintf("git %s: exit status %d", e.Verb, e.ExitCode)
-	}
-	return fmt.Sprintf("git %s: %s", e.Verb, e.Stderr)
+	return fmt.Sprintf("git %s: %s", e.Verb, cmp.Or(e.Stderr, "exit status "+strconv.Itoa(e.ExitCode)))
 }
 
 // With returns a copy of r with further settings.
@@ -148,11 +146,7 @@ func (r *Repo) RunInput(ctx context.Context, stdin io.Reader, args ...string) (o
 			return nil, err
 		}
 	}
-	err = r.whileTokenIsYoung(ctx, func() error {
-		out, err = r.runOnce(ctx, bytes.NewReader(input), args)
-		return err
-	})
-	return out, err
+	return r.runWhileTokenIsYoung(ctx, input, args)
 }
 
 func (r *Repo) runOnce(ctx context.Context, stdin io.Reader, args []string) ([]byte, error) {

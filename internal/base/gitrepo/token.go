@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -30,15 +31,15 @@ func TokenAuth(webRoot, token string) []Setting {
 var refusal = regexp.MustCompile(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
 	`[Rr]epository (\S+ )?not found`)
 
-// whileTokenIsYoung repeats run for as long as the remote refuses a token that it may not know yet.
-func (r *Repo) whileTokenIsYoung(ctx context.Context, run func() error) (err error) {
+// runWhileTokenIsYoung repeats a command for as long as the remote refuses a token that it may not know yet.
+func (r *Repo) runWhileTokenIsYoung(ctx context.Context, input []byte, args []string) (out []byte, err error) {
 	_, _ = backoff.Retry(ctx, func() (struct{}, error) {
 		young := r.TokenIsYoung() // asked first, so that the last try starts once the token is old
-		err = run()
+		out, err = r.runOnce(ctx, bytes.NewReader(input), args)
 		if gitErr, ok := errors.AsType[*Error](err); ok && young && refusal.MatchString(gitErr.Stderr) {
 			return struct{}{}, err
 		}
 		return struct{}{}, nil
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(refusalPause)), backoff.WithMaxTries(maxRefusals))
-	return err
+	return out, err
 }

@@ -60,14 +60,13 @@ func held() float64 {
 // then or when ctx ends. A child's own watch can be held up by the garbage collector for
 // as long as one huge copy takes. Where there is no /proc, that is the only one.
 func Watch(ctx context.Context, pid int, bytes uint64, exceeded func()) {
-	ticks := time.NewTicker(parentPoll)
-	defer ticks.Stop()
+	ticks := time.Tick(parentPoll)
 	statm := fmt.Sprintf("/proc/%d/statm", pid)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticks.C:
+		case <-ticks:
 		}
 		text, err := os.ReadFile(statm)
 		if errors.Is(err, os.ErrNotExist) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -49,13 +50,10 @@ func carry(outside net.Conn, port int) {
 		return
 	}
 	defer inside.Close()
-	sent := make(chan struct{})
-	go func() {
-		relay(inside, outside)
-		close(sent)
-	}()
+	var sending sync.WaitGroup
+	sending.Go(func() { relay(inside, outside) })
 	relay(outside, inside)
-	<-sent
+	sending.Wait()
 }
 
 // relay copies one direction and passes its end on, leaving the other open.

@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 )
 
 // luaSettings is the language server's own file. It is the user's once it exists.
@@ -22,7 +22,7 @@ const luaSettings = ".luarc.json"
 // editorFiles returns what editors need to complete scenarios and the config, by path.
 func editorFiles() map[string]string {
 	return map[string]string{
-		".sigil/types/sigil.lua":         runner.Types(),
+		".sigil/types/sigil.lua":         engine.Types,
 		".sigil/types/sigil.schema.json": Schema(),
 		luaSettings: `{
   "runtime.version": "LuaJIT",

@@ -11,7 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -102,7 +102,7 @@ func TestTypesAreWrittenAgainAndTheUsersSettingsAreNot(t *testing.T) {
 	if err := WriteEditorFiles(dir, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	if world.ReadFile(dir, luaSettings) != "mine" || world.ReadFile(dir, ".sigil/types/sigil.lua") != runner.Types() {
+	if world.ReadFile(dir, luaSettings) != "mine" || world.ReadFile(dir, ".sigil/types/sigil.lua") != engine.Types {
 		t.Error("the settings were replaced, or the types were not")
 	}
 }

@@ -63,19 +63,17 @@ func (r *reader) table(at *place, table map[string]any, target reflect.Value) {
 
 func (r *reader) namedEntries(at *place, table map[string]any, target reflect.Value) {
 	target.Set(reflect.MakeMapWithSize(target.Type(), len(table)))
+	entryType := target.Type().Elem()
+	ofServices := entryType == reflect.TypeFor[Policy]() || entryType == reflect.TypeFor[ServiceTable]()
 	for _, name := range sortedKeys(table) {
-		entry := reflect.New(target.Type().Elem()).Elem()
-		if _, isTable := table[name].(map[string]any); !isTable && isServiceTable(entry) {
+		entry := reflect.New(entryType).Elem()
+		if _, isTable := table[name].(map[string]any); !isTable && ofServices {
 			r.refuse(at.key(name), fmt.Sprintf("%s belongs to no service", at.key(name)), fmt.Sprintf("put it under [%s.SERVICE]", at))
 			continue
 		}
 		r.bind(at.key(name), table[name], entry, "")
 		target.SetMapIndex(reflect.ValueOf(name), entry)
 	}
-}
-
-func isServiceTable(entry reflect.Value) bool {
-	return entry.Type() == reflect.TypeFor[Policy]() || entry.Type() == reflect.TypeFor[ServiceTable]()
 }
 
 func (r *reader) list(at *place, raw any, target reflect.Value, tag reflect.StructTag) {

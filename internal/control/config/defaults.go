@@ -7,13 +7,7 @@ type defaulter interface{ setDefaults() }
 
 // Default returns the settings of an empty file. It names no service.
 func Default() *Config {
-	c := new(Config)
-	c.setDefaults()
-	return c
-}
-
-func (c *Config) setDefaults() {
-	*c = Config{
+	return &Config{
 		Eval: Eval{
 			Subject:             SubjectHead,
 			RunsPerScenario:     3,

@@ -27,7 +27,7 @@ type Schema struct {
 
 // JSONSchema describes the file, from the same types and tags that Parse reads. Parse also checks how keys fit together.
 func JSONSchema() *Schema {
-	s := schemaOf(reflect.New(reflect.TypeFor[Config]()).Elem(), "")
+	s := schemaOf(reflect.ValueOf(Default()).Elem(), "")
 	s.Dialect, s.Title = "http://json-schema.org/draft-07/schema#", Path
 	return s
 }

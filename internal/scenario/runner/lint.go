@@ -35,9 +35,3 @@ func Inspect(ctx context.Context, job wire.Job) (all []Inspection) {
 	}
 	return all
 }
-
-// Types describes all that a scenario can use, for the Lua language server.
-func Types() string { return engine.Types }
-
-// KnowsCapability reports whether a name is a capability, supported or not.
-func KnowsCapability(name string) bool { return engine.KnowsCapability(name) }

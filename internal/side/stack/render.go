@@ -109,7 +109,8 @@ func (s *Stack) Render(at Placement) ([]byte, error) {
 
 func confined(from types.ServiceConfig, at Placement) service {
 	to := service{
-		Image: from.Image, Command: from.Command, Entrypoint: from.Entrypoint, Environment: defined(from.Environment),
+		// ToMapping leaves out names with no value, which Compose would fill from its own environment.
+		Image: from.Image, Command: from.Command, Entrypoint: from.Entrypoint, Environment: from.Environment.ToMapping(),
 		DependsOn: map[string]dependency{}, HealthCheck: from.HealthCheck,
 		Hostname: from.Hostname, User: from.User, WorkingDir: from.WorkingDir, Init: from.Init, ReadOnly: from.ReadOnly,
 		MemLimit: int64(from.MemLimit), ShmSize: int64(from.ShmSize), Tmpfs: from.Tmpfs,

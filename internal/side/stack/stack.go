@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -114,12 +115,7 @@ func substitute(text string, lookup template.Mapping) (string, error) {
 
 func (s *Stack) chooseService(t Template) error {
 	names := s.project.ServiceNames()
-	var artifacts []string
-	for _, name := range names {
-		if s.project.Services[name].Image == t.Artifact {
-			artifacts = append(artifacts, name)
-		}
-	}
+	artifacts := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.project.Services[name].Image != t.Artifact })
 	switch {
 	case t.Service != "":
 		s.Service = t.Service
@@ -152,7 +148,8 @@ func (s *Stack) planImages(t Template) error {
 		if build == nil {
 			continue
 		}
-		image := Image{Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Args: defined(build.Args)}
+		// ToMapping leaves out names with no value, which Docker would fill from its own environment.
+		image := Image{Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Args: build.Args.ToMapping()}
 		var err error
 		if image.Context, err = inTree(name, "build", path.Dir(t.Path), build.Context); err != nil {
 			return err
@@ -214,15 +211,4 @@ func inTree(service, key, from, name string) (string, error) {
 			"use a path in the repository, relative to the template's folder")
 	}
 	return joined, nil
-}
-
-// defined leaves out names with no value, which Compose would fill from its own environment.
-func defined(variables types.MappingWithEquals) map[string]string {
-	values := map[string]string{}
-	for name, value := range variables {
-		if value != nil {
-			values[name] = *value
-		}
-	}
-	return values
 }

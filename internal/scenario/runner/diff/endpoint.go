@@ -2,6 +2,7 @@ package diff
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ func Endpoint(method, path string, declared []string) string {
 	}
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	for _, endpoint := range declared {
-		if pattern, ok := strings.CutPrefix(endpoint, method+" /"); ok && fits(strings.Split(pattern, "/"), segments) {
+		if pattern, ok := strings.CutPrefix(endpoint, method+" /"); ok && slices.EqualFunc(strings.Split(pattern, "/"), segments, fits) {
 			return endpoint
 		}
 	}
@@ -29,16 +30,8 @@ func Endpoint(method, path string, declared []string) string {
 	return method + " /" + strings.Join(segments, "/")
 }
 
-func fits(pattern, segments []string) bool {
-	if len(pattern) != len(segments) {
-		return false
-	}
-	for i, part := range pattern {
-		if part != segments[i] && !strings.HasPrefix(part, "{") && !strings.HasPrefix(part, ":") {
-			return false
-		}
-	}
-	return true
+func fits(part, segment string) bool {
+	return part == segment || strings.HasPrefix(part, "{") || strings.HasPrefix(part, ":")
 }
 
 // IsJSON reports whether a content type is JSON's, or ends in +json.

@@ -24,7 +24,7 @@ type trial struct{ failure *wire.Failure }
 func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LValue, *wire.Failure) {
 	outer, own := r.trial, &trial{}
 	r.trial = own
-	results, thrown := r.protected(state, call)
+	results, thrown := r.protected(state, call...)
 	r.trial = outer
 	switch {
 	case r.ctx.Err() != nil:

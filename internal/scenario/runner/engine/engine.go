@@ -67,7 +67,7 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 	}
 	s := &Scenario{id: file.ID, engine: e, chunk: compiled, budget: defaultBudget, capabilities: []string{httpCapability}}
 	var declared *Scenario
-	outcome := newRun(s, nil, [32]byte{}).perform(ctx, loadBudget, func(r *run, state *lua.LState) {
+	outcome, _ := newRun(s, nil, [32]byte{}).perform(ctx, loadBudget, func(r *run, state *lua.LState) {
 		declared = r.declaration(r.callChunk(state, compiled))
 	})
 	if outcome.Failure != nil {
@@ -80,15 +80,15 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 // shows only now, such as an undeclared capability, is returned as loadProblem.
 // If ctx ends first, the results mean nothing.
 func (s *Scenario) Run(ctx context.Context, client *httpclient.Client, seed [32]byte) (_ wire.Run, loadProblem *wire.Failure) {
-	outcome := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
+	outcome, unloadable := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
 		defer r.finish()
 		body := r.runFunction(r.callChunk(state, s.chunk))
 		r.driving = true
 		state.Push(body)
 		state.Call(0, 0)
 	})
-	if outcome.unloadable {
+	if unloadable {
 		return wire.Run{}, outcome.Failure
 	}
-	return outcome.Run, nil
+	return outcome, nil
 }

@@ -77,7 +77,7 @@ func (r *run) readProperty(state *lua.LState, options *lua.LTable) *property {
 // try draws a case from the tape, and checks it.
 func (p *property) try(t *tape) (c counterexample) {
 	drawn := p.state.CreateTable(0, len(p.inputs))
-	_, thrown := p.run.protected(p.state, []lua.LValue{p.state.NewFunction(func(thread *lua.LState) int {
+	_, thrown := p.run.protected(p.state, p.state.NewFunction(func(thread *lua.LState) int {
 		for _, in := range p.inputs {
 			value := in.draw(thread, t)
 			drawn.RawSetString(in.name, value)
@@ -85,7 +85,7 @@ func (p *property) try(t *tape) (c counterexample) {
 			c.values = append(c.values, wire.Value{Expr: label, Value: p.run.render(value, maxValue)})
 		}
 		return 0
-	})})
+	}))
 	switch {
 	case p.run.ctx.Err() != nil:
 		p.run.abort(p.run.overBudget(p.at, " in an invariant"))

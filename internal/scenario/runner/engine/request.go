@@ -65,9 +65,8 @@ func (r *run) readOptions(state *lua.LState, opts *lua.LTable, req *request) {
 		}
 	}
 	req.Query = namedValues(state, opts, "query")
-	if base, given := option[lua.LString](state, opts, "base_url", "a string"); given {
-		req.BaseURL = string(base)
-	}
+	base, _ := option[lua.LString](state, opts, "base_url", "a string")
+	req.BaseURL = string(base)
 	if follow, given := option[lua.LBool](state, opts, "follow_redirects", "true or false"); given {
 		req.NoRedirects = !bool(follow)
 	}

@@ -85,9 +85,7 @@ func deferCheck(call *ast.FuncCallExpr) {
 	if variadic {
 		return
 	}
-	result := &ast.ReturnStmt{Exprs: []ast.Expr{call.Args[0]}}
-	result.SetLine(line)
-	result.SetLastLine(line)
+	result := atLine(line, &ast.ReturnStmt{Exprs: []ast.Expr{call.Args[0]}})
 	if inner, isCall := call.Args[0].(*ast.FuncCallExpr); isCall {
 		inner.AdjustRet = true // a tail call would lose its line
 	}
@@ -170,8 +168,8 @@ func callOf(line int, global string, args ...ast.Expr) ast.Expr {
 
 func numberOf(line, n int) ast.Expr { return atLine(line, &ast.NumberExpr{Value: strconv.Itoa(n)}) }
 
-func atLine(line int, expr ast.Expr) ast.Expr {
-	expr.SetLine(line)
-	expr.SetLastLine(line)
-	return expr
+func atLine[Node ast.PositionHolder](line int, node Node) Node {
+	node.SetLine(line)
+	node.SetLastLine(line)
+	return node
 }

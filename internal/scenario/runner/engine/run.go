@@ -51,14 +51,10 @@ type run struct {
 
 	// mu guards what is read even while a stuck script goes on.
 	mu      sync.Mutex
-	outcome outcome
-	logged  int
-}
-
-type outcome struct {
-	wire.Run
+	outcome wire.Run
 	// unloadable marks a failure that is the scenario's fault, not the service's.
 	unloadable bool
+	logged     int
 }
 
 type classedError struct {
@@ -81,7 +77,7 @@ func newRun(s *Scenario, client *httpclient.Client, seed [32]byte) *run {
 
 // perform calls body in a fresh state. It returns soon after the limit even if
 // body does not.
-func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, *lua.LState)) outcome {
+func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, *lua.LState)) (_ wire.Run, unloadable bool) {
 	began := time.Now()
 	r.limit = limit
 	r.ctx, r.stop = context.WithTimeout(context.WithValue(ctx, runKey{}, r), limit)
@@ -109,7 +105,7 @@ func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, 
 	defer r.mu.Unlock()
 	result := r.outcome
 	result.Passed, result.Elapsed = result.Failure == nil, time.Since(began)
-	return result
+	return result, r.unloadable
 }
 
 // finish hands over the run's exchanges, and removes its folder.
@@ -163,7 +159,7 @@ func (r *run) record(failure *wire.Failure, unloadable bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outcome.Failure == nil {
-		r.outcome.Failure, r.outcome.unloadable = failure, unloadable
+		r.outcome.Failure, r.unloadable = failure, unloadable
 	}
 }
 

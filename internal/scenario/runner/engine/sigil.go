@@ -112,9 +112,9 @@ func (r *run) require(state *lua.LState) int {
 	r.modules[name] = nil
 	wasDriving := r.driving
 	r.driving = false
-	results, thrown := r.protected(state, []lua.LValue{state.NewFunction(func(thread *lua.LState) int {
+	results, thrown := r.protected(state, state.NewFunction(func(thread *lua.LState) int {
 		return pushAll(thread, r.callChunk(thread, helper))
-	})})
+	}))
 	r.driving = wasDriving
 	if thrown != nil && r.ctx.Err() != nil {
 		r.abort(r.overBudget(at, " while loading "+name))

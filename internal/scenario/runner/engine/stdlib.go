@@ -20,7 +20,7 @@ const (
 // The call gets a thread of its own because gopher-lua, on any error, closes
 // the upvalues of every frame in the thread: after a stock pcall, a local and
 // the closures that captured it would silently hold different values.
-func (r *run) protected(state *lua.LState, call []lua.LValue) (results []lua.LValue, thrown lua.LValue) {
+func (r *run) protected(state *lua.LState, call ...lua.LValue) (results []lua.LValue, thrown lua.LValue) {
 	if r.protectedDepth == maxProtectedDepth {
 		state.RaiseError("stack overflow")
 	}
@@ -64,7 +64,7 @@ func apply(state *lua.LState, function *lua.LFunction, args ...lua.LValue) lua.L
 
 func (r *run) pcall(state *lua.LState) int {
 	state.CheckAny(1)
-	results, thrown := r.protected(state, arguments(state))
+	results, thrown := r.protected(state, arguments(state)...)
 	if thrown != nil {
 		return pushAll(state, lua.LFalse, thrown)
 	}
@@ -74,11 +74,11 @@ func (r *run) pcall(state *lua.LState) int {
 func (r *run) xpcall(state *lua.LState) int {
 	handler := state.CheckFunction(2)
 	state.Remove(2)
-	results, thrown := r.protected(state, arguments(state))
+	results, thrown := r.protected(state, arguments(state)...)
 	if thrown == nil {
 		return pushAll(state, lua.LTrue) + pushAll(state, results...)
 	}
-	if results, thrown = r.protected(state, []lua.LValue{handler, thrown}); thrown != nil {
+	if results, thrown = r.protected(state, handler, thrown); thrown != nil {
 		results = []lua.LValue{thrown}
 	}
 	return pushAll(state, lua.LFalse) + pushAll(state, results...)

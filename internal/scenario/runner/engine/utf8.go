@@ -96,9 +96,9 @@ func utf8Len(_ *run, state *lua.LState) int {
 func utf8Offset(_ *run, state *lua.LState) int {
 	text, n := state.CheckString(1), state.CheckInt(2)
 	end := len(text) + 1
-	from := 1
+	from, direction, moves := 1, 1, n-1
 	if n < 0 {
-		from = end
+		from, direction, moves = end, -1, -n
 	}
 	at := position(state, 3, text, from, 1, end)
 	midCharacter := func() bool { return at > 1 && at < end && !utf8.RuneStart(text[at-1]) }
@@ -107,10 +107,6 @@ func utf8Offset(_ *run, state *lua.LState) int {
 	}
 	for midCharacter() {
 		at--
-	}
-	direction, moves := 1, n-1
-	if n < 0 {
-		direction, moves = -1, -n
 	}
 	for range moves {
 		if at += direction; at < 1 || at > end {

@@ -27,8 +27,10 @@ var ErrReplyTooLarge = errors.New("the reply is larger than 32 MiB")
 // Client sends one side's requests over kept-alive connections. It is safe for
 // concurrent use, and keeps no cookies.
 type Client struct {
-	reach     Reach
-	transport pinned
+	reach Reach
+	// origins are all that may be reached, with the side's own first.
+	origins   []origin
+	transport *http.Transport
 }
 
 // Request is one HTTP request.
@@ -59,7 +61,7 @@ func NewClient(reach Reach) (*Client, error) {
 		return nil, err
 	}
 	var dialer net.Dialer
-	transport := pinned{origins, &http.Transport{
+	transport := &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if reach.Socket != "" && strings.EqualFold(address, origins[0].hostPort) {
 				network, address = "unix", reach.Socket
@@ -68,24 +70,19 @@ func NewClient(reach Reach) (*Client, error) {
 		},
 		MaxIdleConnsPerHost:    maxIdle,
 		MaxResponseHeaderBytes: 1 << 20,
-	}}
-	return &Client{reach: reach, transport: transport}, nil
+	}
+	return &Client{reach: reach, origins: origins, transport: transport}, nil
 }
 
 // Reach returns what the client may reach.
 func (c *Client) Reach() Reach { return c.reach }
 
-// pinned sits below redirects, so that every hop is checked. The side's own origin is the first.
-type pinned struct {
-	origins []origin
-	next    http.RoundTripper
-}
-
-func (p pinned) RoundTrip(req *http.Request) (*http.Response, error) {
-	if to := originOf(req.URL); !slices.Contains(p.origins, to) {
+// RoundTrip sits below redirects, so that every hop is checked.
+func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
+	if to := originOf(req.URL); !slices.Contains(c.origins, to) {
 		return nil, &PinningError{to}
 	}
-	return p.next.RoundTrip(req)
+	return c.transport.RoundTrip(req)
 }
 
 // Do sends the request and reads the whole reply.
@@ -94,7 +91,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	if err != nil {
 		return nil, plainCause(err)
 	}
-	client := http.Client{Transport: c.transport, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: c, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		switch {
 		case r.NoRedirects:
 			return http.ErrUseLastResponse

@@ -38,7 +38,7 @@ func (c *Client) exchangeError(ctx context.Context, address string, err error) e
 	to, parseErr := url.Parse(address)
 	_, network := errors.AsType[*net.OpError](err)
 	switch {
-	case parseErr != nil || originOf(to) != c.transport.origins[0]:
+	case parseErr != nil || originOf(to) != c.origins[0]:
 	case ctx.Err() != nil:
 		return noReplyError{plainCause(err), TimedOut}
 	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -3,6 +3,7 @@
 package httpclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -54,14 +55,11 @@ func badAddress(detail error) error {
 type origin struct{ scheme, hostPort string }
 
 func originOf(u *url.URL) origin {
-	port := u.Port()
-	if port == "" {
-		port = "80"
-		if u.Scheme == "https" {
-			port = "443"
-		}
+	usual := "80"
+	if u.Scheme == "https" {
+		usual = "443"
 	}
-	return origin{u.Scheme, net.JoinHostPort(strings.ToLower(u.Hostname()), port)}
+	return origin{u.Scheme, net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), usual))}
 }
 
 // PinningError is a request or redirect that would have left the Reach.

@@ -88,12 +88,10 @@ func (s *Session) Visible() ([]wire.FileResult, error) {
 	if s.stage != inVisible {
 		return nil, s.abandon("the visible scenarios were asked for twice")
 	}
-	done := 0
 	results, err := s.collect(s.job.Scenarios, func(result wire.FileResult) {
 		s.record.Reported[result.ID] = result.Counts()
-		done++
 		if s.progress != nil {
-			s.progress(done, len(s.job.Scenarios), result)
+			s.progress(len(s.record.Reported), len(s.job.Scenarios), result)
 		}
 	})
 	if err == nil {
