@@ -54,7 +54,9 @@ func TestFindSortsFilesIntoParts(t *testing.T) {
 	}
 	want := []string{
 		`größe test s/api/größe test.lua "b"`, `one s/api/extra/one.lua "e"`, `orders/refund s/api/orders/refund.lua "a"`, "|",
-		`lib.auth.token s/api/lib/auth/token.lua "c"`, "|", `secret s/api/secret.lua.age "\x00\r\n"`, "|", `lib.keys s/api/lib/keys.lua.age "d"`, "|",
+		`lib.auth.token s/api/lib/auth/token.lua "c"`, "|",
+		`secret s/api/secret.lua.age "\x00\r\n"`, "|",
+		`lib.keys s/api/lib/keys.lua.age "d"`, "|",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -46,12 +46,14 @@ func TestServiceSelection(t *testing.T) {
 		}
 		return summary
 	}
-	api, jobs, web := "api sigil/api external [checks/api]", "jobs sigil/jobs external [checks/jobs]", "web sigil/web compose [checks/web web/e2e]"
+	api, jobs := "api sigil/api external [checks/api]", "jobs sigil/jobs external [checks/jobs]"
+	web := "web sigil/web compose [checks/web web/e2e]"
 	withDefault := `default_service = "web"` + "\n" + monorepo
 	equal(t, "no flag", selected(monorepo, ""), []string{api, jobs, web})
 	equal(t, "a default", selected(withDefault, ""), []string{web})
 	equal(t, "the flag beats the default", selected(withDefault, "api"), []string{api})
-	equal(t, "named by its scenarios", selected(external+"[[scenarios]]\nservice = \"a\"\npath = \"t\"", ""), []string{"a sigil/a external [t]"})
+	equal(t, "named by its scenarios", selected(external+"[[scenarios]]\nservice = \"a\"\npath = \"t\"", ""),
+		[]string{"a sigil/a external [t]"})
 	equal(t, "unknown", selected(monorepo, "apo")[0], `unknown service "apo" (.sigil/sigil.toml names api, jobs, web)`)
 	equal(t, "none", selected(external, "")[0], ".sigil/sigil.toml names no service")
 }
@@ -63,7 +65,9 @@ func TestGovernancePaths(t *testing.T) {
 		"scenarios/api/a.lua", "Scenarios/README.md", "checks/lib/a.lua", "WEB/E2E/a.lua", ".github/workflows/ci.yml",
 		"action.yml", "tools/x/Action.YAML", "docs/CODEOWNERS", "rules/a.rego", "ops/compose.yml",
 	}
-	ordinary := []string{".sigil/types/sigil.lua", ".sigilx/a", "api/scenarios/a.lua", "checks2/a", "transaction.yml", "Ops/compose.yml.bak", "web/e2e.go"}
+	ordinary := []string{
+		".sigil/types/sigil.lua", ".sigilx/a", "api/scenarios/a.lua", "checks2/a", "transaction.yml", "Ops/compose.yml.bak", "web/e2e.go",
+	}
 	equal(t, "governance", c.Classify(append(ordinary, governed...)).Governance, governed)
 	equal(t, "the config", c.Classify([]string{".Sigil/Sigil.toml", ".github/x"}).EditsConfig, true)
 	equal(t, "not the config", c.Classify(governed[1:]).EditsConfig, false)

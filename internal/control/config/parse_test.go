@@ -51,7 +51,8 @@ func TestDefaults(t *testing.T) {
 		Name: "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
 		Deploy: config.Deploy{
 			Backend: "process", Isolation: "sandbox", Network: "none",
-			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second, HealthTimeout: 30 * time.Second, TeardownTimeout: 600 * time.Second,
+			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,
+			HealthTimeout: 30 * time.Second, TeardownTimeout: 600 * time.Second,
 			Process:   config.Process{Command: "./server", WorkingDir: "."},
 			Container: config.Container{Dockerfile: "Dockerfile", Context: "."},
 			Compose:   config.Compose{Command: "docker compose"},
@@ -64,7 +65,8 @@ func TestDefaults(t *testing.T) {
 		MaxEvalAge: 24 * time.Hour, MaxLedgerStaleness: time.Minute,
 	})
 	equal(t, "eval", c.Eval, config.Eval{
-		Subject: "head", RunsPerScenario: 3, Budget: 600 * time.Second, ScenarioConcurrency: 1, MaxEvalAge: 24 * time.Hour, ResponseDiff: "report",
+		Subject: "head", RunsPerScenario: 3, Budget: 600 * time.Second, ScenarioConcurrency: 1,
+		MaxEvalAge: 24 * time.Hour, ResponseDiff: "report",
 	})
 	equal(t, "holdout", c.Holdout, config.Holdout{Feedback: "count", MaxAttempts: 3, MaxAttemptsPerAuthor: 50})
 	equal(t, "ledger", c.Ledger, config.Ledger{Remote: "origin", Branch: "sigil/ledger", MaxStalenessForAllow: time.Minute})
@@ -99,7 +101,9 @@ approval_resolves_review = false
 		MaxEvalAge: time.Hour, MaxLedgerStaleness: 5 * time.Second,
 	})
 	equal(t, "settle", service.Policy.Settle, 0)
-	equal(t, "opa", service.Policy.OPA, config.OPA{Enabled: true, PolicyPath: "policy/a.rego", Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second})
+	equal(t, "opa", service.Policy.OPA, config.OPA{
+		Enabled: true, PolicyPath: "policy/a.rego", Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second,
+	})
 	equal(t, "network", service.Deploy.Network, config.NetworkHost)
 	equal(t, "cache", service.Deploy.Cache, []config.HomePath{".cache/go-build"})
 	equal(t, "health_timeout", service.Deploy.HealthTimeout, 500*time.Millisecond)
@@ -124,7 +128,8 @@ func TestMistakesNameLineCauseAndWayOut(t *testing.T) {
 		{"[eval]\nmin_satisfaction = 1", 2, "unknown key", "[policy.SERVICE]"},
 		{"[policy]\nmode = \"auto\"", 2, "policy.mode belongs to no service", "[policy.SERVICE]"},
 		{"[[scenarios]]\npath = \"a\"\n[[scenarios]]\npth = \"b\"", 4, "scenarios.pth", `"path"`},
-		{"[[scenario.reset]]\npath = \"/a\"\n[[scenario.reset]]\npath = \"/b\"\n[scenario.reset.headers]\n\"a b\" = \"c\"", 6, "HTTP header", "spaces"},
+		{"[[scenario.reset]]\npath = \"/a\"\n[[scenario.reset]]\npath = \"/b\"\n[scenario.reset.headers]\n\"a b\" = \"c\"",
+			6, "HTTP header", "spaces"},
 		{"[policy.api]\nmode = \"automerge\"", 2, `"automerge" (want shadow, advisory or auto)`, `"auto"`},
 		{"[policy.api]\nmin_satisfaction = 95", 2, "95 is out of range (want 0 to 1)", "0.95"},
 		{"[policy.api]\nmin_satisfaction = nan", 2, "out of range", "0.95"},
@@ -187,7 +192,8 @@ func TestMistakesNameLineCauseAndWayOut(t *testing.T) {
 			if row.line == 0 {
 				prefix = ".sigil/sigil.toml: "
 			}
-			if err == nil || !strings.HasPrefix(err.Error(), prefix) || !strings.Contains(err.Error(), row.cause) || !strings.Contains(hint.Of(err), row.next) {
+			if err == nil || !strings.HasPrefix(err.Error(), prefix) || !strings.Contains(err.Error(), row.cause) ||
+				!strings.Contains(hint.Of(err), row.next) {
 				t.Errorf("got %v (hint: %s)\nwant %s…%s… (hint: …%s…)", err, hint.Of(err), prefix, row.cause, row.next)
 			}
 		})
@@ -233,7 +239,8 @@ func TestQuarantineEndsAfterItsLastDay(t *testing.T) {
 func TestPastedCharactersAreNamed(t *testing.T) {
 	for _, text := range []string{"\ndefault_service =\u00a0\"api\"", "\ndefault_service = “api”"} {
 		_, err := config.Parse([]byte(text))
-		if e, ok := errors.AsType[*config.Error](err); !ok || e.Line != 2 || !strings.Contains(e.Hint(), "no-break space or a curly quote") {
+		if e, ok := errors.AsType[*config.Error](err); !ok || e.Line != 2 ||
+			!strings.Contains(e.Hint(), "no-break space or a curly quote") {
 			t.Errorf("%q gives %v", text, err)
 		}
 	}
@@ -242,7 +249,9 @@ func TestPastedCharactersAreNamed(t *testing.T) {
 func TestResolveEnv(t *testing.T) {
 	env := parse(t, `scenario.env = { A = "plain", B = { from = "SET" }, C = { from = "UNSET" } }`).Scenario.Env
 	got := env.Resolve(func(name string) (string, bool) { return "dummy", name == "SET" })
-	equal(t, "env", got, config.ResolvedEnv{Values: map[string]string{"A": "plain", "B": "dummy"}, Secrets: []string{"dummy"}, Missing: []string{"UNSET"}})
+	equal(t, "env", got, config.ResolvedEnv{
+		Values: map[string]string{"A": "plain", "B": "dummy"}, Secrets: []string{"dummy"}, Missing: []string{"UNSET"},
+	})
 }
 
 func TestManualLoadsAndNamesEveryKey(t *testing.T) {

@@ -55,7 +55,8 @@ func TestScriptsThatALineNames(t *testing.T) {
 			"(cd web && npm ci); /bin/sh ./ci/../ci/start.sh", `"$PWD"/ci/start.sh &`, "/sigil/src/ci/start.sh", "env -C ci sh start.sh",
 			`npx concurrently "sh ci/start.sh" "node x.js"`, "PATH=$PWD/ci:$PATH start.sh", "pushd web; popd; ci/start.sh | tee log",
 			"make && cd ci && ./start.sh",
-			"trap ci/start.sh EXIT", "cd ci || exit 1\n./start.sh", `X=$(ci/start.sh)`, `cd "$(git rev-parse --show-toplevel)/ci"; sh start.sh`,
+			"trap ci/start.sh EXIT", "cd ci || exit 1\n./start.sh", `X=$(ci/start.sh)`,
+			`cd "$(git rev-parse --show-toplevel)/ci"; sh start.sh`,
 		},
 		"ci/start": {
 			"bash -eu ci/start", "bash -euo pipefail -- ci/start", "sh < ci/start", "cat ci/start | sh", `eval "$(cat ci/start)"`,
@@ -136,7 +137,8 @@ func (unreadable) List(string) (map[string]scripts.File, error) { return nil, er
 
 func TestTheTreeIsAskedOnlyAboutCandidates(t *testing.T) {
 	for line, want := range map[string]error{
-		"python app.py": nil, "go run ./cmd/x": nil, "/opt/service -v": nil, "npm ci && npm run build": nil, "sh ci/start.sh": errUnreadable,
+		"python app.py": nil, "go run ./cmd/x": nil, "/opt/service -v": nil, "npm ci && npm run build": nil,
+		"sh ci/start.sh": errUnreadable,
 	} {
 		if _, err := scripts.Find(unreadable{}, scripts.Command{Line: line}); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", line, err, want)

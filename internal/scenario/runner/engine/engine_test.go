@@ -62,7 +62,7 @@ func (b *bench) run(t *testing.T, fields, body string) wire.Run {
 // holds runs each line of script as a scenario, which must check something and pass.
 func (b *bench) holds(t *testing.T, script string) {
 	t.Helper()
-	for line := range strings.Lines(strings.TrimSpace(script)) {
+	for line := range strings.Lines(strings.ReplaceAll(strings.TrimSpace(script), "\\\n", "")) { // a backslash continues a line
 		if run := b.run(t, "", line); !run.Passed {
 			t.Error(run.Failure.Text())
 		} else if len(run.Steps) == 0 {
@@ -139,7 +139,8 @@ func TestLanguage(t *testing.T) {
 	b.Env = map[string]wire.EnvValue{"NAME": {Value: "value"}}
 	b.helper("count", "loads = (loads or 0) + 1 return { n = loads }")
 	b.holds(t, `
-for _, name in ipairs({"io", "debug", "load", "loadstring", "loadfile", "dofile", "module", "package", "getfenv", "setfenv", "newproxy", "_printregs", "channel"}) do expect(_G[name] == nil, name) end
+for _, name in ipairs({"io", "debug", "load", "loadstring", "loadfile", "dofile", "module", "package", \
+	"getfenv", "setfenv", "newproxy", "_printregs", "channel"}) do expect(_G[name] == nil, name) end
 local n = 0 for _ in pairs(os) do n = n + 1 end expect(n == 3 and os.time() > 0 and os.clock and os.date("!%Y", 0) == "1970")
 expect(leak == nil and string.leak == nil) leak = 1 string.leak = 1
 expect(leak == nil and string.leak == nil and ("a"):upper() == "A")
@@ -163,10 +164,13 @@ local function deep() return select(2, pcall(deep)) end expect(deep():find("stac
 for _ = 1, 100 do local n = math.random(2, 3) expect((n == 2 or n == 3) and math.random() < 1 and math.random(1) == 1) end
 local j = sigil.json local text = '{"a":[],"b":{},"c":[1,null,2.5],"d":"<é>"}' expect(j.encode(j.decode(text)) == text)
 local j = sigil.json local v = j.decode('{"a":null,"b":[null]}') expect(v.a == nil and v.b[1] == j.null and #v.b == 1)
-local v = sigil.json.decode('[9007199254740993, 9007199254740992, -123456789012345678901]') expect(v[1] == "9007199254740993" and v[2] == 2^53 and v[3] == "-123456789012345678901")
+local v = sigil.json.decode('[9007199254740993, 9007199254740992, -123456789012345678901]') \
+	expect(v[1] == "9007199254740993" and v[2] == 2^53 and v[3] == "-123456789012345678901")
 local j = sigil.json expect(j.encode({ a = j.array({}), b = {}, c = j.null, d = 1e15 }) == '{"a":[],"b":{},"c":null,"d":1000000000000000}')
-local t = {} t.t = t for _, v in ipairs({ t, { 1, nil, 3 }, { 1, a = 2 }, print, 0/0, "\255" }) do expect(not pcall(sigil.json.encode, v)) end
-local function nest(n) return (pcall(sigil.json.decode, ("["):rep(n) .. ("]"):rep(n))) end expect(nest(1000) and not nest(1001) and not nest(20000))
+local t = {} t.t = t for _, v in ipairs({ t, { 1, nil, 3 }, { 1, a = 2 }, print, 0/0, "\255" }) do \
+	expect(not pcall(sigil.json.encode, v)) end
+local function nest(n) return (pcall(sigil.json.decode, ("["):rep(n) .. ("]"):rep(n))) end \
+	expect(nest(1000) and not nest(1001) and not nest(20000))
 expect(not pcall(sigil.json.decode, "{} x") and not pcall(sigil.json.decode, ""))`)
 }
 

@@ -27,7 +27,8 @@ func TestAFailedExpectExplainsItself(t *testing.T) {
 				Left: wire.Value{Expr: "order.items[1].cents", Value: "5"}, Operator: "==", Right: wire.Value{Expr: "(…)", Value: "6"},
 			},
 			Chain: []wire.Value{
-				{Expr: "order", Value: "{items = {{cents = 5}}}"}, {Expr: "order.items", Value: "{{cents = 5}}"}, {Expr: "order.items[1]", Value: "{cents = 5}"},
+				{Expr: "order", Value: "{items = {{cents = 5}}}"}, {Expr: "order.items", Value: "{{cents = 5}}"},
+				{Expr: "order.items[1]", Value: "{cents = 5}"},
 			},
 		},
 		Elapsed: run.Elapsed,

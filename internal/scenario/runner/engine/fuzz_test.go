@@ -14,7 +14,8 @@ import (
 )
 
 // forms are the shapes of an expression. Each ? is a further one.
-var forms = strings.Split(`1;nil;false;"a";t;2;none();many();...;t.a;f(?);f(?, ?);(?);(?).a;t.a.a;t[?];t:m(?);{ ? };not ?;- ?;#(?);? == ?;? ~= ?;? < ?;? >= ?;? and ?;? or ?;? + ?;? .. ?;(function() return ? end)()`, ";")
+var forms = strings.Split(`1;nil;false;"a";t;2;none();many();...;t.a;f(?);f(?, ?);(?);(?).a;t.a.a;t[?];t:m(?);{ ? };not ?;- ?;#(?);`+
+	`? == ?;? ~= ?;? < ?;? >= ?;? and ?;? or ?;? + ?;? .. ?;(function() return ? end)()`, ";")
 
 func expression(choices *[]byte, depth int) string {
 	if len(*choices) == 0 || depth > 6 {
@@ -52,7 +53,8 @@ func FuzzExpectRewrite(f *testing.F) {
 		plain, plainProblem := runAlone(t, prelude+"local holds = f and ("+e+") assert(holds) end try(3)")
 		rewritten, problem := runAlone(t, prelude+"expect("+e+", 'why') end try(3)")
 		if (problem == nil) != (plainProblem == nil) || plain.Passed != rewritten.Passed || !slices.Equal(plain.Logs, rewritten.Logs) {
-			t.Errorf("%s\nalone:  %v %q %+v %+v\nexpect: %v %q %+v %+v", e, plain.Passed, plain.Logs, plain.Failure, plainProblem, rewritten.Passed, rewritten.Logs, rewritten.Failure, problem)
+			t.Errorf("%s\nalone:  %v %q %+v %+v\nexpect: %v %q %+v %+v",
+				e, plain.Passed, plain.Logs, plain.Failure, plainProblem, rewritten.Passed, rewritten.Logs, rewritten.Failure, problem)
 		}
 	})
 }

@@ -54,18 +54,25 @@ func TestRequests(t *testing.T) {
 	b.Services, b.AllowedOrigins = map[string]string{"mail": mail + "/echo"}, []string{extra + "/"}
 	b.Env = map[string]wire.EnvValue{"MAIL": {Value: mail}, "EXTRA": {Value: extra}}
 	b.holds(t, `
-for _, verb in ipairs({ "get", "post", "put", "patch", "delete", "options" }) do expect(sigil[verb]("/echo").json.method == verb:upper()) end
-local r = sigil.head("/echo") expect(r.status == 200 and r.body == "" and r.json == nil and r.headers["x-twice"] == "a, b" and r.elapsed_ms > 0)
+for _, verb in ipairs({ "get", "post", "put", "patch", "delete", "options" }) do \
+	expect(sigil[verb]("/echo").json.method == verb:upper()) end
+local r = sigil.head("/echo") \
+	expect(r.status == 200 and r.body == "" and r.json == nil and r.headers["x-twice"] == "a, b" and r.elapsed_ms > 0)
 local j = sigil.post("/echo", { headers = { 1 } }).json expect(j.body == '{"headers":[1]}' and j.type == "application/json")
-local j = sigil.put("/echo", { 1 }, { headers = { ["content-type"] = "a/b", ["X-Custom"] = 7, Host = "shop" } }).json expect(j.type == "a/b" and j.custom == "7" and j.host == "shop")
+local j = sigil.put("/echo", { 1 }, { headers = { ["content-type"] = "a/b", ["X-Custom"] = 7, Host = "shop" } }).json \
+	expect(j.type == "a/b" and j.custom == "7" and j.host == "shop")
 expect(sigil.get("echo/größe 1?a=b c", { query = { q = { "x&y", 2 }, on = true } }).json.query == "a=b%20c&on=true&q=x%26y&q=2")
 expect(sigil.delete("/echo", { id = 1, query = "x" }).json.body == '{"id":1,"query":"x"}' and sigil.delete("/echo", {}).json.body == "")
-local j = sigil.post("/echo", nil, { form = { a = "b c" } }).json expect(j.body == "a=b+c" and j.type == "application/x-www-form-urlencoded")
+local j = sigil.post("/echo", nil, { form = { a = "b c" } }).json \
+	expect(j.body == "a=b+c" and j.type == "application/x-www-form-urlencoded")
 local r = sigil.post("/mirror", "\0\255") expect(r.body == "\0\255" and r.json == nil)
-local function as(type, body) return sigil.post("/mirror", body, { headers = { ["Content-Type"] = type } }).json end expect(as("application/problem+json", "[1]")[1] == 1 and as("text/plain", "[1]") == nil and as("application/json", "[") == nil)
+local function as(type, body) return sigil.post("/mirror", body, { headers = { ["Content-Type"] = type } }).json end \
+	expect(as("application/problem+json", "[1]")[1] == 1 and as("text/plain", "[1]") == nil and as("application/json", "[") == nil)
 expect(sigil.get("/redirect?to=/echo").json.path == "/echo" and sigil.get("/redirect?to=/echo", { follow_redirects = false }).status == 302)
-local mail = sigil.service("mail") expect(mail.get("/a").json.path == "/echo/a" and "http://" .. mail:post("/b", "x").json.host == sigil.env("MAIL"))
-local extra = sigil.env("EXTRA") expect("http://" .. sigil.get("/echo", { base_url = extra }).json.host == extra and sigil.get(extra .. "/echo").status == 200)
+local mail = sigil.service("mail") \
+	expect(mail.get("/a").json.path == "/echo/a" and "http://" .. mail:post("/b", "x").json.host == sigil.env("MAIL"))
+local extra = sigil.env("EXTRA") \
+	expect("http://" .. sigil.get("/echo", { base_url = extra }).json.host == extra and sigil.get(extra .. "/echo").status == 200)
 expect(not pcall(sigil.get, "/hang", { timeout_ms = 1 }) and not pcall(sigil.get, "/hangup"))
 expect(#sigil.get("/zeros?size=33554432").body == 33554432)`)
 

@@ -23,7 +23,8 @@ func TestLint(t *testing.T) {
 		`sigil.get("/")`:                       {"nothing is expected", false},
 	} {
 		_, remarks := e.Lint(t.Context(), scenario.NewFile("a", "s/a.lua", []byte(around("", body))), false)
-		if got := append(remarks, Remark{})[0]; len(remarks) > 1 || got.Error != want.Error || !strings.Contains(got.Message, want.Message) || (got == Remark{}) != (want == Remark{}) {
+		if got := append(remarks, Remark{})[0]; len(remarks) > 1 || got.Error != want.Error ||
+			!strings.Contains(got.Message, want.Message) || (got == Remark{}) != (want == Remark{}) {
 			t.Errorf("%s: got %+v, want %+v", body, remarks, want)
 		}
 	}
@@ -35,7 +36,8 @@ func TestTheEditorsTypesNameAllThatExists(t *testing.T) {
 	}
 	for _, name := range Names() {
 		asField := "---@field " + strings.TrimPrefix(name, "sigil.") + " "
-		if !strings.Contains(Types, "function "+name+"(") && !strings.Contains(Types, "\n"+name+" = ") && !strings.Contains(Types, asField) {
+		if !strings.Contains(Types, "function "+name+"(") && !strings.Contains(Types, "\n"+name+" = ") &&
+			!strings.Contains(Types, asField) {
 			t.Errorf("the types lack %s", name)
 		}
 	}
