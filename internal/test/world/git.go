@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -70,7 +71,7 @@ func (w *World) TryGit(dir, stdin string, args ...string) (string, error) {
 func (w *World) Tip(branch string) string {
 	w.T.Helper()
 	w.Git(w.Desk, "fetch", "--quiet", w.PushURL(), "+refs/heads/"+branch+":refs/seen/"+branch)
-	return strings.TrimSpace(string(Must(os.ReadFile(filepath.Join(w.Desk, "refs/seen", branch)))))
+	return strings.TrimSpace(ReadFile(w.Desk, "refs/seen", branch))
 }
 
 // Commit makes change on top of parent (a commit on the desk, or "") and force-pushes it as branch.
@@ -91,9 +92,7 @@ func (w *World) CommitSaying(branch, parent, message string, change Files) strin
 func (w *World) Draft(login, parent, message string, change Files) string {
 	w.T.Helper()
 	w.Serial++
-	if message == "" {
-		message = fmt.Sprint("Change ", w.Serial)
-	}
+	message = cmp.Or(message, fmt.Sprint("Change ", w.Serial))
 	var stream strings.Builder
 	fmt.Fprintf(&stream, "commit refs/made/%d\nmark :1\n", w.Serial)
 	fmt.Fprintf(&stream, "committer %s <%[1]s@example.com> %d +0000\n", login, w.Now().Unix())

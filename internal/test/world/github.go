@@ -56,11 +56,11 @@ func (w *World) WantNoWrites(work func()) {
 	}
 }
 
-// GraphQL sends a query that must succeed.
+// GraphQL sends a query that must succeed. It decodes the reply's data into into, unless that is nil.
 func (w *World) GraphQL(login, query string, into any) {
 	w.T.Helper()
 	_, reply := w.Try(login, "POST", "/graphql", fmt.Sprintf(`{"query": %s}`, Must(json.Marshal(query))))
-	if strings.Contains(string(reply), `"errors"`) || into != nil && json.Unmarshal(reply, into) != nil {
+	if strings.Contains(string(reply), `"errors"`) || into != nil && json.Unmarshal(reply, &struct{ Data any }{into}) != nil {
 		w.T.Fatalf("%s gave %s", query, reply)
 	}
 }

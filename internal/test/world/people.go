@@ -64,14 +64,12 @@ func (p *Pull) OpenThread(login, path string) {
 func (p *Pull) ResolveThread(login string) string {
 	p.T.Helper()
 	var reply struct {
-		Data struct {
-			Node struct {
-				ReviewThreads struct{ Nodes []struct{ ID string } }
-			}
+		Node struct {
+			ReviewThreads struct{ Nodes []struct{ ID string } }
 		}
 	}
 	p.GraphQL(login, fmt.Sprintf(`{ node(id: %q) { ... on PullRequest { reviewThreads(last: 1) { nodes { id } } } } }`, p.NodeID), &reply)
-	id := reply.Data.Node.ReviewThreads.Nodes[0].ID
+	id := reply.Node.ReviewThreads.Nodes[0].ID
 	p.GraphQL(login, fmt.Sprintf(`mutation { resolveReviewThread(input: {threadId: %q}) { clientMutationId } }`, id), nil)
 	return id
 }

@@ -10,14 +10,12 @@ import (
 func (w *World) Queue() (numbers []int, groups []string) {
 	w.T.Helper()
 	var reply struct {
-		Data struct {
-			Repository struct {
-				MergeQueue struct {
-					Entries struct {
-						Nodes []struct {
-							PullRequest struct{ Number int }
-							HeadCommit  struct{ OID string }
-						}
+		Repository struct {
+			MergeQueue struct {
+				Entries struct {
+					Nodes []struct {
+						PullRequest struct{ Number int }
+						HeadCommit  struct{ OID string }
 					}
 				}
 			}
@@ -27,7 +25,7 @@ func (w *World) Queue() (numbers []int, groups []string) {
 	const query = `{ repository(owner: %q, name: %q) { mergeQueue(branch: %q) {
 		entries(first: 50) { nodes { pullRequest { number } headCommit { oid } } } } } }`
 	w.GraphQL("maintainer", fmt.Sprintf(query, owner, name, w.trunk), &reply)
-	for _, entry := range reply.Data.Repository.MergeQueue.Entries.Nodes {
+	for _, entry := range reply.Repository.MergeQueue.Entries.Nodes {
 		numbers = append(numbers, entry.PullRequest.Number)
 		groups = append(groups, entry.HeadCommit.OID)
 	}

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -68,10 +69,8 @@ func Empty(t testing.TB, stopped time.Time) *World {
 	t.Cleanup(func() { os.RemoveAll(root) })
 	w := &World{T: t, Repo: "acme/api", trunk: "main", Tmp: filepath.Join(root, "tmp"), Ahead: new(atomic.Int64), stopped: stopped}
 	home := filepath.Join(root, "home")
-	for _, dir := range []string{w.Tmp, home} {
-		if err := os.Mkdir(dir, 0o755); err != nil {
-			t.Fatal(err)
-		}
+	if err := errors.Join(os.Mkdir(w.Tmp, 0o755), os.Mkdir(home, 0o755)); err != nil {
+		t.Fatal(err)
 	}
 	w.Twin = Must(twins.New(twins.Options{Dir: filepath.Join(root, "twin"), Now: w.Now}))
 	checked := ghspec.Check(t, w.Twin)

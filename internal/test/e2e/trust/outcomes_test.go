@@ -58,13 +58,11 @@ func TestWhatPeopleDoBecomesSamples(t *testing.T) {
 	p, _ := judged(trust.Bad)
 	p.Merge("squash")
 	var button struct {
-		Data struct {
-			RevertPullRequest struct{ RevertPullRequest struct{ Number int } }
-		}
+		RevertPullRequest struct{ RevertPullRequest struct{ Number int } }
 	}
 	w.GraphQL("maintainer", `mutation { revertPullRequest(input: {pullRequestId: "`+p.NodeID+`"}) { revertPullRequest { number } } }`,
 		&button)
-	(&world.Pull{World: w, Number: button.Data.RevertPullRequest.RevertPullRequest.Number}).Merge("squash")
+	(&world.Pull{World: w, Number: button.RevertPullRequest.RevertPullRequest.Number}).Merge("squash")
 
 	p, _ = judged(trust.Good)
 	p.Merge("squash")
