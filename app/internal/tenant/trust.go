@@ -38,10 +38,7 @@ func (t *Tenant) ReadTrust(ctx context.Context) (view *ledger.View, services []S
 		return nil, nil, err
 	}
 	for _, name := range j.Rules.Config.ServiceNames() {
-		service, err := j.Rules.Config.Service(name)
-		if err != nil {
-			return nil, nil, err
-		}
+		service, _ := j.Rules.Config.Service(name) // it has just been listed
 		state, stateErr := view.State(ctx, name)
 		standing, err := trust.Assess(ctx, view, name, record.TrustPolicy(service), j.Now())
 		if err = errors.Join(stateErr, err); err != nil {

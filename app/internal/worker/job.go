@@ -86,7 +86,8 @@ func (t *task) do(ctx context.Context) error {
 		return t.discover(ctx)
 	}
 	if t.job.Work.Kind == reconcile.SweepAll {
-		gap := t.pool.sweepGap()
+		// The least time between two sweeps of a repository. Each push to its default branch asks for one.
+		gap := min(time.Minute, t.pool.SweepInterval/2)
 		if due, err := t.pool.Store.BeginSweep(ctx, t.job.RepoID, gap); err != nil {
 			return err
 		} else if !due {

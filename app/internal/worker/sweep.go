@@ -14,9 +14,6 @@ import (
 // sweepsAtOnce is how many repositories' sweeps are due together; more are spread over the interval.
 const sweepsAtOnce = 20
 
-// sweepGap is the least time between two sweeps of a repository. Each push to its default branch asks for one.
-func (p *Pool) sweepGap() time.Duration { return min(time.Minute, p.SweepInterval/2) }
-
 // discover has every served repository swept.
 func (t *task) discover(ctx context.Context) error {
 	repos, err := t.pool.Tenants.GitHub.Installed(ctx, t.pool.Tenants.Serves)

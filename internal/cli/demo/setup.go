@@ -5,7 +5,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -49,11 +48,7 @@ func (t *tour) setUp(ctx context.Context) error {
 	t.env = map[string]string{"GITHUB_API_URL": t.options.GitHub, "GITHUB_TOKEN": "twin-gate", keys.Variable: identity.FileText()}
 
 	work, std := filepath.Join(t.dir, "shop"), filepath.Join(t.dir, "std")
-	shop, err := fs.Sub(embedded, "shop")
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(work, shop); err != nil {
+	if err := os.CopyFS(t.dir, embedded); err != nil {
 		return err
 	}
 	tools, err := t.compileStandardLibrary(ctx, std)

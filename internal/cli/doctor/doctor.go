@@ -3,12 +3,12 @@
 package doctor
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
@@ -111,15 +111,14 @@ func (c *checker) must(name string, err error, success string) bool {
 
 // WriteText writes a line for each check, and one for its fix.
 func (r Report) WriteText(w io.Writer, style report.Style) error {
-	var b strings.Builder
+	b := bufio.NewWriter(w)
 	marks := map[State]string{OK: style.Passed(true), Failed: style.Passed(false), Warning: "warn", Skipped: "skip"}
 	for _, c := range r.Checks {
-		fmt.Fprintf(&b, "%s  %-11s  %s\n", marks[c.State], c.Name, report.InertLine(c.Message))
+		fmt.Fprintf(b, "%s  %-11s  %s\n", marks[c.State], c.Name, report.InertLine(c.Message))
 		if c.Fix != "" {
-			fmt.Fprintf(&b, "%19sfix: %s\n", "", report.InertLine(c.Fix))
+			fmt.Fprintf(b, "%19sfix: %s\n", "", report.InertLine(c.Fix))
 		}
 	}
-	fmt.Fprintf(&b, "%d of %s failed\n", r.Failed, decide.Count(len(r.Checks), "check"))
-	_, err := io.WriteString(w, b.String())
-	return err
+	fmt.Fprintf(b, "%d of %s failed\n", r.Failed, decide.Count(len(r.Checks), "check"))
+	return b.Flush()
 }

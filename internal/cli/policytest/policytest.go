@@ -3,12 +3,12 @@
 package policytest
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
@@ -99,9 +99,9 @@ func (e Expectation) metBy(d decide.Decision) bool {
 
 // WriteText lists the cases, and explains each that failed.
 func (r Report) WriteText(w io.Writer, style report.Style) error {
-	var b strings.Builder
+	b := bufio.NewWriter(w)
 	for _, c := range r.Cases {
-		fmt.Fprintf(&b, "%s  %s (%s)\n", style.Passed(c.Passed), report.InertLine(c.Name), c.Service)
+		fmt.Fprintf(b, "%s  %s (%s)\n", style.Passed(c.Passed), report.InertLine(c.Name), c.Service)
 		if c.Passed {
 			continue
 		}
@@ -109,12 +109,11 @@ func (r Report) WriteText(w io.Writer, style report.Style) error {
 		for _, code := range c.Expected.Reasons {
 			want += " " + string(code)
 		}
-		fmt.Fprintf(&b, "      %s expects %s, and the gate says %s\n", report.InertLine(c.File), report.InertLine(want), c.Decision)
+		fmt.Fprintf(b, "      %s expects %s, and the gate says %s\n", report.InertLine(c.File), report.InertLine(want), c.Decision)
 		for _, reason := range c.Reasons {
-			fmt.Fprintf(&b, "        %s: %s\n", reason.Code, report.InertLine(reason.Message))
+			fmt.Fprintf(b, "        %s: %s\n", reason.Code, report.InertLine(reason.Message))
 		}
 	}
-	fmt.Fprintf(&b, "%d of %s passed\n", len(r.Cases)-r.Failed, decide.Count(len(r.Cases), "case"))
-	_, err := io.WriteString(w, b.String())
-	return err
+	fmt.Fprintf(b, "%d of %s passed\n", len(r.Cases)-r.Failed, decide.Count(len(r.Cases), "case"))
+	return b.Flush()
 }

@@ -75,10 +75,7 @@ func (a NewApp) Create(ctx context.Context, listener net.Listener, open func(add
 		Permissions: appPermissions, Events: appEvents,
 	}
 	m.Hook.URL = a.PublicURL + app.WebhookPath
-	encoded, err := json.Marshal(m)
-	if err != nil {
-		return "", err
-	}
+	encoded, _ := json.Marshal(m) // plain values
 	owner := endpoints.Web
 	if !a.Personal {
 		owner += "/organizations/" + url.PathEscape(a.Owner)

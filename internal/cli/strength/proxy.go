@@ -104,7 +104,7 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	endpoint := diff.Endpoint(asked.Method, asked.URL.EscapedPath(), p.plan.declared)
-	s := &spoiler{chosen: Fault{Endpoint: endpoint}, seen: map[Fault]bool{}}
+	s := &spoiler{chosen: Fault{Endpoint: endpoint}, possible: map[Fault]bool{}}
 	if endpoint == p.plan.fault.Endpoint && (p.plan.nth == everyReply || p.plan.nth == p.chances[p.plan.fault]) {
 		s.chosen = p.plan.fault
 	}
@@ -112,7 +112,7 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 		reply.StatusCode = wrongStatus(reply.StatusCode)
 	}
 	if value, err := diff.Decode(body); err == nil {
-		if value = s.walk(value, ""); s.seen[s.chosen] && s.chosen.Kind != WrongStatus {
+		if value = s.walk(value, ""); s.possible[s.chosen] && s.chosen.Kind != WrongStatus {
 			spoiled, err := json.Marshal(value)
 			if err != nil {
 				return err
@@ -122,7 +122,7 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 			reply.Header.Set("Content-Length", strconv.Itoa(len(spoiled)))
 		}
 	}
-	for _, fault := range s.possible {
+	for fault := range s.possible {
 		p.chances[fault]++
 	}
 	return nil

@@ -39,15 +39,12 @@ func wrongStatus(status int) int {
 // spoiler walks a JSON value. It notes each fault that it could apply, and applies the chosen one.
 type spoiler struct {
 	chosen   Fault
-	possible []Fault
-	seen     map[Fault]bool
+	possible map[Fault]bool
 }
 
 func (s *spoiler) applies(field string, kind Kind) bool {
 	fault := Fault{s.chosen.Endpoint, field, kind}
-	if !s.seen[fault] {
-		s.seen[fault], s.possible = true, append(s.possible, fault)
-	}
+	s.possible[fault] = true
 	return fault == s.chosen
 }
 

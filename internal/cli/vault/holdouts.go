@@ -34,10 +34,6 @@ func SealedPath(path string) string {
 
 // checkPlace refuses a holdout that no eval would ever find.
 func (v *Vault) checkPlace(path string) error {
-	roots, err := v.scenarioRoots()
-	if err != nil {
-		return err
-	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return err
@@ -49,7 +45,8 @@ func (v *Vault) checkPlace(path string) error {
 			break
 		}
 	}
-	if !slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(absolute, root+string(filepath.Separator)) }) {
+	holds := func(root string) bool { return strings.HasPrefix(absolute, root+string(filepath.Separator)) }
+	if !slices.ContainsFunc(v.scenarioRoots(), holds) {
 		return hint.With(fmt.Errorf("%s is in no service's scenario folder", path), "put it under scenarios/<service>/")
 	}
 	return nil

@@ -64,25 +64,19 @@ func seal(plain []byte, to *config.Config) ([]byte, error) {
 }
 
 // scenarioRoots lists every service's folders.
-func (v *Vault) scenarioRoots() ([]string, error) {
-	var roots []string
+func (v *Vault) scenarioRoots() (roots []string) {
 	for _, name := range v.Config.ServiceNames() {
-		service, err := v.Config.Service(name)
-		if err != nil {
-			return nil, err
-		}
+		service, _ := v.Config.Service(name) // it has just been listed
 		for _, root := range service.ScenarioRoots {
 			roots = append(roots, filepath.Join(v.Root, root))
 		}
 	}
-	return roots, nil
+	return roots
 }
 
 // sealedFiles lists the holdouts and sealed helpers of every service.
-func (v *Vault) sealedFiles() ([]string, error) {
-	roots, err := v.scenarioRoots()
-	var paths []string
-	for _, root := range roots {
+func (v *Vault) sealedFiles() (paths []string, err error) {
+	for _, root := range v.scenarioRoots() {
 		err = errors.Join(err, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, sealedSuffix) {
 				paths = append(paths, path)

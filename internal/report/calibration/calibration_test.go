@@ -47,7 +47,8 @@ func simulated(n int) (r calibration.Record, bad, disagreements int) {
 			continue
 		}
 		if now := trust.Compute(r.Entries[max(len(r.Entries)-1000, 0):], r.Policy, r.Now).Level; now != level {
-			add(ledger.KindTrustTransition, ledger.Entry{Transition: &ledger.Transition{From: ledger.Level(level.String()), To: ledger.Level(now.String())}})
+			transition := &ledger.Transition{From: ledger.Level(level.String()), To: ledger.Level(now.String())}
+			add(ledger.KindTrustTransition, ledger.Entry{Transition: transition})
 			level = now
 		}
 	}
@@ -67,7 +68,8 @@ func TestTheReportAtEverySize(t *testing.T) {
 	for _, n := range []int{0, 1, 5000} {
 		r, bad, disagreements := simulated(n)
 		summary, html := r.Summary(), page(t, r)
-		if clean, block := summary.Table[0], summary.Table[2]; clean.Merged != n-bad-disagreements || clean.Undone != bad || block.Merged != disagreements {
+		clean, block := summary.Table[0], summary.Table[2]
+		if clean.Merged != n-bad-disagreements || clean.Undone != bad || block.Merged != disagreements {
 			t.Errorf("%d samples: the table is %+v", n, summary.Table)
 		}
 		if links := strings.Count(html, `href="https://github.example/acme/api/pull/`); links != bad+disagreements {
@@ -92,7 +94,8 @@ func TestTheReportAtEverySize(t *testing.T) {
 func TestWhatPeopleTypedStaysText(t *testing.T) {
 	r, _, _ := simulated(1)
 	r.Entries = append(r.Entries, ledger.Entry{Kind: ledger.KindFreezeSet, Freeze: &ledger.Freeze{By: "<b>", Reason: "<img onerror=x>"}})
-	if html := page(t, r); strings.Contains(html, "<img") || strings.Contains(html, "<b>") || strings.Count(html, "&lt;img onerror=x&gt;") != 2 {
+	html := page(t, r)
+	if strings.Contains(html, "<img") || strings.Contains(html, "<b>") || strings.Count(html, "&lt;img onerror=x&gt;") != 2 {
 		t.Error(html)
 	}
 }

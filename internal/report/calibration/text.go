@@ -1,6 +1,7 @@
 package calibration
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"math"
@@ -55,30 +56,27 @@ func (s Summary) Bound() string {
 
 // WriteText writes the standing for a terminal.
 func (s Summary) WriteText(w io.Writer, _ report.Style) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: trust is %s (mode: %s)\n", s.Service, s.Level, s.Mode)
-	for _, line := range slices.Concat([]string{s.Meaning()}, s.Limits(), []string{s.Missing}) {
-		b.WriteString(line + "\n")
-	}
-	fmt.Fprintf(&b, "\nThe latest %s: %d good, %d bad, %s; %d more still settling.\n%s\n\n",
+	b := bufio.NewWriter(w)
+	fmt.Fprintf(b, "%s: trust is %s (mode: %s)\n", s.Service, s.Level, s.Mode)
+	fmt.Fprintln(b, strings.Join(slices.Concat([]string{s.Meaning()}, s.Limits(), []string{s.Missing}), "\n"))
+	fmt.Fprintf(b, "\nThe latest %s: %d good, %d bad, %s; %d more still settling.\n%s\n\n",
 		decide.Count(s.Counts.Samples, "sample"), s.Counts.Good, s.Counts.Bad, decide.Count(s.Counts.Disagreements, "disagreement"),
 		s.Settling, s.Bound())
-	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "The gate said\tMerged\tMerged, then undone\tObjected to\tClosed\n")
 	for _, row := range s.Table {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", row.Label(), row.Merged, row.Undone, row.Objected, row.Closed)
 	}
-	_ = table.Flush() // a strings.Builder cannot fail
+	_ = table.Flush() // b keeps an error for its own Flush
 	for i, list := range [][]Sample{s.Bad, s.Disagreements} {
 		if len(list) > 0 {
-			fmt.Fprintf(&b, "\n%s\n", []string{"Bad", "Disagreements"}[i])
+			fmt.Fprintf(b, "\n%s\n", []string{"Bad", "Disagreements"}[i])
 		}
 		for _, sample := range list {
-			b.WriteString(strings.TrimRight(fmt.Sprintf("  %s  %s  %s", day(sample.Time), sample.headline(), sample.URL), " ") + "\n")
+			fmt.Fprintln(b, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", day(sample.Time), sample.headline(), sample.URL), " "))
 		}
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.Flush()
 }
 
 // timeline holds the events and the samples that were not good, oldest first.
@@ -95,11 +93,10 @@ func (h History) timeline() []Event {
 
 // WriteText writes the history for a terminal. Good samples are only counted.
 func (h History) WriteText(w io.Writer, _ report.Style) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: trust is %s, after %s (times are UTC)\n", h.Service, h.Level, decide.Count(len(h.Samples), "sample"))
+	b := bufio.NewWriter(w)
+	fmt.Fprintf(b, "%s: trust is %s, after %s (times are UTC)\n", h.Service, h.Level, decide.Count(len(h.Samples), "sample"))
 	for _, e := range h.timeline() {
-		b.WriteString(strings.TrimRight(fmt.Sprintf("%s  %s  %s", e.Time.UTC().Format(minute), e.Text, e.URL), " ") + "\n")
+		fmt.Fprintln(b, strings.TrimRight(fmt.Sprintf("%s  %s  %s", e.Time.UTC().Format(minute), e.Text, e.URL), " "))
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.Flush()
 }
