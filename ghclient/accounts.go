@@ -125,10 +125,7 @@ func CompleteManifest(ctx context.Context, apiURL, code string) (created Created
 	err = c.call(ctx, operation{global: true, what: "fetch the new App's credentials"}, func(session) error {
 		app, _, err := anonymous.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
 		created = CreatedApp{app.GetID(), app.GetHTMLURL(), app.GetPEM(), app.GetWebhookSecret(), app.GetClientID(), app.GetClientSecret()}
-		if err == nil && (created.ID == 0 || created.PrivateKey == "") {
-			return incomplete()
-		}
-		return err
+		return confirm(err, created.ID != 0 && created.PrivateKey != "")
 	})
 	return created, err
 }

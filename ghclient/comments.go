@@ -28,9 +28,7 @@ func (c *Client) CreateComment(ctx context.Context, repo Repo, number int, body 
 			}
 		}
 		created, _, err := s.rest.Issues.CreateComment(ctx, repo.Owner, repo.Name, number, github.IssueCommentRequest{Body: body})
-		if err == nil && created.GetID() == 0 {
-			err = incomplete()
-		}
+		err = confirm(err, created.GetID() != 0)
 		inDoubt = inDoubt || errors.Is(err, ErrUnavailable)
 		return Comment{
 			ID: created.GetID(), Author: newActor(created.GetUser()), Mine: true,

@@ -76,3 +76,11 @@ func timedOut(message string) *failure {
 
 // incomplete is a reply that reports success and lacks what was asked for.
 func incomplete() *failure { return unavailable("GitHub's reply is incomplete") }
+
+// confirm returns a request's error or, if it has none, refuses a reply that is not complete.
+func confirm(err error, complete bool) error {
+	if err == nil && !complete {
+		return incomplete()
+	}
+	return err
+}

@@ -111,10 +111,7 @@ func (in *installations) issue(ctx context.Context, repo Repo) (string, error) {
 	if f, ok := errors.AsType[*failure](err); ok && errors.Is(f, ErrForbidden) {
 		f.hint = fmt.Sprintf("an owner of %s can check whether the App's installation is suspended", repo.Owner)
 	}
-	if err == nil && token.GetToken() == "" {
-		err = incomplete()
-	}
-	return token.GetToken(), err
+	return token.GetToken(), confirm(err, token.GetToken() != "")
 }
 
 // A JWT is backdated as GitHub advises, and ends well within the ten minutes that it allows.

@@ -93,10 +93,7 @@ func query[Q answer](ctx context.Context, c *Client, op operation, vars variable
 func queryOnce[Q answer](ctx context.Context, s session, vars variables) (Q, error) {
 	var q Q
 	err := s.graphQL.Query(ctx, &q, vars)
-	if err == nil && !q.complete() {
-		err = incomplete()
-	}
-	return q, err
+	return q, confirm(err, q.complete())
 }
 
 // queryPages runs a query, and repeats it for as long as visit, which advances the cursors, asks for more.

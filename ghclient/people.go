@@ -134,10 +134,7 @@ func (c *Client) AppID(ctx context.Context, repo Repo, botLogin string) (int64, 
 	}
 	id, err := get(ctx, c, op, func(s session) (int64, error) {
 		app, _, err := s.rest.Apps.Get(ctx, slug)
-		if err == nil && app.GetID() == 0 {
-			err = incomplete()
-		}
-		return app.GetID(), err
+		return app.GetID(), confirm(err, app.GetID() != 0)
 	})
 	if errors.Is(err, ErrForbidden) {
 		return 0, op.explain(&failure{kind: ErrNotFound, message: "GitHub does not show that App to this token"})

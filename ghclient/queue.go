@@ -90,10 +90,7 @@ func (c *Client) Enqueue(ctx context.Context, repo Repo, pull PullSummary, sha s
 			EnqueuePullRequest struct{ MergeQueueEntry struct{ ID string } } `graphql:"enqueuePullRequest(input: $input)"`
 		}
 		err := s.graphQL.Mutate(ctx, &m, input, nil)
-		if err == nil && m.EnqueuePullRequest.MergeQueueEntry.ID == "" {
-			return incomplete()
-		}
-		return err
+		return confirm(err, m.EnqueuePullRequest.MergeQueueEntry.ID != "")
 	}, func(now progressNode) (bool, error) {
 		switch {
 		case now.HeadRefOid != sha:
@@ -117,9 +114,6 @@ func (c *Client) Dequeue(ctx context.Context, repo Repo, pull PullSummary) error
 			DequeuePullRequest *struct{ ClientMutationID string } `graphql:"dequeuePullRequest(input: $input)"`
 		}
 		err := s.graphQL.Mutate(ctx, &m, input, nil)
-		if err == nil && m.DequeuePullRequest == nil {
-			return incomplete()
-		}
-		return err
+		return confirm(err, m.DequeuePullRequest != nil)
 	}, func(now progressNode) (bool, error) { return !now.IsInMergeQueue, nil })
 }

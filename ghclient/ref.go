@@ -26,8 +26,7 @@ var (
 
 // ParseRepo reads "owner/name".
 func ParseRepo(text string) (Repo, error) {
-	owner, name, _ := strings.Cut(strings.TrimSpace(text), "/")
-	repo := Repo{Owner: owner, Name: name}
+	repo := repoNamed(strings.TrimSpace(text))
 	if !repo.valid() {
 		return Repo{}, badRepo(text)
 	}

@@ -43,10 +43,7 @@ func (c *Client) Permission(ctx context.Context, repo Repo, login string) (Permi
 	op := operation{repo: repo, what: fmt.Sprintf("read the access of %s to %s", login, repo), needs: needMetadata}
 	permission, err := get(ctx, c, op, func(s session) (Permission, error) {
 		level, _, err := s.rest.Repositories.GetPermissionLevel(ctx, repo.Owner, repo.Name, url.PathEscape(login))
-		if err == nil && level.GetPermission() == "" {
-			err = incomplete()
-		}
-		return Permission(level.GetPermission()), err
+		return Permission(level.GetPermission()), confirm(err, level.GetPermission() != "")
 	})
 	return cmp.Or(permission, PermissionNone), err
 }
@@ -83,10 +80,7 @@ func (c *Client) Rules(ctx context.Context, repo Repo, branch string) (Rules, er
 	op := operation{repo: repo, what: fmt.Sprintf("read the rules for %q in %s", branch, repo), needs: needMetadata}
 	pages, err := restList(ctx, c, op, func(s session, page github.ListOptions) ([]*github.BranchRules, *github.Response, error) {
 		found, resp, err := s.rest.Repositories.ListRulesForBranch(ctx, repo.Owner, repo.Name, branch, &page)
-		if err == nil && found == nil {
-			err = incomplete()
-		}
-		return []*github.BranchRules{found}, resp, err
+		return []*github.BranchRules{found}, resp, confirm(err, found != nil)
 	})
 	if f, ok := errors.AsType[*failure](err); ok && f.notInPlan {
 		return Rules{NotInPlan: true}, nil

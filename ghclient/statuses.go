@@ -99,10 +99,7 @@ func (c *Client) PostStatus(ctx context.Context, repo Repo, sha string, status S
 	}
 	return get(ctx, c, op, func(s session) (Status, error) {
 		posted, _, err := s.rest.Repositories.CreateStatus(ctx, repo.Owner, repo.Name, sha, body)
-		if err == nil && posted.GetID() == 0 {
-			err = incomplete()
-		}
-		return newStatus(posted), err
+		return newStatus(posted), confirm(err, posted.GetID() != 0)
 	})
 }
 
