@@ -25,7 +25,7 @@ import (
 const defaultDeadline = 5 * time.Minute
 
 // Setting is one git configuration value.
-type Setting struct{ Key, Value string }
+type Setting = gitrepo.Setting
 
 // Options says where a ledger is, and whom to trust.
 type Options struct {
@@ -97,12 +97,8 @@ func Open(ctx context.Context, o Options) (*Ledger, error) {
 			return nil, err
 		}
 	}
-	settings := make([]gitrepo.Setting, len(o.GitConfig))
-	for i, setting := range o.GitConfig {
-		settings[i] = gitrepo.Setting(setting)
-	}
 	var err error
-	if l.store, err = store.Open(ctx, o.Dir, o.URL, o.Branch, settings, o.TokenIsYoung); err != nil {
+	if l.store, err = store.Open(ctx, o.Dir, o.URL, o.Branch, o.GitConfig, o.TokenIsYoung); err != nil {
 		return nil, fmt.Errorf("open the ledger's cache: %w", err)
 	}
 	return l, nil

@@ -23,11 +23,8 @@ type record struct {
 }
 
 func newRecord(e Entry) (record, error) {
-	if err := e.validate(); err != nil {
-		return record{}, fmt.Errorf("invalid %s entry: %w", e.Kind, err)
-	}
 	line, err := json.Marshal(e)
-	if err != nil {
+	if err = cmp.Or(e.validate(), err); err != nil {
 		return record{}, fmt.Errorf("invalid %s entry: %w", e.Kind, err)
 	}
 	if len(line) > maxEntrySize {

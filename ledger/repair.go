@@ -47,7 +47,11 @@ func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 		},
 		plan: func() (c signed.Commit, err error) {
 			c, mending, err = l.planRepair(ctx, here)
-			return c, l.explainLoss(err)
+			if errors.Is(err, store.ErrGone) {
+				err = hint.With(err, "neither the remote nor this cache has all of the lost commits: repair in a clone that has them, "+
+					"or give them up by removing "+l.store.Dir())
+			}
+			return c, err
 		},
 	})
 	if err != nil {
@@ -141,14 +145,6 @@ func (l *Ledger) checkMayRepair(s *survey) error {
 			"so the gate would not accept its repair"), "repair it with the gate's key, or with a listed one")
 	}
 	return nil
-}
-
-func (l *Ledger) explainLoss(err error) error {
-	if !errors.Is(err, store.ErrGone) {
-		return err
-	}
-	return hint.With(err, "neither the remote nor this cache has all of the lost commits: repair in a clone that has them, "+
-		"or give them up by removing "+l.store.Dir())
 }
 
 // freezesAt returns the freezes that are in force at the commits. They can only

@@ -70,12 +70,8 @@ func (k *Keeper) openLedger(ctx context.Context, repo *gitrepo.Repo) (_ *ledger.
 	if options.URL, err = repo.RemoteURL(ctx, settings.Remote); err != nil {
 		return nil, err
 	}
-	transport, err := repo.TransportSettings(ctx)
-	if err != nil {
+	if options.GitConfig, err = repo.TransportSettings(ctx); err != nil {
 		return nil, err
-	}
-	for _, setting := range transport {
-		options.GitConfig = append(options.GitConfig, ledger.Setting(setting))
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Signers)) {
 		options.Signers = append(options.Signers, string(settings.Signers[name]))

@@ -22,13 +22,13 @@ func (s Standing) missing(now time.Time) string {
 		if s.Settling > 0 {
 			progress += fmt.Sprintf(", %d still settling", s.Settling)
 		}
-		needs = append(needs, fmt.Sprintf("%s (%s)", plural(gap.Samples, "more sample"), progress))
+		needs = append(needs, fmt.Sprintf("%s (%s)", decide.Count(gap.Samples, "more sample"), progress))
 	}
 	if gap.ExcessBad > 0 {
-		needs = append(needs, fmt.Sprintf("%s among the latest %d", plural(gap.ExcessBad, "fewer bad sample"), gap.Span))
+		needs = append(needs, fmt.Sprintf("%s among the latest %d", decide.Count(gap.ExcessBad, "fewer bad sample"), gap.Span))
 	}
 	if gap.ExcessDisagreements > 0 {
-		needs = append(needs, fmt.Sprintf("%s among the latest %d", plural(gap.ExcessDisagreements, "fewer disagreement"), gap.Span))
+		needs = append(needs, fmt.Sprintf("%s among the latest %d", decide.Count(gap.ExcessDisagreements, "fewer disagreement"), gap.Span))
 	}
 	if s.Decay > 0 && s.Earned-decide.Level(s.Decay) < gap.Level {
 		needs = append(needs, "a new sample to end the decay")
@@ -44,17 +44,10 @@ func (s Standing) missing(now time.Time) string {
 		}
 	}
 	if longest.GoodSamples > 0 {
-		needs = append(needs, plural(longest.GoodSamples, "more good sample")+" since the incident")
+		needs = append(needs, decide.Count(longest.GoodSamples, "more good sample")+" since the incident")
 	}
 	if now.Before(longest.Until) {
 		needs = append(needs, "the incident's 24 hours to end at "+longest.Until.UTC().Format("2006-01-02 15:04 MST"))
 	}
 	return fmt.Sprintf("%s needs %s.", gap.Level, strings.Join(needs, " and "))
-}
-
-func plural(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }
