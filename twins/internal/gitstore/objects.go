@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,11 +40,6 @@ type Commit struct {
 type Signature struct {
 	Name, Email string
 	When        time.Time
-}
-
-func newObjects(ctx context.Context, dir string) *Objects {
-	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-	return &Objects{ctx: ctx, git: &gitrepo.Repo{Dir: dir, Env: env}, commits: map[string]*Commit{}, tips: map[string]bool{}}
 }
 
 // Commit returns a commit that was pushed or made here, or nil.

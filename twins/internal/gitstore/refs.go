@@ -45,7 +45,8 @@ func Create(ctx context.Context, dir, defaultBranch string) (*Refs, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o750); err != nil {
 		return nil, err
 	}
-	return create(newObjects(ctx, dir), dir, defaultBranch)
+	git := &gitrepo.Repo{Dir: dir, Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}}
+	return create(&Objects{ctx: ctx, git: git, commits: map[string]*Commit{}, tips: map[string]bool{}}, dir, defaultBranch)
 }
 
 // Fork makes a repository with r's branches and tags. As on GitHub, a fork

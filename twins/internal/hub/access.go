@@ -127,14 +127,6 @@ func (r *Repo) SetRole(account *Account, name string) error {
 	return nil
 }
 
-// roleOfActor also covers a bot that is driven with a "twin-" token.
-func (r *Repo) roleOfActor(a Actor) Role {
-	if _, set := r.roles[a.Account]; !set && a.Account != nil {
-		return RoleWrite
-	}
-	return r.RoleOf(a.Account)
-}
-
 // Access is what a request needs: a token's permission, or a person's role.
 type Access struct {
 	Scope string
@@ -173,8 +165,11 @@ func (r *Repo) Authorize(a Actor, need Access) error {
 	case a.Account == nil && need.Level == Write:
 		return ErrAnonymous
 	}
-	role := r.roleOfActor(a)
+	role := r.RoleOf(a.Account)
 	_, assigned := r.roles[a.Account]
+	if !assigned && a.Account != nil {
+		role = RoleWrite // also for a bot that is driven with a "twin-" token
+	}
 	switch {
 	case role == RoleNone:
 		return ErrNotFound

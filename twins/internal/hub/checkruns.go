@@ -71,16 +71,6 @@ type CheckAction struct{ Label, Description, Identifier string }
 
 var conclusions = []string{"success", "neutral", "skipped", "failure", "cancelled", "timed_out", "action_required"}
 
-func (c *CheckRun) state() checkState {
-	switch c.Conclusion {
-	case "":
-		return checkRunning
-	case "success", "neutral", "skipped":
-		return checkPassed
-	}
-	return checkFailing
-}
-
 func (f *CheckRunFields) validate() error {
 	long := utf8.RuneCountInString
 	switch {

@@ -121,11 +121,8 @@ func (r *Repo) SaveRuleset(s *Ruleset) error {
 		return Invalid("Ruleset", "enforcement", "")
 	case slices.ContainsFunc(r.Rulesets, func(other *Ruleset) bool { return other.Name == s.Name && other.ID != s.ID }):
 		return unprocessableNote("Name must be unique")
-	}
-	for _, rule := range s.Rules {
-		if queue, ok := rule.Parameters.(*QueueRule); ok && !queue.valid() {
-			return unprocessableNote("Invalid rule 'merge_queue'")
-		}
+	case slices.ContainsFunc(parameters[QueueRule](s.Rules), func(q *QueueRule) bool { return !q.valid() }):
+		return unprocessableNote("Invalid rule 'merge_queue'")
 	}
 	for i := range s.BypassActors {
 		s.BypassActors[i].Mode = cmp.Or(s.BypassActors[i].Mode, "always")

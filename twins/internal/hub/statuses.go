@@ -27,12 +27,7 @@ type Status struct {
 func (r *Repo) PostStatus(a Actor, sha string, s *Status) error {
 	const maxPerContext = 1000
 	s.Context = cmp.Or(s.Context, "default")
-	earlier := 0
-	for _, other := range r.statuses[sha] {
-		if strings.EqualFold(other.Context, s.Context) {
-			earlier++
-		}
-	}
+	earlier := slices.DeleteFunc(r.Statuses(sha), func(other *Status) bool { return !strings.EqualFold(other.Context, s.Context) })
 	target, urlErr := url.Parse(s.TargetURL)
 	switch {
 	case r.Git.Objects.Commit(sha) == nil:
@@ -47,7 +42,7 @@ func (r *Repo) PostStatus(a Actor, sha string, s *Status) error {
 		return Invalid("Status", "context", "context is too long (maximum is 255 characters)")
 	case s.TargetURL != "" && (urlErr != nil || target.Scheme != "http" && target.Scheme != "https"):
 		return Invalid("Status", "target_url", "target_url must use http(s) scheme")
-	case earlier >= maxPerContext:
+	case len(earlier) >= maxPerContext:
 		return Invalid("Status", "", "This SHA and context has reached the maximum number of statuses.")
 	}
 	s.ID, s.SHA, s.Creator, s.Created = r.hub.nextID(), sha, a, r.hub.Now()
@@ -94,11 +89,12 @@ var (
 	entryWords    = []string{"MERGEABLE", "AWAITING_CHECKS", "AWAITING_CHECKS", "UNMERGEABLE"}
 )
 
-func (s *Status) state() checkState {
-	switch s.State {
-	case "success":
+// stateNamed reads a status's state, or a check run's conclusion, which is "" until it ends.
+func stateNamed(word string) checkState {
+	switch word {
+	case "success", "neutral", "skipped":
 		return checkPassed
-	case "pending":
+	case "pending", "":
 		return checkRunning
 	}
 	return checkFailing
@@ -123,10 +119,10 @@ func worstOf(statuses []*Status, runs []*CheckRun) (worst checkState) {
 		return checkExpected
 	}
 	for _, s := range statuses {
-		worst = max(worst, s.state())
+		worst = max(worst, stateNamed(s.State))
 	}
 	for _, run := range runs {
-		worst = max(worst, run.state())
+		worst = max(worst, stateNamed(run.Conclusion))
 	}
 	return worst
 }

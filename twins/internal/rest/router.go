@@ -84,11 +84,8 @@ func withBody[B any](serve func(*call, B) (any, error)) handler { return with(bo
 // andBody is withBody for a handler that takes the thing which the request names too.
 func andBody[T, B any](serve func(*call, T, B) (any, error)) func(*call, T) (any, error) {
 	return func(c *call, found T) (any, error) {
-		body, err := bodyOf[B](c)
-		if err != nil {
-			return nil, err
-		}
-		return serve(c, found, body)
+		handle := withBody(func(c *call, body B) (any, error) { return serve(c, found, body) })
+		return handle(c)
 	}
 }
 
