@@ -71,12 +71,7 @@ type revision struct {
 }
 
 func (b *benching) compare(t tree, targets []target) error {
-	scratch, err := os.MkdirTemp("", "devtool-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	baseTree, err := t.checkout(b.baseline, filepath.Join(scratch, "base"))
+	baseTree, err := t.checkout(b.baseline, filepath.Join(t.scratch, "base"))
 	if err != nil {
 		return err
 	}
@@ -92,7 +87,7 @@ func (b *benching) compare(t tree, targets []target) error {
 	})
 	sides := []*revision{{tree: baseTree}, {tree: t}}
 	for i, side := range sides {
-		if err := side.build(targets, filepath.Join(scratch, fmt.Sprint("bin", i))); err != nil {
+		if err := side.build(targets, filepath.Join(t.scratch, fmt.Sprint("bin", i))); err != nil {
 			return err
 		}
 	}
@@ -120,7 +115,7 @@ func (r *revision) build(targets []target, dir string) error {
 }
 
 func (r *revision) sample(g target, length string) error {
-	inPackage := tree{r.ctx, filepath.Join(r.dir, g.Package), r.env}
+	inPackage := tree{r.ctx, filepath.Join(r.dir, g.Package), r.env, r.scratch}
 	out, err := inPackage.output(r.binaries[g.Package],
 		"-test.run=^$", "-test.bench=^"+g.Name+"$", "-test.benchmem", "-test.benchtime="+length)
 	found := false

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -41,16 +40,12 @@ func withCorpus(t tree, remote string, use func(corpus) error) error {
 			return err
 		}
 	}
-	scratch, err := os.MkdirTemp("", "devtool-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
 	inputs, err := t.folder(filepath.Join(cache, "fuzz", module))
 	if err != nil {
 		return err
 	}
-	c := corpus{tree: t.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+inputs, "GIT_INDEX_FILE="+filepath.Join(scratch, "index")), remote: remote}
+	index := filepath.Join(t.scratch, "index")
+	c := corpus{tree: t.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+inputs, "GIT_INDEX_FILE="+index), remote: remote}
 	if _, none := fmt.Sscan(listed, &c.tip); none == nil {
 		if err := t.run("git", "fetch", "--quiet", "--no-write-fetch-head", remote, c.tip); err != nil {
 			return err

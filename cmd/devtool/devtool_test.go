@@ -43,7 +43,7 @@ func FuzzWork(f *testing.F) {}
 
 // newModule returns a clone with one commit.
 func newModule(t *testing.T) tree {
-	module := tree{t.Context(), t.TempDir(), []string{"CGO_ENABLED=0"}}
+	module := tree{t.Context(), t.TempDir(), []string{"CGO_ENABLED=0"}, t.TempDir()}
 	write(t, module.dir, "go.mod", "module example.com/small\n")
 	write(t, module.dir, "small_test.go", fmt.Sprintf(benchmarks, 1<<16))
 	check(t, module.run("sh", "-ec",
@@ -91,6 +91,7 @@ func TestTheCorpusTravelsWithoutTheWorkingTree(t *testing.T) {
 	check(t, module.run("git", "init", "--quiet", "--bare", remote))
 	sync := func(machine string, step func(corpus) error) {
 		t.Helper()
+		module.scratch = t.TempDir() // each is a command of its own
 		check(t, withCorpus(module.with("GOCACHE="+filepath.Join(caches, machine)), remote, step))
 	}
 	const inputs = "/fuzz/example.com/small/FuzzWork/"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -71,9 +72,7 @@ func (h *hardening) run(t tree) (err error) {
 	if !known || h.Cases < 0 || h.Ops < 1 {
 		return errors.New("--mode is fuzz, compat or baseline, and --cases and --ops are above 0")
 	}
-	if h.Cases == 0 {
-		h.Cases = mode.cases
-	}
+	h.Cases = cmp.Or(h.Cases, mode.cases)
 	if h.Replay != "" {
 		h.Cases = 1
 		h.Replay, _ = filepath.Abs(h.Replay) // the test says if it is not there
@@ -144,14 +143,9 @@ func checkStoresAndBuilds(t tree, f *harden.Findings) error {
 	if err := t.run("go", "test", "-count=1", "-run", "Fixture", "./ledger", "./app/internal/store"); err != nil {
 		f.Mismatches = append(f.Mismatches, "a stored format no longer opens: "+err.Error())
 	}
-	scratch, err := os.MkdirTemp("", "devtool-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
 	var sums []string
 	for _, name := range []string{"first", "second"} {
-		clean, err := t.with("GOCACHE="+filepath.Join(scratch, name+"-cache")).checkout("HEAD", filepath.Join(scratch, name))
+		clean, err := t.with("GOCACHE="+filepath.Join(t.scratch, name+"-cache")).checkout("HEAD", filepath.Join(t.scratch, name))
 		if err != nil {
 			return err
 		}

@@ -38,13 +38,15 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 
 // leaf is a command with no arguments, that works at the top of the clone.
 func leaf(use, short string, run func(tree) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) (err error) {
 		t := tree{ctx: cmd.Context(), dir: "."}
-		top, err := t.output("git", "rev-parse", "--show-toplevel")
-		if err != nil {
+		if t.dir, err = t.output("git", "rev-parse", "--show-toplevel"); err != nil {
 			return err
 		}
-		t.dir = top
+		if t.scratch, err = os.MkdirTemp("", "devtool-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(t.scratch)
 		return run(t)
 	}}
 }

@@ -71,13 +71,8 @@ func (b bug) try(t tree) error {
 	if !strings.Contains(out, "\n--- PASS: "+b.Test+" ") {
 		return fmt.Errorf("%s: %s did not run; if it is a slow test, the bug needs \"slow: true\"\n%s", b.Name, b.Test, out)
 	}
-	scratch, err := os.MkdirTemp("", "devtool-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
 	source, err := b.planted(t.dir)
-	edited, overlay := filepath.Join(scratch, "edited.go"), filepath.Join(scratch, "overlay.json")
+	edited, overlay := filepath.Join(t.scratch, "edited.go"), filepath.Join(t.scratch, "overlay.json")
 	replacement := map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}}
 	if err = errors.Join(err, os.WriteFile(edited, source, 0o644), writeJSON(overlay, replacement)); err != nil {
 		return err

@@ -55,12 +55,8 @@ func releaseCommand() *cobra.Command {
 
 // buildRelease returns the command, with nothing in it of where or when it was built.
 func (t tree) buildRelease(version string) ([]byte, error) {
-	scratch, err := os.MkdirTemp("", "devtool-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	binary := filepath.Join(scratch, "sigil-ci")
+	binary := filepath.Join(t.scratch, "sigil-ci")
+	defer os.Remove(binary) // or the next build could take it for up to date
 	if err := t.with("CGO_ENABLED=0").run("go", "build", "-trimpath", "-buildvcs=false", "-o", binary,
 		"-ldflags=-s -w -X github.com/sigil-ci/sigil-ci/internal/cli.stampedVersion="+version, "./cmd/sigil-ci"); err != nil {
 		return nil, err

@@ -25,9 +25,13 @@ type tree struct {
 	ctx context.Context
 	dir string
 	env []string
+	// scratch is a folder that lasts as long as the command.
+	scratch string
 }
 
-func (t tree) with(env ...string) tree { return tree{t.ctx, t.dir, slices.Concat(t.env, env)} }
+func (t tree) with(env ...string) tree {
+	return tree{t.ctx, t.dir, slices.Concat(t.env, env), t.scratch}
+}
 
 // slow runs the tests and benchmarks that the quick suite skips too.
 func (t tree) slow() tree { return t.with("SIGIL_TEST_SLOW=1") }
@@ -64,7 +68,7 @@ func (t tree) checkout(revision, dir string) (tree, error) {
 	if err == nil {
 		err = index.run("git", "checkout-index", "--all", "--prefix="+dir+"/")
 	}
-	return tree{t.ctx, dir, t.env}, err
+	return tree{t.ctx, dir, t.env, t.scratch}, err
 }
 
 // target is a fuzz target or a benchmark.
