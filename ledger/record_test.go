@@ -28,7 +28,8 @@ func FuzzEntry(f *testing.F) {
 		}
 		written, writeErr := newRecord(read.Entry)
 		again, againErr := newRecord(written.Entry)
-		if err = errors.Join(err, writeErr, againErr); err != nil || !bytes.Equal(written.line, again.line) || bytes.Count(written.line, []byte("\n")) != 1 {
+		if err = errors.Join(err, writeErr, againErr); err != nil || !bytes.Equal(written.line, again.line) ||
+			bytes.Count(written.line, []byte("\n")) != 1 {
 			t.Errorf("%q is written as %q and then %q: %v", line, written.line, again.line, err)
 		}
 	})

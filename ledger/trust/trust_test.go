@@ -23,7 +23,8 @@ type step func(at time.Time) ledger.Entry
 
 func judged(head, base string, verdict ledger.Verdict, clean bool, risk int) step {
 	return func(time.Time) ledger.Entry {
-		return ledger.Entry{Kind: ledger.KindEvalDecision, Decision: &ledger.Decision{Head: head, Base: base, Verdict: verdict, Clean: clean, Risk: risk}}
+		decision := &ledger.Decision{Head: head, Base: base, Verdict: verdict, Clean: clean, Risk: risk}
+		return ledger.Entry{Kind: ledger.KindEvalDecision, Decision: decision}
 	}
 }
 
@@ -108,34 +109,38 @@ func TestWhatMakesASample(t *testing.T) {
 		steps []step
 		want  trust.Class
 	}{
-		"clean and merged":               {[]step{clean, merged}, trust.Good},
-		"judged many times":              {[]step{blocked, clean, clean, merged, merged}, trust.Good},
-		"judged only after the merge":    {[]step{merged, clean}, trust.Good},
-		"last judged with findings":      {[]step{clean, doubted, merged}, ""},
-		"still open":                     {[]step{clean, changes}, ""},
-		"closed with no objection":       {[]step{clean, closed}, ""},
-		"final head never judged":        {[]step{cleanFirst, merged}, ""},
-		"judged for another base":        {[]step{judged("final", "other", ledger.Review, true, 1), merged}, ""},
-		"documentation":                  {[]step{docsOnly, merged}, ""},
-		"documentation, reverted":        {[]step{docsOnly, changes, merged, reverted}, ""},
-		"reverted":                       {[]step{clean, changes, merged, reverted}, trust.Bad},
-		"reverted and judged again":      {[]step{clean, merged, reverted, docsOnly, blocked}, trust.Bad},
-		"reverted, with findings":        {[]step{doubted, merged, reverted}, ""},
-		"named in an incident":           {[]step{clean, merged, opened}, trust.Bad},
-		"incident dismissed":             {[]step{clean, merged, opened, dismissed}, trust.Good},
-		"changes asked, closed":          {[]step{clean, changes, closed}, trust.Disagreement},
-		"changes asked on an early head": {[]step{cleanFirst, outcome(ledger.ChangesRequested, "first"), clean, merged}, trust.Disagreement},
-		"changes asked before judging":   {[]step{changes, clean, merged}, trust.Disagreement},
-		"changes asked, judged again":    {[]step{clean, changes, doubted, closed}, trust.Disagreement},
-		"changes asked, with findings":   {[]step{doubted, changes, closed}, ""},
-		"overridden downward":            {[]step{clean, ruled(ledger.RuleBlock, "final"), closed}, trust.Disagreement},
-		"overridden upward":              {[]step{clean, ruled(ledger.RuleAllow, "final"), merged}, trust.Good},
-		"blocked and merged":             {[]step{blocked, ruled(ledger.RuleAllow, "final"), merged}, trust.Disagreement},
-		"blocked and closed":             {[]step{blocked, closed}, ""},
-		"blocked as intended":            {[]step{blocked, ruled(ledger.RuleIntended, "final"), ruled(ledger.RuleRerun, "final"), merged}, ""},
-		"intended for another head":      {[]step{blocked, ruled(ledger.RuleIntended, "first"), merged}, trust.Disagreement},
-		"reopened":                       {[]step{clean, changes, closed, clean}, ""},
-		"reopened and merged":            {[]step{clean, closed, clean, merged}, trust.Good},
+		"clean and merged":            {[]step{clean, merged}, trust.Good},
+		"judged many times":           {[]step{blocked, clean, clean, merged, merged}, trust.Good},
+		"judged only after the merge": {[]step{merged, clean}, trust.Good},
+		"last judged with findings":   {[]step{clean, doubted, merged}, ""},
+		"still open":                  {[]step{clean, changes}, ""},
+		"closed with no objection":    {[]step{clean, closed}, ""},
+		"final head never judged":     {[]step{cleanFirst, merged}, ""},
+		"judged for another base":     {[]step{judged("final", "other", ledger.Review, true, 1), merged}, ""},
+		"documentation":               {[]step{docsOnly, merged}, ""},
+		"documentation, reverted":     {[]step{docsOnly, changes, merged, reverted}, ""},
+		"reverted":                    {[]step{clean, changes, merged, reverted}, trust.Bad},
+		"reverted and judged again":   {[]step{clean, merged, reverted, docsOnly, blocked}, trust.Bad},
+		"reverted, with findings":     {[]step{doubted, merged, reverted}, ""},
+		"named in an incident":        {[]step{clean, merged, opened}, trust.Bad},
+		"incident dismissed":          {[]step{clean, merged, opened, dismissed}, trust.Good},
+		"changes asked, closed":       {[]step{clean, changes, closed}, trust.Disagreement},
+		"changes asked on an early head": {
+			[]step{cleanFirst, outcome(ledger.ChangesRequested, "first"), clean, merged}, trust.Disagreement,
+		},
+		"changes asked before judging": {[]step{changes, clean, merged}, trust.Disagreement},
+		"changes asked, judged again":  {[]step{clean, changes, doubted, closed}, trust.Disagreement},
+		"changes asked, with findings": {[]step{doubted, changes, closed}, ""},
+		"overridden downward":          {[]step{clean, ruled(ledger.RuleBlock, "final"), closed}, trust.Disagreement},
+		"overridden upward":            {[]step{clean, ruled(ledger.RuleAllow, "final"), merged}, trust.Good},
+		"blocked and merged":           {[]step{blocked, ruled(ledger.RuleAllow, "final"), merged}, trust.Disagreement},
+		"blocked and closed":           {[]step{blocked, closed}, ""},
+		"blocked as intended": {
+			[]step{blocked, ruled(ledger.RuleIntended, "final"), ruled(ledger.RuleRerun, "final"), merged}, "",
+		},
+		"intended for another head": {[]step{blocked, ruled(ledger.RuleIntended, "first"), merged}, trust.Disagreement},
+		"reopened":                  {[]step{clean, changes, closed, clean}, ""},
+		"reopened and merged":       {[]step{clean, closed, clean, merged}, trust.Good},
 	} {
 		var got trust.Class
 		for _, sample := range trust.Samples(begin().tell(1, c.steps...).settle().entries, defaults) {
