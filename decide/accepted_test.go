@@ -32,7 +32,8 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 	cutShort := withCheck(evalOf(regressed, passed), decide.Check{Name: decide.HoldoutsCheck, AfterBlock: true})
 	nothingRan := decide.Eval{Checks: []decide.Check{{Name: decide.ScenariosCheck, AfterBlock: true}}}
 	weighing := func(count int, blocks bool) decide.Eval {
-		return withCheck(clean, decide.Finished("a", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Count: count, Blocks: blocks}}))
+		return withCheck(clean, decide.Finished("a",
+			[]decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Count: count, Blocks: blocks}}))
 	}
 	regression := func(id, digest string) decide.Eval {
 		return decide.Eval{Scenarios: []decide.Scenario{{ID: id, Outcome: regressed, Digest: digest}}}
@@ -52,25 +53,31 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 		blocked, withAllowed bool
 		covered              bool
 	}{
-		"nothing, and nothing found":        {now: clean, covered: true},
-		"nothing, and a regression":         {now: evalOf(regressed, passed)},
-		"the same regression":               {accepted: []decide.Eval{regression("s", "1")}, now: regression("s", "1"), covered: true},
-		"another scenario's regression":     {accepted: []decide.Eval{regression("s", "1")}, now: regression("t", "1")},
-		"a regression at another place":     {accepted: []decide.Eval{regression("s", "1")}, now: regression("s", "2")},
-		"a flake after a regression":        {accepted: []decide.Eval{evalOf(regressed, regressed)}, now: evalOf(newlyFlaky, newlyFlaky), covered: true},
+		"nothing, and nothing found":    {now: clean, covered: true},
+		"nothing, and a regression":     {now: evalOf(regressed, passed)},
+		"the same regression":           {accepted: []decide.Eval{regression("s", "1")}, now: regression("s", "1"), covered: true},
+		"another scenario's regression": {accepted: []decide.Eval{regression("s", "1")}, now: regression("t", "1")},
+		"a regression at another place": {accepted: []decide.Eval{regression("s", "1")}, now: regression("s", "2")},
+		"a flake after a regression": {
+			accepted: []decide.Eval{evalOf(regressed, regressed)}, now: evalOf(newlyFlaky, newlyFlaky), covered: true,
+		},
 		"a regression after a flake":        {accepted: []decide.Eval{evalOf(flaky, passed)}, now: evalOf(regressed, passed)},
 		"a holdout regresses after a flake": {accepted: []decide.Eval{evalOf(passed, newlyFlaky)}, now: evalOf(passed, regressed)},
 		"checks skipped after an approval":  {accepted: []decide.Eval{evalOf(regressed, passed)}, now: cutShort},
 		"checks skipped after a block":      {accepted: []decide.Eval{cutShort}, blocked: true, now: cutShort, covered: true},
-		"holdouts skipped for one member":   {accepted: []decide.Eval{cutShort}, blocked: true, withAllowed: true, now: cutShort, covered: true},
-		"scenarios skipped, as was seen":    {accepted: []decide.Eval{nothingRan}, blocked: true, now: nothingRan, covered: true},
-		"scenarios skipped for one member":  {accepted: []decide.Eval{nothingRan}, blocked: true, withAllowed: true, now: nothingRan},
+		"holdouts skipped for one member": {
+			accepted: []decide.Eval{cutShort}, blocked: true, withAllowed: true, now: cutShort, covered: true,
+		},
+		"scenarios skipped, as was seen":   {accepted: []decide.Eval{nothingRan}, blocked: true, now: nothingRan, covered: true},
+		"scenarios skipped for one member": {accepted: []decide.Eval{nothingRan}, blocked: true, withAllowed: true, now: nothingRan},
 
-		"a lower count":       {accepted: []decide.Eval{weighing(3, false)}, now: weighing(2, false), covered: true},
-		"a higher count":      {accepted: []decide.Eval{weighing(1, false)}, now: weighing(50, false)},
-		"it now blocks":       {accepted: []decide.Eval{weighing(1, false)}, now: weighing(1, true)},
-		"the same key":        {accepted: []decide.Eval{finding("a", price, name)}, now: finding("a", price), covered: true},
-		"a key of each":       {accepted: []decide.Eval{finding("a", price), finding("a", name)}, now: finding("a", name, price), covered: true},
+		"a lower count":  {accepted: []decide.Eval{weighing(3, false)}, now: weighing(2, false), covered: true},
+		"a higher count": {accepted: []decide.Eval{weighing(1, false)}, now: weighing(50, false)},
+		"it now blocks":  {accepted: []decide.Eval{weighing(1, false)}, now: weighing(1, true)},
+		"the same key":   {accepted: []decide.Eval{finding("a", price, name)}, now: finding("a", price), covered: true},
+		"a key of each": {
+			accepted: []decide.Eval{finding("a", price), finding("a", name)}, now: finding("a", name, price), covered: true,
+		},
 		"a new subject":       {accepted: []decide.Eval{finding("a", price)}, now: finding("a", price, name)},
 		"another digest":      {accepted: []decide.Eval{finding("a", price)}, now: finding("a", decide.Key{Subject: "price", Digest: "2"})},
 		"another kind":        {accepted: []decide.Eval{finding("a", name)}, now: finding("a", decide.Key{Subject: "name", Kind: "worse"})},

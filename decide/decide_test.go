@@ -22,7 +22,8 @@ func allowable(n int) decide.Facts {
 		Authority: decide.Authority{Trust: decide.TrustMedium, Recorded: true, AuditDraw: 0.5},
 	}
 	for i := range n {
-		f.Eval.Scenarios = append(f.Eval.Scenarios, decide.Scenario{ID: fmt.Sprint("s", i), Priority: decide.P1, Outcome: decide.Passed, Agrees: true})
+		f.Eval.Scenarios = append(f.Eval.Scenarios, decide.Scenario{ID: fmt.Sprint("s", i), Priority: decide.P1,
+			Outcome: decide.Passed, Agrees: true})
 	}
 	return f
 }
@@ -97,7 +98,8 @@ func TestDecide(t *testing.T) {
 		"everything skipped": {[]edit{outcomes(20, decide.Skipped)}, "REVIEW no_scenarios"},
 		"runs that disagree": {[]edit{first(5, func(s *decide.Scenario) { s.Agrees = false })}, "REVIEW low_confidence"},
 		"regressed holdouts have one reason": {
-			[]edit{holdout(decide.Holdout{Outcome: decide.Regressed}), holdout(decide.Holdout{Outcome: decide.Regressed})}, "BLOCK holdout_failed"},
+			[]edit{holdout(decide.Holdout{Outcome: decide.Regressed}), holdout(decide.Holdout{Outcome: decide.Regressed})},
+			"BLOCK holdout_failed"},
 		"a newly flaky holdout":     {[]edit{holdout(decide.Holdout{Outcome: decide.NewlyFlaky})}, "REVIEW holdout_failed"},
 		"an edited holdout":         {[]edit{holdout(decide.Holdout{Outcome: decide.Regressed, Intended: true})}, "REVIEW holdout_failed"},
 		"the change does not start": {[]edit{gap(decide.PRDeployFailed)}, "BLOCK pr_deploy_failed"},
@@ -117,11 +119,15 @@ func TestDecide(t *testing.T) {
 		"a failure is not a cap":      {[]edit{mode(decide.ModeShadow), failure}, "REVIEW decide_failed"},
 		"a failure with most failing": {[]edit{failure, outcomes(11, decide.AlreadyFailing)}, "BLOCK low_satisfaction decide_failed"},
 		"r3 needs HIGH":               {[]edit{func(f *decide.Facts) { f.Change.Risk = decide.R3 }}, "REVIEW trust_insufficient"},
-		"holds wait for findings":     {[]edit{governance, func(f *decide.Facts) { f.Authority = decide.Authority{} }}, "REVIEW governance_files_changed"},
+		"holds wait for findings": {
+			[]edit{governance, func(f *decide.Facts) { f.Authority = decide.Authority{} }}, "REVIEW governance_files_changed",
+		},
 		"every hold": {[]edit{func(f *decide.Facts) { f.Authority, f.Policy.AuditRate = decide.Authority{Frozen: true}, 0.1 }},
 			"REVIEW trust_insufficient ledger_stale frozen audit_sample"},
-		"an author who is not trusted": {[]edit{func(f *decide.Facts) { f.Change.UntrustedAuthor = "a reader" }}, "REVIEW author_not_trusted"},
-		"no facts at all":              {[]edit{func(f *decide.Facts) { *f = decide.Facts{} }}, "REVIEW no_scenarios base_not_gated"},
+		"an author who is not trusted": {
+			[]edit{func(f *decide.Facts) { f.Change.UntrustedAuthor = "a reader" }}, "REVIEW author_not_trusted",
+		},
+		"no facts at all": {[]edit{func(f *decide.Facts) { *f = decide.Facts{} }}, "REVIEW no_scenarios base_not_gated"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := allowable(20)
@@ -139,7 +145,8 @@ func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(optio
 
 // worsen turns one passing scenario into a finding.
 func worsen(r *rand.Rand, f *decide.Facts) {
-	if i := slices.IndexFunc(f.Eval.Scenarios, func(s decide.Scenario) bool { return s.Outcome == decide.Passed && !s.Quarantined }); i >= 0 {
+	i := slices.IndexFunc(f.Eval.Scenarios, func(s decide.Scenario) bool { return s.Outcome == decide.Passed && !s.Quarantined })
+	if i >= 0 {
 		f.Eval.Scenarios[i].Outcome = pick(r, decide.Regressed, decide.NewlyFlaky)
 	} else {
 		gap(decide.EvalIncomplete)(f)
@@ -234,7 +241,8 @@ func TestAllowImpliesAuthorityAndNoFindings(t *testing.T) {
 		}
 		trusted := a.Trust == decide.TrustHigh || a.Trust == decide.TrustMedium && f.Change.Risk != decide.R3
 		fresh := a.Recorded && a.SyncAge <= time.Minute && a.Behind == ""
-		if f.Policy.Mode != decide.ModeAuto || !trusted || !fresh || a.Frozen || f.Change.UntrustedAuthor != "" || !passed || harmed || len(d.Reasons) > 0 {
+		if f.Policy.Mode != decide.ModeAuto || !trusted || !fresh || a.Frozen || f.Change.UntrustedAuthor != "" || !passed || harmed ||
+			len(d.Reasons) > 0 {
 			t.Fatalf("allowed %+v", f)
 		}
 	}

@@ -55,7 +55,9 @@ func requestFor(deploy string, checks ...check.Check) Request {
 const external = "backend = 'external'"
 
 // The external sides of these tests are never started, so nothing is dialled.
-var quietHost = Host{LookupEnv: os.LookupEnv, Progress: func(string) {}, PREndpoint: "http://127.0.0.1:1", BaselineEndpoint: "http://127.0.0.1:1"}
+var quietHost = Host{
+	LookupEnv: os.LookupEnv, Progress: func(string) {}, PREndpoint: "http://127.0.0.1:1", BaselineEndpoint: "http://127.0.0.1:1",
+}
 
 // outline gives each check's status, and then each gap's cause.
 func outline(r result.Result) string {
@@ -84,10 +86,16 @@ func TestWhichChecksRun(t *testing.T) {
 	}{
 		"a review stops nothing":  {[]check.Check{fake{Findings: review}, user}, "failed, passed"},
 		"a block stops the sides": {[]check.Check{fake{Findings: block}, reader, user}, "failed, passed, skipped after a block"},
-		"a gap stops them too":    {[]check.Check{fake{Err: errors.New("it broke")}, reader, user}, "incomplete, incomplete, skipped, it broke"},
-		"one that cannot begin":   {[]check.Check{user, fake{Unready: errors.New("no key")}, user}, "passed, incomplete, passed, no key"},
-		"nothing to check":        {[]check.Check{fake{Unready: check.ErrNothingToCheck}, fake{Err: check.ErrNothingToCheck}}, "skipped, skipped"},
-		"nothing, and an error":   {[]check.Check{fake{Err: fmt.Errorf("%w, or so", check.ErrNothingToCheck)}}, "incomplete, there is nothing to check, or so"},
+		"a gap stops them too": {
+			[]check.Check{fake{Err: errors.New("it broke")}, reader, user}, "incomplete, incomplete, skipped, it broke",
+		},
+		"one that cannot begin": {[]check.Check{user, fake{Unready: errors.New("no key")}, user}, "passed, incomplete, passed, no key"},
+		"nothing to check": {
+			[]check.Check{fake{Unready: check.ErrNothingToCheck}, fake{Err: check.ErrNothingToCheck}}, "skipped, skipped",
+		},
+		"nothing, and an error": {
+			[]check.Check{fake{Err: fmt.Errorf("%w, or so", check.ErrNothingToCheck)}}, "incomplete, there is nothing to check, or so",
+		},
 		"a code with no row": {
 			[]check.Check{fake{Findings: []decide.Finding{{Key: decide.Key{Code: "new"}}}}},
 			`incomplete, a check gave "new", which is not the code of a check's finding`,
@@ -106,7 +114,8 @@ func TestWhichChecksRun(t *testing.T) {
 func TestSidesAreBuiltOnceAndOnlyIfNeeded(t *testing.T) {
 	builds := filepath.Join(t.TempDir(), "builds")
 	deploy := fmt.Sprintf("backend = 'process'\nisolation = 'none'\nbuild = 'echo >> %s'\nprocess.command = 'false'", builds)
-	Run(t.Context(), quietHost, requestFor(deploy, fake{}, fake{Wants: check.Needs{Sides: check.Started}, Unready: check.ErrNothingToCheck}))
+	Run(t.Context(), quietHost, requestFor(deploy, fake{},
+		fake{Wants: check.Needs{Sides: check.Started}, Unready: check.ErrNothingToCheck}))
 	if _, err := os.Stat(builds); err == nil {
 		t.Error("something was built for checks that need no sides")
 	}
@@ -130,7 +139,8 @@ func TestACheckThatOverrunsIsAGap(t *testing.T) {
 		<-ctx.Done()
 		return nil
 	}
-	outcome := Run(t.Context(), quietHost, requestFor(external, fake{Label: "slow", Wants: check.Needs{Time: time.Millisecond}, Work: waits}))
+	outcome := Run(t.Context(), quietHost, requestFor(external,
+		fake{Label: "slow", Wants: check.Needs{Time: time.Millisecond}, Work: waits}))
 	if got := outline(outcome.Result); got != "incomplete, the check slow ran out of time" || outcome.Transient {
 		t.Errorf("got %s, transient %v", got, outcome.Transient)
 	}
@@ -178,7 +188,8 @@ func TestTheInputHashCoversWhatChecksDeclare(t *testing.T) {
 			t.Errorf("%s is left out", name)
 		}
 	}
-	if _, err := requestFor(external, secretive{fake{}, []struct{ limit int }{{1}}}).InputHash(); err == nil || !strings.Contains(err.Error(), "limit") {
+	_, err := requestFor(external, secretive{fake{}, []struct{ limit int }{{1}}}).InputHash()
+	if err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("a setting that the hash cannot see gave %v", err)
 	}
 }

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 // evaluate runs the gate's own checks on a service whose route "open" has a scenario, and "secret" a holdout.
 func evaluate(t *testing.T, change world.Files, given check.Given, beforeHoldouts ...check.Check) Outcome {
 	t.Helper()
-	request := requestFor(fmt.Sprintf("backend = 'process'\nisolation = 'none'\nprocess.command = %q\n[eval]\nresponse_diff = 'review'", world.ServicePath()))
+	const settings = "backend = 'process'\nisolation = 'none'\nprocess.command = %q\n[eval]\nresponse_diff = 'review'"
+	request := requestFor(fmt.Sprintf(settings, world.ServicePath()))
 	request.Checks = Checks(check.Rules{Config: request.Config, Service: request.Service, Now: time.Now()})
 	request.Checks = slices.Insert(request.Checks, len(request.Checks)-1, beforeHoldouts...)
 	trees := map[string]world.Files{"baseline": {"routes/open.json": `{"body": "{\"price\": 1}"}`, "routes/secret.json": "{}"}}
@@ -65,9 +66,12 @@ func TestWhatTheGatesOwnChecksFind(t *testing.T) {
 		// want is the scenarios' status, the diff's, the holdouts' and their state, and then the findings.
 		want string
 	}{
-		"a clean change":  {nil, keyed, "passed passed passed ran"},
-		"a regression":    {world.Breaking("open"), keyed, "failed passed skipped skipped regression:open@open.lua:4"},
-		"a changed reply": {world.Files{"routes/open.json": `{"body": "{}"}`}, keyed, "passed failed passed ran behaviour_changed:GET /open price@open.lua:0"},
+		"a clean change": {nil, keyed, "passed passed passed ran"},
+		"a regression":   {world.Breaking("open"), keyed, "failed passed skipped skipped regression:open@open.lua:4"},
+		"a changed reply": {
+			world.Files{"routes/open.json": `{"body": "{}"}`}, keyed,
+			"passed failed passed ran behaviour_changed:GET /open price@open.lua:0",
+		},
 		"a holdout fails": {world.Breaking("secret"), keyed, "passed passed failed ran holdout_failed:@:0"},
 		"no key":          {world.Breaking("secret"), check.Given{}, "passed passed incomplete unavailable"},
 		"no attempt left": {world.Breaking("secret"), exhausted, "passed passed incomplete exhausted"},
@@ -103,7 +107,8 @@ func TestTheHoldoutsFollowASideThatIsStartedAfresh(t *testing.T) {
 		e.PR.Endpoint, err = e.PR.Start(ctx)
 		return err
 	}}
-	if r := evaluate(t, nil, check.Given{Identity: holder}, restart).Result; r.Status() != result.Pass || r.Holdouts.State != result.HoldoutsRan {
+	r := evaluate(t, nil, check.Given{Identity: holder}, restart).Result
+	if r.Status() != result.Pass || r.Holdouts.State != result.HoldoutsRan {
 		t.Errorf("got %+v", r)
 	}
 }

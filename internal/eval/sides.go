@@ -18,40 +18,28 @@ type sides struct {
 	host    Host
 	request Request
 	shared  *check.Eval
-	// ownCode says that the change is the user's working tree.
-	ownCode     bool
-	restartable bool
+	// alone leaves the baseline out, and ownCode says that the change is the user's working tree.
+	alone, ownCode bool
+	restartable    bool
 
-	root    *side.Root
-	reached check.Sides
-	pr      *deployment
-	// baseline is nil where the change runs alone.
-	baseline *deployment
+	root         *side.Root
+	reached      check.Sides
+	pr, baseline deployment
 }
 
 // deployment is one side, and how far it got.
 type deployment struct {
-	tree     string
-	spec     side.Spec
-	side     side.Side
-	built    bool
-	endpoint side.Endpoint
-	err      error
+	tree  string
+	spec  side.Spec
+	side  check.Side
+	built bool
+	err   error
 }
 
 func newSides(host Host, request Request) *sides {
 	p := request.Blank.Provenance
-	pr, baseline := &deployment{tree: p.SubjectTree}, &deployment{tree: p.BaselineTree}
+	pr, baseline := deployment{tree: p.SubjectTree}, deployment{tree: p.BaselineTree}
 	return &sides{host: host, request: request, shared: host.newEval(request), pr: pr, baseline: baseline}
-}
-
-func (s *sides) alone() bool { return s.baseline == nil }
-
-func (s *sides) baselineErr() error {
-	if s.alone() {
-		return nil
-	}
-	return s.baseline.err
 }
 
 // reach brings the sides as far as wanted, unless they are there, and hands them to the checks.
@@ -68,18 +56,15 @@ func (s *sides) reach(ctx context.Context, wanted check.Sides) error {
 		return err
 	}
 	s.reached = wanted
-	s.shared.Scratch, s.shared.PR = s.root.Path, check.Side{Side: s.pr.side, Endpoint: s.pr.endpoint}
-	if !s.alone() {
-		s.shared.Baseline = check.Side{Side: s.baseline.side, Endpoint: s.baseline.endpoint}
-	}
+	s.shared.Scratch, s.shared.PR, s.shared.Baseline = s.root.Path, s.pr.side, s.baseline.side
 	return nil
 }
 
 // each works on both sides at once, leaving out one that has already failed.
 func (s *sides) each(work func(*deployment) error) {
 	var wg sync.WaitGroup
-	for _, d := range []*deployment{s.pr, s.baseline} {
-		if d == nil || d.err != nil {
+	for _, d := range []*deployment{&s.pr, &s.baseline} {
+		if d.err != nil || s.alone && d == &s.baseline {
 			continue
 		}
 		wg.Go(func() {
@@ -132,7 +117,7 @@ func (s *sides) prepare(ctx context.Context) error {
 	if s.ownCode {
 		pr.Name, pr.WriteCache = "working tree", true
 	}
-	if err := s.pr.prepare(s.root, pr); err != nil || s.alone() {
+	if err := s.pr.prepare(s.root, pr); err != nil || s.alone {
 		return err
 	}
 	return s.baseline.prepare(s.root, baseline)
@@ -149,13 +134,13 @@ func (d *deployment) prepare(root *side.Root, spec side.Spec) error {
 		return err
 	}
 	d.spec = spec
-	d.side, err = side.New(spec)
+	d.side.Side, err = side.New(spec)
 	return err
 }
 
 // discard stops the side and frees its space, so that it can be prepared again.
 func (d *deployment) discard(ctx context.Context, root *side.Root) error {
-	if d.side == nil {
+	if d.side.Side == nil {
 		return nil
 	}
 	err := errors.Join(d.side.Stop(ctx), root.Discard(filepath.Dir(d.spec.Tree)))
@@ -168,12 +153,9 @@ func (s *sides) stop(ctx context.Context, exposed bool) {
 	if s.root == nil {
 		return
 	}
-	s.pr.err = nil
-	if !s.alone() {
-		s.baseline.err = nil
-	}
+	s.pr.err, s.baseline.err = nil, nil
 	s.each(func(d *deployment) error {
-		if d.side == nil {
+		if d.side.Side == nil {
 			return nil
 		}
 		return d.side.Stop(ctx)
@@ -188,7 +170,7 @@ func (s *sides) stop(ctx context.Context, exposed bool) {
 			warn("teardown left something behind: " + err.Error())
 		}
 	}
-	err := errors.Join(s.pr.err, s.baselineErr())
+	err := errors.Join(s.pr.err, s.baseline.err)
 	if s.host.Background == nil {
 		err = errors.Join(err, s.root.Remove())
 	} else {

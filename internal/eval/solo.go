@@ -40,13 +40,13 @@ func Solo(ctx context.Context, host Host, request Request, use func(wire.Job) er
 
 // useAlone starts the change with no baseline, and calls use with a job that runs each visible scenario once on it.
 func (s *sides) useAlone(ctx context.Context, use func(wire.Job) error) error {
-	s.baseline = nil
+	s.alone = true
 	job := scenarios.For(check.Rules{Config: s.request.Config, Service: s.request.Service}).JobIn(s.shared)
 	defer s.stop(ctx, false)
 	if err := s.reach(ctx, check.Started); err != nil {
 		return err
 	}
-	job.Targets, job.Runs, job.Holdouts, job.Exec.Scratch = []wire.Target{wire.Target(s.pr.endpoint)}, 1, 0, s.root.Path
+	job.Targets, job.Runs, job.Holdouts, job.Exec.Scratch = []wire.Target{wire.Target(s.pr.side.Endpoint)}, 1, 0, s.root.Path
 	return use(job)
 }
 

@@ -24,7 +24,7 @@ func (s *sides) bringUp(ctx context.Context, wanted check.Sides) error {
 	if s.pr.err == nil && wanted == check.Started {
 		s.start(ctx)
 	}
-	if failure := s.changeFailure(); failure != nil && !s.alone() && !s.external() {
+	if failure := s.changeFailure(); failure != nil && !s.alone && !s.external() {
 		if err := s.tryFreshBaseline(ctx, failure); err != nil {
 			return s.deployError(err, decide.BaselineDeployFailed)
 		}
@@ -42,8 +42,8 @@ func (s *sides) bringUp(ctx context.Context, wanted check.Sides) error {
 		}
 	}
 	switch {
-	case s.baselineErr() != nil:
-		return s.deployError(s.baselineErr(), decide.BaselineDeployFailed)
+	case s.baseline.err != nil:
+		return s.deployError(s.baseline.err, decide.BaselineDeployFailed)
 	case s.pr.err != nil:
 		return s.deployError(s.pr.err, decide.PRDeployFailed)
 	}
@@ -54,7 +54,7 @@ func (s *sides) external() bool { return s.request.Service.Deploy.Backend == con
 
 // changeFailure returns how the change's own code failed, unless the baseline failed too.
 func (s *sides) changeFailure() *side.Failure {
-	if failure, own := errors.AsType[*side.Failure](s.pr.err); own && s.baselineErr() == nil {
+	if failure, own := errors.AsType[*side.Failure](s.pr.err); own && s.baseline.err == nil {
 		return failure
 	}
 	return nil
@@ -65,7 +65,7 @@ func (s *sides) build(ctx context.Context) {
 	switch {
 	case s.external() || s.pr.built:
 		return
-	case s.alone():
+	case s.alone:
 		s.host.Progress("building")
 	case s.baseline.built:
 		s.host.Progress("building the change again")
@@ -89,15 +89,15 @@ func (s *sides) buildOne(ctx context.Context, d *deployment) error {
 
 func (s *sides) start(ctx context.Context) {
 	switch {
-	case s.baselineErr() != nil:
+	case s.baseline.err != nil:
 		return
-	case s.alone():
+	case s.alone:
 		s.host.Progress("waiting for it to become healthy")
 	default:
 		s.host.Progress("waiting for both sides to become healthy")
 	}
 	s.each(func(d *deployment) (err error) {
-		d.endpoint, err = d.side.Start(ctx)
+		d.side.Endpoint, err = d.side.Start(ctx)
 		return err
 	})
 }

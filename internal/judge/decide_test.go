@@ -174,7 +174,8 @@ func TestAnOverrideOfAnEvalWithoutKeysCoversOnlyThatEval(t *testing.T) {
 			{Kind: ledger.KindEvalComplete, Service: "api", PR: 1, Eval: &ledger.Eval{ID: id, Exam: "00"}},
 			{Kind: ledger.KindEvalDecision, Service: "api", PR: 1, Decision: decision},
 		},
-		Reports: []ledger.Report{{Service: "api", EvalID: id, Result: []byte(strings.Replace(stored, "ID", id, 1)), Markdown: []byte("report")}},
+		Reports: []ledger.Report{{Service: "api", EvalID: id, Result: []byte(strings.Replace(stored, "ID", id, 1)),
+			Markdown: []byte("report")}},
 	})
 	f.override(id, ledger.RuleAllow)
 	// A failure that both sides share is no finding of a check, so an approval of any time would count too.

@@ -14,7 +14,9 @@ import (
 
 func TestWhenALandingIsDueAnEval(t *testing.T) {
 	noon := time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
-	merged := []ledger.Entry{{PR: 1, Outcome: &ledger.Outcome{Commit: "merge", Unjudged: true}}, {PR: 2, Outcome: &ledger.Outcome{Commit: "other"}}}
+	merged := []ledger.Entry{
+		{PR: 1, Outcome: &ledger.Outcome{Commit: "merge", Unjudged: true}}, {PR: 2, Outcome: &ledger.Outcome{Commit: "other"}},
+	}
 	tried := func(times int, eval ledger.Eval) []ledger.Entry {
 		return slices.Repeat([]ledger.Entry{{Time: noon, Eval: &eval}, {Decision: &ledger.Decision{Head: "merge", Landed: true}}}, times)
 	}
@@ -48,7 +50,7 @@ func TestALandingIsNotBlamedForAnOutage(t *testing.T) {
 
 func TestALostBaselineIsExcusedOnlyAFewAttempts(t *testing.T) {
 	h := decisionRun{c: &Case{Change: Change{Author: "agent"}}}
-	h.outcome.Result = result.Result{Holdouts: result.Holdouts{State: result.HoldoutsWithheld}}.WithGap(decide.Gap{Cause: "the baseline was lost"})
+	h.outcome.Result.Holdouts.State, h.outcome.Result.Gaps = result.HoldoutsWithheld, []decide.Gap{{Cause: "the baseline was lost"}}
 	h.outcome.Transient = true
 	var prior priorEntries
 	for _, spends := range []bool{false, false, false, true} {

@@ -60,7 +60,8 @@ func TestWhatPeopleDeclareMovesTrust(t *testing.T) {
 	// A stranger's commit would stop the gate, even if the stranger can read the ledger.
 	keeper.Rules.Config.Ledger.Signers = map[string]config.SignerKey{"ci": config.SignerKey(record.SignerOf(w.Identity))}
 	stranger := &record.Keeper{Clone: keeper.Clone, Rules: keeper.Rules, Identity: world.Must(keys.Generate()), Now: w.Now}
-	if _, err := stranger.Perform(t.Context(), services, record.ClearFreeze("stranger", "")); err == nil || !strings.Contains(err.Error(), "neither") {
+	_, err := stranger.Perform(t.Context(), services, record.ClearFreeze("stranger", ""))
+	if err == nil || !strings.Contains(err.Error(), "neither") {
 		t.Errorf("a key that is not listed gave %v", err)
 	}
 }

@@ -14,8 +14,11 @@ import (
 
 // withLint has a regression, and a finding of a check that the report knows nothing of.
 func withLint(message string) result.Result {
-	r := result.Result{Scenarios: []result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: "wrong", File: "s.lua", Line: 4}}}.WithChecks()
-	lint := decide.Finished("lint", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake, Subject: "a", Kind: message}, Message: message, File: "a.go", Line: 9}})
+	r := result.Result{
+		Scenarios: []result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: "wrong", File: "s.lua", Line: 4}},
+	}.WithChecks()
+	lint := decide.Finished("lint", []decide.Finding{{Key: decide.Key{Code: decide.NewFlake, Subject: "a", Kind: message},
+		Message: message, File: "a.go", Line: 9}})
 	lint.Seconds = new(0.25)
 	r.Checks = append(r.Checks, lint)
 	return r
@@ -24,7 +27,8 @@ func withLint(message string) result.Result {
 func TestAnyChecksFindingsReachJSONAndAnnotations(t *testing.T) {
 	v := report.Report{Result: withLint("unused")}
 	var verdict, eval bytes.Buffer
-	if err := errors.Join(report.WriteJSON(&verdict, v.Document()), report.WriteJSON(&eval, report.Eval{Result: v.Result}.Document())); err != nil {
+	err := errors.Join(report.WriteJSON(&verdict, v.Document()), report.WriteJSON(&eval, report.Eval{Result: v.Result}.Document()))
+	if err != nil {
 		t.Fatal(err)
 	}
 	const want = `{"name":"holdouts","status":"skipped","findings":[]},{"name":"lint","status":"failed","seconds":0.25,` +
@@ -64,7 +68,8 @@ func TestManyFindingsDoNotCrowdARegressionOutOfTheComment(t *testing.T) {
 	r := withLint(strings.Repeat("long ", 60))
 	r.Checks[3].Findings = slices.Repeat(r.Checks[3].Findings, 500)
 	comment, err := report.Report{Result: r}.Comment()
-	if err != nil || len(comment) > 65_536 || !strings.Contains(comment, `"scenarios":[{"id":"s"`) || !strings.Contains(comment, `"subject":"s"`) {
+	if err != nil || len(comment) > 65_536 || !strings.Contains(comment, `"scenarios":[{"id":"s"`) ||
+		!strings.Contains(comment, `"subject":"s"`) {
 		t.Errorf("got %.3000s, %v", comment, err)
 	}
 }

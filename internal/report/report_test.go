@@ -28,9 +28,13 @@ var hostile = []string{
 
 // saying puts text everywhere that a pull request or its service can speak.
 func saying(text string, scenarios int) report.Report {
-	r := result.Result{ID: "20260101-0123456789ab", Service: "api", Output: text, Gaps: []decide.Gap{{Code: decide.EvalIncomplete, Cause: text, Next: text}}}
+	r := result.Result{
+		ID: "20260101-0123456789ab", Service: "api", Output: text,
+		Gaps: []decide.Gap{{Code: decide.EvalIncomplete, Cause: text, Next: text}},
+	}
 	for i := range scenarios {
-		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0, Outcome: decide.Regressed})
+		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0,
+			Outcome: decide.Regressed})
 	}
 	r = r.WithChecks()
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
@@ -51,7 +55,8 @@ func TestUntrustedTextStaysInertInAComment(t *testing.T) {
 		if err := markdown.Convert([]byte(comment), &page); err != nil {
 			t.Fatal(err)
 		}
-		if live := code.ReplaceAllString(page.String(), ""); !strings.Contains(page.String(), "victim") || strings.Contains(live, "victim") {
+		live := code.ReplaceAllString(page.String(), "")
+		if !strings.Contains(page.String(), "victim") || strings.Contains(live, "victim") {
 			t.Errorf("%q is lost, or outside code:\n%s", text, live)
 		}
 	}

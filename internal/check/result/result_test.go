@@ -27,26 +27,33 @@ func outline(r result.Result) string {
 }
 
 func TestAResultStoredWithoutChecksGetsThemFromItsDetail(t *testing.T) {
-	for members, want := range map[string]string{
-		`"holdouts":{"state":"none"},"passed_scenarios":2`: "passed passed skipped",
-		`"scenarios":[{"id":"a","outcome":"regression"},{"id":"b","outcome":"flaky"},{"id":"c","outcome":"regression","quarantined":true}],
-		 "holdouts":{"state":"skipped","total":1}`: "failed regression(a) passed skipped after a block",
-		`"changes":{"list":[{"endpoint":"GET /a","field":"price","message":"m"}],"total":1,"review":true}`: "passed failed behaviour_changed(GET /a price) skipped",
-		`"changes":{"list":[{"endpoint":"GET /a"}],"total":1}`:                                             "passed passed skipped",
-		`"holdouts":{"state":"ran","total":2,"groups":[{"outcome":"regression","count":2}]}`:               "passed passed failed holdout_failed()",
-		`"holdouts":{"state":"withheld"},"gaps":[{"code":"eval_incomplete"}]`:                              "passed passed incomplete",
-		`"holdouts":{"state":"skipped"},"gaps":[{"code":"pr_deploy_failed"}]`:                              "incomplete incomplete skipped",
+	for _, c := range []struct{ members, want string }{
+		{`"holdouts":{"state":"none"},"passed_scenarios":2`, "passed passed skipped"},
+		{
+			`"scenarios":[{"id":"a","outcome":"regression"},{"id":"b","outcome":"flaky"},
+			 {"id":"c","outcome":"regression","quarantined":true}],"holdouts":{"state":"skipped","total":1}`,
+			"failed regression(a) passed skipped after a block",
+		},
+		{
+			`"changes":{"list":[{"endpoint":"GET /a","field":"price","message":"m"}],"total":1,"review":true}`,
+			"passed failed behaviour_changed(GET /a price) skipped",
+		},
+		{`"changes":{"list":[{"endpoint":"GET /a"}],"total":1}`, "passed passed skipped"},
+		{`"holdouts":{"state":"ran","total":2,"groups":[{"outcome":"regression","count":2}]}`, "passed passed failed holdout_failed()"},
+		{`"holdouts":{"state":"withheld"},"gaps":[{"code":"eval_incomplete"}]`, "passed passed incomplete"},
+		{`"holdouts":{"state":"skipped"},"gaps":[{"code":"pr_deploy_failed"}]`, "incomplete incomplete skipped"},
 	} {
-		stored, err := result.Unmarshal([]byte(`{"v":1,` + members + `}`))
-		if got := outline(stored.Result); err != nil || got != want || !stored.Keyless {
-			t.Errorf("%s: got %q, keyless %v, %v; want %q", members, got, stored.Keyless, err, want)
+		stored, err := result.Unmarshal([]byte(`{"v":1,` + c.members + `}`))
+		if got := outline(stored.Result); err != nil || got != c.want || !stored.Keyless {
+			t.Errorf("%s: got %q, keyless %v, %v; want %q", c.members, got, stored.Keyless, err, c.want)
 		}
 	}
 }
 
 func TestAStoredResultComesBackWhole(t *testing.T) {
 	r := result.Result{ID: "id", Scenarios: []result.Scenario{
-		{ID: "a", Outcome: decide.Passed}, {ID: "b", Outcome: decide.Regressed, Priority: decide.P0, Failure: "wrong", File: "b.lua", Line: 2},
+		{ID: "a", Outcome: decide.Passed},
+		{ID: "b", Outcome: decide.Regressed, Priority: decide.P0, Failure: "wrong", File: "b.lua", Line: 2},
 	}}.WithChecks()
 	r.Checks[0].Seconds = new(1.5)
 	data, err := r.Marshal()
@@ -81,7 +88,8 @@ func TestWithheldHoldoutsLeaveNoFinding(t *testing.T) {
 
 func TestARegressionsKeyFollowsWhereItFailsAndNotItsText(t *testing.T) {
 	key := func(failure, class string) decide.Key {
-		return result.ScenarioFindings([]result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: failure, FailureClass: class}})[0].Key
+		return result.ScenarioFindings([]result.Scenario{{ID: "s", Outcome: decide.Regressed, Failure: failure,
+			FailureClass: class}})[0].Key
 	}
 	first := key("lib/a.lua:4: order 17 is missing", "assertion")
 	if first != key("lib/a.lua:4: order 93 is missing", "assertion") ||
