@@ -54,7 +54,7 @@
   package: ./internal/gate/status
   test: TestAPullRequestsState
 - name: ignore a freeze
-  file: internal/judge/verdict.go
+  file: internal/judge/facts.go
   old: "facts.Frozen, facts.FreezeReason = true,"
   new: "facts.Frozen, facts.FreezeReason = false,"
   package: ./internal/judge

@@ -53,7 +53,7 @@ type Needs struct {
 	// Time is its budget. What earlier checks have left unused is added to it.
 	Time time.Duration
 	// Hidden is true if it sends the sides what the author must not see. Its time is
-	// not published, and no check may use the sides after it.
+	// not published, and no check may come after it.
 	Hidden bool
 }
 
@@ -129,7 +129,7 @@ func (e *Eval) Resolve(table string, env config.Env) config.ResolvedEnv {
 	return resolved
 }
 
-// Transient marks an error that is not the change's doing and may pass: the
+// Transient marks an error that is not the change's doing, and may be gone next time: the
 // baseline did not build, start or stay up, or the machine failed.
 type Transient struct{ Err error }
 

@@ -42,7 +42,7 @@ type Outcome struct {
 	Evidence *evidence.Record
 	// Fault is the error that ended the eval early, if one did.
 	Fault error
-	// Transient is true if that error is not the change's doing and may pass.
+	// Transient is true if that error is not the change's doing, and may be gone next time.
 	Transient bool
 }
 
@@ -60,7 +60,7 @@ type evaluation struct {
 	cancel context.CancelCauseFunc
 	// exposed is true once the sides may have seen what the author must not.
 	exposed bool
-	// fault is the error that ended the eval, and transient is true if it, or a gap of Prepare, may pass.
+	// fault is the error that ended the eval, and transient is true if it, or a gap of Prepare, is.
 	fault     error
 	transient bool
 	evidence  *evidence.Record

@@ -32,7 +32,7 @@ func (r *pullRun) enqueue(ctx context.Context, view *ledger.View) mergeResult {
 }
 
 // heldByEjections keeps a head out of the queue that has been thrown out twice. Groups that
-// failed for a cause that may pass do not count, and only make the next try wait.
+// failed for a transient cause do not count, and only make the next try wait.
 func (r *pullRun) heldByEjections(ctx context.Context, view *ledger.View) (*report.Merge, error) {
 	since, err := r.firstJudged(ctx, view)
 	if err != nil {

@@ -48,7 +48,7 @@ func (j *Judge) DecideAgain(ctx context.Context, view *ledger.View, service conf
 	if err != nil {
 		return nil, err
 	}
-	// The view's age is the business of a decision that is being recorded; a merge syncs first.
+	// A stale ledger holds back only a new decision. Before a merge, the caller syncs it.
 	a.facts.Recorded, a.facts.SyncAge = true, 0
 
 	c := j.newCase(service, change)

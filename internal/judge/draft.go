@@ -116,15 +116,15 @@ func storedReasons(d decide.Decision) (stored []ledger.Reason) {
 	return stored
 }
 
-// transient reports whether a failure that may pass ended the eval.
+// transient reports whether a transient failure ended the eval.
 func (run *decisionRun) transient() bool {
 	_, gitFailed := errors.AsType[*gitrepo.Error](run.outcome.Fault)
 	return (gitFailed || run.outcome.Transient) && !run.outcome.Result.Failing()
 }
 
 // spendsAttempt reports whether the author could have learned something of the holdouts. Those that started
-// and did not finish count too, as the service could signal by stalling them. It could also starve its
-// baseline, so a lost baseline is excused only as often in a day as a sweep tries again at once.
+// and did not finish count too, as the service could signal by stalling them. It could also signal by starving
+// its baseline, so only an author's first few transient failures of a day are free.
 func (run *decisionRun) spendsAttempt(published result.Result, prior priorEntries) bool {
 	c := run.c
 	if run.reused {

@@ -121,7 +121,7 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 }
 
 // newFinding returns what the merge did that its pull request's verdict had not shown.
-// What was failing before it, or a failure that may pass, is not its doing.
+// What was failing before it, or a transient failure, is not its doing.
 func (l landing) newFinding(v report.Report, service config.Service, transient bool) (decide.Reason, bool) {
 	for _, reason := range l.known.Beyond(v.Result.Facts(0), service.DecidePolicy()) {
 		if reason.Code.CausedByChange() || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {

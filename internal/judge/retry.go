@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// quickTries is how many evals in a row are made without a pause, if each ends in a failure that may pass.
+	// quickTries is how many evals in a row are made without a pause, if each ends in a transient failure.
 	quickTries = 3
 	// The pause before each further try doubles, between these bounds.
 	shortestPause, longestPause = 15 * time.Minute, 24 * time.Hour
 )
 
-// transientRun returns the latest evals, as far back as each ended in a failure that may pass.
+// transientRun returns the latest evals, as far back as each ended in a transient failure.
 func transientRun(entries []ledger.Entry) (run []ledger.Entry) {
 	for _, e := range entries {
 		switch {
@@ -30,7 +30,7 @@ func transientRun(entries []ledger.Entry) (run []ledger.Entry) {
 	return run
 }
 
-// retryDue reports whether a failure that may pass ended the latest eval, and its pause is over.
+// retryDue reports whether a transient failure ended the latest eval, and its pause is over.
 func retryDue(entries []ledger.Entry, now time.Time) bool {
 	run := transientRun(entries)
 	if len(run) < quickTries {
@@ -43,7 +43,7 @@ func retryDue(entries []ledger.Entry, now time.Time) bool {
 	return now.Sub(run[len(run)-1].Time) >= pause
 }
 
-// WorthRetrying reports whether a failure that may pass ended the eval of a
+// WorthRetrying reports whether a transient failure ended the eval of a
 // decision, and either its pause is over or what it ran on has changed.
 func (j *Judge) WorthRetrying(ctx context.Context, view *ledger.View, s config.Service, change Change, d *ledger.Decision) (bool, error) {
 	entries, err := view.Pull(ctx, s.Name, change.PR)
@@ -57,7 +57,7 @@ func (j *Judge) WorthRetrying(ctx context.Context, view *ledger.View, s config.S
 }
 
 // TransientGroups counts a pull request's own merge groups since a time that ended in
-// a failure that may pass, and reports whether the pause after them is over.
+// a transient failure, and reports whether the pause after them is over.
 func (j *Judge) TransientGroups(ctx context.Context, view *ledger.View, pr int, since time.Time) (count int, due bool, _ error) {
 	entries, err := view.Entries(ctx, ledger.Filter{Since: since, Kinds: []ledger.Kind{ledger.KindEvalComplete, ledger.KindEvalDecision}})
 	var evals []ledger.Entry

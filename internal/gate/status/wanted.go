@@ -115,7 +115,7 @@ func byTheGate(d *judge.Redecision) Wanted {
 	if w.State != Allowed && d.Recorded.Verdict == ledger.Allow {
 		w.Description = report.StatusWithdrawn(today)
 	}
-	// Expiry hides a mode's cap, which a new eval would only bring back.
+	// Outside auto mode, an expired eval of a clean change is not worth a new one: the status would stay red.
 	stillCapped := onlyExpired && d.Recorded.Clean && d.Today.Mode != decide.ModeAuto
 	w.DecisionDue = len(d.Lifted) > 0 && !stillCapped || slices.ContainsFunc(d.Added, needsReport)
 	return w
