@@ -12,7 +12,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
-	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
 	"github.com/sigil-ci/sigil-ci/internal/record"
@@ -89,14 +88,10 @@ func withAct(cmd *cobra.Command, out *console, open *wiring, needsReason bool, b
 			return err
 		}
 		// Not default_service: whoever stops the gate in a hurry means all of it.
-		var services []config.Service
-		for _, name := range j.Rules.Config.ServiceNames() {
-			service, err := j.Rules.Config.Service(cmp.Or(*only, name))
-			if err != nil {
+		services := j.Rules.Config.AllServices()
+		if *only != "" {
+			if services, err = j.Rules.Config.Select(*only); err != nil {
 				return err
-			}
-			if service.Name == name {
-				services = append(services, service)
 			}
 		}
 		by := cmp.Or(open.env.get("GITHUB_ACTOR"), j.Ledger.SignerName(), open.env.get("USER"), "a key holder")

@@ -129,11 +129,7 @@ func (r *pullRun) checkApprover(ctx context.Context, req request) error {
 // record appends an approver's request, unless its comment is in the ledger
 // already. Otherwise unusable, if set, is its answer.
 func (r *pullRun) record(ctx context.Context, req request, unusable error) (recorded bool, _ *ledger.View, _ error) {
-	book, err := r.session.judge.Ledger.Open(ctx)
-	if err != nil {
-		return false, nil, err
-	}
-	view, err := book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+	view, err := r.session.judge.Ledger.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		recorded = false
 		var known []ledger.Entry
 		for _, service := range r.session.judge.Rules.Config.ServiceNames() {

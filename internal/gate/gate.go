@@ -155,16 +155,11 @@ func (g *Gate) follow(repository ghclient.Repository) {
 }
 
 // allServices returns every service of the config, or the stand-in if it names none.
-func (s *Session) allServices() (all []config.Service) {
-	for _, name := range s.judge.Rules.Config.ServiceNames() {
-		if service, err := s.judge.Rules.Config.Service(name); err == nil {
-			all = append(all, service)
-		}
+func (s *Session) allServices() []config.Service {
+	if all := s.judge.Rules.Config.AllServices(); len(all) > 0 {
+		return all
 	}
-	if len(all) == 0 {
-		return s.services
-	}
-	return all
+	return s.services
 }
 
 // judges reports whether the service is among those that this run gives verdicts for.

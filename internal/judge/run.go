@@ -174,12 +174,8 @@ func (run *decisionRun) dryRun(ctx context.Context) Decided {
 // record appends the decision, deciding again whenever another writer got in first.
 func (run *decisionRun) record(ctx context.Context) Decided {
 	c := run.c
-	book, err := c.Judge.Ledger.Open(ctx)
-	if err != nil {
-		return run.withoutLedger(ctx, err)
-	}
 	var latest draft
-	view, err := book.Append(ctx, func(view *ledger.View) (_ ledger.Batch, err error) {
+	view, err := c.Judge.Ledger.Append(ctx, func(view *ledger.View) (_ ledger.Batch, err error) {
 		latest, err = run.draft(ctx, view)
 		return latest.batch, err
 	})

@@ -75,16 +75,12 @@ func (k *Keeper) scannedThrough(state ledger.State) (time.Time, bool) {
 
 // RecordOutcomes appends what has happened since the last scan, and returns the ledger with it.
 func (k *Keeper) RecordOutcomes(ctx context.Context, services []config.Service, observer Observer) (*ledger.View, error) {
-	book, err := k.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	view, err := book.Sync(ctx)
+	view, err := k.Sync(ctx)
 	if err != nil {
 		return nil, err
 	}
 	scan := k.Scan(ctx, view, observer, services...)
-	view, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+	view, err = k.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		for _, service := range services {
 			added, err := k.EntriesOf(ctx, view, service, scan)
 			if err != nil {

@@ -58,11 +58,7 @@ func (k *Keeper) Perform(ctx context.Context, services []config.Service, act Act
 	if _, err := k.SyncToWrite(ctx); err != nil {
 		return nil, err
 	}
-	book, err := k.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_, err = book.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
+	_, err = k.Append(ctx, func(view *ledger.View) (batch ledger.Batch, _ error) {
 		done = nil
 		for _, service := range services {
 			entries, acted, err := k.Apply(ctx, view, service, act)

@@ -91,6 +91,15 @@ func (k *Keeper) Sync(ctx context.Context) (*ledger.View, error) {
 	return book.Sync(ctx)
 }
 
+// Append adds what build makes of the ledger's tip, as [ledger.Ledger.Append] does.
+func (k *Keeper) Append(ctx context.Context, build func(*ledger.View) (ledger.Batch, error)) (*ledger.View, error) {
+	book, err := k.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return book.Append(ctx, build)
+}
+
 // SignerOf returns an identity's line for [ledger.signers].
 func SignerOf(id *keys.Identity) string {
 	return ledger.SignerLine(id.SigningKey().Public().(ed25519.PublicKey))

@@ -62,8 +62,7 @@ func (l Limits) restrict(c *config.Config) (refusal error) {
 	}
 	check(len(c.Eval.AllowedOrigins)+len(c.Eval.Services) > 0, origins, "allowed_origins or services in [eval]")
 	checkEnv(c.Scenario.Env)
-	for _, name := range c.ServiceNames() {
-		service, _ := c.Service(name) // it has just been listed
+	for _, service := range c.AllServices() {
 		d := service.Deploy
 		checkEnv(d.BuildEnv)
 		check(d.Backend == config.BackendExternal, external, `backend = "external"`)

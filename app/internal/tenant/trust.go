@@ -37,10 +37,9 @@ func (t *Tenant) ReadTrust(ctx context.Context) (view *ledger.View, services []S
 	if view, err = j.Ledger.Sync(ctx); err != nil {
 		return nil, nil, err
 	}
-	for _, name := range j.Rules.Config.ServiceNames() {
-		service, _ := j.Rules.Config.Service(name) // it has just been listed
-		state, stateErr := view.State(ctx, name)
-		standing, err := trust.Assess(ctx, view, name, record.TrustPolicy(service), j.Now())
+	for _, service := range j.Rules.Config.AllServices() {
+		state, stateErr := view.State(ctx, service.Name)
+		standing, err := trust.Assess(ctx, view, service.Name, record.TrustPolicy(service), j.Now())
 		if err = errors.Join(stateErr, err); err != nil {
 			return nil, nil, err
 		}

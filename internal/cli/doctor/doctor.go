@@ -75,8 +75,7 @@ func Run(ctx context.Context, target Target) Report {
 	if warning := c.config.Warning(); warning != "" {
 		c.add("config", Warning, "remove them", "%s", warning)
 	}
-	for _, name := range c.config.ServiceNames() {
-		service, _ := c.config.Service(name) // it has just been listed
+	for _, service := range c.config.AllServices() {
 		c.services = append(c.services, service)
 		c.scenarios(ctx, service)
 		c.backend(ctx, service)

@@ -65,8 +65,7 @@ func seal(plain []byte, to *config.Config) ([]byte, error) {
 
 // scenarioRoots lists every service's folders.
 func (v *Vault) scenarioRoots() (roots []string) {
-	for _, name := range v.Config.ServiceNames() {
-		service, _ := v.Config.Service(name) // it has just been listed
+	for _, service := range v.Config.AllServices() {
 		for _, root := range service.ScenarioRoots {
 			roots = append(roots, filepath.Join(v.Root, root))
 		}

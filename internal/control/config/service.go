@@ -50,10 +50,17 @@ func (c *Config) ServiceNames() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
+// AllServices returns every service that the file mentions, in the order of their names.
+func (c *Config) AllServices() (all []Service) {
+	for _, name := range c.ServiceNames() {
+		all = append(all, c.resolve(name))
+	}
+	return all
+}
+
 // Select returns the services that a --service flag means. Without one, that is
 // the default service, or else all. It never returns none without an error.
 func (c *Config) Select(flag string) ([]Service, error) {
-	names := c.ServiceNames()
 	if name := cmp.Or(flag, c.DefaultService); name != "" {
 		service, err := c.Service(name)
 		if err != nil {
@@ -61,14 +68,10 @@ func (c *Config) Select(flag string) ([]Service, error) {
 		}
 		return []Service{service}, nil
 	}
-	if len(names) == 0 {
-		return nil, hint.With(errors.New(Path+" names no service"), `add default_service = "NAME" as its first line`)
+	if all := c.AllServices(); len(all) > 0 {
+		return all, nil
 	}
-	services := make([]Service, len(names))
-	for i, name := range names {
-		services[i] = c.resolve(name)
-	}
-	return services, nil
+	return nil, hint.With(errors.New(Path+" names no service"), `add default_service = "NAME" as its first line`)
 }
 
 // Service returns one service, or an error that lists the known ones.
