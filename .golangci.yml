@@ -13,6 +13,7 @@ linters:
     - errorlint
     - exhaustive
     - gocritic
+    - lll
     - nolintlint
     - revive
     - unconvert
@@ -21,6 +22,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
