@@ -37,7 +37,8 @@ func (a *Accepted) Add(e Eval, blocked bool) {
 		if s.Outcome == Passed || s.Quarantined {
 			continue
 		}
-		for _, s.Outcome = range noWorseThan(s.Outcome) {
+		for _, outcome := range noWorseThan(s.Outcome) {
+			s.Outcome = outcome
 			a.outcomes[s.key()] = true
 		}
 	}
