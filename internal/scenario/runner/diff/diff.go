@@ -46,6 +46,8 @@ type Comparer struct {
 	Ignore []*jsonpath.Path
 	// Show makes a value fit to publish.
 	Show func(text string) string
+	// Restartable is false if the sides cannot be started afresh.
+	Restartable bool
 }
 
 // Compare takes each side's runs of one scenario, which must be as many. It reports only

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/theory/jsonpath"
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
@@ -54,10 +52,10 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 		defer cancel()
 	}
 	reply, err := r.client.Do(ctx, req.Request)
+	r.note(state, req, reply, err)
 	if err == nil {
 		var table *lua.LTable
 		if table, err = r.replyTable(state, reply); err == nil {
-			r.note(state, req, reply)
 			return table
 		}
 	}
@@ -105,36 +103,4 @@ func (r *run) replyTable(state *lua.LState, reply *httpclient.Reply) (*lua.LTabl
 		{"json", parsed},
 		{"elapsed_ms", lua.LNumber(float64(reply.Elapsed) / float64(time.Millisecond))},
 	}.table(state), nil
-}
-
-// note keeps an exchange with the side's own service, for the response diff.
-func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply) {
-	if !r.engine.job.Diff || req.Service != "" || req.BaseURL != "" || len(r.exchanges) >= diff.MaxExchanges {
-		return
-	}
-	endpoint := diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints)
-	e := diff.Exchange{Site: state.Where(1), Endpoint: endpoint, Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
-	if diff.IsJSON(e.ContentType) && len(reply.Body) <= diff.MaxBody && r.noted < maxNoted {
-		// The sides can have different addresses, and put them in links.
-		_, host, _ := strings.Cut(r.client.Reach().Own, "://")
-		e.Body = bytes.ReplaceAll(reply.Body, []byte(host), []byte("service"))
-		r.noted += len(e.Body)
-	}
-	r.exchanges = append(r.exchanges, e)
-}
-
-// maxNoted bounds the bodies that one run keeps, in bytes.
-const maxNoted = 4 << 20
-
-// Comparer returns what compares the exchanges of the job's runs.
-func (e *Engine) Comparer() (diff.Comparer, error) {
-	c := diff.Comparer{Show: func(text string) string { return e.clean(text, 80) }}
-	for _, text := range e.job.DiffIgnore {
-		path, err := jsonpath.Parse(text)
-		if err != nil {
-			return c, err
-		}
-		c.Ignore = append(c.Ignore, path)
-	}
-	return c, nil
 }

@@ -52,6 +52,14 @@ type Reply struct {
 	Header  http.Header
 	Body    []byte
 	Elapsed time.Duration
+	// Redirects are the replies that were followed on the way to this one, in order.
+	Redirects []Redirect
+}
+
+// Redirect is a reply that sent the request on.
+type Redirect struct {
+	Status int
+	Header http.Header
 }
 
 // NewClient returns a client that reaches nothing else.
@@ -91,13 +99,15 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	if err != nil {
 		return nil, plainCause(err)
 	}
-	client := http.Client{Transport: c, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	var redirects []Redirect
+	client := http.Client{Transport: c, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		switch {
 		case r.NoRedirects:
 			return http.ErrUseLastResponse
 		case len(via) > maxRedirects:
 			return fmt.Errorf("more than %d redirects", maxRedirects)
 		}
+		redirects = append(redirects, Redirect{next.Response.StatusCode, next.Response.Header})
 		return nil
 	}}
 	began := time.Now()
@@ -108,7 +118,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 		return nil, err
 	}
 	defer res.Body.Close()
-	reply := &Reply{Status: res.StatusCode, Header: res.Header}
+	reply := &Reply{Status: res.StatusCode, Header: res.Header, Redirects: redirects}
 	// After a protocol switch the body is the raw connection, which no context ends.
 	if res.StatusCode != http.StatusSwitchingProtocols {
 		if reply.Body, err = io.ReadAll(io.LimitReader(res.Body, maxReply+1)); err != nil {
@@ -120,6 +130,15 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 	}
 	reply.Elapsed = time.Since(began)
 	return reply, nil
+}
+
+// URL returns the address that Do first asks for.
+func (c *Client) URL(r Request) (*url.URL, error) {
+	req, err := c.build(context.Background(), r)
+	if err != nil {
+		return nil, err
+	}
+	return req.URL, nil
 }
 
 func (c *Client) build(ctx context.Context, r Request) (*http.Request, error) {

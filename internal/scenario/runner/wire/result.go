@@ -50,6 +50,8 @@ type Run struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// NoReply says how the side left a request unanswered, even if the scenario caught that.
 	NoReply httpclient.NoReply `json:"no_reply,omitempty"`
+	// ServerError is true if the side's last reply had the status 500.
+	ServerError bool `json:"server_error,omitempty"`
 	// Steps are the first MaxSteps expectations, and then the one that failed.
 	Steps []Step `json:"steps,omitempty"`
 	// Notes are kept for a side's first run and its first failed run.
