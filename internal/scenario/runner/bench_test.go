@@ -43,7 +43,8 @@ func startOrders(b *testing.B) (target wire.Target) {
 }
 
 // BenchmarkGoalPlainClient reports how many times longer the runner takes, from its start to
-// its checked journal and with the response diff, than a Go client that sends the same requests.
+// its checked journal and with the response diff, than a Go client that sends the same requests:
+// one that connects for each, as the runner does, and one that keeps its connections.
 func BenchmarkGoalPlainClient(b *testing.B) {
 	const scenarios, requests = 200, 5
 	files := make([]scenario.File, scenarios)
@@ -52,28 +53,34 @@ func BenchmarkGoalPlainClient(b *testing.B) {
 	}
 	job := newJob(b, files)
 	job.Targets, job.Diff = []wire.Target{startOrders(b), startOrders(b)}, true
-	var plain, lua time.Duration
-	for b.Loop() {
+	sendWith := func(transport *http.Transport) time.Duration {
 		began := time.Now()
 		var sides sync.WaitGroup
 		for _, target := range job.Targets {
-			sides.Go(func() { getOrders(b, target.Origin, scenarios*requests*job.Runs) })
+			sides.Go(func() { getOrders(b, &http.Client{Transport: transport}, target.Origin, scenarios*requests*job.Runs) })
 		}
 		sides.Wait()
-		plain += time.Since(began)
+		transport.CloseIdleConnections()
+		return time.Since(began)
+	}
+	var plain, kept, lua time.Duration
+	for b.Loop() {
+		plain += sendWith(&http.Transport{DisableKeepAlives: true})
+		kept += sendWith(&http.Transport{})
 
-		began = time.Now()
+		began := time.Now()
 		if results := complete(b, job); wire.Failed(results[0].Runs[wire.PR]) > 0 {
 			b.Fatal("the scenarios failed")
 		}
 		lua += time.Since(began)
 	}
 	b.ReportMetric(float64(lua)/float64(plain), "x-plain")
+	b.ReportMetric(float64(lua)/float64(kept), "x-kept")
 }
 
-func getOrders(b *testing.B, url string, count int) {
+func getOrders(b *testing.B, client *http.Client, url string, count int) {
 	for range count {
-		res, err := http.Get(url)
+		res, err := client.Get(url)
 		if err != nil {
 			b.Error(err)
 			return

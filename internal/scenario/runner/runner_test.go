@@ -187,8 +187,8 @@ func TestSidesRunTogetherWithTheSameSeedsOverTheirOwnSockets(t *testing.T) {
 	if distinct := slices.Compact(slices.Sorted(slices.Values(paths[0]))); !slices.Equal(paths[0], paths[1]) || len(distinct) != 6 {
 		t.Errorf("want the same 6 different values on each side, got %v", paths)
 	}
-	if connections.Load() >= 12 {
-		t.Errorf("12 requests took %d connections", connections.Load())
+	if connections.Load() != 12 {
+		t.Errorf("12 requests took %d connections, want one each", connections.Load())
 	}
 }
 

@@ -54,6 +54,11 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	reply, err := r.client.Do(ctx, req.Request)
 	r.note(state, req, reply, err)
 	if err == nil {
+		if reply.Own {
+			r.mu.Lock()
+			r.outcome.ServerError = reply.Status == http.StatusInternalServerError
+			r.mu.Unlock()
+		}
 		var table *lua.LTable
 		if table, err = r.replyTable(state, reply); err == nil {
 			return table

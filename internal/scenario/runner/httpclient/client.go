@@ -17,15 +17,13 @@ import (
 const (
 	maxReply     = 32 << 20
 	maxRedirects = 10
-	// maxIdle is per origin, and above any useful scenario concurrency.
-	maxIdle = 256
 )
 
 // ErrReplyTooLarge is a reply body that passes the limit once decompressed.
 var ErrReplyTooLarge = errors.New("the reply is larger than 32 MiB")
 
-// Client sends one side's requests over kept-alive connections. It is safe for
-// concurrent use, and keeps no cookies.
+// Client sends one side's requests, each once and on a connection of its own. It is
+// safe for concurrent use, and keeps no cookies.
 type Client struct {
 	reach Reach
 	// origins are all that may be reached, with the side's own first.
@@ -52,6 +50,8 @@ type Reply struct {
 	Header  http.Header
 	Body    []byte
 	Elapsed time.Duration
+	// Own is true if it came from the side's own service.
+	Own bool
 	// Redirects are the replies that were followed on the way to this one, in order.
 	Redirects []Redirect
 }
@@ -68,18 +68,7 @@ func NewClient(reach Reach) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	var dialer net.Dialer
-	transport := &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if reach.Socket != "" && strings.EqualFold(address, origins[0].hostPort) {
-				network, address = "unix", reach.Socket
-			}
-			return dialer.DialContext(ctx, network, address)
-		},
-		MaxIdleConnsPerHost:    maxIdle,
-		MaxResponseHeaderBytes: 1 << 20,
-	}
-	return &Client{reach: reach, origins: origins, transport: transport}, nil
+	return &Client{reach: reach, origins: origins, transport: newTransport(origins[0], reach.Socket)}, nil
 }
 
 // Reach returns what the client may reach.
@@ -90,7 +79,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	if to := originOf(req.URL); !slices.Contains(c.origins, to) {
 		return nil, &PinningError{to}
 	}
-	return c.transport.RoundTrip(req)
+	return c.exchange(req)
 }
 
 // Do sends the request and reads the whole reply.
@@ -118,7 +107,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 		return nil, err
 	}
 	defer res.Body.Close()
-	reply := &Reply{Status: res.StatusCode, Header: res.Header, Redirects: redirects}
+	reply := &Reply{Status: res.StatusCode, Header: res.Header, Redirects: redirects, Own: originOf(res.Request.URL) == c.origins[0]}
 	// After a protocol switch the body is the raw connection, which no context ends.
 	if res.StatusCode != http.StatusSwitchingProtocols {
 		if reply.Body, err = io.ReadAll(io.LimitReader(res.Body, maxReply+1)); err != nil {
@@ -184,7 +173,7 @@ func plainCause(err error) error {
 		err = request.Err
 	}
 	if errors.Is(err, io.EOF) {
-		return errors.New("the connection closed with no reply")
+		return errClosed
 	}
 	return err
 }

@@ -41,7 +41,7 @@ func (c *Client) exchangeError(ctx context.Context, address string, err error) e
 	case parseErr != nil || originOf(to) != c.origins[0]:
 	case ctx.Err() != nil:
 		return noReplyError{plainCause(err), TimedOut}
-	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case network, errors.Is(err, errClosed), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return noReplyError{plainCause(err), Disconnected}
 	}
 	return plainCause(err)
