@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/logtext"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -121,8 +122,8 @@ func (v Report) writeMarkdown(b *strings.Builder, failureBytes int) {
 		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(brief(r.Next)))
 	}
 	v.writeFailures(b, failureBytes)
-	if output := []rune(Inert(v.Result.Output)); len(output) > 0 {
-		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", string(output[max(0, len(output)-maxOutput):])))
+	if output := Inert(v.Result.Output); output != "" {
+		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", logtext.Tail(output, maxOutput)))
 	}
 	for _, aside := range v.asides(failureBytes / 2000) {
 		fmt.Fprintf(b, "\n#### %s\n\n%s", aside.title, codeBlock("text", strings.Join(aside.lines, "\n")))

@@ -58,3 +58,10 @@ func TestAServicesOutputCannotSpeakForItsComment(t *testing.T) {
 		t.Error("an ALLOW's comment passes for that of a REVIEW")
 	}
 }
+
+func TestACommentCutsTheOutputAtALine(t *testing.T) {
+	v := Report{Result: result.Result{Output: strings.Repeat("a whole line\n", 999)}}
+	if body := v.Summary(); !strings.Contains(body, "```text\n…\na whole line\n") {
+		t.Errorf("got %.300q", body)
+	}
+}

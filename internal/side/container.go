@@ -27,6 +27,8 @@ const (
 	locksFolder = "/var/tmp"
 	namePrefix  = "sigil-side-"
 	logsTimeout = 30 * time.Second
+	// logLines is far more than a tail shows, since repeated stack traces are left out of it.
+	logLines = "20000"
 )
 
 // containerSide runs the service on a Docker engine, alone or with companions.
@@ -145,7 +147,7 @@ func (s *containerSide) Output() string {
 	containers, _ := s.engine.Containers(ctx)
 	// Companions start first, so this order leaves the service's last words at the end.
 	for _, id := range slices.Backward(containers) {
-		_ = docker.Command(ctx, output, "docker", "logs", "--tail", "200", id).Run()
+		_ = docker.Command(ctx, output, "docker", "logs", "--tail", logLines, id).Run()
 	}
 	return output.String()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/logtext"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -78,7 +79,7 @@ func (d *HoldoutDetail) fit() (padding int, err error) {
 		switch {
 		case logged:
 		case len(d.Output) > 1024:
-			d.Output = d.Output[len(d.Output)/2:]
+			d.Output = logtext.Tail(d.Output, len(d.Output)/2)
 		case len(d.Scenarios) > 0:
 			kept := len(d.Scenarios) / 2
 			d.Omitted += len(d.Scenarios) - kept

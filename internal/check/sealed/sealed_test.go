@@ -33,3 +33,19 @@ func TestASealedReportsSizeSaysNothingOfTheHoldouts(t *testing.T) {
 		t.Errorf("the sizes are %v", sizes)
 	}
 }
+
+func TestOutputThatDoesNotFitIsCutAtALine(t *testing.T) {
+	id, err := keys.Generate()
+	if err != nil {
+		t.Fatal(err)
+	}
+	report := sealed.Report{Holdouts: &sealed.HoldoutDetail{Output: strings.Repeat("a whole line\n", 9999)}}
+	data, err := report.Seal(result.Result{Holdouts: result.Holdouts{State: result.HoldoutsRan}}, nil, id)
+	opened, openErr := sealed.Open(id, data)
+	if err != nil || openErr != nil {
+		t.Fatal(err, openErr)
+	}
+	if got := opened.Holdouts.Output; !strings.HasPrefix(got, "…\na whole line\n") {
+		t.Errorf("the output starts %.30q", got)
+	}
+}
