@@ -84,6 +84,9 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 	c.Dir = filepath.Join(c.Dir, string(process.WorkingDir))
 	c.Env = override(c.Env, env)
 	c.Port, c.Listener = s.address.port, listener
+	if s.slowToStop || s.confined && !c.Confinement.Network {
+		c.Grace = briefGrace
+	}
 	return c
 }
 

@@ -14,9 +14,13 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-// stopGrace is how long a program gets to act on SIGTERM. It is short because
-// all that the program wrote is about to be thrown away.
-const stopGrace = 2 * time.Second
+const (
+	// stopGrace is how long a program gets to act on SIGTERM. It is short because
+	// all that the program wrote is about to be thrown away.
+	stopGrace = 2 * time.Second
+	// briefGrace is for a service that can have nothing outside its sandbox to tidy, or has already let stopGrace pass once.
+	briefGrace = 50 * time.Millisecond
+)
 
 // processSide runs the build and the service as programs on this machine.
 type processSide struct {
@@ -30,6 +34,10 @@ type processSide struct {
 	// built holds from Build to Stop, and used once a service or a command may have changed the files.
 	built bool
 	used  atomic.Bool
+	// snapshots hold the folders as the build left them, if the side is restartable.
+	snapshots []*snapshot
+	// slowToStop says that a service of this side did not end on SIGTERM.
+	slowToStop bool
 
 	// service is nil unless the last Start succeeded.
 	service *sandbox.Process
@@ -159,7 +167,9 @@ func (s *processSide) Stop(ctx context.Context) error {
 
 func (s *processSide) stopService(ctx context.Context) error {
 	if s.service != nil {
+		asked := time.Now()
 		s.stopProgram(ctx, s.service)
+		s.slowToStop = s.slowToStop || time.Since(asked) >= stopGrace
 	}
 	err := s.address.release()
 	s.service, s.address = nil, serviceAddress{}

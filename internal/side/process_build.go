@@ -17,7 +17,7 @@ import (
 func (s *processSide) Build(ctx context.Context) error {
 	err := s.build(ctx)
 	if err == nil && s.spec.Restartable {
-		err = s.copyBuild(ctx, false)
+		err = s.saveBuild(ctx)
 	}
 	s.built = err == nil
 	return err

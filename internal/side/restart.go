@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-
-	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // prepareStart undoes all that was done since the build. It calls stopService before it touches a file.
@@ -22,24 +20,23 @@ func (s *processSide) prepareStart(ctx context.Context, stopService func(context
 		return err
 	}
 	s.output.reset()
-	return s.copyBuild(ctx, true)
+	for _, folder := range s.snapshots {
+		if err := folder.restore(ctx); err != nil {
+			return fmt.Errorf("restore the %s side's build: %w", s.spec.Name, err)
+		}
+	}
+	return nil
 }
 
-// copyBuild saves or restores all that the side can write. The copy is in Scratch, of which a sandbox shows only the home.
-func (s *processSide) copyBuild(ctx context.Context, restore bool) error {
+// saveBuild copies all that the side can write. The copy is in Scratch, of which a sandbox shows only the home.
+// It cannot overlap the first start, since a file that the service changed before its turn would be lost.
+func (s *processSide) saveBuild(ctx context.Context) error {
 	for i, folder := range []string{s.spec.Tree, s.home, s.temp} {
-		source, target := folder, filepath.Join(s.spec.Scratch, fmt.Sprint("built-", i))
-		if restore {
-			source, target = target, source
-		}
-		// Nothing of the target may stay, since a program can give a changed file its old size and time.
-		err := emptyFolder(target)
-		if err == nil {
-			err = cache.Copy(ctx, source, target)
-		}
+		taken, err := takeSnapshot(ctx, folder, filepath.Join(s.spec.Scratch, fmt.Sprint("built-", i)))
 		if err != nil {
 			return fmt.Errorf("copy the %s side's build: %w", s.spec.Name, err)
 		}
+		s.snapshots = append(s.snapshots, taken)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 func TestAFreshStartHasTheFilesThatTheBuildLeft(t *testing.T) {
@@ -72,8 +73,9 @@ func TestAFreshStartEndsTheLastService(t *testing.T) {
 		spec.Scratch = filepath.Join(spec.Scratch, strings.Repeat("too long for a socket ", 6))
 		held := newLockFile(t, spec.Tree)
 		spec.Config.Process.Command = detach + helper + " serve"
-		subject, _ := up(t, spec)
+		subject, endpoint := up(t, spec)
 		equal(t, "the lock of a live service", held.try(), error(syscall.EWOULDBLOCK))
+		ask(t, endpoint, "/sh", "touch held") // so that the next service locks a new copy
 		start(t, subject)
 		equal(t, "the lock after a fresh start", held.try(), nil)
 	})
@@ -152,4 +154,23 @@ func TestNothingRunsBeforeABuildOrAfterStop(t *testing.T) {
 	must(t, subject.Build(t.Context()))
 	must(t, subject.Stop(t.Context()))
 	check()
+}
+
+func TestAServiceThatIgnoresSIGTERMIsWaitedForOnceAtMost(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	bothWays(t, func(t *testing.T, spec side.Spec) {
+		spec.Restartable = true
+		spec.Config.Process.Command = "trap 'sleep 1; touch tidied; sleep 600' TERM; " + helper + " serve & wait"
+		spec.LeaveFiles = true
+		subject, err := side.New(spec)
+		must(t, err)
+		must(t, subject.Build(t.Context()))
+		start(t, subject)
+		if spec.Unconfined {
+			start(t, subject)
+		}
+		must(t, subject.Stop(t.Context()))
+		equal(t, "what it had time for", files(t, subject, "tidied"), "")
+	})
 }
