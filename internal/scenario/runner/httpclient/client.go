@@ -1,7 +1,6 @@
 package httpclient
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,15 +14,16 @@ import (
 )
 
 const (
-	maxReply     = 32 << 20
-	maxRedirects = 10
+	maxReply        = 32 << 20
+	maxRedirects    = 10
+	maxRedirectBody = 64 << 10
 )
 
 // ErrReplyTooLarge is a reply body that passes the limit once decompressed.
 var ErrReplyTooLarge = errors.New("the reply is larger than 32 MiB")
 
 // Client sends one side's requests, each once and on a connection of its own. It is
-// safe for concurrent use, and keeps no cookies.
+// safe for concurrent use, and keeps no cookies from one request to the next.
 type Client struct {
 	reach Reach
 	// origins are all that may be reached, with the side's own first.
@@ -46,10 +46,15 @@ type Request struct {
 
 // Reply is a whole response.
 type Reply struct {
-	Status  int
-	Header  http.Header
+	Status int
+	Header http.Header
+	// Body has its Content-Encoding undone.
 	Body    []byte
 	Elapsed time.Duration
+	// URL is where the redirects ended.
+	URL string
+	// Cookies are those that the redirects and this reply set, in order.
+	Cookies []Cookie
 	// Own is true if it came from the side's own service.
 	Own bool
 	// Redirects are the replies that were followed on the way to this one, in order.
@@ -74,83 +79,100 @@ func NewClient(reach Reach) (*Client, error) {
 // Reach returns what the client may reach.
 func (c *Client) Reach() Reach { return c.reach }
 
-// RoundTrip sits below redirects, so that every hop is checked.
-func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
-	if to := originOf(req.URL); !slices.Contains(c.origins, to) {
-		return nil, &PinningError{to}
-	}
-	return c.exchange(req)
-}
-
-// Do sends the request and reads the whole reply.
+// Do sends the request, follows its redirects and reads the whole reply.
 func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
-	req, err := c.build(ctx, r)
+	h, err := c.firstHop(r)
 	if err != nil {
 		return nil, plainCause(err)
 	}
-	var redirects []Redirect
-	client := http.Client{Transport: c, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		switch {
-		case r.NoRedirects:
-			return http.ErrUseLastResponse
-		case len(via) > maxRedirects:
-			return fmt.Errorf("more than %d redirects", maxRedirects)
+	reply, began := &Reply{}, time.Now()
+	for {
+		res, err := c.send(ctx, h)
+		if err != nil {
+			return nil, err
 		}
-		redirects = append(redirects, Redirect{next.Response.StatusCode, next.Response.Header})
-		return nil
-	}}
-	began := time.Now()
-	res, err := client.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, c.exchangeError(ctx, failed.URL, err)
-	} else if err != nil {
+		reply.Cookies = append(reply.Cookies, h.keepCookies(res.Header)...)
+		if r.NoRedirects || !redirects(res) {
+			err := c.read(ctx, h, res, reply)
+			_ = res.Body.Close()
+			if err != nil {
+				return nil, err
+			}
+			reply.Elapsed = time.Since(began)
+			return reply, nil
+		}
+		_, _ = io.CopyN(io.Discard, res.Body, maxRedirectBody) // so that the server's write does not fail
+		_ = res.Body.Close()
+		if len(reply.Redirects) == maxRedirects {
+			return nil, fmt.Errorf("more than %d redirects", maxRedirects)
+		}
+		reply.Redirects = append(reply.Redirects, Redirect{res.StatusCode, res.Header})
+		if err := h.follow(res); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// send is the only way out, so that every hop is checked.
+func (c *Client) send(ctx context.Context, h *hop) (*http.Response, error) {
+	if !slices.Contains(c.origins, h.origin()) {
+		return nil, &PinningError{h.origin()}
+	}
+	req, err := h.request(ctx)
+	if err != nil {
 		return nil, err
 	}
-	defer res.Body.Close()
-	reply := &Reply{Status: res.StatusCode, Header: res.Header, Redirects: redirects, Own: originOf(res.Request.URL) == c.origins[0]}
+	res, err := c.exchange(req)
+	if err != nil {
+		return nil, c.exchangeError(ctx, h.origin(), err)
+	}
+	return res, nil
+}
+
+// read fills in the reply from the last response.
+func (c *Client) read(ctx context.Context, h *hop, res *http.Response, reply *Reply) error {
+	reply.Status, reply.Header, reply.URL, reply.Own = res.StatusCode, res.Header, h.address.String(), h.origin() == c.origins[0]
 	// After a protocol switch the body is the raw connection, which no context ends.
-	if res.StatusCode != http.StatusSwitchingProtocols {
-		if reply.Body, err = io.ReadAll(io.LimitReader(res.Body, maxReply+1)); err != nil {
-			return nil, fmt.Errorf("read the reply: %w", c.exchangeError(ctx, res.Request.URL.String(), err))
-		}
+	if res.StatusCode == http.StatusSwitchingProtocols {
+		return nil
 	}
-	if len(reply.Body) > maxReply {
-		return nil, ErrReplyTooLarge
+	sent, err := readBounded(res.Body)
+	if errors.Is(err, ErrReplyTooLarge) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("read the reply: %w", c.exchangeError(ctx, h.origin(), err))
 	}
-	reply.Elapsed = time.Since(began)
-	return reply, nil
+	reply.Body, err = Decode(sent, res.Header)
+	// What the client asked for by itself is not the scenario's to see.
+	if h.offersGzip() && slices.Equal(encodings(res.Header), []string{"gzip"}) {
+		res.Header.Del("Content-Encoding")
+		res.Header.Del("Content-Length")
+	}
+	return err
 }
 
-// URL returns the address that Do first asks for.
+// URL returns the address that Do first asks for. Its RequestURI is as it is sent.
 func (c *Client) URL(r Request) (*url.URL, error) {
-	req, err := c.build(context.Background(), r)
+	h, err := c.firstHop(r)
 	if err != nil {
 		return nil, err
 	}
-	return req.URL, nil
+	return h.address.url(), nil
 }
 
-func (c *Client) build(ctx context.Context, r Request) (*http.Request, error) {
-	req, err := http.NewRequestWithContext(ctx, r.Method, c.address(r), bytes.NewReader(r.Body))
+func (c *Client) firstHop(r Request) (*hop, error) {
+	to, err := parseAddress(c.fullAddress(r))
 	if err != nil {
 		return nil, err
 	}
-	// net/url escapes a path, but sends a query as it is written.
-	query := strings.ReplaceAll(req.URL.RawQuery, " ", "%20")
-	if query != "" && len(r.Query) > 0 {
-		query += "&"
+	if to.parts.RawQuery != "" && len(r.Query) > 0 {
+		to.parts.RawQuery += "&"
 	}
-	req.URL.RawQuery = query + r.Query.Encode()
-	if r.Header != nil {
-		req.Header = r.Header
-	}
-	if host := req.Header.Get("Host"); host != "" {
-		req.Host = host
-	}
-	return req, nil
+	to.parts.RawQuery += r.Query.Encode()
+	return newHop(r, to), nil
 }
 
-func (c *Client) address(r Request) string {
+func (c *Client) fullAddress(r Request) string {
 	if scheme, _, ok := strings.Cut(r.Path, "://"); ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) {
 		return r.Path
 	}

@@ -31,6 +31,7 @@ func newTransport(own origin, socket string) *http.Transport {
 			}
 			return lastToClose{conn}, nil
 		},
+		DisableCompression:     true, // it would undo one gzip, and hide any other encoding
 		DisableKeepAlives:      true,
 		MaxResponseHeaderBytes: 1 << 20,
 	}

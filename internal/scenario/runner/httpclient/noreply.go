@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/url"
 )
 
 // NoReply says how a side's own service left requests unanswered. Of two, the greater counts.
@@ -33,12 +32,11 @@ func NoReplyIn(err error) NoReply {
 	return failure.how
 }
 
-// exchangeError explains a request to address that got no whole reply.
-func (c *Client) exchangeError(ctx context.Context, address string, err error) error {
-	to, parseErr := url.Parse(address)
+// exchangeError explains a request that got no whole reply.
+func (c *Client) exchangeError(ctx context.Context, to origin, err error) error {
 	_, network := errors.AsType[*net.OpError](err)
 	switch {
-	case parseErr != nil || originOf(to) != c.origins[0]:
+	case to != c.origins[0]:
 	case ctx.Err() != nil:
 		return noReplyError{plainCause(err), TimedOut}
 	case network, errors.Is(err, errClosed), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 )
 
 const (
@@ -46,6 +48,7 @@ func encodings(secret string) []string {
 		secret, strings.ToLower(secret), strings.ToUpper(secret), asHex, strings.ToUpper(asHex),
 		url.QueryEscape(secret), url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath(),
 		strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"), strings.ReplaceAll(secret, " ", "%20"),
+		httpclient.EscapePath(secret), httpclient.EscapeQuery(secret),
 		html.EscapeString(secret), inner(strconv.Quote(secret)),
 		inner(string(asJSON)), strings.ReplaceAll(inner(string(asJSON)), "/", `\/`),
 	}
