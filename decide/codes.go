@@ -8,6 +8,7 @@ type Code string
 // The codes. docs/verdicts.md says when each is given.
 const (
 	Regression             Code = "regression"
+	ServiceExited          Code = "service_exited"
 	HoldoutFailed          Code = "holdout_failed"
 	LowSatisfaction        Code = "low_satisfaction"
 	NewFlake               Code = "new_flake"
@@ -82,6 +83,7 @@ const (
 
 // table has a row for each code. Findings of equal verdict are listed in its order.
 var table = []row{
+	{ServiceExited, failure, Block, "service exited", "read the service's output, and fix the crash"},
 	{Regression, failure, Review, "", "fix the regression; if the new behaviour is intended, update the scenario in this pull request"},
 	{HoldoutFailed, failure, Review, "holdout failed",
 		"check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited"},

@@ -57,6 +57,11 @@ func found(code decide.Code) edit {
 	}
 }
 
+func exit(f *decide.Facts) {
+	finding := decide.Finding{Key: decide.Key{Code: decide.ServiceExited}, Message: "it exited"}
+	f.Eval.Checks = append(f.Eval.Checks, decide.Finished(decide.ScenariosCheck, []decide.Finding{finding}))
+}
+
 func mode(m decide.Mode) edit { return func(f *decide.Facts) { f.Policy.Mode = m } }
 
 var (
@@ -91,12 +96,13 @@ func TestDecide(t *testing.T) {
 			[]edit{outcomes(2, decide.Regressed), intended(1)}, "REVIEW regression low_satisfaction"},
 		"a quarantined regression": {
 			[]edit{outcomes(1, decide.Regressed), critical, first(1, func(s *decide.Scenario) { s.Quarantined = true })}, "ALLOW"},
-		"exactly half pass":  {[]edit{outcomes(10, decide.AlreadyFailing)}, "REVIEW low_satisfaction"},
-		"under half pass":    {[]edit{outcomes(11, decide.AlreadyFailing)}, "BLOCK low_satisfaction"},
-		"a flaky P0":         {[]edit{outcomes(1, decide.Flaky), critical}, "REVIEW low_satisfaction"},
-		"a new flake":        {[]edit{outcomes(1, decide.NewlyFlaky)}, "REVIEW new_flake"},
-		"everything skipped": {[]edit{outcomes(20, decide.Skipped)}, "REVIEW no_scenarios"},
-		"runs that disagree": {[]edit{first(5, func(s *decide.Scenario) { s.Agrees = false })}, "REVIEW low_confidence"},
+		"exactly half pass":                 {[]edit{outcomes(10, decide.AlreadyFailing)}, "REVIEW low_satisfaction"},
+		"under half pass":                   {[]edit{outcomes(11, decide.AlreadyFailing)}, "BLOCK low_satisfaction"},
+		"a shared flake at P0":              {[]edit{outcomes(1, decide.Flaky), critical}, "ALLOW"},
+		"an exit in a scenario that passed": {[]edit{exit}, "BLOCK service_exited"},
+		"a new flake":                       {[]edit{outcomes(1, decide.NewlyFlaky)}, "REVIEW new_flake"},
+		"everything skipped":                {[]edit{outcomes(20, decide.Skipped)}, "REVIEW no_scenarios"},
+		"runs that disagree":                {[]edit{first(5, func(s *decide.Scenario) { s.Agrees = false })}, "REVIEW low_confidence"},
 		"regressed holdouts have one reason": {
 			[]edit{holdout(decide.Holdout{Outcome: decide.Regressed}), holdout(decide.Holdout{Outcome: decide.Regressed})},
 			"BLOCK holdout_failed"},

@@ -59,7 +59,7 @@ type Scenario struct {
 	Priority Priority
 	Tags     []string
 	Outcome  Outcome
-	// Agrees is true if its runs on the pull request all passed or all failed.
+	// Agrees is true if its runs on the pull request all passed or all failed, flakes that the baseline shares aside.
 	Agrees bool
 	// Intended is true if the pull request edits or deletes the scenario's file.
 	Intended bool

@@ -89,8 +89,11 @@ func (f Finding) Verdict() Verdict {
 	return f.Code.row().verdict
 }
 
-// IsTallied reports whether the check's findings follow from the outcomes in [Eval.Scenarios] or [Eval.Holdouts].
-func (c Check) IsTallied() bool { return c.Name == ScenariosCheck || c.Name == HoldoutsCheck }
+// Untallied returns the findings that do not follow from the outcomes in [Eval.Scenarios] or [Eval.Holdouts].
+func (c Check) Untallied() []Finding {
+	tallied := c.Name == ScenariosCheck || c.Name == HoldoutsCheck
+	return slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool { return tallied && f.Code != ServiceExited })
+}
 
 // findings returns all of an eval's. Those of the outcomes are worked out from them, so that none can be left out.
 func (e Eval) findings() (all []Finding) {
@@ -100,9 +103,7 @@ func (e Eval) findings() (all []Finding) {
 		}
 	}
 	for _, c := range e.Checks {
-		if !c.IsTallied() {
-			all = append(all, c.Findings...)
-		}
+		all = append(all, c.Untallied()...)
 	}
 	return append(all, HoldoutFindings(e.Holdouts)...)
 }

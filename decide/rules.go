@@ -138,16 +138,14 @@ func lowSatisfaction(f Facts) (Reason, bool) {
 	case t.Counted() > 0 && besidesHoldouts < f.Policy.MinSatisfaction:
 		return because(LowSatisfaction, "%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
 	}
-	unsound := f.Eval.ids(func(s Scenario) bool {
-		return s.Priority == P0 && (s.Outcome == AlreadyFailing || s.Outcome == Flaky)
-	})
-	return because(LowSatisfaction, "a P0 scenario is flaky or already failing: %s", some(unsound)), len(unsound) > 0
+	unsound := f.Eval.ids(func(s Scenario) bool { return s.Priority == P0 && s.Outcome == AlreadyFailing })
+	return because(LowSatisfaction, "a P0 scenario is already failing: %s", some(unsound)), len(unsound) > 0
 }
 
 func lowConfidence(f Facts) (Reason, bool) {
 	agreeing, total := f.Eval.agreement()
 	confidence, minimum := share(agreeing, total), f.Policy.MinConfidence
-	return because(LowConfidence, "%d of %d scenarios gave the same result on every run (%s), minimum %s",
+	return because(LowConfidence, "%d of %d scenarios gave a result that can be repeated (%s), minimum %s",
 		agreeing, total, percent(confidence), percent(minimum)), total > 0 && confidence < minimum
 }
 

@@ -110,11 +110,6 @@ type Eval struct {
 	Counted []wire.FileResult
 }
 
-// Targets returns where the two sides answer now.
-func (e *Eval) Targets() []wire.Target {
-	return []wire.Target{wire.PR: wire.Target(e.PR.Endpoint), wire.Baseline: wire.Target(e.Baseline.Endpoint)}
-}
-
 // Warn adds a warning to the result.
 func (e *Eval) Warn(format string, args ...any) {
 	e.Result.Warnings = append(e.Result.Warnings, fmt.Sprintf(format, args...))

@@ -79,7 +79,7 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 bad usage.`,
 		results := workbench.NewResults("", "")
 		for _, suite := range suites {
 			job.Scenarios, job.Helpers = suite.Scenarios, suite.Helpers
-			if err := runInto(ctx, out, results, selection.Apply(ctx, job)); err != nil {
+			if err := runInto(ctx, out, results, selection.Apply(ctx, job), nil); err != nil {
 				return err
 			}
 		}
@@ -133,13 +133,14 @@ func (f runFlags) job(env environment) (wire.Job, error) {
 	return job, job.Validate()
 }
 
-func runInto(ctx context.Context, out *console, results *workbench.Results, job wire.Job) error {
+func runInto(ctx context.Context, out *console, results *workbench.Results, job wire.Job, keeper *scenarios.Keeper) error {
 	results.Seed = job.Seed
 	if len(job.Scenarios) == 0 {
 		return nil
 	}
 	defer out.clearBar()
-	files, err := scenarios.RunJob(ctx, job, func(done, total int, result wire.FileResult) { out.showBar(done-1, total, result.ID) })
+	progress := func(done, total int, result wire.FileResult) { out.showBar(done-1, total, result.ID) }
+	files, err := scenarios.RunJob(ctx, job, keeper, progress)
 	results.Add(files)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -77,7 +78,7 @@ func (o *scenarioOptions) eachService(ctx context.Context, open *wiring, use fun
 }
 
 // deploy calls use once the working tree is up, with the chosen scenarios pointed at it.
-func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.Service, chosen wire.Job, use func(wire.Job) error) error {
+func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.Service, chosen wire.Job, use eval.Use) error {
 	if o.endpoint != "" {
 		s.Deploy = config.Deploy{
 			Backend: config.BackendExternal, HealthCheck: s.Deploy.HealthCheck,
@@ -86,9 +87,9 @@ func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.S
 	} else if s.Deploy.Backend == config.BackendExternal {
 		return fmt.Errorf("%s uses the external backend, so it needs --endpoint URL", s.Name)
 	}
-	return j.Solo(ctx, s, func(job wire.Job) error {
+	return j.Solo(ctx, s, func(job wire.Job, keeper *scenarios.Keeper) error {
 		job.Scenarios, job.Helpers, job.Seed = chosen.Scenarios, chosen.Helpers, chosen.Seed
-		return use(job)
+		return use(job, keeper)
 	})
 }
 
@@ -111,7 +112,9 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 it did not start, or bad 
 			if len(chosen.Scenarios) == 0 {
 				return nil
 			}
-			return o.deploy(ctx, j, service, chosen, func(job wire.Job) error { return runInto(ctx, out, results, job) })
+			return o.deploy(ctx, j, service, chosen, func(job wire.Job, keeper *scenarios.Keeper) error {
+				return runInto(ctx, out, results, job, keeper)
+			})
 		})
 		if err != nil {
 			return err
@@ -168,7 +171,7 @@ catches is what an ALLOW does not cover.`,
 			return usagef(cmd, "--budget and --max-faults must be above 0")
 		}
 		return o.eachService(ctx, open, func(j *judge.Judge, service config.Service, chosen wire.Job) error {
-			return o.deploy(ctx, j, service, chosen, func(job wire.Job) error {
+			return o.deploy(ctx, j, service, chosen, func(job wire.Job, _ *scenarios.Keeper) error {
 				measured, err := strength.Measure(ctx, job, strength.Options{Budget: *budget, MaxFaults: *maxFaults, Progress: out.showBar})
 				out.clearBar()
 				if err != nil {

@@ -23,9 +23,12 @@ const (
 	maxPreviewText = 1500
 )
 
-// Solo starts the request's subject alone, and calls use with a job that points at it.
+// Use is given a job that points at a started service, and what keeps that up, or nil if the gate does not run it.
+type Use func(wire.Job, *scenarios.Keeper) error
+
+// Solo starts the request's subject alone, and calls use.
 // It is for a user's own working tree, whose build may write the host's cache.
-func Solo(ctx context.Context, host Host, request Request, use func(wire.Job) error) error {
+func Solo(ctx context.Context, host Host, request Request, use Use) error {
 	s := newSides(host, request)
 	s.ownCode = true
 	err := s.useAlone(ctx, use)
@@ -39,15 +42,19 @@ func Solo(ctx context.Context, host Host, request Request, use func(wire.Job) er
 }
 
 // useAlone starts the change with no baseline, and calls use with a job that runs each visible scenario once on it.
-func (s *sides) useAlone(ctx context.Context, use func(wire.Job) error) error {
-	s.alone = true
+func (s *sides) useAlone(ctx context.Context, use Use) error {
 	job := scenarios.For(check.Rules{Config: s.request.Config, Service: s.request.Service}).JobIn(s.shared)
+	s.alone, s.restartable = true, job.Restartable
 	defer s.stop(ctx, false)
 	if err := s.reach(ctx, check.Started); err != nil {
 		return err
 	}
-	job.Targets, job.Runs, job.Holdouts, job.Exec.Scratch = []wire.Target{wire.Target(s.pr.side.Endpoint)}, 1, 0, s.root.Path
-	return use(job)
+	keeper := scenarios.NewKeeper(&s.pr.side)
+	job.Targets, job.Runs, job.Spare, job.Holdouts, job.Exec.Scratch = keeper.Targets(), 1, 0, 0, s.root.Path
+	if !job.Restartable {
+		keeper = nil // every scenario is still run, as whoever runs the service may start it again
+	}
+	return use(job, keeper)
 }
 
 // Preview runs a change's own new and edited scenarios against it. The author wrote
@@ -59,12 +66,12 @@ func Preview(ctx context.Context, host Host, request Request, edited, helpers []
 	}
 	host.Progress("previewing the change's own scenarios")
 	host.Progress = func(string) {}
-	err := newSides(host, request).useAlone(ctx, func(job wire.Job) error {
+	err := newSides(host, request).useAlone(ctx, func(job wire.Job, keeper *scenarios.Keeper) error {
 		job.Scenarios, job.Helpers, job.Budget = edited, helpers, min(job.Budget, previewBudget)
 		job.Env, job.Services, job.AllowedOrigins = nil, nil, nil
 		job.DeniedCapabilities = append(slices.Clone(job.DeniedCapabilities), "exec")
 		job.Resets = slices.DeleteFunc(job.Resets, func(hook wire.Reset) bool { return hook.Service != "" })
-		files, err := scenarios.RunJob(ctx, job, nil)
+		files, err := scenarios.RunJob(ctx, job, keeper, nil)
 		for _, file := range files {
 			one := result.Previewed{ID: file.ID, Passed: true}
 			if failure := file.Failure(); failure != nil {

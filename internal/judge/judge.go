@@ -17,7 +17,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/record"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // Workspace is one clone and what the gate works with there.
@@ -89,7 +88,7 @@ func (j *Judge) LocalChange(ctx context.Context, ref string) (Change, error) {
 }
 
 // Solo starts the commit that the rules come from, with no baseline. It is for the rules of a working tree.
-func (j *Judge) Solo(ctx context.Context, service config.Service, use func(wire.Job) error) error {
+func (j *Judge) Solo(ctx context.Context, service config.Service, use eval.Use) error {
 	c := j.Prepare(ctx, service, Change{Head: j.Rules.Commit, Base: j.Rules.Branch, BaseTip: j.Rules.Commit})
 	if c.gap != nil {
 		return hint.With(errors.New(c.gap.Cause), c.gap.Next)

@@ -18,7 +18,7 @@ type Annotation struct {
 }
 
 // Annotations returns one for each visible scenario that did not pass, worst
-// first, and then one for each finding of another check that names a file.
+// first, and then one for each other finding that names a file.
 func (v Report) Annotations() (notes []Annotation) {
 	add := func(a Annotation) {
 		if a.File != "" {
@@ -31,10 +31,7 @@ func (v Report) Annotations() (notes []Annotation) {
 		add(Annotation{s.File, s.Line, title, cmp.Or(s.Failure, string(s.Outcome)), s.Outcome == decide.Regressed && !s.Quarantined})
 	}
 	for _, c := range v.Result.Checks {
-		if c.Name == decide.ScenariosCheck {
-			continue
-		}
-		for _, f := range c.Findings {
+		for _, f := range c.Untallied() {
 			add(Annotation{f.File, f.Line, titleOf(f), f.Message, f.Verdict() == decide.Block})
 		}
 	}

@@ -26,10 +26,10 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 // findingLines lists up to most findings of the checks that have no section of their own.
 func findingLines(checks []decide.Check, most int) (lines []string) {
 	for _, c := range checks {
-		if c.IsTallied() || c.Name == result.BehaviourCheck {
+		if c.Name == result.BehaviourCheck {
 			continue
 		}
-		for _, f := range c.Findings {
+		for _, f := range c.Untallied() {
 			lines = append(lines, brief(titleOf(f)+" — "+f.Located()))
 		}
 	}

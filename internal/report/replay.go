@@ -69,7 +69,7 @@ func CompareReplay(original, again result.Result) Replay {
 	for _, now := range again.Checks {
 		i := slices.IndexFunc(original.Checks, func(was decide.Check) bool { return was.Name == now.Name })
 		sameKey := func(a, b decide.Finding) bool { return a.Key == b.Key }
-		if i >= 0 && !now.IsTallied() && !slices.EqualFunc(original.Checks[i].Findings, now.Findings, sameKey) {
+		if i >= 0 && !slices.EqualFunc(original.Checks[i].Untallied(), now.Untallied(), sameKey) {
 			differ(now.Name, messagesOf(original.Checks[i]), messagesOf(now))
 		}
 	}

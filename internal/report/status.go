@@ -50,8 +50,6 @@ func (v Report) summary() string {
 	for _, r := range v.Decision.Reasons {
 		if words := r.Code.Words(); words != "" {
 			others = append(others, words)
-		} else if r.Code == decide.LowSatisfaction && t.Failed == 0 {
-			others = append(others, "flaky P0")
 		}
 	}
 	if len(others) > 0 {

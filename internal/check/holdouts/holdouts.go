@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
@@ -27,16 +28,22 @@ const askKeyHolder = "ask a key holder to open the sealed report"
 type Check struct {
 	Scenarios scenarios.Check
 	Feedback  config.Feedback
+	// Startup is the time that the sides may take to start afresh.
+	Startup time.Duration
 }
 
 // For returns the check under some rules.
-func For(r check.Rules) Check { return Check{scenarios.For(r), r.Config.Holdout.Feedback} }
+func For(r check.Rules) Check {
+	return Check{scenarios.For(r), r.Config.Holdout.Feedback, r.Service.Deploy.StartupTimeout}
+}
 
 // Name implements [check.Check].
 func (Check) Name() string { return decide.HoldoutsCheck }
 
 // Needs implements [check.Check].
-func (Check) Needs() check.Needs { return check.Needs{Sides: check.Started, Hidden: true} }
+func (c Check) Needs() check.Needs {
+	return check.Needs{Sides: check.Started, Restarts: c.Scenarios.Restartable, Time: c.Startup, Hidden: true}
+}
 
 // Prepare opens the holdouts, so that the verdict says what is missing even if their turn never comes.
 func (c Check) Prepare(e *check.Eval) (check.Run, error) {
@@ -86,18 +93,23 @@ func Open(id *keys.Identity, set *scenario.Set) (files, helpers []scenario.File,
 
 func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario.File) error {
 	e.Progress("running the holdouts")
+	if err := c.Scenarios.StartAfresh(ctx, e); err != nil {
+		return err
+	}
 	e.Result.Holdouts.State = result.HoldoutsWithheld
-	ran, runErr := e.Runner.Holdouts(files, helpers, e.Targets()...)
+	keeper := scenarios.NewKeeper(&e.PR, &e.Baseline)
+	ran, runErr := e.Runner.Holdouts(files, helpers, keeper)
 	_, finishErr := e.Runner.Finish()
-	if lost := c.Scenarios.CheckBaseline(ctx, e.Baseline, scenarios.Phase{Files: ran, CutShort: runErr != nil, Hidden: true}); lost != nil {
+	phase := scenarios.Phase{Files: ran, Total: len(files), Keeper: keeper, Hidden: true}
+	if lost := c.Scenarios.CheckBaseline(phase); lost != nil {
 		// How and where it ended could tell what a holdout sent.
-		e.Sealed.Holdouts = &sealed.HoldoutDetail{Error: lost.Error(), Output: e.Baseline.Output()}
+		e.Sealed.Holdouts = &sealed.HoldoutDetail{Error: lost.Error(), Output: keeper.Output(wire.Baseline)}
 		cause := scenarios.BaselineLost + " during the holdouts"
 		return check.Transient{Err: decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "run the check again, or " + askKeyHolder}}
 	}
-	public, detail := c.sumUp(ran, e.Given)
-	detail.Output = e.PR.Output()
-	if err := cmp.Or(runErr, finishErr); err != nil {
+	public, detail := c.sumUp(phase, e.Given)
+	detail.Output = keeper.Output(wire.PR)
+	if err := cmp.Or(keeper.ChangeLost(), runErr, finishErr); err != nil {
 		// How and where it stopped is the service's to choose, so it stays sealed.
 		detail.Error, e.Sealed.Holdouts = err.Error(), detail
 		return decide.Gap{Code: decide.EvalIncomplete, Cause: "the holdouts did not all finish", Next: askKeyHolder}
@@ -110,7 +122,11 @@ func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario
 }
 
 // sumUp divides the runs into what the author may learn, and what only key holders may.
-func (c Check) sumUp(files []wire.FileResult, given check.Given) (result.Holdouts, *sealed.HoldoutDetail) {
+func (c Check) sumUp(phase scenarios.Phase, given check.Given) (result.Holdouts, *sealed.HoldoutDetail) {
+	files, compared := slices.Clone(phase.Files), map[string]result.Scenario{}
+	for _, s := range c.Scenarios.Compare(phase, given).WithCrashesAsFailures() {
+		compared[s.ID] = s
+	}
 	// Labels follow a keyed order, so that they do not map to the files' names.
 	order := map[string][]byte{}
 	for _, file := range files {
@@ -125,7 +141,7 @@ func (c Check) sumUp(files []wire.FileResult, given check.Given) (result.Holdout
 			detail.Scenarios = append(detail.Scenarios, sealed.Scenario{Label: label, Scenario: unloadable})
 			continue
 		}
-		s, run := c.Scenarios.Compare(file, given), scenarios.FirstFailed(file)
+		s, run := compared[file.ID], scenarios.FirstFailed(file)
 		if s.Outcome != decide.Passed {
 			detail.Scenarios = append(detail.Scenarios, sealed.Scenario{Label: label, Scenario: s, Logs: run.Lines()})
 		}

@@ -21,8 +21,9 @@ var place = regexp.MustCompile(`^.*?\.lua:\d+:`)
 func (s Scenario) facts() decide.Scenario {
 	facts := decide.Scenario{
 		ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome, Intended: s.Intended, Quarantined: s.Quarantined,
-		Agrees: s.PR.Failed == 0 || s.PR.Failed == s.PR.Total,
 	}
+	// A shared flake is not the change's. But a scenario that hardly ever passes can vouch for little.
+	facts.Agrees = s.PR.Failed == 0 || s.PR.Failed == s.PR.Total || s.Outcome == decide.Flaky && 4*s.PR.Failed <= 3*s.PR.Total
 	if s.Outcome == decide.Regressed {
 		// The rest of the text is left out, as it can hold values that each eval draws anew.
 		facts.Digest = decide.Digest(s.FailureClass + " at " + place.FindString(s.Failure))

@@ -1,12 +1,13 @@
 package scenarios
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
@@ -14,54 +15,78 @@ import (
 // BaselineLost opens the cause of each gap that a lost baseline leaves.
 const BaselineLost = "the baseline did not stay up"
 
-// Phase is the results of the visible scenarios or of the holdouts.
-type Phase struct {
-	Files []wire.FileResult
-	// CutShort is true if not all of them finished.
-	CutShort bool
-	Hidden   bool
-}
-
-// CheckBaseline returns an error unless the baseline was alive throughout a phase. A failure there
-// excuses the same failure on the change, and a dead service fails everything.
-func (c Check) CheckBaseline(ctx context.Context, baseline side.Side, p Phase) error {
-	if err := baseline.Running(ctx); err != nil {
-		return lostBaseline(err)
+// CheckBaseline returns an error if the baseline could not be kept up, or if a failure there may be that of a
+// dead service. It would excuse the same failure on the change, and a dead service fails everything.
+func (c Check) CheckBaseline(p Phase) error {
+	baseline := p.Keeper.sides[wire.Baseline]
+	if err := baseline.whyLost(BaselineLost); err != nil {
+		return err
 	}
-	ran := slices.DeleteFunc(slices.Clone(p.Files), func(file wire.FileResult) bool { return file.LoadError != nil })
-	troubled := func(file wire.FileResult) bool {
-		return slices.ContainsFunc(file.Runs[wire.Baseline], func(run wire.Run) bool { return !run.Passed || run.Unanswered() })
+	lost := func(format string, args ...any) error {
+		return decide.Gap{
+			Code: decide.EvalIncomplete, Cause: BaselineLost + ": " + fmt.Sprintf(format, args...),
+			Next: "run the check again; if it happens again, fix the service on the base branch, or quarantine the scenario",
+		}
 	}
-	if !p.CutShort && !slices.ContainsFunc(ran, troubled) {
-		return nil
+	if len(baseline.exits) > 0 && !c.Restartable {
+		return lost("%s", baseline.exits[0].how)
 	}
-	sameServer, err := baseline.Answering(ctx)
-	if err != nil {
-		return lostBaseline(err)
-	}
-	for _, file := range ran {
-		if c.quarantined(file) {
+	counted, fatal := 0, 0
+	for _, file := range p.Files {
+		if file.LoadError != nil || c.quarantined(file) {
 			continue
 		}
-		// A change may fix a request that hangs or panics. Whether it passes a holdout must not show in a gap.
-		fixed := !p.Hidden && wire.Failed(file.Runs[wire.PR]) == 0
-		for _, run := range file.Runs[wire.Baseline] {
-			mayHaveRestarted := run.Disconnected() && !sameServer
-			if !run.Passed && run.Unanswered() && (!fixed || mayHaveRestarted) {
-				return decide.Gap{
-					Code: decide.EvalIncomplete, Cause: fmt.Sprintf("%s: it gave no reply in the scenario %s", BaselineLost, file.ID),
-					Next: "run the check again; if it happens again, fix the service on the base branch, or quarantine the scenario",
-				}
-			}
+		counted++
+		runs := file.Runs[wire.Baseline]
+		if every(runs, exited) {
+			fatal++
 		}
+		// A change may fix a request that hangs or crashes. Whether it passes a holdout must not show in a gap.
+		if fixed := !p.Hidden && wire.Failed(file.Runs[wire.PR]) == 0; fixed || wire.Failed(runs) < len(runs) {
+			continue
+		}
+		switch {
+		case 2*count(runs, wire.Run.Unanswered) > len(runs):
+			return lost("it gave no reply in the scenario %s", file.ID)
+		case len(baseline.exits) > 0:
+			// It may have been dying, or have lost what earlier scenarios had stored.
+			return lost("%s, so its failure in the scenario %s shows nothing", baseline.exits[0].how, file.ID)
+		case baseline.unseenRestart:
+			return lost("it dropped a connection, so its failure in the scenario %s shows nothing", file.ID)
+		}
+	}
+	if 2*fatal > counted {
+		return lost("%s in %d of %s", baseline.exits[0].how, fatal, decide.Count(counted, "scenario"))
 	}
 	return nil
 }
 
-// lostBaseline words what a side says of its loss as a gap.
-func lostBaseline(err error) error {
-	if failure, own := errors.AsType[*side.Failure](err); own {
-		return decide.Gap{Code: decide.EvalIncomplete, Cause: BaselineLost + ": " + failure.Cause, Next: failure.Hint()}
+// ChangeLost returns why the change could not be kept up, if it could not.
+func (k *Keeper) ChangeLost() error {
+	err := k.sides[wire.PR].whyLost("the change did not stay up")
+	if err == nil || errors.As(err, new(decide.Gap)) {
+		return err
 	}
-	return err
+	return check.Transient{Err: err}
+}
+
+// whyLost returns a gap if the side's own code kept it from running on, and any other error as it is.
+func (s *keptSide) whyLost(opening string) error {
+	failure, own := errors.AsType[*side.Failure](s.lost)
+	switch {
+	case own:
+		return decide.Gap{Code: decide.EvalIncomplete, Cause: opening + ": it did not start again: " + failure.Cause, Next: hint.Of(failure)}
+	case errors.Is(s.lost, errors.ErrUnsupported) && len(s.exits) > 0:
+		cause := opening + ": " + s.exits[0].how
+		return decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "check that it is running at its endpoint, then run the check again"}
+	}
+	return s.lost
+}
+
+func exited(run wire.Run) bool { return run.Exit != "" }
+
+func every(runs []wire.Run, holds func(wire.Run) bool) bool { return count(runs, holds) == len(runs) }
+
+func count(runs []wire.Run, holds func(wire.Run) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(runs), func(run wire.Run) bool { return !holds(run) }))
 }

@@ -1,15 +1,21 @@
 package scenarios
 
 import (
-	"context"
+	"cmp"
 	"crypto/rand"
 	"os"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+// Without runs_per_scenario, each scenario runs leastRuns times, and cheap ones run more often within spareTime.
+const (
+	leastRuns = 3
+	spareTime = 5 * time.Second
 )
 
 // JobFor returns the runner's job for a service's visible scenarios, with no seed or target yet.
@@ -20,17 +26,21 @@ func JobFor(c *config.Config, service config.Service, set *scenario.Set, lookupE
 // JobIn returns the job of an eval, with no target yet. The service is sent its secrets, so they are masked.
 func (c Check) JobIn(e *check.Eval) wire.Job {
 	job := c.job(e.Given.Set, e.Resolve("[scenario.env]", c.Scenario.Env))
-	job.Seed = e.Result.Provenance.Seed
+	job.Seed, job.Restartable = e.Result.Provenance.Seed, c.Restartable
 	e.Secrets = append(e.Secrets, job.Secrets()...)
 	return job
 }
 
 func (c Check) job(set *scenario.Set, env config.ResolvedEnv) wire.Job {
 	job := wire.Job{
-		Invocation: rand.Text(), Runs: c.Eval.RunsPerScenario, Concurrency: c.Eval.ScenarioConcurrency, Budget: c.Eval.Budget,
+		Invocation: rand.Text(), Runs: cmp.Or(c.Eval.RunsPerScenario, leastRuns),
+		Concurrency: c.Eval.ScenarioConcurrency, Budget: c.Eval.Budget,
 		Env: map[string]wire.EnvValue{}, Services: map[string]string{}, DeniedCapabilities: c.Eval.DeniedCapabilities,
 		Exec: wire.Exec{Path: os.Getenv("PATH"), Service: c.Service}, Diff: c.Eval.ResponseDiff != config.DiffOff,
 		Helpers: set.Helpers, Scenarios: set.Visible, Holdouts: len(set.Holdouts),
+	}
+	if c.Eval.RunsPerScenario == 0 {
+		job.Spare = min(spareTime, c.Eval.Budget/10)
 	}
 	for name, value := range env.Values {
 		job.Env[name] = wire.EnvValue{Value: value, Secret: c.Scenario.Env[name].From != ""}
@@ -48,14 +58,4 @@ func (c Check) job(set *scenario.Set, env config.ResolvedEnv) wire.Job {
 		job.Services[name] = string(origin)
 	}
 	return job
-}
-
-// RunJob runs a job that has no holdouts, outside an eval. A scenario that cannot load is no error: its result says so.
-func RunJob(ctx context.Context, job wire.Job, progress func(done, total int, result wire.FileResult)) ([]wire.FileResult, error) {
-	session, err := observer.Start(ctx, observer.Options{Progress: progress}, job)
-	if err != nil {
-		return nil, err
-	}
-	defer session.Finish() //nolint:errcheck // Visible has checked every result, and nobody keeps this journal
-	return session.Visible()
 }

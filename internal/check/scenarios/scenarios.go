@@ -2,6 +2,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
-	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -22,11 +22,14 @@ type Check struct {
 	Scenario config.Scenario
 	// Quarantined lists the scenarios that count for nothing now.
 	Quarantined []string
+	// Restartable is false if someone else runs the sides.
+	Restartable bool
 }
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
 	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario}
+	c.Restartable = r.Service.Deploy.Backend != config.BackendExternal
 	for _, id := range slices.Sorted(maps.Keys(c.Eval.Quarantine)) {
 		if c.Eval.Quarantined(id, r.Now) {
 			c.Quarantined = append(c.Quarantined, id)
@@ -41,7 +44,9 @@ func For(r check.Rules) Check {
 func (Check) Name() string { return decide.ScenariosCheck }
 
 // Needs has the budget of the holdouts too, as one runner serves both.
-func (c Check) Needs() check.Needs { return check.Needs{Sides: check.Started, Time: c.Eval.Budget} }
+func (c Check) Needs() check.Needs {
+	return check.Needs{Sides: check.Started, Restarts: c.Restartable, Time: c.Eval.Budget}
+}
 
 // Prepare starts the runner even for a service that has only holdouts.
 func (c Check) Prepare(e *check.Eval) (check.Run, error) {
@@ -51,36 +56,42 @@ func (c Check) Prepare(e *check.Eval) (check.Run, error) {
 	}
 	job := c.JobIn(e)
 	return func(ctx context.Context) ([]decide.Finding, error) {
-		err := c.run(ctx, e, job)
+		findings, err := c.run(ctx, e, job)
 		if err == nil && len(set.Visible) == 0 {
 			err = check.ErrNothingToCheck
 		}
-		return result.ScenarioFindings(e.Result.Scenarios), err
+		return findings, err
 	}, nil
 }
 
-func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (err error) {
-	job.Targets, job.Exec.Scratch = e.Targets(), e.Scratch
+func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings []decide.Finding, err error) {
+	keeper := NewKeeper(&e.PR, &e.Baseline)
+	keeper.Progress = e.Progress
+	job.Targets, job.Exec.Scratch = keeper.Targets(), e.Scratch
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
-	if e.Runner, err = observer.Start(ctx, observer.Options{Progress: progress}, job); err != nil {
-		return check.Transient{Err: err}
+	if e.Runner, err = observer.Start(ctx, observer.Options{Progress: progress, Sides: keeper}, job); err != nil {
+		return nil, check.Transient{Err: err}
 	}
-	if err = c.collect(ctx, e); err != nil {
+	if findings, err = c.collect(ctx, e, keeper); err != nil {
 		e.Runner.SkipHoldouts("the visible scenarios did not all run")
 	}
-	return err
+	return findings, err
 }
 
 // collect waits for the visible scenarios, and adds their outcomes to the result.
-func (c Check) collect(ctx context.Context, e *check.Eval) error {
+func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]decide.Finding, error) {
 	files, err := e.Runner.Visible()
+	phase := Phase{Files: files, Total: len(e.Given.Set.Visible), Keeper: keeper}
 	// No result is kept: nobody knows from when on the baseline's failures meant nothing.
-	if lost := c.CheckBaseline(ctx, e.Baseline, Phase{Files: files, CutShort: err != nil}); lost != nil {
+	if lost := c.CheckBaseline(phase); lost != nil {
 		if ctx.Err() == nil {
-			e.Result.Output = e.Baseline.Output()
+			e.Result.Output = keeper.Output(wire.Baseline)
 		}
-		return check.Transient{Err: lost}
+		return nil, check.Transient{Err: lost}
+	}
+	if exits := keeper.sides[wire.Baseline].exits; len(exits) > 0 {
+		e.Warn("the baseline was started again after %s: %s", decide.Count(len(exits), "exit"), exits[0].how)
 	}
 	var unloadable []wire.FileResult
 	for _, file := range files {
@@ -88,22 +99,41 @@ func (c Check) collect(ctx context.Context, e *check.Eval) error {
 			unloadable = append(unloadable, file)
 			continue
 		}
-		compared := c.Compare(file, e.Given)
-		e.Result.Scenarios = append(e.Result.Scenarios, compared)
-		if !compared.Quarantined {
+		if !c.quarantined(file) {
 			e.Counted = append(e.Counted, file)
 		}
 		e.Sealed.AddVisible(file.ID, FirstFailed(file).Lines())
 	}
-	if len(result.ScenarioFindings(e.Result.Scenarios)) > 0 {
-		e.Result.Output = e.PR.Output()
+	compared := c.Compare(phase, e.Given)
+	e.Result.Scenarios = compared.Scenarios
+	findings, lost := compared.Findings(), keeper.ChangeLost()
+	if len(findings) > 0 || lost != nil {
+		e.Result.Output = keeper.Output(wire.PR)
 	}
-	if err != nil || len(unloadable) == 0 {
-		return err
+	return findings, cmp.Or(lost, err, loadGap(unloadable))
+}
+
+func loadGap(unloadable []wire.FileResult) error {
+	if len(unloadable) == 0 {
+		return nil
 	}
 	cause := "a scenario cannot load: " + unloadable[0].LoadError.Message
 	if more := len(unloadable) - 1; more > 0 {
 		cause += fmt.Sprintf(" (and %d more)", more)
 	}
 	return decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "fix the scenario on the control branch"}
+}
+
+// StartAfresh starts both sides again, where that can be done, so that nothing of the earlier runs is left.
+func (c Check) StartAfresh(ctx context.Context, e *check.Eval) error {
+	keeper := NewKeeper(&e.PR, &e.Baseline)
+	if !c.Restartable || keeper.Restart(ctx, []int{wire.PR, wire.Baseline}) == nil {
+		return nil
+	}
+	if lost := c.CheckBaseline(Phase{Keeper: keeper}); lost != nil {
+		e.Result.Output = keeper.Output(wire.Baseline)
+		return check.Transient{Err: lost}
+	}
+	e.Result.Output = keeper.Output(wire.PR)
+	return keeper.ChangeLost()
 }

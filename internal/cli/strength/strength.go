@@ -137,7 +137,7 @@ func (m *measurement) run(ctx context.Context, s stable, fault Fault, nth int) (
 	job.Scenarios, job.Seed = []scenario.File{s.file}, fmt.Sprint(job.Seed, "/", m.runs)
 	chances = m.proxy.during(plan{s.declared, fault, nth}, func() {
 		var results []wire.FileResult
-		if results, err = scenarios.RunJob(ctx, job, nil); err == nil {
+		if results, err = scenarios.RunJob(ctx, job, nil, nil); err == nil {
 			result = results[0]
 		}
 	})

@@ -86,7 +86,7 @@ const (
 	DiffReview DiffMode = "review"
 )
 
-// Eval says how scenarios are run.
+// Eval says how scenarios are run. RunsPerScenario is 0 if it is not set.
 type Eval struct {
 	Subject             Subject        `toml:"subject" oneof:"head merge"`
 	Quarantine          map[string]Day `toml:"quarantine"`

@@ -10,7 +10,6 @@ func Default() *Config {
 	return &Config{
 		Eval: Eval{
 			Subject:             SubjectHead,
-			RunsPerScenario:     3,
 			Budget:              600 * time.Second,
 			ScenarioConcurrency: 1,
 			MaxEvalAge:          24 * time.Hour,

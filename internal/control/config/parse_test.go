@@ -65,7 +65,7 @@ func TestDefaults(t *testing.T) {
 		MaxEvalAge: 24 * time.Hour, MaxLedgerStaleness: time.Minute,
 	})
 	equal(t, "eval", c.Eval, config.Eval{
-		Subject: "head", RunsPerScenario: 3, Budget: 600 * time.Second, ScenarioConcurrency: 1,
+		Subject: "head", Budget: 600 * time.Second, ScenarioConcurrency: 1,
 		MaxEvalAge: 24 * time.Hour, ResponseDiff: "report",
 	})
 	equal(t, "holdout", c.Holdout, config.Holdout{Feedback: "count", MaxAttempts: 3, MaxAttemptsPerAuthor: 50})

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime/debug"
 	"syscall"
@@ -52,23 +51,25 @@ func serve(args []string) error {
 	if err := job.Validate(); err != nil {
 		return err
 	}
-	holdouts := make(chan wire.HoldoutPhase, 1)
-	go followParent(input, holdouts)
+	parent := followParent(input, os.Stdout)
 
 	memory := memlimit.Enforce(cmp.Or(job.MemoryLimit, wire.MaxMemory), wire.ExitMemory)
 	// Lua states are short-lived and the live heap is tiny, so the default would collect every few runs.
 	debug.SetGCPercent(400)
-	w, err := newWorker(&job, memory, os.Stdout, os.NewFile(wire.JournalFD, "journal"))
+	w, err := newWorker(&job, memory, parent, os.NewFile(wire.JournalFD, "journal"))
 	if err != nil {
 		return err
 	}
 	deadline := time.Now().Add(job.Budget)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
-	stop := w.visible(ctx)
+	stop, err := w.visible(ctx)
+	if err != nil {
+		return err
+	}
 	if stop == evidence.Finished {
 		left := time.Until(deadline)
-		phase := <-holdouts
+		phase := <-parent.holdouts
 		if err := w.connect(phase.Targets); err != nil {
 			return err
 		}
@@ -76,17 +77,5 @@ func serve(args []string) error {
 		defer cancel()
 		stop = w.holdouts(ctx, phase)
 	}
-	return errors.Join(w.sendErr, w.journal.Close(stop))
-}
-
-// followParent delivers the second input, then exits when the pipe closes. The
-// parent holds it open for as long as it lives, so this works on any system,
-// and however the parent died.
-func followParent(input *json.Decoder, holdouts chan<- wire.HoldoutPhase) {
-	var phase wire.HoldoutPhase
-	if input.Decode(&phase) == nil {
-		holdouts <- phase
-		_, _ = io.Copy(io.Discard, os.Stdin)
-	}
-	os.Exit(exitBroken)
+	return errors.Join(parent.sendErr, w.journal.Close(stop))
 }

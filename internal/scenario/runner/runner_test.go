@@ -120,10 +120,9 @@ func scripted(side int) http.HandlerFunc {
 func TestReruns(t *testing.T) {
 	t.Parallel()
 	want := map[string]string{ // the PR's script, the baseline's: runs and failures on each
-		"p-p": "[{3 0} {3 0}]", "p-f": "[{3 0} {3 3}]", "f-f": "[{3 3} {3 3}]", "fp-f": "[{3 1} {3 3}]",
-		"f-p": "[{6 6} {6 0}]", "pfp-p": "[{20 1} {20 0}]", "f-fp": "[{20 20} {20 1}]",
-		"fffffp-p": "[{20 5} {20 0}]", "f-pppppfp": "[{20 20} {20 1}]",
-		"t-p": "[{3 3} {3 0}]", "fppppt-p": "[{6 2} {6 0}]",
+		"p-p": "[{3 0} {3 0}]", "p-f": "[{3 0} {3 3}]", "f-f": "[{6 6} {6 6}]", "fp-f": "[{6 1} {6 6}]", "fp-fp": "[{3 1} {3 1}]",
+		"f-p": "[{6 6} {6 0}]", "pfp-p": "[{80 1} {80 0}]", "pfp-fp": "[{30 1} {30 1}]", "f-fp": "[{12 12} {12 1}]",
+		"fffffp-p": "[{240 5} {240 0}]", "t-p": "[{6 6} {6 0}]", "fppppt-p": "[{15 11} {15 0}]",
 	}
 	var files []scenario.File
 	for id := range want {
@@ -231,7 +230,7 @@ func TestAScriptStuckInALibraryCallTimesOut(t *testing.T) {
 	stuck := fileWith("a", "budget = { max_seconds = 0.1 },", `("a"):rep(200):find(("a*"):rep(12) .. "b")`)
 	job := newJob(t, []scenario.File{stuck}, ok)
 	job.Runs = 1
-	if runs := complete(t, job)[0].Runs[wire.PR]; !wire.TimedOut(runs) {
+	if runs := complete(t, job)[0].Runs[wire.PR]; runs[0].Passed || runs[0].Failure.Class != wire.Timeout {
 		t.Errorf("got %+v", runs)
 	}
 }
@@ -254,7 +253,7 @@ func TestHoldoutsLeaveOnlyTotalsInTheEvidence(t *testing.T) {
 		if _, err := s.Visible(); err != nil {
 			t.Fatal(err)
 		}
-		results, runErr := s.Holdouts([]scenario.File{file("MARKER", c.body)}, helpers)
+		results, runErr := s.Holdouts([]scenario.File{file("MARKER", c.body)}, helpers, nil)
 		record, err := s.Finish()
 		if c.cause != "" {
 			wantIncomplete(t, s, c.cause)
@@ -293,7 +292,7 @@ func TestWorkLeftUndoneIsIncomplete(t *testing.T) {
 		change(&job)
 		s := start(t.Context(), t, observer.Options{}, job)
 		if _, err := s.Visible(); err == nil {
-			_, _ = s.Holdouts(nil, nil)
+			_, _ = s.Holdouts(nil, nil, nil)
 		}
 		wantIncomplete(t, s, cause)
 	}

@@ -37,7 +37,7 @@ func TestWhichFailuresCallForAnotherRun(t *testing.T) {
 		"two in 80":                            {Failures{Runs: 80, Change: 2}, RunIfCheap},
 		"one on each side in 30":               {Failures{Runs: 30, Change: 1, Baseline: 1}, NoRun},
 		"20 of 20 against 17":                  {Failures{Runs: 20, Change: 3, Both: 17}, Run},
-		"ten on the change alone":              {Failures{Runs: 30, Change: 10}, NoRun},
+		"11 on the change alone":               {Failures{Runs: 30, Change: 11}, NoRun},
 	} {
 		if got := c.Need(1); got != c.want {
 			t.Errorf("%s: got %v", name, got)
@@ -51,15 +51,8 @@ func stopped(random *rand.Rand, scenarios int, noise, fault float64) bool {
 	var change, baseline int
 	for range scenarios {
 		var f Failures
-		for ; f.Runs < 10 || f.Need(scenarios) != NoRun; f.Runs++ {
-			switch onChange, onBaseline := random.Float64() < noise || random.Float64() < fault, random.Float64() < noise; {
-			case onChange && onBaseline:
-				f.Both++
-			case onChange:
-				f.Change++
-			case onBaseline:
-				f.Baseline++
-			}
+		for f.Runs < 10 || f.Need(scenarios) != NoRun {
+			f.Add(random.Float64() < noise || random.Float64() < fault, random.Float64() < noise)
 		}
 		if f.Worse(scenarios) {
 			return true
@@ -94,7 +87,7 @@ func TestAFlakierScenarioMustFailAgainMoreOften(t *testing.T) {
 	for _, c := range []struct {
 		Failures
 		suspects, want int
-	}{{Failures{Runs: 80, Change: 1}, 1, 2}, {Failures{Runs: 30, Change: 2, Baseline: 2}, 30, 4}, {Failures{Runs: 30, Change: 10}, 5, 6}} {
+	}{{Failures{Runs: 80, Change: 1}, 1, 2}, {Failures{Runs: 30, Change: 2, Baseline: 2}, 30, 5}, {Failures{Runs: 30, Change: 10}, 5, 6}} {
 		if got := c.ReturnsToConfirm(c.suspects); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}

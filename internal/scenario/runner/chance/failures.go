@@ -15,7 +15,8 @@ const (
 
 const (
 	// falseAlarms is how often chance may pass for a fault: in one scenario, and in all of an eval's together.
-	falseAlarms, falseAlarmsInAll = 0.001, 0.01
+	// The test is made after every run, so the first is half of what a single look would need.
+	falseAlarms, falseAlarmsInAll = 0.0005, 0.01
 	// addedRate is the share of good runs that a fault must spoil for a noisy baseline not to hide it.
 	addedRate = 0.25
 	// few failures of the change are enough, where the baseline has none of its own.
@@ -29,6 +30,18 @@ type Failures struct {
 	Change, Baseline, Both int
 	// Costly is true if one of them was a time-out or an exit.
 	Costly bool
+}
+
+// Add counts a run, given whether it failed on each side.
+func (f *Failures) Add(onChange, onBaseline bool) {
+	switch f.Runs++; {
+	case onChange && onBaseline:
+		f.Both++
+	case onChange:
+		f.Change++
+	case onBaseline:
+		f.Baseline++
+	}
 }
 
 // OnChange counts the runs that failed on the change.

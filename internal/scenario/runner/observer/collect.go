@@ -7,49 +7,80 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // collect reads one phase, and returns its results in the order of files. Its
 // errors are fixed words, because what the runner sent may be a holdout's.
 func (s *Session) collect(files []scenario.File, accept func(wire.FileResult)) ([]wire.FileResult, error) {
-	awaited := make(map[string]int, len(files))
+	position := make(map[string]int, len(files))
 	for i, f := range files {
-		awaited[f.ID] = i
+		position[f.ID] = i
 	}
 	results := make([]wire.FileResult, len(files))
-	finished := func() []wire.FileResult {
-		return slices.DeleteFunc(results, func(r wire.FileResult) bool { return r.Digest == "" })
-	}
-	for received := 0; ; received++ {
+	missing := func(r wire.FileResult) bool { return r.Digest == "" }
+	for {
 		report, err := s.child.receive()
+		var fault string
 		switch {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), report.PhaseEnd == evidence.OutOfBudget:
-			return finished(), s.endedEarly()
+			return slices.DeleteFunc(results, missing), s.endedEarly()
 		case err != nil:
-			return finished(), s.abandon("the runner sent something that is not a report")
-		case report.Result == nil && report.PhaseEnd == evidence.Finished && received == len(files):
+			fault = "the runner sent something that is not a report"
+		case report.Inspect != nil, report.Restart != nil:
+			if s.answer(report) != nil {
+				fault = "a side could not be kept up"
+			}
+		case report.Recheck != nil:
+			if i, given := position[report.Recheck.ID]; given && !missing(results[i]) {
+				results[i].Provisional = report.Recheck.Provisional
+			} else {
+				fault = "the runner amended a result that it had not reported"
+			}
+		case report.Result != nil:
+			result := *report.Result
+			switch i, given := position[result.ID]; {
+			case !given || !missing(results[i]):
+				fault = "the runner reported a scenario twice, or one that it was not given"
+			case result.Digest != scenario.Digest(files[i].Source):
+				fault = "the runner loaded other bytes than it was given"
+			case !s.hasAllRuns(result, len(files)):
+				fault = "the runner reported a scenario without all its runs"
+			default:
+				results[i] = result
+				accept(result)
+			}
+		case report.PhaseEnd == evidence.Finished && !slices.ContainsFunc(results, missing):
 			return results, nil
-		case report.Result == nil:
-			return finished(), s.abandon("the runner left scenarios out")
+		default:
+			fault = "the runner left scenarios out"
 		}
-		result := *report.Result
-		i, ok := awaited[result.ID]
-		switch {
-		case !ok:
-			return finished(), s.abandon("the runner reported a scenario twice, or one that it was not given")
-		case result.Digest != scenario.Digest(files[i].Source):
-			return finished(), s.abandon("the runner loaded other bytes than it was given")
-		case !s.hasAllRuns(result):
-			return finished(), s.abandon("the runner reported a scenario without all its runs")
+		if fault != "" {
+			return slices.DeleteFunc(results, missing), s.abandon(fault)
 		}
-		delete(awaited, result.ID)
-		results[i] = result
-		accept(result)
 	}
 }
 
-func (s *Session) hasAllRuns(result wire.FileResult) bool {
+// answer does what the runner asks of the sides.
+func (s *Session) answer(question wire.Report) (err error) {
+	var answer wire.Answer
+	switch {
+	case s.sides == nil:
+		return errors.ErrUnsupported
+	case question.Inspect != nil:
+		answer.Exit, err = s.sides.Inspect(s.child.ctx, *question.Inspect)
+	default:
+		err = s.sides.Restart(s.child.ctx, question.Restart)
+		answer.Targets = s.sides.Targets()
+	}
+	if err == nil {
+		s.child.send(wire.Input{Answer: &answer})
+	}
+	return err
+}
+
+func (s *Session) hasAllRuns(result wire.FileResult, scenarios int) bool {
 	if result.LoadError != nil {
 		return len(result.Runs) == 0
 	}
@@ -62,5 +93,5 @@ func (s *Session) hasAllRuns(result wire.FileResult) bool {
 			return false
 		}
 	}
-	return !result.NeedsRerun()
+	return len(result.Runs) == 1 || result.OutOfTime || result.Failures().Need(scenarios) != chance.Run
 }

@@ -84,7 +84,7 @@ func TestASignalAtAnyScenarioIsIncomplete(t *testing.T) {
 			results, err := s.Visible()
 			if err == nil {
 				var hidden []wire.FileResult
-				hidden, err = s.Holdouts(calling("h1", "h2"), nil)
+				hidden, err = s.Holdouts(calling("h1", "h2"), nil, nil)
 				results = append(results, hidden...)
 			}
 			if err == nil || len(results) != before {
@@ -200,7 +200,7 @@ func TestTheObserverDoesNotTakeTheRunnersWord(t *testing.T) {
 		}
 		s := start(t.Context(), t, opts, job)
 		if _, err := s.Visible(); err == nil {
-			_, _ = s.Holdouts(nil, nil)
+			_, _ = s.Holdouts(nil, nil, nil)
 		}
 		if _, err := s.Finish(); fault == "none" && err != nil || strings.Contains(fmt.Sprint(err), "MARKER") {
 			t.Errorf("%s: %v", fault, err)
@@ -243,7 +243,7 @@ func TestAWholeRunReportsProgressAndNamesItsExecutable(t *testing.T) {
 	job.Holdouts = 1
 	s := start(t.Context(), t, opts, job)
 	_, visibleErr := s.Visible()
-	hidden, hiddenErr := s.Holdouts(calling("h"), nil)
+	hidden, hiddenErr := s.Holdouts(calling("h"), nil, nil)
 	record, err := s.Finish()
 	if err := errors.Join(visibleErr, hiddenErr, err); err != nil || len(hidden) != 1 {
 		t.Fatalf("got %d holdouts and %v", len(hidden), err)
@@ -264,7 +264,7 @@ func TestAStepOutOfTurnIsIncomplete(t *testing.T) {
 			_, _ = s.Visible()
 			_, _ = s.Visible()
 		},
-		"sent out of turn": func(s *observer.Session) { _, _ = s.Holdouts(nil, nil) },
+		"sent out of turn": func(s *observer.Session) { _, _ = s.Holdouts(nil, nil, nil) },
 	} {
 		s := start(t.Context(), t, observer.Options{}, newJob(t, calling("a"), ok))
 		misuse(s)

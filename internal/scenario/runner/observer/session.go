@@ -29,8 +29,20 @@ type Options struct {
 	Args []string
 	// Progress, if set, is called from Visible as each scenario finishes.
 	Progress func(done, total int, result wire.FileResult)
+	// Sides, if set, answers the runner's questions about the sides during the visible scenarios.
+	Sides Sides
 	// Grace is how long past its budget the runner may live; 15 seconds if unset.
 	Grace time.Duration
+}
+
+// Sides looks after the services for the runner. An error ends the run, and is not published.
+type Sides interface {
+	// Targets returns where the sides answer now.
+	Targets() []wire.Target
+	// Inspect returns how a side's service has ended, or "" if it is up.
+	Inspect(context.Context, wire.Inspection) (exit string, _ error)
+	// Restart starts some sides afresh.
+	Restart(ctx context.Context, sides []int) error
 }
 
 type stage int
@@ -46,6 +58,7 @@ const (
 type Session struct {
 	job      wire.Job
 	progress func(done, total int, result wire.FileResult)
+	sides    Sides
 	child    *child
 	stage    stage
 	record   evidence.Record
@@ -70,7 +83,8 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the runner: %w", err)
 	}
-	s := &Session{job: job, progress: opts.Progress, child: child, record: evidence.Record{
+	job.Watched = opts.Sides != nil
+	s := &Session{job: job, progress: opts.Progress, sides: opts.Sides, child: child, record: evidence.Record{
 		Plan:           job.Plan(),
 		Reported:       map[string][]evidence.Count{},
 		ExecutableHash: executableHasher(),
@@ -102,18 +116,22 @@ func (s *Session) Visible() ([]wire.FileResult, error) {
 }
 
 // Holdouts runs the decrypted holdouts, which must be as many as the job
-// announced, with the decrypted sealed helpers. moved, if given, replaces the
-// job's targets. It returns as Visible does.
-func (s *Session) Holdouts(files, helpers []scenario.File, moved ...wire.Target) ([]wire.FileResult, error) {
+// announced, with the decrypted sealed helpers. sides takes the place of
+// Options.Sides, and is nil if that was. It returns as Visible does.
+func (s *Session) Holdouts(files, helpers []scenario.File, sides Sides) ([]wire.FileResult, error) {
 	if s.stage != betweenPhases {
 		return nil, s.abandon("the holdouts were sent out of turn")
 	}
 	if len(files) != s.job.Holdouts {
 		return nil, s.abandon(fmt.Sprintf("%d holdouts were announced, but %d were given", s.job.Holdouts, len(files)))
 	}
+	phase := &wire.HoldoutPhase{Scenarios: files, Helpers: helpers}
+	if s.sides = sides; sides != nil {
+		phase.Targets = sides.Targets()
+	}
 	s.sentHoldouts = true
 	s.child.resume()
-	s.child.send(wire.HoldoutPhase{Targets: moved, Scenarios: files, Helpers: helpers})
+	s.child.send(wire.Input{Holdouts: phase})
 	results, err := s.collect(files, func(result wire.FileResult) {
 		if result.LoadError == nil {
 			s.record.HoldoutsFinished++
@@ -132,7 +150,7 @@ func (s *Session) SkipHoldouts(why string) {
 		s.record.HoldoutsSkipped = cmp.Or(why, "no reason was given")
 	}
 	s.child.resume()
-	s.child.send(wire.HoldoutPhase{Skip: true})
+	s.child.send(wire.Input{Holdouts: &wire.HoldoutPhase{Skip: true}})
 	s.end()
 }
 

@@ -1,10 +1,10 @@
 // Package wire holds the messages between the observer and the runner process.
 //
-// Each message is one JSON value. On standard input the runner gets a Job and,
-// once the visible scenarios are done, a HoldoutPhase; if its input closes, the
-// parent is gone and it exits. On standard output it sends Reports: the results
-// of a phase as they finish, then the end of that phase. The journal goes to
-// JournalFD.
+// Each message is one JSON value. On standard input the runner gets a Job, and then
+// Inputs; if its input closes, the parent is gone and it exits. On standard output it
+// sends Reports: the results of a phase as they finish, what fresh starts showed of
+// them, and the end of that phase. At any time it may ask about a side, and then
+// waits for the answer. The journal goes to JournalFD.
 package wire
 
 import (
@@ -27,6 +27,8 @@ const (
 	ExitMemory = 4
 	// MaxMemory is the runner's memory cap in bytes.
 	MaxMemory = 1 << 30
+	// SpareRuns is how often a scenario runs in all, if it is cheap enough.
+	SpareRuns = 10
 )
 
 // The indexes of the sides, in Job.Targets and FileResult.Runs.
@@ -45,6 +47,11 @@ type Job struct {
 	Targets []Target `json:"targets"`
 	// Runs is how often each scenario runs on each side, before any rerun.
 	Runs int `json:"runs"`
+	// Spare is the time, in each phase, for giving cheap scenarios up to SpareRuns runs.
+	Spare time.Duration `json:"spare,omitempty"`
+	// Watched is true if the parent answers questions about the sides, and Restartable if it can start them afresh.
+	Watched     bool `json:"watched,omitempty"`
+	Restartable bool `json:"restartable,omitempty"`
 	// Concurrency is how many scenarios run at once on each side.
 	Concurrency int `json:"concurrency"`
 	// Budget covers both phases, and not the time between them.
@@ -104,7 +111,13 @@ type Reset struct {
 	ExpectedStatus int `json:"expected_status,omitempty"`
 }
 
-// HoldoutPhase is the runner's second and last input.
+// Input is a message that follows the job. Exactly one field is set.
+type Input struct {
+	Answer   *Answer       `json:"answer,omitempty"`
+	Holdouts *HoldoutPhase `json:"holdouts,omitempty"`
+}
+
+// HoldoutPhase is sent once the visible scenarios are done.
 type HoldoutPhase struct {
 	Skip bool `json:"skip,omitempty"`
 	// Targets, if set, replace the job's, as a side that is started afresh may move.

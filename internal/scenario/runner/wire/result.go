@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 )
@@ -14,6 +15,11 @@ import (
 // Report is one message from the runner. Exactly one field is set.
 type Report struct {
 	Result *FileResult `json:"result,omitempty"`
+	// Recheck amends a result that was sent earlier in the phase.
+	Recheck *Recheck `json:"recheck,omitempty"`
+	// Inspect and Restart are questions, which each get an Answer. Restart lists sides.
+	Inspect *Inspection `json:"inspect,omitempty"`
+	Restart []int       `json:"restart,omitempty"`
 	// PhaseEnd says that the phase is over, and why.
 	PhaseEnd evidence.Stop `json:"phase_end,omitempty"`
 }
@@ -30,9 +36,40 @@ type FileResult struct {
 	LoadError *Failure `json:"load_error,omitempty"`
 	// Runs holds each side's runs, indexed as Job.Targets. The sides have equally many.
 	Runs [][]Run `json:"runs,omitempty"`
-	// Changes are the differences between the sides' replies, if the first runs all passed.
+	// OutOfTime is true if the runs called for another, and there was no time for it.
+	OutOfTime bool `json:"out_of_time,omitempty"`
+	Provisional
+}
+
+// Provisional is the part of a result that fresh starts can change. Until they do, it errs against the change.
+type Provisional struct {
+	FreshStart FreshStart `json:"fresh_start,omitempty"`
+	// Replayed counts the runs after fresh starts, which are not among Runs.
+	Replayed chance.Failures `json:"replayed,omitzero"`
+	// Changes are the differences between the sides' replies, in the runs that passed on both.
 	Changes []diff.Change `json:"changes,omitempty"`
 }
+
+// Recheck is what fresh starts have shown of a scenario so far.
+type Recheck struct {
+	ID string `json:"id"`
+	Provisional
+}
+
+// FreshStart is what became of the change's failures when the same requests were sent to sides that were started afresh.
+type FreshStart int
+
+// What fresh starts can show. Of two, the greater counts.
+const (
+	// NotRepeated: there was no failure to try, or it did not come back, or it came back on both sides.
+	NotRepeated FreshStart = iota
+	// Doubtful: it came back only at times, or it was in the first run on sides that cannot be started afresh.
+	Doubtful
+	// Pending: it has not been tried often enough to tell.
+	Pending
+	// Repeated: it came back every time, on the change alone.
+	Repeated
+)
 
 // Meta is what a scenario says about itself.
 type Meta struct {
@@ -50,11 +87,13 @@ type Run struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// NoReply says how the side left a request unanswered, even if the scenario caught that.
 	NoReply httpclient.NoReply `json:"no_reply,omitempty"`
+	// Exit says how the service ended, if this run ends it even when nothing else runs.
+	Exit string `json:"exit,omitempty"`
 	// ServerError is true if the side's last reply had the status 500.
 	ServerError bool `json:"server_error,omitempty"`
 	// Steps are the first MaxSteps expectations, and then the one that failed.
+	// They and the Notes are kept for a side's first run and its first failed run.
 	Steps []Step `json:"steps,omitempty"`
-	// Notes are kept for a side's first run and its first failed run.
 	Notes
 	Elapsed time.Duration `json:"elapsed"`
 	// Exchanges never leave the runner.
@@ -66,6 +105,9 @@ func (r Run) Unanswered() bool { return r.NoReply != httpclient.Replied }
 
 // Disconnected reports whether the side refused or dropped a connection.
 func (r Run) Disconnected() bool { return r.NoReply == httpclient.Disconnected }
+
+// Costly reports whether the run ended in a time-out or an exit.
+func (r Run) Costly() bool { return r.Exit != "" || r.Failure != nil && r.Failure.Class == Timeout }
 
 // Notes is what a run records that has no bearing on its outcome.
 type Notes struct {
@@ -127,31 +169,17 @@ func Failed(runs []Run) int {
 	return failed
 }
 
-// TimedOut reports whether any of the runs timed out.
-func TimedOut(runs []Run) bool {
-	return slices.ContainsFunc(runs, func(r Run) bool { return r.Failure != nil && r.Failure.Class == Timeout })
-}
-
-// How many runs, in all, tell a regression from a flake.
-const (
-	runsIfClearCut = 6
-	runsIfMixed    = 20
-)
-
-// NeedsRerun reports whether the runs so far call for one more on each side.
-func (r *FileResult) NeedsRerun() bool {
+// Failures compares the two sides' runs. With one side, it is empty.
+func (r *FileResult) Failures() (f chance.Failures) {
 	if len(r.Runs) < 2 {
-		return false
+		return f
 	}
-	pr, baseline := r.Runs[PR], r.Runs[Baseline]
-	switch {
-	case Failed(pr) == 0, Failed(baseline) == len(baseline), TimedOut(pr), TimedOut(baseline):
-		return false
-	case Failed(pr) == len(pr) && Failed(baseline) == 0:
-		return len(pr) < runsIfClearCut
-	default:
-		return len(pr) < runsIfMixed
+	for i, pr := range r.Runs[PR] {
+		baseline := r.Runs[Baseline][i]
+		f.Add(!pr.Passed, !baseline.Passed)
+		f.Costly = f.Costly || pr.Costly() || baseline.Costly()
 	}
+	return f
 }
 
 // Failure returns why the file did not load, or else the first failure on the first side, or nil.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -92,27 +93,14 @@ func TestOnlySecretValuesAreSecrets(t *testing.T) {
 	}
 }
 
-func TestWhichRunsCallForAnother(t *testing.T) {
-	fails, passes := func(n int) string { return strings.Repeat("f", n) }, func(n int) string { return strings.Repeat("p", n) }
-	for name, c := range map[string]struct {
-		result *wire.FileResult
-		want   bool
-	}{
-		"it did not load":                  {resultOf(), false},
-		"there is no baseline":             {resultOf("fff"), false},
-		"both pass":                        {resultOf("ppp", "ppp"), false},
-		"only the baseline fails":          {resultOf("ppp", "pfp"), false},
-		"the baseline always fails":        {resultOf("pfp", "fff"), false},
-		"the change times out":             {resultOf("fft", "ppp"), false},
-		"the baseline times out":           {resultOf("fff", "ppt"), false},
-		"a clear regression, five times":   {resultOf(fails(5), passes(5)), true},
-		"a clear regression, six times":    {resultOf(fails(6), passes(6)), false},
-		"the change is mixed, of 19":       {resultOf("f"+passes(18), passes(19)), true},
-		"the change is mixed, of 20":       {resultOf("f"+passes(19), passes(20)), false},
-		"the baseline failed once, of six": {resultOf(fails(6), "f"+passes(5)), true},
+func TestFailuresAreCountedRunByRun(t *testing.T) {
+	for want, result := range map[chance.Failures]*wire.FileResult{
+		{}: resultOf("fff"),
+		{Runs: 5, Change: 2, Baseline: 1, Both: 1}: resultOf("fffpp", "ppffp"),
+		{Runs: 2, Baseline: 1, Costly: true}:       resultOf("pp", "pt"),
 	} {
-		if got := c.result.NeedsRerun(); got != c.want {
-			t.Errorf("%s: got %v", name, got)
+		if got := result.Failures(); got != want {
+			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 }

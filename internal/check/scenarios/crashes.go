@@ -1,0 +1,99 @@
+package scenarios
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+// The kinds of a service_exited finding.
+const (
+	exitKind  = "exit"
+	panicKind = "panic"
+)
+
+// crashesByChance is how unlikely the change's excess of crashes must be, where the baseline has some too.
+const crashesByChance = 0.002
+
+// Crash is an exit or a panic of the change's service, where the baseline's has none.
+type Crash struct {
+	// Scenario is the one that causes it. If Stray, it is only the one that was running, or "" if all had run.
+	Scenario string
+	Stray    bool
+	kind     string
+	how      string
+}
+
+// Message says what happened, and when.
+func (c Crash) Message() string {
+	switch {
+	case !c.Stray:
+		return fmt.Sprintf("%s in the scenario %s", c.how, c.Scenario)
+	case c.Scenario == "":
+		return c.how + " after its last reply"
+	}
+	return fmt.Sprintf("%s during or shortly before the scenario %s, which does not cause that by itself", c.how, c.Scenario)
+}
+
+func (c Crash) finding() decide.Finding {
+	key := decide.Key{Code: decide.ServiceExited, Kind: c.kind}
+	if c.Stray {
+		key.Digest = decide.Digest(c.how) // which scenario was running is chance
+	} else {
+		key.Subject = c.Scenario
+	}
+	return decide.Finding{Key: key, Message: c.Message()}
+}
+
+func moreOnChange(pr, baseline int) bool {
+	return pr > 0 && (baseline == 0 || chance.OfExcess(pr, baseline) < crashesByChance)
+}
+
+// crashIn returns the crash that a scenario causes, if it causes one. Those of a flake are left to strayExit.
+func (k *Keeper) crashIn(file wire.FileResult, outcome decide.Outcome, quarantined bool) (Crash, bool) {
+	pr, baseline := file.Runs[wire.PR], file.Runs[wire.Baseline]
+	if outcome == decide.Passed || outcome == decide.Flaky {
+		return Crash{}, false
+	}
+	if moreOnChange(count(pr, exited), count(baseline, exited)) {
+		return Crash{Scenario: file.ID, kind: exitKind, how: pr[slices.IndexFunc(pr, exited)].Exit}, true
+	}
+	// A server that recovers from a handler's panic drops the connection, or answers 500 and prints the trace.
+	panics := func(runs []wire.Run, holds func(wire.Run) bool) int {
+		return count(runs, func(run wire.Run) bool { return !run.Passed && holds(run) })
+	}
+	explains := func(count int) bool { return !quarantined && 2*count >= wire.Failed(pr) }
+	if dropped := panics(pr, wire.Run.Disconnected); explains(dropped) && moreOnChange(dropped, panics(baseline, wire.Run.Disconnected)) {
+		return Crash{Scenario: file.ID, kind: panicKind, how: "the service dropped a connection, as after a panic,"}, true
+	}
+	traces := k.sides[wire.PR].traces
+	known := slices.Concat(append(slices.Collect(maps.Values(k.sides[wire.Baseline].traces)), traces[""])...)
+	if explains(panics(pr, func(run wire.Run) bool { return run.ServerError })) && hasOther(traces[file.ID], known) {
+		return Crash{Scenario: file.ID, kind: panicKind, how: "the service printed a stack trace and answered 500"}, true
+	}
+	return Crash{}, false
+}
+
+// strayExit returns the change's first exit, unless the baseline has about as many. It is for when no one scenario causes them.
+func (k *Keeper) strayExit(files []wire.FileResult) (Crash, bool) {
+	pr, baseline := k.sides[wire.PR], k.sides[wire.Baseline]
+	excuses := len(baseline.exits)
+	for _, file := range files {
+		// An exit that the change has fixed does not excuse another.
+		if file.LoadError == nil && every(file.Runs[wire.Baseline], exited) && !slices.ContainsFunc(file.Runs[wire.PR], exited) {
+			excuses -= baseline.exitsIn(file.ID)
+		}
+	}
+	if !moreOnChange(len(pr.exits), excuses) {
+		return Crash{}, false
+	}
+	first := pr.exits[0]
+	i := slices.IndexFunc(files, func(file wire.FileResult) bool { return file.ID == first.scenario && file.LoadError == nil })
+	// A side that cannot be started again gives no way to try the scenario by itself.
+	caused := i >= 0 && slices.ContainsFunc(files[i].Runs[wire.PR], exited) || pr.lost != nil && first.scenario != ""
+	return Crash{Scenario: first.scenario, Stray: !caused, kind: exitKind, how: first.how}, true
+}

@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+// phase is the visible scenarios, or the holdouts.
+type phase struct {
+	*worker
+	files []scenario.File
+	// last is false if another phase needs some of the budget.
+	last bool
+	// comparer is nil unless replies are compared, which a holdout's never are.
+	comparer *diff.Comparer
+
+	// spareUsed is how much of the job's spare time is gone, and keptBytes how much the replies that wait for a fresh start hold.
+	spareUsed, keptBytes atomic.Int64
+}
+
+// run gives each file its runs and sends its result when that is ready, then tries what is
+// left in doubt on fresh sides. A file that the budget cuts short has no result.
+func (p *phase) run(ctx context.Context, started func(i int), ended func(*wire.FileResult)) evidence.Stop {
+	trials := make([]*trial, len(p.files))
+	var finished atomic.Int64
+	p.each(ctx, len(p.files), started, func(i int) {
+		trials[i] = &trial{phase: p, file: p.files[i]}
+		if result := trials[i].run(ctx, p.spareFor(i)); ctx.Err() == nil {
+			ended(result)
+			p.parent.send(wire.Report{Result: result})
+			finished.Add(1)
+		}
+	})
+	stop := evidence.Finished
+	if int(finished.Load()) < len(p.files) {
+		stop = evidence.OutOfBudget
+	} else if len(p.files) > 0 {
+		p.awaitLateExits()
+		p.replay(ctx, trials)
+	}
+	p.parent.send(wire.Report{PhaseEnd: stop})
+	return stop
+}
+
+// each starts work for 0 to count-1 in order, as many at once as the job allows, until ctx ends.
+func (p *phase) each(ctx context.Context, count int, started, work func(i int)) {
+	var running sync.WaitGroup
+	slots := make(chan struct{}, p.job.Concurrency)
+	for i := range count {
+		slots <- struct{}{}
+		if ctx.Err() != nil {
+			break
+		}
+		started(i)
+		running.Go(func() {
+			defer func() { <-slots }()
+			work(i)
+		})
+	}
+	running.Wait()
+}
+
+// spareFor returns the spare time that a file may use: up to three times an even share, as most files need far less than one.
+func (p *phase) spareFor(file int) time.Duration {
+	left := p.job.Spare*time.Duration(p.job.Concurrency) - time.Duration(p.spareUsed.Load())
+	return min(3*left/time.Duration(len(p.files)-file), left/time.Duration(p.job.Concurrency))
+}
+
+// partOfBudget returns a part of the time that is left. If holdouts follow, it is a part of half that.
+func (p *phase) partOfBudget(ctx context.Context, part float64) time.Duration {
+	deadline, _ := ctx.Deadline()
+	if !p.last {
+		part /= 2
+	}
+	return time.Duration(part * float64(time.Until(deadline)))
+}

@@ -1,0 +1,64 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+)
+
+const (
+	// maxComparedRuns bounds the runs of one start that are compared, and so those that are made for the comparison.
+	maxComparedRuns = 50
+	// maxKeptBytes bounds the replies that wait for a fresh start. The changes of any others are reported as they are.
+	maxKeptBytes = 128 << 20
+)
+
+// replies is what the sides answered in a scenario's runs that passed on both.
+type replies struct {
+	pr, baseline []diff.Run
+	// wanted is what the comparison still needs.
+	wanted diff.Evidence
+	// counted is their part of the phase's keptBytes.
+	counted int64
+}
+
+func (t *trial) keepReplies(runs round, start, number int) {
+	full := start == 0 && len(t.replies.pr) >= maxComparedRuns
+	if t.comparer == nil || wire.Failed(runs) > 0 || full || start > 0 && t.replies.wanted == diff.Enough {
+		return
+	}
+	t.replies.pr = append(t.replies.pr, diff.Run{Start: start, Number: number, Exchanges: runs[wire.PR].Exchanges})
+	t.replies.baseline = append(t.replies.baseline, diff.Run{Start: start, Number: number, Exchanges: runs[wire.Baseline].Exchanges})
+}
+
+// compareReplies runs the scenario again for as long as a difference could be chance.
+func (t *trial) compareReplies(ctx context.Context, result *wire.FileResult, deadline time.Time) {
+	if len(t.replies.pr) == 0 {
+		return
+	}
+	for added := 0; t.going(ctx); added++ {
+		result.Changes, t.replies.wanted = t.comparer.Weigh(t.replies.baseline, t.replies.pr)
+		if t.replies.wanted != diff.MoreRuns || added == maxComparedRuns || time.Now().After(deadline) ||
+			!t.addOptional(result, t.inTurn(ctx, len(result.Runs[wire.PR]))) {
+			return
+		}
+	}
+}
+
+// releaseReplies frees the replies, unless a fresh start could settle their changes and there is room for them until then.
+func (t *trial) releaseReplies() {
+	if t.replies.wanted != diff.Enough && t.job.Restartable {
+		var size int64
+		for i := range t.replies.pr {
+			size += int64(t.replies.pr[i].Size() + t.replies.baseline[i].Size())
+		}
+		added := size - t.replies.counted
+		if t.replies.counted = size; t.keptBytes.Add(added) <= maxKeptBytes {
+			return
+		}
+	}
+	t.keptBytes.Add(-t.replies.counted)
+	t.replies = replies{}
+}
