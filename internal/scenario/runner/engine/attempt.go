@@ -34,7 +34,7 @@ func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LV
 	case thrown != nil:
 		return nil, r.failureOf(thrown)
 	case len(results) > 0 && !lua.LVAsBool(results[0]):
-		return nil, r.engine.failureAt(at, wire.Assertion, "the function returned "+results[0].String())
+		return nil, r.failureAt(at, wire.Assertion, "the function returned "+results[0].String())
 	}
 	return results, nil
 }
@@ -60,7 +60,7 @@ func (r *run) conclusion(description string, failure *wire.Failure) {
 
 // options returns an argument that is nil or a table with only the known keys.
 func (r *run) options(state *lua.LState, n int, function string, known ...string) *lua.LTable {
-	table := state.OptTable(n, state.CreateTable(0, 0))
+	table := filled(state.OptTable(n, state.CreateTable(0, 0)))
 	if key := unknownKey(table, known); key != lua.LNil {
 		r.reject(r.caller(state), wire.Crash, "%s has no option %s (want %s)", function, r.render(key, maxLine), strings.Join(known, ", "))
 	}

@@ -44,6 +44,7 @@ func compile(file scenario.File) (_ *chunk, bad *syntaxError) {
 	statements, err := parse.Parse(strings.NewReader(text), c.path)
 	if err == nil {
 		rewriteExpects(c, statements)
+		markTailCalls(statements)
 		c.proto, err = lua.Compile(statements, c.path)
 	}
 	if err != nil {

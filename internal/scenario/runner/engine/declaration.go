@@ -79,14 +79,14 @@ func (r *run) fields(value lua.LValue, name string, known ...string) *lua.LTable
 	if key := unknownKey(table, known); key != lua.LNil {
 		r.malformed("%s has the unknown key %s (want %s)", name, r.render(key, maxLine), strings.Join(known, ", "))
 	}
-	return table
+	return filled(table)
 }
 
 // unknownKey returns the table's first key that is not known, or nil.
 func unknownKey(table *lua.LTable, known []string) lua.LValue {
-	key, _ := table.Next(lua.LNil)
+	key, _ := rawNext(table, lua.LNil)
 	for key != lua.LNil && slices.Contains(known, lua.LVAsString(key)) {
-		key, _ = table.Next(key)
+		key, _ = rawNext(table, key)
 	}
 	return key
 }
@@ -100,7 +100,7 @@ func (r *run) stringList(value lua.LValue, name string) []string {
 		r.malformed(`%s must be a list of strings, such as { "a", "b" }`, name)
 	}
 	var list []string
-	for key, item := table.Next(lua.LNil); key != lua.LNil; key, item = table.Next(key) {
+	for key, item := rawNext(table, lua.LNil); key != lua.LNil; key, item = rawNext(table, key) {
 		if key != lua.LNumber(len(list)+1) || item.Type() != lua.LTString || len(list) == maxListLength {
 			r.malformed("%s must be a list of at most %d strings", name, maxListLength)
 		}

@@ -58,7 +58,7 @@ func (r *run) exec(state *lua.LState) int {
 		"SIGIL_ENV_URL=" + address, "SIGIL_SCENARIO_ID=" + r.scenario.id, "SIGIL_SERVICE=" + settings.Service,
 	}
 	if extra, given := options.RawGetString("env").(*lua.LTable); given {
-		extra.ForEach(func(name, value lua.LValue) { cmd.Env = append(cmd.Env, name.String()+"="+value.String()) })
+		filled(extra).ForEach(func(name, value lua.LValue) { cmd.Env = append(cmd.Env, name.String()+"="+value.String()) })
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(lua.LVAsString(options.RawGetString("stdin"))), &stdout, &stderr
 	cmd.ExtraFiles = []*os.File{held}

@@ -64,7 +64,7 @@ func (r *run) expect(s *site, seen []observation, condition, message lua.LValue)
 	if lua.LVCanConvToString(message) {
 		text = message.String()
 	}
-	failure := r.engine.failureAt(s.place, wire.Assertion, text)
+	failure := r.failureAt(s.place, wire.Assertion, text)
 	r.explain(failure, s, seen)
 	r.conclusion(s.description, failure)
 }

@@ -112,7 +112,7 @@ func (r *run) renderTable(out *strings.Builder, table *lua.LTable, limit int) {
 	}
 	out.WriteString("{")
 	position := 0
-	for key, value := table.Next(lua.LNil); key != lua.LNil && out.Len() <= limit; key, value = table.Next(key) {
+	for key, value := rawNext(table, lua.LNil); key != lua.LNil && out.Len() <= limit; key, value = rawNext(table, key) {
 		if position++; position > 1 {
 			out.WriteString(", ")
 		}

@@ -64,7 +64,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"a": [], "b": {}, "c": [null, 1.5e3, -0, "\u00e9\ud83d"], "d": null, "e": 9007199254740993}`)
 	codec := newJSONCodec(lua.NewState(lua.Options{SkipOpenLibs: true}))
 	f.Fuzz(func(t *testing.T, text string) {
-		value, err := codec.decode([]byte(text))
+		value, err := codec.decode(text)
 		if err != nil {
 			return
 		}
@@ -72,7 +72,7 @@ func FuzzJSON(f *testing.F) {
 		if err != nil || !json.Valid(once) || !json.Valid([]byte(strings.TrimPrefix(text, "\ufeff"))) {
 			t.Fatalf("%q gives %q, %v", text, once, err)
 		}
-		if value, err = codec.decode(once); err != nil {
+		if value, err = codec.decode(string(once)); err != nil {
 			t.Fatal(err)
 		}
 		if twice, err := codec.encode(value); err != nil || !bytes.Equal(once, twice) {

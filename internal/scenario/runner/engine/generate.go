@@ -143,11 +143,11 @@ func (r *run) genConst(state *lua.LState) int {
 // genOneOf takes values, generators or both.
 func (r *run) genOneOf(state *lua.LState) int {
 	options := state.CheckTable(1)
-	if options.Len() == 0 {
+	if rawLen(options) == 0 {
 		r.reject(r.caller(state), wire.Crash, "sigil.gen.one_of needs a list with something in it")
 	}
 	return r.pushGenerator(state, func(state *lua.LState, t *tape) lua.LValue {
-		chosen := options.RawGetInt(1 + int(t.choose(uint64(max(options.Len(), 1)-1))))
+		chosen := rawGet(options, lua.LNumber(1+t.choose(uint64(max(rawLen(options), 1)-1))))
 		if g := asGenerator(chosen); g != nil {
 			return g(state, t)
 		}

@@ -74,9 +74,9 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	_, pinned := errors.AsType[*httpclient.PinningError](err)
 	switch {
 	case pinned:
-		r.abort(r.engine.failureAt(r.caller(state), wire.Pinning, message))
-	case errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, errTooDeep):
-		r.abort(r.engine.failureAt(r.caller(state), wire.Crash, message))
+		r.abort(r.failureAt(r.caller(state), wire.Pinning, message))
+	case errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, httpclient.ErrEncoding), errors.Is(err, errTooDeep):
+		r.abort(r.failureAt(r.caller(state), wire.Crash, message))
 	case r.ctx.Err() != nil:
 		r.abort(r.overBudget(r.caller(state), " waiting for "+name))
 	case ctx.Err() != nil:
@@ -88,24 +88,36 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 }
 
 func (r *run) replyTable(state *lua.LState, reply *httpclient.Reply) (*lua.LTable, error) {
-	headers := state.CreateTable(0, len(reply.Header))
+	headers, headerValues := state.CreateTable(0, len(reply.Header)), state.CreateTable(0, len(reply.Header))
 	for _, name := range slices.Sorted(maps.Keys(reply.Header)) {
 		headers.RawSetString(strings.ToLower(name), lua.LString(strings.Join(reply.Header[name], ", ")))
+		values := state.CreateTable(len(reply.Header[name]), 0)
+		for _, value := range reply.Header[name] {
+			values.Append(lua.LString(value))
+		}
+		headerValues.RawSetString(strings.ToLower(name), values)
 	}
-	parsed := lua.LNil
+	cookies := state.CreateTable(0, len(reply.Cookies))
+	for _, cookie := range reply.Cookies {
+		cookies.RawSetString(cookie.Name, lua.LString(cookie.Value))
+	}
+	body, parsed := string(reply.Body), lua.LNil
 	if diff.IsJSON(reply.Header.Get("Content-Type")) {
 		// A body that is not the JSON it claims to be can still be tested as text.
 		var err error
-		if parsed, err = r.json.decode(reply.Body); errors.Is(err, errTooDeep) {
+		if parsed, err = r.json.decode(body); errors.Is(err, errTooDeep) {
 			return nil, err
 		}
 	}
 	// A failure shows the start of this table, so what says most comes first.
 	return library{
 		{"status", lua.LNumber(reply.Status)},
-		{"body", lua.LString(reply.Body)},
+		{"body", lua.LString(body)},
 		{"headers", headers},
 		{"json", parsed},
 		{"elapsed_ms", lua.LNumber(float64(reply.Elapsed) / float64(time.Millisecond))},
+		{"url", lua.LString(reply.URL)},
+		{"cookies", cookies},
+		{"header_values", headerValues},
 	}.table(state), nil
 }

@@ -20,11 +20,17 @@ func testService() http.Handler {
 	mux.HandleFunc("/mirror", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("Content-Type", r.Header.Get("Content-Type"))
+		w.Header()["Content-Encoding"] = r.URL.Query()["as"]
 		_, _ = w.Write(body)
 	})
 	mux.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
 	})
+	mux.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Set-Cookie"] = []string{"session=a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "theme=dark"}
+		http.Redirect(w, r, "/echo?in", http.StatusFound)
+	})
+	mux.HandleFunc("/broken", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
 	mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	mux.HandleFunc("/hangup", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
@@ -45,6 +51,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(map[string]string{
 		"method": r.Method, "path": r.URL.Path, "query": r.URL.RawQuery, "host": r.Host,
 		"body": string(body), "type": r.Header.Get("Content-Type"), "custom": r.Header.Get("X-Custom"),
+		"cookie": strings.Join(r.Header["Cookie"], " | "),
 	})
 }
 
@@ -73,6 +80,12 @@ local mail = sigil.service("mail") \
 	expect(mail.get("/a").json.path == "/echo/a" and "http://" .. mail:post("/b", "x").json.host == sigil.env("MAIL"))
 local extra = sigil.env("EXTRA") \
 	expect("http://" .. sigil.get("/echo", { base_url = extra }).json.host == extra and sigil.get(extra .. "/echo").status == 200)
+local r = sigil.post("/login") \
+	expect(r.cookies.session == "a=1" and r.json.cookie == "session=a=1; theme=dark" and r.url == "http://" .. r.json.host .. "/echo?in")
+local r = sigil.get("/login", { follow_redirects = false }) local all = r.header_values["set-cookie"] \
+	expect(#all == 2 and all[2] == "theme=dark" and r.cookies.theme == "dark" and r.header_values.location[1] == "/echo?in")
+local r = sigil.get("/echo", { headers = { cookie = { "a=1", "b=2" } } }) expect(r.json.cookie == "a=1; b=2" and next(r.cookies) == nil)
+expect(sigil.get("/zeros?size=2", { headers = { ["Accept-Encoding"] = "gzip" } }).body == "\0\0")
 expect(not pcall(sigil.get, "/hang", { timeout_ms = 1 }) and not pcall(sigil.get, "/hangup"))
 expect(#sigil.get("/zeros?size=33554432").body == 33554432)`)
 
@@ -80,6 +93,7 @@ expect(#sigil.get("/zeros?size=33554432").body == 33554432)`)
 		`sigil.get("/hangup")`:                                         "s/a.lua:1: GET /hangup: the connection closed with no reply",
 		`sigil.get("/loop")`:                                           "more than 10 redirects",
 		`pcall(sigil.get, "/zeros?size=33554433")`:                     "larger than 32 MiB",
+		`pcall(sigil.post, "/mirror?as=compress", "x")`:                "Content-Encoding cannot be undone",
 		`sigil.post("/echo", "", { header = {} })`:                     `unknown request option "header"`,
 		`sigil.post("/echo", "x", { form = {} })`:                      "both a body and opts.form",
 		`sigil.get("/echo", { timeout_ms = "soon" })`:                  "opts.timeout_ms is a string",
@@ -92,6 +106,21 @@ expect(#sigil.get("/zeros?size=33554432").body == 33554432)`)
 	wantFailure(t, "timeout_ms", slow.Failure, wire.Timeout, "GET /hang: no reply within 5ms")
 	_, problem := b.file(t, around("", `sigil.service("post")`), 0)
 	wantFailure(t, "unknown service", problem, wire.Pinning, `no service "post"`)
+}
+
+func TestARunSaysWhetherTheSidesLastReplyWasA500(t *testing.T) {
+	b := newBench(t)
+	b.Services = map[string]string{"mail": serve(t, testService())}
+	for body, want := range map[string]bool{
+		`sigil.get("/broken")`:                                                 true,
+		`sigil.get("/broken") sigil.get("/echo")`:                              false,
+		`sigil.get("/redirect?to=/broken") sigil.service("mail").get("/echo")`: true,
+		`sigil.service("mail").get("/broken")`:                                 false,
+	} {
+		if got := b.run(t, "", body).ServerError; got != want {
+			t.Errorf("%s: got %t", body, got)
+		}
+	}
 }
 
 func TestNothingElseIsReached(t *testing.T) {

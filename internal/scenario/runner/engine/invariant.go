@@ -64,7 +64,7 @@ func (r *run) readProperty(state *lua.LState, options *lua.LTable) *property {
 	if p.check, _ = options.RawGetString("check").(*lua.LFunction); p.check == nil || !isTable {
 		r.reject(p.at, wire.Crash, "invariant needs for_all, a table of generators, and check, a function")
 	}
-	forAll.ForEach(func(name, value lua.LValue) {
+	filled(forAll).ForEach(func(name, value lua.LValue) {
 		p.inputs = append(p.inputs, input{name.String(), asGenerator(value)})
 		if name.Type() != lua.LTString || asGenerator(value) == nil {
 			r.reject(p.at, wire.Crash, "for_all must give each name a generator, as in { n = sigil.gen.int(1, 9) }")

@@ -41,7 +41,7 @@ func (r *run) readRequest(state *lua.LState, method, service string) request {
 		state.RaiseError("the request body is a %s (want a table, a string or nil)", body.Type())
 	}
 	if opts != nil {
-		r.readOptions(state, opts, &req)
+		r.readOptions(state, filled(opts), &req)
 		if form := opts.RawGetString("form"); form != lua.LNil {
 			if body != lua.LNil {
 				state.RaiseError("a request cannot have both a body and opts.form")
@@ -93,7 +93,7 @@ func namedValues(state *lua.LState, opts *lua.LTable, name string) url.Values {
 		return nil
 	}
 	values := url.Values{}
-	table.ForEach(func(key, value lua.LValue) {
+	filled(table).ForEach(func(key, value lua.LValue) {
 		add := func(_, item lua.LValue) {
 			if key.Type() != lua.LTString || !lua.LVCanConvToString(item) && item.Type() != lua.LTBool {
 				state.RaiseError("opts.%s must map names to strings, numbers, booleans or lists of them", name)
@@ -101,7 +101,7 @@ func namedValues(state *lua.LState, opts *lua.LTable, name string) url.Values {
 			values.Add(key.String(), item.String())
 		}
 		if list, isList := value.(*lua.LTable); isList {
-			list.ForEach(add)
+			filled(list).ForEach(add)
 		} else {
 			add(key, value)
 		}

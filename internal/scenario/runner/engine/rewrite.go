@@ -12,6 +12,7 @@ const (
 	probeGlobal  = "(probe)"
 	settleGlobal = "(expect)"
 	checkGlobal  = "(check)"
+	tailGlobal   = "(tail)"
 )
 
 // site is one call of expect in the source.

@@ -34,13 +34,19 @@ type run struct {
 	// driving is false at the file's top level and true inside its run function.
 	driving bool
 	globals *lua.LTable
-	json    jsonCodec
+	json    *jsonCodec
 	chunks  map[string]*chunk
 	modules map[string]lua.LValue
 	seen    []observation
 	// raised is the last catchable error that has a class of its own.
 	raised         classedError
 	protectedDepth int
+	// threads are the main one and those of the protected calls under way.
+	threads []*lua.LState
+	// thrownFrom is the scenario's line behind the last error, if that arose in a helper.
+	thrownFrom *wire.Caller
+	// tailCall is the line at which the run function gave way to another.
+	tailCall int
 	// trial is the innermost attempt under way, if any.
 	trial         *trial
 	generatorMeta *lua.LTable
@@ -87,7 +93,7 @@ func (r *run) perform(ctx context.Context, limit time.Duration, body func(*run, 
 	go func() {
 		defer close(done)
 		state := r.newState()
-		state.Push(state.NewFunction(func(state *lua.LState) int { body(r, state); return 0 }))
+		state.Push(r.watched(state, func() { body(r, state) }))
 		r.conclude(state.PCall(0, 0, nil))
 		state.Close()
 	}()
@@ -126,7 +132,7 @@ func (r *run) conclude(err error) {
 	}
 	switch at, _ := r.locate(lua.LVAsString(thrown)); {
 	case r.ctx.Err() != nil:
-		r.record(r.overBudget(at, ""), false)
+		r.record(r.unwound(r.overBudget(at, ""), at), false)
 	case err != nil:
 		r.record(r.failureOf(thrown), !r.driving)
 	}
@@ -145,13 +151,21 @@ func (r *run) failureOf(thrown lua.LValue) *wire.Failure {
 	if message == "lua callstack overflow" {
 		message = "stack overflow"
 	}
-	failure := r.engine.failureAt(at, class, message)
+	failure := r.failureAt(at, class, message)
 	r.explainCrash(failure, at)
+	return r.unwound(failure, at)
+}
+
+// unwound gives the failure of an error the caller that was on the stack when it was thrown.
+func (r *run) unwound(failure *wire.Failure, at place) *wire.Failure {
+	if at.chunk != r.scenario.chunk || at.line == 0 {
+		failure.Caller = r.thrownFrom
+	}
 	return failure
 }
 
 func (r *run) overBudget(at place, doing string) *wire.Failure {
-	return r.engine.failureAt(at, wire.Timeout, fmt.Sprintf("the budget of %s ran out%s (budget.max_seconds)", r.limit, doing))
+	return r.failureAt(at, wire.Timeout, fmt.Sprintf("the budget of %s ran out%s (budget.max_seconds)", r.limit, doing))
 }
 
 // record keeps the run's first failure.
@@ -173,7 +187,7 @@ func (r *run) abort(failure *wire.Failure) {
 
 // reject is abort for a fault of the scenario itself.
 func (r *run) reject(at place, class wire.Class, format string, args ...any) {
-	failure := r.engine.failureAt(at, class, fmt.Sprintf(format, args...))
+	failure := r.failureAt(at, class, fmt.Sprintf(format, args...))
 	r.record(failure, true)
 	r.abort(failure)
 }

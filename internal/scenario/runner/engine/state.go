@@ -10,6 +10,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
+const maxCallDepth = 1024
+
 // builtin is a library function that needs its run.
 type builtin func(*run, *lua.LState) int
 
@@ -60,18 +62,25 @@ type libraries struct {
 
 var allowed = sync.OnceValue(func() *libraries {
 	stock := lua.NewState().G.Global
+	tables := stock.RawGetString("table")
 	return &libraries{
 		base: append(newLibrary(stock,
-			"_VERSION error getmetatable ipairs next pairs rawequal rawget rawset select setmetatable tonumber tostring type unpack",
+			"_VERSION error rawequal select tonumber type",
 			map[string]builtin{
 				"assert": (*run).assert, "pcall": (*run).pcall, "xpcall": (*run).xpcall, "print": (*run).log, "require": (*run).require,
 				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect,
-				checkGlobal: (*run).settleCheck, "invariant": (*run).invariant,
-			}), libraryEntry{"expect", expectFunction}),
-		strings: newLibrary(stock.RawGetString("string"), "byte char find format gmatch gsub len lower match reverse sub upper",
-			map[string]builtin{"rep": (*run).repeat}),
-		table: append(newLibrary(stock.RawGetString("table"), "getn insert maxn remove sort",
-			map[string]builtin{"concat": (*run).concat, "pack": (*run).pack}), libraryEntry{"unpack", stock.RawGetString("unpack")}),
+				checkGlobal: (*run).settleCheck, tailGlobal: (*run).noteTailCall, "invariant": (*run).invariant, "tostring": (*run).tostring,
+				"getmetatable": (*run).getmetatable, "ipairs": (*run).ipairs, "pairs": (*run).pairs, "rawget": (*run).rawget,
+				"unpack": (*run).unpack, "rawset": filling(stock, "rawset", 1), "setmetatable": filling(stock, "setmetatable", 2),
+			}), libraryEntry{"expect", expectFunction}, libraryEntry{"next", nextFunction}),
+		strings: newLibrary(stock.RawGetString("string"), "byte char format len lower reverse sub upper",
+			map[string]builtin{
+				"rep": (*run).repeat, "find": (*run).find, "match": (*run).match, "gmatch": (*run).gmatch, "gsub": (*run).gsub,
+			}),
+		table: ownLibrary(map[string]builtin{
+			"concat": (*run).concat, "pack": (*run).pack, "unpack": (*run).unpack, "getn": (*run).length, "maxn": (*run).length,
+			"insert": filling(tables, "insert", 1), "remove": filling(tables, "remove", 1), "sort": filling(tables, "sort", 1),
+		}),
 		math: append(newLibrary(stock.RawGetString("math"),
 			"abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp ldexp log log10 max min "+
 				"modf pi pow rad sin sinh sqrt tan tanh",
@@ -92,7 +101,7 @@ var allowed = sync.OnceValue(func() *libraries {
 
 func (r *run) newState() *lua.LState {
 	state := lua.NewState(lua.Options{
-		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: 1024,
+		SkipOpenLibs: true, MinimizeStackMemory: true, CallStackSize: maxCallDepth,
 		RegistrySize: 128, RegistryGrowStep: 1024, RegistryMaxSize: 1 << 18,
 	})
 	state.SetContext(r.ctx)

@@ -29,8 +29,8 @@ func (r *run) protected(state *lua.LState, call ...lua.LValue) (results []lua.LV
 	release()
 	thread.SetContext(r.ctx) // coroutines made inside may outlive the call
 	open := len(r.seen)
-	pushAll(thread, call...)
-	err := thread.PCall(len(call)-1, lua.MultRet, nil)
+	thread.Push(r.watched(thread, func() { thread.Call(pushAll(thread, call...)-1, lua.MultRet) }))
+	err := thread.PCall(0, lua.MultRet, nil)
 	r.protectedDepth--
 	if e, failed := errors.AsType[*lua.ApiError](err); failed {
 		r.seen = r.seen[:min(open, len(r.seen))]
@@ -121,8 +121,8 @@ func (r *run) concat(state *lua.LState) int {
 	table, separator := state.CheckTable(1), state.OptString(2, "")
 	var items []string
 	size := 0
-	for i, last := state.OptInt(3, 1), state.OptInt(4, table.Len()); i <= last; i++ {
-		item := table.RawGet(lua.LNumber(i))
+	for i, last := state.OptInt(3, 1), state.OptInt(4, rawLen(table)); i <= last; i++ {
+		item := rawGet(table, lua.LNumber(i))
 		if !lua.LVCanConvToString(item) {
 			state.RaiseError("invalid value (%s) at index %d in table for concat", item.Type(), i)
 		}

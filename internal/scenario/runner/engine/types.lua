@@ -24,7 +24,10 @@
 ---@class sigil.Reply
 ---@field status integer
 ---@field headers table<string, string> By lower-case name.
----@field body string
+---@field header_values table<string, string[]> The same, with each header as a list.
+---@field cookies table<string, string> What this reply and its redirects set, by name.
+---@field url string Where the redirects ended.
+---@field body string With any Content-Encoding undone.
 ---@field json any The decoded body, if it is JSON.
 ---@field elapsed_ms number
 

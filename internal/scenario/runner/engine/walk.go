@@ -79,6 +79,29 @@ func (visit visitor) exprs(exprs ...ast.Expr) {
 	}
 }
 
+// eachReturn visits the return statements of one function.
+func eachReturn(statements []ast.Stmt, visit func(*ast.ReturnStmt)) {
+	for _, statement := range statements {
+		switch s := statement.(type) {
+		case *ast.ReturnStmt:
+			visit(s)
+		case *ast.DoBlockStmt:
+			eachReturn(s.Stmts, visit)
+		case *ast.WhileStmt:
+			eachReturn(s.Stmts, visit)
+		case *ast.RepeatStmt:
+			eachReturn(s.Stmts, visit)
+		case *ast.IfStmt:
+			eachReturn(s.Then, visit)
+			eachReturn(s.Else, visit)
+		case *ast.NumberForStmt:
+			eachReturn(s.Stmts, visit)
+		case *ast.GenericForStmt:
+			eachReturn(s.Stmts, visit)
+		}
+	}
+}
+
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // label writes an expression back as short text. Nodes carry no columns, so the
