@@ -10,14 +10,29 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// changeLines lists up to most changed replies, those of one endpoint together.
+// maxRequest is a little more than the runner makes.
+const maxRequest = 1300
+
+// changeLines lists up to most changed replies, the gravest first, each above the request that shows it.
 func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 	listed := slices.Clone(changes.List)
-	slices.SortStableFunc(listed, func(a, b result.Change) int { return cmp.Compare(a.Endpoint, b.Endpoint) })
-	for _, c := range listed[:min(len(listed), most)] {
-		lines = append(lines, clip(InertLine(c.Endpoint+": "+c.Message), maxMessage))
+	slices.SortStableFunc(listed, func(a, b result.Change) int {
+		return cmp.Or(a.Kind.Compare(b.Kind), cmp.Compare(a.Endpoint, b.Endpoint))
+	})
+	listed = listed[:min(len(listed), most)]
+	for i, c := range listed {
+		line := c.Endpoint + ": " + c.Message
+		if c.Kind != "" {
+			line = string(c.Kind) + "  " + line
+		}
+		lines = append(lines, clip(InertLine(line), maxMessage))
+		// A cut would spoil the request, and so would InertLine, which joins its spaces.
+		request := Inert(strings.ReplaceAll(c.Request, "\n", " "))
+		if request != "" && len(request) <= maxRequest && (i+1 == len(listed) || listed[i+1].Request != c.Request) {
+			lines = append(lines, "  "+request)
+		}
 	}
-	if more := changes.Total - len(lines); more > 0 {
+	if more := changes.Total - len(listed); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return lines

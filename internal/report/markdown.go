@@ -89,8 +89,10 @@ func (v Report) commentJSON() ([]byte, error) {
 			}
 		}
 		switch {
-		case err != nil || len(facts) <= commentJSONBytes || most == 0:
+		case err != nil || len(facts) <= commentJSONBytes || most+len(doc.ResponseChanges) == 0:
 			return facts, err
+		case len(doc.ResponseChanges) > most:
+			doc.ResponseChanges = doc.ResponseChanges[:len(doc.ResponseChanges)/2]
 		case longest != nil:
 			*longest = (*longest)[:most/2]
 		default:

@@ -36,6 +36,10 @@ func saying(text string, scenarios int) report.Report {
 		r.Scenarios = append(r.Scenarios, result.Scenario{ID: fmt.Sprint(text, i), Title: text, Failure: text, Priority: decide.P0,
 			Outcome: decide.Regressed})
 	}
+	for i := range min(scenarios, 100) {
+		request := fmt.Sprintf("%d %.1200s", i, text)
+		r.Diff.List = append(r.Diff.List, result.Change{Endpoint: "GET /", Kind: "breaking", Message: fmt.Sprintf("%.300s", text), Request: request})
+	}
 	r = r.WithChecks()
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
 	r.Checks = append(r.Checks, decide.Finished("other", slices.Repeat([]decide.Finding{other}, scenarios)))

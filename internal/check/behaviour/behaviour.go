@@ -8,6 +8,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 )
 
 // Check reads the differences that the runner saw during the visible scenarios.
@@ -28,13 +29,18 @@ func (c Check) Prepare(e *check.Eval) (check.Run, error) {
 		if c.Mode == config.DiffOff || len(e.Counted) == 0 {
 			return nil, check.ErrNothingToCheck
 		}
-		diff := &e.Result.Diff
+		var seen []result.SeenChange
 		for _, file := range e.Counted {
 			for _, change := range file.Changes {
-				diff.Add(result.Change{Endpoint: change.Endpoint, Field: change.Field, Message: change.Message}, file.Path, change.Varies)
-				diff.Review = c.Mode == config.DiffReview
+				seen = append(seen, result.SeenChange{Change: change, File: file.Path})
 			}
 		}
-		return diff.Findings(), nil
+		var findings []decide.Finding
+		e.Result.Diff, findings = result.NewResponseDiff(seen, c.needsPerson)
+		return findings, nil
 	}, nil
+}
+
+func (c Check) needsPerson(kind diff.Kind) bool {
+	return c.Mode == config.DiffReview || c.Mode == config.DiffBreaking && kind != diff.Additive
 }

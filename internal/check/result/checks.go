@@ -50,7 +50,7 @@ func (r Result) WithChecks() Result {
 	}
 	r.Checks = []decide.Check{
 		decide.Finished(decide.ScenariosCheck, ScenarioFindings(r.Scenarios)),
-		decide.Finished(BehaviourCheck, r.Diff.Findings()),
+		decide.Finished(BehaviourCheck, r.Diff.storedFindings()),
 		decide.Finished(decide.HoldoutsCheck, r.Holdouts.Findings()),
 	}
 	if slices.ContainsFunc(r.Gaps, func(g decide.Gap) bool { return !aboutHoldouts(g) }) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 )
 
 // maxChanges bounds the changes that a result lists.
@@ -13,60 +14,92 @@ const maxChanges = 100
 
 // ResponseDiff is the replies that differed between the sides in the visible scenarios.
 type ResponseDiff struct {
-	// List holds the first of Total.
+	// List holds the gravest of Total.
 	List  []Change `json:"list,omitempty"`
 	Total int      `json:"total,omitempty"`
-	// Review is true if the team has asked for a person to look at them.
+	// Review is true if a person has to look at some of them.
 	Review bool `json:"review,omitempty"`
-
-	// seen has the findings of a diff that is being made, by their place in List. A stored one has them in its checks.
-	seen []decide.Finding
-	// unlisted is a digest of the changes beyond the list.
-	unlisted string
 }
 
 // Change is one changed reply that no assertion covers.
 type Change struct {
 	Endpoint string `json:"endpoint"`
-	// Field is a path in the body, such as items[*].price, or "" for the reply as a whole.
-	Field   string `json:"field"`
-	Message string `json:"message"`
+	// Field is a path in the body, such as items[*].price; "header NAME" or "cookie NAME"; or "" for the reply as a whole.
+	Field string `json:"field"`
+	// Kind and Request are empty in a result that was stored before changes had them.
+	Kind    diff.Kind `json:"kind"`
+	Message string    `json:"message"`
+	// Request is a line of shell that sends a request which showed the change.
+	Request string `json:"request"`
 }
 
-// finding is keyed by the whole message, unless that varies by chance.
-func (c Change) finding(file string, varies bool) decide.Finding {
-	key := decide.Key{Code: decide.BehaviourChanged, Subject: strings.TrimSpace(c.Endpoint + " " + c.Field)}
-	if !varies {
-		key.Digest = decide.Digest(c.Message)
+// SeenChange is a change as one scenario saw it.
+type SeenChange struct {
+	diff.Change
+	// File is the scenario's.
+	File string
+}
+
+// NewResponseDiff lists one change for each endpoint, field and kind, and returns findings for the kinds that need a person.
+// A finding's key covers all that any scenario saw of its change, and the last one's all that is not listed.
+func NewResponseDiff(seen []SeenChange, needsPerson func(diff.Kind) bool) (d ResponseDiff, findings []decide.Finding) {
+	var distinct []SeenChange
+	digests := map[diff.Change][]string{}
+	identity := func(c SeenChange) diff.Change { return diff.Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind} }
+	for _, c := range seen {
+		if digests[identity(c)] == nil {
+			distinct = append(distinct, c)
+		}
+		digests[identity(c)] = append(digests[identity(c)], c.Digest)
 	}
+	slices.SortStableFunc(distinct, func(a, b SeenChange) int { return a.Kind.Compare(b.Kind) })
+	var unlisted []string
+	for i, c := range distinct {
+		change := Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, Message: c.Message, Request: c.Request}
+		if i < maxChanges {
+			d.List = append(d.List, change)
+		}
+		if !needsPerson(c.Kind) {
+			continue
+		}
+		if found := change.finding(c.File, digestOfSet(digests[identity(c)])); i < maxChanges {
+			findings = append(findings, found)
+		} else {
+			unlisted = append(unlisted, fmt.Sprint(found.Key))
+		}
+	}
+	if len(unlisted) > 0 {
+		findings = append(findings, moreChanges(len(unlisted), digestOfSet(unlisted)))
+	}
+	d.Total, d.Review = len(distinct), len(findings) > 0
+	return d, findings
+}
+
+func digestOfSet(texts []string) string {
+	return decide.Digest(strings.Join(slices.Compact(slices.Sorted(slices.Values(texts))), "\n"))
+}
+
+func (c Change) finding(file, digest string) decide.Finding {
+	subject := strings.TrimSpace(c.Endpoint + " " + c.Field)
+	key := decide.Key{Code: decide.BehaviourChanged, Subject: subject, Kind: string(c.Kind), Digest: digest}
 	return decide.Finding{Key: key, Message: c.Endpoint + ": " + c.Message, File: file}
 }
 
-// Add lists a change that a scenario's file saw, unless one of the same field is listed already.
-func (d *ResponseDiff) Add(change Change, file string, varies bool) {
-	if slices.ContainsFunc(d.List, func(listed Change) bool { return listed.Endpoint == change.Endpoint && listed.Field == change.Field }) {
-		return
-	}
-	d.Total++
-	if found := change.finding(file, varies); len(d.List) < maxChanges {
-		d.List, d.seen = append(d.List, change), append(d.seen, found)
-	} else {
-		d.unlisted = decide.Digest(d.unlisted + found.Subject + found.Digest)
-	}
+func moreChanges(count int, digest string) decide.Finding {
+	key := decide.Key{Code: decide.BehaviourChanged, Digest: digest}
+	return decide.Finding{Key: key, Message: fmt.Sprintf("and %d more", count), Count: count}
 }
 
-// Findings returns the changes that need a person.
-func (d ResponseDiff) Findings() []decide.Finding {
+// storedFindings are those of a result that does not list its checks.
+func (d ResponseDiff) storedFindings() (findings []decide.Finding) {
 	if !d.Review {
 		return nil
 	}
-	findings := slices.Clone(d.seen)
-	for _, stored := range d.List[len(d.seen):] {
-		findings = append(findings, stored.finding("", false))
+	for _, c := range d.List {
+		findings = append(findings, c.finding("", decide.Digest(c.Message)))
 	}
 	if more := d.Total - len(d.List); more > 0 {
-		key := decide.Key{Code: decide.BehaviourChanged, Digest: d.unlisted}
-		findings = append(findings, decide.Finding{Key: key, Message: fmt.Sprintf("and %d more", more), Count: more})
+		findings = append(findings, moreChanges(more, ""))
 	}
 	return findings
 }

@@ -98,22 +98,6 @@ func TestARegressionsKeyFollowsWhereItFailsAndNotItsText(t *testing.T) {
 	}
 }
 
-func TestChangesBeyondTheListStillHaveAKey(t *testing.T) {
-	findings := func(last string) []decide.Finding {
-		d := result.ResponseDiff{Review: true}
-		for i := range 101 {
-			d.Add(result.Change{Endpoint: fmt.Sprint("GET /", i)}, "a.lua", false)
-		}
-		d.Add(result.Change{Endpoint: "GET /0", Message: "again"}, "b.lua", false)
-		d.Add(result.Change{Endpoint: last}, "a.lua", false)
-		return d.Findings()
-	}
-	one, other := findings("GET /x"), findings("GET /y")
-	if len(one) != 101 || one[0].File != "a.lua" || one[100].Count != 2 || one[100].Key == other[100].Key {
-		t.Errorf("got %d findings, from %+v to %+v", len(one), one[0], one[len(one)-1])
-	}
-}
-
 func TestAnEvalsOwnStatus(t *testing.T) {
 	with := func(outcome decide.Outcome, code decide.Code) result.Result {
 		r := result.Result{Scenarios: []result.Scenario{{Outcome: outcome}}}

@@ -83,7 +83,9 @@ type DiffMode string
 const (
 	DiffOff    DiffMode = "off"
 	DiffReport DiffMode = "report"
-	DiffReview DiffMode = "review"
+	// DiffBreaking sends every kind of change but an addition to a person, and DiffReview every kind.
+	DiffBreaking DiffMode = "breaking"
+	DiffReview   DiffMode = "review"
 )
 
 // Eval says how scenarios are run. RunsPerScenario is 0 if it is not set.
@@ -94,8 +96,8 @@ type Eval struct {
 	Budget              time.Duration  `toml:"budget_seconds" unit:"seconds"`
 	ScenarioConcurrency int            `toml:"scenario_concurrency" min:"1" max:"1024"`
 	MaxEvalAge          time.Duration  `toml:"max_eval_age"`
-	ResponseDiff        DiffMode       `toml:"response_diff" oneof:"off report review"`
-	DiffIgnore          []JSONPath     `toml:"diff_ignore"`
+	ResponseDiff        DiffMode       `toml:"response_diff" oneof:"off report breaking review"`
+	DiffIgnore          []ReplyPart    `toml:"diff_ignore"`
 	AllowedOrigins      []Origin       `toml:"allowed_origins"`
 	// Services are the named origins of sigil.service.
 	Services           map[string]Origin `toml:"services"`

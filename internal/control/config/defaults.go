@@ -13,7 +13,7 @@ func Default() *Config {
 			Budget:              600 * time.Second,
 			ScenarioConcurrency: 1,
 			MaxEvalAge:          24 * time.Hour,
-			ResponseDiff:        DiffReport,
+			ResponseDiff:        DiffBreaking,
 		},
 		Holdout: Holdout{Feedback: FeedbackCount, MaxAttempts: 3, MaxAttemptsPerAuthor: 50},
 		Risk:    Risk{PathRules: PathRules{R0: []Glob{"**/*.md"}}},

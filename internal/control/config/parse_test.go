@@ -66,7 +66,7 @@ func TestDefaults(t *testing.T) {
 	})
 	equal(t, "eval", c.Eval, config.Eval{
 		Subject: "head", Budget: 600 * time.Second, ScenarioConcurrency: 1,
-		MaxEvalAge: 24 * time.Hour, ResponseDiff: "report",
+		MaxEvalAge: 24 * time.Hour, ResponseDiff: "breaking",
 	})
 	equal(t, "holdout", c.Holdout, config.Holdout{Feedback: "count", MaxAttempts: 3, MaxAttemptsPerAuthor: 50})
 	equal(t, "ledger", c.Ledger, config.Ledger{Remote: "origin", Branch: "sigil/ledger", MaxStalenessForAllow: time.Minute})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -86,12 +87,18 @@ func (o *Origin) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// JSONPath is a query in the syntax of RFC 9535.
-type JSONPath string
+// ReplyPart is a JSON path in the syntax of RFC 9535, "header NAME" or "cookie NAME".
+type ReplyPart string
+
+var headerOrCookie = regexp.MustCompile(`^(?:header|cookie) [\w!#$%&'*+^|~-][\w!#$%&'*+.^|~-]*$`)
 
 // UnmarshalText supplies the "$" of a path that has none.
-func (p *JSONPath) UnmarshalText(text []byte) error {
+func (p *ReplyPart) UnmarshalText(text []byte) error {
 	query := string(text)
+	if headerOrCookie.MatchString(query) {
+		*p = ReplyPart(query)
+		return nil
+	}
 	if strings.HasPrefix(query, "[") || strings.HasPrefix(query, ".") {
 		query = "$" + query
 	} else if !strings.HasPrefix(query, "$") {
@@ -99,9 +106,9 @@ func (p *JSONPath) UnmarshalText(text []byte) error {
 	}
 	if _, err := jsonpath.Parse(query); err != nil {
 		return hint.With(fmt.Errorf("%q is not a JSON path", text),
-			`write it like "$.meta.took", "$.items[*].rank", "$..etag" or "$['request-id']"`)
+			`write it like "$.meta.took", "$.items[*].rank", "$..etag" or "$['request-id']"; or name a "header x-build" or a "cookie sid"`)
 	}
-	*p = JSONPath(query)
+	*p = ReplyPart(query)
 	return nil
 }
 

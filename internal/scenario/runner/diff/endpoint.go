@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// anID stands for an id in an endpoint.
+const anID = "{id}"
+
 // likeAnID matches a path segment that names one thing: a number, or a long mix with a digit or an @ in it.
 var likeAnID = regexp.MustCompile(`^\d+$|^[0-9a-fA-F-]{16,}$|@|%40|^(?:.{7,}\d.*|.*\d.{7,})$`)
 
@@ -24,7 +27,7 @@ func Endpoint(method, path string, declared []string) string {
 	}
 	for i, segment := range segments {
 		if likeAnID.MatchString(segment) {
-			segments[i] = "{id}"
+			segments[i] = anID
 		}
 	}
 	return method + " /" + strings.Join(segments, "/")

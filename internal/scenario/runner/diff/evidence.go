@@ -1,6 +1,10 @@
 package diff
 
-import "slices"
+import (
+	"github.com/theory/jsonpath"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/clip"
+)
 
 // Run is what one side was asked and answered in one passing run of a scenario.
 type Run struct {
@@ -13,8 +17,8 @@ type Run struct {
 
 // Size is about how many bytes the run holds.
 func (r Run) Size() (size int) {
-	for _, e := range r.Exchanges {
-		size += len(e.Body) + len(e.Endpoint)
+	for i := range r.Exchanges {
+		size += r.Exchanges[i].size()
 	}
 	return size
 }
@@ -31,24 +35,63 @@ const (
 	AnotherStart
 )
 
-// runsToConfirm is how many runs a side must agree on a change. A field that is
-// a coin toss then passes for one about once in two million evals.
-const runsToConfirm = 11
+// and returns what to ask for first. Runs are cheaper than a start, and may make it needless.
+func (e Evidence) and(other Evidence) Evidence {
+	if e == Enough || other == MoreRuns {
+		return other
+	}
+	return e
+}
+
+// Comparer holds a job's settings.
+type Comparer struct {
+	Ignore []*jsonpath.Path
+	// IgnoreFields are headers and cookies, named as in [Change.Field].
+	IgnoreFields []string
+	// Hide masks the secrets in a text.
+	Hide func(text string) string
+	// Restartable is false if the sides cannot be started afresh.
+	Restartable bool
+}
+
+// maxShown bounds each piece of the service's text in a message, in bytes.
+const maxShown = 80
+
+func (c Comparer) show(text string) string { return validText(clip.Text(c.Hide(text), maxShown)) }
 
 // Weigh compares runs that are paired by their index. Its changes are the ones to report if no more evidence can be had.
 func (c Comparer) Weigh(baseline, change []Run) ([]Change, Evidence) {
-	exchanges := func(runs []Run) (all [][]Exchange) {
-		for run := range slices.Values(runs) {
-			all = append(all, run.Exchanges)
+	s := scenario{Comparer: c, baseline: baseline, progress: progress{runs: len(change), restartable: c.Restartable}}
+	for _, run := range change {
+		s.starts = max(s.starts, run.Start+1)
+	}
+	var changes []Change
+	needs := Enough
+	for _, t := range turns(baseline, change) {
+		s.seeded = s.seeded || t.seeded()
+		for _, found := range s.compare(t) {
+			if needs = needs.and(found.needs); found.holds {
+				found.Endpoint, found.Request = c.show(t.endpoint()), c.command(found.example)
+				changes = append(changes, found.Change)
+			}
 		}
-		return all
 	}
-	found := c.Compare(exchanges(baseline), exchanges(change))
-	switch {
-	case len(found) == 0 || len(change) >= runsToConfirm:
-		return found, Enough
-	case len(change) == 1:
-		return nil, MoreRuns // one run alone shows no noise
-	}
-	return found, MoreRuns
+	return bounded(changes), needs
+}
+
+// scenario is one call of Weigh.
+type scenario struct {
+	Comparer
+	progress
+	baseline []Run
+	// seeded is true from the first request that the run's random values have shaped.
+	seeded bool
+}
+
+// candidate is a difference that may yet turn out to be chance.
+type candidate struct {
+	Change
+	standing
+	// example is an exchange of the change that shows it.
+	example *Exchange
 }

@@ -1,8 +1,9 @@
 package engine
 
 import (
-	"bytes"
+	"net/url"
 	"strings"
+	"time"
 
 	"github.com/theory/jsonpath"
 	lua "github.com/yuin/gopher-lua"
@@ -13,27 +14,36 @@ import (
 
 // note keeps an exchange with the side's own service, for the response diff.
 func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply, err error) {
-	if err != nil || !r.engine.job.Diff || req.Service != "" || req.BaseURL != "" || len(r.exchanges) >= diff.MaxExchanges {
+	noReply := httpclient.NoReplyIn(err)
+	if !r.engine.job.Diff || err != nil && noReply == httpclient.Replied {
 		return
 	}
-	endpoint := diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints)
-	e := diff.Exchange{Site: state.Where(1), Endpoint: endpoint, Status: reply.Status, ContentType: reply.Header.Get("Content-Type")}
-	if diff.IsJSON(e.ContentType) && len(reply.Body) <= diff.MaxBody && r.noted < maxNoted {
-		// The sides can have different addresses, and put them in links.
-		_, host, _ := strings.Cut(r.client.Reach().Own, "://")
-		e.Body = bytes.ReplaceAll(reply.Body, []byte(host), []byte("service"))
-		r.noted += len(e.Body)
+	sent, sentErr := r.client.URL(req.Request)
+	own, ownErr := url.Parse(r.client.Reach().Own)
+	// A named service may be the baseline's origin, or the change's, for both sides.
+	if sentErr != nil || ownErr != nil || req.Service != "" || !strings.EqualFold(sent.Host, own.Host) {
+		return
 	}
-	r.exchanges = append(r.exchanges, e)
+	target := "/" + strings.TrimPrefix(strings.TrimPrefix(sent.RequestURI(), strings.TrimSuffix(own.EscapedPath(), "/")), "/")
+	e := diff.Exchange{
+		Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints),
+		Host: own.Host, At: time.Now(), NoReply: noReply,
+		Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
+	}
+	if err == nil {
+		e.Reply = *reply
+	}
+	r.exchanges = diff.Append(r.exchanges, e)
 }
-
-// maxNoted bounds the bodies that one run keeps, in bytes.
-const maxNoted = 4 << 20
 
 // Comparer returns what compares the exchanges of the job's runs.
 func (e *Engine) Comparer() (diff.Comparer, error) {
-	c := diff.Comparer{Show: func(text string) string { return e.clean(text, 80) }}
+	c := diff.Comparer{Hide: e.masker.Hide}
 	for _, text := range e.job.DiffIgnore {
+		if !strings.HasPrefix(text, "$") {
+			c.IgnoreFields = append(c.IgnoreFields, text)
+			continue
+		}
 		path, err := jsonpath.Parse(text)
 		if err != nil {
 			return c, err

@@ -51,7 +51,6 @@ type run struct {
 	trial         *trial
 	generatorMeta *lua.LTable
 	exchanges     []diff.Exchange
-	noted         int
 	// home is the folder of sigil.exec's commands, once there is one.
 	home string
 

@@ -65,7 +65,7 @@ type Job struct {
 	Services           map[string]string   `json:"services,omitempty"`
 	DeniedCapabilities []string            `json:"denied_capabilities,omitempty"`
 	Exec               Exec                `json:"exec"`
-	// Diff compares the two sides' replies in the visible scenarios, apart from the JSON paths in DiffIgnore.
+	// Diff compares the two sides' replies in the visible scenarios, apart from the JSON paths, headers and cookies in DiffIgnore.
 	Diff       bool     `json:"diff,omitempty"`
 	DiffIgnore []string `json:"diff_ignore,omitempty"`
 

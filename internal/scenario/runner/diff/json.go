@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,17 +13,18 @@ import (
 	"github.com/theory/jsonpath/spec"
 )
 
-// field is all that one reply holds under a path such as items[*].price.
-type field struct {
-	parent string
-	// kinds has each JSON type once, as in "a number".
-	kinds []string
-	// values are the scalars as JSON, and sizes the lists' lengths, in the reply's order.
-	values, sizes []string
-}
+// The JSON types, as a message names them.
+const (
+	anObject = "an object"
+	aList    = "a list"
+	aString  = "a string"
+	aNumber  = "a number"
+	aBoolean = "a boolean"
+	null     = "null"
+)
 
-// fields maps paths to their fields. The whole body is "".
-type fields map[string]*field
+// maxDepth bounds the steps of a path. What lies deeper is one value.
+const maxDepth = 64
 
 // Decode reads a body that is one JSON value, and keeps its numbers exact.
 func Decode(body []byte) (value any, err error) {
@@ -52,57 +52,58 @@ func Member(path, key string) string {
 // Items is described at [Member].
 func Items(path string) string { return path + "[*]" }
 
-// flattener leaves out the ignored nodes, which it knows by their JSON pointers.
+// flattener adds a JSON value to a document. It leaves out the ignored nodes, which it knows by their JSON pointers.
 type flattener struct {
-	fields  fields
+	*document
+	scrub   func(text string) string
 	ignored map[string]bool
 }
 
-func flatten(body []byte, ignore []*jsonpath.Path) fields {
-	value, err := Decode(body)
-	if err != nil {
-		return fields{"": {kinds: []string{"not JSON"}}}
-	}
-	f := flattener{fields{}, map[string]bool{}}
+func (d *document) addJSON(value any, ignore []*jsonpath.Path, scrub func(string) string) {
+	f := flattener{d, scrub, map[string]bool{}}
 	for _, path := range ignore {
 		for _, node := range path.SelectLocated(value) {
 			f.ignored[node.Path.Pointer()] = true
 		}
 	}
 	f.add(value, "", "", nil)
-	return f.fields
 }
 
 func (f flattener) add(value any, path, parent string, at spec.NormalizedPath) {
 	if len(f.ignored) > 0 && f.ignored[at.Pointer()] {
 		return
 	}
-	if f.fields[path] == nil {
-		f.fields[path] = &field{parent: parent}
+	if len(at) >= maxDepth {
+		text, _ := json.Marshal(value) // it was decoded
+		value = string(text)
 	}
-	here, kind := f.fields[path], "null"
+	leaf := func(kind, text string) {
+		f.field(path, parent, jsonForm).add(kind, node{text: text, shape: kind})
+		f.leaves = append(f.leaves, leaf{path, text})
+	}
 	switch v := value.(type) {
 	case map[string]any:
-		kind = "an object"
+		leaf(anObject, "{}")
 		for key, member := range v {
 			f.add(member, Member(path, key), path, append(at, spec.Name(key)))
 		}
 	case []any:
-		kind, here.sizes = "a list", append(here.sizes, strconv.Itoa(len(v)))
+		leaf(aList, strconv.Itoa(len(v)))
 		for i, item := range v {
+			from := len(f.leaves)
 			f.add(item, Items(path), path, append(at, spec.Index(i)))
+			if len(v) > 1 {
+				f.items = append(f.items, span{Items(path), from, len(f.leaves)})
+			}
 		}
 	case string:
-		kind, here.values = "a string", append(here.values, strconv.Quote(v))
+		leaf(aString, `"`+f.scrub(v)+`"`)
 	case json.Number:
-		kind, here.values = "a number", append(here.values, canonical(v))
+		leaf(aNumber, f.scrub(canonical(v)))
 	case bool:
-		kind, here.values = "a boolean", append(here.values, strconv.FormatBool(v))
+		leaf(aBoolean, strconv.FormatBool(v))
 	default:
-		here.values = append(here.values, "null")
-	}
-	if !slices.Contains(here.kinds, kind) {
-		here.kinds = append(here.kinds, kind)
+		leaf(null, null)
 	}
 }
 

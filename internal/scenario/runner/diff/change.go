@@ -1,0 +1,79 @@
+// Package diff finds what a change answers differently from its baseline to the same requests. Whatever varies between the
+// baseline's own replies is noise, and a difference counts once it has shown too often to be chance.
+//
+// [Append] collects a run's exchanges, and [Comparer.Weigh] compares the runs.
+package diff
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+)
+
+// Kind says what a change means to the service's clients.
+type Kind string
+
+// The kinds of change.
+const (
+	// Additive leaves all that was there as it was.
+	Additive Kind = "additive"
+	// Access is a request that was refused for its credentials, and now succeeds.
+	Access Kind = "access"
+	// Crash is a 5xx, a hang or a dropped connection on the change alone.
+	Crash Kind = "crash"
+	// Slower is at least twice as slow, and by 100 ms.
+	Slower Kind = "slower"
+	// Breaking is anything else.
+	Breaking Kind = "breaking"
+)
+
+// Compare orders kinds as a list shows them, the gravest first.
+func (k Kind) Compare(other Kind) int {
+	order := []Kind{Access, Crash, Breaking, Slower, Additive}
+	return cmp.Compare(slices.Index(order, k), slices.Index(order, other))
+}
+
+// Change is one difference. Its text comes from the service.
+type Change struct {
+	Endpoint string `json:"endpoint"`
+	// Field is a path in the body, such as items[*].price; "header NAME" or "cookie NAME"; or "" for the reply as a whole.
+	Field   string `json:"field"`
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message"`
+	// Request is a command that sends one of the requests which showed it.
+	Request string `json:"request"`
+	// Digest tells it from other changes of the field. Unlike the message, it holds nothing that varies by chance.
+	Digest string `json:"digest"`
+}
+
+// maxChanges bounds the changes of one scenario.
+const maxChanges = 100
+
+// bounded puts the gravest changes first, drops repeats, and lets the last change stand for all that do not fit.
+func bounded(found []Change) (changes []Change) {
+	slices.SortStableFunc(found, func(a, b Change) int { return a.Kind.Compare(b.Kind) })
+	seen := map[Change]bool{}
+	for _, c := range found {
+		if key := (Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, Digest: c.Digest}); !seen[key] {
+			seen[key], changes = true, append(changes, c)
+		}
+	}
+	if len(changes) <= maxChanges {
+		return changes
+	}
+	rest := changes[maxChanges-1:]
+	var parts []string
+	for _, c := range rest {
+		if c.Kind != Additive || rest[0].Kind == Additive {
+			parts = append(parts, c.Endpoint, c.Field, string(c.Kind), c.Digest)
+		}
+	}
+	rest[0].Message += fmt.Sprintf("; and %d more changes in this scenario", len(rest)-1)
+	rest[0].Digest = digest(parts...)
+	return changes[:maxChanges]
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}

@@ -1,0 +1,208 @@
+package diff
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// comparison is that of one turn's headers and bodies. It holds the documents of one pair at a time, as they are much larger than
+// the replies.
+type comparison struct {
+	*scenario
+	reader reader
+	turn   turn
+	// reference is the baseline's reply that all others are compared with, and source its exchange.
+	reference *document
+	source    *Exchange
+
+	// noise has the baseline's marks, and seen those of the change, with the pairs that have them.
+	noise marks
+	seen  map[mark][]int
+	// noisyNodes has the nodes of each field that noise has edited.
+	noisyNodes map[string]map[int]bool
+	// unsteady has the fields whose values, in whatever order, are not the reference's in some reply of either side.
+	unsteady map[string]bool
+	// readings has each pair's values of each field of the reference.
+	readings map[string][]reading
+}
+
+// content returns the differences in the headers and the body, one for each field at most.
+func (s *scenario) content(t turn) []candidate {
+	c := comparison{
+		scenario: s, reader: s.reader(t), turn: t, source: t[min(1, len(t)-1)].was, // the first run may meet empty lists
+		noise: marks{}, seen: map[mark][]int{}, noisyNodes: map[string]map[int]bool{}, unsteady: map[string]bool{},
+		readings: map[string][]reading{},
+	}
+	c.reference = c.reader.read(c.source)
+	c.eachPair(c.reference.marks, c.takeReadings)
+	for m := range c.noise {
+		if m.aspect == edited {
+			if c.noisyNodes[m.field] == nil {
+				c.noisyNodes[m.field] = map[int]bool{}
+			}
+			c.noisyNodes[m.field][m.node] = true
+		}
+	}
+	if marker := c.itemMarker(); marker != nil {
+		c.eachPair(marker, func(int, *document, *document) {})
+	}
+	return c.candidates()
+}
+
+// eachPair gathers the marks of both sides, and shows visit each pair's documents.
+func (c *comparison) eachPair(marker func(*document) marks, visit func(i int, was, now *document)) {
+	was, now := sideReader{reader: c.reader, marker: marker}, sideReader{reader: c.reader, marker: marker}
+	for i, p := range c.turn {
+		was.advance(p.was)
+		now.advance(p.now)
+		for m := range now.marks {
+			c.noteUnsteady(m)
+			if !m.aspect.onlyIfConstant() || len(c.seen[m]) == i {
+				c.seen[m] = append(c.seen[m], i)
+			}
+		}
+		for m := range was.marks {
+			c.noteUnsteady(m)
+			if m.aspect < newWord || c.seen[m] != nil {
+				c.noise.add(m)
+			}
+		}
+		visit(i, was.document, now.document)
+	}
+}
+
+func (c *comparison) noteUnsteady(m mark) {
+	if m.aspect == otherValues || m.aspect == gone || m.aspect == retyped {
+		c.unsteady[m.field] = true
+	}
+}
+
+// sideReader does not read a reply again that is the same as the one before it.
+type sideReader struct {
+	reader
+	marker   func(*document) marks
+	last     *Exchange
+	document *document
+	marks    marks
+}
+
+func (s *sideReader) advance(e *Exchange) {
+	if s.last == nil || s.last.Host != e.Host || !s.last.sameReply(e) {
+		s.last, s.document = e, s.read(e)
+		s.marks = s.marker(s.document)
+	}
+}
+
+func (c *comparison) takeReadings(i int, was, now *document) {
+	for name := range c.reference.fields {
+		if c.readings[name] == nil {
+			c.readings[name] = make([]reading, len(c.turn))
+		}
+		if before, after := was.fields[name], now.fields[name]; before != nil && after != nil {
+			r := &c.readings[name][i]
+			r.was, _ = before.hashes()
+			r.now, _ = after.hashes()
+			r.departs = c.restartable && r.was != r.now && mayFollowFromSeed(before, after)
+		}
+	}
+}
+
+// mayFollowFromSeed spares a start where two fields differ in a random id, or only in HTML that was inserted.
+func mayFollowFromSeed(was, now *field) bool {
+	lost := surplus(now.nodes, was.nodes, func(n node) string { return n.text })
+	for text := range lost {
+		if slices.ContainsFunc(madeUp.FindAllString(text, -1), looksRandom) {
+			return false
+		}
+	}
+	return was.form != hashForm && len(lost) > 0
+}
+
+// finding is a mark that has not been dismissed.
+type finding struct {
+	mark
+	standing
+	kind  Kind
+	tally tally
+	// pair is the index of a pair that shows it.
+	pair int
+	// replayed is true if it was found by comparing each pair's two sides, and not with the reference.
+	replayed bool
+}
+
+// maxNoisyNodes is how many nodes of a field may be noise before those that only some runs change are taken for more of it.
+const maxNoisyNodes = 16
+
+func (c *comparison) judge(m mark, pairs []int) (f finding) {
+	constant, noisy := len(pairs) == len(c.turn), c.noisyNodes[m.field]
+	inNoise := m.aspect == edited && (noisy[m.node] || len(noisy) > maxNoisyNodes)
+	switch {
+	case c.noise.has(m), m.aspect >= newWord, !constant && (m.aspect.onlyIfConstant() || inNoise):
+		return f
+	case m.aspect == edited && c.reference.fields[m.field].form == jsonForm && c.noise.has(mark{field: m.field, aspect: reordered}):
+		return f // a shuffled list has no places
+	}
+	f = finding{mark: m, kind: Breaking, pair: pairs[0]}
+	wanted := ofValue
+	switch {
+	case m.aspect == added && !isActiveField(m.field), m.aspect == moreNodes && c.reference.fields[m.field].form == htmlForm:
+		f.kind, wanted = Additive, ofAddition
+	case m.aspect <= activated, m.aspect == added:
+		wanted = ofStructure
+	}
+	f.tally = count(c.turn, func(i int) bool { _, found := slices.BinarySearch(pairs, i); return found })
+	f.standing = c.weigh(f.tally, wanted)
+	return f
+}
+
+// outranks orders the findings of one field: one that holds, then one that is not additive, then the one that says most.
+func (f finding) outranks(other finding) bool {
+	if f.holds != other.holds {
+		return f.holds
+	}
+	return cmp.Or(f.kind.Compare(other.kind), cmp.Compare(f.aspect, other.aspect), cmp.Compare(f.node, other.node),
+		cmp.Compare(f.token, other.token), cmp.Compare(f.detail, other.detail)) < 0
+}
+
+func (c *comparison) candidates() (all []candidate) {
+	best, needs, constant := map[string]finding{}, map[string]Evidence{}, map[string][]mark{}
+	consider := func(f finding) {
+		if f.dismissed() {
+			return
+		}
+		needs[f.field] = needs[f.field].and(f.worth(f.kind).needs)
+		if leader, found := best[f.field]; !found || f.outranks(leader) {
+			best[f.field] = f
+		}
+	}
+	for m, pairs := range c.seen {
+		consider(c.judge(m, pairs))
+		if len(pairs) == len(c.turn) && !c.noise.has(m) {
+			constant[m.field] = append(constant[m.field], m)
+		}
+	}
+	for name, readings := range c.readings {
+		if leader := best[name]; c.noisyNodes[name] != nil && (!leader.holds || leader.kind == Additive) {
+			f := finding{mark: mark{field: name, aspect: otherValues}, kind: Breaking, replayed: true}
+			f.standing, f.pair = c.replayed(c.turn, readings)
+			consider(f)
+		}
+	}
+	d := describer{comparison: c, best: best, documents: map[*Exchange]*document{}}
+	for _, name := range slices.Sorted(maps.Keys(best)) {
+		f := best[name]
+		if d.explainedByAnother(f) {
+			continue
+		}
+		found := candidate{standing: standing{f.holds, needs[name]}, example: c.turn[f.pair].now}
+		if f.holds && f.aspect < emptied { // a field that is gone or retyped has no values to confirm
+			found.needs = f.needs
+		}
+		if f.holds {
+			found.Change = d.change(f, constant[name])
+		}
+		all = append(all, found)
+	}
+	return all
+}

@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"bytes"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+)
+
+// Bounds on what is kept of one run.
+const (
+	// MaxBody is the largest body that is kept. Of a larger one a summary is.
+	MaxBody = 1 << 20
+	// maxBodies bounds the bytes of a run's bodies. Past it, only those of up to smallBody bytes are kept.
+	maxBodies = 4 << 20
+	smallBody = 4 << 10
+	// maxExchanges is how many exchanges are kept in full. Past it, each line keeps one for each endpoint.
+	maxExchanges = 1000
+)
+
+// ownHost stands for a side's address, which the sides need not share and may put in links.
+const ownHost = "service"
+
+// Exchange is one request of a run, and its reply.
+type Exchange struct {
+	// Site is the line that sent it.
+	Site, Endpoint string
+	// Host is the side's own address, as in "127.0.0.1:8080".
+	Host    string
+	Request Request
+	// At is when the reply ended.
+	At time.Time
+	// NoReply is set if there is no Reply.
+	NoReply httpclient.NoReply
+	Reply   httpclient.Reply
+
+	// summary replaces a body that is not kept.
+	summary *document
+	// bodiesBefore is the bytes of the run's earlier bodies.
+	bodiesBefore int
+	// replaces is true of one past maxExchanges that has taken the place of its site's first, for having another outcome.
+	replaces bool
+}
+
+// failed reports whether the reply is a 5xx, or never came.
+func (e *Exchange) failed() bool {
+	return e.NoReply != httpclient.Replied || e.Reply.Status >= http.StatusInternalServerError
+}
+
+// outcome is the statuses on the way to the reply, as in "302 then 200".
+func (e *Exchange) outcome() string {
+	switch e.NoReply {
+	case httpclient.TimedOut:
+		return "no reply in time"
+	case httpclient.Disconnected:
+		return "a dropped connection"
+	default:
+	}
+	outcome := strconv.Itoa(e.Reply.Status)
+	for _, hop := range slices.Backward(e.Reply.Redirects) {
+		outcome = strconv.Itoa(hop.Status) + " then " + outcome
+	}
+	return outcome
+}
+
+func (e *Exchange) media() string { return mediaType(e.Reply.Header.Get("Content-Type")) }
+
+// sameReply is the quick test that spares most replies from being parsed.
+func (e *Exchange) sameReply(other *Exchange) bool {
+	sameHop := func(a, b httpclient.Redirect) bool { return sameHeader(a.Header, b.Header) }
+	return bytes.Equal(e.Reply.Body, other.Reply.Body) && e.summary.equal(other.summary) &&
+		sameHeader(e.Reply.Header, other.Reply.Header) && slices.EqualFunc(e.Reply.Redirects, other.Reply.Redirects, sameHop)
+}
+
+func (e *Exchange) size() int {
+	const overhead = 400
+	size := overhead + cap(e.Reply.Body) + len(e.Request.Target) + len(e.Request.Body) + e.summary.size()
+	size += headerSize(e.Request.Header) + headerSize(e.Reply.Header)
+	for _, hop := range e.Reply.Redirects {
+		size += headerSize(hop.Header)
+	}
+	return size
+}
+
+// Append adds an exchange to those of a run, in bounded memory. It changes nothing that the exchange points to.
+func Append(run []Exchange, e Exchange) []Exchange {
+	if len(run) > 0 {
+		last := &run[len(run)-1]
+		e.bodiesBefore = last.bodiesBefore + len(last.Reply.Body)
+	}
+	if len(run) < maxExchanges {
+		return append(run, e.reduced())
+	}
+	e.Site += " later " + e.Endpoint
+	late := run[maxExchanges:]
+	switch i := slices.IndexFunc(late, func(other Exchange) bool { return other.Site == e.Site }); {
+	case i < 0 && len(late) < maxExchanges:
+		return append(run, e.reduced())
+	case i >= 0 && !late[i].replaces && e.outcome() != late[i].outcome():
+		e.replaces = true
+		late[i] = e.reduced()
+	}
+	return run
+}
+
+func (e *Exchange) reduced() Exchange {
+	e.Request, e.Reply.Cookies, e.Reply.URL = e.Request.reduced(), nil, ""
+	e.Reply.Header = reducedHeader(e.Reply.Header)
+	e.Reply.Redirects = slices.Clone(e.Reply.Redirects)
+	for i, hop := range e.Reply.Redirects {
+		e.Reply.Redirects[i].Header = reducedHeader(hop.Header)
+	}
+	body := e.Reply.Body
+	for _, host := range e.hostSpellings() {
+		if bytes.Contains(body, []byte(host)) {
+			body = bytes.ReplaceAll(body, []byte(host), []byte(ownHost))
+		}
+	}
+	if len(body) > MaxBody || len(body) > smallBody && e.bodiesBefore > maxBodies {
+		e.summary, body = summarize(e.media(), body), nil
+	}
+	e.Reply.Body = bytes.Clone(body) // without the spare room of the buffer that it was read into
+	return *e
+}
+
+func (e *Exchange) hostSpellings() []string {
+	if e.Host == "" {
+		return nil
+	}
+	return []string{e.Host, url.QueryEscape(e.Host)}
+}
+
+// withoutHost replaces the side's address in text.
+func (e *Exchange) withoutHost(text string) string {
+	for _, host := range e.hostSpellings() {
+		text = strings.ReplaceAll(text, host, ownHost)
+	}
+	return text
+}
+
+func sameHeader(a, b http.Header) bool { return maps.EqualFunc(a, b, slices.Equal) }
+
+func headerSize(header http.Header) (size int) {
+	const overhead = 64
+	for name, values := range header {
+		for _, value := range values {
+			size += overhead + len(name) + len(value)
+		}
+	}
+	return size
+}

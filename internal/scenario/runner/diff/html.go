@@ -1,0 +1,133 @@
+package diff
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+var (
+	// activeElements run or load something, restyle the page, or are part of a form.
+	activeElements = strings.Fields("script form input button select textarea iframe frame object embed base style")
+	voidElements   = strings.Fields("area base br col embed hr img input link meta source track wbr")
+	// selfEnding elements end where the next of their kind starts.
+	selfEnding = strings.Fields("li dt dd p tr td th option")
+
+	// Browsers take a backslash for a slash.
+	namesHost = regexp.MustCompile(`(?i)(?:[a-z]:|^|[\s(,'"=])[/\\]{2,}([^/\\\s?#'")]+)|^https?:[/\\]?([^/\\\s]+)`)
+	runsCode  = regexp.MustCompile(`(?i)^(?:javascript|vbscript|data):`)
+)
+
+// maxNesting bounds the open elements that are followed, which only serves to find the items of lists.
+const maxNesting = 256
+
+// element is one that has started. Its children are listed by their tag.
+type element struct {
+	tag      string
+	from     int
+	children map[string][]span
+}
+
+// addHTML reads tags and text as they come: a parser would drop the tags that a fragment has out of place.
+func (d *document) addHTML(body []byte, scrub func(string) string) {
+	f := d.field("", noParent, htmlForm)
+	f.add(markup)
+	open := []element{{children: map[string][]span{}}}
+	closeFrom := func(depth int) {
+		for len(open) > depth {
+			last := open[len(open)-1]
+			if open = open[:len(open)-1]; len(open) > 0 {
+				siblings := open[len(open)-1].children
+				siblings[last.tag] = append(siblings[last.tag], span{from: last.from, to: len(f.nodes)})
+			}
+			for _, alike := range last.children {
+				if len(alike) > 1 {
+					d.items = append(d.items, alike...)
+				}
+			}
+		}
+	}
+	for tokenizer := html.NewTokenizer(bytes.NewReader(body)); tokenizer.Next() != html.ErrorToken; {
+		token := tokenizer.Token()
+		switch top := open[len(open)-1].tag; token.Type {
+		case html.StartTagToken, html.SelfClosingTagToken:
+			for depth := len(open) - 1; slices.Contains(selfEnding, open[depth].tag); depth-- {
+				if open[depth].tag == token.Data {
+					closeFrom(depth)
+				}
+			}
+			open = append(open, element{token.Data, len(f.nodes), map[string][]span{}})
+			f.nodes = append(f.nodes, startTag(token, scrub))
+			if token.Type == html.SelfClosingTagToken || slices.Contains(voidElements, token.Data) || len(open) > maxNesting {
+				closeFrom(len(open) - 1)
+			}
+		case html.EndTagToken:
+			f.nodes = append(f.nodes, node{text: token.String(), shape: token.String()})
+			for depth, e := range slices.Backward(open) {
+				if e.tag == token.Data {
+					closeFrom(depth)
+					break
+				}
+			}
+		case html.TextToken:
+			text := token.Data
+			if top != "pre" && top != "textarea" {
+				text = strings.Join(strings.Fields(text), " ")
+			}
+			if text != "" {
+				f.nodes = append(f.nodes, node{text: scrub(text), shape: plainText, active: foreignURL(text)})
+			}
+		default:
+			f.nodes = append(f.nodes, node{text: scrub(token.String()), shape: token.Type.String()})
+		}
+	}
+	closeFrom(0)
+}
+
+// startTag sorts the attributes, whose order means nothing.
+func startTag(token html.Token, scrub func(string) string) node {
+	n := node{shape: "<" + token.Data + ">"}
+	if slices.Contains(activeElements, token.Data) {
+		n.active = "a " + n.shape + " element"
+	}
+	slices.SortStableFunc(token.Attr, func(a, b html.Attribute) int { return cmp.Compare(a.Key, b.Key) })
+	var text strings.Builder
+	for _, a := range token.Attr {
+		text.WriteString(" " + a.Key + `="` + a.Val + `"`)
+		n.active = cmp.Or(n.active, activeAttribute(a))
+	}
+	n.text = scrub("<" + token.Data + text.String() + ">")
+	return n
+}
+
+// urlBlanks are what a browser drops from a URL.
+var urlBlanks = strings.NewReplacer("\t", "", "\n", "", "\r", "")
+
+func activeAttribute(a html.Attribute) string {
+	value := strings.TrimFunc(urlBlanks.Replace(a.Val), func(r rune) bool { return r <= ' ' })
+	switch {
+	case strings.HasPrefix(a.Key, "on") || a.Key == "http-equiv" || strings.HasPrefix(a.Key, "hx-") ||
+		strings.HasPrefix(a.Key, "@") || strings.HasPrefix(a.Key, "x-on") || strings.HasPrefix(a.Key, "v-on"):
+		return "a handler"
+	case runsCode.MatchString(value) && !strings.HasPrefix(value, "data:image/"):
+		return "a script"
+	case strings.HasPrefix(a.Key, "xmlns"):
+		return ""
+	}
+	return foreignURL(value)
+}
+
+func foreignURL(text string) string {
+	if strings.ContainsAny(text, `/\:`) {
+		for _, match := range namesHost.FindAllStringSubmatch(text, -1) {
+			if match[1]+match[2] != ownHost {
+				return "a foreign URL"
+			}
+		}
+	}
+	return ""
+}

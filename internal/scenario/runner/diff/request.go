@@ -1,0 +1,115 @@
+package diff
+
+import (
+	"hash/maphash"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// maxRequestBody is the largest body that a command spells out.
+	maxRequestBody = 800
+	// maxCommand bounds a command, in bytes.
+	maxCommand = 1200
+)
+
+// Request is what a scenario sent.
+type Request struct {
+	Method string
+	// Target is the path and the query, escaped as they were sent.
+	Target string
+	Header http.Header
+	Body   []byte
+
+	// bodyHash stands for the body, even if that was too long to keep.
+	bodyHash uint64
+	longBody bool
+}
+
+func (r Request) reduced() Request {
+	r.bodyHash = maphash.Bytes(hashSeed, r.Body)
+	if len(r.Body) > maxRequestBody {
+		r.Body, r.longBody = nil, true
+	}
+	return r
+}
+
+func (r Request) path() string {
+	path, _, _ := strings.Cut(r.Target, "?")
+	return path
+}
+
+// asksTheSame leaves out the headers, which hold each side's own credentials.
+func (r Request) asksTheSame(other Request) bool {
+	return r.Target == other.Target && r.bodyHash == other.bodyHash
+}
+
+// command returns one line of shell that sends the exchange's request to $SIGIL_ENV_URL. What does not fit is left out whole, as a
+// cut could end inside a quotation, and a comment says so.
+func (c Comparer) command(e *Exchange) string {
+	r := e.Request
+	quote := func(text string) string { return shellQuote(c.Hide(e.withoutHost(text))) }
+	line, whole := "curl -i", true
+	add := func(text string) {
+		if len(line)+len(text) > maxCommand {
+			whole = false
+		} else {
+			line += text
+		}
+	}
+	hasBody := r.longBody || len(r.Body) > 0
+	switch {
+	case r.Method == http.MethodHead:
+		add(" --head")
+	case r.Method == http.MethodPost && hasBody, r.Method == http.MethodGet && !hasBody: // -X would also hold after a redirect
+	default:
+		add(" -X " + r.Method)
+	}
+	if len(e.Reply.Redirects) > 0 {
+		add(" -L -b ''")
+	}
+	if strings.ContainsAny(r.Target, "[]{}") {
+		add(" --globoff")
+	}
+	if strings.Contains(r.path(), "/.") {
+		add(" --path-as-is")
+	}
+	add(` "$SIGIL_ENV_URL"`)
+	add(quote(r.Target))
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		for _, value := range r.Header[name] {
+			if value == "" {
+				add(" -H " + quote(name+";")) // curl's spelling of an empty header
+			} else {
+				add(" -H " + quote(name+": "+value))
+			}
+		}
+	}
+	if hasBody && r.Header.Get("Content-Type") == "" {
+		add(" -H 'Content-Type:'")
+	}
+	if r.longBody || slices.Contains(r.Body, 0) {
+		whole = false
+	} else if hasBody {
+		add(" --data-raw " + quote(string(r.Body)))
+	}
+	if !whole {
+		line += " # without the parts that are long or binary"
+	}
+	return line
+}
+
+// shellQuote uses single quotes where it can: inside double ones, an interactive shell still expands "!".
+func shellQuote(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // only NUL cannot be quoted
+		return quoted
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
