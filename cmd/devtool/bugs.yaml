@@ -43,8 +43,8 @@
   test: TestDecide
 - name: publish what the service printed during the holdouts
   file: internal/check/holdouts/holdouts.go
-  old: "detail.Output = e.PR.Output()"
-  new: "detail.Output = e.PR.Output(); e.Result.Output = detail.Output"
+  old: "detail.Output = keeper.Output(wire.PR)"
+  new: "detail.Output = keeper.Output(wire.PR); e.Result.Output = detail.Output"
   package: ./internal/eval
   test: TestWhatAHoldoutSendsIsOnlySealed
 - name: let an approval outlive a retargeting
@@ -113,3 +113,15 @@
   new: "slices.ContainsFunc(r.Checks[:0], decide.Check.Failing)"
   package: ./internal/judge
   test: TestAnyChecksFailureIsKeptUntilARerunIsGranted
+- name: try a failure again without a fresh start
+  file: internal/scenario/runner/replay.go
+  old: "p.restart(wire.PR, wire.Baseline)"
+  new: ""
+  package: ./internal/scenario/runner
+  test: TestAFailureIsTriedAgainFromAFreshStart
+- name: miss an exit that no scenario causes
+  file: internal/check/scenarios/crashes.go
+  old: "moreOnChange(len(pr.exits), excuses)"
+  new: "moreOnChange(len(pr.exits)/2, excuses)"
+  package: ./internal/check/scenarios
+  test: TestWhichFailuresAreCrashes

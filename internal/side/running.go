@@ -6,11 +6,17 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 )
 
 const nextAfterExit = "read the service's output, and run the check again; if it happens again, fix the service on the base branch"
+
+const (
+	probeTries = 3
+	probePause = 50 * time.Millisecond
+)
 
 // server is the program that answers for a started side.
 type server struct {
@@ -47,6 +53,17 @@ func (s server) problem(ctx context.Context, healthCheck string) string {
 	if len(s.sockets) > 0 && !slices.ContainsFunc(listeningSockets(s.pid, s.port), original) {
 		return "the server that became ready no longer listens"
 	}
+	// A service that fails a request now and then is still up. One that hangs has had its time.
+	began := time.Now()
+	for try := 1; ; try++ {
+		if cause := s.probe(ctx, healthCheck); cause == "" || try == probeTries || time.Since(began) >= probeTimeout {
+			return cause
+		}
+		time.Sleep(probePause)
+	}
+}
+
+func (s server) probe(ctx context.Context, healthCheck string) (problem string) {
 	// An open port proves nothing, since a relay accepts for it. With no health check, any reply will do.
 	status, problem := get(ctx, s.endpoint, healthCheck)
 	switch {

@@ -91,7 +91,7 @@ func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]de
 		return nil, check.Transient{Err: lost}
 	}
 	if exits := keeper.sides[wire.Baseline].exits; len(exits) > 0 {
-		e.Warn("the baseline was started again after %s: %s", decide.Count(len(exits), "exit"), exits[0].how)
+		e.Warn("the baseline had %s during the scenarios: %s", decide.Count(len(exits), "exit"), exits[0].how)
 	}
 	var unloadable []wire.FileResult
 	for _, file := range files {

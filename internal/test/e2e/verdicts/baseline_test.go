@@ -40,11 +40,10 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 		command      string
 		main, change world.Files
 	}{
-		"it exits": {"SERVICE", world.Files{"routes/r2.json": exits},
-			world.Breaking("r3").With(world.Files{"routes/r2.json": "{}"})},
-		"the change breaks nothing": {"SERVICE", world.Files{"routes/r2.json": exits}, world.Files{"routes/r2.json": "{}"}},
-		"its wrapper lives on": {"SERVICE; sleep 600", world.Files{"routes/r2.json": exits},
-			world.Breaking("r3").With(world.Files{"routes/r2.json": "{}"})},
+		"it exits, and so does the change": {"SERVICE", world.Files{"routes/r2.json": exits}, world.Breaking("r3")},
+		"it exits in most scenarios": {"SERVICE", world.Files{"routes/r2.json": exits, "routes/r3.json": exits},
+			world.Files{"routes/r2.json": "{}", "routes/r3.json": "{}"}},
+		"its wrapper lives on":    {"SERVICE; sleep 600", world.Files{"routes/r2.json": exits}, world.Breaking("r2")},
 		"its wrapper restarts it": {restarts, world.Files{"routes/r2.json": exits}, world.Breaking("r2")},
 		"it hangs": {"SERVICE", world.Files{"routes/r2.json": `{"hang": true}`, "scenarios/api/r2.lua": impatient},
 			world.Breaking("r2")},
@@ -159,7 +158,7 @@ func TestABaselineContainerThatExitsIsAGap(t *testing.T) {
 			}
 			w.commitImage(fmt.Sprintf("backend = %q\n%s", backend, settings), "compose.yml", "services: {api: {image: '${ARTIFACT_REF}'}}",
 				"routes/early.json", `{"Exit": true}`, "scenarios/api/early.lua", scenarioExpecting("/early", "res.status == 200"))
-			w.commit("dearer", "routes/early.json", "{}", "routes/price.json", `{"Body": "6"}`)
+			w.commit("dearer", "routes/price.json", `{"Body": "6"}`)
 			w.eval("dearer", 2, "the baseline did not stay up")
 		})
 	}
