@@ -88,3 +88,13 @@ func TestALargeDocumentKeepsOnlyWhatIsHeldOrWritten(t *testing.T) {
 		t.Error("a table that was held or written to was lost")
 	}
 }
+
+func BenchmarkReadEveryItem(b *testing.B) {
+	for b.Loop() {
+		run, _ := runAlone(b, `local list, sum = sigil.json.decode("[" .. ('{"id":1}'):rep(1e6, ",") .. "]"), 0
+			for _, item in ipairs(list) do sum = sum + item.id end expect(sum == 1e6)`)
+		if !run.Passed {
+			b.Fatal(run.Failure)
+		}
+	}
+}
