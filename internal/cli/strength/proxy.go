@@ -2,6 +2,7 @@ package strength
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,10 +12,12 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -57,7 +60,8 @@ func startProxy(target wire.Target) (*proxy, error) {
 	p.server = &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.forwarder(to, target.Socket, r).ServeHTTP(w, r)
 	})}
-	go func() { _ = p.server.Serve(listener) }() // it ends with Close
+	p.server.SetKeepAlivesEnabled(false)
+	go func() { _ = p.server.Serve(verbatimListener{listener}) }() // it ends with Close
 	return p, nil
 }
 
@@ -69,15 +73,12 @@ func (p *proxy) forwarder(to *url.URL, socket string, asked *http.Request) *http
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	return &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(to)
-			r.Out.Header.Del("Accept-Encoding") // the transport then unpacks the body itself
-			r.Out.Header.Del(resetHeader)
-		},
-		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
+		Rewrite:   func(r *httputil.ProxyRequest) { p.readdress(r, to) },
+		Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true, DialContext: dial},
 		ModifyResponse: func(reply *http.Response) error {
-			if next, err := reply.Location(); err == nil && next.Host == to.Host && reply.Header.Get("Location")[0] != '/' {
-				reply.Header.Set("Location", p.address+next.RequestURI())
+			rest, own := strings.CutPrefix(reply.Header.Get("Location"), to.Scheme+"://"+to.Host)
+			if own && (rest == "" || strings.ContainsAny(rest[:1], "/?#")) {
+				reply.Header.Set("Location", p.address+rest)
 			}
 			if asked.Header.Get(resetHeader) != "" {
 				return nil
@@ -87,6 +88,20 @@ func (p *proxy) forwarder(to *url.URL, socket string, asked *http.Request) *http
 		// To the scenario it must look as it would without the proxy: a broken connection.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}
+}
+
+// readdress leaves the request as the scenario wrote it, but for where it goes.
+func (p *proxy) readdress(r *httputil.ProxyRequest, to *url.URL) {
+	path, query := asSent(r.In)
+	r.Out.URL = &url.URL{Scheme: to.Scheme, Host: to.Host, RawQuery: query, ForceQuery: r.In.URL.ForceQuery}
+	httpclient.SetPath(r.Out.URL, strings.TrimSuffix(to.EscapedPath(), "/")+path)
+	if "http://"+r.In.Host == p.address {
+		r.Out.Host = ""
+	}
+	for _, dropped := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		r.Out.Header[dropped] = r.In.Header[dropped]
+	}
+	r.Out.Header.Del(resetHeader)
 }
 
 func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
@@ -100,10 +115,13 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 			io.Reader
 			io.Closer
 		}{io.MultiReader(bytes.NewReader(body), reply.Body), reply.Body}
+		if body, err = httpclient.Decode(body, reply.Header); err != nil || len(body) > diff.MaxBody {
+			body = nil // it is passed on as it is
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	endpoint := diff.Endpoint(asked.Method, asked.URL.EscapedPath(), p.plan.declared)
+	endpoint := diff.Endpoint(asked.Method, asked.URL.Path, p.plan.declared)
 	s := &spoiler{chosen: Fault{Endpoint: endpoint}, possible: map[Fault]bool{}}
 	if endpoint == p.plan.fault.Endpoint && (p.plan.nth == everyReply || p.plan.nth == p.chances[p.plan.fault]) {
 		s.chosen = p.plan.fault
@@ -117,15 +135,28 @@ func (p *proxy) spoil(asked *http.Request, reply *http.Response) error {
 			if err != nil {
 				return err
 			}
-			reply.Body.Close()
-			reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(spoiled)), int64(len(spoiled))
-			reply.Header.Set("Content-Length", strconv.Itoa(len(spoiled)))
+			replaceBody(reply, spoiled)
 		}
 	}
 	for fault := range s.possible {
 		p.chances[fault]++
 	}
 	return nil
+}
+
+// replaceBody keeps a compressed reply compressed, so that a check of that does not seem to catch the fault.
+func replaceBody(reply *http.Response, body []byte) {
+	if reply.Header.Get("Content-Encoding") != "" {
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		_, _ = packer.Write(body) // a buffer takes it all
+		_ = packer.Close()
+		body = packed.Bytes()
+		reply.Header.Set("Content-Encoding", "gzip")
+	}
+	reply.Body.Close()
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
 }
 
 // during follows a plan while run lasts, and returns the chances that there were.

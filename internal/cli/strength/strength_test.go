@@ -1,6 +1,7 @@
 package strength
 
 import (
+	"compress/gzip"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -108,6 +110,37 @@ func TestOnlyThePlannedReplyIsSpoiled(t *testing.T) {
 			t.Errorf("reply %d: got %q with %d chances, want %q with 3", nth, got, chances[fault], want)
 		}
 	}
+}
+
+func TestTheProxyPassesOnWhatTheScenarioWrote(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		path, query := asSent(r)
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Encoding", r.Header.Get("Accept-Encoding"))
+		packer := gzip.NewWriter(w)
+		fmt.Fprintf(packer, `{"n":1,"saw":"%s %s?%s %s"}`, r.Host, path, query, r.Header.Get("X-Forwarded-Proto"))
+		packer.Close()
+	}))
+	server.Listener = verbatimListener{server.Listener}
+	server.Start()
+	defer server.Close()
+	p, err := startProxy(wire.Target{Origin: server.URL + "/v1/"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.server.Close()
+	client, err := httpclient.NewClient(httpclient.Reach{Own: p.address})
+	if err != nil {
+		t.Fatal(err)
+	}
+	header := http.Header{"Host": {"shop"}, "X-Forwarded-Proto": {"https"}, "Accept-Encoding": {"gzip"}}
+	p.during(plan{fault: Fault{"GET /a%2Fb/c%", "n", ChangedValue}}, func() {
+		reply, err := client.Do(t.Context(), httpclient.Request{Path: "/a%2Fb/c%?d=%25;e=%", Header: header})
+		const want = `{"n":2,"saw":"shop /v1/a%2Fb/c%?d=%25;e=% https"}`
+		if err != nil || string(reply.Body) != want || reply.Header.Get("Content-Encoding") != "gzip" {
+			t.Errorf("got %+v, %v", reply, err)
+		}
+	})
 }
 
 func TestWhatNoScenarioChecksSurvives(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -54,8 +55,9 @@ func serve(args []string) error {
 	parent := followParent(input, os.Stdout)
 
 	memory := memlimit.Enforce(cmp.Or(job.MemoryLimit, wire.MaxMemory), wire.ExitMemory)
-	// Lua states are short-lived and the live heap is tiny, so the default would collect every few runs.
-	debug.SetGCPercent(400)
+	// The live heap is mostly tiny, so Go would collect every few runs. These bytes count as live but are
+	// never touched. A higher GC percent would also multiply what a large reply takes.
+	defer runtime.KeepAlive(make([]byte, cmp.Or(job.MemoryLimit, wire.MaxMemory)/64))
 	w, err := newWorker(&job, memory, parent, os.NewFile(wire.JournalFD, "journal"))
 	if err != nil {
 		return err
