@@ -125,7 +125,9 @@ func (e *Exchange) reduced() Exchange {
 	if len(body) > MaxBody || len(body) > smallBody && e.bodiesBefore > maxBodies {
 		e.summary, body = summarize(e.media(), body), nil
 	}
-	e.Reply.Body = bytes.Clone(body) // without the spare room of the buffer that it was read into
+	if e.Reply.Body = body; cap(body) > 2*len(body) {
+		e.Reply.Body = bytes.Clone(body) // without the spare room of the buffer that it was read into
+	}
 	return *e
 }
 

@@ -66,13 +66,16 @@ func (d *document) addHTML(body []byte, scrub func(string) string) {
 				closeFrom(len(open) - 1)
 			}
 		case html.EndTagToken:
-			f.nodes = append(f.nodes, node{text: token.String(), shape: token.String()})
-			for depth, e := range slices.Backward(open) {
-				if e.tag == token.Data {
-					closeFrom(depth)
-					break
-				}
+			depth := len(open) - 1
+			for depth > 0 && open[depth].tag != token.Data {
+				depth--
 			}
+			if depth == 0 { // it ends nothing
+				depth = len(open)
+			}
+			closeFrom(depth + 1)
+			f.nodes = append(f.nodes, node{text: token.String(), shape: token.String()})
+			closeFrom(depth)
 		case html.TextToken:
 			text := token.Data
 			if top != "pre" && top != "textarea" {
