@@ -36,11 +36,17 @@ func TestAHoldoutLeaksNowhere(t *testing.T) {
 		}`, "@", world.Marker),
 	}
 	for name, tc := range map[string]struct{ route, feedback, want string }{
-		"pass":       {`{"body": "1"}`, "count", "REVIEW shadow_mode_cap"},
-		"fail":       {`{"then": 500}`, "count", "BLOCK holdout_failed"},
-		"fail steps": {`{"then": 500}`, "steps", "BLOCK holdout_failed"},
-		"crash":      {`{"exit": true}`, "steps", "BLOCK holdout_failed"},
-		"time-out":   {`{"hang": true}`, "steps", "BLOCK holdout_failed"},
+		"pass":                    {`{"body": "1"}`, "count", "REVIEW shadow_mode_cap"},
+		"fail":                    {`{"then": 500}`, "count", "BLOCK holdout_failed"},
+		"fail steps":              {`{"then": 500}`, "steps", "BLOCK holdout_failed"},
+		"crash":                   {`{"exit": true}`, "steps", "BLOCK holdout_failed"},
+		"an exit after the reply": {`{"parrot": true, "exitAfterMS": 0, "exitStatus": 7}`, "count", "BLOCK holdout_failed"},
+		"a panic":                 {`{"parrot": true, "panic": true}`, "steps", "BLOCK holdout_failed"},
+		"a recovered panic":       {`{"parrot": true, "panic": true, "recover": true}`, "count", "BLOCK holdout_failed"},
+		"a cold start":            {`{"parrot": true, "statuses": [500]}`, "count", "BLOCK holdout_failed"},
+		"a page that passes":      {`{"parrot": true, "page": true}`, "count", "REVIEW shadow_mode_cap"},
+		"a page that fails":       {`{"parrot": true, "page": true, "then": 500}`, "steps", "BLOCK holdout_failed"},
+		"time-out":                {`{"hang": true}`, "steps", "BLOCK holdout_failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "fail" {

@@ -8,8 +8,11 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -30,6 +33,25 @@ type route struct {
 	Clashes []string
 	// Parrot prints each request, and answers with all that it has ever heard.
 	Parrot bool
+	// Page makes the reply HTML, and repeats its body in a header and a cookie.
+	Page bool
+	// After names a route. Until that has been asked for, this one answers 200 and counts no turn.
+	After string
+	// Panic drops the connection with a stack trace that holds Body. With Recover, it answers 500 instead.
+	Panic, Recover bool
+	// Every, if set, keeps Exit, Drop and Panic to each request of that number.
+	Every int
+	// ExitAfterMS makes it exit with ExitStatus after it has replied, once no route has been asked for in that time.
+	ExitAfterMS *int
+	ExitStatus  int
+}
+
+// heardFiles are where a parrot keeps what it has heard, for its next start.
+var heardFiles = []string{"heard", filepath.Join(os.TempDir(), "heard"), filepath.Join(os.Getenv("HOME"), ".cache", "tool", "heard")}
+
+func recoverWith500(w http.ResponseWriter) {
+	log.Printf("panic: %v\n%s", recover(), debug.Stack())
+	w.WriteHeader(http.StatusInternalServerError)
 }
 
 func exists(path string) bool { _, err := os.Stat(path); return err == nil }
@@ -56,7 +78,16 @@ func main() {
 		mu    sync.Mutex
 		seen  = map[string]int{}
 		heard string
+		// exit and putOffExit are set once an exit is due.
+		exit       *time.Timer
+		putOffExit = func() {}
 	)
+	for _, name := range heardFiles {
+		if text, err := os.ReadFile(name); err == nil {
+			heard = string(text)
+			fmt.Print("remembered: ", heard)
+		}
+	}
 	http.HandleFunc("/health", func(w http.ResponseWriter, _ *http.Request) {
 		if exists("never-healthy") {
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -80,6 +111,12 @@ func main() {
 		}
 		body, _ := io.ReadAll(r.Body)
 		mu.Lock()
+		putOffExit()
+		if behaviour.After != "" && seen[behaviour.After] == 0 {
+			mu.Unlock()
+			w.Header().Set("Content-Type", "application/json")
+			return
+		}
 		turn := seen[name]
 		seen[name]++
 		if behaviour.Parrot {
@@ -87,8 +124,8 @@ func main() {
 			behaviour.Body = heard
 			fmt.Print(heard)
 			fmt.Fprint(os.Stderr, heard)
-			for _, dir := range []string{".", os.TempDir(), filepath.Join(os.Getenv("HOME"), ".cache", "tool")} {
-				_ = os.WriteFile(filepath.Join(dir, "heard"), []byte(heard), 0o644)
+			for _, name := range heardFiles {
+				_ = os.WriteFile(name, []byte(heard), 0o644)
 			}
 		}
 		mu.Unlock()
@@ -97,6 +134,12 @@ func main() {
 			status = behaviour.Statuses[turn]
 		}
 		switch {
+		case behaviour.Every > 0 && (turn+1)%behaviour.Every != 0:
+		case behaviour.Panic:
+			if behaviour.Recover {
+				defer recoverWith500(w)
+			}
+			panic("the cart is lost " + behaviour.Body)
 		case behaviour.Exit:
 			os.Exit(1)
 		case behaviour.Drop:
@@ -108,8 +151,28 @@ func main() {
 			status = http.StatusInternalServerError
 		}
 		w.Header().Set("Content-Type", "application/json")
+		if behaviour.Page {
+			latest := url.QueryEscape(behaviour.Body[max(0, len(behaviour.Body)-1000):])
+			w.Header().Set("Content-Type", "text/html")
+			w.Header().Set("Location", "/"+latest)
+			w.Header().Set("Set-Cookie", "heard="+latest)
+		}
+		w.Header().Set("Content-Length", strconv.Itoa(len(behaviour.Body)))
 		w.WriteHeader(status)
 		fmt.Fprint(w, behaviour.Body)
+		if behaviour.ExitAfterMS != nil {
+			_ = http.NewResponseController(w).Flush()
+			delay := time.Duration(*behaviour.ExitAfterMS) * time.Millisecond
+			mu.Lock()
+			defer mu.Unlock()
+			if exit == nil {
+				exit = time.AfterFunc(delay, func() {
+					fmt.Println("shutting down")
+					os.Exit(behaviour.ExitStatus)
+				})
+				putOffExit = func() { exit.Reset(delay) }
+			}
+		}
 	})
 	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
 }
