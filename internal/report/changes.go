@@ -23,7 +23,7 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 	for i, c := range listed {
 		line := c.Endpoint + ": " + c.Message
 		if c.Kind != "" {
-			line = string(c.Kind) + "  " + line
+			line = string(c.Kind) + " " + line
 		}
 		lines = append(lines, clip(InertLine(line), maxMessage))
 		// A cut would spoil the request, and so would InertLine, which joins its spaces.

@@ -190,7 +190,9 @@ func TestSlowerMeansTwiceAsSlowAndBy100Milliseconds(t *testing.T) {
 }
 
 func TestOneRunAloneShowsALostFieldAndNoValue(t *testing.T) {
-	run := func(body string) []diff.Run { return []diff.Run{{Exchanges: diff.Append(nil, reply(200, jsonType, body))}} }
+	run := func(body string) []diff.Run {
+		return []diff.Run{{Exchanges: diff.Append(nil, reply(200, jsonType, body))}}
+	}
 	changes, needs := restarting.Weigh(run(`{"id":1,"a":1}`), run(`{"id":2}`))
 	if got := (outcome{changes: changes}).String(); got != "breaking: `a` is gone" || needs != diff.MoreRuns {
 		t.Errorf("got %q and %v", got, needs)
@@ -199,8 +201,10 @@ func TestOneRunAloneShowsALostFieldAndNoValue(t *testing.T) {
 
 func BenchmarkWeighUnchanged(b *testing.B) {
 	for name, body := range map[string]func(i int) string{
-		"same":  func(int) string { return `{"id":7,"name":"order"}` },
-		"noisy": func(i int) string { return fmt.Sprintf(`{"id":%d,"items":[%s{"p":1}]}`, i, strings.Repeat(`{"p":2},`, 5)) },
+		"same": func(int) string { return `{"id":7,"name":"order"}` },
+		"noisy": func(i int) string {
+			return fmt.Sprintf(`{"id":%d,"items":[%s{"p":1}]}`, i, strings.Repeat(`{"p":2},`, 5))
+		},
 	} {
 		var sides [2][]diff.Run
 		for i := range 20 {

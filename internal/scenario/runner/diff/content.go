@@ -16,7 +16,7 @@ type comparison struct {
 	reference *document
 	source    *Exchange
 
-	// noise has the baseline's marks, and seen those of the change, with the pairs that have them.
+	// noise has the baseline's marks, and seen the others of the change, with the pairs that have them.
 	noise marks
 	seen  map[mark][]int
 	// noisyNodes has the nodes of each field that noise has edited.
@@ -58,13 +58,13 @@ func (c *comparison) eachPair(marker func(*document) marks, visit func(i int, wa
 		now.advance(p.now)
 		for m := range now.marks {
 			c.noteUnsteady(m)
-			if !m.aspect.onlyIfConstant() || len(c.seen[m]) == i {
+			if !c.noise.has(m) && (!m.aspect.onlyIfConstant() || len(c.seen[m]) == i) {
 				c.seen[m] = append(c.seen[m], i)
 			}
 		}
 		for m := range was.marks {
 			c.noteUnsteady(m)
-			if m.aspect < newWord || c.seen[m] != nil {
+			if delete(c.seen, m); m.aspect < newWord {
 				c.noise.add(m)
 			}
 		}
@@ -138,7 +138,7 @@ func (c *comparison) judge(m mark, pairs []int) (f finding) {
 	constant, noisy := len(pairs) == len(c.turn), c.noisyNodes[m.field]
 	inNoise := m.aspect == edited && (noisy[m.node] || len(noisy) > maxNoisyNodes)
 	switch {
-	case c.noise.has(m), m.aspect >= newWord, !constant && (m.aspect.onlyIfConstant() || inNoise):
+	case m.aspect >= newWord, !constant && (m.aspect.onlyIfConstant() || inNoise):
 		return f
 	case m.aspect == edited && c.reference.fields[m.field].form == jsonForm && c.noise.has(mark{field: m.field, aspect: reordered}):
 		return f // a shuffled list has no places
@@ -178,7 +178,7 @@ func (c *comparison) candidates() (all []candidate) {
 	}
 	for m, pairs := range c.seen {
 		consider(c.judge(m, pairs))
-		if len(pairs) == len(c.turn) && !c.noise.has(m) {
+		if len(pairs) == len(c.turn) {
 			constant[m.field] = append(constant[m.field], m)
 		}
 	}

@@ -36,9 +36,10 @@ type Exchange struct {
 	Request Request
 	// At is when the reply ended.
 	At time.Time
-	// NoReply is set if there is no Reply.
-	NoReply httpclient.NoReply
-	Reply   httpclient.Reply
+	// There is no Reply if NoReply is set, or if what came is Unusable, such as broken gzip or endless redirects.
+	NoReply  httpclient.NoReply
+	Unusable bool
+	Reply    httpclient.Reply
 
 	// summary replaces a body that is not kept.
 	summary *document
@@ -48,19 +49,20 @@ type Exchange struct {
 	replaces bool
 }
 
-// failed reports whether the reply is a 5xx, or never came.
+// failed reports whether the reply is a 5xx, or there is none.
 func (e *Exchange) failed() bool {
-	return e.NoReply != httpclient.Replied || e.Reply.Status >= http.StatusInternalServerError
+	return e.NoReply != httpclient.Replied || e.Unusable || e.Reply.Status >= http.StatusInternalServerError
 }
 
 // outcome is the statuses on the way to the reply, as in "302 then 200".
 func (e *Exchange) outcome() string {
-	switch e.NoReply {
-	case httpclient.TimedOut:
+	switch {
+	case e.NoReply == httpclient.TimedOut:
 		return "no reply in time"
-	case httpclient.Disconnected:
+	case e.NoReply == httpclient.Disconnected:
 		return "a dropped connection"
-	default:
+	case e.Unusable:
+		return "an unusable reply"
 	}
 	outcome := strconv.Itoa(e.Reply.Status)
 	for _, hop := range slices.Backward(e.Reply.Redirects) {

@@ -61,7 +61,11 @@ func (s *scenario) faults(t turn, usual *Exchange, faulty func(*Exchange) bool) 
 	if usual.failed() {
 		change.Kind = Breaking
 	}
-	change.Message += howOften(n)
+	if slices.ContainsFunc(t, func(p pair) bool { return !faulty(p.now) }) {
+		change.Message += howOften(n)
+	} else {
+		change.Digest = digest("in every run")
+	}
 	return candidate{change, s.weigh(n, ofStructure), example}
 }
 

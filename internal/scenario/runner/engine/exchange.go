@@ -14,8 +14,7 @@ import (
 
 // note keeps an exchange with the side's own service, for the response diff.
 func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply, err error) {
-	noReply := httpclient.NoReplyIn(err)
-	if !r.engine.job.Diff || err != nil && noReply == httpclient.Replied {
+	if !r.engine.job.Diff {
 		return
 	}
 	sent, sentErr := r.client.URL(req.Request)
@@ -27,7 +26,7 @@ func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply, err 
 	target := "/" + strings.TrimPrefix(strings.TrimPrefix(sent.RequestURI(), strings.TrimSuffix(own.EscapedPath(), "/")), "/")
 	e := diff.Exchange{
 		Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints),
-		Host: own.Host, At: time.Now(), NoReply: noReply,
+		Host: own.Host, At: time.Now(), NoReply: httpclient.NoReplyIn(err), Unusable: err != nil,
 		Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
 	}
 	if err == nil {
