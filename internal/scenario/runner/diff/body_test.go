@@ -9,6 +9,7 @@ import (
 	"github.com/theory/jsonpath"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 type bodyCase struct{ was, now, want string }
@@ -194,6 +195,24 @@ func TestBodiesThatAreNotKeptAreStillCompared(t *testing.T) {
 		if got.String() != c.want {
 			t.Errorf("from %s to %s: got %q, want %q", c.from, c.to, got, c.want)
 		}
+	}
+}
+
+func TestABodyThatIsNearlyAllNoiseIsComparedByItsSummary(t *testing.T) {
+	need.Slow(t)
+	random := rand.New(rand.NewPCG(1, 1))
+	runs := func(price int) (all []diff.Run) {
+		for number := range 3 {
+			items := make([]string, 10_000)
+			for i := range items {
+				items[i] = fmt.Sprintf(`{"id":%q,"price":%d}`, token(random, 20), price)
+			}
+			all = append(all, diff.Run{Number: number, Exchanges: diff.Append(nil, reply(200, jsonType, "["+strings.Join(items, ",")+"]"))})
+		}
+		return all
+	}
+	if changes, _ := restarting.Weigh(runs(1), runs(2)); len(changes) != 1 || changes[0].Message != "`[*].price` has other content" {
+		t.Errorf("got %+v", changes)
 	}
 }
 

@@ -27,6 +27,9 @@ type comparison struct {
 	readings map[string][]reading
 }
 
+// maxNoise is how many marks two of the baseline's replies may differ by. Summaries of noisier ones are compared, in much less time.
+const maxNoise = 40_000
+
 // content returns the differences in the headers and the body, one for each field at most.
 func (s *scenario) content(t turn) []candidate {
 	c := comparison{
@@ -35,6 +38,10 @@ func (s *scenario) content(t turn) []candidate {
 		readings: map[string][]reading{},
 	}
 	c.reference = c.reader.read(c.source)
+	if len(c.source.Reply.Body) > maxNoise && len(c.reference.marks(c.reader.read(t[0].was))) > maxNoise {
+		c.reader.summarized = true
+		c.reference = c.reader.read(c.source)
+	}
 	c.eachPair(c.reference.marks, c.takeReadings)
 	for m := range c.noise {
 		if m.aspect == edited {

@@ -82,6 +82,7 @@ func TestTheKindOfAChangeOfStatus(t *testing.T) {
 		{always(status(200)), always(status(503)), "crash: the status was 200, is now 503"},
 		{always(status(404)), always(unanswered(httpclient.TimedOut)), "crash: the status was 404, is now no reply in time"},
 		{always(status(200)), always(unanswered(httpclient.Disconnected)), "crash: the status was 200, is now a dropped connection"},
+		{always(status(200)), always(diff.Exchange{Site: "a.lua:1:", Unusable: true}), "crash: the status was 200, is now an unusable reply"},
 		{always(status(500)), always(status(200)), "breaking: the status was 500, is now 200"},
 		{always(status(503)), always(status(500)), "breaking: the status was 503, is now 500"},
 		{always(status(503)), always(status(503)), ""},
