@@ -17,6 +17,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/sealed"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
@@ -114,11 +115,12 @@ func TestTheHoldoutsFollowASideThatIsStartedAfresh(t *testing.T) {
 }
 
 func TestAReplyThatChangesAtRandomHasOneKey(t *testing.T) {
+	need.Slow(t)
 	key := func(body string) decide.Key {
 		route := fmt.Sprintf(`{"body": %q}`, `{"price": `+body+`}`)
 		return named(evaluate(t, world.Files{"routes/open.json": route}, check.Given{}).Result, "behaviour").Findings[0].Key
 	}
-	if key("2") == key("3") || key("1750000000") != key("1750000001") {
+	if now := time.Now().Unix(); key("1750000000") == key("1750000001") || key(fmt.Sprint(now)) != key(fmt.Sprint(now-1)) {
 		t.Error("the key ignores a steady value, or follows a time")
 	}
 }

@@ -72,7 +72,7 @@ func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 		t.Errorf("it speaks of a cap: %s", text)
 	}
 
-	p.Push(world.Files{"routes/r1.json": `{"body": "fixed"}`})
+	p.Push(world.Files{"routes/r1.json": `{"then": 200}`})
 	p.CI().Want("REVIEW shadow_mode_cap")
 	if comments := p.GateComments(); len(comments) != 1 || !strings.Contains(comments[0].Body, "clean (8/8 passed)") {
 		t.Errorf("the comment was not edited in place: %+v", comments)
