@@ -114,10 +114,11 @@ func (f *flakeCampaign) judgeAll(t tree, programs flakePrograms, c flakeCase) ([
 	t.ctx = ctx
 	for i := range verdicts {
 		jobs.Go(func() (err error) {
+			started := time.Now()
 			if verdicts[i], err = programs.judge(t, c.draw(f.seed, i)); err != nil {
 				return fmt.Errorf("%s, eval %d: %w", c.name, i, err)
 			}
-			fmt.Fprintf(os.Stderr, "%s, eval %d: %v\n", c.name, i, verdicts[i])
+			fmt.Fprintf(os.Stderr, "%s, eval %d: %.1f s %v\n", c.name, i, time.Since(started).Seconds(), verdicts[i])
 			return nil
 		})
 	}

@@ -84,6 +84,9 @@ func (p flakePrograms) judge(t tree, e flakeEval) (reasons []string, err error) 
 	// Both commands exit with their verdicts, so only the lack of one is an error.
 	_, evalErr := run(p.gate, "eval", "change", "--control-ref", "main")
 	text, decideErr := run(p.gate, "decide", "change", "--control-ref", "main", "--format", "json")
+	if err := t.ctx.Err(); err != nil {
+		return nil, err
+	}
 	var verdict struct {
 		Reasons []struct{ Code string }
 	}

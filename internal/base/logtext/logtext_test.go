@@ -96,7 +96,8 @@ func TestARepeatedTraceIsKeptOnceAndCounted(t *testing.T) {
 
 func TestDifferentTracesAndOtherRepeatsAreAllKept(t *testing.T) {
 	for name, sample := range samples {
-		log := "ready\nready\n  at noon\n  at noon\n" + fill(sample, 1) + fill(sample, 1, "WHAT", "no user") + fill(sample, 1, "FUNC", "tax")
+		log := "ready\nready\n  at noon\n  at noon\n" + fill(sample, 1) +
+			fill(sample, 1, "WHAT", "no user") + fill(sample, 1, "FUNC", "tax")
 		if got := logtext.Fold(log); got != log {
 			t.Errorf("%s: got\n%s", name, got)
 		}
@@ -109,7 +110,8 @@ func TestDifferentTracesAndOtherRepeatsAreAllKept(t *testing.T) {
 func TestTwoBuildsAgreeOnAFingerprint(t *testing.T) {
 	for name, sample := range samples {
 		one := logtext.Fingerprints(fill(sample, 1))
-		other := logtext.Fingerprints("ready\n" + logtext.Fold(fill(sample, 2, "LINE", "140", "DIR", "var/x")+fill(sample, 33)+fill(sample, 4)))
+		moved := fill(sample, 2, "LINE", "140", "DIR", "var/x")
+		other := logtext.Fingerprints("ready\n" + logtext.Fold(moved+fill(sample, 33)+fill(sample, 4)))
 		if len(one) != 1 || !slices.Equal(one, other) {
 			t.Errorf("%s: got %q and %q", name, one, other)
 		}
