@@ -45,7 +45,8 @@ func (c Check) Compare(p Phase, given check.Given) (all Comparison) {
 		outcome, hint := outcomeOf(file, p.Total, given.Newer[file.Path])
 		s := describe(file, outcome)
 		s.Quarantined, s.Hint, s.Intended = c.quarantined(file), hint, outcome != decide.Passed && given.Edited[file.Path]
-		if crash, found := p.Keeper.crashIn(file, outcome, s.Quarantined); found {
+		mayBeChance := outcome == decide.Flaky || outcome == decide.NewlyFlaky && !file.Failures().Worse(p.Total)
+		if crash, found := p.Keeper.crashIn(file, s.Quarantined); found && !mayBeChance {
 			all.Crashes, s.Intended = append(all.Crashes, crash), false // no edit makes a crash the new behaviour
 		}
 		all.Scenarios = append(all.Scenarios, s)

@@ -158,6 +158,8 @@ func TestWhichFailuresAreCrashes(t *testing.T) {
 		"a dropped connection":                 {file: ran("dddddd", "......"), want: "panic s"},
 		"a regression, and one drop by chance": {file: ran("xxdxxx", "......")},
 		"a lone drop":                          {file: ran(of(80, "d."), of(80, "."))},
+		"a drop that there was no time to try": {file: ran("d..", "...")},
+		"drops in a third of the runs":         {file: ran(of(33, "ddddddddddd."), of(33, ".")), want: "panic s"},
 		"a plain 500":                          {file: ran("555555", "......")},
 		"a 500 with a new trace":               {file: ran("555555", "......"), seen: printed(wire.PR, "s"), want: "panic s"},
 		"a trace that the baseline prints too": {file: ran("555555", "......"), seen: printed(wire.Baseline, "other")},

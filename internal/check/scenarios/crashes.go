@@ -53,12 +53,9 @@ func moreOnChange(pr, baseline int) bool {
 	return pr > 0 && (baseline == 0 || chance.OfExcess(pr, baseline) < crashesByChance)
 }
 
-// crashIn returns the crash that a scenario causes, if it causes one. Those of a flake are left to strayExit.
-func (k *Keeper) crashIn(file wire.FileResult, outcome decide.Outcome, quarantined bool) (Crash, bool) {
+// crashIn returns the crash that a scenario causes, given that its failures are not chance.
+func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 	pr, baseline := file.Runs[wire.PR], file.Runs[wire.Baseline]
-	if outcome == decide.Passed || outcome == decide.Flaky {
-		return Crash{}, false
-	}
 	if moreOnChange(count(pr, exited), count(baseline, exited)) {
 		return Crash{Scenario: file.ID, kind: exitKind, how: pr[slices.IndexFunc(pr, exited)].Exit}, true
 	}
