@@ -137,6 +137,7 @@ func TestMistakesNameLineCauseAndWayOut(t *testing.T) {
 		{"[policy.api]\nwindow = 1.5", 2, "want a whole number, found 1.5", "digits"},
 		{"[policy.api]\nsettle = \"7d\"", 2, "want a duration", "48h"},
 		{"[policy.api]\nnever_auto = \"payment\"", 2, "want a list", "brackets"},
+		{"[eval]\ndiff_ignore = [\"header a b\"]", 2, "not a JSON path", "header x-build"},
 		{"[eval]\nmax_eval_age = 24", 2, "want a duration, found 24", "unit"},
 		{"[eval]\nmax_eval_age = \"0s\"", 2, "positive", "unit"},
 		{"[eval]\nbudget_seconds = 9223372036854775807", 2, "out of range", "default"},

@@ -170,7 +170,17 @@ func (c Comparer) reader(t turn) reader {
 }
 
 func (r reader) read(e *Exchange) *document {
-	d, scrub := newDocument(), scrubber{e.At, r.ports, !r.Restartable}.scrub
+	d, s := newDocument(), scrubber{e.At, r.ports, !r.Restartable}
+	scrub := func(text string) string {
+		scrubbed := s.scrub(text)
+		if scrubbed == text {
+			return text
+		}
+		if hidden := r.Hide(text); hidden != text { // a secret is not recognised once a part of it is rewritten
+			return s.scrub(hidden)
+		}
+		return scrubbed
+	}
 	d.addHeaders(e, r.IgnoreFields, func(text string) string { return scrub(e.withoutHost(text)) })
 	media, body := e.media(), e.Reply.Body
 	if !r.summarized && mayBeJSON(media, body) {

@@ -161,7 +161,7 @@ func TestManyChangesKeepTheGravestAndAKeyForTheRest(t *testing.T) {
 }
 
 func TestSecretsAreMaskedInAllThatIsShown(t *testing.T) {
-	const secret = "dummy-secret-that-a-cut-would-split"
+	const secret = "dummy-0123456789abcdef-a-cut-would-split"
 	e := external
 	e.Hide = func(text string) string { return strings.ReplaceAll(text, secret, "***") }
 	leaking := func(media, body string) service {

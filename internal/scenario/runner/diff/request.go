@@ -54,7 +54,7 @@ func (r Request) asksTheSame(other Request) bool {
 // cut could end inside a quotation, and a comment says so.
 func (c Comparer) command(e *Exchange) string {
 	r := e.Request
-	quote := func(text string) string { return shellQuote(c.Hide(e.withoutHost(text))) }
+	quote := func(text string) string { return shellQuote(e.withoutHost(c.Hide(text))) }
 	line, whole := "curl -i", true
 	add := func(text string) {
 		if len(line)+len(text) > maxCommand {
