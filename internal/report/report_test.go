@@ -37,8 +37,8 @@ func saying(text string, scenarios int) report.Report {
 			Outcome: decide.Regressed})
 	}
 	for i := range min(scenarios, 100) {
-		request := fmt.Sprintf("%d %.1200s", i, text)
-		r.Diff.List = append(r.Diff.List, result.Change{Endpoint: "GET /", Kind: "breaking", Message: fmt.Sprintf("%.300s", text), Request: request})
+		message, request := fmt.Sprintf("%.300s", text), fmt.Sprintf("%d %.1200s", i, text)
+		r.Diff.List = append(r.Diff.List, result.Change{Endpoint: "GET /", Kind: "breaking", Message: message, Request: request})
 	}
 	r = r.WithChecks()
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}

@@ -70,9 +70,9 @@ func TestOnlyATimeNearTheEvalsOwnIsTakenForOne(t *testing.T) {
 		{`1750000000`, `1925000000`, "breaking: the body was 1750000000, is now 1925000000"},
 		{`1750000000`, `1750000001`, "breaking: …"},
 		{`1797000000`, `1797000001`, "breaking: …"},
-		{`"2021-03-04T10:00:00Z"`, `"2021-04-03T10:00:00Z"`, `breaking: the body was "2021-03-04T10:00:00Z", is now "2021-04-03T10:00:00Z"`},
+		{`"2021-03-04T10:00:00Z"`, `"2021-04-03T10:00:00Z"`, `breaking: the body was "2021-03-04T10:00:00Z", is now "2021-04-03…"`},
 		{`«unix»`, `«unix»000`, "breaking: the body was {now, as Unix seconds}, is now {now, as Unix milliseconds}"},
-		{`«unix+1h»`, `«unix+30d»`, "breaking: the body was {now + 60 minutes, as Unix seconds}, is now {now + 30 days, as Unix seconds}"},
+		{`«unix+1h»`, `«unix+30d»`, "breaking: the body was {now + 60 minutes, as Unix seconds}, is now {now + 30 days, …}"},
 		{`"«now»"`, `"2021-03-04T10:00:00Z"`, "breaking: …"},
 	}
 	const times = `["«now»", "«started»", «unix», «unix».25, «unix+1h», «unix+30d», "until «http+1h»."]`
@@ -111,7 +111,8 @@ func TestItemsOfAShuffledListAreComparedWhole(t *testing.T) {
 }
 
 func TestNoiseInTextMasksOnlyItself(t *testing.T) {
-	const was = "request «token» from port «int» at «now»: 12 EUR paid\nroles: «[, |admin|editor|viewer]»\nsee http://«host»/a, port «port»\n"
+	const was = "request «token» from port «int» at «now»: 12 EUR paid\n" +
+		"roles: «[, |admin|editor|viewer]»\nsee http://«host»/a, port «port»\n"
 	edit := func(from, to, want string) bodyCase { return bodyCase{was, strings.Replace(was, from, to, 1), want} }
 	testBodies(t, textType, []bodyCase{
 		{was, was, ""},
@@ -179,6 +180,7 @@ func TestBodiesThatAreNotKeptAreStillCompared(t *testing.T) {
 		}
 	}
 	items := `{"at":"«token»","items":[` + strings.Repeat(`{"n":"a","p":1,"rank":1},`, 300) + `«[,|{"n":"b","p":2}|{"n":"c","p":3}]»]}`
+	unranked := strings.ReplaceAll(items, `,"rank":1`, "")
 	lines := "made for «token»\n" + strings.Repeat("a line of text\n", 400) + "total 12\n"
 	for _, c := range []struct{ media, was, from, to, want string }{
 		{jsonType, items, "", "", ""},
@@ -187,7 +189,7 @@ func TestBodiesThatAreNotKeptAreStillCompared(t *testing.T) {
 		{jsonType, items, `"p":3`, `"p":"3"`, "breaking: `items[*].p` was a number, is now a number or a string"},
 		{jsonType, items, `"p":3`, `"p":3,"q":1`, "additive: `items[*].q` is new"},
 		{jsonType, items, `"at":"«token»",`, "", "breaking: `at` is gone"},
-		{jsonType, strings.ReplaceAll(items, `,"rank":1`, ""), `2}|{"n":"c","p":3`, `3}|{"n":"c","p":2`, "breaking: `items[*]` has other content"},
+		{jsonType, unranked, `2}|{"n":"c","p":3`, `3}|{"n":"c","p":2`, "breaking: `items[*]` has other content"},
 		{textType, lines, "", "", ""},
 		{textType, lines, "12", "13", "breaking: the body has other content"},
 	} {

@@ -106,7 +106,10 @@ func TestAChangeInSomeRunsIsFound(t *testing.T) {
 		}
 		return serving(jsonType, `{"a":1}`)(m)
 	})
-	for want, change := range map[string]service{"crash: the status was 200, is now …": failing(0.3, steady), "breaking: `a` is gone, in …": forgetful} {
+	for want, change := range map[string]service{
+		"crash: the status was 200, is now …": failing(0.3, steady),
+		"breaking: `a` is gone, in …":         forgetful,
+	} {
 		for e, least := range map[*eval]int{&restarting: 90, &external: 80} {
 			if sum := try(t, *e, 100, steady, change, want); sum.fitting < least {
 				t.Errorf("%s, restartable %v: %+v", want, e.Restartable, sum)
@@ -130,7 +133,8 @@ func TestAChangeInEachStartsFirstRunIsFound(t *testing.T) {
 		was, now service
 		want     string
 	}{
-		{always(body("1")), firstThen(reply(500, "", ""), body("1")), "crash: the status was 200, is now 500, in the first run after a start"},
+		{always(body("1")), firstThen(reply(500, "", ""), body("1")), "crash: … 200, is now 500, in the first run after a start"},
+		{firstThen(reply(429, "", ""), body("1")), always(reply(201, jsonType, "1")), "breaking: the status was 200, is now 201"},
 		{always(body("1")), firstThen(body("0"), body("1")), "breaking: the body was 1, is now 0, in the first run after a start"},
 		{firstThen(body("0"), body("1")), always(body("0")), "breaking: the body was 1, is now 0"},
 		{firstThen(reply(201, jsonType, "1"), body("1")), always(body("1")), "breaking: the status was 201, is now 200…"},

@@ -89,6 +89,11 @@ func (s *scenario) whole(t turn, read func(*Exchange) string) (found candidate, 
 	if len(agreeing) == len(t) {
 		return found, agreeing
 	}
+	// A rare other reading on the baseline, such as a 429, must not hide that the change never has the usual one.
+	if mostly := t.where(func(p pair) bool { return read(p.was) == usual }); 5*len(mostly) >= 4*len(t) &&
+		!slices.ContainsFunc(t, func(p pair) bool { return read(p.now) == usual }) {
+		t = mostly
+	}
 	readings, values := make([]reading, len(t)), map[string]bool{}
 	for i, p := range t {
 		was, now := read(p.was), read(p.now)
@@ -96,11 +101,11 @@ func (s *scenario) whole(t turn, read func(*Exchange) string) (found candidate, 
 			values[was+" to "+now] = true
 		}
 	}
-	n, index := count(t, func(i int) bool { return readings[i].departs }), 0
+	n, index := count(t, func(i int) bool { return readings[i].departs }), slices.IndexFunc(readings, reading.isDeparture)
 	if slices.ContainsFunc(t, func(p pair) bool { return read(p.was) != usual }) {
 		found.standing, index = s.replayed(t, readings)
 	} else {
-		found.standing, index = s.weigh(n, ofStructure), slices.IndexFunc(readings, func(r reading) bool { return r.departs })
+		found.standing = s.weigh(n, ofStructure)
 	}
 	was, now := read(t[index].was), read(t[index].now)
 	found.Change = Change{Kind: Breaking, Message: fmt.Sprintf("was %s, is now %s%s", s.show(was), s.show(now), howOften(n))}

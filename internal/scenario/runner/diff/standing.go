@@ -166,12 +166,14 @@ type reading struct {
 	departs bool
 }
 
+func (r reading) isDeparture() bool { return r.departs }
+
 // replayed judges a value that varies between the baseline's runs, but perhaps not by chance: it may follow from the run's random
 // values, or be another in a start's first run. It has changed if each start repeats each side's own values. The result's index is
 // of a pair that shows the change.
 func (s *scenario) replayed(t turn, readings []reading) (_ standing, index int) {
 	const runsToSuspect = 5
-	index = slices.IndexFunc(readings, func(r reading) bool { return r.departs })
+	index = slices.IndexFunc(readings, reading.isDeparture)
 	if index < 0 || !s.restartable {
 		return standing{}, 0
 	}

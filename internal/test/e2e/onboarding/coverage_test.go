@@ -76,9 +76,10 @@ func TestChangedRepliesCanNeedReview(t *testing.T) {
 func TestAFailureInTheDiffsExtraRunsCounts(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"routes/r1.json": `{"body": "1"}`}))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[eval]\nruns_per_scenario = 3").
+		With(world.Files{"routes/r1.json": `{"body": "1"}`}))
 	w.Open(world.Files{"routes/r1.json": `{"body": "2", "statuses": [200, 200, 200], "then": 500}`}).
-		CI().Want("BLOCK low_satisfaction new_flake low_confidence")
+		CI().Want("BLOCK regression low_satisfaction low_confidence behaviour_changed")
 }
 
 func TestStrengthTellsSuitesApartAndItsSurvivorsAreReal(t *testing.T) {

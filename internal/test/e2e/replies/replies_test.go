@@ -84,7 +84,8 @@ func listed(doc report.Document) (all []string) {
 func TestChangesAreFoundAmongTheNoise(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, w *world.World) {
 		additions := []string{"additive GET /status region", "additive POST /login"}
-		if got := listed(w.Open(world.Files{"changes": "field banner"}).CI().Want("REVIEW shadow_mode_cap")); !slices.Equal(got, additions) {
+		adding := w.Open(world.Files{"changes": "field banner"})
+		if got := listed(adding.CI().Want("REVIEW shadow_mode_cap")); !slices.Equal(got, additions) {
 			t.Errorf("got %q", got)
 		}
 

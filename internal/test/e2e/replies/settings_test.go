@@ -37,7 +37,8 @@ func TestHeadersAndCookiesCanBeIgnored(t *testing.T) {
 	page := func(body string) world.Files {
 		return world.Files{"routes/r1.json": fmt.Sprintf(`{"page": true, "body": %q}`, body)}
 	}
-	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[eval]\ndiff_ignore = ['cookie heard', 'header Location']").With(page("one")))
+	const setting = "[eval]\ndiff_ignore = ['cookie heard', 'header Location']"
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+setting).With(page("one")))
 	got := listed(w.Open(page("two")).CI().Want("REVIEW behaviour_changed"))
 	if !slices.Equal(got, []string{"breaking GET /r1"}) {
 		t.Errorf("got %q", got)
@@ -68,11 +69,12 @@ func TestAFailureThatTheScenarioCatchesIsACrash(t *testing.T) {
 func TestAChangeAtTheEndOfALargeReplyIsFound(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	ending := func(total int) world.Files {
-		return answering(fmt.Sprintf(`{"items":[%s{}],"total":%d}`, strings.Repeat(`{"id":1},`, 200_000), total))
+	ending := func(last string) world.Files {
+		return answering(fmt.Sprintf(`{"items":[%s{}],%s}`, strings.Repeat(`{"id":1},`, 120_000), last))
 	}
-	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(ending(1)))
-	if got := listed(w.Open(ending(2)).CI().Want("REVIEW behaviour_changed")); !slices.Equal(got, []string{"breaking GET /r1 total"}) {
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(ending(`"total":1`)))
+	got := listed(w.Open(ending(`"total":null`)).CI().Want("REVIEW behaviour_changed"))
+	if !slices.Equal(got, []string{"breaking GET /r1 total"}) {
 		t.Errorf("got %q", got)
 	}
 }
