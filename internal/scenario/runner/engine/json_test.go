@@ -12,13 +12,14 @@ import (
 func TestABigIntegerGoesBackAsItCame(t *testing.T) {
 	for _, padding := range []int{0, maxEagerJSON} {
 		prelude := fmt.Sprintf(`local text = '{"id":9007199254740993,"ids":[-123456789012345678901,1e999],"s":"9007199254740993"}' `+
-			`local j = sigil.post("/mirror", text .. (" "):rep(%d), { headers = { ["Content-Type"] = "application/json" } }).json `, padding)
+			`local j = sigil.post("/mirror", text .. (" "):rep(%d), { headers = { ["Content-Type"] = "application/json" } }).json `,
+			padding)
 		for line := range strings.Lines(`expect(sigil.post("/echo", j).json.body == text)
 local id = j.id expect(sigil.post("/echo", { a = { id }, b = j.s }).json.body == '{"a":[9007199254740993],"b":"9007199254740993"}')
 expect(j.id == "9007199254740993" and j.id == j.s and type(j.id) == "string" and #j.id == 16 and ({ [j.s] = true })[j.id])
 expect(sigil.json.encode({ tostring(j.id), j.id .. "", "9007199254740993" }) == "[" .. ('"9007199254740993"'):rep(3, ",") .. "]")
-local e = sigil.post("/echo/" .. j.id, nil, { query = { q = j.id }, form = { f = j.id } }).json expect(e.path == "/echo/" .. j.s)
-local e = sigil.post("/echo", nil, { query = { q = j.id }, form = { f = j.id } }).json expect(e.query .. e.body == "q=" .. j.s .. "f=" .. j.s)`) {
+local e = sigil.get("/echo/" .. j.id, { query = { q = j.id } }).json expect(e.path == "/echo/" .. j.s and e.query == "q=" .. j.s)
+expect(sigil.post("/echo", nil, { form = { f = j.id } }).json.body == "f=" .. j.s)`) {
 			newBench(t).holds(t, prelude+line)
 		}
 	}
@@ -39,7 +40,8 @@ table.sort(j.z) print(j) table.insert(j.o, 1, j.a) print(j) print(table.remove(j
 j.o[1].id = 2 j.a.d = nil j.z[#j.z + 1] = 4 j.o[3][1] = 1 rawset(j.o[4], "k", 1) print(j, j.a.d, #j.z, sigil.json.encode(j))
 for k in pairs(j.a) do j.a[k] = nil print(k) end for k, v in pairs(j.z) do j.z[k] = v * 2 end print(j)
 setmetatable(j.a, { __index = j.o[1] }) print(j.a.id, j.a.d, setmetatable({}, { __index = j }).z, pcall(function() j[nil] = 1 end))
-print(sigil.get("/echo", j).json.body, sigil.get("/echo", { query = j.a }).json.query, sigil.get("/echo", { query = { z = j.z } }).json.query)
+print(sigil.get("/echo", j).json.body, sigil.get("/echo", { query = j.a }).json.query)
+print(sigil.get("/echo", { query = { z = j.z } }).json.query)
 print(sigil.gen.sample(sigil.gen.one_of(j.z)), pcall(sigil.post, "/echo", "", j.a))
 print(j.z) expect(j.o[1].id == #j.z)`) {
 		shown := func(padding int) string {

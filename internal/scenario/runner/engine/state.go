@@ -69,7 +69,8 @@ var allowed = sync.OnceValue(func() *libraries {
 			map[string]builtin{
 				"assert": (*run).assert, "pcall": (*run).pcall, "xpcall": (*run).xpcall, "print": (*run).log, "require": (*run).require,
 				openGlobal: (*run).openExpect, probeGlobal: (*run).noteProbe, settleGlobal: (*run).settleExpect,
-				checkGlobal: (*run).settleCheck, tailGlobal: (*run).noteTailCall, "invariant": (*run).invariant, "tostring": (*run).tostring,
+				checkGlobal: (*run).settleCheck, tailGlobal: (*run).noteTailCall, "invariant": (*run).invariant,
+				"tostring":     (*run).tostring,
 				"getmetatable": (*run).getmetatable, "ipairs": (*run).ipairs, "pairs": (*run).pairs, "rawget": (*run).rawget,
 				"unpack": (*run).unpack, "rawset": filling(stock, "rawset", 1), "setmetatable": filling(stock, "setmetatable", 2),
 			}), libraryEntry{"expect", expectFunction}, libraryEntry{"next", nextFunction}),

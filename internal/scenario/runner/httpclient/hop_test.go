@@ -152,7 +152,8 @@ func TestARedirectToTheRequestsHostHeaderStaysOnTheSide(t *testing.T) {
 	outsideHost := outside[len("http://"):]
 	wantBody(t, client, httpclient.Request{Path: via(outside + "/host"), Header: http.Header{"Host": {outsideHost}}}, outsideHost)
 	for _, path := range []string{
-		via("http://shop.invalid:81/"), via("https://shop.invalid/"), via("http://a.shop.invalid/"), via("mailto:a"), "http://shop.invalid/",
+		via("http://shop.invalid:81/"), via("https://shop.invalid/"), via("http://a.shop.invalid/"), via("mailto:a"),
+		"http://shop.invalid/",
 	} {
 		_, err := client.Do(t.Context(), httpclient.Request{Path: path, Header: shop})
 		if _, pinned := errors.AsType[*httpclient.PinningError](err); !pinned {

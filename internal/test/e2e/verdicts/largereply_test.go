@@ -13,14 +13,18 @@ import (
 )
 
 // readers are ways for a scenario to use res, a reply of count items.
-var readers = []struct{ name, script string }{
-	{"status", `expect(res.status == 200)`},
-	{"one-item", `expect(#res.json.items == count and res.json.items[count].id == 1)`},
-	{"every-item", `local sum = 0 for _, item in ipairs(res.json.items) do sum = sum + item.id end expect(sum == count)`},
+var readers = []struct {
+	name   string
+	runs   int
+	script string
+}{
+	{"status", 12, `expect(res.status == 200)`},
+	{"one-item", 12, `expect(#res.json.items == count and res.json.items[count].id == 1)`},
+	{"every-item", 3, `local sum = 0 for _, item in ipairs(res.json.items) do sum = sum + item.id end expect(sum == count)`},
 }
 
 // judgeLargeReply has both sides answer with so many megabytes of tiny objects, and returns the gate's peak memory.
-func judgeLargeReply(t testing.TB, megabytes int, script string) float64 {
+func judgeLargeReply(t testing.TB, megabytes, runs int, script string) float64 {
 	const item = `{"id":1}`
 	count := megabytes * 1e6 / len(item+",")
 	body := []byte(`{"items":[` + strings.Repeat(item+",", count-1) + item + `]}`)
@@ -36,10 +40,11 @@ func judgeLargeReply(t testing.TB, megabytes int, script string) float64 {
 		%s
 	end }`
 	w := world.NewWorld(t, world.Files{
-		world.ConfigPath:          world.ExternalConfig + "[eval]\nruns_per_scenario = 3\n",
+		world.ConfigPath:          world.ExternalConfig + fmt.Sprintf("[eval]\nruns_per_scenario = %d\n", runs),
 		"scenarios/api/items.lua": fmt.Sprintf(slowScenario, count, script),
 	})
-	run := e2e.Start(w, "ci", w.Open(w.Harmless()).Name(), "--format", "json", "--pr-endpoint", server.URL, "--baseline-endpoint", server.URL)
+	p := w.Open(w.Harmless())
+	run := e2e.Start(w, "ci", p.Name(), "--format", "json", "--pr-endpoint", server.URL, "--baseline-endpoint", server.URL)
 	peak := peakMegabytes(run)
 	run.Finish().Want("REVIEW shadow_mode_cap")
 	return peak
@@ -48,7 +53,7 @@ func judgeLargeReply(t testing.TB, megabytes int, script string) float64 {
 func TestALargeJSONReplyGetsAVerdict(t *testing.T) {
 	need.Slow(t)
 	for _, reader := range readers {
-		t.Run(reader.name, func(t *testing.T) { judgeLargeReply(t, 30, reader.script) })
+		t.Run(reader.name, func(t *testing.T) { judgeLargeReply(t, 30, reader.runs, reader.script) })
 	}
 }
 
@@ -58,7 +63,7 @@ func BenchmarkGoalLargeReply(b *testing.B) {
 	for _, reader := range readers {
 		b.Run(reader.name, func(b *testing.B) {
 			for b.Loop() {
-				small, large := judgeLargeReply(b, 3, reader.script), judgeLargeReply(b, 30, reader.script)
+				small, large := judgeLargeReply(b, 3, reader.runs, reader.script), judgeLargeReply(b, 30, reader.runs, reader.script)
 				b.ReportMetric(large/small, "x-memory")
 				b.ReportMetric(large, "MB-gate-and-runner")
 			}
