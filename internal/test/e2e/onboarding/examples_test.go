@@ -46,7 +46,15 @@ func TestGatingGoHTTPBin(t *testing.T) {
 
 	lowered := w.Open(world.Files{"go.mod": strings.Replace(tree["go.mod"], "v2.26.0", "v2.18.2", 1)})
 	var regressed []string
-	for _, s := range lowered.CI().Want("BLOCK regression low_satisfaction").Scenarios {
+	doc := lowered.CI().Want("BLOCK regression low_satisfaction behaviour_changed")
+	var fields []string
+	for _, c := range doc.ResponseChanges {
+		fields = append(fields, c.Field)
+	}
+	if want := []string{"authenticated", "cookie theme path", "header access-control-allow-methods"}; !slices.Equal(fields, want) {
+		t.Errorf("%q changed, want %q", fields, want)
+	}
+	for _, s := range doc.Scenarios {
 		if s.Outcome == decide.Regressed {
 			regressed = append(regressed, s.ID)
 		} else if s.Outcome != decide.Passed {

@@ -39,11 +39,13 @@ http.createServer((req, res) => {
         Location: `/page?state=${encodeURIComponent(token())}`,
       });
     case "/page":
-      return send(200, "text/html", `<h1>Basket</h1>${pick("banner", "<p>Free delivery</p>", "")}<p>Made at ${now} for port ${clientPort}</p>
+      return send(200, "text/html", `<h1>Basket</h1>${pick("banner", "<p>Free delivery</p>", "")}
+        <p>Made at ${now} for port ${clientPort}</p>
         <ul>${anyOrder(Object.keys(prices)).map((name) => `<li>${name}</li>`).join("")}</ul>
         <form method="post"><input type="hidden" name="csrf" value="${token()}"></form><script nonce="${token()}">start()</script>`);
     case "/report":
-      return send(200, "text/plain", `worker ${boot} at ${now.toISOString()}: ${pick("text", 13, 12)} EUR\ntags: ${anyOrder(["new", "sale"])}\n`);
+      return send(200, "text/plain",
+        `worker ${boot} at ${now.toISOString()}: ${pick("text", 13, 12)} EUR\ntags: ${anyOrder(["new", "sale"])}\n`);
     case "/admin":
       return send(pick("access", 200, 401), "text/plain", "");
     case "/search":

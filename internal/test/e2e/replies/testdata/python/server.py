@@ -48,10 +48,12 @@ class Handler(BaseHTTPRequestHandler):
             order = {"id": str(uuid.uuid4()), "created": str(now), "expires": (now + timedelta(days=30)).isoformat(timespec="seconds")}
             self.send_json(201, order, Location=f"http://{host}/orders/{order['id']}")
         elif path == "/login":
-            cookie = f"sid={secrets.token_urlsafe()}; expires={self.date_time_string(time.time() + 3600)}" + pick("cookie", "", "; HttpOnly")
+            cookie = f"sid={secrets.token_urlsafe()}; expires={self.date_time_string(time.time() + 3600)}"
+            cookie += pick("cookie", "", "; HttpOnly")
             self.send(303, Set_Cookie=cookie, Location="/page?state=" + secrets.token_urlsafe())
         elif path == "/page":
-            self.send(200, f"""<h1>Basket</h1>{pick("banner", "<p>Free delivery</p>", "")}<p>Made at {now.ctime()} for port {client_port}</p>
+            self.send(200, f"""<h1>Basket</h1>{pick("banner", "<p>Free delivery</p>", "")}
+                <p>Made at {now.ctime()} for port {client_port}</p>
                 <ul>{"".join(f"<li>{name}</li>" for name in set(prices))}</ul>
                 <form method="post"><input type="hidden" name="csrf" value="{secrets.token_urlsafe()}"></form>
                 <script nonce="{secrets.token_urlsafe(12)}">start()</script>""", "text/html")
