@@ -32,8 +32,8 @@ type flakeCase struct {
 var flakeCases = []flakeCase{
 	{name: "harmless-1", requests: []int{1}, mostStopped: 2},
 	{name: "harmless-5", requests: []int{5}, mostStopped: 2},
-	{name: "fault-30", requests: []int{1, 5}, faultRate: 0.3, leastStopped: 90, mostStopped: 100},
-	{name: "fault-at-start", requests: []int{1, 5}, faultAtStart: true, leastStopped: 100, mostStopped: 100},
+	{name: "fault-30", requests: []int{1, 5, 1, 1}, faultRate: 0.3, leastStopped: 90, mostStopped: 100},
+	{name: "fault-at-start", requests: []int{1, 5, 1, 1}, faultAtStart: true, leastStopped: 100, mostStopped: 100},
 }
 
 type flakeCampaign struct {

@@ -1,6 +1,7 @@
 package side
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"os"
@@ -32,16 +33,26 @@ func findServer(endpoint Endpoint, pid, port int) server {
 	return server{endpoint: endpoint, pid: pid, port: port, sockets: listeningSockets(pid, port)}
 }
 
-func listeningSockets(pid, port int) (inodes []string) {
+func listeningSockets(pid, port int) []string {
+	return slices.Concat(listeningIn(fmt.Sprintf("/proc/%d/net/tcp", pid), port), listeningIn(fmt.Sprintf("/proc/%d/net/tcp6", pid), port))
+}
+
+func listeningIn(table string, port int) (inodes []string) {
 	const addressField, stateField, inodeField, listening = 1, 3, 9, "0A"
-	suffix := fmt.Sprintf(":%04X", port)
-	for _, table := range []string{"tcp", "tcp6"} {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, table))
-		for line := range strings.Lines(string(text)) {
-			f := strings.Fields(line)
-			if len(f) > inodeField && f[stateField] == listening && strings.HasSuffix(f[addressField], suffix) {
-				inodes = append(inodes, f[inodeField])
-			}
+	file, err := os.Open(table)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Scan(); lines.Scan(); { // the first has the headings
+		// Listeners come first, and thousands of closed connections may follow.
+		f := strings.Fields(lines.Text())
+		if len(f) <= inodeField || f[stateField] != listening {
+			break
+		}
+		if strings.HasSuffix(f[addressField], fmt.Sprintf(":%04X", port)) {
+			inodes = append(inodes, f[inodeField])
 		}
 	}
 	return inodes

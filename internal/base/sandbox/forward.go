@@ -12,9 +12,10 @@ const pollInterval = 10 * time.Millisecond
 
 // dialProgram tries both loopback addresses, since "localhost" may mean either.
 func dialProgram(port int) (net.Conn, error) {
-	conn, err := net.Dial("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	dialer := net.Dialer{KeepAlive: -1} // loopback needs none, and it takes four system calls
+	conn, err := dialer.Dial("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return net.Dial("tcp6", net.JoinHostPort("::1", strconv.Itoa(port)))
+		return dialer.Dial("tcp6", net.JoinHostPort("::1", strconv.Itoa(port)))
 	}
 	return conn, nil
 }
