@@ -74,9 +74,10 @@ var allowed = sync.OnceValue(func() *libraries {
 				"getmetatable": (*run).getmetatable, "ipairs": (*run).ipairs, "pairs": (*run).pairs, "rawget": (*run).rawget,
 				"unpack": (*run).unpack, "rawset": filling(stock, "rawset", 1), "setmetatable": filling(stock, "setmetatable", 2),
 			}), libraryEntry{"expect", expectFunction}, libraryEntry{"next", nextFunction}),
-		strings: newLibrary(stock.RawGetString("string"), "byte char format len lower reverse sub upper",
+		strings: newLibrary(stock.RawGetString("string"), "char format len lower reverse sub upper",
 			map[string]builtin{
 				"rep": (*run).repeat, "find": (*run).find, "match": (*run).match, "gmatch": (*run).gmatch, "gsub": (*run).gsub,
+				"byte": (*run).bytes,
 			}),
 		table: ownLibrary(map[string]builtin{
 			"concat": (*run).concat, "pack": (*run).pack, "unpack": (*run).unpack, "getn": (*run).length, "maxn": (*run).length,

@@ -116,6 +116,24 @@ func (r *run) repeat(state *lua.LState) int {
 	return pushAll(state, lua.LString(repeated[:len(repeated)-len(separator)]))
 }
 
+// bytes is string.byte. Given no position, the stock one returns every byte and not the first.
+func (r *run) bytes(state *lua.LState) int {
+	text := state.CheckString(1)
+	position := func(n, otherwise int) int {
+		i := state.OptInt(n, otherwise)
+		if i < 0 {
+			return max(len(text)+i+1, 0)
+		}
+		return i
+	}
+	first := position(2, 1)
+	from, to := max(first, 1), min(position(3, first), len(text))
+	for i := from; i <= to; i++ {
+		state.Push(lua.LNumber(text[i-1]))
+	}
+	return max(to-from+1, 0)
+}
+
 // concat is table.concat. The stock one puts every item on the Lua stack.
 func (r *run) concat(state *lua.LState) int {
 	table, separator := state.CheckTable(1), state.OptString(2, "")
