@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
-	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -75,10 +74,11 @@ func (s *keptSide) whyLost(opening string) error {
 	failure, own := errors.AsType[*side.Failure](s.lost)
 	switch {
 	case own:
-		return decide.Gap{Code: decide.EvalIncomplete, Cause: opening + ": it did not start again: " + failure.Cause, Next: hint.Of(failure)}
+		cause := opening + ": it did not start again: " + failure.Cause
+		return decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: failure.Hint()}
 	case errors.Is(s.lost, errors.ErrUnsupported) && len(s.exits) > 0:
-		cause := opening + ": " + s.exits[0].how
-		return decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "check that it is running at its endpoint, then run the check again"}
+		const next = "check that it is running at its endpoint, then run the check again"
+		return decide.Gap{Code: decide.EvalIncomplete, Cause: opening + ": " + s.exits[0].how, Next: next}
 	}
 	return s.lost
 }

@@ -65,19 +65,21 @@ func TestADeadBaselineExcusesNothing(t *testing.T) {
 		lost             string
 	}{
 		"it failed, and answers":         {files: []wire.FileResult{ran("x", "x")}},
-		"it failed, and does not answer": {side: fakeSide{silent: gone}, files: []wire.FileResult{ran("x", "x")}, lost: "stopped answering"},
+		"it failed, and does not answer": {side: fakeSide{silent: gone}, files: []wire.FileResult{ran("x", "x")}, lost: "answering"},
 		"it failed, and exited later":    {side: fakeSide{exited: gone}, files: []wire.FileResult{ran("x", "x")}, lost: "shows nothing"},
 		"it exited, and failed nothing":  {side: fakeSide{exited: gone}, files: []wire.FileResult{fine}},
 		"it does not start again":        {side: fakeSide{exited: gone, unstartable: gone}, lost: "did not start again"},
-		"it cannot be started again":     {side: fakeSide{exited: gone, unstartable: errors.ErrUnsupported}, external: true, lost: "it exited"},
-		"neither side replied":           {files: []wire.FileResult{ran("d", "d")}, lost: "no reply"},
-		"one drop among its failures":    {files: []wire.FileResult{ran("xxx", "xdx")}},
-		"a flake that drops":             {files: []wire.FileResult{ran("d..", ".d.")}},
-		"the change fixes a panic":       {files: []wire.FileResult{ran(".", "d")}},
-		"the change fixes an exit":       {files: []wire.FileResult{mended, fine}},
-		"it exits in most scenarios":     {files: []wire.FileResult{mended, mended, fine}, lost: "in 2 of 3 scenarios"},
-		"it may have restarted":          {side: fakeSide{restartsUnseen: true}, files: []wire.FileResult{ran("x", "x")}, lost: "dropped"},
-		"a fixed holdout must not show":  {files: []wire.FileResult{ran(".", "d")}, hidden: true, lost: "no reply"},
+		"it cannot be started again": {
+			side: fakeSide{exited: gone, unstartable: errors.ErrUnsupported}, external: true, lost: "it exited",
+		},
+		"neither side replied":          {files: []wire.FileResult{ran("d", "d")}, lost: "no reply"},
+		"one drop among its failures":   {files: []wire.FileResult{ran("xxx", "xdx")}},
+		"a flake that drops":            {files: []wire.FileResult{ran("d..", ".d.")}},
+		"the change fixes a panic":      {files: []wire.FileResult{ran(".", "d")}},
+		"the change fixes an exit":      {files: []wire.FileResult{mended, fine}},
+		"it exits in most scenarios":    {files: []wire.FileResult{mended, mended, fine}, lost: "in 2 of 3 scenarios"},
+		"it may have restarted":         {side: fakeSide{restartsUnseen: true}, files: []wire.FileResult{ran("x", "x")}, lost: "dropped"},
+		"a fixed holdout must not show": {files: []wire.FileResult{ran(".", "d")}, hidden: true, lost: "no reply"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -40,9 +40,12 @@ func (t *trial) compareReplies(ctx context.Context, result *wire.FileResult, dea
 	}
 	for added := 0; t.going(ctx); added++ {
 		result.Changes, t.replies.wanted = t.comparer.Weigh(t.replies.baseline, t.replies.pr)
-		if t.replies.wanted != diff.MoreRuns || added == maxComparedRuns || time.Now().After(deadline) ||
-			!t.addOptional(result, t.inTurn(ctx, len(result.Runs[wire.PR]))) {
+		if t.replies.wanted != diff.MoreRuns || added == maxComparedRuns || time.Now().After(deadline) {
 			return
+		}
+		runs := t.inTurn(ctx, len(result.Runs[wire.PR]))
+		if t.addOptional(result, runs); wire.Failed(runs) == len(runs) {
+			return // it cannot be repeated, except after a fresh start
 		}
 	}
 }
