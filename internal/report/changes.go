@@ -41,7 +41,7 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 // findingLines lists up to most findings of the checks that have no section of their own.
 func findingLines(checks []decide.Check, most int) (lines []string) {
 	for _, c := range checks {
-		if c.Name == result.BehaviourCheck {
+		if c.Name == decide.ScenariosCheck || c.Name == result.BehaviourCheck {
 			continue
 		}
 		for _, f := range c.Untallied() {
