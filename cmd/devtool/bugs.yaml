@@ -121,7 +121,7 @@
   test: TestAFailureIsTriedAgainFromAFreshStart
 - name: miss an exit that no scenario causes
   file: internal/check/scenarios/crashes.go
-  old: "moreOnChange(len(pr.exits), excuses)"
-  new: "moreOnChange(len(pr.exits)/2, excuses)"
+  old: "moreOnChange(len(exits), "
+  new: "moreOnChange(len(exits)/2, "
   package: ./internal/check/scenarios
   test: TestWhichFailuresAreCrashes

@@ -39,7 +39,9 @@ func (d EvidenceDir) Write(record *evidence.Record, published result.Result) err
 		claim.Verdict = evidence.CompleteFail
 	}
 	for _, s := range published.Scenarios {
-		if s.Outcome == decide.Flaky || s.Outcome == decide.Skipped || s.Quarantined {
+		// The journal has a scenario's first runs, even if they were made again on fresh sides and then passed.
+		redone := s.Outcome == decide.Passed && len(record.Reported[s.ID]) > 0 && record.Reported[s.ID][0].Failed > 0
+		if s.Outcome == decide.Flaky || s.Outcome == decide.Skipped || s.Quarantined || redone {
 			claim.Excused = append(claim.Excused, s.ID)
 		}
 	}

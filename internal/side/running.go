@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -80,7 +81,7 @@ func (s server) probe(ctx context.Context, healthCheck string) (problem string) 
 	switch {
 	case problem != "":
 		return "a request to it " + problem
-	case healthCheck != "" && status/100 != 2:
+	case healthCheck != "" && status/100 != 2 && status != http.StatusTooManyRequests:
 		return fmt.Sprintf("GET %s answered %d", healthCheck, status)
 	}
 	return ""

@@ -41,8 +41,8 @@ func (k *Keeper) failForExits(files []wire.FileResult) {
 	loaded := slices.DeleteFunc(slices.Clone(files), func(file wire.FileResult) bool { return file.LoadError != nil })
 	caused := slices.ContainsFunc(loaded, func(file wire.FileResult) bool { return exited(file.Runs[wire.PR][0]) })
 	if exits := k.sides[wire.PR].exits; len(exits) > 0 && !caused && len(loaded) > 0 {
-		file := loaded[indexOrLast(loaded, func(file wire.FileResult) bool { return file.ID == exits[0].scenario })]
-		stray := Crash{Scenario: exits[0].scenario, Stray: true, how: exits[0].how}
+		file := loaded[indexOrLast(loaded, func(file wire.FileResult) bool { return file.ID == exits[0].during[0] })]
+		stray := Crash{Scenario: exits[0].during[0], Stray: true, how: exits[0].how}
 		file.Runs[wire.PR][0] = wire.Run{Failure: &wire.Failure{Class: wire.Crash, Message: file.Path + ": " + stray.Message()}}
 	}
 }

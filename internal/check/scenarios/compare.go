@@ -17,6 +17,8 @@ const (
 	hintRepeated = "It fails in the same run after every fresh start, and the baseline does not: look at how the service starts, " +
 		"and at what earlier requests leave behind."
 	hintUnsettled = "There was no time to tell this failure from a flake: raise [eval] budget_seconds."
+	hintUsedUp    = "It fails on the baseline too, perhaps only as extra runs of earlier scenarios used up stock or a rate limit. " +
+		"That could not be ruled out: set [eval] runs_per_scenario, or raise budget_seconds."
 	hintInAll     = "Over all the scenarios, the change fails more often than the baseline."
 	hintDoubtful  = "The baseline failed nowhere, and no fresh start has shown this failure to be chance."
 	hintOnlyFirst = "Only the first run passes on either side: the scenario needs a reset hook or generated data."
@@ -101,6 +103,8 @@ func outcomeOf(file wire.FileResult, scenarios int, newer bool) (_ decide.Outcom
 	switch {
 	case f.OnChange() == 0:
 		return decide.Passed, ""
+	case file.FreshStart == wire.UsedUp:
+		return decide.NewlyFlaky, hintUsedUp
 	case always && alwaysOnBaseline && newer:
 		return decide.Skipped, ""
 	case alwaysOnBaseline:

@@ -50,7 +50,7 @@ func phaseOf(files ...wire.FileResult) Phase {
 	for _, file := range files {
 		for i, runs := range file.Runs {
 			for range count(runs, exited) {
-				keeper.sides[i].exits = append(keeper.sides[i].exits, exit{file.ID, "it exited"})
+				keeper.sides[i].exits = append(keeper.sides[i].exits, exit{"it exited", []string{file.ID}})
 			}
 		}
 	}
@@ -68,6 +68,7 @@ func TestRunsAddUpToAnOutcome(t *testing.T) {
 		{pr: "...", baseline: "xxx", want: decide.Passed},
 		{pr: "xxx", baseline: "xxx", newer: true, want: decide.Skipped},
 		{pr: "xxx", baseline: "xxx", want: decide.AlreadyFailing},
+		{pr: "xxx", baseline: "xxx", fresh: wire.UsedUp, want: decide.NewlyFlaky},
 		{pr: "x..", baseline: "xxx", newer: true, want: decide.AlreadyFailing},
 		{pr: "xxxxxx", baseline: "......", newer: true, want: decide.Regressed},
 		{pr: "x", baseline: ".", want: decide.NewlyFlaky},
@@ -134,7 +135,7 @@ func TestWhichFailuresAreCrashes(t *testing.T) {
 	stray := func(sides ...int) func(*Keeper) {
 		return func(k *Keeper) {
 			for _, i := range sides {
-				k.sides[i].exits = append(k.sides[i].exits, exit{"s", "it exited"})
+				k.sides[i].exits = append(k.sides[i].exits, exit{"it exited", []string{"other"}})
 			}
 		}
 	}
@@ -148,13 +149,17 @@ func TestWhichFailuresAreCrashes(t *testing.T) {
 		seen func(*Keeper)
 		want string
 	}{
-		"an exit":                              {file: ran("eee", "..."), want: "exit s"},
-		"an exit where the baseline is wrong":  {file: ran("eee", "xxx"), want: "exit s"},
-		"one exit in many runs":                {file: ran(of(80, "e."), of(80, ".")), want: "exit s"},
-		"exits that both sides have at times":  {file: ran(of(80, "ee."), of(80, "..e."))},
-		"an exit that no scenario causes":      {file: ran("...", "..."), seen: stray(wire.PR), want: "exit "},
-		"such an exit on both sides":           {file: ran("...", "..."), seen: stray(wire.PR, wire.Baseline)},
-		"one exit mended, and another made":    {file: ran("...", "eee"), seen: stray(wire.PR), want: "exit "},
+		"an exit":                             {file: ran("eee", "..."), want: "exit s"},
+		"an exit where the baseline is wrong": {file: ran("eee", "xxx"), want: "exit s"},
+		"one exit in many runs":               {file: ran(of(80, "e."), of(80, ".")), want: "exit s"},
+		"exits that both sides have at times": {file: ran(of(80, "ee."), of(80, "..e."))},
+		"an exit that no scenario causes":     {file: ran("...", "..."), seen: stray(wire.PR), want: "exit "},
+		"such an exit on both sides":          {file: ran("...", "..."), seen: stray(wire.PR, wire.Baseline)},
+		"one exit mended, and another made":   {file: ran("...", "eee"), seen: stray(wire.PR), want: "exit "},
+		"a shared exit, and another made":     {file: ran("eee", "eee"), seen: stray(wire.PR), want: "exit "},
+		"a shared exit that another ran into": {file: ran("eee", "eee"), seen: func(k *Keeper) {
+			k.sides[wire.PR].exits[0].during = []string{"other", "s"}
+		}},
 		"a dropped connection":                 {file: ran("dddddd", "......"), want: "panic s"},
 		"a regression, and one drop by chance": {file: ran("xxdxxx", "......")},
 		"a lone drop":                          {file: ran(of(80, "d."), of(80, "."))},

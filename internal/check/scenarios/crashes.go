@@ -77,20 +77,23 @@ func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 
 // strayExit returns the change's first exit, unless the baseline has about as many. It is for when no one scenario causes them.
 func (k *Keeper) strayExit(files []wire.FileResult) (Crash, bool) {
-	pr, baseline := k.sides[wire.PR], k.sides[wire.Baseline]
-	excuses := len(baseline.exits)
-	for _, file := range files {
-		// An exit that the change has fixed does not excuse another.
-		if file.LoadError == nil && every(file.Runs[wire.Baseline], exited) && !slices.ContainsFunc(file.Runs[wire.PR], exited) {
-			excuses -= baseline.exitsIn(file.ID)
-		}
+	// A scenario that is known to end the baseline explains the exits that it ran into, and excuses no other.
+	explained := func(e exit) bool {
+		return slices.ContainsFunc(files, func(file wire.FileResult) bool {
+			return slices.Contains(e.during, file.ID) && every(file.Runs[wire.Baseline], exited)
+		})
 	}
-	if !moreOnChange(len(pr.exits), excuses) {
+	unexplained := func(side int) []exit { return slices.DeleteFunc(slices.Clone(k.sides[side].exits), explained) }
+	exits := unexplained(wire.PR)
+	if !moreOnChange(len(exits), len(unexplained(wire.Baseline))) {
 		return Crash{}, false
 	}
-	first := pr.exits[0]
-	i := slices.IndexFunc(files, func(file wire.FileResult) bool { return file.ID == first.scenario && file.LoadError == nil })
+	crash := Crash{Scenario: exits[0].during[0], kind: exitKind, how: exits[0].how}
+	caused := slices.ContainsFunc(files, func(file wire.FileResult) bool {
+		return file.ID == crash.Scenario && slices.ContainsFunc(file.Runs[wire.PR], exited)
+	})
 	// A side that cannot be started again gives no way to try the scenario by itself.
-	caused := i >= 0 && slices.ContainsFunc(files[i].Runs[wire.PR], exited) || pr.lost != nil && first.scenario != ""
-	return Crash{Scenario: first.scenario, Stray: !caused, kind: exitKind, how: first.how}, true
+	untried := k.sides[wire.PR].lost != nil && crash.Scenario != ""
+	crash.Stray = !caused && !untried
+	return crash, true
 }

@@ -32,6 +32,8 @@ type Keeper struct {
 type keptSide struct {
 	*check.Side
 	exits []exit
+	// down is true from its last exit until it is started again.
+	down bool
 	// lost is why it could not be inspected or started again, if it could not.
 	lost error
 	// unseenRestart is true if it dropped a connection, and may have been restarted by someone else since.
@@ -44,8 +46,9 @@ type keptSide struct {
 
 // exit is one end of a service.
 type exit struct {
-	// scenario is the one that was running, or "" if all had run.
-	scenario, how string
+	how string
+	// during lists the scenarios that ran into it, in that order. "" stands for the time after them all.
+	during []string
 }
 
 // NewKeeper takes the change, and then its baseline if there is one. They must have been started.
@@ -68,13 +71,19 @@ func (k *Keeper) Targets() (targets []wire.Target) {
 // Inspect implements [observer.Sides].
 func (k *Keeper) Inspect(ctx context.Context, asked wire.Inspection) (string, error) {
 	s := k.sides[asked.Side]
+	if s.down {
+		last := &s.exits[len(s.exits)-1]
+		last.during = append(last.during, asked.Scenario)
+		return last.how, nil
+	}
 	how, err := s.howEnded(ctx, asked)
 	switch {
 	case err != nil || ctx.Err() != nil:
 		s.lost = cmp.Or(ctx.Err(), err)
 		return "", s.lost
 	case how != "":
-		if s.exits = append(s.exits, exit{asked.Scenario, how}); len(s.exits) == 1 {
+		s.down = true
+		if s.exits = append(s.exits, exit{how, []string{asked.Scenario}}); len(s.exits) == 1 {
 			s.output.atExit = s.Output()
 		}
 	case asked.ServerError || asked.Disconnected:
@@ -133,6 +142,7 @@ func (k *Keeper) Restart(ctx context.Context, sides []int) error {
 				s.output.atRestart = s.Output()
 			}
 			s.Endpoint, s.lost = s.Start(ctx)
+			s.down = false
 		})
 	}
 	restarts.Wait()
@@ -156,14 +166,4 @@ func (k *Keeper) Output(index int) string {
 		return kept
 	}
 	return s.Output()
-}
-
-// exitsIn counts the exits that were noticed while a scenario ran.
-func (s *keptSide) exitsIn(scenario string) (count int) {
-	for _, e := range s.exits {
-		if e.scenario == scenario {
-			count++
-		}
-	}
-	return count
 }

@@ -181,3 +181,27 @@ func TestSpareTimeBuysMoreRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestExtraRunsThatUseSomethingUpExcuseNothing(t *testing.T) {
+	t.Parallel()
+	inStock := func(l *life) bool { return len(l.paths) <= 15 }
+	brokenC := func(l *life) bool { return inStock(l) && !l.at("/c") }
+	for name, c := range map[string]struct {
+		pr, baseline behaviour
+		restartable  bool
+		want         string
+	}{
+		"harmless":             {inStock, inStock, true, "[{3 0} {3 0}] 0"},
+		"a regression":         {brokenC, inStock, true, "[{6 6} {6 0}] 0"},
+		"failing all along":    {brokenC, brokenC, true, "[{6 6} {6 6}] 0"},
+		"it cannot be retried": {brokenC, inStock, false, fmt.Sprint("[{30 30} {30 30}] ", wire.UsedUp)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			results, _ := watched(t, c.pr, c.baseline, func(j *wire.Job) { j.Spare, j.Restartable = time.Hour, c.restartable })
+			if got := fmt.Sprint(results[2].Counts(), results[2].FreshStart); got != c.want {
+				t.Errorf("got %s, want %s", got, c.want)
+			}
+		})
+	}
+}

@@ -20,7 +20,12 @@ type phase struct {
 	last bool
 	// comparer is nil unless replies are compared, which a holdout's never are.
 	comparer *diff.Comparer
+	// redoing is true if the scenarios have all had their runs once.
+	redoing bool
 
+	// extraRuns counts the runs beyond those that each scenario must have, and ranOut is true once one has failed on both sides.
+	extraRuns atomic.Int64
+	ranOut    atomic.Bool
 	// spareUsed is how much of the job's spare time is gone, and keptBytes how much the replies that wait for a fresh start hold.
 	spareUsed, keptBytes atomic.Int64
 }
@@ -44,6 +49,7 @@ func (p *phase) run(ctx context.Context, started func(i int), ended func(*wire.F
 	} else if len(p.files) > 0 {
 		p.awaitLateExits()
 		p.replay(ctx, trials)
+		p.redo(ctx, trials)
 	}
 	p.parent.send(wire.Report{PhaseEnd: stop})
 	return stop

@@ -27,6 +27,8 @@ type doubts struct {
 	// settled is the worst that has become of a suspect.
 	settled wire.FreshStart
 	changes []diff.Change
+	// background is true if its runs are made only for their effect on the service, and its result stands.
+	background bool
 }
 
 // suspect is a run that failed on the change, and may have done so only because the service was new.
@@ -47,6 +49,9 @@ func (t *trial) noteDoubts(result *wire.FileResult, first int) {
 	}
 	if !t.job.Restartable && !pr[0].Passed && baseline[0].Passed {
 		t.doubts.settled = wire.Doubtful
+	}
+	if t.mayLackState(f) {
+		t.doubts.settled = wire.UsedUp
 	}
 	for number := range t.doubts.runs {
 		switch {
@@ -132,7 +137,9 @@ func (t *trial) replay(ctx context.Context, start, suspects int) {
 		t.doubts.changes, t.replies.wanted = t.comparer.Weigh(t.replies.baseline, t.replies.pr)
 		t.releaseReplies()
 	}
-	t.parent.send(wire.Report{Recheck: &wire.Recheck{ID: t.file.ID, Provisional: t.doubts.provisional()}})
+	if !t.doubts.background {
+		t.parent.send(wire.Report{Recheck: &wire.Recheck{ID: t.file.ID, Provisional: t.doubts.provisional()}})
+	}
 }
 
 // observe takes in a run that was made again. suspects counts those of the whole phase.

@@ -26,7 +26,7 @@ type replies struct {
 
 func (t *trial) keepReplies(runs round, start, number int) {
 	full := start == 0 && len(t.replies.pr) >= maxComparedRuns
-	if t.comparer == nil || wire.Failed(runs) > 0 || full || start > 0 && t.replies.wanted == diff.Enough {
+	if t.comparer == nil || wire.Failed(runs) > 0 || full || t.doubts.background || start > 0 && t.replies.wanted == diff.Enough {
 		return
 	}
 	t.replies.pr = append(t.replies.pr, diff.Run{Start: start, Number: number, Exchanges: runs[wire.PR].Exchanges})

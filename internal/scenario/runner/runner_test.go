@@ -120,7 +120,7 @@ func scripted(side int) http.HandlerFunc {
 func TestReruns(t *testing.T) {
 	t.Parallel()
 	want := map[string]string{ // the PR's script, the baseline's: runs and failures on each
-		"p-p": "[{3 0} {3 0}]", "p-f": "[{3 0} {3 3}]", "f-f": "[{6 6} {6 6}]", "fp-f": "[{6 1} {6 6}]", "fp-fp": "[{3 1} {3 1}]",
+		"p-p": "[{3 0} {3 0}]", "p-f": "[{3 0} {3 3}]", "f-f": "[{30 30} {30 30}]", "fp-f": "[{6 1} {6 6}]", "fp-fp": "[{3 1} {3 1}]",
 		"f-p": "[{6 6} {6 0}]", "pfp-p": "[{80 1} {80 0}]", "pfp-fp": "[{30 1} {30 1}]", "f-fp": "[{12 12} {12 1}]",
 		"fffffp-p": "[{240 5} {240 0}]", "t-p": "[{6 6} {6 0}]", "fppppt-p": "[{15 11} {15 0}]",
 	}

@@ -37,7 +37,7 @@ func (t *trial) runOn(ctx context.Context, s *side, number int) (run wire.Run, p
 	if !t.trouble.exits.Load() {
 		s.inUse.RLock()
 		run, problem = t.once(ctx, s, number)
-		down := problem == nil && t.isSuspicious(ctx, s, run) && (s.down.Load() || t.inspect(s, run, 0) != "")
+		down := problem == nil && t.isSuspicious(ctx, s, run) && t.inspect(s, run, 0) != ""
 		s.inUse.RUnlock()
 		if !down {
 			return run, problem

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// rerunShare is how much of the remaining budget one scenario's reruns may take, and cheapReruns how long those that are optional may.
-	rerunShare  = 0.25
-	cheapReruns = 5 * time.Second
+	// rerunShare is how much of the remaining budget one scenario's reruns may take.
+	rerunShare = 0.25
+	// cheapReruns is how long those that are optional may take, and cheapIfShared how long if the change has no failure of its own.
+	cheapReruns, cheapIfShared = 5 * time.Second, time.Second
 )
 
 // trial is one scenario's runs in a phase.
@@ -29,6 +30,9 @@ type trial struct {
 	loaded *engine.Scenario
 	// problem is a fault of the scenario itself.
 	problem *wire.Failure
+
+	// afterExtra is true if other scenarios had made extra runs by the time that this one had those that it must.
+	afterExtra bool
 
 	trouble trouble
 	replies replies
@@ -60,6 +64,7 @@ func (t *trial) firstRuns(ctx context.Context, result *wire.FileResult, spare ti
 	for number := 0; number < t.job.Runs && t.going(ctx); number++ {
 		t.add(result, t.together(ctx, number))
 	}
+	t.afterExtra = t.extraRuns.Load() > 0
 	each := time.Since(began) / time.Duration(t.job.Runs)
 	began = time.Now()
 	for number := t.job.Runs; number < wire.SpareRuns && time.Since(began)+each < spare && t.going(ctx); number++ {
@@ -91,7 +96,8 @@ func (t *trial) rerunFailures(ctx context.Context, result *wire.FileResult, dead
 	for began := time.Now(); t.going(ctx); {
 		failures := result.Failures()
 		need, late := failures.Need(len(t.files)), time.Now().After(deadline)
-		if need == chance.NoRun || late || need == chance.RunIfCheap && time.Since(began) > cheapReruns {
+		dear := time.Since(began) > cheapReruns || failures.Change == 0 && (t.redoing || time.Since(began) > cheapIfShared)
+		if need == chance.NoRun || late || need == chance.RunIfCheap && dear {
 			result.OutOfTime = need == chance.Run
 			return
 		}
@@ -134,7 +140,10 @@ func (t *trial) once(ctx context.Context, s *side, number int) (wire.Run, *wire.
 }
 
 func (t *trial) add(result *wire.FileResult, runs round) {
-	t.keepReplies(runs, 0, len(result.Runs[wire.PR]))
+	number := len(result.Runs[wire.PR])
+	if t.keepReplies(runs, 0, number); number >= t.job.Runs {
+		t.extraRuns.Add(1)
+	}
 	for i, run := range runs {
 		earlier := result.Runs[i]
 		if run.Exchanges = nil; len(earlier) > 0 && (run.Passed || wire.Failed(earlier) > 0) {
@@ -148,6 +157,8 @@ func (t *trial) add(result *wire.FileResult, runs round) {
 // cannot be repeated so often: it is the first to fail, and fails on both sides.
 func (t *trial) addOptional(result *wire.FileResult, runs round) (added bool) {
 	if wire.Failed(runs) == len(runs) && result.Failures().Both == 0 && !slices.ContainsFunc(runs, exited) {
+		t.extraRuns.Add(1)
+		t.ranOut.Store(true)
 		return false
 	}
 	t.add(result, runs)

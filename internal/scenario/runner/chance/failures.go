@@ -87,7 +87,8 @@ func (f Failures) Need(scenarios int) Need {
 	switch {
 	case steady && f.Runs < runsIfCostly, steady && f.Runs < runsIfSteady && !f.Costly, !f.Settled(scenarios):
 		return Run
-	case steady && f.Runs < runsIfSteady:
+	// A baseline that fails most runs can fail a few in a row, and a change that never passes would then be excused.
+	case steady && f.Runs < runsIfSteady, f.Both == f.Runs && f.Runs < leastToClear && !f.Costly:
 		return RunIfCheap
 	case f.Change == 0, f.Baseline > 0, f.Worse(scenarios), f.Runs >= mostRuns, f.Runs >= runsIfLone && f.Change == 1:
 		return NoRun

@@ -1,6 +1,7 @@
 package observer
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -38,18 +39,19 @@ func (s *Session) collect(files []scenario.File, accept func(wire.FileResult)) (
 			} else {
 				fault = "the runner amended a result that it had not reported"
 			}
-		case report.Result != nil:
-			result := *report.Result
+		case report.Result != nil, report.Redone != nil:
+			result, redone := *cmp.Or(report.Redone, report.Result), report.Redone != nil
 			switch i, given := position[result.ID]; {
-			case !given || !missing(results[i]):
+			case !given, !redone && !missing(results[i]), redone && (results[i].FreshStart != wire.UsedUp || result.LoadError != nil):
 				fault = "the runner reported a scenario twice, or one that it was not given"
 			case result.Digest != scenario.Digest(files[i].Source):
 				fault = "the runner loaded other bytes than it was given"
 			case !s.hasAllRuns(result, len(files)):
 				fault = "the runner reported a scenario without all its runs"
 			default:
-				results[i] = result
-				accept(result)
+				if results[i] = result; !redone {
+					accept(result)
+				}
 			}
 		case report.PhaseEnd == evidence.Finished && !slices.ContainsFunc(results, missing):
 			return results, nil

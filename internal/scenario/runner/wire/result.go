@@ -17,6 +17,8 @@ type Report struct {
 	Result *FileResult `json:"result,omitempty"`
 	// Recheck amends a result that was sent earlier in the phase.
 	Recheck *Recheck `json:"recheck,omitempty"`
+	// Redone replaces one that was UsedUp. The journal keeps the counts of the first.
+	Redone *FileResult `json:"redone,omitempty"`
 	// Inspect and Restart are questions, which each get an Answer. Restart lists sides.
 	Inspect *Inspection `json:"inspect,omitempty"`
 	Restart []int       `json:"restart,omitempty"`
@@ -59,7 +61,7 @@ type Recheck struct {
 // FreshStart is what became of the change's failures when the same requests were sent to sides that were started afresh.
 type FreshStart int
 
-// What fresh starts can show. Of two, the greater counts.
+// What fresh starts can show.
 const (
 	// NotRepeated: there was no failure to try, or it did not come back, or it came back on both sides.
 	NotRepeated FreshStart = iota
@@ -69,6 +71,8 @@ const (
 	Pending
 	// Repeated: it came back every time, on the change alone.
 	Repeated
+	// UsedUp: every run failed on the baseline, perhaps only as other scenarios' extra runs had used something up.
+	UsedUp
 )
 
 // Meta is what a scenario says about itself.
