@@ -54,9 +54,9 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	reply, err := r.client.Do(ctx, req.Request)
 	r.note(state, req, reply, err)
 	if err == nil {
-		if reply.Own {
+		if reply.Own && reply.Status == http.StatusInternalServerError {
 			r.mu.Lock()
-			r.outcome.ServerError = reply.Status == http.StatusInternalServerError
+			r.outcome.ServerError = true
 			r.mu.Unlock()
 		}
 		var table *lua.LTable

@@ -108,12 +108,12 @@ expect(#sigil.get("/zeros?size=33554432").body == 33554432)`)
 	wantFailure(t, "unknown service", problem, wire.Pinning, `no service "post"`)
 }
 
-func TestARunSaysWhetherTheSidesLastReplyWasA500(t *testing.T) {
+func TestARunSaysWhetherTheSideAnswered500(t *testing.T) {
 	b := newBench(t)
 	b.Services = map[string]string{"mail": serve(t, testService())}
 	for body, want := range map[string]bool{
 		`sigil.get("/broken")`:                                                 true,
-		`sigil.get("/broken") sigil.get("/echo")`:                              false,
+		`sigil.get("/broken") sigil.get("/echo")`:                              true,
 		`sigil.get("/redirect?to=/broken") sigil.service("mail").get("/echo")`: true,
 		`sigil.service("mail").get("/broken")`:                                 false,
 	} {

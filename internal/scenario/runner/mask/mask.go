@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"html"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -19,6 +20,8 @@ const (
 	replacement = "***"
 	// minFragment keeps a short piece of a secret from masking unrelated text.
 	minFragment = 4
+	// minPath keeps a secret URL with a common path, such as /api/v1, from masking that path in every request.
+	minPath = 12
 )
 
 // Masker hides a fixed set of secrets. The zero value hides nothing.
@@ -30,6 +33,11 @@ func New(secrets []string) Masker {
 	for _, secret := range secrets {
 		forms = append(forms, encodings(secret)...)
 		forms = append(forms, encodings(strings.TrimSpace(secret))...)
+		for _, remnant := range remnants(strings.TrimSpace(secret)) {
+			if len(remnant) >= minFragment {
+				forms = append(forms, encodings(remnant)...)
+			}
+		}
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= minFragment {
 				forms = append(forms, line)
@@ -38,6 +46,26 @@ func New(secrets []string) Masker {
 	}
 	slices.Sort(forms)
 	return Masker{slices.DeleteFunc(slices.Compact(forms), func(f string) bool { return f == "" })}
+}
+
+// remnants returns what is left of a secret that is put unescaped into a URL or a header, once it has been sent or parsed.
+func remnants(secret string) []string {
+	sent, _, _ := strings.Cut(secret, "#")
+	all := []string{sent, http.CanonicalHeaderKey(secret)}
+	if path, query, found := strings.Cut(sent, "?"); found {
+		all = append(all, httpclient.EscapePath(path)+"?"+httpclient.EscapeQuery(query))
+	}
+	if u, err := url.Parse(sent); err == nil && strings.HasPrefix(u.Scheme, "http") && len(u.EscapedPath()) >= minPath {
+		all = append(all, u.EscapedPath())
+	}
+	for piece := range strings.FieldsFuncSeq(secret, func(r rune) bool { return strings.ContainsRune("#?&;", r) }) {
+		piece = strings.TrimSpace(piece)
+		inPath, _ := url.PathUnescape(piece) // one that cannot be decoded gives ""
+		inQuery, _ := url.QueryUnescape(piece)
+		all = append(all, piece, inPath, inQuery)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func encodings(secret string) []string {

@@ -34,3 +34,23 @@ func TestHide(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsLeftOfASecretThatARequestTakesApartIsHidden(t *testing.T) {
+	for _, c := range []struct{ secret, text, want string }{
+		{"dummyLongPassword#1", "/me?key=dummyLongPassword", "/me?key=***"},
+		{"dummy pässword#1", "/me/dummy%20p%C3%A4ssword", "/me/***"},
+		{"du&mm&y#1", "/me?key=du&mm&y", "/me?key=***"},
+		{"d{m'?m{y'", "/me/d%7Bm'?m{y%27", "/me/***"},
+		{"dummyOne&dummyTwo", `{"key":"dummyOne","dummyTwo":""}`, `{"key":"***","***":""}`},
+		{"dummyOne; dummyTwo", "cookie sid dummytwo", "cookie sid ***"},
+		{"dummy+pass%21", "dummy pass! or dummy+pass!", "*** or ***"},
+		{"dummy-passWord", "Dummy-Password: 1", "***: 1"},
+		{"https://service.invalid/hooks/dummyToken", "GET /hooks/dummyToken", "GET ***"},
+		{"https://service.invalid/api", "GET /api", "GET /api"},
+		{"a#dummyPassword", "a cat", "a cat"},
+	} {
+		if got := New([]string{c.secret}).Hide(c.text); got != c.want {
+			t.Errorf("with the secret %q: got %q, want %q", c.secret, got, c.want)
+		}
+	}
+}

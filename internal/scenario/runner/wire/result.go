@@ -93,7 +93,7 @@ type Run struct {
 	NoReply httpclient.NoReply `json:"no_reply,omitempty"`
 	// Exit says how the service ended, if this run ends it even when nothing else runs.
 	Exit string `json:"exit,omitempty"`
-	// ServerError is true if the side's last reply had the status 500.
+	// ServerError is true if any of the side's replies had the status 500.
 	ServerError bool `json:"server_error,omitempty"`
 	// Steps are the first MaxSteps expectations, and then the one that failed.
 	// They and the Notes are kept for a side's first run and its first failed run.
