@@ -158,6 +158,60 @@ func TestHTMLThatIsOnlyInsertedIsAdditive(t *testing.T) {
 	})
 }
 
+func TestHTMLThatChangesWhatWasThereIsNotAdditive(t *testing.T) {
+	const page = `<head><style></style></head><body id="«token»"><div><h1>Pay</h1><p>Now</p></div><b>«int»</b>
+		<select></select><textarea></textarea><script></script></body>`
+	edit := func(from, to, want string) bodyCase { return bodyCase{page, strings.Replace(page, from, to, 1), want} }
+	const moved = "breaking: the body has `…` inside another element"
+	testBodies(t, htmlType, []bodyCase{
+		{page, page, ""},
+		edit("<head>", `<head><link rel="stylesheet" href="/x.css">`, "breaking: the body gains a <link> element: …"),
+		edit("<head>", `<head><link rel="Alternate StyleSheet" href="/x.css">`, "breaking: the body gains a <link> element: …"),
+		edit("<head>", `<head><link rel="modulepreload" href="/x.js">`, "breaking: the body gains a <link> element: …"),
+		edit("<head>", `<head><link rel="shortcut icon" href="/x.png">`, "additive: …"),
+		edit("<script>", "<script>go()", "breaking: the body gains text in a <script> element: `go()`"),
+		edit("<style>", "<style>p{display:none}", "breaking: the body gains text in a <style> element: …"),
+		edit("<textarea>", "<textarea>yes", "breaking: the body gains text in a <textarea> element: …"),
+		edit("<select>", "<select><option>all</option>", "breaking: the body gains a <option> element: …"),
+		edit("<div><h1>Pay</h1><p>Now</p></div>", "<div hidden><div><h1>Pay</h1><p>Now</p></div></div>", moved),
+		edit("<p>Now</p>", "<s><p>Now</p></s><p>Later</p>", moved),
+		edit("«int»", "<s>«int»</s>", moved),
+		edit("</h1>", "</h1></div><div hidden>", moved),
+		edit("</h1>", "</h1><span hidden>", moved),
+		edit("</h1>", "</h1><span hidden/>", moved),
+		edit("</h1>", "</h1></div>", moved),
+		edit("</h1>", `</h1><p>Soon</p><br/><svg><path d="M0"/></svg>`, "additive: …"),
+		edit("<div>", "<div><h1>News</h1></div><div>", "additive: …"),
+	})
+}
+
+func TestHTMLInsertedBesideAListOfVaryingLengthIsAdditive(t *testing.T) {
+	for name, length := range map[string]func(moment) int{
+		"growing": func(m moment) int { return m.number + 1 },
+		"random":  func(m moment) int { return m.random.IntN(4) },
+	} {
+		page := func(above string) service {
+			return func(m moment) []diff.Exchange {
+				var items strings.Builder
+				for i := range length(m) {
+					fmt.Fprintf(&items, "<li>order %d</li>", i)
+				}
+				return serving(htmlType, "<html><body>"+above+"<ul>"+items.String()+"</ul></body></html>")(m)
+			}
+		}
+		for _, start := range []string{"", `<input value="«token»">`} {
+			for _, inserted := range []string{"<h1>Orders</h1>", "<nav><ul><li>Home</li></ul></nav>"} {
+				if sum := try(t, restarting, 5, page(start), page(start+inserted), "additive: …"); sum.fitting < sum.evals {
+					t.Errorf("%s, with %s: %+v", name, start+inserted, sum)
+				}
+			}
+		}
+		if got := restarting.compare(t, page("<li>Home</li>"), page("<li>Away</li>")).String(); !fits(got, "breaking: …") {
+			t.Errorf("%s, with an edit: got %q", name, got)
+		}
+	}
+}
+
 func TestBinaryBodiesAreCompared(t *testing.T) {
 	image := "\x89PNG\x00«token»" + strings.Repeat("\x00\xff", 100)
 	testBodies(t, "image/png", []bodyCase{

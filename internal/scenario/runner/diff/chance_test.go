@@ -146,6 +146,58 @@ func TestAChangeInEachStartsFirstRunIsFound(t *testing.T) {
 	}
 }
 
+func TestAWrongFirstAnswerIsReportedIfTheStartsRunOut(t *testing.T) {
+	body := func(text string) diff.Exchange { return reply(200, jsonType, text) }
+	selling := func(firstPrice int) service {
+		return func(m moment) []diff.Exchange {
+			count, price := 1+m.seeded.IntN(1000), 5
+			if m.number == 0 {
+				price = firstPrice
+			}
+			e := body(fmt.Sprint(count * price))
+			e.Request.Target = fmt.Sprint("/a?count=", count)
+			return []diff.Exchange{e}
+		}
+	}
+	noisy := above(0, `"b":«int»`)
+	for _, c := range []struct {
+		was, now service
+		want     string
+	}{
+		{always(body("5")), firstThen(body("0"), body("5")), "breaking: the body was 5, is now 0, in the first run after a start"},
+		{always(body("5")), firstThen(reply(500, "", ""), body("5")), "crash: …"},
+		{firstThen(body("1"), body("5")), firstThen(body("0"), body("5")), "breaking: the body was 1, is now 0…"},
+		{firstThen(body("1"), body("5")), always(body("5")), "breaking: the body was 1, is now 5"},
+		{selling(5), selling(0), "breaking: the body was …, is now 0"},
+		{noisy, noisy, ""},
+	} {
+		for e := restarting; e.lastStart < 2; {
+			e.lastStart++
+			if got := e.compare(t, c.was, c.now); !fits(got.String(), c.want) {
+				t.Errorf("after %d starts: got %q, want %q", e.lastStart, got, c.want)
+			}
+		}
+	}
+}
+
+func TestAnOrderThatOnlyTheChangeDrawsAtEachStartIsFound(t *testing.T) {
+	evals := 40
+	if need.Full() {
+		evals = 2000
+	}
+	for media, bodies := range map[string][2]string{
+		jsonType: {`["a","b","c"]`, `[‹[,|"a"|"b"|"c"]›]`},
+		textType: {"a, b, c", "‹[, |a|b|c]›"},
+		htmlType: {"<li>a<li>b<li>c", "‹[|<li>a|<li>b|<li>c]›"},
+	} {
+		// One first start in six draws the baseline's order, and so gives no cause for another.
+		sum := try(t, restarting, evals, serving(media, bodies[0]), serving(media, bodies[1]), "breaking: …")
+		if t.Logf("%s: %+v", media, sum); 10*sum.fitting < 7*evals {
+			t.Fail()
+		}
+	}
+}
+
 func TestAValueThatFollowsFromTheRunsRandomValuesIsCompared(t *testing.T) {
 	selling := func(price int) service {
 		return func(m moment) []diff.Exchange {

@@ -23,8 +23,15 @@ type comparison struct {
 	noisyNodes map[string]map[int]bool
 	// unsteady has the fields whose values, in whatever order, are not the reference's in some reply of either side.
 	unsteady map[string]bool
-	// readings has each pair's values of each field of the reference.
-	readings map[string][]reading
+	// readings has each pair's values of the baseline's fields.
+	readings  map[string][]reading
+	presences map[string]*presence
+	// comeAndGo has the texts of the reference's HTML that the baseline sometimes has fewer of, and misplaced the nodes that seemed
+	// edited in a reply of the change which had lost no such text.
+	comeAndGo map[string]bool
+	misplaced map[int]bool
+	// shrinks is true if the baseline's HTML sometimes lacks nodes of the reference, as when a list grows.
+	shrinks bool
 }
 
 // maxNoise is how many marks two of the baseline's replies may differ by. Summaries of noisier ones are compared, in much less time.
@@ -35,14 +42,17 @@ func (s *scenario) content(t turn) []candidate {
 	c := comparison{
 		scenario: s, reader: s.reader(t), turn: t, source: t[min(1, len(t)-1)].was, // the first run may meet empty lists
 		noise: marks{}, seen: map[mark][]int{}, noisyNodes: map[string]map[int]bool{}, unsteady: map[string]bool{},
-		readings: map[string][]reading{},
+		readings: map[string][]reading{}, presences: map[string]*presence{}, comeAndGo: map[string]bool{}, misplaced: map[int]bool{},
 	}
 	c.reference = c.reader.read(c.source)
 	if len(c.source.Reply.Body) > maxNoise && len(c.reference.marks(c.reader.read(t[0].was))) > maxNoise {
 		c.reader.summarized = true
 		c.reference = c.reader.read(c.source)
 	}
-	c.eachPair(c.reference.marks, c.takeReadings)
+	c.eachPair(c.reference.marks, func(i int, was, now *document) {
+		c.takeReadings(i, was, now)
+		c.notePresence(i, was, now)
+	})
 	for m := range c.noise {
 		if m.aspect == edited {
 			if c.noisyNodes[m.field] == nil {
@@ -75,8 +85,34 @@ func (c *comparison) eachPair(marker func(*document) marks, visit func(i int, wa
 				c.noise.add(m)
 			}
 		}
+		c.noteAmbiguous(was.marks, now.marks)
 		visit(i, was.document, now.document)
 	}
+}
+
+// noteAmbiguous finds the nodes whose edits may come from the alignment alone. When a page has fewer items than the reference, an
+// insertion shifts which of the reference's nodes are left without a partner.
+func (c *comparison) noteAmbiguous(was, now marks) {
+	body := c.reference.fields[""]
+	if body == nil || body.form != htmlForm {
+		return
+	}
+	for m := range was {
+		if m.field == "" && m.aspect == lostNode {
+			c.comeAndGo[m.detail] = true
+		}
+		c.shrinks = c.shrinks || m.field == "" && m.aspect == fewerNodes
+	}
+	for m := range now {
+		if m.field == "" && m.aspect == edited && !now.has(mark{aspect: lostNode, detail: body.nodes[m.node].text}) {
+			c.misplaced[m.node] = true
+		}
+	}
+}
+
+func (c *comparison) ambiguous(m mark) bool {
+	body := c.reference.fields[m.field]
+	return c.shrinks && body.form == htmlForm && (c.comeAndGo[body.nodes[m.node].text] || c.misplaced[m.node])
 }
 
 func (c *comparison) noteUnsteady(m mark) {
@@ -101,12 +137,18 @@ func (s *sideReader) advance(e *Exchange) {
 	}
 }
 
+// maxOtherFields bounds the fields with readings that the reference lacks, as keys that are noise have no end.
+const maxOtherFields = 2000
+
 func (c *comparison) takeReadings(i int, was, now *document) {
-	for name := range c.reference.fields {
+	for name, before := range was.fields {
 		if c.readings[name] == nil {
+			if c.reference.fields[name] == nil && len(c.readings) >= len(c.reference.fields)+maxOtherFields {
+				continue
+			}
 			c.readings[name] = make([]reading, len(c.turn))
 		}
-		if before, after := was.fields[name], now.fields[name]; before != nil && after != nil {
+		if after := now.fields[name]; after != nil {
 			r := &c.readings[name][i]
 			r.was, _ = before.hashes()
 			r.now, _ = after.hashes()
@@ -134,8 +176,10 @@ type finding struct {
 	tally tally
 	// pair is the index of a pair that shows it.
 	pair int
-	// replayed is true if it was found by comparing each pair's two sides, and not with the reference.
-	replayed bool
+	// paired is true if it was found by comparing each pair's two sides, and not with the reference.
+	paired bool
+	// byStart is true of a value that the change alone draws anew at each start.
+	byStart bool
 }
 
 // maxNoisyNodes is how many nodes of a field may be noise before those that only some runs change are taken for more of it.
@@ -143,7 +187,7 @@ const maxNoisyNodes = 16
 
 func (c *comparison) judge(m mark, pairs []int) (f finding) {
 	constant, noisy := len(pairs) == len(c.turn), c.noisyNodes[m.field]
-	inNoise := m.aspect == edited && (noisy[m.node] || len(noisy) > maxNoisyNodes)
+	inNoise := m.aspect == edited && (noisy[m.node] || len(noisy) > maxNoisyNodes || c.ambiguous(m))
 	switch {
 	case m.aspect >= newWord, !constant && (m.aspect.onlyIfConstant() || inNoise):
 		return f
@@ -183,18 +227,33 @@ func (c *comparison) candidates() (all []candidate) {
 			best[f.field] = f
 		}
 	}
+	keyed := c.keyedByNoise()
+	isData := func(name string) bool { return keyed[c.presences[name].parent] }
 	for m, pairs := range c.seen {
-		consider(c.judge(m, pairs))
+		if f := c.judge(m, pairs); f.kind != Additive || len(pairs) == len(c.turn) || !isData(m.field) {
+			consider(f)
+		}
 		if len(pairs) == len(c.turn) {
 			constant[m.field] = append(constant[m.field], m)
 		}
 	}
-	for name, readings := range c.readings {
-		if leader := best[name]; c.noisyNodes[name] != nil && (!leader.holds || leader.kind == Additive) {
-			f := finding{mark: mark{field: name, aspect: otherValues}, kind: Breaking, replayed: true}
-			f.standing, f.pair = c.replayed(c.turn, readings)
-			consider(f)
+	for name := range c.presences {
+		if c.optional(name) && !isData(name) {
+			consider(c.judgePresence(name))
 		}
+	}
+	for name, readings := range c.readings {
+		if leader := best[name]; leader.holds && leader.kind != Additive {
+			continue
+		}
+		f := finding{mark: mark{field: name, aspect: otherValues}, kind: Breaking, paired: true}
+		if c.noisyNodes[name] != nil || c.optional(name) {
+			f.standing, f.pair = c.replayed(c.turn, readings)
+		} else {
+			f.standing, f.pair = c.drawnByStart(c.turn, readings)
+			f.byStart = true
+		}
+		consider(f)
 	}
 	d := describer{comparison: c, best: best, documents: map[*Exchange]*document{}}
 	for _, name := range slices.Sorted(maps.Keys(best)) {

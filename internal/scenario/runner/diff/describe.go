@@ -51,7 +51,7 @@ func (d describer) explainedByAnother(f finding) bool {
 // change takes the marks of the field that are in every run of the change, and in none of the baseline.
 func (d describer) change(f finding, constant []mark) Change {
 	was, now := d.reference.fields[f.field], d.document(d.turn[f.pair].now).fields[f.field]
-	if f.replayed {
+	if f.paired {
 		was = d.document(d.turn[f.pair].was).fields[f.field]
 	}
 	subject := "`" + d.show(f.field) + "`"
@@ -61,7 +61,7 @@ func (d describer) change(f finding, constant []mark) Change {
 		subject = "the " + what + " `" + d.show(name) + "`"
 	}
 	message := subject + " " + d.predicate(f, was, now)
-	if !f.replayed {
+	if !f.paired {
 		message += howOften(f.tally)
 	}
 	return Change{Field: d.show(f.field), Kind: f.kind, Message: message, Digest: d.digest(f, now, constant)}
@@ -111,6 +111,12 @@ func (d describer) predicate(f finding, was, now *field) string {
 		return "is new"
 	case f.aspect == retyped:
 		return fmt.Sprintf("was %s, is now %s", strings.Join(was.kinds, " or "), strings.Join(now.kinds, " or "))
+	case f.byStart:
+		return "now varies from one start to the next"
+	case f.aspect == moved:
+		return "has `" + d.show(was.nodes[f.node].text) + "` inside another element"
+	case f.aspect == fewerNodes && was.form == jsonForm:
+		return "is gone from some items"
 	case f.aspect == emptied:
 		return "had items, is now empty"
 	case f.aspect == otherItem:
@@ -168,6 +174,8 @@ func (d describer) passage(f finding, was, now *field) string {
 	case f.aspect == fewerWords:
 		word := node{text: f.detail, shape: aWord}
 		at = slices.IndexFunc(was.nodes, func(n node) bool { return remaining[n.text] > 0 && slices.Contains(tokens(n.text), word) })
+	case f.aspect == fewerNodes:
+		at = slices.IndexFunc(was.nodes, func(n node) bool { return remaining[n.text] > 0 && n.shape == f.detail })
 	case f.aspect != moreNodes:
 		at = slices.IndexFunc(was.nodes, func(n node) bool { return remaining[n.text] > 0 })
 	}
@@ -178,7 +186,7 @@ func (d describer) passage(f finding, was, now *field) string {
 	switch {
 	case remaining[was.nodes[at].text] == 0:
 		return "has `" + d.show(text) + "` in another place"
-	case partners[at] == unmatched || f.aspect == fewerWords:
+	case partners[at] == unmatched || f.aspect == fewerWords || f.aspect == fewerNodes:
 		return "no longer has `" + d.show(text) + "`"
 	}
 	before, after := d.excerpts(text, strings.TrimSuffix(now.nodes[partners[at]].text, "\n"), offset)

@@ -49,6 +49,8 @@ type field struct {
 	// kinds has each type once, as in "a number".
 	kinds []string
 	nodes []node
+	// places has one for each node of HTML.
+	places []place
 }
 
 // node is a JSON value, a header's value, a line of text, or an HTML tag or the text between two.
@@ -101,6 +103,20 @@ func (d *document) wouldHold(name string, f *field) bool {
 	}
 	parent := d.fields[f.parent]
 	return parent != nil && name != Items(f.parent) && (parent.form == headerForm || parent.is(anObject))
+}
+
+// lacking counts the JSON objects that are without a member which others at their path have.
+func (d *document) lacking(name string) (count int) {
+	f := d.fields[name]
+	if f.form != jsonForm || f.parent == noParent || name == Items(f.parent) {
+		return 0
+	}
+	for _, n := range d.fields[f.parent].nodes {
+		if n.shape == anObject {
+			count++
+		}
+	}
+	return count - len(f.nodes)
 }
 
 func (d *document) equal(other *document) bool {

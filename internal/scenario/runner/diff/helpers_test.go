@@ -31,6 +31,8 @@ type eval struct {
 	seed uint64
 	// firstRuns is 10 if unset.
 	firstRuns int
+	// lastStart is the one after which the budget ends, if set.
+	lastStart int
 }
 
 type outcome struct {
@@ -75,7 +77,7 @@ func (e eval) compare(t testing.TB, baseline, change service) (o outcome) {
 	for {
 		var needs diff.Evidence
 		switch o.changes, needs = e.Weigh(runs[0], runs[1]); {
-		case needs == diff.Enough:
+		case needs == diff.Enough, needs == diff.AnotherStart && o.starts == e.lastStart:
 			return o
 		case needs == diff.MoreRuns && o.starts == 1 && o.runs < 40:
 			add(o.runs)

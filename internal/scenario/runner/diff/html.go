@@ -12,8 +12,12 @@ import (
 
 var (
 	// activeElements run or load something, restyle the page, or are part of a form.
-	activeElements = strings.Fields("script form input button select textarea iframe frame object embed base style")
+	activeElements = strings.Fields("script form input button select option textarea iframe frame object embed base style")
 	voidElements   = strings.Fields("area base br col embed hr img input link meta source track wbr")
+	// activeText are the elements whose text is code, a style sheet or a control's value.
+	activeText = strings.Fields("script style textarea")
+	// plainLinks are the relations with which a <link> only describes the page.
+	plainLinks = strings.Fields("alternate apple-touch-icon author canonical help icon license me next prev shortcut")
 	// selfEnding elements end where the next of their kind starts.
 	selfEnding = strings.Fields("li dt dd p tr td th option")
 
@@ -22,7 +26,7 @@ var (
 	runsCode  = regexp.MustCompile(`(?i)^(?:javascript|vbscript|data):`)
 )
 
-// maxNesting bounds the open elements that are followed, which only serves to find the items of lists.
+// maxNesting bounds the open elements that are followed, which serves to find the items of lists and the nodes' places.
 const maxNesting = 256
 
 // element is one that has started. Its children are listed by their tag.
@@ -30,13 +34,21 @@ type element struct {
 	tag      string
 	from     int
 	children map[string][]span
+	// inside is the place of its children.
+	inside place
+	// foreign is true in SVG and MathML. Elsewhere, a browser ignores the slash of <div/>.
+	foreign bool
 }
+
+// place has hashes of the names of all the elements around a node, and of the nearest one's whole start tag.
+type place struct{ tags, parent uint64 }
 
 // addHTML reads tags and text as they come: a parser would drop the tags that a fragment has out of place.
 func (d *document) addHTML(body []byte, scrub func(string) string) {
 	f := d.field("", noParent, htmlForm)
 	f.add(markup)
 	open := []element{{children: map[string][]span{}}}
+	add := func(n node) { f.nodes, f.places = append(f.nodes, n), append(f.places, open[len(open)-1].inside) }
 	closeFrom := func(depth int) {
 		for len(open) > depth {
 			last := open[len(open)-1]
@@ -60,9 +72,12 @@ func (d *document) addHTML(body []byte, scrub func(string) string) {
 					closeFrom(depth)
 				}
 			}
-			open = append(open, element{token.Data, len(f.nodes), map[string][]span{}})
-			f.nodes = append(f.nodes, startTag(token, scrub))
-			if token.Type == html.SelfClosingTagToken || slices.Contains(voidElements, token.Data) || len(open) > maxNesting {
+			n, parent := startTag(token, scrub), open[len(open)-1]
+			foreign := parent.foreign || token.Data == "svg" || token.Data == "math"
+			inside := place{combine(parent.inside.tags, hash(token.Data)), hash(n.text)}
+			add(n)
+			open = append(open, element{token.Data, len(f.nodes) - 1, map[string][]span{}, inside, foreign})
+			if foreign && token.Type == html.SelfClosingTagToken || slices.Contains(voidElements, token.Data) || len(open) > maxNesting {
 				closeFrom(len(open) - 1)
 			}
 		case html.EndTagToken:
@@ -74,18 +89,22 @@ func (d *document) addHTML(body []byte, scrub func(string) string) {
 				depth = len(open)
 			}
 			closeFrom(depth + 1)
-			f.nodes = append(f.nodes, node{text: token.String(), shape: token.String()})
+			add(node{text: token.String(), shape: token.String()})
 			closeFrom(depth)
 		case html.TextToken:
 			text := token.Data
 			if top != "pre" && top != "textarea" {
 				text = strings.Join(strings.Fields(text), " ")
 			}
+			active := foreignURL(text)
+			if active == "" && slices.Contains(activeText, top) {
+				active = "text in a <" + top + "> element"
+			}
 			if text != "" {
-				f.nodes = append(f.nodes, node{text: scrub(text), shape: plainText, active: foreignURL(text)})
+				add(node{text: scrub(text), shape: plainText, active: active})
 			}
 		default:
-			f.nodes = append(f.nodes, node{text: scrub(token.String()), shape: token.Type.String()})
+			add(node{text: scrub(token.String()), shape: token.Type.String()})
 		}
 	}
 	closeFrom(0)
@@ -94,7 +113,7 @@ func (d *document) addHTML(body []byte, scrub func(string) string) {
 // startTag sorts the attributes, whose order means nothing.
 func startTag(token html.Token, scrub func(string) string) node {
 	n := node{shape: "<" + token.Data + ">"}
-	if slices.Contains(activeElements, token.Data) {
+	if slices.Contains(activeElements, token.Data) || token.Data == "link" && slices.ContainsFunc(token.Attr, loads) {
 		n.active = "a " + n.shape + " element"
 	}
 	slices.SortStableFunc(token.Attr, func(a, b html.Attribute) int { return cmp.Compare(a.Key, b.Key) })
@@ -105,6 +124,12 @@ func startTag(token html.Token, scrub func(string) string) node {
 	}
 	n.text = scrub("<" + token.Data + text.String() + ">")
 	return n
+}
+
+// loads reports whether a <link>'s attribute may bring in a style sheet, a script or the like.
+func loads(a html.Attribute) bool {
+	return a.Key == "rel" &&
+		slices.ContainsFunc(strings.Fields(strings.ToLower(a.Val)), func(rel string) bool { return !slices.Contains(plainLinks, rel) })
 }
 
 // urlBlanks are what a browser drops from a URL.

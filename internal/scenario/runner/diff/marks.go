@@ -18,6 +18,10 @@ const (
 	reordered
 	// fewerWords and moreWords count the token in their detail wherever it is, and so see into what is shuffled.
 	fewerWords
+	// fewerNodes has their shape as its detail. In JSON, it is a member that more of the objects lack.
+	fewerNodes
+	// moved is HTML that is now inside other elements. Its token says which of [marks.addMoves]'s counts shows that.
+	moved
 	// moreNodes has their shape as its detail.
 	moreNodes
 	moreWords
@@ -32,7 +36,7 @@ const (
 
 // onlyIfConstant reports whether there are so many marks of the aspect that one must be in every run to count.
 func (a aspect) onlyIfConstant() bool {
-	return a == fewerWords || a == moreWords || a == otherItem || a >= newWord
+	return a == fewerWords || a == moreWords || a == moved || a == otherItem || a >= newWord
 }
 
 // mark is one way in which a document differs from the reference, which is one of the baseline's. A mark that any other
@@ -59,6 +63,9 @@ func (reference *document) marks(d *document) marks {
 	for name, was := range reference.fields {
 		if now := d.fields[name]; now != nil {
 			all.addField(name, was, now)
+			if d.lacking(name) > reference.lacking(name) {
+				all.add(mark{field: name, aspect: fewerNodes})
+			}
 		} else if d.wouldHold(name, was) {
 			all.add(mark{field: name, aspect: gone})
 		}
@@ -102,9 +109,45 @@ func (all marks) addField(name string, was, now *field) {
 	for shape := range surplus(was.nodes, now.nodes, func(n node) string { return n.shape }) {
 		all.add(mark{field: name, aspect: moreNodes, detail: shape})
 	}
+	if was.form != jsonForm {
+		for shape := range surplus(now.nodes, was.nodes, func(n node) string { return n.shape }) {
+			all.add(mark{field: name, aspect: fewerNodes, detail: shape})
+		}
+	}
+	if was.form == htmlForm {
+		all.addMoves(was, now)
+	}
 	for what := range surplus(was.nodes, now.nodes, func(n node) string { return n.active }) {
 		if what != "" {
 			all.add(mark{field: name, aspect: activated, detail: what})
+		}
+	}
+}
+
+// addMoves finds the nodes that an unbalanced insertion has put into another element, or taken out of one. It counts them, as an
+// alignment cannot tell which of several like tags is the new one.
+func (all marks) addMoves(was, now *field) {
+	type key struct {
+		what  string
+		where uint64
+	}
+	for way, read := range []func(node, place) key{
+		func(n node, p place) key { return key{n.text, p.tags} },
+		func(n node, p place) key { return key{n.text, p.parent} },
+		func(n node, p place) key { return key{n.shape, p.tags} }, // for a node that is noise
+	} {
+		here, anywhere := map[key]int{}, map[string]int{}
+		for f, step := range map[*field]int{was: -1, now: 1} {
+			for i, n := range f.nodes {
+				k := read(n, f.places[i])
+				here[k] += step
+				anywhere[k.what] += step
+			}
+		}
+		for i, n := range was.nodes {
+			if k := read(n, was.places[i]); here[k] < 0 && anywhere[k.what] >= 0 {
+				all.add(mark{aspect: moved, node: i, token: way})
+			}
 		}
 	}
 }

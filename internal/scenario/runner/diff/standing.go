@@ -156,7 +156,10 @@ func (p progress) inFirstRuns(n tally, wanted proof) standing {
 	if n.firstRuns == 0 || n.firstDeparted < n.firstRuns {
 		return standing{}
 	}
-	return standing{n.firstRuns > 2, p.restartUnless(n.firstRuns >= max(startsToConfirmFirstRun, int(wanted)))}
+	// Only another start can show it to be chance, so it holds until then, unless the baseline has such departures too.
+	// An addition gets no further start.
+	needs := p.restartUnless(n.firstRuns >= max(startsToConfirmFirstRun, int(wanted)))
+	return standing{n.firstRuns > 2 || needs == AnotherStart && n.against == 0 && wanted != ofAddition, needs}
 }
 
 // reading is what each side of one pair holds of a value.
@@ -196,5 +199,37 @@ func (s *scenario) replayed(t turn, readings []reading) (_ standing, index int) 
 	case s.starts == 1 && s.runs < runsToSuspect:
 		return standing{needs: MoreRuns}, index
 	}
-	return standing{repeats > 2, s.restartUnless(false)}, index
+	// Before any start has repeated it, it looks like any random value, unless the sides agree in all runs but the first.
+	onlyFirst := !slices.ContainsFunc(readings[1:], func(r reading) bool { return r.was != r.now })
+	return standing{repeats > 1 || onlyFirst && len(readings) >= runsToSuspect, s.restartUnless(false)}, index
+}
+
+// drawnByStart judges a value that the baseline never varies, and that the change draws anew at each start, at times as the
+// baseline has it. The result's index is of a pair in which the sides differ.
+func (p progress) drawnByStart(t turn, readings []reading) (_ standing, index int) {
+	// One other value is no evidence: a coin that each start tosses falls alike on the baseline once in 128 evals. With more, so
+	// steady a baseline is far less likely.
+	const leastValues, leastStarts = 2, 5
+	drawn := map[int]uint64{}
+	for i, r := range readings {
+		if earlier, seen := drawn[t[i].start]; r.was != readings[0].was || r.now == 0 || seen && earlier != r.now {
+			return standing{}, 0
+		}
+		drawn[t[i].start] = r.now
+	}
+	values, starts := map[uint64]bool{}, 0
+	for _, value := range drawn {
+		if value != readings[0].was {
+			values[value] = true
+			starts++
+		}
+	}
+	if starts == 0 || starts == len(drawn) { // what differs after every start is judged with the reference
+		return standing{}, 0
+	}
+	enoughWith := func(more int) bool {
+		return len(values)+more >= leastValues && starts+more >= leastStarts && len(values)+starts+2*more >= maxStarts
+	}
+	index = slices.IndexFunc(readings, func(r reading) bool { return r.was != r.now })
+	return standing{enoughWith(0), p.restartUnless(!enoughWith(maxStarts - p.starts))}, index
 }
