@@ -75,10 +75,10 @@ func TestATreeThatFailedKeepsItsFailure(t *testing.T) {
 	w := world.HiddenWorld(t, world.WithHoldout(world.Project(1, world.ShadowPolicy)), "")
 	change := world.Files{"routes/secret.json": world.Failing(5)}
 	p := w.Open(change)
-	first := p.CI().Want("REVIEW holdout_failed")
+	first := p.CI().Want("BLOCK holdout_failed")
 	kept := func(out world.Outcome) {
 		t.Helper()
-		if doc := out.Want("REVIEW holdout_failed"); doc.EvalID != first.EvalID && doc.ReusedFrom != first.EvalID || out.Stderr != "" {
+		if doc := out.Want("BLOCK holdout_failed"); doc.EvalID != first.EvalID && doc.ReusedFrom != first.EvalID || out.Stderr != "" {
 			t.Errorf("it was rolled again: %s", out)
 		}
 	}
@@ -88,7 +88,7 @@ func TestATreeThatFailedKeepsItsFailure(t *testing.T) {
 	kept(w.Open(change).CI())
 
 	p.Say("reviewer", "/sigil rerun")
-	if out := p.CI(); out.Want("REVIEW holdout_failed").ReusedFrom != "" || !strings.Contains(out.Stderr, "running the holdouts") {
+	if out := p.CI(); out.Want("BLOCK holdout_failed").ReusedFrom != "" || !strings.Contains(out.Stderr, "running the holdouts") {
 		t.Errorf("the rerun ran nothing: %s", out)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -18,32 +19,37 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	const always, never, onlyFirstPasses = `{"then": 500}`, "{}", `{"statuses": [200], "then": 500}`
+	// How many runs there are depends on the time, so each side's failures are counted as "all", "all but N" or "N".
 	rows := map[string]struct {
-		baseline, pr       string
-		want               decide.Outcome
-		runs, pf, bf       int
-		addedLater, hinted bool
+		baseline, pr   string
+		want           decide.Outcome
+		failures, hint string
+		addedLater     bool
 	}{
 		"passes":              {baseline: never, pr: never, want: decide.Passed},
 		"fixed":               {baseline: always, pr: never, want: decide.Passed},
-		"newer":               {baseline: always, pr: always, want: decide.Skipped, runs: 3, pf: 3, bf: 3, addedLater: true},
-		"newer-but-regressed": {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6, addedLater: true},
-		"broken":              {baseline: always, pr: always, want: decide.AlreadyFailing, runs: 3, pf: 3, bf: 3},
-		"half-mended":         {baseline: always, pr: world.Failing(1), want: decide.AlreadyFailing, runs: 3, pf: 1, bf: 3},
-		"regressed":           {baseline: never, pr: always, want: decide.Regressed, runs: 6, pf: 6},
+		"newer":               {baseline: always, pr: always, want: decide.Skipped, failures: "all, all", addedLater: true},
+		"newer-but-regressed": {baseline: never, pr: always, want: decide.Regressed, failures: "all, 0", addedLater: true},
+		"broken":              {baseline: always, pr: always, want: decide.AlreadyFailing, failures: "all, all"},
+		"half-mended":         {baseline: always, pr: world.Failing(1), want: decide.AlreadyFailing, failures: "1, all"},
+		"regressed":           {baseline: never, pr: always, want: decide.Regressed, failures: "all, 0"},
 		"regressed-from-flaky": {
-			baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500]}`,
-			pr:       always, want: decide.Regressed, runs: 20, pf: 20, bf: 9,
+			baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.Regressed, failures: "all, 10",
 		},
-		"half-on-the-baseline": {
-			baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`,
-			pr:       always, want: decide.NewlyFlaky, runs: 20, pf: 20, bf: 10,
-		},
-		"four-more":  {baseline: world.Failing(1), pr: world.Failing(5), want: decide.NewlyFlaky, runs: 20, pf: 5, bf: 1},
-		"three-more": {baseline: world.Failing(1), pr: world.Failing(4), want: decide.Flaky, runs: 20, pf: 4, bf: 1},
+		"colder":  {baseline: world.Failing(1), pr: world.Failing(4), want: decide.Regressed, failures: "4, 1", hint: "fresh start"},
+		"as-cold": {baseline: world.Failing(1), pr: world.Failing(1), want: decide.Flaky, failures: "1, 1"},
 		"needs-a-reset": {
-			baseline: onlyFirstPasses, pr: onlyFirstPasses, want: decide.Flaky, runs: 20, pf: 19, bf: 19, hinted: true,
+			baseline: onlyFirstPasses, pr: onlyFirstPasses, want: decide.Flaky, failures: "all but 1, all but 1", hint: "reset hook",
 		},
+	}
+	failures := func(runs result.Runs) string {
+		switch runs.Total - runs.Failed {
+		case 0:
+			return "all"
+		case 1:
+			return "all but 1"
+		}
+		return fmt.Sprint(runs.Failed)
 	}
 	base, change, later := world.Project(0, world.ShadowPolicy), world.Files{}, world.Files{}
 	for name, row := range rows {
@@ -57,22 +63,40 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 	w := world.NewWorld(t, base)
 	p := w.Open(change)
 	w.Land(later)
-	doc := p.CI().Want("BLOCK regression low_satisfaction new_flake low_confidence")
+	doc := p.CI().Want("BLOCK regression low_satisfaction low_confidence")
 	for _, s := range doc.Scenarios {
 		row := rows[s.ID]
-		if s.Outcome != row.want || s.PR != (result.Runs{Total: row.runs, Failed: row.pf}) ||
-			s.Baseline != (result.Runs{Total: row.runs, Failed: row.bf}) ||
-			strings.Contains(s.Hint, "reset hook") != row.hinted {
+		if s.Outcome != row.want || s.Outcome != decide.Passed && failures(s.PR)+", "+failures(s.Baseline) != row.failures ||
+			!strings.Contains(s.Hint, row.hint) || (s.Hint == "") != (row.hint == "") {
 			t.Errorf("%s: got %+v, want %+v", s.ID, s, row)
 		}
 	}
-	if want := (decide.Tally{Total: 12, Passed: 4, Failed: 7, Regressions: 3, Skipped: 1}); doc.Counts != want ||
-		len(doc.Scenarios) != 12 || doc.Satisfaction != 4.0/11 || doc.Confidence != 8.0/12 {
+	if want := (decide.Tally{Total: 11, Passed: 4, Failed: 6, Regressions: 4, Skipped: 1}); doc.Counts != want ||
+		len(doc.Scenarios) != 11 || doc.Satisfaction != 4.0/10 || doc.Confidence != 8.0/11 {
 		t.Errorf("the counts are %+v, satisfaction %v, confidence %v", doc.Counts, doc.Satisfaction, doc.Confidence)
 	}
 }
 
-func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
+func TestAFaultInSomeRunsIsANewFlake(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	var requests atomic.Int32
+	pr := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/r2" && requests.Add(1)%3 == 0 {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	defer pr.Close()
+	baseline := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer baseline.Close()
+	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: world.ExternalConfig + "[eval]\nresponse_diff = 'off'"}))
+	out := w.Open(w.Harmless()).CI("--pr-endpoint", pr.URL, "--baseline-endpoint", baseline.URL)
+	if s := out.Want("REVIEW low_satisfaction new_flake low_confidence").Scenarios[1]; s.PR != (result.Runs{Total: 33, Failed: 11}) {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestATimeOutAtEveryStartIsARegression(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	// The first request sends the scenario into an endless loop.
@@ -80,9 +104,8 @@ func TestATimeOutOnlyOnTheChangeIsANewFlake(t *testing.T) {
 		With(world.Files{"scenarios/api/r2.lua": `return { priority = "P1", budget = { max_seconds = 3 }, run = function()
 		if sigil.get("/r2").status == 202 then while true do end end
 	end }`}))
-	doc := w.Open(world.Files{"routes/r2.json": `{"statuses": [202]}`}).CI().Want("REVIEW low_satisfaction new_flake low_confidence")
-	if s := doc.Scenarios[1]; s.FailureClass != "timeout" || s.PR != (result.Runs{Total: 3, Failed: 1}) ||
-		!strings.Contains(s.Failure, "max_seconds") {
+	doc := w.Open(world.Files{"routes/r2.json": `{"statuses": [202]}`}).CI().Want("BLOCK regression low_satisfaction low_confidence")
+	if s := doc.Scenarios[1]; s.FailureClass != "timeout" || s.PR.Failed != 1 || !strings.Contains(s.Failure, "max_seconds") {
 		t.Errorf("got %+v", s)
 	}
 	w.WantNothingLeft()
@@ -127,10 +150,10 @@ func TestEachFinding(t *testing.T) {
 		},
 		"a flaky P0": {
 			scenarios: 5, base: world.Files{"routes/r1.json": world.Failing(1)},
-			want: "REVIEW low_satisfaction", status: "REVIEW — 5/5 passed; flaky P0",
+			want: "REVIEW shadow_mode_cap", status: "REVIEW — clean (5/5 passed); capped by shadow mode (ceiling: review)",
 		},
 		"runs that disagree": {
-			scenarios: 2, base: world.Files{"routes/r2.json": world.Failing(1)},
+			scenarios: 2, base: world.Files{"routes/r2.json": `{"statuses": [200], "then": 500}`},
 			want: "REVIEW low_confidence", status: "REVIEW — 2/2 passed; low confidence",
 		},
 		"a reset hook makes them agree": {scenarios: 2, tables: "[scenario.reset]\nmethod = \"POST\"\npath = \"/reset\"",
