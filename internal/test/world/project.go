@@ -41,6 +41,12 @@ func DeployConfig(extra string) string {
 	return fmt.Sprintf(table, filepath.Dir(ServicePath()), ServicePath(), extra)
 }
 
+// StartedBy returns a config whose command is a shell line, with SERVICE for the test service.
+func StartedBy(line, extra string) string {
+	command := fmt.Sprintf("process.command = %q", strings.ReplaceAll(line, "SERVICE", ServicePath()))
+	return strings.Replace(DeployConfig(extra), fmt.Sprintf("process.command = %q", ServicePath()), command, 1)
+}
+
 // Checks returns a scenario that expects 200 from a route.
 func Checks(route, priority string) string {
 	const scenario = "return {\n  priority = %q,\n  run = function()\n    expect(sigil.get(\"/%s\").status == 200)\n  end,\n}\n"

@@ -16,7 +16,7 @@ func TestStartScriptsAreGovernance(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{
-		world.ConfigPath: startedBy("cd ci && sh start.sh", "") + world.AutoPolicy,
+		world.ConfigPath: world.StartedBy("cd ci && sh start.sh", "") + world.AutoPolicy,
 		"ci/start.sh":    ". ./settings\n[ ! -e local.sh ] || . ./local.sh\ncd ..\nexec " + world.ServicePath(),
 		"ci/settings":    "MODE=test",
 	}))
@@ -45,7 +45,7 @@ func TestABacktestTakesTheHarnessFromTheControlRef(t *testing.T) {
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{"settings/old.conf": "no longer wanted"}))
 	harmless, breaking := w.Land(w.Harmless()), w.Land(world.Breaking("r1"))
 	w.Land(world.Files{
-		world.ConfigPath: startedBy("sh ci/start.sh", `harness = ["settings/**"]`) + world.ShadowPolicy,
+		world.ConfigPath: world.StartedBy("sh ci/start.sh", `harness = ["settings/**"]`) + world.ShadowPolicy,
 		"ci/start.sh":    "test -e settings/new.conf && test ! -e settings/old.conf && exec " + world.ServicePath(),
 
 		"settings/new.conf": "wanted", "settings/old.conf": world.Deleted,

@@ -52,6 +52,7 @@ func judgeLargeReply(t testing.TB, megabytes, runs int, script string) float64 {
 
 func TestALargeJSONReplyGetsAVerdict(t *testing.T) {
 	need.Slow(t)
+	t.Parallel()
 	for _, reader := range readers {
 		t.Run(reader.name, func(t *testing.T) { judgeLargeReply(t, 30, reader.runs, reader.script) })
 	}

@@ -58,7 +58,7 @@ func TestAFullDiskIsNotBlamedOnTheChange(t *testing.T) {
 	t.Parallel()
 	world.NeedSandbox(t)
 	// The service writes its data as it starts, and the change's has a little more.
-	config := startedBy(`head -c "$(cat size)" /dev/zero >data && exec SERVICE`, "") + world.ShadowPolicy
+	config := world.StartedBy(`head -c "$(cat size)" /dev/zero >data && exec SERVICE`, "") + world.ShadowPolicy
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{world.ConfigPath: config, "size": "0"}))
 	onDisk := func(size string, p *world.Pull) world.Outcome {
 		args := append(strings.Fields("--dev-bind / / --die-with-parent --size "+size), "--tmpfs", w.Tmp)

@@ -1,6 +1,6 @@
 //go:build linux
 
-package verdicts
+package failures
 
 import (
 	"strings"

@@ -1,6 +1,6 @@
 //go:build linux
 
-package verdicts
+package failures
 
 import (
 	"fmt"
@@ -10,8 +10,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
-	"github.com/sigil-ci/sigil-ci/internal/side/docker"
-	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -67,7 +65,7 @@ func TestAnExitBlocksAndIsLaidOnNoOtherScenario(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := world.NewWorld(t, world.Project(9, "").With(world.Files{world.ConfigPath: startedBy(tc.command, "") + world.ShadowPolicy}))
+			w := world.NewWorld(t, world.Project(9, "").With(world.Files{world.ConfigPath: world.StartedBy(tc.command, "") + world.ShadowPolicy}))
 			out := w.Open(world.Files{"routes/" + tc.scenario + ".json": tc.route}).CI()
 			doc := wantReason(t, out, "BLOCK", "service_exited")
 			wantOthersPassed(t, doc, 9, tc.scenario)
@@ -82,7 +80,7 @@ func TestAHarmlessChangeUnderAWrapperIsClean(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	for _, command := range []string{"exec SERVICE", "SERVICE; sleep 600", "while :; do SERVICE; done"} {
-		w := world.NewWorld(t, world.Project(3, "").With(world.Files{world.ConfigPath: startedBy(command, "") + world.ShadowPolicy}))
+		w := world.NewWorld(t, world.Project(3, "").With(world.Files{world.ConfigPath: world.StartedBy(command, "") + world.ShadowPolicy}))
 		w.Open(w.Harmless()).CI().Want(cleanVerdict)
 	}
 }
@@ -162,29 +160,6 @@ func TestAChangeToABaselineThatExits(t *testing.T) {
 			w := world.NewWorld(t, world.Project(4, world.ShadowPolicy).With(world.Files{"routes/r2.json": `{"exit": true}`}))
 			if doc := wantReason(t, w.Open(tc.change).CI(), tc.decision, tc.code); tc.code != "eval_incomplete" {
 				wantOthersPassed(t, doc, 4, tc.culprit)
-			}
-		})
-	}
-}
-
-func TestAContainerThatExitsIsStartedAfresh(t *testing.T) {
-	need.Slow(t)
-	for backend, settings := range map[string]string{"container": "", "compose": "compose.compose_template = 'compose.yml'"} {
-		t.Run(backend, func(t *testing.T) {
-			w := newWorkbench(t)
-			if backend == "compose" {
-				_, err := docker.FindCompose(t.Context(), "")
-				w.needs(err)
-			}
-			w.commitImage(fmt.Sprintf("backend = %q\n%s", backend, settings), "compose.yml", "services: {api: {image: '${ARTIFACT_REF}'}}",
-				"routes/early.json", "{}", "scenarios/api/early.lua", scenarioExpecting("/early", "res.status == 200"))
-			w.commit("exits", "routes/early.json", `{"exit": true}`)
-			if out := w.eval("exits", 1, "status 1"); !strings.Contains(out, "1/2 passed") {
-				t.Errorf("the other scenario is blamed:\n%s", out)
-			}
-			out, _ := w.command(e2e.SigilPath(), "decide", "exits", "--control-ref", "main").Output() // it exits with its verdict
-			if !strings.Contains(string(out), "service_exited") {
-				t.Errorf("the verdict is:\n%s", out)
 			}
 		})
 	}

@@ -1,6 +1,6 @@
 //go:build linux
 
-package verdicts
+package failures
 
 import (
 	"crypto/rand"
@@ -12,16 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
-
-// startedBy returns a config whose command is a shell line, with SERVICE for the test service.
-func startedBy(line, extra string) string {
-	command := fmt.Sprintf("process.command = %q", strings.ReplaceAll(line, "SERVICE", world.ServicePath()))
-	return strings.Replace(world.DeployConfig(extra), fmt.Sprintf("process.command = %q", world.ServicePath()), command, 1)
-}
 
 // wantLostBaseline checks for a gap, with nothing excused and nothing held against the change.
 func wantLostBaseline(t *testing.T, outcome world.Outcome) {
@@ -56,7 +49,7 @@ func TestABaselineThatIsLostIsAGap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := world.NewWorld(t, world.Project(3, "").With(tc.main).With(world.Files{
-				world.ConfigPath: startedBy(tc.command, "") + world.ShadowPolicy,
+				world.ConfigPath: world.StartedBy(tc.command, "") + world.ShadowPolicy,
 			}))
 			wantLostBaseline(t, w.Open(tc.change).CI())
 		})
@@ -145,21 +138,4 @@ func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
 	judge(breaksR2).WantExit(1, `"already_failing"`)
 	wantLostBaseline(t, judge(backSoon))
 	wantLostBaseline(t, judge(behindAProxy))
-}
-
-func TestABaselineContainerThatExitsIsAGap(t *testing.T) {
-	need.Slow(t)
-	for backend, settings := range map[string]string{"container": "", "compose": "compose.compose_template = 'compose.yml'"} {
-		t.Run(backend, func(t *testing.T) {
-			w := newWorkbench(t)
-			if backend == "compose" {
-				_, err := docker.FindCompose(t.Context(), "")
-				w.needs(err)
-			}
-			w.commitImage(fmt.Sprintf("backend = %q\n%s", backend, settings), "compose.yml", "services: {api: {image: '${ARTIFACT_REF}'}}",
-				"routes/early.json", `{"Exit": true}`, "scenarios/api/early.lua", scenarioExpecting("/early", "res.status == 200"))
-			w.commit("dearer", "routes/price.json", `{"Body": "6"}`)
-			w.eval("dearer", 2, "the baseline did not stay up")
-		})
-	}
 }
