@@ -29,11 +29,14 @@ type flakeCase struct {
 	leastStopped, mostStopped int
 }
 
+// An eval of long scenarios takes four times as long.
+var oneInEightLong = []int{1, 5, 1, 1, 1, 1, 1, 1}
+
 var flakeCases = []flakeCase{
 	{name: "harmless-1", requests: []int{1}, mostStopped: 2},
 	{name: "harmless-5", requests: []int{5}, mostStopped: 2},
-	{name: "fault-30", requests: []int{1, 5, 1, 1}, faultRate: 0.3, leastStopped: 90, mostStopped: 100},
-	{name: "fault-at-start", requests: []int{1, 5, 1, 1}, faultAtStart: true, leastStopped: 100, mostStopped: 100},
+	{name: "fault-30", requests: oneInEightLong, faultRate: 0.3, leastStopped: 90, mostStopped: 100},
+	{name: "fault-at-start", requests: oneInEightLong, faultAtStart: true, leastStopped: 100, mostStopped: 100},
 }
 
 type flakeCampaign struct {

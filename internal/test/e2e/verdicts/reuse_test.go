@@ -32,8 +32,9 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 		buildSeconds, counter.URL)
 	config := strings.Replace(world.DeployConfig(build), `process.command = "`,
 		`process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
+	const evalTable = "[eval]\nruns_per_scenario = 3\nallowed_origins = [%q]"
 	w := world.NewWorld(t, world.Files{
-		world.ConfigPath: config + world.AutoPolicy + world.MergingTables + fmt.Sprintf("[eval]\nallowed_origins = [%q]", counter.URL),
+		world.ConfigPath: config + world.AutoPolicy + world.MergingTables + fmt.Sprintf(evalTable, counter.URL),
 		"made.json":      "{}", "routes/r2.json": "{}",
 		"scenarios/api/r1.lua": world.ScenarioOf(`sigil.get("` + counter.URL + `/ran") expect(sigil.get("/r1").status == 200)`),
 	})
