@@ -139,6 +139,11 @@ func TestWhichFailuresAreCrashes(t *testing.T) {
 			}
 		}
 	}
+	atEveryStart := func(runs string) wire.FileResult {
+		file := ran(of(30, runs), of(30, "."))
+		file.FreshStart = wire.Repeated
+		return file
+	}
 	printed := func(side int, during string) func(*Keeper) {
 		return func(k *Keeper) {
 			k.sides[wire.PR].traces["s"], k.sides[side].traces[during] = []string{trace}, []string{trace}
@@ -165,6 +170,8 @@ func TestWhichFailuresAreCrashes(t *testing.T) {
 		"a lone drop":                          {file: ran(of(80, "d."), of(80, "."))},
 		"a drop that there was no time to try": {file: ran("d..", "...")},
 		"drops in a third of the runs":         {file: ran(of(33, "ddddddddddd."), of(33, ".")), want: "panic s"},
+		"a drop at every start":                {file: atEveryStart("d.x.x."), want: "panic s"},
+		"a wrong first answer, and a drop":     {file: atEveryStart("x.d.")},
 		"a plain 500":                          {file: ran("555555", "......")},
 		"a 500 with a new trace":               {file: ran("555555", "......"), seen: printed(wire.PR, "s"), want: "panic s"},
 		"a trace that the baseline prints too": {file: ran("555555", "......"), seen: printed(wire.Baseline, "other")},

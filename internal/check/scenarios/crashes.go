@@ -60,16 +60,20 @@ func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 		return Crash{Scenario: file.ID, kind: exitKind, how: pr[slices.IndexFunc(pr, exited)].Exit}, true
 	}
 	// A server that recovers from a handler's panic drops the connection, or answers 500 and prints the trace.
-	panics := func(runs []wire.Run, holds func(wire.Run) bool) int {
-		return count(runs, func(run wire.Run) bool { return !run.Passed && holds(run) })
+	dropped := func(run wire.Run) bool { return !run.Passed && run.Disconnected() }
+	serverError := func(run wire.Run) bool { return !run.Passed && run.ServerError }
+	explains := func(panicked func(wire.Run) bool) bool {
+		if file.FreshStart == wire.Repeated && 2*wire.Failed(pr) < len(pr) {
+			return !quarantined && panicked(FirstFailed(file)) // the few later ones may be chance
+		}
+		return !quarantined && 2*count(pr, panicked) >= wire.Failed(pr)
 	}
-	explains := func(count int) bool { return !quarantined && 2*count >= wire.Failed(pr) }
-	if dropped := panics(pr, wire.Run.Disconnected); explains(dropped) && moreOnChange(dropped, panics(baseline, wire.Run.Disconnected)) {
+	if explains(dropped) && moreOnChange(count(pr, dropped), count(baseline, dropped)) {
 		return Crash{Scenario: file.ID, kind: panicKind, how: "the service dropped a connection, as after a panic,"}, true
 	}
 	traces := k.sides[wire.PR].traces
 	known := slices.Concat(append(slices.Collect(maps.Values(k.sides[wire.Baseline].traces)), traces[""])...)
-	if explains(panics(pr, func(run wire.Run) bool { return run.ServerError })) && hasOther(traces[file.ID], known) {
+	if explains(serverError) && hasOther(traces[file.ID], known) {
 		return Crash{Scenario: file.ID, kind: panicKind, how: "the service printed a stack trace and answered 500"}, true
 	}
 	return Crash{}, false

@@ -65,7 +65,8 @@ func TestAnExitBlocksAndIsLaidOnNoOtherScenario(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := world.NewWorld(t, world.Project(9, "").With(world.Files{world.ConfigPath: world.StartedBy(tc.command, "") + world.ShadowPolicy}))
+			config := world.StartedBy(tc.command, "") + world.ShadowPolicy
+			w := world.NewWorld(t, world.Project(9, "").With(world.Files{world.ConfigPath: config}))
 			out := w.Open(world.Files{"routes/" + tc.scenario + ".json": tc.route}).CI()
 			doc := wantReason(t, out, "BLOCK", "service_exited")
 			wantOthersPassed(t, doc, 9, tc.scenario)

@@ -34,7 +34,8 @@ func TestEachRowOfTheOutcomeTable(t *testing.T) {
 		"half-mended":         {baseline: always, pr: world.Failing(1), want: decide.AlreadyFailing, failures: "1, all"},
 		"regressed":           {baseline: never, pr: always, want: decide.Regressed, failures: "all, 0"},
 		"regressed-from-flaky": {
-			baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`, pr: always, want: decide.Regressed, failures: "all, 10",
+			baseline: `{"statuses": [200,500,500,500,500,500,500,500,500,500,500]}`,
+			pr:       always, want: decide.Regressed, failures: "all, 10",
 		},
 		"colder":  {baseline: world.Failing(1), pr: world.Failing(4), want: decide.Regressed, failures: "4, 1", hint: "fresh start"},
 		"as-cold": {baseline: world.Failing(1), pr: world.Failing(1), want: decide.Flaky, failures: "1, 1"},
