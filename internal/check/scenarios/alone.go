@@ -39,7 +39,7 @@ func RunJob(
 // failForExits makes sure that an exit fails a scenario even if no one scenario causes it.
 func (k *Keeper) failForExits(files []wire.FileResult) {
 	loaded := slices.DeleteFunc(slices.Clone(files), func(file wire.FileResult) bool { return file.LoadError != nil })
-	caused := slices.ContainsFunc(loaded, func(file wire.FileResult) bool { return exited(file.Runs[wire.PR][0]) })
+	caused := slices.ContainsFunc(loaded, func(file wire.FileResult) bool { return file.Runs[wire.PR][0].Exited() })
 	if exits := k.sides[wire.PR].exits; len(exits) > 0 && !caused && len(loaded) > 0 {
 		file := loaded[indexOrLast(loaded, func(file wire.FileResult) bool { return file.ID == exits[0].during[0] })]
 		stray := Crash{Scenario: exits[0].during[0], Stray: true, how: exits[0].how}

@@ -37,7 +37,7 @@ func (c Check) CheckBaseline(p Phase) error {
 		}
 		counted++
 		runs := file.Runs[wire.Baseline]
-		if every(runs, exited) {
+		if every(runs, wire.Run.Exited) {
 			fatal++
 		}
 		// A change may fix a request that hangs or crashes. Whether it passes a holdout must not show in a gap.
@@ -82,8 +82,6 @@ func (s *keptSide) whyLost(opening string) error {
 	}
 	return s.lost
 }
-
-func exited(run wire.Run) bool { return run.Exit != "" }
 
 func every(runs []wire.Run, holds func(wire.Run) bool) bool { return count(runs, holds) == len(runs) }
 

@@ -49,7 +49,7 @@ func phaseOf(files ...wire.FileResult) Phase {
 	keeper := NewKeeper(&check.Side{Side: &fakeSide{}}, &check.Side{Side: &fakeSide{}})
 	for _, file := range files {
 		for i, runs := range file.Runs {
-			for range count(runs, exited) {
+			for range count(runs, wire.Run.Exited) {
 				keeper.sides[i].exits = append(keeper.sides[i].exits, exit{"it exited", []string{file.ID}})
 			}
 		}

@@ -56,8 +56,8 @@ func moreOnChange(pr, baseline int) bool {
 // crashIn returns the crash that a scenario causes, given that its failures are not chance.
 func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 	pr, baseline := file.Runs[wire.PR], file.Runs[wire.Baseline]
-	if moreOnChange(count(pr, exited), count(baseline, exited)) {
-		return Crash{Scenario: file.ID, kind: exitKind, how: pr[slices.IndexFunc(pr, exited)].Exit}, true
+	if moreOnChange(count(pr, wire.Run.Exited), count(baseline, wire.Run.Exited)) {
+		return Crash{Scenario: file.ID, kind: exitKind, how: pr[slices.IndexFunc(pr, wire.Run.Exited)].Exit}, true
 	}
 	// A server that recovers from a handler's panic drops the connection, or answers 500 and prints the trace.
 	dropped := func(run wire.Run) bool { return !run.Passed && run.Disconnected() }
@@ -84,7 +84,7 @@ func (k *Keeper) strayExit(files []wire.FileResult) (Crash, bool) {
 	// A scenario that is known to end the baseline explains the exits that it ran into, and excuses no other.
 	explained := func(e exit) bool {
 		return slices.ContainsFunc(files, func(file wire.FileResult) bool {
-			return slices.Contains(e.during, file.ID) && every(file.Runs[wire.Baseline], exited)
+			return slices.Contains(e.during, file.ID) && every(file.Runs[wire.Baseline], wire.Run.Exited)
 		})
 	}
 	unexplained := func(side int) []exit { return slices.DeleteFunc(slices.Clone(k.sides[side].exits), explained) }
@@ -94,7 +94,7 @@ func (k *Keeper) strayExit(files []wire.FileResult) (Crash, bool) {
 	}
 	crash := Crash{Scenario: exits[0].during[0], kind: exitKind, how: exits[0].how}
 	caused := slices.ContainsFunc(files, func(file wire.FileResult) bool {
-		return file.ID == crash.Scenario && slices.ContainsFunc(file.Runs[wire.PR], exited)
+		return file.ID == crash.Scenario && slices.ContainsFunc(file.Runs[wire.PR], wire.Run.Exited)
 	})
 	// A side that cannot be started again gives no way to try the scenario by itself.
 	untried := k.sides[wire.PR].lost != nil && crash.Scenario != ""

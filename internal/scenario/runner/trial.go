@@ -156,7 +156,7 @@ func (t *trial) add(result *wire.FileResult, runs round) {
 // addOptional adds a round that nobody asked for, unless it only shows that the scenario
 // cannot be repeated so often: it is the first to fail, and fails on both sides.
 func (t *trial) addOptional(result *wire.FileResult, runs round) (added bool) {
-	if wire.Failed(runs) == len(runs) && result.Failures().Both == 0 && !slices.ContainsFunc(runs, exited) {
+	if wire.Failed(runs) == len(runs) && result.Failures().Both == 0 && !slices.ContainsFunc(runs, wire.Run.Exited) {
 		t.extraRuns.Add(1)
 		t.ranOut.Store(true)
 		return false
@@ -164,5 +164,3 @@ func (t *trial) addOptional(result *wire.FileResult, runs round) (added bool) {
 	t.add(result, runs)
 	return true
 }
-
-func exited(run wire.Run) bool { return run.Exit != "" }

@@ -110,8 +110,11 @@ func (r Run) Unanswered() bool { return r.NoReply != httpclient.Replied }
 // Disconnected reports whether the side refused or dropped a connection.
 func (r Run) Disconnected() bool { return r.NoReply == httpclient.Disconnected }
 
+// Exited reports whether the run ended the service.
+func (r Run) Exited() bool { return r.Exit != "" }
+
 // Costly reports whether the run ended in a time-out or an exit.
-func (r Run) Costly() bool { return r.Exit != "" || r.Failure != nil && r.Failure.Class == Timeout }
+func (r Run) Costly() bool { return r.Exited() || r.Failure != nil && r.Failure.Class == Timeout }
 
 // Notes is what a run records that has no bearing on its outcome.
 type Notes struct {
