@@ -94,6 +94,7 @@ linters:
           allow:
             - github.com/sigil-ci/sigil-ci/decide
             - github.com/sigil-ci/sigil-ci/internal/base
+            - github.com/sigil-ci/sigil-ci/internal/change
             - github.com/sigil-ci/sigil-ci/internal/check
             - github.com/sigil-ci/sigil-ci/internal/control/config
             - github.com/sigil-ci/sigil-ci/internal/scenario

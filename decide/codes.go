@@ -9,6 +9,10 @@ type Code string
 const (
 	Regression             Code = "regression"
 	ServiceExited          Code = "service_exited"
+	TestFailed             Code = "test_failed"
+	TestsWeakened          Code = "tests_weakened"
+	ScanFinding            Code = "scan_finding"
+	ChangeNotRun           Code = "change_not_run"
 	HoldoutFailed          Code = "holdout_failed"
 	LowSatisfaction        Code = "low_satisfaction"
 	NewFlake               Code = "new_flake"
@@ -83,6 +87,7 @@ const (
 
 // table has a row for each code. Findings of equal verdict are listed in its order.
 var table = []row{
+	{TestFailed, failure, Block, "test failed", "fix the change, so that the failing tests pass"},
 	{ServiceExited, failure, Block, "service exited", "read the service's output, and fix the crash"},
 	{Regression, failure, Review, "", "fix the regression; if the new behaviour is intended, update the scenario in this pull request"},
 	{HoldoutFailed, failure, Review, "holdout failed",
@@ -90,8 +95,11 @@ var table = []row{
 	{LowSatisfaction, threshold, Review, "",
 		"make the failing scenarios pass; if they fail on the base branch too, fix or quarantine them there"},
 	{NewFlake, failure, Review, "new flake", "look for a race, a slow path or shared state in the change"},
+	{TestsWeakened, failure, Review, "tests weakened", "keep the baseline's tests passing as they were, or " + askForReview},
+	{ScanFinding, failure, Review, "scan finding", "fix what the scanner found, or " + askForReview},
 	{LowConfidence, threshold, Review, "low confidence", "make the scenarios repeatable with a reset hook or generated data"},
 	{BehaviourChanged, difference, Review, "behaviour changed", "undo the changed responses, or " + askForReview},
+	{ChangeNotRun, difference, Review, "change not run", "add a test that runs these lines, or " + askForReview},
 
 	{PRDeployFailed, gap, Block, "the change does not start", "make the service build and become healthy, then push again"},
 	{BaselineDeployFailed, gap, Review, "the baseline does not start",
@@ -102,7 +110,7 @@ var table = []row{
 	{NotConfigured, gap, Review, "not configured", "merge a valid .sigil/sigil.toml into the control branch"},
 	{MergeConflict, gap, Review, "merge conflict", "merge or rebase the base branch into this one and resolve the conflicts"},
 	{NoScenarios, noEvidence, Review, "no scenarios",
-		"add scenarios under scenarios/<service>/ on the control branch, or update this branch to one that has them"},
+		"add [[checks]], or scenarios under scenarios/<service>/, on the control branch, or update this branch to one that has them"},
 	{EvalExpired, noEvidence, Review, "eval expired", "run the eval again"},
 
 	{GovernanceFilesChanged, aboutChange, Review, "governance files changed", askForReview + ", or move these files to one of their own"},

@@ -30,8 +30,19 @@ type Check struct {
 	// Seconds is nil where the time would tell the author something that is hidden.
 	Seconds  *float64  `json:"seconds,omitempty"`
 	Findings []Finding `json:"findings"`
+	// Counted is true if the team's own tests ran here and some passed, which is evidence as a scenario is.
+	Counted bool `json:"counted,omitempty"`
+	// Tests counts the tests on the change, if the check's report names them.
+	Tests *TestCounts `json:"tests,omitempty"`
 	// AfterBlock is true if it was skipped only because an earlier check had blocked the change.
 	AfterBlock bool `json:"after_block,omitempty"`
+}
+
+// TestCounts sums up a check's tests. One that failed by chance has passed.
+type TestCounts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
 }
 
 // Finished returns a check that ran to its end.
@@ -67,6 +78,11 @@ type Finding struct {
 	Message string `json:"message"`
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
+	// EndLine is set if it is about several lines. OnBaseline is true if they are the baseline's, as deleted ones are.
+	EndLine    int  `json:"end_line,omitempty"`
+	OnBaseline bool `json:"on_baseline,omitempty"`
+	// Next replaces the code's usual next step, if set.
+	Next string `json:"next,omitempty"`
 	// Count, if set, is how many findings this one stands for, where they cannot be listed.
 	Count int `json:"count,omitempty"`
 	// Blocks makes it a BLOCK, whatever its code gives otherwise.

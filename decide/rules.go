@@ -151,11 +151,16 @@ func lowConfidence(f Facts) (Reason, bool) {
 
 // showsNothing is false beside a gap or after a BLOCK, which already say why nothing ran.
 func (e Eval) showsNothing() bool {
-	return e.Tally().Counted() == 0 && len(e.Gaps) == 0 && !slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
+	return !e.HasEvidence() && len(e.Gaps) == 0 && !slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
+}
+
+// HasEvidence reports whether a scenario, a holdout or a check of the team's own tests counted.
+func (e Eval) HasEvidence() bool {
+	return e.Tally().Counted() > 0 || slices.ContainsFunc(e.Checks, func(c Check) bool { return c.Counted })
 }
 
 func noScenarios(f Facts) (Reason, bool) {
-	message := "the service has no scenario that counts"
+	message := "the service has no test or scenario that counts"
 	if f.Eval.Tally().Skipped > 0 {
 		message = "every scenario is newer than the baseline and fails on both sides"
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/check/sealed"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -35,7 +36,7 @@ type Check interface {
 	Needs() Needs
 	// Prepare is called before anything is built. An error, apart from
 	// [ErrNothingToCheck], is a gap that lets the other checks go on.
-	Prepare(*Eval) (Run, error)
+	Prepare(context.Context, *Eval) (Run, error)
 }
 
 // Run does a check's work. An error, apart from [ErrNothingToCheck], is a gap that
@@ -76,7 +77,8 @@ type Side struct {
 
 // Given is what the checks are told about the change, besides its sides.
 type Given struct {
-	Set *scenario.Set
+	Trees change.Trees
+	Set   *scenario.Set
 	// Edited holds the paths that the change touches; Newer, those that differ
 	// between the baseline and the control ref.
 	Edited, Newer map[string]bool
@@ -96,6 +98,8 @@ type Eval struct {
 
 	// Secrets, if added to in Prepare, are masked in what the sides print.
 	Secrets []string
+	// Measures, if set in Prepare, say what to record of each side.
+	Measures Measures
 	// PR, Baseline and Scratch, a private folder, are set before a check that needs sides is run.
 	PR, Baseline Side
 	Scratch      string

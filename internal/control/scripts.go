@@ -14,9 +14,14 @@ func (s *Snapshot) findScripts(ctx context.Context) error {
 	tree := &scriptTree{ctx: ctx, snapshot: s, ids: map[string]string{}}
 	for _, d := range s.Config.Deploys() {
 		buildEnv := d.BuildEnv.Resolve(func(string) (string, bool) { return "", false })
-		globs, err := scripts.Find(tree,
-			scripts.Command{Line: d.Build, Env: buildEnv.Values},
-			scripts.Command{Line: d.Process.Command, Args: d.Process.Args, Dir: string(d.Process.WorkingDir), Env: d.Process.Env})
+		commands := []scripts.Command{
+			{Line: d.Build, Env: buildEnv.Values},
+			{Line: d.Process.Command, Args: d.Process.Args, Dir: string(d.Process.WorkingDir), Env: d.Process.Env},
+		}
+		for _, check := range s.Config.ChecksOn(d) {
+			commands = append(commands, scripts.Command{Line: check.Command})
+		}
+		globs, err := scripts.Find(tree, commands...)
 		if err != nil {
 			return fmt.Errorf("find the scripts that the config names: %w", err)
 		}

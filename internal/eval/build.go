@@ -110,7 +110,7 @@ func (s *sides) tryFreshBaseline(ctx context.Context, failure *side.Failure) (er
 		return err
 	}
 	fresh, spec := &deployment{tree: s.baseline.tree}, s.baseline.spec
-	spec.Afresh, spec.OtherBases = true, failure.Bases
+	spec.Afresh, spec.OtherBases, spec.Probe = true, failure.Bases, nil
 	defer func() { err = errors.Join(err, fresh.discard(ctx, s.root)) }()
 	if err = fresh.prepare(s.root, spec); err == nil {
 		err = s.buildOne(ctx, fresh)

@@ -31,7 +31,7 @@ type fake struct {
 func (f fake) Name() string       { return f.Label }
 func (f fake) Needs() check.Needs { return f.Wants }
 
-func (f fake) Prepare(e *check.Eval) (check.Run, error) {
+func (f fake) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 	return func(ctx context.Context) ([]decide.Finding, error) {
 		if f.Work != nil {
 			return f.Findings, f.Work(ctx, e)

@@ -115,7 +115,7 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 		if !needs.Hidden {
 			r.Checks[i].Seconds = new(0.0)
 		}
-		run, err := c.Prepare(e.shared)
+		run, err := c.Prepare(ctx, e.shared)
 		// Whatever a check found after a hidden one, in the sides or in the runs, would be public.
 		if slices.ContainsFunc(checks[:i], isHidden) || err == nil && run == nil {
 			err = fmt.Errorf("internal error: the check %s comes after a hidden one, or has nothing to run", c.Name())

@@ -106,6 +106,7 @@ func (s *sides) prepare(ctx context.Context) error {
 	pr.Name, pr.Endpoint = "pull request", host.PREndpoint
 	baseline.Name, baseline.Endpoint = "baseline", host.BaselineEndpoint
 	baseline.WriteCache, baseline.TreeID = request.BaselineGated, request.Blank.Provenance.BaselineTree
+	pr.Probe, baseline.Probe = probeOf(s.shared.Measures.PR), probeOf(s.shared.Measures.Baseline)
 	if request.Blank.Provenance.FromFork && len(spec.BuildEnv.Values) > 0 {
 		s.shared.Warn("build_env is withheld from a pull request that may come from a fork")
 		pr.BuildEnv.Values = nil
@@ -121,6 +122,13 @@ func (s *sides) prepare(ctx context.Context) error {
 		return err
 	}
 	return s.baseline.prepare(s.root, baseline)
+}
+
+func probeOf(m *check.Measure) side.Probe {
+	if m == nil || m.Probe == nil {
+		return nil
+	}
+	return m.Probe
 }
 
 func (d *deployment) prepare(root *side.Root, spec side.Spec) error {

@@ -207,9 +207,10 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 
 func (c *Case) request() eval.Request {
 	j := c.Judge
+	trees := change.TreesOf(j.Clone.Repo, c.provenance.SubjectTree, c.provenance.BaselineTree)
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
-		Given:  check.Given{Set: c.set, Edited: c.edited, Identity: j.Identity},
+		Given:  check.Given{Trees: trees, Set: c.set, Edited: c.edited, Identity: j.Identity},
 		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Now: j.Now,
 	}
 }

@@ -29,7 +29,7 @@ type fakeCheck struct {
 func (fakeCheck) Name() string       { return "fake" }
 func (fakeCheck) Needs() check.Needs { return check.Needs{} }
 
-func (c fakeCheck) Prepare(e *check.Eval) (check.Run, error) {
+func (c fakeCheck) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 	return func(context.Context) ([]decide.Finding, error) {
 		e.Result.Scenarios = []result.Scenario{{ID: "one", Outcome: decide.Passed}}
 		return c.Run(), nil

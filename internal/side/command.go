@@ -32,9 +32,12 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 	// In one tail, a write to the other stream could split a secret and so unmask it.
 	outTail, errTail := newTail(s.spec.BuildEnv.Secrets), newTail(s.spec.BuildEnv.Secrets)
 	program := s.command([]string{shell, "-ec", c.Line}, false)
-	program.Env = override(program.Env, c.Env)
+	program.Env = s.withProbe(override(program.Env, c.Env))
 	program.Stdout = io.MultiWriter(&stdout, outTail)
 	exit, err := s.runToEnd(ctx, program, cmp.Or(c.Timeout, s.spec.Config.BuildTimeout), errTail)
+	if err == nil {
+		err = s.collect(ctx)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -82,7 +85,7 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 
 	c := s.command(args, s.spec.Config.Network == config.NetworkHost)
 	c.Dir = filepath.Join(c.Dir, string(process.WorkingDir))
-	c.Env = override(c.Env, env)
+	c.Env = s.withProbe(override(c.Env, env))
 	c.Port, c.Listener = s.address.port, listener
 	if s.slowToStop || s.confined && !c.Confinement.Network {
 		c.Grace = briefGrace

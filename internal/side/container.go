@@ -115,6 +115,12 @@ func (s *containerSide) Files(ctx context.Context, glob string) (map[string][]by
 	return s.files.Files(ctx, glob)
 }
 
+func (s *containerSide) Remove(ctx context.Context, glob string) error {
+	return s.files.Remove(ctx, glob)
+}
+
+func (s *containerSide) Mask(text string) string { return s.files.Mask(text) }
+
 // stopService removes all that a start made, and keeps the images for the next.
 func (s *containerSide) stopService(ctx context.Context) error {
 	s.service = ""

@@ -46,6 +46,9 @@ func (s *externalSide) Build(ctx context.Context) error { return ctx.Err() }
 func (s *externalSide) Output() string                  { return "" }
 func (s *externalSide) Stop(context.Context) error      { return nil }
 
+func (s *externalSide) Mask(text string) string                      { return text }
+func (s *externalSide) Reset(context.Context) error                  { return errExternal }
+func (s *externalSide) Remove(context.Context, string) error         { return errExternal }
 func (s *externalSide) Run(context.Context, Command) (Result, error) { return Result{}, errExternal }
 func (s *externalSide) Files(context.Context, string) (map[string][]byte, error) {
 	return nil, errExternal

@@ -79,6 +79,10 @@ func (t *tail) String() string {
 }
 
 func (t *tail) shortened(data []byte, limit int) string {
+	return logtext.Tail(logtext.Fold(t.masked(data)), limit)
+}
+
+func (t *tail) masked(data []byte) string {
 	var text strings.Builder
 	secret := t.secretBytes(data)
 	for i, b := range data {
@@ -88,7 +92,7 @@ func (t *tail) shortened(data []byte, limit int) string {
 			text.WriteString(maskedText)
 		}
 	}
-	return logtext.Tail(logtext.Fold(strings.ToValidUTF8(text.String(), "\uFFFD")), limit)
+	return strings.ToValidUTF8(text.String(), "\uFFFD")
 }
 
 // secretBytes marks each byte that is part of a secret. Secrets may overlap.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -21,6 +22,9 @@ const (
 	// briefGrace is for a service that can have nothing outside its sandbox to tidy, or has already let stopGrace pass once.
 	briefGrace = 50 * time.Millisecond
 )
+
+var errNoService = hint.With(errors.New(`scenarios need a service, and backend = "none" starts none`),
+	"choose another backend in [deploy], or remove the scenarios and holdouts")
 
 // processSide runs the build and the service as programs on this machine.
 type processSide struct {
@@ -79,9 +83,14 @@ func newProcessSide(spec Spec) (Side, error) {
 
 func (s *processSide) Output() string { return s.output.String() }
 
+func (s *processSide) Mask(text string) string { return s.output.masked([]byte(text)) }
+
 func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	if err := ctx.Err(); err != nil {
 		return Endpoint{}, err
+	}
+	if s.spec.Config.Backend == config.BackendNone {
+		return Endpoint{}, errNoService
 	}
 	if err := s.prepareStart(ctx, s.stopService); err != nil {
 		return Endpoint{}, err

@@ -16,6 +16,9 @@ import (
 
 func (s *processSide) Build(ctx context.Context) error {
 	err := s.build(ctx)
+	if err == nil {
+		err = s.installProbe()
+	}
 	if err == nil && s.spec.Restartable {
 		err = s.saveBuild(ctx)
 	}
@@ -73,13 +76,20 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	recipe := fmt.Sprintf("%q %q %q %q %q", d.Build, d.Cache, d.Toolchains, s.spec.BuildEnv.Values, s.view.Env())
 	secret := slices.ContainsFunc(slices.Collect(maps.Values(d.BuildEnv)), func(v config.EnvValue) bool { return v.From != "" })
 	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: s.spec.TreeID, Folders: []string{s.spec.Tree, s.home}}
-	return kept, s.spec.WriteCache && kept.Tree != "" && kept.Dir != "" && s.confined && !secret && strings.TrimSpace(d.Build) != ""
+	repeatable := s.confined && !secret && !s.probedBuild()
+	return kept, s.spec.WriteCache && kept.Tree != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }
 
 func (s *processSide) runBuild(ctx context.Context) error {
 	// With -e, a build of several lines fails at the first that does.
 	build := s.command([]string{shell, "-ec", s.spec.Config.Build}, true)
 	build.Env = override(append(build.Env, s.view.DownloadEnv()...), s.spec.BuildEnv.Values)
+	if s.probedBuild() {
+		if err := s.installProbe(); err != nil {
+			return err
+		}
+		build.Env = s.withProbe(build.Env)
+	}
 	exit, err := s.runToEnd(ctx, build, s.spec.Config.BuildTimeout, s.output)
 	switch {
 	case exit.Status == timedOut:

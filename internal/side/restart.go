@@ -6,15 +6,28 @@ import (
 	"path/filepath"
 )
 
-// prepareStart undoes all that was done since the build. It calls stopService before it touches a file.
+func (s *processSide) Reset(ctx context.Context) error { return s.reset(ctx, s.stopService) }
+
+func (s *containerSide) Reset(ctx context.Context) error { return s.files.reset(ctx, s.stopService) }
+
+// prepareStart resets the side, and notes that a service is about to use it.
 func (s *processSide) prepareStart(ctx context.Context, stopService func(context.Context) error) error {
+	defer s.used.Store(true)
+	return s.reset(ctx, stopService)
+}
+
+// reset undoes all that was done since the build. It calls stopService before it touches a file.
+func (s *processSide) reset(ctx context.Context, stopService func(context.Context) error) error {
 	switch {
 	case !s.built:
 		return s.isNot("built")
-	case !s.used.Swap(true):
+	case !s.used.Load():
 		return nil
 	case !s.spec.Restartable:
 		return fmt.Errorf("the %s side was already started or ran a command, and is not restartable", s.spec.Name)
+	}
+	if err := s.collect(ctx); err != nil {
+		return err
 	}
 	if err := stopService(ctx); err != nil {
 		return err
@@ -25,6 +38,7 @@ func (s *processSide) prepareStart(ctx context.Context, stopService func(context
 			return fmt.Errorf("restore the %s side's build: %w", s.spec.Name, err)
 		}
 	}
+	s.used.Store(false)
 	return nil
 }
 

@@ -50,6 +50,8 @@ type Spec struct {
 	Restartable bool
 	// Unconfined runs the side without a sandbox whatever Config says.
 	Unconfined bool
+	// Probe is nil unless the side's coverage is measured.
+	Probe Probe
 	// Endpoint is the origin of an external side.
 	Endpoint string
 	// Files holds Config.Templates as they are at the control ref, by path.
@@ -67,6 +69,8 @@ type Side interface {
 	// after a Start or a Run, it first ends the service and removes all that they wrote,
 	// containers, volumes and Output included. That needs Spec.Restartable. The endpoint may change.
 	Start(ctx context.Context) (Endpoint, error)
+	// Reset is the first half of Start: it ends the service, and puts the files back as the build left them.
+	Reset(ctx context.Context) error
 	// Run runs a command where the build line runs, but with no build_env and, in a sandbox, no
 	// network. It leaves no process running. The command sees what earlier commands and a process
 	// backend's service have written since the last Start. One that fails or times out is no error.
@@ -74,6 +78,10 @@ type Side interface {
 	// Files returns the ordinary files that match a glob in the tree as it is now, by their paths
 	// from its root. It follows no link out of the tree. The contents are untrusted and not masked.
 	Files(ctx context.Context, glob string) (map[string][]byte, error)
+	// Remove deletes the files and links that match a glob in the tree.
+	Remove(ctx context.Context, glob string) error
+	// Mask returns text that the side wrote with its secrets hidden, so that it may be shown.
+	Mask(text string) string
 	// Running returns a *Failure that says how the service of the last Start has exited, if it has.
 	// An exit takes a moment to show. It sends the service nothing, and so is always nil for an external side.
 	Running(ctx context.Context) error
@@ -99,6 +107,8 @@ type Command struct {
 	Line string
 	// Env adds to the variables that the build and the service share, or replaces them.
 	Env map[string]string
+	// Service, if set, is the side's started service. The command can reach it, and nothing else, at $SIGIL_ENV_URL.
+	Service *Endpoint
 	// Timeout defaults to the build's.
 	Timeout time.Duration
 }
@@ -158,7 +168,7 @@ func (f *Failure) Hint() string { return f.next }
 // New returns the side that spec describes. It starts nothing.
 func New(spec Spec) (Side, error) {
 	switch spec.Config.Backend {
-	case config.BackendProcess:
+	case config.BackendProcess, config.BackendNone:
 		return newProcessSide(spec)
 	case config.BackendExternal:
 		return newExternalSide(spec)

@@ -33,6 +33,7 @@ var restricted = map[string]struct{ config, hint string }{
 var harmless = map[string]string{
 	"they run, or name files, only inside a sandbox or a container": `
 		deploy.build deploy.cache deploy.health_check
+		checks.command checks.report checks.coverage checks.uses_service
 		deploy.process.command deploy.process.args deploy.process.env deploy.process.working_dir deploy.process.port
 		deploy.container.dockerfile deploy.container.context deploy.container.port
 		deploy.compose.compose_template deploy.compose.service deploy.compose.port`,
@@ -40,7 +41,7 @@ var harmless = map[string]string{
 		scenario.reset.method scenario.reset.path scenario.reset.service scenario.reset.headers scenario.reset.body
 		scenario.reset.expected_status`,
 	"they only take time, which the job's own time-out bounds": `
-		deploy.build_timeout deploy.startup_timeout deploy.health_timeout deploy.teardown_timeout
+		checks.timeout deploy.build_timeout deploy.startup_timeout deploy.health_timeout deploy.teardown_timeout
 		eval.runs_per_scenario eval.budget_seconds eval.scenario_concurrency policy.*.opa.timeout_seconds`,
 	"a policy runs with no network, files or environment": `policy.*.opa.enabled policy.*.opa.policy_path policy.*.opa.entrypoint`,
 	"they name the repository's own services, files and branches": `
@@ -49,6 +50,7 @@ var harmless = map[string]string{
 	"they are public keys": `keys ledger.signers`,
 	"they decide only the repository's own verdicts and merges": `
 		eval.subject eval.quarantine eval.max_eval_age eval.response_diff eval.diff_ignore ledger.max_staleness_for_allow
+		checks.name checks.format checks.tests coverage.mode coverage.max_unrun_lines coverage.ignore
 		holdout.feedback holdout.max_attempts holdout.max_attempts_per_author
 		policy.*.mode policy.*.min_satisfaction policy.*.min_confidence policy.*.max_regression_rate policy.*.window
 		policy.*.max_human_override policy.*.max_bad_rate policy.*.trust_decay_days policy.*.settle policy.*.audit_rate
@@ -59,7 +61,7 @@ var harmless = map[string]string{
 
 // reviewedChoices holds the words that restrict was written for. A new one can reach further, just as a new key can.
 var reviewedChoices = map[string]string{
-	"deploy.backend":           "process container compose external",
+	"deploy.backend":           "process container compose external none",
 	"deploy.isolation":         "sandbox none",
 	"deploy.network":           "none host",
 	"eval.denied_capabilities": "http property exec judge intent browser db wasm wasm.*",
@@ -78,8 +80,11 @@ func keysOf(s *config.Schema, dotted string, found map[string]*config.Schema) {
 			keysOf(member, strings.TrimPrefix(dotted+"."+name, "."), found)
 		}
 	default:
-		// A service's own [deploy] has the keys of the shared one.
-		found[strings.Replace(dotted, "services.*.deploy.", "deploy.", 1)] = s
+		// A service's own tables have the keys of the shared ones.
+		if own, ok := strings.CutPrefix(dotted, "services.*."); ok && strings.Contains(own, ".") {
+			dotted = own
+		}
+		found[dotted] = s
 	}
 }
 

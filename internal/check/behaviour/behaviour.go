@@ -24,7 +24,7 @@ func (Check) Name() string { return result.BehaviourCheck }
 func (Check) Needs() check.Needs { return check.Needs{} }
 
 // Prepare implements [check.Check].
-func (c Check) Prepare(e *check.Eval) (check.Run, error) {
+func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 	return func(context.Context) ([]decide.Finding, error) {
 		if c.Mode == config.DiffOff || len(e.Counted) == 0 {
 			return nil, check.ErrNothingToCheck

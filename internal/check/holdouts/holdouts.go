@@ -46,7 +46,7 @@ func (c Check) Needs() check.Needs {
 }
 
 // Prepare opens the holdouts, so that the verdict says what is missing even if their turn never comes.
-func (c Check) Prepare(e *check.Eval) (check.Run, error) {
+func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 	given, public := e.Given, &e.Result.Holdouts
 	if len(given.Set.Holdouts) == 0 {
 		return nil, check.ErrNothingToCheck

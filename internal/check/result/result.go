@@ -17,12 +17,16 @@ type Result struct {
 	ReusedFrom string     `json:"reused_from,omitempty"`
 	FinishedAt time.Time  `json:"finished_at"`
 	Provenance Provenance `json:"provenance"`
-	// Checks is empty, but never nil, if the eval could not begin. Scenarios, Holdouts and Diff are the detail of three of them.
+	// Checks is empty, but never nil, if the eval could not begin. The fields below it are their detail.
 	Checks    []decide.Check `json:"checks"`
 	Scenarios []Scenario     `json:"scenarios,omitempty"`
 	Holdouts  Holdouts       `json:"holdouts"`
 	Diff      ResponseDiff   `json:"changes,omitzero"`
-	Preview   *Preview       `json:"preview,omitempty"`
+	// Tests lists those of the team's own that failed at least once.
+	Tests []Test `json:"tests,omitempty"`
+	// Coverage is nil unless it was measured.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	Preview  *Preview  `json:"preview,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.
@@ -91,12 +95,12 @@ const (
 )
 
 // Status returns whether the eval is complete and passing. One in which no
-// scenario counted has shown nothing, and is incomplete.
+// test or scenario counted has shown nothing, and is incomplete.
 func (r Result) Status() Status {
 	switch t := r.Tally(); {
 	case r.Complete() && (t.Failed > 0 || r.Failing()):
 		return Fail
-	case !r.Complete() || t.Counted() == 0:
+	case !r.Complete() || !r.Facts(0).HasEvidence():
 		return Incomplete
 	}
 	return Pass

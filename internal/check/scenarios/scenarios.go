@@ -49,7 +49,7 @@ func (c Check) Needs() check.Needs {
 }
 
 // Prepare starts the runner even for a service that has only holdouts.
-func (c Check) Prepare(e *check.Eval) (check.Run, error) {
+func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 	set := e.Given.Set
 	if len(set.Visible)+len(set.Holdouts) == 0 {
 		return nil, check.ErrNothingToCheck

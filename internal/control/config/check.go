@@ -30,6 +30,15 @@ func (r *reader) check(root *place, c *Config) {
 		if deploy := c.Services[name].Deploy; deploy != nil {
 			r.checkDeploy(root.key("services", name, "deploy"), deploy)
 		}
+		r.checkChecks(root.key("services", name, "checks"), c.Services[name].Checks)
+	}
+	r.checkChecks(root.key("checks"), c.Checks)
+	services := c.ServiceNames()
+	if len(services) == 0 {
+		services = []string{""} // stands for one that --service names
+	}
+	for _, name := range services {
+		r.checkServiceChecks(root, c, name)
 	}
 	for _, name := range sortedKeys(c.Policies) {
 		policy := c.Policies[name]

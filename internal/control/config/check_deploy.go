@@ -15,7 +15,7 @@ const (
 
 func (r *reader) checkDeploy(at *place, d *Deploy) {
 	if d.Backend == "" {
-		r.require(false, at.key("backend"), "is required", `set it to "process", "container", "compose" or "external"`)
+		r.require(false, at.key("backend"), "is required", `set it to "process", "container", "compose" or "external", or "none" for a library`)
 		return
 	}
 	for _, other := range []Backend{BackendProcess, BackendContainer, BackendCompose} {
@@ -37,9 +37,11 @@ func (r *reader) checkDeploy(at *place, d *Deploy) {
 	case BackendCompose:
 		r.require(d.Compose.Template != "" && d.Compose.Template != ".", at.key("compose", "compose_template"),
 			"is required", `name the compose file, such as ".sigil/compose.yml"`)
-	case BackendExternal:
-		r.require(d.Build == "", at.key("build"), `has no effect with backend = "external"`, "remove it: both sides are already running")
-	case BackendContainer:
+	case BackendNone:
+		for _, key := range []string{"health_check", "network"} {
+			r.require(!at.has(key), at.key(key), `has no effect with backend = "none"`, "remove it: no service is started")
+		}
+	case BackendContainer, BackendExternal:
 	}
 }
 

@@ -37,12 +37,8 @@ func (c PathClasses) Affects(service string) bool { return !c.unaffected[service
 func (c *Config) Classify(paths []string) PathClasses {
 	changes := PathClasses{unaffected: c.unaffectedBy(paths)}
 	governed := c.governedRoots()
-	var harness []Glob
-	for _, d := range c.Deploys() {
-		harness = slices.Concat(harness, d.Harness, d.Scripts)
-	}
 	rules := c.Risk.PathRules
-	inHarness, inR1, inR2, inR3 := inAnyCase(harness), inAnyCase(rules.R1), inAnyCase(rules.R2), inAnyCase(rules.R3)
+	inHarness, inR1, inR2, inR3 := inAnyCase(c.harness()), inAnyCase(rules.R1), inAnyCase(rules.R2), inAnyCase(rules.R3)
 	for _, name := range paths {
 		governs := isGovernance(name, governed) || inHarness(name)
 		if governs {
@@ -55,7 +51,7 @@ func (c *Config) Classify(paths []string) PathClasses {
 			changes.Risk = decide.R3
 		case inR2(name):
 			changes.Risk = max(changes.Risk, decide.R2)
-		case governs || !matchAny(rules.R0, name) || inR1(name):
+		case governs || !MatchAny(rules.R0, name) || inR1(name):
 			changes.Risk = max(changes.Risk, decide.R1)
 		}
 	}
@@ -78,7 +74,7 @@ func (c *Config) unaffectedBy(paths []string) map[string]bool {
 	for _, name := range paths {
 		claimed := false
 		for service, table := range c.Services {
-			if matchAny(table.Paths, name) {
+			if MatchAny(table.Paths, name) {
 				claimed, unaffected[service] = true, false
 			}
 		}
@@ -132,10 +128,11 @@ func inAnyCase(globs []Glob) func(name string) bool {
 		folded[i] = Glob(fold(string(glob)))
 	}
 	return func(name string) bool {
-		return len(globs) > 0 && (matchAny(folded, fold(name)) || matchAny(globs, name))
+		return len(globs) > 0 && (MatchAny(folded, fold(name)) || MatchAny(globs, name))
 	}
 }
 
-func matchAny(globs []Glob, name string) bool {
+// MatchAny reports whether a path matches one of the globs, in the same letter case.
+func MatchAny(globs []Glob, name string) bool {
 	return slices.ContainsFunc(globs, func(glob Glob) bool { return doublestar.MatchUnvalidated(string(glob), name) })
 }

@@ -22,6 +22,8 @@ const (
 type Config struct {
 	DefaultService string                  `toml:"default_service"`
 	Deploy         *Deploy                 `toml:"deploy"`
+	Checks         []Check                 `toml:"checks"`
+	Coverage       Coverage                `toml:"coverage"`
 	Services       map[string]ServiceTable `toml:"services"`
 	Scenarios      []ScenarioRoot          `toml:"scenarios"`
 	Scenario       Scenario                `toml:"scenario"`
@@ -37,10 +39,12 @@ type Config struct {
 	ignored []string
 }
 
-// ServiceTable is one [services.NAME].
+// ServiceTable is one [services.NAME]. Each table that it has replaces the common one whole.
 type ServiceTable struct {
-	Paths  []Glob  `toml:"paths"`
-	Deploy *Deploy `toml:"deploy"`
+	Paths    []Glob    `toml:"paths"`
+	Deploy   *Deploy   `toml:"deploy"`
+	Checks   []Check   `toml:"checks"`
+	Coverage *Coverage `toml:"coverage"`
 }
 
 // ScenarioRoot is one [[scenarios]].

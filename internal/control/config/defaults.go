@@ -15,10 +15,11 @@ func Default() *Config {
 			MaxEvalAge:          24 * time.Hour,
 			ResponseDiff:        DiffBreaking,
 		},
-		Holdout: Holdout{Feedback: FeedbackCount, MaxAttempts: 3, MaxAttemptsPerAuthor: 50},
-		Risk:    Risk{PathRules: PathRules{R0: []Glob{"**/*.md"}}},
-		Ledger:  Ledger{Remote: "origin", Branch: "sigil/ledger", MaxStalenessForAllow: time.Minute},
-		CI:      CI{StatusContext: "sigil/" + servicePlaceholder, ApprovalResolvesReview: true},
+		Coverage: Coverage{Mode: CoverageReview},
+		Holdout:  Holdout{Feedback: FeedbackCount, MaxAttempts: 3, MaxAttemptsPerAuthor: 50},
+		Risk:     Risk{PathRules: PathRules{R0: []Glob{"**/*.md"}}},
+		Ledger:   Ledger{Remote: "origin", Branch: "sigil/ledger", MaxStalenessForAllow: time.Minute},
+		CI:       CI{StatusContext: "sigil/" + servicePlaceholder, ApprovalResolvesReview: true},
 	}
 }
 
@@ -49,6 +50,10 @@ func (p *Policy) setDefaults() {
 		OPA:               OPA{Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second},
 	}
 }
+
+func (c *Check) setDefaults() { *c = Check{Format: FormatExit, Timeout: 900 * time.Second} }
+
+func (c *Coverage) setDefaults() { *c = Coverage{Mode: CoverageReview} }
 
 func (r *ScenarioRoot) setDefaults() { r.Path = defaultScenarioRoot }
 

@@ -14,6 +14,8 @@ const (
 	BackendContainer Backend = "container"
 	BackendCompose   Backend = "compose"
 	BackendExternal  Backend = "external"
+	// BackendNone is for a library or a command: it is built and checked, and never started.
+	BackendNone Backend = "none"
 )
 
 // Isolation says whether a side's code is confined.
@@ -36,7 +38,7 @@ const (
 
 // Deploy says how to build and start one side.
 type Deploy struct {
-	Backend Backend `toml:"backend" oneof:"process container compose external"`
+	Backend Backend `toml:"backend" oneof:"process container compose external none"`
 	// Build is a shell line, or "".
 	Build        string        `toml:"build"`
 	BuildEnv     Env           `toml:"build_env"`
@@ -98,7 +100,7 @@ func (d Deploy) Templates() []string {
 
 // InHarness reports whether a path is in Harness or Scripts.
 func (d Deploy) InHarness(name string) bool {
-	return matchAny(d.Harness, name) || matchAny(d.Scripts, name)
+	return MatchAny(d.Harness, name) || MatchAny(d.Scripts, name)
 }
 
 // Deploys lists [deploy] and each service's own table.

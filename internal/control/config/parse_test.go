@@ -48,7 +48,8 @@ func TestDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "service", service, config.Service{
-		Name: "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
+		Coverage: config.Coverage{Mode: config.CoverageReview},
+		Name:     "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
 		Deploy: config.Deploy{
 			Backend: "process", Isolation: "sandbox", Network: "none",
 			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,

@@ -20,8 +20,10 @@ const (
 
 // Service is everything that the file says about one service.
 type Service struct {
-	Name   string
-	Deploy Deploy
+	Name     string
+	Deploy   Deploy
+	Checks   []Check
+	Coverage Coverage
 	// ScenarioRoots are the folders that hold its scenarios, with no final slash.
 	ScenarioRoots []string
 	// Policy is its table, with the trust settings and Rego.
@@ -106,6 +108,8 @@ func (c *Config) resolve(name string) Service {
 	return Service{
 		Name:               name,
 		Deploy:             *cmp.Or(c.Services[name].Deploy, c.Deploy),
+		Checks:             c.checksOf(name),
+		Coverage:           *cmp.Or(c.Services[name].Coverage, &c.Coverage),
 		ScenarioRoots:      roots,
 		Policy:             policy,
 		MaxEvalAge:         c.Eval.MaxEvalAge,

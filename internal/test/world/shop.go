@@ -160,7 +160,7 @@ func ShopAlterations() (all []Alteration) {
 }
 
 // ExternalConfig is for a service that the test runs itself.
-const ExternalConfig = "[deploy]\nbackend = \"external\"\n" + ShadowPolicy
+const ExternalConfig = NoCoverage + "[deploy]\nbackend = \"external\"\n" + ShadowPolicy
 
 // CoarseSuite looks only at statuses.
 var CoarseSuite = Files{

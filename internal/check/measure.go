@@ -1,0 +1,21 @@
+package check
+
+import (
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+	"github.com/sigil-ci/sigil-ci/internal/check/profile"
+)
+
+// Measure gathers what the checks run of one side. The coverage check sets it up in its Prepare, and reads it in its turn.
+type Measure struct {
+	// Probe is nil if it could watch none of the files.
+	Probe *probe.Probe
+	// Reported is what the commands' own coverage reports say.
+	Reported profile.Profile
+	// Lines are the shell lines that ran with the probe: the commands, and a process backend's service.
+	Lines []string
+	// Texts are looked for in the replies to the visible scenarios. Each is true once it has been found.
+	Texts map[string]bool
+}
+
+// Measures holds nil for a side of which no line has to have run.
+type Measures struct{ PR, Baseline *Measure }

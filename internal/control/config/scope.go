@@ -1,0 +1,49 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// Scope says which changed files a service's checks have to answer for. It holds all that the
+// answer depends on, so that a check can have it among its inputs.
+type Scope struct {
+	// Governed and Harness make up the governance paths, which go to a person anyway.
+	Governed map[string]bool
+	Harness  []Glob
+	Risk     PathRules
+	// Own are the service's paths, and Others those of the other services.
+	Own, Others []Glob
+}
+
+// ScopeOf returns a service's scope.
+func (c *Config) ScopeOf(service string) Scope {
+	s := Scope{Governed: c.governedRoots(), Harness: c.harness(), Risk: c.Risk.PathRules, Own: c.Services[service].Paths}
+	for _, name := range sortedKeys(c.Services) {
+		if name != service {
+			s.Others = append(s.Others, c.Services[name].Paths...)
+		}
+	}
+	return s
+}
+
+// Includes returns a test that is false for governance paths, for r0 paths, and for paths that only other services claim.
+func (s Scope) Includes() func(name string) bool {
+	inHarness, aboveR0 := inAnyCase(s.Harness), inAnyCase(slices.Concat(s.Risk.R1, s.Risk.R2, s.Risk.R3))
+	return func(name string) bool {
+		switch {
+		case isGovernance(name, s.Governed), inHarness(name), strings.HasPrefix(name, generatedTypes):
+			return false
+		case MatchAny(s.Risk.R0, name) && !aboveR0(name):
+			return false
+		}
+		return len(s.Own) == 0 || MatchAny(s.Own, name) || !MatchAny(s.Others, name)
+	}
+}
+
+func (c *Config) harness() (all []Glob) {
+	for _, d := range c.Deploys() {
+		all = slices.Concat(all, d.Harness, d.Scripts)
+	}
+	return all
+}

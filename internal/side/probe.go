@@ -1,0 +1,61 @@
+package side
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+)
+
+// Probe records which lines a side's commands, and a process backend's service, run.
+type Probe interface {
+	// ChangesBuild reports whether the build needs the probe too, and so gives other files with it.
+	ChangesBuild() bool
+	// Install writes the probe's files below Places.Home, and forgets what has run so far. It is called after
+	// each build, and before one that it changes. The second time, the change's code may have left links anywhere there.
+	Install(Places) error
+	// Env returns a program's environment with what the probe needs.
+	Env(env []string) []string
+	// Collect takes in what programs have recorded, also from those that still run. It is
+	// called after each command, and before a service is ended and its files are put back.
+	Collect(context.Context) error
+}
+
+// Places are a side's folders on this machine, and as its programs see them.
+type Places struct{ Tree, Home, SeenTree, SeenHome string }
+
+func (s *processSide) places() Places {
+	if s.confined {
+		return Places{s.spec.Tree, s.home, sandbox.TreePath, sandbox.HomePath}
+	}
+	return Places{s.spec.Tree, s.home, s.spec.Tree, s.home}
+}
+
+func (s *processSide) probedBuild() bool { return s.spec.Probe != nil && s.spec.Probe.ChangesBuild() }
+
+func (s *processSide) installProbe() error {
+	if s.spec.Probe == nil {
+		return nil
+	}
+	if err := s.spec.Probe.Install(s.places()); err != nil {
+		return fmt.Errorf("prepare to measure the %s side's coverage: %w", s.spec.Name, err)
+	}
+	return nil
+}
+
+func (s *processSide) withProbe(env []string) []string {
+	if s.spec.Probe == nil {
+		return env
+	}
+	return s.spec.Probe.Env(env)
+}
+
+func (s *processSide) collect(ctx context.Context) error {
+	if s.spec.Probe == nil {
+		return nil
+	}
+	if err := s.spec.Probe.Collect(ctx); err != nil {
+		return fmt.Errorf("read the %s side's coverage: %w", s.spec.Name, err)
+	}
+	return nil
+}
