@@ -68,7 +68,8 @@ func (t Trees) Changed(ctx context.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(paths)), err
 }
 
-// WithBaseline returns the id of a tree that is the change's, but for the matching paths, which are exactly as on the baseline.
-func (t Trees) WithBaseline(ctx context.Context, match func(path string) bool) (string, error) {
-	return withFilesOf(ctx, t.PR.repo, t.PR.ID, t.Baseline.ID, match)
+// WithBaseline returns a tree that is the change's, but for the matching paths, which are exactly as on the baseline.
+func (t Trees) WithBaseline(ctx context.Context, match func(path string) bool) (*Tree, error) {
+	id, err := withFilesOf(ctx, t.PR.repo, t.PR.ID, t.Baseline.ID, match)
+	return &Tree{ID: id, repo: t.PR.repo}, err
 }

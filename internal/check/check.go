@@ -18,6 +18,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // Rules are what checks are made from.
@@ -51,6 +52,8 @@ type Needs struct {
 	Sides Sides
 	// Restarts is true if it starts a side afresh.
 	Restarts bool
+	// Stops is true if it may leave the services stopped, so that a later check needs them started again.
+	Stops bool
 	// Time is its budget. What earlier checks have left unused is added to it.
 	Time time.Duration
 	// Hidden is true if it sends the sides what the author must not see. Its time is
@@ -104,6 +107,11 @@ type Eval struct {
 	PR, Baseline Side
 	Scratch      string
 
+	// BuildSide builds one more tree as the change is built. measure may be nil. Call discard even after an error.
+	BuildSide func(ctx context.Context, tree string, measure *Measure) (_ side.Side, discard func(), _ error)
+	// Kept holds what checks have found on baselines.
+	Kept cache.Results
+
 	// Result is public. Sealed is for key holders.
 	Result result.Result
 	Sealed sealed.Report
@@ -117,6 +125,15 @@ type Eval struct {
 // Warn adds a warning to the result.
 func (e *Eval) Warn(format string, args ...any) {
 	e.Result.Warnings = append(e.Result.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Count says whether a check of the team's own tests is evidence, and gives its counts if it has any.
+func (e *Eval) Count(check string, counted bool, tests *decide.TestCounts) {
+	for i := range e.Result.Checks {
+		if c := &e.Result.Checks[i]; c.Name == check {
+			c.Counted, c.Tests = counted, tests
+		}
+	}
 }
 
 // Resolve looks up the variables of a table in the config, and warns of those that are not set.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // bringUp builds both sides, and starts them if that is wanted. Neither service starts until
@@ -157,4 +159,32 @@ func (s *sides) deployError(err error, code decide.Code) error {
 		return gap
 	}
 	return check.Transient{Err: gap}
+}
+
+// buildAnother implements [check.Eval.BuildSide].
+func (s *sides) buildAnother(ctx context.Context, tree string, measure *check.Measure) (_ side.Side, discard func(), err error) {
+	another, spec := &deployment{tree: tree}, s.pr.spec
+	spec.Probe = probeOf(measure)
+	if err = another.prepare(s.root, spec); err == nil {
+		err = s.buildOne(ctx, another)
+	}
+	return another.side.Side, func() {
+		if err := another.discard(ctx, s.root); err != nil {
+			s.shared.Warn("teardown left something behind: %v", err)
+		}
+	}, err
+}
+
+// keptResults returns where checks keep what they find on the baseline.
+func keptResults(host Host, request Request, baseline side.Spec) cache.Results {
+	recipe, err := json.Marshal(struct {
+		Evaluator  string
+		Deploy     config.Deploy
+		Templates  map[string][]byte
+		Unconfined bool
+	}{request.Blank.Provenance.Evaluator, baseline.Config, baseline.Files, baseline.Unconfined})
+	if err != nil {
+		return cache.Results{}
+	}
+	return cache.Results{Dir: host.CacheDir, Recipe: string(recipe), Writable: baseline.WriteCache}
 }

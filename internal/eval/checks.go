@@ -10,6 +10,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/behaviour"
+	"github.com/sigil-ci/sigil-ci/internal/check/command"
 	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -17,11 +18,11 @@ import (
 
 // Checks returns the checks of an eval, in the order in which they run.
 func Checks(r check.Rules) []check.Check {
-	return []check.Check{
+	return append(command.For(r),
 		scenarios.For(r),
 		behaviour.For(r),
 		holdouts.For(r),
-	}
+	)
 }
 
 // Deadline is the longest that an eval of these checks can take, within its time-outs.

@@ -137,7 +137,9 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 			// Nothing could change the verdict now, and the holdouts could only leak.
 			r.Checks[i].AfterBlock = true
 		default:
-			r.Checks[i] = e.runCheck(ctx, c, runs[i])
+			done := e.runCheck(ctx, c, runs[i])
+			done.Counted, done.Tests = r.Checks[i].Counted, r.Checks[i].Tests
+			r.Checks[i] = done
 		}
 	}
 }
@@ -150,6 +152,9 @@ func (e *evaluation) runCheck(ctx context.Context, c check.Check, run check.Run)
 	if err == nil {
 		e.exposed = e.exposed || needs.Hidden
 		findings, took, err = e.withinBudget(ctx, c, run)
+	}
+	if needs.Stops {
+		e.sides.reached = min(e.sides.reached, check.Built)
 	}
 	for _, finding := range findings {
 		if invalid := finding.Validate(); invalid != nil {

@@ -57,6 +57,7 @@ func (s *sides) reach(ctx context.Context, wanted check.Sides) error {
 	}
 	s.reached = wanted
 	s.shared.Scratch, s.shared.PR, s.shared.Baseline = s.root.Path, s.pr.side, s.baseline.side
+	s.shared.BuildSide = s.buildAnother
 	return nil
 }
 
@@ -115,6 +116,7 @@ func (s *sides) prepare(ctx context.Context) error {
 			baseline.BuildEnv.Values = nil
 		}
 	}
+	s.shared.Kept = keptResults(host, request, baseline)
 	if s.ownCode {
 		pr.Name, pr.WriteCache = "working tree", true
 	}

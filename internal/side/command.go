@@ -32,7 +32,9 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 	// In one tail, a write to the other stream could split a secret and so unmask it.
 	outTail, errTail := newTail(s.spec.BuildEnv.Secrets), newTail(s.spec.BuildEnv.Secrets)
 	program := s.command([]string{shell, "-ec", c.Line}, false)
-	program.Env = s.withProbe(override(program.Env, c.Env))
+	if program.Env = override(program.Env, c.Env); !c.Unmeasured {
+		program.Env = s.withProbe(program.Env)
+	}
 	program.Stdout = io.MultiWriter(&stdout, outTail)
 	exit, err := s.runToEnd(ctx, program, cmp.Or(c.Timeout, s.spec.Config.BuildTimeout), errTail)
 	if err == nil {

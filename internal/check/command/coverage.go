@@ -1,0 +1,115 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/profile"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+// rollBacks forget, for each version, what the check has run there.
+type rollBacks map[*version]func()
+
+func (s *session) checkpoint() rollBacks {
+	undo := rollBacks{}
+	for _, v := range []*version{s.pr, s.baseline} {
+		undo[v] = func() {}
+		if v.measure != nil && v.measure.Probe != nil {
+			undo[v] = v.measure.Probe.Checkpoint()
+		}
+	}
+	return undo
+}
+
+// gatherCoverage hands the coverage check what the tests ran on each side that it measures.
+func (s *session) gatherCoverage(ctx context.Context, undo rollBacks) error {
+	for _, v := range []*version{s.pr, s.baseline} {
+		if v.measure == nil {
+			continue
+		}
+		runs, err := s.measuredRuns(ctx, v, undo[v])
+		if err != nil {
+			return s.asGap(v, err)
+		}
+		for _, r := range runs {
+			if r.noCoverage != nil {
+				return r.noCoverage
+			}
+			if v.measure.Reported == nil {
+				v.measure.Reported = profile.Profile{}
+			}
+			v.measure.Reported.Add(r.coverage)
+		}
+		v.measure.Lines = append(v.measure.Lines, s.check.Entry.Command)
+	}
+	return nil
+}
+
+// measuredRuns returns the runs whose coverage counts. That is the first alone, unless something failed in it. What an
+// already failing test ran is no evidence, so it is measured again without it. A flaky one may have stopped early, and gets another try.
+func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (runs []*run, _ error) {
+	var useless, flaky []*entry
+	entries, counts := s.failures(v)
+	for i, e := range entries {
+		switch first := v.runs[0].find(e.subject); {
+		case first == nil || !failed(first) || e.Level == wholeSuite && always(counts[i].change):
+		case !always(counts[i].change):
+			flaky = append(flaky, e)
+		case v == s.baseline || counts[i].outcome() == decide.AlreadyFailing:
+			useless = append(useless, e)
+		}
+	}
+	if len(useless) > 0 {
+		undo()
+	} else if runs = v.runs[:1:1]; len(flaky) == 0 {
+		return runs, nil
+	}
+	canLeaveOut := !slices.ContainsFunc(useless, func(e *entry) bool { return !isTest(e) })
+	for try := 0; canLeaveOut && try < steadyRuns && s.affords(v.took); try++ {
+		s.eval.Progress(fmt.Sprintf("measuring %s again on %s, as a test failed", s.check.Name(), v.name))
+		r, err := s.execute(ctx, v, options{measured: true, leaveOut: useless})
+		if err != nil {
+			return nil, err
+		}
+		failsHere := func(e *entry) bool { return r.find(e.subject) != nil && failed(r.find(e.subject)) }
+		if slices.ContainsFunc(useless, failsHere) {
+			runs = nil
+			break
+		}
+		if runs, flaky = append(runs, r), slices.DeleteFunc(flaky, func(e *entry) bool { return !failsHere(e) }); len(flaky) == 0 {
+			break
+		}
+	}
+	if len(runs) == 0 {
+		undo()
+		s.eval.Warn("what the check %s ran on %s is not counted as coverage: %s fails on the baseline, and cannot be left out; "+
+			"fix or skip it there", s.check.Name(), v.name, s.public(useless[0].ID))
+	}
+	return runs, nil
+}
+
+// leaveOut asks a command's test runner not to run some tests. Go has a flag for that, and the probe's hooks read the variable.
+func leaveOut(c *side.Command, format config.Format, tests []*entry) {
+	if len(tests) == 0 {
+		return
+	}
+	var names, patterns []string
+	for _, e := range tests {
+		names = append(names, e.Name)
+		patterns = append(patterns, "^"+strings.ReplaceAll(regexp.QuoteMeta(e.Name), "/", "$/^")+"$")
+	}
+	if format == config.FormatGoTest {
+		c.Env = map[string]string{"SIGIL_SKIP_FLAG": "-skip=" + strings.Join(patterns, "|")}
+		c.Line = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }$SIGIL_SKIP_FLAG"` + "\n" + c.Line
+		return
+	}
+	list, _ := json.Marshal(names) // strings always can be
+	c.Env = map[string]string{"SIGIL_SKIP_TESTS": string(list)}
+}

@@ -1,0 +1,70 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
+)
+
+const (
+	// maxFindings bounds each code's findings, so that a result stays small when a whole suite breaks.
+	maxFindings = 100
+	// maxID is in characters.
+	maxID = 200
+)
+
+// public returns a test's id as it may be shown.
+func (s *session) public(id string) string { return fmt.Sprintf("%.*s", maxID, s.pr.side.Mask(id)) }
+
+func (s *session) finding(code decide.Code, of subject, kind, message string) decide.Finding {
+	key := decide.Key{Code: code, Subject: s.public(of.ID), Kind: strings.TrimSpace(kind + " " + string(of.Level))}
+	if key.Subject != of.ID {
+		key.Digest = decide.Digest(of.ID)
+	}
+	return decide.Finding{Key: key, Message: message}
+}
+
+// locate points a finding at the line that the change's report names, if that is in the tree.
+func (s *session) locate(ctx context.Context, f *decide.Finding, e *entry) error {
+	if e.file == "" || e.Status != testreport.Failed {
+		return nil
+	}
+	paths, err := s.pr.reportPaths(ctx)
+	if err != nil {
+		return err
+	}
+	// Go names a file within its package.
+	for _, name := range []string{path.Join(e.Suite, e.file), e.file} {
+		if file, found := paths.Find(name); found {
+			f.File, f.Line = file, e.line
+			break
+		}
+	}
+	return nil
+}
+
+// bounded lets one finding stand for those of a code that are past the limit. Its key differs for any other such rest.
+func bounded(findings []decide.Finding) (kept []decide.Finding) {
+	var codes []decide.Code
+	listed, rest := map[decide.Code]int{}, map[decide.Code][]string{}
+	for _, f := range findings {
+		if listed[f.Code]++; listed[f.Code] <= maxFindings {
+			kept = append(kept, f)
+			continue
+		}
+		if rest[f.Code] = append(rest[f.Code], fmt.Sprint(f.Key)); len(rest[f.Code]) == 1 {
+			codes = append(codes, f.Code)
+		}
+	}
+	for _, code := range codes {
+		keys := slices.Sorted(slices.Values(rest[code]))
+		key := decide.Key{Code: code, Kind: "more", Digest: decide.Digest(strings.Join(keys, "\n"))}
+		kept = append(kept, decide.Finding{Key: key, Message: fmt.Sprintf("%d more are not listed", len(keys)), Count: len(keys)})
+	}
+	return kept
+}

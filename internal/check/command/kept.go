@@ -1,0 +1,41 @@
+package command
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sigil-ci/sigil-ci/internal/side/cache"
+)
+
+// keptAs is all that the baseline's runs depend on, besides how sides are built.
+type keptAs struct {
+	Tree  string
+	Check Check
+}
+
+// keptRuns returns where the baseline's runs are kept between evals.
+func (s *session) keptRuns() cache.Results {
+	if s.check.External && s.check.Entry.UsesService {
+		return cache.Results{} // what answers there is not determined by any tree
+	}
+	return s.eval.Kept
+}
+
+// beginBaseline gives the baseline its first run, or the runs of an earlier eval if no coverage of it is wanted.
+func (s *session) beginBaseline(ctx context.Context) error {
+	v := s.baseline
+	if runs, found := cache.Load[[]*run](s.keptRuns(), keptAs{v.tree.ID, s.check}); found && len(runs) > 0 && v.measure == nil {
+		v.runs, v.kept = runs, true
+		return nil
+	}
+	s.eval.Progress(fmt.Sprintf("running %s on the baseline", s.check.Name()))
+	return s.runOn(ctx, v, options{measured: v.measure != nil})
+}
+
+func (s *session) keepBaseline() {
+	if v := s.baseline; !v.kept {
+		if err := cache.Save(s.keptRuns(), keptAs{v.tree.ID, s.check}, v.runs[:min(len(v.runs), steadyRuns)]); err != nil {
+			s.eval.Progress(fmt.Sprintf("the baseline's results were not kept: %v", err))
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/change"
+	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
+	"github.com/sigil-ci/sigil-ci/internal/check/profile"
+	"github.com/sigil-ci/sigil-ci/internal/check/reportpath"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+// The statuses with which a shell says that it could not start a program.
+const (
+	notExecutable = 126
+	notFound      = 127
+)
+
+// version is one tree that the command runs on, with its runs so far.
+type version struct {
+	// name is how messages call it.
+	name string
+	side check.Side
+	tree *change.Tree
+	// measure is nil unless its coverage is wanted.
+	measure *check.Measure
+
+	runs []*run
+	// kept is true while the runs are those of an earlier eval.
+	kept bool
+	// took is how long its last run lasted.
+	took  time.Duration
+	paths *reportpath.Tree
+}
+
+// options say how one run differs from a plain one.
+type options struct {
+	measured bool
+	// leaveOut are tests that should not run, where the runner can be told so.
+	leaveOut []*entry
+}
+
+// unusable is a run that left nothing to read. The version's own code may be the cause.
+type unusable struct {
+	gap decide.Gap
+	// output is the end of what the command printed.
+	output string
+}
+
+func (u unusable) Error() string { return u.gap.Cause }
+
+// execute runs the command once, from the files as the build left them.
+func (s *session) execute(ctx context.Context, v *version, how options) (*run, error) {
+	began := time.Now()
+	defer func() { v.took = time.Since(began) }()
+	settings := s.check.Entry
+	command := side.Command{Line: settings.Command, Timeout: settings.Timeout, Unmeasured: !how.measured}
+	leaveOut(&command, settings.Format, how.leaveOut)
+	var err error
+	if command.Service, err = s.freshSide(ctx, v); err != nil {
+		return nil, err
+	}
+	// A report that is committed, or that the build wrote, says nothing about this run.
+	for _, glob := range []config.Glob{settings.Report, settings.Coverage} {
+		if glob != "" {
+			err = errors.Join(err, v.side.Remove(ctx, string(glob)))
+		}
+	}
+	if err != nil {
+		return nil, check.Transient{Err: err}
+	}
+	ended, err := v.side.Run(ctx, command)
+	if err == nil && command.Service != nil {
+		err = v.side.Reset(ctx) // takes in what the service ran, before anything can be rolled back
+	}
+	if err != nil {
+		return nil, check.Transient{Err: err}
+	}
+	r, err := s.read(ctx, v, ended)
+	if err == nil && how.measured && v.measure != nil && settings.Coverage != "" {
+		r.coverage, r.noCoverage = s.readCoverage(ctx, v)
+	}
+	if gap, own := errors.AsType[decide.Gap](err); own {
+		return nil, unusable{gap, ended.Output}
+	}
+	return r, err
+}
+
+// freshSide undoes what earlier runs left, and returns the service if the command uses it.
+func (s *session) freshSide(ctx context.Context, v *version) (_ *side.Endpoint, err error) {
+	if err := v.side.Reset(ctx); err != nil {
+		return nil, check.Transient{Err: err}
+	}
+	if !s.check.Entry.UsesService {
+		return nil, nil
+	}
+	if !s.check.External {
+		v.side.Endpoint, err = v.side.Start(ctx)
+	}
+	if failure, own := errors.AsType[*side.Failure](err); own {
+		return nil, unusable{s.gap(failure.Hint(), "needs the service, which did not start on %s: %s", v.name, failure.Cause), failure.Output}
+	} else if err != nil {
+		return nil, check.Transient{Err: err}
+	}
+	return &v.side.Endpoint, nil
+}
+
+// read returns a gap if the command's end and its reports do not make a result.
+func (s *session) read(ctx context.Context, v *version, ended side.Result) (*run, error) {
+	settings := s.check.Entry
+	switch {
+	case ended.TimedOut:
+		return nil, s.gap("look for a test that hangs; if the command is only slow, raise the check's timeout",
+			"did not end within %s on %s", settings.Timeout, v.name)
+	case ended.Status == notFound || ended.Status == notExecutable:
+		return nil, s.gap("install the program in the build line, or list its folder in toolchains under [deploy]",
+			"could not start a program on %s (status %d)", v.name, ended.Status)
+	case settings.Format == config.FormatExit:
+		return newRun(s.check.Name(), testreport.Report{}, ended), nil
+	}
+	reports, err := s.reports(ctx, v, ended)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Format == config.FormatSARIF {
+		return s.readScan(ctx, v, reports, ended)
+	}
+	report, err := testReaders[settings.Format](reports)
+	if err != nil {
+		return nil, s.unreadable(v, "report", err)
+	}
+	return newRun(s.check.Name(), report, ended), nil
+}
+
+func (s *session) reports(ctx context.Context, v *version, ended side.Result) (map[string][]byte, error) {
+	switch glob := s.check.Entry.Report; {
+	case glob != "":
+		return s.written(ctx, v, "report", glob)
+	case ended.Truncated:
+		return nil, s.gap("make the tests print less", "printed more than %d MiB on %s", side.MaxBytes>>20, v.name)
+	}
+	return map[string][]byte{"standard output": ended.Stdout}, nil
+}
+
+// written returns the files that the command wrote. key is the one in the config that names them.
+func (s *session) written(ctx context.Context, v *version, key string, glob config.Glob) (map[string][]byte, error) {
+	files, err := v.side.Files(ctx, string(glob))
+	switch {
+	case errors.Is(err, side.ErrTooLarge):
+		return nil, s.gap("leave the tests' output out of them, or narrow the check's "+key,
+			"wrote more than %d MiB to %s on %s", side.MaxBytes>>20, glob, v.name)
+	case err != nil:
+		return nil, check.Transient{Err: err}
+	case len(files) == 0:
+		return nil, s.gap("read the command's output, and see that it writes what the check's "+key+" names; files from before it ran do not count",
+			"wrote no file that matches %s on %s", glob, v.name)
+	}
+	return files, nil
+}
+
+func (s *session) unreadable(v *version, what string, err error) decide.Gap {
+	return s.gap(hint.Of(err), "left a %s on %s that cannot be read: %s", what, v.name, v.side.Mask(err.Error()))
+}
+
+func (s *session) readCoverage(ctx context.Context, v *version) (profile.Profile, error) {
+	files, err := s.written(ctx, v, "coverage", s.check.Entry.Coverage)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := v.reportPaths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := profile.Read(files, paths)
+	if err != nil {
+		return nil, s.unreadable(v, "coverage report", err)
+	}
+	return found, nil
+}
+
+func (v *version) reportPaths(ctx context.Context) (*reportpath.Tree, error) {
+	if v.paths == nil {
+		files, err := v.tree.Files(ctx)
+		if err != nil {
+			return nil, check.Transient{Err: fmt.Errorf("list the files of %s: %w", v.name, err)}
+		}
+		v.paths = reportpath.NewTree(slices.Collect(maps.Keys(files)))
+	}
+	return v.paths, nil
+}
+
+// runOn adds a run to the change or the baseline. One that is unusable ends the check.
+func (s *session) runOn(ctx context.Context, v *version, how options) error {
+	r, err := s.execute(ctx, v, how)
+	if err != nil {
+		return s.asGap(v, err)
+	}
+	if v.kept {
+		v.runs, v.kept = nil, false
+	}
+	v.runs = append(v.runs, r)
+	return nil
+}
+
+// asGap shows what an unusable run printed. The baseline's is not the change's doing.
+func (s *session) asGap(v *version, err error) error {
+	failed, own := errors.AsType[unusable](err)
+	if !own {
+		return err
+	}
+	s.eval.Result.Output = strings.TrimSpace(failed.output)
+	if v == s.baseline {
+		return check.Transient{Err: failed.gap}
+	}
+	return failed.gap
+}
