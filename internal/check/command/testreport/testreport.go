@@ -1,8 +1,6 @@
 // Package testreport reads the reports of test runners.
 package testreport
 
-import "errors"
-
 // Status is how one run of a test ended.
 type Status string
 
@@ -24,7 +22,7 @@ type Test struct {
 	Status Status
 	// Message says why it failed or was skipped. It is cut to a few kilobytes.
 	Message string
-	// File and Line are as the report gives them, if it does.
+	// File and Line are as the report gives them, if it does. A Go file's name follows its package's import path.
 	File string
 	Line int
 }
@@ -35,13 +33,10 @@ type Report struct {
 	Tests []Test
 	// Broken lists the suites that failed with no failing test: they did not compile, did not load, or died.
 	Broken []Broken
+	// CutShort lists the suites that a failing test ended early, as a panic or a time-out ends a Go package.
+	// Their tests that had not run are missing from Tests.
+	CutShort []string
 }
 
 // Broken is a suite whose tests could not all run.
 type Broken struct{ Suite, Message string }
-
-// GoTest reads the output of "go test -json". Each key is a report's name, for messages.
-func GoTest(reports map[string][]byte) (Report, error) { return Report{}, errors.ErrUnsupported }
-
-// JUnit reads JUnit XML. Each key is a report's name, for messages.
-func JUnit(reports map[string][]byte) (Report, error) { return Report{}, errors.ErrUnsupported }
