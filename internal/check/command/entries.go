@@ -11,7 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-var testReaders = map[config.Format]func(reports map[string][]byte) (testreport.Report, error){
+var testReaders = map[config.Format]func(reports map[string][]byte, roots ...string) (testreport.Report, error){
 	config.FormatGoTest: testreport.GoTest, config.FormatJUnit: testreport.JUnit,
 }
 
