@@ -125,6 +125,8 @@ type Result struct {
 	Truncated bool
 	// Output is the end of standard output and then that of standard error, with secrets masked. It is untrusted text.
 	Output string
+	// Errors is the part of Output that is standard error.
+	Errors string
 }
 
 // Endpoint is where a started side answers.

@@ -91,6 +91,9 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 		r.coverage, r.noCoverage = s.readCoverage(ctx, v)
 	}
 	if gap, own := errors.AsType[decide.Gap](err); own {
+		if settings.Format == config.FormatSARIF {
+			return nil, unusable{gap, ended.Errors} // standard output may hold snippets
+		}
 		return nil, unusable{gap, ended.Output}
 	}
 	return r, err

@@ -48,8 +48,8 @@ func TestDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "service", service, config.Service{
+		Name: "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
 		Coverage: config.Coverage{Mode: config.CoverageReview},
-		Name:     "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
 		Deploy: config.Deploy{
 			Backend: "process", Isolation: "sandbox", Network: "none",
 			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,
@@ -114,6 +114,7 @@ approval_resolves_review = false
 }
 
 func TestMistakesNameLineCauseAndWayOut(t *testing.T) {
+	const unit = "[[checks]]\nname = \"unit\"\ncommand = \"make test\"\n"
 	for _, row := range []struct {
 		text        string
 		line        int
@@ -121,6 +122,15 @@ func TestMistakesNameLineCauseAndWayOut(t *testing.T) {
 	}{
 		{"[eval]\n\nsubject = head", 3, "invalid TOML", "quotes"},
 		{"[ci]\ncomment = true\ncomment = false", 3, "invalid TOML", "once"},
+		{"[[checks]]\ncommand = \"x\"", 1, "checks.name is required", `"unit"`},
+		{"[[checks]]\nname = \"unit\"", 1, "checks.command is required", "go test"},
+		{unit + unit, 5, `"unit", which another check has`, "choose another"},
+		{"[[checks]]\nname = \"Coverage\"\ncommand = \"x\"", 2, `"Coverage", which another check has`, "holdouts"},
+		{unit + "report = \"out.xml\"", 4, `checks.report has no effect with format = "exit"`, `"junit"`},
+		{unit + "format = \"sarif\"\ncoverage = \"a\"", 5, "checks.coverage has no effect", "runs the tests"},
+		{unit + "format = \"junit\"\nreport = \"/tmp/a.xml\"", 5, "can match no path", "root"},
+		{unit + "uses_service = true\n[deploy]\nbackend = \"none\"", 4, "uses_service needs a service", "backend"},
+		{"[deploy]\nbackend = \"none\"\nhealth_check = \"/\"", 3, `has no effect with backend = "none"`, "remove"},
 		{"[ci]\ncoment = true", 2, "unknown key ci.coment", `"comment"`},
 		{"[ci]\nComment = true", 2, "unknown key ci.Comment", `"comment"`},
 		{"[ci]\nzzz = 1\naaa = 1", 2, "ci.zzz", "the keys here are"},
@@ -272,6 +282,7 @@ func TestManualLoadsAndNamesEveryKey(t *testing.T) {
 		return string(text)
 	}
 	read("deploy.md")
+	read("checks.md")
 	manual := read("configuration.md")
 	var walk func(reflect.Type)
 	walk = func(typ reflect.Type) {
