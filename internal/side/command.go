@@ -46,6 +46,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 	return Result{
 		Status: exit.Status, TimedOut: exit.Status == timedOut,
 		Stdout: stdout.Data, Truncated: stdout.Truncated, Output: outTail.String() + errTail.String(), Errors: errTail.String(),
+		Root: program.Dir,
 	}, nil
 }
 

@@ -127,6 +127,8 @@ type Result struct {
 	Output string
 	// Errors is the part of Output that is standard error.
 	Errors string
+	// Root is the folder that it ran in, as it saw that.
+	Root string
 }
 
 // Endpoint is where a started side answers.

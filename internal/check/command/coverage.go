@@ -79,7 +79,9 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 			return nil, err
 		}
 		failsHere := func(e *entry) bool { return r.find(e.subject) != nil && failed(r.find(e.subject)) }
-		if slices.ContainsFunc(useless, failsHere) {
+		// A test that an already failing one had kept from running may fail too.
+		failsUnjudged := func(e *entry) bool { return failed(e) && isTest(e) && v.count(e.subject).Total == 0 }
+		if slices.ContainsFunc(useless, failsHere) || len(useless) > 0 && slices.ContainsFunc(r.Entries, failsUnjudged) {
 			runs = nil
 			break
 		}

@@ -72,6 +72,9 @@ func newRun(check string, report testreport.Report, ended side.Result) *run {
 		}
 		r.Entries = append(r.Entries, &entry{subject{oneTest, t.ID}, t.Status, t.Suite, t.Name, t.Parent, t.Message, t.File, t.Line})
 	}
+	for _, suite := range report.CutShort {
+		r.CutShort[suite] = true
+	}
 	for _, broken := range report.Broken {
 		r.CutShort[broken.Suite] = true
 		r.Entries = append(r.Entries,

@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -38,12 +37,8 @@ func (s *session) locate(ctx context.Context, f *decide.Finding, e *entry) error
 	if err != nil {
 		return err
 	}
-	// Go names a file within its package.
-	for _, name := range []string{path.Join(e.Suite, e.file), e.file} {
-		if file, found := paths.Find(name); found {
-			f.File, f.Line = file, e.line
-			break
-		}
+	if file, found := paths.Find(e.file); found {
+		f.File, f.Line = file, e.line
 	}
 	return nil
 }

@@ -138,7 +138,7 @@ func (s *session) read(ctx context.Context, v *version, ended side.Result) (*run
 	if settings.Format == config.FormatSARIF {
 		return s.readScan(ctx, v, reports, ended)
 	}
-	report, err := testReaders[settings.Format](reports)
+	report, err := testReaders[settings.Format](reports, ended.Root)
 	if err != nil {
 		return nil, s.unreadable(v, "report", err)
 	}
