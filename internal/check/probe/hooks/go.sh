@@ -1,0 +1,34 @@
+# Wraps go, and adds the probe's flags to whatever GOFLAGS holds by now.
+find_next go
+
+case $1 in
+-C | --C) verb=$3 ;;
+-C=* | --C=*) verb=$2 ;;
+*) verb=$1 ;;
+esac
+case $verb in env | version | help | "") exec "$next" "$@" ;; esac
+
+toolexec="\"-toolexec='$probe/toolexec'\""
+flags=${GOFLAGS:-$(GOTOOLCHAIN=local "$next" env GOFLAGS 2>/dev/null)}
+case $flags in *"$toolexec"*) flags=${flags#*"$toolexec"} ;; esac
+
+# GOFLAGS is never left empty, or the probe's settings file would apply.
+plain() { GOFLAGS="$flags " exec "$next" "$@"; }
+case $verb in build | install | run | test | tool) ;; *) plain "$@" ;; esac
+case ${GOOS:-linux} in linux | darwin) ;; *) plain "$@" ;; esac
+if [ -n "$SIGIL_PROBE_OFF" ]; then plain "$@"; fi
+case " $flags $*" in *[\ \"\'-]-overlay[\ =]*) plain "$@" ;; esac
+
+# A file that has been generated anew or removed must be built as it is now.
+overlay=$probe/overlay.json entries='' stale=''
+while IFS= read -r file && IFS= read -r entry; do
+	if cmp -s "$tree/$file" "$probe/real/$file"; then entries=${entries:+$entries,}$entry; else stale=yes; fi
+done <"$probe/files"
+if [ -n "$stale" ]; then
+	overlay=$(mktemp "$probe/overlay.XXXXXX") || plain "$@"
+	printf '{"Replace":{%s}}' "$entries" >"$overlay"
+fi
+
+# A cached result would record nothing. The user's own flags come last, and so win.
+export GOFLAGS="-count=1 \"-overlay=$overlay\" $toolexec $flags"
+exec "$next" "$@"

@@ -1,0 +1,45 @@
+# Runs each of Go's tools, and mends the two cases in which an overlay is not enough.
+if [ "$2" = -V=full ]; then
+	{ true >"$probe/began"; } 2>/dev/null
+	exec "$@"
+fi
+
+# The probe's code does not compile for every system, so a build for another gets the real files.
+case ${GOOS:-linux} in
+linux | darwin) ;;
+*)
+	for arg; do
+		shift
+		case $arg in "$probe/probed/"*) arg=$tree/${arg#"$probe/probed/"} ;; esac
+		set -- "$@" "$arg"
+	done
+	exec "$@"
+	;;
+esac
+
+# The cover tool ignores overlays. It is given copies with the probe's code in comments, which become code in its output.
+case "${1##*/} $*" in "cover "*" -outfilelist "*) ;; *) exec "$@" ;; esac
+previous=''
+for arg; do
+	shift
+	if [ "$previous" = -outfilelist ]; then outputs=$arg; fi
+	previous=$arg
+	case $arg in "$tree/"*.go | "$probe/probed/"*.go)
+		file=${arg#"$tree/"}
+		file=${file#"$probe/probed/"}
+		if cmp -s "$tree/$file" "$probe/real/$file"; then arg=$probe/marked/$file; fi
+		;;
+	esac
+	set -- "$@" "$arg"
+done
+"$@" || exit
+while IFS= read -r output; do
+	IFS= read -r first <"$output"
+	case $first in "//line $probe/marked/"*)
+		{
+			printf '//line %s\n' "$tree/${first#"//line $probe/marked/"}"
+			LC_ALL=C sed -e 1d -e 's|/\*sigil<||g' -e 's|>sigil\*/||g' "$output"
+		} >"$output.probed" && mv "$output.probed" "$output" || exit
+		;;
+	esac
+done <"$outputs"
