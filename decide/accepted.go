@@ -107,7 +107,7 @@ func (a Accepted) Beyond(e Eval, policy Policy) []Reason {
 		rest.Checks = append(rest.Checks, c)
 	}
 	return slices.DeleteFunc(evalReasons(Facts{Policy: policy, Eval: rest}), func(r Reason) bool {
-		return r.Code == NoScenarios && (a.noScenarios || len(e.Gaps) > 0)
+		return r.Code == NoScenarios && (a.noScenarios || !e.showsNothing())
 	})
 }
 

@@ -99,7 +99,9 @@ type Eval struct {
 	// Scenarios and Holdouts are every outcome of those two checks, passes included.
 	Scenarios []Scenario
 	Holdouts  []Holdout
-	Gaps      []Gap
+	// Coverage is nil unless it was measured. What it holds against the change is among the findings.
+	Coverage *Coverage
+	Gaps     []Gap
 	// Age is the time since the eval ended.
 	Age time.Duration
 }

@@ -105,6 +105,23 @@ func (f Finding) Verdict() Verdict {
 	return f.Code.row().verdict
 }
 
+// Place returns the lines that the finding is about. Their File is "" if it names none.
+func (f Finding) Place() Lines {
+	at := Lines{File: f.File, Line: f.Line, EndLine: max(f.Line, f.EndLine), Side: OnPR}
+	if f.OnBaseline {
+		at.Side = OnBaseline
+	}
+	return at
+}
+
+// Located returns the message after the file and the lines, where those are known.
+func (f Finding) Located() string {
+	if f.File == "" {
+		return f.Message
+	}
+	return f.Place().String() + ": " + f.Message
+}
+
 // Untallied returns the findings that do not follow from the outcomes in [Eval.Scenarios] or [Eval.Holdouts].
 func (c Check) Untallied() []Finding {
 	tallied := c.Name == ScenariosCheck || c.Name == HoldoutsCheck

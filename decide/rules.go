@@ -59,44 +59,6 @@ func gapReasons(gaps []Gap, change Change) (reasons []Reason) {
 	return reasons
 }
 
-// reasonFor sums up the findings of one code. Its verdict is the strictest of theirs.
-func reasonFor(code Code, findings []Finding, f Facts) Reason {
-	var subjects, messages []string
-	total, blocking := 0, 0
-	for _, finding := range findings {
-		subjects, messages = append(subjects, finding.Subject), append(messages, finding.Located())
-		total += max(finding.Count, 1)
-		if finding.Verdict() == Block {
-			blocking++
-		}
-	}
-	reason := because(code, "%s", some(messages))
-	switch code {
-	case Regression:
-		reason = regression(f, subjects, blocking)
-	case NewFlake:
-		reason.Message = fmt.Sprintf("%s became unreliable: %s", Count(total, "scenario"), some(subjects))
-	case BehaviourChanged:
-		reason.Message = fmt.Sprintf("the responses show %s that no assertion covers", Count(total, "change"))
-	default:
-	}
-	if blocking > 0 {
-		reason.Verdict = Block
-	}
-	return reason
-}
-
-// Located returns the message after the file and the line, where those are known.
-func (f Finding) Located() string {
-	switch {
-	case f.File == "":
-		return f.Message
-	case f.Line == 0:
-		return f.File + ": " + f.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
-}
-
 // ids lists the visible scenarios that count and match.
 func (e Eval) ids(match func(Scenario) bool) []string {
 	var ids []string
@@ -149,14 +111,20 @@ func lowConfidence(f Facts) (Reason, bool) {
 		agreeing, total, percent(confidence), percent(minimum)), total > 0 && confidence < minimum
 }
 
-// showsNothing is false beside a gap or after a BLOCK, which already say why nothing ran.
+// showsNothing is false beside a gap, after a BLOCK or with a failed test, which already say why nothing counted.
 func (e Eval) showsNothing() bool {
-	return !e.HasEvidence() && len(e.Gaps) == 0 && !slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
+	testFailed := slices.ContainsFunc(e.findings(), func(f Finding) bool { return f.Code == TestFailed })
+	return !e.HasEvidence() && len(e.Gaps) == 0 && !e.CutShort() && !testFailed
+}
+
+// CutShort reports whether checks were skipped because an earlier one had blocked the change.
+func (e Eval) CutShort() bool {
+	return slices.ContainsFunc(e.Checks, func(c Check) bool { return c.AfterBlock })
 }
 
 // HasEvidence reports whether a scenario, a holdout or a check of the team's own tests counted.
 func (e Eval) HasEvidence() bool {
-	return e.Tally().Counted() > 0 || slices.ContainsFunc(e.Checks, func(c Check) bool { return c.Counted })
+	return e.Tally().Counted() > 0 || e.testsCounted()
 }
 
 func noScenarios(f Facts) (Reason, bool) {
@@ -210,12 +178,15 @@ func Count(n int, noun string) string {
 }
 
 // some names the first few items, so that a message stays one line.
-func some(items []string) string {
-	const shown = 5
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
+func some(items []string) string { return someOf(items, len(items)) }
+
+// someOf is some for a list that holds only a part of its total.
+func someOf(items []string, total int) string {
+	shown := items[:min(len(items), 5)]
+	if len(shown) >= total {
+		return strings.Join(shown, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-len(shown))
 }
 
 func percent(share float64) string {

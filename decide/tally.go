@@ -1,5 +1,7 @@
 package decide
 
+import "slices"
+
 // Tally sums up the scenarios and holdouts of an eval, quarantined ones aside.
 type Tally struct {
 	Total int `json:"total"`
@@ -63,9 +65,48 @@ func (e Eval) tally(excuseIntended bool) Tally {
 	return t
 }
 
-// Confidence returns the share of visible scenarios whose runs on the pull
-// request agree, or 0 with none. Holdouts stay out, as the figure is public.
-func (e Eval) Confidence() float64 { return share(e.agreement()) }
+// Tests sums up the team's own tests, in the checks whose reports name them.
+func (e Eval) Tests() (sum TestCounts) {
+	for _, c := range e.Checks {
+		if t := c.Tests; t != nil {
+			sum = TestCounts{sum.Passed + t.Passed, sum.Failed + t.Failed, sum.Skipped + t.Skipped}
+		}
+	}
+	return sum
+}
+
+// Satisfaction is the tally's or, if no scenario counted, the share of the team's own tests that passed.
+// A command that names no tests counts as one.
+func (e Eval) Satisfaction() float64 {
+	if t := e.Tally(); t.Counted() > 0 {
+		return t.Satisfaction()
+	}
+	tests := e.Tests()
+	for _, c := range e.Checks {
+		switch {
+		case c.Tests != nil:
+		case slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Code == TestFailed }):
+			tests.Failed++
+		case c.Counted:
+			tests.Passed++
+		}
+	}
+	return share(tests.Passed, tests.Passed+tests.Failed)
+}
+
+// Confidence returns the share of visible scenarios whose runs on the pull request agree. Holdouts stay out,
+// as the figure is public. With no such scenario it is 1 if the team's own tests counted, whose flakes are findings, and else 0.
+func (e Eval) Confidence() float64 {
+	agreeing, total := e.agreement()
+	if total == 0 && e.testsCounted() {
+		return 1
+	}
+	return share(agreeing, total)
+}
+
+func (e Eval) testsCounted() bool {
+	return slices.ContainsFunc(e.Checks, func(c Check) bool { return c.Counted })
+}
 
 func (e Eval) agreement() (agreeing, total int) {
 	for _, s := range e.Scenarios {

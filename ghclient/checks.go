@@ -77,10 +77,11 @@ type CheckReport struct {
 	Annotations []Annotation
 }
 
-// Annotation marks a line of a file.
+// Annotation marks lines of a file.
 type Annotation struct {
-	Path           string
-	Line           int
+	Path string
+	// EndLine may be 0 for a single line.
+	Line, EndLine  int
 	Title, Message string
 	// Failure is false for a warning.
 	Failure bool
@@ -96,7 +97,8 @@ func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id in
 			level = "failure"
 		}
 		output.Annotations = append(output.Annotations, &github.CheckRunAnnotation{
-			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: &level, Title: &a.Title, Message: &a.Message,
+			Path: &a.Path, StartLine: &a.Line, EndLine: new(max(a.Line, a.EndLine)),
+			AnnotationLevel: &level, Title: &a.Title, Message: &a.Message,
 		})
 	}
 	status := "completed"

@@ -24,7 +24,7 @@ A path is a file or a folder; the default is ` + policytest.Folder + `. A file l
       expect: {decision: REVIEW, reasons: [opa_policy]}
 
 Facts: paths, labels, author, base, from_fork, mode, trust, frozen, time, scenarios,
-holdouts, missing. Exit codes: 0 all pass, 1 some fail, 3 bad usage.`,
+holdouts, checks, coverage, missing. Exit codes: 0 all pass, 1 some fail, 3 bad usage.`,
 		Example: "  sigil-ci policy test\n  sigil-ci policy test .sigil/tests/payments.yaml --format json",
 	}
 	formatFlag(test, out)

@@ -35,6 +35,8 @@ func (d EvidenceDir) Write(record *evidence.Record, published result.Result) err
 		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: published.Gaps[0].Cause}
 	case status == result.Incomplete:
 		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: "no scenario counted"}
+	case len(record.Journal) == 0:
+		claim = evidence.Settlement{Verdict: evidence.Incomplete, Cause: "no scenario ran, and the journal does not record [[checks]]"}
 	case status == result.Fail:
 		claim.Verdict = evidence.CompleteFail
 	}

@@ -108,5 +108,6 @@ func (r *pullRun) commentOnAllow(ctx context.Context, d *judge.Redecision) error
 func (r *pullRun) commentAgain(ctx context.Context, v report.Report, m mergeResult) error {
 	v.Merge, v.Warnings = m.Merge, slices.Concat(v.Warnings, m.warnings)
 	v.ReportURL = r.session.reportURL(v.Result.Service, v.Result.ID)
+	r.session.judge.Locate(ctx, &v)
 	return r.comment(ctx, v)
 }

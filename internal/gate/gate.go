@@ -117,6 +117,7 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{gate: g, judge: g.workspace.Judge(rules), refs: listed}
+	s.judge.Home = g.github.Endpoints().Web + "/" + g.repo.String()
 	s.services, err = rules.Services(g.Options.Service)
 	if err == nil && g.Options.Service == "" && g.Options.EveryService {
 		s.services = s.allServices()

@@ -60,14 +60,16 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	if out.authority.facts.Behind != "" {
 		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.authority.facts.Behind)
 	}
-	if attempt.reused && run.alreadyDecided(prior, out.verdict) {
+	decided := attempt.reused && run.alreadyDecided(prior, out.verdict)
+	if attempt.reused && !decided {
+		out.verdict.Result = c.withNewID(r)
+	}
+	c.Judge.Locate(ctx, &out.verdict)
+	if decided {
 		if scanned.Matter {
 			out.batch.Entries = scanned.Entries
 		}
 		return out, nil
-	}
-	if attempt.reused {
-		out.verdict.Result = c.withNewID(r)
 	}
 	out.batch, err = attempt.batchFor(out.verdict, prior)
 	out.batch.Entries = slices.Concat(scanned.Entries, out.batch.Entries)

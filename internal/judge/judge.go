@@ -43,6 +43,8 @@ type Judge struct {
 	Identity   *keys.Identity
 	NoIdentity error
 	Now        func() time.Time
+	// Home is the repository's page on GitHub, or "" where a command does not talk to GitHub.
+	Home string
 
 	version   string
 	checksFor func(check.Rules) []check.Check

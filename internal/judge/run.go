@@ -154,7 +154,9 @@ func (run *decisionRun) unrecorded(ctx context.Context, a authority) Decided {
 			r = r.WithGap(interrupted)
 		}
 	}
-	return Decided{Report: c.report(context.WithoutCancel(ctx), r, c.ageOf(run.outcome.Result), a, c.Judge.Now())}
+	verdict := c.report(context.WithoutCancel(ctx), r, c.ageOf(run.outcome.Result), a, c.Judge.Now())
+	c.Judge.Locate(ctx, &verdict)
+	return Decided{Report: verdict}
 }
 
 // dryRun decides on the ledger as it is now, and appends nothing.

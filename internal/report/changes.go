@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -34,22 +33,6 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 	}
 	if more := changes.Total - len(listed); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	return lines
-}
-
-// findingLines lists up to most findings of the checks that have no section of their own.
-func findingLines(checks []decide.Check, most int) (lines []string) {
-	for _, c := range checks {
-		if c.Name == decide.ScenariosCheck || c.Name == result.BehaviourCheck {
-			continue
-		}
-		for _, f := range c.Untallied() {
-			lines = append(lines, brief(titleOf(f)+" — "+f.Located()))
-		}
-	}
-	if more := len(lines) - most; more > 0 {
-		return append(lines[:most], fmt.Sprintf("and %d more", more))
 	}
 	return lines
 }
@@ -90,7 +73,6 @@ type section struct {
 // asides returns what a verdict shows besides its outcomes, with up to most items in each.
 func (v Report) asides(most int) []section {
 	return slices.DeleteFunc([]section{
-		{"Findings", findingLines(v.Result.Checks, most)},
 		{"Replies that changed where no assertion looks", changeLines(v.Result.Diff, most)},
 		{"The change's own config and scenarios, which do not count", previewLines(v.Result.Preview, most)},
 	}, func(s section) bool { return len(s.lines) == 0 })

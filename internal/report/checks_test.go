@@ -37,8 +37,8 @@ func TestAnyChecksFindingsReachJSONAndAnnotations(t *testing.T) {
 		t.Errorf("got %s\nand %s", &verdict, &eval)
 	}
 	notes := []report.Annotation{
-		{File: "s.lua", Line: 4, Title: "regression: s", Message: "wrong", Failure: true},
-		{File: "a.go", Line: 9, Title: "new_flake: a", Message: "unused"},
+		{File: "s.lua", Line: 4, EndLine: 4, Title: "regression: s", Message: "wrong", Failure: true},
+		{File: "a.go", Line: 9, EndLine: 9, Title: "new_flake: a", Message: "unused"},
 	}
 	if got := v.Annotations(); !slices.Equal(got, notes) {
 		t.Errorf("got %+v", got)
@@ -49,7 +49,7 @@ func TestAReplayComparesEachChecksFindings(t *testing.T) {
 	if same := report.CompareReplay(withLint("unused"), withLint("unused")); len(same.Differences) > 0 {
 		t.Errorf("got %+v", same.Differences)
 	}
-	want := []report.Difference{{What: "lint", Was: "unused", Now: "shadowed"}}
+	want := []report.Difference{{What: "lint", Was: "a.go:9: unused", Now: "a.go:9: shadowed"}}
 	if got := report.CompareReplay(withLint("unused"), withLint("shadowed")).Differences; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
@@ -57,9 +57,9 @@ func TestAReplayComparesEachChecksFindings(t *testing.T) {
 
 func TestAnyChecksFindingsAreListedForPeople(t *testing.T) {
 	var text strings.Builder
-	const want = "new_flake: a — a.go:9: unused"
 	err := report.Eval{Result: withLint("unused")}.WriteText(&text, report.Style{})
-	if summary := (report.Report{Result: withLint("unused")}).Summary(); err != nil || strings.Count(text.String()+summary, want) != 2 {
+	summary := report.Report{Result: withLint("unused")}.Summary()
+	if err != nil || !strings.Contains(text.String(), "new_flake: a.go:9 unused") || !strings.Contains(summary, "flake: `a.go:9` unused") {
 		t.Errorf("got %s\nand %s, %v", &text, summary, err)
 	}
 }

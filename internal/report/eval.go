@@ -3,8 +3,10 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -28,8 +30,10 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder
 	v := Report{Result: e.Result}
 	summary := v.summary()
-	if summary == "" {
-		summary = "no scenario counted"
+	if summary == "" && e.Result.Failing() {
+		summary = "a check failed"
+	} else if summary == "" {
+		summary = "no test or scenario counted"
 	}
 	fmt.Fprintf(&b, "%s: %s\n", heading(e.Subject, e.Result), summary)
 	for _, gap := range e.Result.Gaps {
@@ -39,6 +43,9 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	for _, gap := range e.Result.Gaps {
 		labelled(&b, "Next", gap.NextStep())
 	}
+	for _, step := range findingsSteps(e.Result.Checks) {
+		labelled(&b, "Next", step)
+	}
 	labelled(&b, "Eval", v.evalLine())
 	for _, warning := range e.Result.Warnings {
 		labelled(&b, "Warning", warning)
@@ -46,4 +53,16 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	colour := map[result.Status]string{result.Pass: green, result.Fail: red, result.Incomplete: yellow}[e.Result.Status()]
 	_, err := io.WriteString(w, style.paint(colour, strings.ToUpper(string(e.Result.Status())))+"  "+Inert(b.String()))
 	return err
+}
+
+// findingsSteps returns the first few next steps of the findings that are not about scenarios.
+func findingsSteps(checks []decide.Check) (steps []string) {
+	for _, c := range checks {
+		for _, f := range ownFindings(c) {
+			if step := f.NextStep(); len(steps) < maxListed && !slices.Contains(steps, step) {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps
 }

@@ -39,6 +39,8 @@ type Document struct {
 // EvalFields is the part of a document that comes from the eval alone.
 type EvalFields struct {
 	Checks          []decide.Check    `json:"checks"`
+	Tests           []result.Test     `json:"tests"`
+	Coverage        *decide.Coverage  `json:"coverage"`
 	Satisfaction    float64           `json:"satisfaction"`
 	Confidence      float64           `json:"confidence"`
 	Counts          decide.Tally      `json:"counts"`
@@ -61,9 +63,9 @@ type Holdouts struct {
 
 func evalFieldsOf(r result.Result) EvalFields {
 	facts := r.Facts(0)
-	tally := facts.Tally()
 	return EvalFields{
-		Satisfaction: tally.Satisfaction(), Confidence: facts.Confidence(), Counts: tally, Scenarios: orEmpty(r.Scenarios),
+		Satisfaction: facts.Satisfaction(), Confidence: facts.Confidence(), Counts: facts.Tally(), Scenarios: orEmpty(r.Scenarios),
+		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(),
 		Checks: orEmpty(r.Checks), Holdouts: Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
 		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
 	}

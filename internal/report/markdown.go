@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -10,27 +9,20 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// The byte budgets of a comment's parts add up to less than GitHub's limit of
-// 65,536 characters. A report may take what a job summary holds.
+// The failures take up to one budget of bytes, and each list of findings half as much. A report may take what a job summary holds.
 const (
-	commentFailureBytes = 14_000
-	commentJSONBytes    = 20_000
-	reportFailureBytes  = 900_000
-	maxMessage          = 400
-	maxOutput           = 3_000
-	maxListed           = 10
+	commentDetailBytes = 14_000
+	reportDetailBytes  = 400_000
+	maxMessage         = 400
+	maxNext            = 800
+	maxOutput          = 3_000
+	maxListed          = 10
 )
-
-// MarkerPrefix opens every comment that the gate writes.
-const MarkerPrefix = "<!-- sigil-ci"
-
-// Marker returns the first line of a service's comment.
-func Marker(service string) string { return MarkerPrefix + ":" + service + " -->" }
 
 // Markdown returns the eval's public report.
 func (v Report) Markdown() string {
 	var b strings.Builder
-	v.writeMarkdown(&b, reportFailureBytes)
+	v.writeMarkdown(&b, reportDetailBytes)
 	p := v.Result.Provenance
 	b.WriteString("\n| Provenance | |\n|---|---|\n")
 	for _, row := range [][2]string{
@@ -42,70 +34,11 @@ func (v Report) Markdown() string {
 	return b.String()
 }
 
-// Summary returns the report, short enough for a check run.
-func (v Report) Summary() string {
-	var b strings.Builder
-	v.writeMarkdown(&b, commentFailureBytes)
-	return b.String()
-}
-
-// Comment returns the pull request's comment: the report, and the same facts as JSON.
-func (v Report) Comment() (string, error) {
-	var b strings.Builder
-	b.WriteString(Marker(v.Result.Service) + "\n")
-	v.writeMarkdown(&b, commentFailureBytes)
-	if v.ReportURL != "" {
-		fmt.Fprintf(&b, "\n[Full report](%s)\n", v.ReportURL)
-	}
-	facts, err := v.commentJSON()
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprintf(&b, "\n<details><summary>JSON</summary>\n\n%s\n</details>\n", codeBlock("json", string(facts)))
-	return b.String(), nil
-}
-
-// commentJSON lists the findings and the scenarios that did not pass, as many as fit.
-func (v Report) commentJSON() ([]byte, error) {
-	doc := v.Document()
-	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
-	doc.Preview, doc.ResponseChanges = nil, doc.ResponseChanges[:min(len(doc.ResponseChanges), maxListed)]
-	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
-	doc.Checks = slices.Clone(doc.Checks)
-	for i := range doc.Reasons {
-		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
-	}
-	doc.DecideError, doc.Warnings = orNull(brief(v.Decision.Failure)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
-	for i, warning := range doc.Warnings {
-		doc.Warnings[i] = brief(warning)
-	}
-	for {
-		facts, err := marshalInert(doc)
-		var longest *[]decide.Finding
-		most := len(doc.Scenarios)
-		for i := range doc.Checks {
-			if findings := &doc.Checks[i].Findings; len(*findings) >= most {
-				longest, most = findings, len(*findings)
-			}
-		}
-		switch {
-		case err != nil || len(facts) <= commentJSONBytes || most+len(doc.ResponseChanges) == 0:
-			return facts, err
-		case len(doc.ResponseChanges) > most:
-			doc.ResponseChanges = doc.ResponseChanges[:len(doc.ResponseChanges)/2]
-		case longest != nil:
-			*longest = (*longest)[:most/2]
-		default:
-			doc.Scenarios = doc.Scenarios[:most/2]
-		}
-	}
-}
-
 func (v Report) heading() string {
 	return fmt.Sprintf("### sigil: %s — %s\n", v.Decision.Verdict, v.summary())
 }
 
-func (v Report) writeMarkdown(b *strings.Builder, failureBytes int) {
+func (v Report) writeMarkdown(b *strings.Builder, budget int) {
 	b.WriteString(v.heading() + "\n")
 	if v.Result.Service != "" {
 		fmt.Fprintf(b, "Service %s, head", Code(v.Result.Service))
@@ -121,13 +54,21 @@ func (v Report) writeMarkdown(b *strings.Builder, failureBytes int) {
 		b.WriteString("\n")
 	}
 	for _, r := range v.Decision.Reasons {
-		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(brief(r.Next)))
+		next := clip(InertLine(r.Next), maxNext)
+		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(next))
 	}
-	v.writeFailures(b, failureBytes)
+	paragraph(b, "Coverage", coverageLine(v.Result.Coverage))
+	for _, l := range v.lists() {
+		v.writeList(b, l, budget/2)
+	}
+	if note := v.mergeNote(); note != "" {
+		b.WriteString("\n" + note + "\n")
+	}
+	v.writeFailures(b, budget)
 	if output := Inert(v.Result.Output); output != "" {
 		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", logtext.Tail(output, maxOutput)))
 	}
-	for _, aside := range v.asides(failureBytes / 2000) {
+	for _, aside := range v.asides(budget / 2000) {
 		fmt.Fprintf(b, "\n#### %s\n\n%s", aside.title, codeBlock("text", strings.Join(aside.lines, "\n")))
 	}
 	v.writeHoldouts(b)
@@ -149,20 +90,20 @@ func paragraph(b *strings.Builder, label, text string) {
 }
 
 func (v Report) writeFailures(b *strings.Builder, budget int) {
-	listed := v.notPassed()
-	if len(listed) == 0 {
-		return
+	tests, scenarios := v.failedTests(), v.notPassed()
+	if len(tests) > 0 {
+		b.WriteString("\n#### Tests that failed\n")
+		// Many failed tests must not crowd out the scenarios.
+		kept := min(len(scenarios), 1) * budget / 2
+		budget -= kept
+		writeWithin(b, &budget, tests, testSection)
+		budget += kept
 	}
-	b.WriteString("\n#### Scenarios that did not pass\n")
-	for i, s := range listed {
-		section := failureSection(s)
-		if budget -= len(section); budget < 0 {
-			fmt.Fprintf(b, "\n…and %d more.\n", len(listed)-i)
-			break
-		}
-		b.WriteString(section)
+	if len(scenarios) > 0 {
+		b.WriteString("\n#### Scenarios that did not pass\n")
+		writeWithin(b, &budget, scenarios, failureSection)
 	}
-	if v.Reproduce != "" {
+	if v.Reproduce != "" && (len(scenarios) > 0 || v.testsFail()) {
 		fmt.Fprintf(b, "\nTo reproduce, in a clone:\n\n%s", codeBlock("sh", brief(v.Reproduce)))
 	}
 }

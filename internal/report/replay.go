@@ -21,6 +21,7 @@ type Replay struct {
 	Gaps        []decide.Gap `json:"gaps"`
 	Differences []Difference `json:"differences"`
 	Scenarios   int          `json:"scenarios_compared"`
+	Tests       int          `json:"tests_compared"`
 	Warnings    []string     `json:"warnings"`
 }
 
@@ -59,7 +60,8 @@ func CompareReplay(original, again result.Result) Replay {
 	before, after := byID(original), byID(again)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
-	r.Scenarios = len(all)
+	tests := original.Facts(0).Tests()
+	r.Scenarios, r.Tests = len(all), tests.Passed+tests.Failed
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		if !differ(id, cmp.Or(string(before[id].Outcome), "not run"), cmp.Or(string(after[id].Outcome), "not run")) {
 			differ(id+" (failure)", before[id].Failure, after[id].Failure)
@@ -68,20 +70,54 @@ func CompareReplay(original, again result.Result) Replay {
 	differ("holdouts", holdoutLine(original.Holdouts), holdoutLine(again.Holdouts))
 	for _, now := range again.Checks {
 		i := slices.IndexFunc(original.Checks, func(was decide.Check) bool { return was.Name == now.Name })
-		sameKey := func(a, b decide.Finding) bool { return a.Key == b.Key }
-		if i >= 0 && !slices.EqualFunc(original.Checks[i].Untallied(), now.Untallied(), sameKey) {
-			differ(now.Name, messagesOf(original.Checks[i]), messagesOf(now))
+		if i < 0 {
+			continue
 		}
+		// Which tests failed by chance is not compared: it is held against nobody.
+		was := original.Checks[i]
+		if gone, added := findingsNotIn(now, was), findingsNotIn(was, now); len(gone)+len(added) > 0 {
+			r.Differences = append(r.Differences, Difference{now.Name, messagesOf(gone), messagesOf(added)})
+		} else {
+			differ(now.Name+" (tests)", testsLine(was.Tests), testsLine(now.Tests))
+		}
+	}
+	if slices.ContainsFunc(original.Checks, func(c decide.Check) bool { return c.Name == result.CoverageCheck }) {
+		differ("changed lines", cmp.Or(coverageLine(original.Coverage), "not measured"), cmp.Or(coverageLine(again.Coverage), "not measured"))
 	}
 	return r
 }
 
-func messagesOf(c decide.Check) string {
+// findingsNotIn returns those of a check's findings whose keys another run of it lacks, in whatever order they came.
+func findingsNotIn(other, c decide.Check) []decide.Finding {
+	left := map[decide.Key]int{}
+	for _, f := range other.Untallied() {
+		left[f.Key]++
+	}
+	return slices.DeleteFunc(c.Untallied(), func(f decide.Finding) bool {
+		left[f.Key]--
+		return left[f.Key] >= 0
+	})
+}
+
+func messagesOf(findings []decide.Finding) string {
 	var messages []string
-	for _, f := range c.Findings {
+	for _, f := range findings[:min(len(findings), maxListed)] {
+		if f.Line > 0 {
+			f.Message = f.Located()
+		}
 		messages = append(messages, f.Message)
 	}
+	if more := len(findings) - len(messages); more > 0 {
+		messages = append(messages, fmt.Sprintf("and %d more", more))
+	}
 	return cmp.Or(strings.Join(messages, "; "), "no finding")
+}
+
+func testsLine(t *decide.TestCounts) string {
+	if t == nil {
+		return "not run"
+	}
+	return fmt.Sprintf("%d passed, %d failed, %d skipped", t.Passed, t.Failed, t.Skipped)
 }
 
 func hasGap(r result.Result, code decide.Code) bool {
@@ -105,8 +141,13 @@ func (r Replay) WriteText(w io.Writer, style Style) error {
 		word, colour = "DIFFERENT", red
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service,
-		decide.Count(len(r.Differences), "difference"), decide.Count(r.Scenarios, "visible scenario"))
+	compared := decide.Count(r.Scenarios, "visible scenario")
+	if r.Tests > 0 && r.Scenarios > 0 {
+		compared += " and " + decide.Count(r.Tests, "test")
+	} else if r.Tests > 0 {
+		compared = decide.Count(r.Tests, "test")
+	}
+	fmt.Fprintf(&b, "replay of %s (%s): %s in %s\n", r.EvalID, r.Service, decide.Count(len(r.Differences), "difference"), compared)
 	for _, gap := range r.Gaps {
 		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
 	}

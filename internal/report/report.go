@@ -27,6 +27,7 @@ type Report struct {
 	// Recorded is true if the decision is on the ledger's remote.
 	Recorded  bool
 	ReportURL string
+	Source    Source
 	// KeyHolders are the names of those who can open the sealed report.
 	KeyHolders []string
 	// Reproduce is the command that runs the same eval on a clone.
@@ -78,10 +79,12 @@ func (v Report) nextSteps() []string {
 	return steps
 }
 
+var worstFirst = []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.AlreadyFailing, decide.Flaky, decide.Skipped}
+
 // notPassed returns the visible scenarios worth a reader's time, worst first.
 func (v Report) notPassed() []result.Scenario {
 	var listed []result.Scenario
-	for _, outcome := range []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.AlreadyFailing, decide.Flaky, decide.Skipped} {
+	for _, outcome := range worstFirst {
 		for _, s := range v.Result.Scenarios {
 			if s.Outcome == outcome {
 				listed = append(listed, s)

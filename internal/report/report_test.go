@@ -24,7 +24,11 @@ var hostile = []string{
 	"@victim", "<img src=victim>", "[victim](http://victim.example)", "www.victim.example", "` @victim `", "``` @victim",
 	"x\n```\n@victim\n````\n@victim", "x\n\n# @victim", "\n::error::victim", "\r  ::stop-commands::victim", "a ##[error]victim",
 	"\x1b[2Jvictim", "\u2028::error::victim", "</details>@victim", strings.Repeat("`", 300) + " @victim", "a\\` @victim",
+	"a](b) @victim [c", "a]: victim", "a) @victim (", `a "victim"`, "a&#64;victim",
 }
+
+// code matches what a page shows as code, and the start of a link to one of the repository's files.
+var code = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>|<a href="` + home + `/blob/[\w%./~?=#-]*">`)
 
 // saying puts text everywhere that a pull request or its service can speak.
 func saying(text string, scenarios int) report.Report {
@@ -43,13 +47,23 @@ func saying(text string, scenarios int) report.Report {
 	r = r.WithChecks()
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
 	r.Checks = append(r.Checks, decide.Finished("other", slices.Repeat([]decide.Finding{other}, scenarios)))
+	r.Coverage = &decide.Coverage{ChangedLines: scenarios}
+	var found []decide.Finding
+	for i := range scenarios {
+		at := decide.Lines{File: text, Line: i + 1, EndLine: i + 2, Side: decide.OnPR}
+		r.Coverage.Unrun, r.Coverage.Unmeasured = append(r.Coverage.Unrun, at), append(r.Coverage.Unmeasured, text)
+		r.Tests = append(r.Tests, result.Test{Check: "unit", ID: text, Outcome: decide.Regressed, Failure: text})
+		for _, code := range []decide.Code{decide.TestFailed, decide.TestsWeakened, decide.ScanFinding, decide.NewFlake, decide.ChangeNotRun} {
+			found = append(found, decide.Finding{Key: decide.Key{Code: code, Subject: text}, Message: text, Next: text, File: text, Line: i + 1})
+		}
+	}
+	r.Checks = append(r.Checks, decide.Finished("unit", found))
 	facts := decide.Facts{Eval: r.Facts(0), Change: decide.Change{Base: text, GovernancePaths: []string{text}}}
-	return report.Report{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text}
+	return located(report.Report{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text})
 }
 
 func TestUntrustedTextStaysInertInAComment(t *testing.T) {
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	code := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
 	for _, text := range hostile {
 		comment, err := saying(text, 1).Comment()
 		if err != nil {
@@ -94,9 +108,28 @@ func TestAHugeVerdictFitsGitHubsLimits(t *testing.T) {
 		if n := utf8.RuneCountInString(comment); err != nil || n > 65536 {
 			t.Errorf("with %q the comment has %d characters (%v)", filler, n, err)
 		}
+		if n := len(v.Summary()); n > 65535 {
+			t.Errorf("with %q the summary has %d bytes", filler, n)
+		}
 		if n := utf8.RuneCountInString(v.Description()); n > 140 {
 			t.Errorf("the description has %d characters", n)
 		}
+	}
+}
+
+func TestThousandsOfFindingsLeaveSomeOfEachKindInTheComment(t *testing.T) {
+	v := saying("some_path/with a rather long name.go", 3000)
+	comment, err := v.Comment()
+	if err != nil || len(comment) > 65536 || len(v.Markdown()) > 1_000_000 || report.ReadComment(comment).EvalID != v.Result.ID {
+		t.Fatalf("the comment has %d bytes, and the report %d (%v)", len(comment), len(v.Markdown()), err)
+	}
+	for _, want := range []string{"- never ran: [", "- scan\\_finding: [", "(unit; failed", "(P0; failed", `"changed_lines":3000`, " more."} {
+		if !strings.Contains(comment, want) {
+			t.Errorf("the comment lacks %q", want)
+		}
+	}
+	if whole := v.Document(); len(whole.Coverage.Unrun) != 3000 || len(whole.Tests) != 3000 {
+		t.Error("writing the comment has cut the result")
 	}
 }
 
@@ -106,7 +139,7 @@ func FuzzEscaping(f *testing.F) {
 		f.Add(text)
 	}
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	code, command := regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`), regexp.MustCompile(`(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x{2028}]`)
+	command := regexp.MustCompile(`(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x{2028}]`)
 	f.Fuzz(func(t *testing.T, text string) {
 		v := saying("@canary"+text+"@canary", 1)
 		comment, err := v.Comment()

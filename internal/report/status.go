@@ -33,15 +33,11 @@ func (v Report) summary() string {
 	if v.NotAffected {
 		return "not affected"
 	}
-	t := v.Result.Tally()
 	var parts []string
-	switch passed := fmt.Sprintf("%d/%d passed", t.Passed, t.Counted()); {
-	case v.Decision.Clean():
-		parts = append(parts, "clean ("+passed+")")
-	case t.Failed > 0:
-		parts = append(parts, fmt.Sprintf("%s, %d failed, %s", passed, t.Failed, decide.Count(t.Regressions, "regression")))
-	case t.Counted() > 0:
-		parts = append(parts, passed)
+	if v.Decision.Clean() {
+		parts = append(parts, "clean ("+passes(v.Result.Facts(0))+")")
+	} else {
+		parts = counts(v.Result.Facts(0))
 	}
 	if _, capped := v.Decision.Cap(); capped {
 		parts = append(parts, fmt.Sprintf("capped by %s mode (ceiling: review)", v.Mode))
@@ -56,6 +52,55 @@ func (v Report) summary() string {
 		parts = append(parts, strings.Join(others, ", "))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// passes counts what speaks for a change: its scenarios and tests, or else the commands that name no tests.
+func passes(e decide.Eval) string {
+	t, tests := e.Tally(), e.Tests().Passed
+	scenarios := fmt.Sprintf("%d/%d passed", t.Passed, t.Counted())
+	commands := 0
+	for _, c := range e.Checks {
+		if c.Counted && !c.Failing() {
+			commands++
+		}
+	}
+	switch {
+	case t.Counted() > 0 && tests > 0:
+		return scenarios + ", " + decide.Count(tests, "test")
+	case tests > 0:
+		return decide.Count(tests, "test") + " passed"
+	case t.Counted() == 0 && commands > 0:
+		return decide.Count(commands, "check") + " passed"
+	case t.Counted() == 0:
+		return ""
+	}
+	return scenarios
+}
+
+// counts gives the scenarios and the tests apart, if any of either failed.
+func counts(e decide.Eval) (parts []string) {
+	t, tests := e.Tally(), e.Tests()
+	if passed := passes(e); t.Failed+tests.Failed == 0 && passed != "" {
+		return []string{passed}
+	}
+	switch passed := fmt.Sprintf("%d/%d passed", t.Passed, t.Counted()); {
+	case t.Failed > 0:
+		parts = append(parts, fmt.Sprintf("%s, %d failed, %s", passed, t.Failed, decide.Count(t.Regressions, "regression")))
+	case t.Counted() > 0:
+		parts = append(parts, passed)
+	}
+	switch passed := decide.Count(tests.Passed, "test") + " passed"; {
+	case tests.Failed > 0:
+		parts = append(parts, fmt.Sprintf("%s, %d failed", passed, tests.Failed))
+	case tests.Passed > 0:
+		parts = append(parts, passed)
+	}
+	return parts
+}
+
+// WithSuffix adds words to a description, and cuts the description if both do not fit.
+func WithSuffix(description, suffix string) string {
+	return clip(description, maxDescription-len(suffix)) + suffix
 }
 
 // StatusWithdrawn is the description for a decision that has become stricter since it was recorded.

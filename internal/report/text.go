@@ -82,10 +82,14 @@ func labelled(b *strings.Builder, label, text string) {
 	}
 }
 
-// writeDetails lists the scenarios that did not pass, the holdouts and the service's output.
+// writeDetails lists the tests and scenarios that did not pass, the other findings, the holdouts and the service's output.
 func (v Report) writeDetails(b *strings.Builder) {
-	listed := v.notPassed()
-	for _, s := range listed {
+	start := b.Len()
+	for _, t := range v.failedTests() {
+		fmt.Fprintf(b, "\n  %s  %s  (%s; %s)\n", t.Outcome, InertLine(t.ID), t.Check, testNote(t))
+		indented(b, t.Failure)
+	}
+	for _, s := range v.notPassed() {
 		fmt.Fprintf(b, "\n  %s  %s  %s\n", s.Outcome, InertLine(s.ID), scenarioNote(s))
 		indented(b, s.Failure)
 		indented(b, s.Hint)
@@ -94,14 +98,20 @@ func (v Report) writeDetails(b *strings.Builder) {
 		b.WriteString("\n  The service's last output:\n")
 		indented(b, v.Result.Output)
 	}
-	asides := v.asides(math.MaxInt)
-	for _, aside := range asides {
+	for _, l := range v.lists() {
+		fmt.Fprintf(b, "\n  %s:\n", l.title)
+		for _, item := range l.items {
+			indented(b, item.text())
+		}
+	}
+	for _, aside := range v.asides(math.MaxInt) {
 		fmt.Fprintf(b, "\n  %s:\n", aside.title)
 		indented(b, strings.Join(aside.lines, "\n"))
 	}
-	if len(listed)+len(asides) > 0 || v.Result.Output != "" {
+	if b.Len() > start {
 		b.WriteString("\n")
 	}
+	labelled(b, "Coverage", coverageLine(v.Result.Coverage))
 	labelled(b, "Holdouts", holdoutLine(v.Result.Holdouts))
 	for _, h := range v.Result.Holdouts.Steps {
 		fmt.Fprintf(b, "  %s  %s\n", h.Label, strings.Join(h.Steps, ", "))

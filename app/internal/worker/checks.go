@@ -92,8 +92,9 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Re
 		wanted.ExternalID, wanted.Summary = verdict.Result.ID, verdict.Summary()
 		fresh = fresh || verdict.Result.ID != current.ExternalID
 		for _, a := range verdict.Annotations() {
-			annotation := ghclient.Annotation{Path: a.File, Line: a.Line, Title: a.Title, Message: a.Message, Failure: a.Failure}
-			wanted.Annotations = append(wanted.Annotations, annotation)
+			wanted.Annotations = append(wanted.Annotations, ghclient.Annotation{
+				Path: a.File, Line: a.Line, EndLine: a.EndLine, Title: a.Title, Message: a.Message, Failure: a.Failure,
+			})
 		}
 	}
 	switch {

@@ -1,5 +1,7 @@
 package result
 
+import "github.com/sigil-ci/sigil-ci/decide"
+
 // CoverageCheck is the name of the check that fills [Result.Coverage].
 const CoverageCheck = "coverage"
 
@@ -12,27 +14,15 @@ const (
 	KindUnmeasured = "unmeasured"
 )
 
-// Coverage is how much of a change the checks ran. The counts are whole even where the lists are cut.
-type Coverage struct {
-	ChangedLines int      `json:"changed_lines"`
-	RunLines     int      `json:"run_lines"`
-	Unrun        []Lines  `json:"unrun"`
-	Unmeasured   []string `json:"unmeasured"`
-}
-
-// Lines is a range of a file on one side.
-type Lines struct {
-	File    string   `json:"file"`
-	Line    int      `json:"line"`
-	EndLine int      `json:"end_line"`
-	Side    SideName `json:"side"`
-}
-
-// SideName is a side, as JSON names it.
-type SideName string
+// A result holds its coverage as decide reads it.
+type (
+	Coverage = decide.Coverage
+	Lines    = decide.Lines
+	SideName = decide.SideName
+)
 
 // The sides.
 const (
-	OnPR       SideName = "pr"
-	OnBaseline SideName = "baseline"
+	OnPR       = decide.OnPR
+	OnBaseline = decide.OnBaseline
 )

@@ -114,7 +114,7 @@ func (r Result) WithGap(gap decide.Gap) Result {
 
 // Facts returns the result as decide reads it, at the given age.
 func (r Result) Facts(age time.Duration) decide.Eval {
-	facts := decide.Eval{Checks: r.Checks, Holdouts: r.Holdouts.facts(), Gaps: r.Gaps, Age: age}
+	facts := decide.Eval{Checks: r.Checks, Holdouts: r.Holdouts.facts(), Coverage: r.Coverage, Gaps: r.Gaps, Age: age}
 	for _, s := range r.Scenarios {
 		facts.Scenarios = append(facts.Scenarios, s.facts())
 	}

@@ -173,10 +173,12 @@ func TestAFindingWithAFileBecomesAnAnnotation(t *testing.T) {
 	got := annotations(t,
 		decide.Finding{Key: key, Message: "total changed", File: "scenarios/api/order.lua", Line: 4},
 		decide.Finding{Key: key, Message: "it has no file"},
-		decide.Finding{Key: key, Message: "id is gone", File: "main.go", Blocks: true})
+		decide.Finding{Key: key, Message: "id is gone", File: "main.go", Blocks: true},
+		decide.Finding{Key: key, Message: "a range", File: "a,b\n::error::.go", Line: 3, EndLine: 5})
 	want := []string{
-		"::warning file=scenarios/api/order.lua,line=4,title=behaviour_changed%3A GET /orders::total changed\n",
 		"::error file=main.go,line=1,title=behaviour_changed%3A GET /orders::id is gone\n",
+		"::warning file=scenarios/api/order.lua,line=4,title=behaviour_changed%3A GET /orders::total changed\n",
+		"::warning endLine=5,file=a%2Cb%0A%3A\\%3Aerror%3A%3A.go,line=3,title=behaviour_changed%3A GET /orders::a range\n",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

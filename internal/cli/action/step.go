@@ -129,7 +129,11 @@ func (s *Step) annotate(verdicts []report.Report) {
 		notes = append(notes, v.Annotations()...)
 	}
 	for _, note := range notes[:min(len(notes), maxAnnotations)] {
-		at := s.runner.WithFieldsMap(map[string]string{"file": note.File, "line": strconv.Itoa(note.Line), "title": note.Title})
+		fields := map[string]string{"file": report.Inert(note.File), "line": strconv.Itoa(note.Line), "title": note.Title}
+		if note.EndLine > note.Line {
+			fields["endLine"] = strconv.Itoa(note.EndLine)
+		}
+		at := s.runner.WithFieldsMap(fields)
 		if note.Failure {
 			at.Errorf("%s", note.Message)
 		} else {

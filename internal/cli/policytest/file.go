@@ -51,6 +51,8 @@ type Facts struct {
 	Scenarios []Scenario             `yaml:"scenarios"`
 	Holdouts  map[decide.Outcome]int `yaml:"holdouts"`
 	Missing   []decide.Code          `yaml:"missing"`
+	Checks    []Check                `yaml:"checks"`
+	Coverage  *Coverage              `yaml:"coverage"`
 }
 
 // Scenario is Count visible scenarios with the same result.
@@ -180,7 +182,7 @@ func (c Case) check() error {
 			return fmt.Errorf("missing cannot hold %q (want a code such as eval_incomplete or pr_deploy_failed)", code)
 		}
 	}
-	return nil
+	return c.Facts.checkChecks()
 }
 
 // scenarios spells out the counts, and fills in the defaults.

@@ -44,7 +44,10 @@ func Run(ctx context.Context, j *judge.Judge, service string, cases []Case) (Rep
 			return all, fmt.Errorf("%s: %s: %w", c.file, c.Name, err)
 		}
 		for _, service := range services {
-			decision := c.Facts.decide(ctx, j, service)
+			decision, err := c.Facts.decide(ctx, j, service)
+			if err != nil {
+				return all, fmt.Errorf("%s: %s: %w", c.file, c.Name, err)
+			}
 			passed := c.Expect.metBy(decision)
 			reasons := append([]decide.Reason{}, decision.Reasons...)
 			all.Cases = append(all.Cases, Outcome{c.file, c.Name, service.Name, passed, c.Expect, decision.Verdict, reasons})
@@ -56,7 +59,7 @@ func Run(ctx context.Context, j *judge.Judge, service string, cases []Case) (Rep
 	return all, ctx.Err()
 }
 
-func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Service) decide.Decision {
+func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Service) (decide.Decision, error) {
 	if f.Mode != nil {
 		service.Policy.Mode = *f.Mode
 	}
@@ -79,12 +82,16 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 	for _, code := range f.Missing {
 		r = r.WithGap(decide.Gap{Code: code, Cause: "the case says so"})
 	}
+	r, err := f.withChecks(r.WithChecks(), service)
+	if err != nil {
+		return decide.Decision{}, err
+	}
 	change := judge.Change{PR: 1, Author: f.Author, Base: cmp.Or(f.Base, j.Rules.Branch), Labels: f.Labels, FromFork: f.FromFork}
 	if f.Author != "" {
 		change.UntrustedAuthor = service.Policy.WhyUnlisted(f.Author)
 	}
 	supposed := judge.Supposition{Paths: f.Paths, Trust: *cmp.Or(f.Trust, new(decide.TrustMedium)), Frozen: f.Frozen, Time: now}
-	return j.Suppose(ctx, service, change, r.WithChecks(), supposed).Decision
+	return j.Suppose(ctx, service, change, r, supposed).Decision, nil
 }
 
 // metBy takes a decide failure for a pass only where the case names it: it is

@@ -88,6 +88,41 @@ decide := {"decision": "block", "message": sprintf("%s %s: %s in %s", [check.nam
 	}
 }
 
+func TestACaseCanGiveChecksAndCoverage(t *testing.T) {
+	const tables = "[coverage]\nmax_unrun_lines = 2\n[[checks]]\nname = 'unit'\ncommand = 'true'\nformat = 'go-test'\n"
+	j := judgeOf(t, world.Files{
+		world.ConfigPath: autoConfig + tables + "[policy.api.opa]\npolicy_path = \".sigil/api.rego\"\n",
+		".sigil/api.rego": `package sigil
+
+decide := "review" if {
+	some lines in input.coverage.unrun
+	startswith(lines.file, "auth/")
+} else := "review" if {
+	some check in input.checks
+	check.tests.skipped > 0
+} else := "allow"
+`,
+	})
+	for facts, want := range map[string]string{
+		"scenarios: [], checks: [{name: unit, tests: {passed: 9}}]":       "ALLOW",
+		"checks: [{name: unit, tests: {passed: 9, skipped: 1}}]":          "REVIEW, reasons: [opa_policy]",
+		"checks: [{name: unit, findings: [{code: test_failed}]}]":         "BLOCK, reasons: [test_failed]",
+		"coverage: {unrun: [{file: a.go, line: 3, end_line: 4}]}":         "ALLOW",
+		"coverage: {unrun: [{file: a.go, line: 3, end_line: 5}]}":         "REVIEW, reasons: [change_not_run]",
+		"coverage: {changed_lines: 9, run_lines: 6}":                      "REVIEW, reasons: [change_not_run]",
+		"coverage: {unmeasured: [db/1.sql]}":                              "REVIEW, reasons: [change_not_run]",
+		"coverage: {unrun: [{file: auth/a.go, line: 3, side: baseline}]}": "REVIEW, reasons: [opa_policy]",
+	} {
+		if got := outcomeOf(t, j, "facts: {"+facts+"}, expect: {decision: "+want+"}"); !got.Passed {
+			t.Errorf("%s: got %v %+v", facts, got.Decision, got.Reasons)
+		}
+	}
+	misspelt := world.Must(parse("a.yaml", []byte("cases: [{facts: {checks: [{name: unti}]}, expect: {decision: ALLOW}}]")))
+	if _, err := Run(t.Context(), j, "", misspelt); err == nil || !strings.Contains(err.Error(), `no [[checks]] named "unti"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAPolicyThatFailsIsNotTakenForAReview(t *testing.T) {
 	failed := decide.Decision{Verdict: decide.Review, Reasons: []decide.Reason{{Code: decide.DecideFailed}}}
 	if (Expectation{Decision: decide.Review}).metBy(failed) {
@@ -104,11 +139,14 @@ func TestAMistakeInAFileIsNamed(t *testing.T) {
 		"":                     "it holds no case",
 		"cases: [~]":           "case 1: expect needs a decision",
 		withFacts("pathz: []"): "field pathz not found here",
-		withFacts("scenarios: [{outcome: fine}]"): `unknown outcome "fine"`,
-		withFacts("scenarios: [{priority: P9}]"):  `unknown priority "P9"`,
-		withFacts("holdouts: {passed: -1}"):       "counts must be from 0 to 20000",
-		withFacts("missing: [regression]"):        `missing cannot hold "regression"`,
-		strings.Repeat(" ", maxSize+1):            "larger than the limit",
+		withFacts("scenarios: [{outcome: fine}]"):                    `unknown outcome "fine"`,
+		withFacts("scenarios: [{priority: P9}]"):                     `unknown priority "P9"`,
+		withFacts("holdouts: {passed: -1}"):                          "counts must be from 0 to 20000",
+		withFacts("missing: [regression]"):                           `missing cannot hold "regression"`,
+		withFacts("checks: [{name: a, findings: [{code: frozen}]}]"): `cannot find "frozen"`,
+		withFacts("coverage: {unrun: [{file: a.go}]}"):               "needs a file and a line",
+		withFacts("coverage: {changed_lines: 1, run_lines: 2}"):      "cannot have 2 of 1",
+		strings.Repeat(" ", maxSize+1):                               "larger than the limit",
 	} {
 		dir := t.TempDir()
 		world.WriteFiles(t, dir, world.Files{"a.yaml": text})

@@ -18,6 +18,8 @@ type Input struct {
 	Change      Change         `json:"change"`
 	Eval        Eval           `json:"eval"`
 	Checks      []decide.Check `json:"checks"`
+	// Coverage is nil unless it was measured.
+	Coverage *decide.Coverage `json:"coverage"`
 	// Findings are the gate's own, by code.
 	Findings []decide.Code `json:"findings"`
 }
@@ -59,11 +61,13 @@ type Scenario struct {
 // InputFor gathers a policy's input. Lists are never null, which Rego cannot count.
 func InputFor(service string, facts decide.Facts, pull PullRequest, change Change, now time.Time) Input {
 	pull.Labels, change.Paths, change.Tags = list(pull.Labels), list(change.Paths), list(change.Tags)
-	tally := facts.Eval.Tally()
 	in := Input{
 		Service: service, Mode: facts.Policy.Mode, TrustLevel: facts.Authority.Trust, Time: now.UTC().Truncate(time.Second),
 		PullRequest: pull, Change: change, Checks: append([]decide.Check{}, facts.Eval.Checks...), Findings: []decide.Code{},
-		Eval: Eval{Satisfaction: tally.Satisfaction(), Confidence: facts.Eval.Confidence(), Counts: tally, Scenarios: []Scenario{}},
+		Coverage: facts.Eval.Coverage.WithLists(),
+		Eval: Eval{
+			Satisfaction: facts.Eval.Satisfaction(), Confidence: facts.Eval.Confidence(), Counts: facts.Eval.Tally(), Scenarios: []Scenario{},
+		},
 	}
 	for _, s := range facts.Eval.Scenarios {
 		in.Eval.Scenarios = append(in.Eval.Scenarios, Scenario{s.ID, s.Outcome, s.Priority, list(s.Tags), s.Intended, s.Quarantined})

@@ -90,7 +90,7 @@ func Of(f Facts) Wanted {
 		default:
 			// To accept the new findings, a person needs the id of an eval that has them.
 			w.DecisionDue = w.DecisionDue || len(d.Added) > 0
-			w.Description += "; new since the override"
+			w.Description = report.WithSuffix(w.Description, "; new since the override")
 		}
 	}
 	if w.State == Held && f.ApprovalResolves && resolvable(d) {

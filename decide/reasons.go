@@ -1,0 +1,98 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxSteps bounds the next steps that one reason gives.
+const maxSteps = 3
+
+// reasonFor sums up the findings of one code. Its verdict is the strictest of theirs.
+func reasonFor(code Code, findings []Finding, f Facts) Reason {
+	var subjects, messages, steps []string
+	total, blocking := 0, 0
+	for _, finding := range findings {
+		messages = append(messages, finding.Located())
+		if code == ScanFinding && finding.File != "" {
+			subjects = append(subjects, finding.Place().String())
+		} else if finding.Subject != "" {
+			subjects = append(subjects, finding.Subject)
+		}
+		if step := finding.NextStep(); len(steps) < maxSteps && !slices.Contains(steps, step) {
+			steps = append(steps, step)
+		}
+		total += max(finding.Count, 1)
+		if finding.Verdict() == Block {
+			blocking++
+		}
+	}
+	reason := because(code, "%s", some(messages))
+	reason.Next = strings.Join(steps, "; ")
+	switch named := someOf(subjects, total); {
+	case code == Regression:
+		reason = regression(f, subjects, blocking)
+	case code == NewFlake:
+		reason.Message = fmt.Sprintf("%s became unreliable: %s", unreliable(f.Eval, total), named)
+	case code == BehaviourChanged:
+		reason.Message = fmt.Sprintf("the responses show %s that no assertion covers", Count(total, "change"))
+	case code == ChangeNotRun:
+		reason.Message = notRun(findings, f.Eval.Coverage)
+	case total == 1 || len(subjects) == 0:
+		// A lone finding's message says more than a count would.
+	case code == TestFailed:
+		reason.Message = fmt.Sprintf("%d test failures: %s", total, named)
+	case code == TestsWeakened:
+		reason.Message = fmt.Sprintf("the baseline's tests are weakened in %d places: %s", total, named)
+	case code == ScanFinding:
+		reason.Message = fmt.Sprintf("%d scan findings that the baseline lacks: %s", total, named)
+	}
+	if blocking > 0 {
+		reason.Verdict = Block
+	}
+	return reason
+}
+
+// NextStep says what to do about the finding.
+func (f Finding) NextStep() string { return cmp.Or(f.Next, f.Code.row().next) }
+
+// unreliable counts new flakes, as scenarios and tests.
+func unreliable(e Eval, total int) string {
+	switch scenarios := len(e.ids(func(s Scenario) bool { return s.Outcome == NewlyFlaky })); scenarios {
+	case total:
+		return Count(total, "scenario")
+	case 0:
+		return Count(total, "test")
+	default:
+		return Count(scenarios, "scenario") + " and " + Count(total-scenarios, "test")
+	}
+}
+
+// notRun names the lines that never ran, and the files that nothing measures.
+func notRun(findings []Finding, coverage *Coverage) string {
+	var ranges, files, parts, rest []string
+	lines := 0
+	for _, f := range findings {
+		switch at := f.Place(); {
+		case at.File == "":
+			rest = append(rest, f.Message)
+		case at.Line == 0:
+			files = append(files, at.File)
+		default:
+			ranges, lines = append(ranges, at.String()), lines+at.EndLine-at.Line+1
+		}
+	}
+	// A range can span lines that do not count, and the findings may not list every range.
+	if coverage != nil {
+		lines = coverage.ChangedLines - coverage.RunLines
+	}
+	if len(ranges) > 0 {
+		parts = append(parts, Count(lines, "changed line")+" never ran: "+some(ranges))
+	}
+	if len(files) > 0 {
+		parts = append(parts, "nothing measures "+some(files))
+	}
+	return strings.Join(append(parts, rest...), "; ")
+}

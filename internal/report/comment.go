@@ -1,0 +1,91 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MarkerPrefix opens every comment that the gate writes.
+const MarkerPrefix = "<!-- sigil-ci"
+
+const (
+	// maxComment is GitHub's limit on a comment, in characters, and on a check run's summary, in bytes.
+	maxComment       = 65_535
+	commentJSONBytes = 20_000
+)
+
+// Marker returns the first line of a service's comment.
+func Marker(service string) string { return MarkerPrefix + ":" + service + " -->" }
+
+// Summary returns the report, short enough for a check run.
+func (v Report) Summary() string { return v.within(maxComment) }
+
+// within returns the report with as many details as fit into some bytes.
+func (v Report) within(limit int) string {
+	for budget := commentDetailBytes; ; budget /= 2 {
+		var b strings.Builder
+		if v.writeMarkdown(&b, budget); b.Len() <= limit || budget == 0 {
+			return b.String()
+		}
+	}
+}
+
+// Comment returns the pull request's comment: the report, and the same facts as JSON.
+func (v Report) Comment() (string, error) {
+	facts, err := v.commentJSON()
+	if err != nil {
+		return "", err
+	}
+	start, end := Marker(v.Result.Service)+"\n", ""
+	if v.ReportURL != "" {
+		end = fmt.Sprintf("\n[Full report](%s)\n", v.ReportURL)
+	}
+	end += fmt.Sprintf("\n<details><summary>JSON</summary>\n\n%s\n</details>\n", codeBlock("json", string(facts)))
+	return start + v.within(maxComment-len(start)-len(end)) + end, nil
+}
+
+// cuttable is a list in a document that may be shortened.
+type cuttable struct {
+	length int
+	halve  func()
+}
+
+func cuttableOf[T any](list *[]T) cuttable {
+	return cuttable{len(*list), func() { *list = (*list)[:len(*list)/2] }}
+}
+
+// commentJSON lists the findings, and the tests and scenarios that did not pass, as many as fit.
+func (v Report) commentJSON() ([]byte, error) {
+	doc := v.Document()
+	doc.Output, doc.Scenarios, doc.Reasons = "", orEmpty(v.notPassed()), slices.Clone(doc.Reasons)
+	doc.Preview, doc.ResponseChanges = nil, doc.ResponseChanges[:min(len(doc.ResponseChanges), maxListed)]
+	doc.Holdouts.Steps = doc.Holdouts.Steps[:min(len(doc.Holdouts.Steps), maxListed)]
+	doc.Checks, doc.Tests = slices.Clone(doc.Checks), orEmpty(v.failedTests())
+	for i := range doc.Tests {
+		doc.Tests[i].Failure = clip(doc.Tests[i].Failure, maxMessage)
+	}
+	for i := range doc.Reasons {
+		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
+	}
+	doc.DecideError, doc.Warnings = orNull(brief(v.Decision.Failure)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
+	for i, warning := range doc.Warnings {
+		doc.Warnings[i] = brief(warning)
+	}
+	for {
+		// Among the longest lists, the first is cut.
+		var lists []cuttable
+		if c := doc.Coverage; c != nil {
+			lists = append(lists, cuttableOf(&c.Unrun), cuttableOf(&c.Unmeasured))
+		}
+		for i := range slices.Backward(doc.Checks) {
+			lists = append(lists, cuttableOf(&doc.Checks[i].Findings))
+		}
+		lists = append(lists, cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges))
+		longest := slices.MaxFunc(lists, func(a, b cuttable) int { return a.length - b.length })
+		if facts, err := marshalInert(doc); err != nil || len(facts) <= commentJSONBytes || longest.length == 0 {
+			return facts, err
+		}
+		longest.halve()
+	}
+}
