@@ -73,19 +73,21 @@ func (v Report) commentJSON() ([]byte, error) {
 		doc.Warnings[i] = brief(warning)
 	}
 	for {
-		// Among the longest lists, the first is cut.
-		var lists []cuttable
+		lists := []cuttable{cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges)}
 		if c := doc.Coverage; c != nil {
 			lists = append(lists, cuttableOf(&c.Unrun), cuttableOf(&c.Unmeasured))
 		}
-		for i := range slices.Backward(doc.Checks) {
+		for i := range doc.Checks {
 			lists = append(lists, cuttableOf(&doc.Checks[i].Findings))
 		}
-		lists = append(lists, cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges))
 		longest := slices.MaxFunc(lists, func(a, b cuttable) int { return a.length - b.length })
 		if facts, err := marshalInert(doc); err != nil || len(facts) <= commentJSONBytes || longest.length == 0 {
 			return facts, err
 		}
-		longest.halve()
+		for _, list := range lists {
+			if list.length > longest.length/2 {
+				list.halve()
+			}
+		}
 	}
 }

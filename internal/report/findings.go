@@ -41,17 +41,25 @@ func (v Report) lists() []list {
 	for _, t := range v.Result.Tests {
 		shown[testName{t.Check, t.ID}] = heldAgainstChange(t)
 	}
-	var others []item
+	// Each kind has a list, so that many of one cannot crowd out another.
+	const weakened, scanned, other = 0, 1, 2
+	lists := []list{{title: "Tests that were weakened"}, {title: "What scanners found"}, {title: "Findings"}}
 	for _, c := range v.Result.Checks {
 		for _, f := range ownFindings(c) {
 			asTest := (f.Code == decide.TestFailed || f.Code == decide.NewFlake) && shown[testName{c.Name, f.Subject}]
-			if !asTest && (f.Code != decide.ChangeNotRun || v.Result.Coverage == nil) {
-				others = append(others, item{string(f.Code), f.Place(), f.Message})
+			in := other
+			switch {
+			case asTest, f.Code == decide.ChangeNotRun && v.Result.Coverage != nil:
+				continue
+			case f.Code == decide.TestsWeakened:
+				in = weakened
+			case f.Code == decide.ScanFinding:
+				in = scanned
 			}
+			lists[in].items = append(lists[in].items, item{string(f.Code), f.Place(), f.Message})
 		}
 	}
-	return slices.DeleteFunc([]list{{"Findings", others}, {"Changes that nothing ran", v.notRun()}},
-		func(l list) bool { return len(l.items) == 0 })
+	return slices.DeleteFunc(append(lists, list{"Changes that nothing ran", v.notRun()}), func(l list) bool { return len(l.items) == 0 })
 }
 
 // notRun comes from the coverage and not the findings, as it is shown even where the config tolerates it.

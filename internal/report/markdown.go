@@ -9,7 +9,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// The failures take up to one budget of bytes, and each list of findings half as much. A report may take what a job summary holds.
+// The failures take up to one budget of bytes, and the lists of findings share another. A report may take what a job summary holds.
 const (
 	commentDetailBytes = 14_000
 	reportDetailBytes  = 400_000
@@ -58,8 +58,9 @@ func (v Report) writeMarkdown(b *strings.Builder, budget int) {
 		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(next))
 	}
 	paragraph(b, "Coverage", coverageLine(v.Result.Coverage))
-	for _, l := range v.lists() {
-		v.writeList(b, l, budget/2)
+	lists := v.lists()
+	for _, l := range lists {
+		v.writeList(b, l, budget/len(lists))
 	}
 	if note := v.mergeNote(); note != "" {
 		b.WriteString("\n" + note + "\n")

@@ -24,7 +24,7 @@ var hostile = []string{
 	"@victim", "<img src=victim>", "[victim](http://victim.example)", "www.victim.example", "` @victim `", "``` @victim",
 	"x\n```\n@victim\n````\n@victim", "x\n\n# @victim", "\n::error::victim", "\r  ::stop-commands::victim", "a ##[error]victim",
 	"\x1b[2Jvictim", "\u2028::error::victim", "</details>@victim", strings.Repeat("`", 300) + " @victim", "a\\` @victim",
-	"a](b) @victim [c", "a]: victim", "a) @victim (", `a "victim"`, "a&#64;victim",
+	"a](b) @victim [c", "a]: victim", "a) @victim (", `a "@victim"`, "a&#64;victim",
 }
 
 // code matches what a page shows as code, and the start of a link to one of the repository's files.
