@@ -150,7 +150,7 @@ func backtest(ctx context.Context, out *console, j *judge.Judge, service config.
 		return hint.With(fmt.Errorf("%s uses the external backend, which cannot start an old commit", service.Name),
 			"choose another service with --service")
 	}
-	lack, err := j.Host.CheckSandbox(ctx, service.Deploy)
+	lack, err := j.Host.CheckSandbox(ctx, service)
 	if err != nil {
 		return err
 	}

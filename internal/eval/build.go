@@ -26,7 +26,7 @@ func (s *sides) bringUp(ctx context.Context, wanted check.Sides) error {
 	if s.pr.err == nil && wanted == check.Started {
 		s.start(ctx)
 	}
-	if failure := s.changeFailure(); failure != nil && !s.alone && !s.external() {
+	if failure := s.changeFailure(); failure != nil && !s.alone && (!s.external() || failure.Stage == side.StageBuild) {
 		if err := s.tryFreshBaseline(ctx, failure); err != nil {
 			return s.deployError(err, decide.BaselineDeployFailed)
 		}
@@ -65,7 +65,7 @@ func (s *sides) changeFailure() *side.Failure {
 // build builds the sides that are not built yet.
 func (s *sides) build(ctx context.Context) {
 	switch {
-	case s.external() || s.pr.built:
+	case s.external() && !s.pr.spec.Commands, s.pr.built:
 		return
 	case s.alone:
 		s.host.Progress("building")

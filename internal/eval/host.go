@@ -50,11 +50,15 @@ const (
 	RunUnconfined
 )
 
+// RunsCode reports whether any of a service's code runs as a program of this machine: a build line, a check or the service itself.
+func RunsCode(service config.Service) bool {
+	return service.Deploy.Backend == config.BackendProcess || strings.TrimSpace(service.Deploy.Build) != "" || len(service.Checks) > 0
+}
+
 // CheckSandbox returns an error if a service's code may not run on this host. Otherwise, lack says why
 // it has to run without the sandbox that its config asks for, if it has to.
-func (h Host) CheckSandbox(ctx context.Context, d config.Deploy) (lack, refusal error) {
-	runsHere := d.Backend == config.BackendProcess || strings.TrimSpace(d.Build) != ""
-	if !runsHere || d.Isolation == config.IsolationNone {
+func (h Host) CheckSandbox(ctx context.Context, service config.Service) (lack, refusal error) {
+	if !RunsCode(service) || service.Deploy.Isolation == config.IsolationNone {
 		return nil, nil
 	}
 	if lack = h.ProbeSandbox(ctx); lack == nil || h.NoSandbox == RunUnconfined {

@@ -87,7 +87,7 @@ func (s *sides) prepare(ctx context.Context) error {
 	if warning := request.Config.Warning(); warning != "" {
 		s.shared.Warn("%s", warning)
 	}
-	lack, err := host.CheckSandbox(ctx, deploy)
+	lack, err := host.CheckSandbox(ctx, request.Service)
 	if err != nil {
 		return err
 	}
@@ -97,6 +97,7 @@ func (s *sides) prepare(ctx context.Context) error {
 	spec := side.Spec{
 		Config: deploy, CacheDir: host.CacheDir, Hidden: host.Hidden, Files: request.Templates, LeaveFiles: host.Background != nil,
 		Unconfined: lack != nil, BuildEnv: s.shared.Resolve("build_env", deploy.BuildEnv), Restartable: s.restartable,
+		Commands: len(request.Service.Checks) > 0,
 	}
 	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, s.shared.Secrets)
 	if s.root, err = side.NewRoot(); err != nil {

@@ -14,8 +14,9 @@ const (
 	// privatePort is the port of every service that has a network to itself.
 	privatePort = 8080
 	// maxSocketPath is a little under what a socket address holds.
-	maxSocketPath = 100
-	socketName    = "service.sock"
+	maxSocketPath      = 100
+	socketFolderPrefix = "sigil-socket-"
+	socketName         = "service.sock"
 )
 
 // takenPorts holds the host's ports that sides were given. The kernel would
@@ -36,7 +37,7 @@ func (a *serviceAddress) openSocket(scratch string, port int) (_ *os.File, err e
 	a.port = cmp.Or(port, privatePort)
 	a.socket = filepath.Join(scratch, socketName)
 	if len(a.socket) > maxSocketPath {
-		if a.folder, err = sweepAndMakeRoot("/tmp", "sigil-socket-"); err != nil {
+		if a.folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {
 			return nil, err
 		}
 		a.socket = filepath.Join(a.folder.Path, socketName)

@@ -3,6 +3,7 @@ package side
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -32,6 +33,14 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 	// In one tail, a write to the other stream could split a secret and so unmask it.
 	outTail, errTail := newTail(s.spec.BuildEnv.Secrets), newTail(s.spec.BuildEnv.Secrets)
 	program := s.command([]string{shell, "-ec", c.Line}, false)
+	if c.Service != nil {
+		origin, shut, err := openOutlet(ctx, &program, *c.Service)
+		if err != nil {
+			return Result{}, fmt.Errorf("let a command reach the %s side: %w", s.spec.Name, err)
+		}
+		defer shut()
+		program.Env = append(program.Env, serviceVariable+"="+origin)
+	}
 	if program.Env = override(program.Env, c.Env); !c.Unmeasured {
 		program.Env = s.withProbe(program.Env)
 	}

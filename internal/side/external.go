@@ -35,11 +35,34 @@ func newExternalSide(spec Spec) (Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &externalSide{
+	s := &externalSide{
 		spec:     spec,
 		endpoint: Endpoint{Origin: string(origin)},
 		address:  net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)),
-	}, nil
+	}
+	if !spec.Commands {
+		return s, nil
+	}
+	files, err := newProcessSide(spec)
+	if err != nil {
+		return nil, err
+	}
+	return checkedExternalSide{files.(*processSide), s}, nil
+}
+
+// checkedExternalSide is an external service, with the side's files built here for commands to run in.
+type checkedExternalSide struct {
+	*processSide
+	external *externalSide
+}
+
+func (s checkedExternalSide) Start(ctx context.Context) (Endpoint, error) {
+	return s.external.Start(ctx)
+}
+func (s checkedExternalSide) Running(ctx context.Context) error { return s.external.Running(ctx) }
+
+func (s checkedExternalSide) Answering(ctx context.Context) (sameServer bool, _ error) {
+	return s.external.Answering(ctx)
 }
 
 func (s *externalSide) Build(ctx context.Context) error { return ctx.Err() }

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"syscall"
 	"time"
@@ -43,15 +42,9 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 
 // get returns the status of a path, or what kept a reply from coming.
 func get(ctx context.Context, endpoint Endpoint, path string) (status int, problem string) {
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		if endpoint.Socket != "" {
-			network, address = "unix", endpoint.Socket
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}
 	client := &http.Client{
 		// This transport goes directly, whatever proxy the gate itself uses.
-		Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial},
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: endpoint.dial},
 		Timeout:   probeTimeout,
 		// A redirect would let the service send the gate to any address.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

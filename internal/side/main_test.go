@@ -38,6 +38,13 @@ func TestMain(m *testing.M) {
 		if _, err := net.Dial(os.Args[2], os.Args[3]); err != nil {
 			os.Exit(1)
 		}
+	case "get":
+		response, err := http.Get(os.Args[2])
+		if err != nil {
+			os.Exit(1)
+		}
+		_, _ = io.Copy(os.Stdout, response.Body)
+		_ = response.Body.Close()
 	default:
 		os.Exit(runWithHelperOnPath(m))
 	}

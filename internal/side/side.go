@@ -54,13 +54,15 @@ type Spec struct {
 	Probe Probe
 	// Endpoint is the origin of an external side.
 	Endpoint string
+	// Commands gives an external side files too: it is built in Tree, and runs commands there.
+	Commands bool
 	// Files holds Config.Templates as they are at the control ref, by path.
 	Files map[string][]byte
 }
 
 // Side is one version of the service. Call Build first and once, and always Stop. No call but
-// Output may overlap Build, Start or Stop. An external side cannot be started again, run a
-// command or read files: those errors wrap [errors.ErrUnsupported].
+// Output may overlap Build, Start or Stop. An external side cannot be started afresh nor, without Spec.Commands,
+// be reset, run a command or read files: those errors wrap [errors.ErrUnsupported]. Its Reset puts back only the files.
 type Side interface {
 	// Build prepares the side, and leaves no process running.
 	Build(ctx context.Context) error
@@ -78,7 +80,7 @@ type Side interface {
 	// Files returns the ordinary files that match a glob in the tree as it is now, by their paths
 	// from its root. It follows no link out of the tree. The contents are untrusted and not masked.
 	Files(ctx context.Context, glob string) (map[string][]byte, error)
-	// Remove deletes the files and links that match a glob in the tree.
+	// Remove deletes the files and links that match a glob in the tree. It follows no link out of the tree.
 	Remove(ctx context.Context, glob string) error
 	// Mask returns text that the side wrote with its secrets hidden, so that it may be shown.
 	Mask(text string) string

@@ -23,6 +23,7 @@ const (
 	User = "sigil"
 
 	supervisorPath = "/sigil/supervisor"
+	outletPath     = "/sigil/outlet"
 	userID         = "1000"
 )
 
@@ -34,6 +35,14 @@ type Confinement struct {
 	Tree, Home string
 	// Network shares the host's network. Otherwise it has a loopback of its own.
 	Network bool
+	// Outlet, if set, is the one way out of that loopback.
+	Outlet *Outlet
+}
+
+// Outlet carries the connections to a port of a sandbox's own loopback to a Unix socket outside.
+type Outlet struct {
+	Port   int
+	Socket string
 }
 
 // commandLine returns bubblewrap and its options, up to the program.
@@ -65,6 +74,9 @@ func (c *Confinement) commandLine(theirs *childFiles) ([]string, error) {
 			return nil, err
 		}
 		argv = append(argv, "--ro-bind-data", fd, name)
+	}
+	if c.Outlet != nil {
+		argv = append(argv, "--ro-bind", c.Outlet.Socket, outletPath)
 	}
 	// Nothing is ever mounted inside these two, where a build could plant a link for bubblewrap to follow.
 	if c.Tree != "" {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"io"
 	"net"
 	"strconv"
@@ -33,27 +34,35 @@ func AwaitPort(port int) string {
 	}
 }
 
-// Forward carries each connection to a loopback port. It never returns.
+// Forward carries each connection to a loopback port, for as long as the listener is open.
 func Forward(listener net.Listener, port int) {
+	Carry(listener, func() (net.Conn, error) { return dialProgram(port) })
+}
+
+// Carry joins each connection to one that dial makes, for as long as the listener is open.
+func Carry(listener net.Listener, dial func() (net.Conn, error)) {
 	for {
-		if outside, err := listener.Accept(); err == nil {
-			go carry(outside, port)
-		} else {
+		switch client, err := listener.Accept(); {
+		case err == nil:
+			go carry(client, dial)
+		case errors.Is(err, net.ErrClosed):
+			return
+		default:
 			time.Sleep(pollInterval) // out of descriptors, until a connection ends
 		}
 	}
 }
 
-func carry(outside net.Conn, port int) {
-	defer outside.Close()
-	inside, err := dialProgram(port)
+func carry(client net.Conn, dial func() (net.Conn, error)) {
+	defer client.Close()
+	server, err := dial()
 	if err != nil {
 		return
 	}
-	defer inside.Close()
+	defer server.Close()
 	var sending sync.WaitGroup
-	sending.Go(func() { relay(inside, outside) })
-	relay(outside, inside)
+	sending.Go(func() { relay(server, client) })
+	relay(client, server)
 	sending.Wait()
 }
 

@@ -89,6 +89,9 @@ func Start(c Command) (*Process, error) {
 		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close(), events.Close())
 	}
 	message := plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace}
+	if p.confined && c.Confinement.Outlet != nil {
+		message.Outlet = c.Confinement.Outlet.Port
+	}
 	// If this write is lost, the supervisor is gone, which run reports.
 	go func() { _ = json.NewEncoder(control).Encode(message) }()
 	return p, nil

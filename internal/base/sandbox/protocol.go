@@ -22,7 +22,9 @@ type plan struct {
 	Env     []string
 	Port    int
 	Forward bool
-	Grace   time.Duration
+	// Outlet is the port of Confinement.Outlet, or 0.
+	Outlet int
+	Grace  time.Duration
 }
 
 // An event is a message from a supervisor to the gate. One field is set.
