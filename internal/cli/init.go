@@ -23,14 +23,15 @@ var (
 func initCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Write a config, a first scenario, keys and workflows for this repository",
+		Short: "Find how this repository is built and tested, and write a config, keys and workflows",
 		Long: `Look at the repository, and write what the gate needs, in shadow mode. It replaces no file,
 and keeps secrets outside the repository. It then prints the commands that finish the set-up.`,
 		Example: "  sigil-ci init --code-owner @acme/maintainers --action acme/sigil-ci@v1.0.0\n  sigil-ci init --quick --service api",
 		Args:    takes(),
 	}
 	var o setup.Init
-	choiceVar(cmd, (*string)(&o.Backend), "backend", "how the service is run", "detect", "process", "container", "compose")
+	choiceVar(cmd, (*string)(&o.Backend), "backend", "how the service is run; none is for a library or a command",
+		"detect", "process", "container", "compose", "none")
 	cmd.Flags().StringVar(&o.Service, "service", "", "the service's name (default: the repository's)")
 	cmd.Flags().BoolVar(&o.Quick, "quick", false, "write one workflow, which trusts branch authors, in place of the hardened pair")
 	cmd.Flags().StringVar(&o.Action, "action", setup.ActionPlaceholder, "where the workflows get sigil-ci")
@@ -66,8 +67,9 @@ func doctorCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to fix what is wrong",
-		Long: `Check the working tree's config, scenarios and workflows, your key, and the sandbox or Docker.
-With a token it also checks that token's permissions, and the repository's rules. It changes nothing.
+		Long: `Check the working tree's config, scenarios and workflows, your key, and the sandbox or Docker,
+and say what the gate cannot measure here. With a token it also checks that token's permissions,
+and the repository's rules. It changes nothing.
 
 Exit codes: 0 no check failed, 1 some did, 3 bad usage.`,
 		Example: "  sigil-ci doctor\n  GITHUB_TOKEN=\"$(gh auth token)\" sigil-ci doctor",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/strength"
@@ -30,7 +31,9 @@ type scenarioOptions struct {
 	selection workbench.Selection
 	service   *string
 	holdouts  bool
-	endpoint  string
+	// starts is set for a command that needs the service to run.
+	starts   bool
+	endpoint string
 }
 
 func scenarioFlags(cmd *cobra.Command) *scenarioOptions {
@@ -43,6 +46,7 @@ func scenarioFlags(cmd *cobra.Command) *scenarioOptions {
 // deployFlags are scenarioFlags for a command that starts the service.
 func deployFlags(cmd *cobra.Command) *scenarioOptions {
 	o := scenarioFlags(cmd)
+	o.starts = true
 	selectionFlags(cmd, &o.selection)
 	seedFlag(cmd, &o.selection)
 	cmd.Flags().StringVar(&o.endpoint, "endpoint", "", "a service that is already up, in place of building and starting one")
@@ -57,6 +61,13 @@ func (o *scenarioOptions) eachService(ctx context.Context, open *wiring, use fun
 			set, err := j.Rules.Scenarios(ctx, service)
 			if err != nil {
 				return err
+			}
+			// Among several services, a library with no scenarios is passed over.
+			if o.starts && o.endpoint == "" && service.Deploy.Backend == config.BackendNone {
+				if len(services) == 1 || len(set.Visible) > 0 {
+					return noService(service)
+				}
+				continue
 			}
 			job := scenarios.JobFor(j.Rules.Config, service, set, open.env.lookup)
 			if o.holdouts && j.Identity == nil {
@@ -79,6 +90,7 @@ func (o *scenarioOptions) eachService(ctx context.Context, open *wiring, use fun
 
 // deploy calls use once the working tree is up, with the chosen scenarios pointed at it.
 func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.Service, chosen wire.Job, use eval.Use) error {
+	s.Checks = nil // only scenarios run
 	if o.endpoint != "" {
 		s.Deploy = config.Deploy{
 			Backend: config.BackendExternal, HealthCheck: s.Deploy.HealthCheck,
@@ -91,6 +103,11 @@ func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.S
 		job.Scenarios, job.Helpers, job.Seed = chosen.Scenarios, chosen.Helpers, chosen.Seed
 		return use(job, keeper)
 	})
+}
+
+func noService(s config.Service) error {
+	return hint.With(fmt.Errorf(`scenarios need a service, and %s has backend = "none", which starts none`, s.Name),
+		"commit, and run its [[checks]] with sigil-ci eval HEAD; for scenarios, choose another backend in [deploy], or pass --endpoint URL")
 }
 
 func scenarioRunCommand(out *console, open *wiring) *cobra.Command {

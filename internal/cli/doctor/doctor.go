@@ -78,6 +78,8 @@ func Run(ctx context.Context, target Target) Report {
 	for _, service := range c.config.AllServices() {
 		c.services = append(c.services, service)
 		c.scenarios(ctx, service)
+		c.checks(service)
+		c.coverage(ctx, service)
 		c.backend(ctx, service)
 	}
 	c.keys()

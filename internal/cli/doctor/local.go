@@ -14,6 +14,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
@@ -33,10 +34,11 @@ func (c *checker) scenarios(ctx context.Context, service config.Service) {
 	if !c.must("scenarios", err, "") {
 		return
 	}
+	if !c.enoughEvidence(service, set) {
+		return
+	}
 	job := scenarios.JobFor(c.config, service, set, j.Host.LookupEnv)
 	switch lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job)); {
-	case len(set.Visible)+len(set.Holdouts) == 0:
-		c.add("scenarios", Failed, "write one under "+service.ScenarioRoots[0]+"/", "%s has none", service.Name)
 	case lint.Errors > 0:
 		first := lint.Remarks[slices.IndexFunc(lint.Remarks, func(r runner.Remark) bool { return r.Error })]
 		c.add("scenarios", Failed, "sigil-ci scenario lint lists them all",
@@ -75,7 +77,7 @@ func (c *checker) backend(ctx context.Context, service config.Service) {
 		c.must("engine", side.ProbeEngine(ctx, d), "Docker answers")
 	}
 	switch {
-	case d.Backend == config.BackendExternal, d.Backend != config.BackendProcess && d.Build == "":
+	case !eval.RunsCode(service):
 	case d.Isolation == config.IsolationNone:
 		c.add("sandbox", Warning, `remove isolation = "none", unless you trust every author`,
 			"a change to %s can read the gate's token and key", service.Name)

@@ -2,10 +2,7 @@ package setup
 
 import (
 	"cmp"
-	"encoding/json"
-	"io/fs"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,169 +24,131 @@ type guess struct {
 	Port                        int
 	Health                      string
 	ComposeFile, ComposeService string
+	Checks                      []suite
 }
 
-// project is a repository's files, as git lists them.
-type project struct {
-	files fs.FS
-	paths []string
+// language is what one language's files say. The zero value means that the project has none.
+type language struct {
+	kind string
+	// prepare are the build's lines for the service and the tests alike, and compile the one for the service alone.
+	prepare, cache []string
+	compile        string
+	// command would start the service, and serves says that there seems to be one.
+	command string
+	serves  bool
+	tests   *suite
 }
 
-// first returns the first of the names that exists, or "".
-func (p project) first(names ...string) string {
-	if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(p.paths, name) }); i >= 0 {
-		return names[i]
-	}
-	return ""
+// suite is a [[checks]] entry that runs tests.
+type suite struct {
+	Name, Command, Report string
+	Format                config.Format
+	// Tests is nil where the format's default will do.
+	Tests []config.Glob
+	// prepare are the build's lines for these tests alone.
+	prepare []string
 }
 
-// read returns "" for what is missing, or too large to be source.
-func (p project) read(name string) string {
-	if info, err := fs.Stat(p.files, name); err != nil || !info.Mode().IsRegular() || info.Size() > 256<<10 {
-		return ""
-	}
-	text, _ := fs.ReadFile(p.files, name)
-	return strings.TrimPrefix(string(text), "\ufeff")
+// junitFile is where a command is told to write its report.
+const junitFile = "sigil-junit.xml"
+
+func exitSuite(name, command string) *suite {
+	return &suite{Name: name, Command: command, Format: config.FormatExit, Tests: config.UsualTests}
 }
 
 var (
-	sourceFile = regexp.MustCompile(`\.(go|[cm]?[jt]s|py|rb|rs|java|kt)$`)
-	notOwnCode = regexp.MustCompile(`(^|/)(vendor|node_modules|testdata|tests?|\.?venv|examples?|tools|scripts)/` +
-		`|_test\.go$|\.(test|spec)\.`)
-	mainGo       = regexp.MustCompile(`(?m)^package main\b`)
-	healthPath   = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
-	fixedPort    = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
-	exposed      = regexp.MustCompile(`(?im)^\s*EXPOSE\s+(\d+)`)
-	pythonApp    = regexp.MustCompile(`(?m)^(\w+)\s*=\s*(FastAPI|Flask)\(`)
-	requirement  = regexp.MustCompile(`(?m)^\s*[^#\s]`)
-	dependencies = regexp.MustCompile(`dependencies\s*=\s*\[\s*["']|poetry\.dependencies|install_requires`)
+	healthPath = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
+	fixedPort  = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
+	exposed    = regexp.MustCompile(`(?im)^\s*EXPOSE\s+(\d+)`)
 )
 
-// sources returns the first few hundred files of the project's own code, the shallowest first.
-func (p project) sources() []string {
-	own := slices.DeleteFunc(slices.Clone(p.paths), func(name string) bool {
-		return !sourceFile.MatchString(name) || notOwnCode.MatchString(name)
-	})
-	slices.SortStableFunc(own, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	return own[:min(len(own), 500)]
+// guess says how the project runs, and adds the tests of each of its languages. backend may be "".
+func (p project) guess(backend config.Backend) guess {
+	languages := slices.DeleteFunc([]language{p.golang(), p.node(), p.python()}, func(l language) bool { return l.kind == "" })
+	if !slices.ContainsFunc(languages, func(l language) bool { return l.tests != nil }) {
+		languages = append(languages, p.makefile()...)
+	}
+	g, served := p.deployment(languages, backend)
+	var steps []string
+	for i, l := range languages {
+		if i != served && l.tests == nil {
+			continue
+		}
+		steps, g.Cache = append(steps, l.prepare...), append(g.Cache, l.cache...)
+		if i == served && l.compile != "" {
+			steps = append(steps, l.compile)
+		}
+		if l.tests != nil {
+			steps, g.Checks = append(steps, l.tests.prepare...), append(g.Checks, *l.tests)
+		}
+	}
+	if g.Backend == config.BackendNone && len(g.Checks) == 0 && len(languages) > 0 {
+		steps, g.Cache = languages[0].prepare, languages[0].cache
+	}
+	g.Build = strings.Join(steps, "\n")
+	if g.Backend != config.BackendNone {
+		p.findAddress(&g)
+	}
+	return g
 }
 
-// guess prefers a plain process, which is quickest, unless the service comes with companions. backend may be "".
-func (p project) guess(backend config.Backend) guess {
+// deployment prefers a plain process, which is quickest, unless the service comes with companions.
+// served is the index of the language whose command starts the service, or -1.
+func (p project) deployment(languages []language, backend config.Backend) (g guess, served int) {
 	compose, companions := p.compose()
-	candidates := []guess{p.golang(), p.node(), p.python(), p.dockerfile(), compose}
-	if companions {
-		candidates = append([]guess{compose}, candidates...)
+	image := p.dockerfile()
+	served = slices.IndexFunc(languages, func(l language) bool { return l.serves })
+	if backend == "" {
+		switch {
+		case companions:
+			backend = config.BackendCompose
+		case served >= 0:
+			backend = config.BackendProcess
+		case image.Port != 0, image.Kind != "" && len(languages) == 0:
+			backend = config.BackendContainer
+		case len(languages) > 0:
+			backend = config.BackendNone
+		default:
+			backend = cmp.Or(compose.Backend, config.BackendProcess)
+		}
 	}
-	g := guess{Backend: cmp.Or(backend, config.BackendProcess), Command: "./run.sh", ComposeFile: "compose.yaml"}
-	fits := func(c guess) bool { return c.Kind != "" && (backend == "" || c.Backend == backend) }
-	if i := slices.IndexFunc(candidates, fits); i >= 0 {
-		g = candidates[i]
+	served = max(served, 0)
+	switch {
+	case backend == config.BackendCompose && compose.Kind != "":
+		return compose, -1
+	case backend == config.BackendContainer && image.Kind != "":
+		return image, -1
+	case backend == config.BackendNone && len(languages) > 0:
+		return guess{Kind: languages[served].kind, Backend: backend}, -1
+	case backend == config.BackendProcess && len(languages) > 0 && languages[served].command != "":
+		return guess{Kind: languages[served].kind, Backend: backend, Command: languages[served].command}, served
 	}
-	var code strings.Builder
-	for _, name := range p.sources() {
-		code.WriteString(p.read(name))
-	}
-	if m := healthPath.FindStringSubmatch(code.String()); m != nil {
+	return guess{Backend: backend, Command: "./run.sh", ComposeFile: "compose.yaml"}, -1
+}
+
+func (p project) findAddress(g *guess) {
+	code := p.code()
+	if m := healthPath.FindStringSubmatch(code); m != nil {
 		g.Health = m[1]
 	}
-	needsPort := g.Backend == config.BackendProcess && !strings.Contains(code.String()+g.Command, "PORT")
-	if m := fixedPort.FindStringSubmatch(code.String()); m != nil && needsPort {
+	needsPort := g.Backend == config.BackendProcess && !strings.Contains(code+g.Command, "PORT")
+	if m := fixedPort.FindStringSubmatch(code); m != nil && needsPort {
 		if port, _ := strconv.Atoi(m[1]); port >= 1024 && port <= 65535 {
 			g.Port = port
 		}
 	}
-	return g
 }
 
-func (p project) golang() guess {
-	if p.first("go.mod") == "" {
-		return guess{}
+// makefile finds a plain "make test".
+func (p project) makefile() []language {
+	if !matches(`(?m)^([\w.-]+ +)*test( +[\w.-]+)* *::?([^:=]|$)`, p.read(p.first("GNUmakefile", "makefile", "Makefile"))) {
+		return nil
 	}
-	var mains, servers []string
-	for _, name := range p.sources() {
-		if strings.HasSuffix(name, ".go") && mainGo.MatchString(p.read(name)) {
-			mains = append(mains, name)
-			if strings.Contains(p.read(name), "Listen") {
-				servers = append(servers, name)
-			}
-		}
-	}
-	main := path.Dir(cmp.Or(p.first(servers...), p.first(mains...)))
-	if main != "." {
-		main = "./" + main
-	}
-	return guess{
-		Kind: "a Go module", Backend: config.BackendProcess, Build: "go build -o .bin/service " + ShellWord(main),
-		Command: ".bin/service", Cache: []string{"~/.cache/go-build", "~/go/pkg/mod"},
-	}
+	return []language{{kind: "a project with a Makefile", tests: exitSuite("make-test", "make test")}}
 }
 
-func (p project) node() guess {
-	var manifest struct {
-		Main                          string
-		Scripts                       map[string]string
-		Dependencies, DevDependencies map[string]string
-	}
-	if json.Unmarshal([]byte(p.read("package.json")), &manifest) != nil {
-		return guess{}
-	}
-	entry := cmp.Or(p.first(manifest.Main, "server.js", "index.js", "app.js", "src/server.js", "src/index.js"), "server.js")
-	g := guess{Kind: "a Node package", Backend: config.BackendProcess, Command: cmp.Or(manifest.Scripts["start"], "node "+ShellWord(entry))}
-	if !strings.HasPrefix(g.Command, "node ") {
-		g.Command = "npm start"
-	}
-	var steps []string
-	switch {
-	case len(manifest.Dependencies)+len(manifest.DevDependencies) == 0:
-	case p.first("pnpm-lock.yaml") != "":
-		steps, g.Cache = []string{"pnpm install --frozen-lockfile"}, []string{"~/.local/share/pnpm"}
-	case p.first("yarn.lock") != "":
-		steps, g.Cache = []string{"yarn install --frozen-lockfile"}, []string{"~/.cache/yarn"}
-	case p.first("package-lock.json") != "":
-		steps, g.Cache = []string{"npm ci"}, []string{"~/.npm"}
-	default:
-		steps, g.Cache = []string{"npm install"}, []string{"~/.npm"}
-	}
-	if manifest.Scripts["build"] != "" {
-		steps = append(steps, "npm run build")
-	}
-	g.Build = strings.Join(steps, " && ")
-	return g
-}
-
-func (p project) python() guess {
-	entry := p.first("main.py", "app.py", "server.py", "src/main.py")
-	if p.first("pyproject.toml", "requirements.txt", "setup.py", "manage.py")+entry == "" {
-		return guess{}
-	}
-	g := guess{Kind: "a Python project", Backend: config.BackendProcess}
-	python, install := "python3", ""
-	if requirement.MatchString(p.read("requirements.txt")) {
-		install = "-r requirements.txt"
-	} else if dependencies.MatchString(p.read("pyproject.toml") + p.read("setup.py")) {
-		install = "."
-	}
-	if install != "" {
-		python = ".venv/bin/python"
-		g.Build, g.Cache = "python3 -m venv .venv && .venv/bin/pip install "+install, []string{"~/.cache/pip"}
-	}
-	g.Command = python + " " + cmp.Or(entry, "main.py")
-	if p.first("manage.py") != "" {
-		g.Command = python + " manage.py runserver --noreload ${PORT}"
-	}
-	for _, name := range p.sources() {
-		if m := pythonApp.FindStringSubmatch(p.read(name)); m != nil {
-			target := ShellWord(strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".") + ":" + m[1])
-			g.Command = python + " -m uvicorn " + target + " --port ${PORT}"
-			if m[2] == "Flask" {
-				g.Command = python + " -m flask --app " + target + " run --port ${PORT}"
-			}
-			break
-		}
-	}
-	return g
-}
+// matches compiles its pattern only when init runs, and so costs other commands nothing.
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 
 func (p project) dockerfile() guess {
 	if p.first("Dockerfile") == "" {

@@ -114,7 +114,7 @@ func createFile(name, text string) error {
 	return errors.Join(err, file.Close())
 }
 
-// rules returns the config and a first scenario, unless the repository has a config.
+// rules returns the config and, for a service, a first scenario, unless the repository has a config.
 func (i *initRun) rules(p project) (map[string]string, error) {
 	if _, err := fs.Stat(p.files, config.Path); err == nil {
 		existing, err := config.Parse([]byte(p.read(config.Path)))
@@ -123,7 +123,7 @@ func (i *initRun) rules(p project) (map[string]string, error) {
 		}
 		services, err := existing.Select(i.Options.Service)
 		if err == nil {
-			i.Options.Service = services[0].Name
+			i.Options.Service, i.Options.Backend = services[0].Name, services[0].Deploy.Backend
 		}
 		return map[string]string{config.Path: ""}, err
 	}
@@ -132,8 +132,11 @@ func (i *initRun) rules(p project) (map[string]string, error) {
 	if err := i.loadIdentities(); err != nil {
 		return nil, err
 	}
-	files := map[string]string{}
-	for name, source := range map[string]string{config.Path: "sigil.toml", "scenarios/" + o.Service + "/answers.lua": "first.lua"} {
+	files, sources := map[string]string{}, map[string]string{config.Path: "sigil.toml"}
+	if o.Backend = i.Guess.Backend; o.Backend != config.BackendNone {
+		sources["scenarios/"+o.Service+"/answers.lua"] = "first.lua"
+	}
+	for name, source := range sources {
 		var err error
 		if files[name], err = i.render(source); err != nil {
 			return nil, err
@@ -165,7 +168,7 @@ func (i *initRun) loadIdentities() error {
 }
 
 func (i *initRun) render(name string) (string, error) {
-	functions := template.FuncMap{"toml": tomlString, "key": tomlKey, "signer": record.SignerOf, "sh": ShellWord}
+	functions := template.FuncMap{"toml": tomlString, "lines": tomlLines, "key": tomlKey, "signer": record.SignerOf, "sh": ShellWord}
 	t, err := template.New(name).Funcs(functions).ParseFS(templateFiles, "templates/"+name)
 	var b strings.Builder
 	if err == nil {
@@ -181,6 +184,19 @@ func tomlString(text string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // every string has an encoding
 	return strings.TrimSpace(b.String())
+}
+
+// tomlLines writes a script with each command on a line of its own.
+func tomlLines(script string) string {
+	lines := strings.Split(script, "\n")
+	if len(lines) == 1 {
+		return tomlString(script)
+	}
+	for i, line := range lines {
+		quoted := tomlString(line)
+		lines[i] = quoted[1 : len(quoted)-1]
+	}
+	return `"""` + "\n" + strings.Join(lines, "\n") + "\n" + `"""`
 }
 
 func tomlKey(key string) string {

@@ -114,3 +114,32 @@ func TestShellWordQuotesOnlyWhatNeedsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestALibraryGetsItsTestsAndNoScenario(t *testing.T) {
+	o := newInit(t, world.Files{"go.mod": "", "a_test.go": "", "package.json": `{"scripts": {"test": "jest"}}`})
+	next := world.Must(o.Run(t.Context()))
+	service := world.Must(world.Must(config.Parse([]byte(world.ReadFile(o.Root, config.Path)))).Service("order-api"))
+	if d := service.Deploy; d.Backend != config.BackendNone || d.Build != "go mod download\n"+warmGoTests+"\n" {
+		t.Errorf("got %+v", d)
+	}
+	if checks := service.Checks; len(checks) != 2 || !slices.Equal(checks[1].Tests, config.UsualTests) {
+		t.Errorf("got %+v", checks)
+	}
+	if again := world.Must(o.Run(t.Context())); strings.Contains(next+again, "scenario") || !strings.Contains(next, "go test -json") {
+		t.Error(next, again)
+	}
+}
+
+func TestThePlaceholderIsKnownUntilItAsksMore(t *testing.T) {
+	for _, health := range []string{"", "/healthz"} {
+		first := world.Must((&initRun{Guess: guess{Health: health}}).render("first.lua"))
+		for text, want := range map[string]bool{
+			first: true, "-- Ours.\n" + strings.Replace(first, "The service answers", "It is up", 1): true,
+			strings.Replace(first, "  end,", "    expect(res.json.ok)\n  end,", 1): false,
+		} {
+			if IsPlaceholder([]byte(text)) != want {
+				t.Errorf("want %v for\n%s", want, text)
+			}
+		}
+	}
+}

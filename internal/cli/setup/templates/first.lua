@@ -1,4 +1,4 @@
--- A start. An ALLOW is worth only what the scenarios check, so add one for each thing
+-- A start. This only asks whether the service answers, so add a scenario for each thing
 -- that must not break. `sigil-ci scenario strength` shows what they would miss.
 
 ---@type sigil.Scenario
