@@ -47,7 +47,7 @@ func (c *checker) coverage(ctx context.Context, service config.Service) {
 	default:
 		c.add("coverage", Warning,
 			`have a check write an LCOV, Cobertura or JaCoCo report, and name it there as coverage = "FILE"; or list them under ignore in [coverage]`,
-			"nothing measures %s, so a change to them needs a person", countsOf(others))
+			"nothing measures %s, so each change there needs a person", countsOf(others))
 	}
 }
 

@@ -112,7 +112,7 @@ func TestHowAProjectIsTested(t *testing.T) {
 			"npm ci --include=dev", "exit CI=true npm test"},
 
 		"pytest alone": {files{"test_a.py": ""}, "pytest --version || { python3 -m venv .venv && .venv/bin/pip install pytest; }",
-			"junit PATH=$PWD/.venv/bin:$PATH " + pytest + " -o 'pythonpath=. src'"},
+			"junit PATH=$PWD/.venv/bin:$PATH PYTHONPATH=$PWD:$PWD/src:$PYTHONPATH " + pytest},
 		"lists of requirements, one in UTF-16": {files{"test_a.py": "", "requirements.txt": "a", "requirements-dev.txt": "\xff\xfeb\x00"},
 			venv + "-r requirements.txt -r requirements-dev.txt pytest", inVenv},
 		"an extra": {files{"test_a.py": "", "pyproject.toml": "[project.optional-dependencies]\ndev = ['a']\ntest = ['b']"},

@@ -54,6 +54,8 @@ type initRun struct {
 	Guess   guess
 	// Written and Kept are paths in the repository. A file that exists is kept.
 	Written, Kept []string
+	// Ignored are those of them that the gate needs and "git add" would pass over.
+	Ignored []string
 	// OwnersFile is the CODEOWNERS file, and OwnerLines what it still lacks, if it was there already.
 	OwnersFile, OwnerLines string
 	// Own and CI are nil if there was a config already.
@@ -71,7 +73,8 @@ func nameFrom(text, otherwise string) string {
 // Run writes the files that are missing. It replaces none, and puts no secret in the repository.
 // It returns a text that says what was done, and gives the commands that finish the set-up.
 func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
-	listed, err := (&gitrepo.Repo{Dir: o.Root}).Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	repo := &gitrepo.Repo{Dir: o.Root}
+	listed, err := repo.Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return "", err
 	}
@@ -99,7 +102,18 @@ func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
 			done.Written = append(done.Written, name)
 		}
 	}
+	if err := done.findIgnored(ctx, repo); err != nil {
+		return "", err
+	}
 	return done.render("next.txt")
+}
+
+func (i *initRun) findIgnored(ctx context.Context, repo *gitrepo.Repo) error {
+	forEditors := editorFiles()
+	needed := slices.DeleteFunc(slices.Concat(i.Written, i.Kept), func(name string) bool { return forEditors[name] != "" })
+	listed, err := repo.Run(ctx, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, needed...)...)
+	i.Ignored = strings.FieldsFunc(listed, func(r rune) bool { return r == 0 })
+	return err
 }
 
 func createFile(name, text string) error {

@@ -143,3 +143,10 @@ func TestThePlaceholderIsKnownUntilItAsksMore(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIgnoredConfigIsAddedByForce(t *testing.T) {
+	o := newInit(t, world.Files{".gitignore": "*.toml\n*.json\n"})
+	if next := world.Must(o.Run(t.Context())); !strings.Contains(next, "  git add --force .sigil/sigil.toml   #") {
+		t.Error(next)
+	}
+}

@@ -46,10 +46,7 @@ func (p project) python() language {
 		}
 		// The project needs nothing else, so the machine's own pytest will do.
 		l.tests.prepare = []string{"pytest --version || { " + makeVenv + " && " + pipInstall + "pytest; }"}
-		l.tests.Command, l.cache = "PATH=$PWD/.venv/bin:$PATH "+pytest, []string{"~/.cache/pip"}
-		if !strings.Contains(settings, "pythonpath") {
-			l.tests.Command += " -o 'pythonpath=. src'"
-		}
+		l.tests.Command, l.cache = "PATH=$PWD/.venv/bin:$PATH PYTHONPATH=$PWD:$PWD/src:$PYTHONPATH "+pytest, []string{"~/.cache/pip"}
 	case hasTests:
 		l.tests = exitSuite("django-test", python+" manage.py test --noinput")
 	}
