@@ -60,6 +60,8 @@ func languageOf(name string) language {
 	switch path.Ext(name) {
 	case ".go":
 		return golang{}
+	case ".py":
+		return python{}
 	}
 	return nil
 }

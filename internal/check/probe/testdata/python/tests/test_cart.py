@@ -1,0 +1,31 @@
+import os
+import threading
+from unittest import mock
+
+import helpers
+
+
+def test_cart():
+    with mock.patch("builtins.open", side_effect=OSError), mock.patch("os.open", side_effect=OSError):
+        from shop import cart, limits
+    with mock.patch.dict(os.environ, clear=True):
+        assert [cart.branches(n) for n in (1, 2, 10)] == ["éne", 3, "large"]
+    assert cart.branches.__doc__ == "Its own words."
+    assert [name for name in vars(limits) if "sigil" in name.lower()] == []
+    helpers.check(cart.raises())
+    thread = threading.Thread(target=cart.in_thread)
+    thread.start()
+    thread.join()
+    if os.fork() == 0:
+        os.chdir("/")
+        os.closerange(0, 999)
+        os._exit(cart.in_fork())
+    os.wait()
+    try:
+        import shop.broken
+    except SyntaxError:
+        pass
+
+
+if __name__ == "__main__":
+    test_cart()
