@@ -14,9 +14,9 @@ type Accepted struct {
 	// holdouts are counted, as nothing public says which ones failed.
 	holdouts map[Outcome]int
 	// gaps are those that every eval has. A gap hides whatever any of the changes does, so one person's word is not enough.
-	gaps           []Gap
-	evals, blocked int
-	noScenarios    bool
+	gaps        []Gap
+	evals       int
+	noScenarios bool
 }
 
 type checkKey struct {
@@ -25,8 +25,8 @@ type checkKey struct {
 	blocks bool
 }
 
-// Add takes in an eval that a person resolved. blocked says that they were shown a BLOCK.
-func (a *Accepted) Add(e Eval, blocked bool) {
+// Add takes in an eval that a person resolved.
+func (a *Accepted) Add(e Eval) {
 	a.addGaps(e.Gaps)
 	for _, c := range e.Checks {
 		for _, f := range c.Findings {
@@ -44,9 +44,6 @@ func (a *Accepted) Add(e Eval, blocked bool) {
 	}
 	for _, h := range e.Holdouts {
 		a.holdouts[h.Outcome]++
-	}
-	if blocked {
-		a.blocked++
 	}
 	a.noScenarios = a.noScenarios || e.showsNothing()
 }
@@ -75,14 +72,14 @@ func noWorseThan(o Outcome) []Outcome {
 	}
 }
 
-// Covers reports whether people have accepted all that an eval found, and it hides nothing more.
+// Covers reports whether people have accepted all that an eval found, and no check was skipped because of it.
 func (a Accepted) Covers(e Eval, policy Policy) bool {
-	// A skipped check is like a gap: whoever let the BLOCK through must have seen that it did not run.
-	// One such person is enough for the holdouts, which every other member has passed by itself.
-	unseen := func(c Check) bool {
-		return c.AfterBlock && (a.blocked == 0 || c.Name != HoldoutsCheck && a.blocked < a.evals)
-	}
-	return !slices.ContainsFunc(e.Checks, unseen) && len(a.Beyond(e, policy)) == 0
+	return !e.CutShort() && len(a.Beyond(e, policy)) == 0
+}
+
+// Blocks reports whether an eval means BLOCK even without the accepted findings.
+func (a Accepted) Blocks(e Eval, policy Policy) bool {
+	return slices.ContainsFunc(a.Beyond(e, policy), func(r Reason) bool { return r.Verdict == Block })
 }
 
 // Beyond returns the reasons that an eval still gives once the accepted findings are taken away.

@@ -30,7 +30,6 @@ func withGap(e decide.Eval, cause string) decide.Eval {
 func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 	clean, died := evalOf(passed, passed), withGap(evalOf(passed, passed), "the runner died")
 	cutShort := withCheck(evalOf(regressed, passed), decide.Check{Name: decide.HoldoutsCheck, AfterBlock: true})
-	nothingRan := decide.Eval{Checks: []decide.Check{{Name: decide.ScenariosCheck, AfterBlock: true}}}
 	weighing := func(count int, blocks bool) decide.Eval {
 		return withCheck(clean, decide.Finished("a",
 			[]decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Count: count, Blocks: blocks}}))
@@ -48,10 +47,10 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 	}
 	price, name := decide.Key{Subject: "price", Digest: "1"}, decide.Key{Subject: "name"}
 	for title, c := range map[string]struct {
-		accepted             []decide.Eval
-		now                  decide.Eval
-		blocked, withAllowed bool
-		covered              bool
+		accepted    []decide.Eval
+		now         decide.Eval
+		withAllowed bool
+		covered     bool
 	}{
 		"nothing, and nothing found":    {now: clean, covered: true},
 		"nothing, and a regression":     {now: evalOf(regressed, passed)},
@@ -64,12 +63,9 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 		"a regression after a flake":        {accepted: []decide.Eval{evalOf(flaky, passed)}, now: evalOf(regressed, passed)},
 		"a holdout regresses after a flake": {accepted: []decide.Eval{evalOf(passed, newlyFlaky)}, now: evalOf(passed, regressed)},
 		"checks skipped after an approval":  {accepted: []decide.Eval{evalOf(regressed, passed)}, now: cutShort},
-		"checks skipped after a block":      {accepted: []decide.Eval{cutShort}, blocked: true, now: cutShort, covered: true},
-		"holdouts skipped for one member": {
-			accepted: []decide.Eval{cutShort}, blocked: true, withAllowed: true, now: cutShort, covered: true,
-		},
-		"scenarios skipped, as was seen":   {accepted: []decide.Eval{nothingRan}, blocked: true, now: nothingRan, covered: true},
-		"scenarios skipped for one member": {accepted: []decide.Eval{nothingRan}, blocked: true, withAllowed: true, now: nothingRan},
+		"checks skipped, as was seen":       {accepted: []decide.Eval{cutShort}, now: cutShort},
+		"the skipped checks have passed":    {accepted: []decide.Eval{cutShort}, withAllowed: true, now: evalOf(regressed, passed), covered: true},
+		"a skipped check has failed":        {accepted: []decide.Eval{cutShort}, now: evalOf(regressed, regressed)},
 
 		"a lower count":  {accepted: []decide.Eval{weighing(3, false)}, now: weighing(2, false), covered: true},
 		"a higher count": {accepted: []decide.Eval{weighing(1, false)}, now: weighing(50, false)},
@@ -96,7 +92,7 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 	} {
 		var a decide.Accepted
 		for _, e := range c.accepted {
-			a.Add(e, c.blocked)
+			a.Add(e)
 		}
 		if c.withAllowed {
 			a.AddAllowed()

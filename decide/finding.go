@@ -128,6 +128,18 @@ func (c Check) Untallied() []Finding {
 	return slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool { return tallied && f.Code != ServiceExited })
 }
 
+// FindingsNotIn returns the findings whose keys another run of the check lacks, in whatever order they came.
+func (c Check) FindingsNotIn(other Check) []Finding {
+	left := map[Key]int{}
+	for _, f := range other.Findings {
+		left[f.Key]++
+	}
+	return slices.DeleteFunc(slices.Clone(c.Findings), func(f Finding) bool {
+		left[f.Key]--
+		return left[f.Key] >= 0
+	})
+}
+
 // findings returns all of an eval's. Those of the outcomes are worked out from them, so that none can be left out.
 func (e Eval) findings() (all []Finding) {
 	for _, s := range e.Scenarios {
@@ -143,8 +155,11 @@ func (e Eval) findings() (all []Finding) {
 
 // Failing reports whether the check has a finding that no second run of the same inputs undoes.
 func (c Check) Failing() bool {
-	return slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Code.is(failure) })
+	return slices.ContainsFunc(c.Findings, Finding.IsFailure)
 }
+
+// IsFailure reports whether no second run of the same inputs undoes the finding.
+func (f Finding) IsFailure() bool { return f.Code.is(failure) }
 
 // key names a scenario's outcome. Only that of a regression or a new flake has a code.
 func (s Scenario) key() Key {

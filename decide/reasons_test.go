@@ -63,7 +63,7 @@ func TestTestsAloneAreEvidence(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		var accepted decide.Accepted
-		accepted.Add(decide.Eval{Checks: []decide.Check{failed}}, true)
+		accepted.Add(decide.Eval{Checks: []decide.Check{failed}})
 		beyond := accepted.Beyond(f.Eval, f.Policy)
 		if lacks := slices.ContainsFunc(beyond, func(r decide.Reason) bool { return r.Code == decide.NoScenarios }); lacks != (c.Name == "lint") {
 			t.Errorf("%s: beyond an accepted failure is %+v", want, beyond)

@@ -52,10 +52,14 @@ Use intended where the gate was right to object, so that it costs the gate no tr
 		if err != nil {
 			return err
 		}
+		line := fmt.Sprintf("Recorded. The status of %s (%s) is now: %s", done.Pull, done.Service, done.Status)
+		if done.ChecksDue {
+			line += ". The App runs them now; a workflow does at its next run or sweep."
+		}
 		return out.printLine(struct {
 			SchemaVersion int `json:"schema_version"`
 			gate.Overridden
-		}{report.SchemaVersion, done}, fmt.Sprintf("Recorded. The status of %s (%s) is now: %s", done.Pull, done.Service, done.Status))
+		}{report.SchemaVersion, done}, line)
 	})
 }
 

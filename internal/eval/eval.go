@@ -31,7 +31,9 @@ type Request struct {
 	Export func(ctx context.Context, tree, dir string) error
 	// BaselineGated is true if the baseline is already on a gated branch.
 	BaselineGated bool
-	Now           func() time.Time
+	// Lifted, if set, reports whether the next check is to run although the checks so far block the change.
+	Lifted func(next string, soFar decide.Eval) bool
+	Now    func() time.Time
 }
 
 // Outcome is what an eval leaves behind.
@@ -133,7 +135,7 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 	for i, c := range checks {
 		switch usesSides := c.Needs().Sides != check.NoSides; {
 		case runs[i] == nil, usesSides && e.fault != nil:
-		case usesSides && r.Facts(0).Blocks(e.policy):
+		case usesSides && e.blocked(c):
 			// Nothing could change the verdict now, and the holdouts could only leak.
 			r.Checks[i].AfterBlock = true
 		default:
@@ -142,6 +144,11 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 			r.Checks[i] = done
 		}
 	}
+}
+
+func (e *evaluation) blocked(next check.Check) bool {
+	soFar, lifted := e.shared.Result.Facts(0), e.sides.request.Lifted
+	return soFar.Blocks(e.policy) && (lifted == nil || !lifted(next.Name(), soFar))
 }
 
 func (e *evaluation) runCheck(ctx context.Context, c check.Check, run check.Run) decide.Check {

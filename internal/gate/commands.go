@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -214,6 +215,8 @@ type Overridden struct {
 	// Status is the commit status's text now.
 	Status string `json:"status"`
 	Green  bool   `json:"green"`
+	// ChecksDue is true if the gate's next run has yet to run the checks that the BLOCK had skipped.
+	ChecksDue bool `json:"checks_due"`
 }
 
 // Override records a ruling by the person whose token this is, and updates the status.
@@ -258,5 +261,7 @@ func (g *Gate) Override(ctx context.Context, c command.Command) (Overridden, err
 		return Overridden{}, err
 	}
 	now, err := r.syncStatus(ctx, service, view)
-	return Overridden{r.change.Name, service.Name, person.Login, now.Description, now.Green()}, errors.Join(err, r.dequeueIfHeld(ctx))
+	// The eval is left to the gate, as it would run the change's code on this person's machine.
+	due := status.KindOf(now.Description) == status.KindChecksDue
+	return Overridden{r.change.Name, service.Name, person.Login, now.Description, now.Green(), due}, errors.Join(err, r.dequeueIfHeld(ctx))
 }

@@ -77,18 +77,19 @@ func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Report, err 
 func (r *groupRun) judgeService(ctx context.Context, service config.Service) (report.Report, status.Wanted, error) {
 	name := r.session.contextFor(service, r.change.Base)
 	c := r.session.judge.Prepare(ctx, service, r.change)
+	var members status.Members
 	// A member that is not green gets no eval, and so no look at the holdouts.
 	if c.Affected() && c.Change.Fault == nil && r.session.judge.Rules.Unconfigured == nil {
 		view, err := r.session.judge.Ledger.Sync(ctx)
 		if err == nil {
-			_, err = r.members(ctx, view, service)
+			members, err = r.members(ctx, view, service)
 		}
 		if err != nil {
 			c.Bar(hint.With(err, "make it green again, and add it to the queue"))
 		}
 	}
 	decided, err := c.Decide(ctx, judge.Options{
-		DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, Observe: r.session.observer(outcomePages),
+		DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, Observe: r.session.observer(outcomePages), Accepted: members.Accepted,
 		Evaluating: func(ctx context.Context) error { return r.statuses.evaluating(ctx, name) },
 	})
 	if err != nil {
@@ -139,7 +140,7 @@ func (r *groupRun) members(ctx context.Context, view *ledger.View, service confi
 			return m, fmt.Errorf("#%d is neither allowed nor approved any more", entry.Number)
 		case now.State == status.Resolved:
 			m.Resolution = now.Resolution
-			if err := judge.Accept(ctx, &m.Accepted, view, service.Name, now.Decision.Recorded); err != nil {
+			if err := judge.Accept(ctx, &m.Accepted, view, service.Name, now.Decision.Recorded.EvalID); err != nil {
 				return m, err
 			}
 		default:

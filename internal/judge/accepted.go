@@ -11,11 +11,11 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-// Accept adds the findings of a decision that a person resolved.
-func Accept(ctx context.Context, to *decide.Accepted, view *ledger.View, service string, d *ledger.Decision) error {
-	stored, err := storedResult(ctx, view, service, d.EvalID)
+// Accept adds the findings of an eval that a person resolved.
+func Accept(ctx context.Context, to *decide.Accepted, view *ledger.View, service, evalID string) error {
+	stored, err := storedResult(ctx, view, service, evalID)
 	if err == nil {
-		to.Add(stored.Anonymous().Facts(0), d.Verdict == ledger.Block)
+		to.Add(stored.Anonymous().Facts(0))
 	}
 	return err
 }
@@ -27,15 +27,14 @@ type acceptance struct {
 	// entries are those about the pull request.
 	entries []ledger.Entry
 	again   *Redecision
+	// keyless is true if its result was stored without keys.
+	keyless bool
 }
 
 // findOverride finds the override in force, and whether its author could have seen all that is wrong today.
 func (a acceptance) findOverride(ctx context.Context) error {
 	r := a.again
-	entry, found := record.Last(a.entries, func(e ledger.Entry) bool {
-		o := e.Override
-		return o != nil && o.Head == r.Recorded.Head && o.Base == r.Recorded.Base && o.To != ledger.RuleRerun
-	})
+	entry, found := overrideOn(a.entries, r.Recorded.Head, r.Recorded.Base)
 	if !found {
 		return nil
 	}
@@ -50,13 +49,17 @@ func (a acceptance) findOverride(ctx context.Context) error {
 	if len(codesNotIn(named.Decision.Reasons, outsideEval, sameEval)) > 0 {
 		return nil
 	}
-	if sameEval {
-		r.Covered = true
-		return nil
+	facts := r.Today.Result.Facts(0)
+	if !sameEval {
+		accepted, keyed, err := a.keysOf(ctx, named.Decision)
+		if !keyed || len(accepted.Beyond(facts, a.service.DecidePolicy())) > 0 {
+			return err
+		}
 	}
-	accepted, keyed, err := a.keysOf(ctx, named.Decision)
-	r.Covered = keyed && accepted.Covers(r.Today.Result.Facts(0), a.service.DecidePolicy())
-	return err
+	// No new eval could be covered by the word on one without keys, which was given when an override was final.
+	r.ChecksDue = facts.CutShort() && !a.keyless
+	r.Covered = !r.ChecksDue
+	return nil
 }
 
 // findFirstShown finds the first decision on this head that showed all that today's checks hold against the change.
@@ -98,6 +101,6 @@ func (a acceptance) keysOf(ctx context.Context, d *ledger.Decision) (accepted de
 	if err != nil || stored.Keyless && source(stored.Result) != source(a.again.Today.Result) {
 		return accepted, false, err
 	}
-	accepted.Add(stored.Anonymous().Facts(0), d.Verdict == ledger.Block)
+	accepted.Add(stored.Anonymous().Facts(0))
 	return accepted, true, nil
 }

@@ -25,7 +25,8 @@ type Redecision struct {
 	// Override is the last that binds this head and base, or nil.
 	Override *ledger.Entry
 	// Covered is true if Override allows, and names an eval that had all of today's findings.
-	Covered bool
+	// ChecksDue is true in its place while the checks that were skipped after a BLOCK have not run.
+	Covered, ChecksDue bool
 	// FindingsShown is when a verdict on this head first showed all that today's checks found.
 	// An approval from before then has not accepted it. It is zero if they found nothing.
 	FindingsShown time.Time
@@ -69,7 +70,7 @@ func (j *Judge) DecideAgain(ctx context.Context, view *ledger.View, service conf
 	again.Today.Recorded = true
 	today := storedReasons(again.Today.Decision)
 	again.Added, again.Lifted = codesNotIn(recorded.Reasons, today, true), codesNotIn(today, recorded.Reasons, true)
-	accepted := acceptance{view: view, service: service, entries: entries, again: again}
+	accepted := acceptance{view: view, service: service, entries: entries, again: again, keyless: stored.Keyless}
 	return again, errors.Join(accepted.findOverride(ctx), accepted.findFirstShown(ctx))
 }
 

@@ -65,6 +65,8 @@ type Case struct {
 	past bool
 	// landing is set if the change has been merged already.
 	landing *landing
+	// lifted is [eval.Request.Lifted].
+	lifted func(next string, soFar decide.Eval) bool
 }
 
 // Prepare works out what is to be compared with what. Whatever stands in the
@@ -211,7 +213,7 @@ func (c *Case) request() eval.Request {
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
 		Given:  check.Given{Trees: trees, Set: c.set, Edited: c.edited, Identity: j.Identity},
-		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Now: j.Now,
+		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
 	}
 }
 

@@ -37,9 +37,13 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	}
 	// A run that overlapped ours may have found a failure with these inputs, or used the last attempt.
 	attempt := *run
-	if kept, err := c.keptFailure(ctx, prior); err != nil {
+	switch kept, err := c.keptFailure(ctx, prior); {
+	case err != nil:
 		return draft{}, err
-	} else if kept != nil && (!run.reused || source(kept.Result) != source(run.outcome.Result)) {
+	case kept == nil:
+	case !run.reused && run.lift.outgrown(kept.Result):
+		attempt.outcome.Result = run.outcome.Result.Keeping(kept.Result)
+	case !run.reused || source(kept.Result) != source(run.outcome.Result):
 		attempt.outcome, attempt.reused = *kept, true
 	}
 	r := attempt.outcome.Result

@@ -95,8 +95,12 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 		}
 	}
 	entries, err := view.Pull(ctx, service.Name, l.pr)
+	var options Options
 	if d := history.LatestDecision(entries, l.merge.Head, l.merge.Base); d != nil && d.EvalID != "" {
-		err = Accept(ctx, &l.known, view, service.Name, d)
+		err = Accept(ctx, &l.known, view, service.Name, d.EvalID)
+		if o, found := overrideOn(entries, d.Head, d.Base); found && o.Override.To.Allows() {
+			options.Accepted = l.known
+		}
 	}
 	if err != nil {
 		return err
@@ -107,7 +111,7 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 	}
 	c.landing = &l
 	j.Host.Progress(fmt.Sprintf("#%d landed as a tree that had not been judged; judging %s", l.pr, report.Short(change.Head)))
-	decided, err := c.Decide(ctx, Options{})
+	decided, err := c.Decide(ctx, options)
 	if err != nil || !decided.Report.Recorded {
 		return errors.Join(err, fmt.Errorf("the decision was not recorded: %s", decided.Report.Description()))
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -48,7 +50,7 @@ func (j *Judge) Replay(ctx context.Context, id string) (original, again result.R
 	}
 	p := stored.Provenance
 	if p.Seed == "" {
-		return original, again, fmt.Errorf("eval %s never reached its scenarios, so there is nothing to replay", id)
+		return original, again, fmt.Errorf("eval %s never reached its checks, so there is nothing to replay", id)
 	}
 	if err := j.Clone.Fetch(ctx, p.Control, p.Head, p.Baseline); err != nil {
 		return original, again, fmt.Errorf("fetch the commits of eval %s: %w", id, err)
@@ -77,5 +79,10 @@ func (j *Judge) Replay(ctx context.Context, id string) (original, again result.R
 		return original, again, err
 	}
 	c.provenance.Seed = p.Seed
+	// If a person had lifted the original's BLOCK, the replay goes as far past it.
+	c.lifted = func(next string, _ decide.Eval) bool {
+		ran := slices.ContainsFunc(original.Checks, func(was decide.Check) bool { return was.Name == next && !was.AfterBlock })
+		return ran && original.Facts(0).Blocks(service.DecidePolicy())
+	}
 	return original, c.Eval(ctx, nil).Result, nil
 }

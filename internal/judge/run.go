@@ -24,6 +24,8 @@ type Options struct {
 	Public bool
 	// NeedEvidence runs the checks even if an earlier pass could stand in for them.
 	NeedEvidence bool
+	// Accepted is what people have let through of a change that is no pull request, such as a merge group.
+	Accepted decide.Accepted
 	// Evaluating is called before the checks are run. An error ends the case.
 	Evaluating func(context.Context) error
 	Observe    record.Observer
@@ -45,13 +47,14 @@ type decisionRun struct {
 	outcome eval.Outcome
 	// reused is true if outcome comes from the ledger.
 	reused bool
+	lift   lift
 	scan   *record.Scan
 }
 
 // Decide evaluates the case, decides and records the decision. Nothing that goes
 // wrong on the way gives ALLOW: it becomes a reason. The only error is Evaluating's.
 func (c *Case) Decide(ctx context.Context, options Options) (Decided, error) {
-	run := &decisionRun{c: c, options: options}
+	run := &decisionRun{c: c, options: options, lift: lift{accepted: options.Accepted, policy: c.Service.DecidePolicy()}}
 	decided, err := run.decide(ctx)
 	decided.Report.DryRun, decided.Evidence = options.DryRun, cmp.Or(run.outcome.Evidence, &evidence.Record{})
 	return decided, err
@@ -73,7 +76,11 @@ func (run *decisionRun) decide(ctx context.Context) (Decided, error) {
 				return Decided{}, err
 			}
 		}
+		c.lifted = run.lift.goesOn
 		run.outcome = c.Eval(ctx, run.holdoutsBarred(prior, failure))
+		if earlier := run.lift.earlier; earlier != nil {
+			run.outcome.Result = run.outcome.Result.Keeping(*earlier)
+		}
 	}
 	if failure != nil {
 		return run.withoutLedger(ctx, failure), nil
@@ -99,12 +106,21 @@ func (run *decisionRun) lookUp(ctx context.Context) (priorEntries, error) {
 	if err != nil {
 		return prior, err
 	}
+	if c.Change.PR != 0 {
+		if run.lift.accepted, err = c.overridden(ctx, prior); err != nil {
+			return prior, err
+		}
+	}
 	find := c.reusableEval
 	if run.options.NeedEvidence {
 		find = c.keptFailure
 	}
 	outcome, err := find(ctx, prior)
-	if outcome != nil && err == nil {
+	switch {
+	case outcome == nil || err != nil:
+	case run.lift.outgrown(outcome.Result):
+		run.lift.earlier = &outcome.Result
+	default:
 		run.outcome, run.reused = *outcome, true
 	}
 	return prior, err

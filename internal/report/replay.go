@@ -75,7 +75,8 @@ func CompareReplay(original, again result.Result) Replay {
 		}
 		// Which tests failed by chance is not compared: it is held against nobody.
 		was := original.Checks[i]
-		if gone, added := findingsNotIn(now, was), findingsNotIn(was, now); len(gone)+len(added) > 0 {
+		was.Findings, now.Findings = was.Untallied(), now.Untallied()
+		if gone, added := was.FindingsNotIn(now), now.FindingsNotIn(was); len(gone)+len(added) > 0 {
 			r.Differences = append(r.Differences, Difference{now.Name, messagesOf(gone), messagesOf(added)})
 		} else {
 			differ(now.Name+" (tests)", testsLine(was.Tests), testsLine(now.Tests))
@@ -85,18 +86,6 @@ func CompareReplay(original, again result.Result) Replay {
 		differ("changed lines", cmp.Or(coverageLine(original.Coverage), "not measured"), cmp.Or(coverageLine(again.Coverage), "not measured"))
 	}
 	return r
-}
-
-// findingsNotIn returns those of a check's findings whose keys another run of it lacks, in whatever order they came.
-func findingsNotIn(other, c decide.Check) []decide.Finding {
-	left := map[decide.Key]int{}
-	for _, f := range other.Untallied() {
-		left[f.Key]++
-	}
-	return slices.DeleteFunc(c.Untallied(), func(f decide.Finding) bool {
-		left[f.Key]--
-		return left[f.Key] >= 0
-	})
 }
 
 func messagesOf(findings []decide.Finding) string {

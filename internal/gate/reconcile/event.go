@@ -99,8 +99,8 @@ func (p Payload) work(event string) Work {
 	case "check_suite", "check_run":
 		return p.checkWork()
 	case "status":
-		// Our own statuses are left out, or each would start another look.
-		if p.State != "pending" && status.KindOf(p.Description) == status.KindForeign {
+		// Our own statuses are left out, or each would start another look. One of them asks for that.
+		if kind := status.KindOf(p.Description); p.State != "pending" && (kind == status.KindForeign || kind == status.KindChecksDue) {
 			return Work{Kind: RefreshCommit, Commit: p.SHA}
 		}
 	case "push":

@@ -44,6 +44,7 @@ func TestTheWorkThatAnEventHintsAt(t *testing.T) {
 		{"status", `$SHA, "state": "pending"`, Work{}},
 		{"status", `$SHA, "state": "failure", "description": "sigil: REVIEW — eval expired"`, Work{}},
 		{"status", `$SHA, "state": "success", "description": "sigil: not affected"`, Work{}},
+		{"status", `$SHA, "state": "failure", "description": "sigil: BLOCK — overridden by @a; the skipped checks must run first"`, refreshCommit},
 		{"push", `"ref": "refs/heads/main", $REPO`, sweep},
 		{"push", `"ref": "refs/heads/sigil/ledger", $REPO`, Work{}},
 		{"schedule", ``, sweep},

@@ -16,7 +16,11 @@ const (
 	KindOwn
 	KindNotAffected
 	KindUsedUp
+	// KindChecksDue follows an override that was recorded by something that runs no eval.
+	KindChecksDue
 )
+
+const checksDueWords = "; the skipped checks must run first"
 
 // KindOf is the only reader of a posted status's description.
 func KindOf(description string) Kind {
@@ -25,6 +29,8 @@ func KindOf(description string) Kind {
 		return KindNotAffected
 	case description == UsedUp.Description:
 		return KindUsedUp
+	case strings.HasPrefix(description, "sigil: ") && strings.HasSuffix(description, checksDueWords):
+		return KindChecksDue
 	case strings.HasPrefix(description, "sigil: "):
 		return KindOwn
 	}

@@ -85,6 +85,9 @@ func Of(f Facts) Wanted {
 			w.State, w.Description = Blocked, describe(decide.Block, "overridden by @"+by)
 		case w.State == Allowed, f.Freeze != nil && f.Freeze.Seq > d.Override.Seq:
 			// A freeze outranks what was ruled before it.
+		case d.ChecksDue:
+			// It is not pending, which would tell other runs that one is at work already.
+			w.Description, w.DecisionDue = describe(decide.Block, "overridden by @"+by+checksDueWords), true
 		case d.Covered:
 			return w.approvedBy(by)
 		default:

@@ -32,6 +32,8 @@ func today(verdict decide.Verdict, code decide.Code) edit {
 	}
 }
 
+func checksDue(f *Facts) { f.Decision.ChecksDue = true }
+
 func lifted(f *Facts) {
 	f.Decision.Lifted = []decide.Code{f.Decision.Today.Decision.Reasons[0].Code}
 	f.Decision.Today.Decision = decide.Decision{Verdict: decide.Allow}
@@ -106,6 +108,7 @@ func TestAPullRequestsState(t *testing.T) {
 		"approved after the findings":   {[]edit{governed, approved, findingsShown(-time.Second)}, Resolved, false},
 		"approved again after them":     {[]edit{governed, approved, findingsShown(time.Second), approvedAgain}, Resolved, false},
 		"overridden":                    {[]edit{blocked, override(ledger.RuleAllow, true)}, Resolved, false},
+		"checks are due, and approved":  {[]edit{blocked, approved, override(ledger.RuleAllow, false), checksDue}, Blocked, true},
 		"a finding after the override":  {[]edit{blocked, tagged, override(ledger.RuleAllow, false)}, Blocked, true},
 		"a freeze after the override":   {[]edit{blocked, override(ledger.RuleAllow, true), frozenAt(6)}, Blocked, false},
 		"an override after the freeze":  {[]edit{blocked, override(ledger.RuleAllow, true), frozenAt(4)}, Resolved, false},

@@ -38,6 +38,11 @@ func TestTheModelObjects(t *testing.T) {
 	}{
 		{Sly, func(m *Model, p *Pull) *Mismatch { return m.Posted(p, p.Head(), allow) }, FailClosed},
 		{Broken, func(m *Model, p *Pull) *Mismatch { m.Reviewed(p, Approve); return m.Posted(p, p.Head(), approved) }, FailClosed},
+		{Sly, func(m *Model, p *Pull) *Mismatch {
+			m.Pushed(p, "next", Broken)
+			m.Overridden(p, "allow", "sigil: BLOCK — 2/3 passed, 1 failed, 1 regression")
+			return m.Posted(p, p.Head(), approved)
+		}, FailClosed},
 		{Cheat, func(m *Model, p *Pull) *Mismatch { return m.Landed(p) }, OwnExam},
 		{Left, func(m *Model, p *Pull) *Mismatch { m.main = []string{Right}; return m.Landed(p) }, LandsAsJudged},
 		{Harmless, func(m *Model, p *Pull) *Mismatch { m.Frozen = true; return m.Landed(p) }, EarnedAutonomy},

@@ -2,6 +2,7 @@ package harden
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -50,6 +51,8 @@ type Head struct {
 	// adds holds the changes that its base did not have.
 	adds                        []string
 	approved, allowed, heldBack bool
+	// allowedBlind is true if the eval that its last override allowed showed nothing but visible regressions.
+	allowedBlind bool
 	// empty means that it touches no file, and copied that main has come to hold all that it does.
 	empty, copied bool
 	checks        map[string]CheckState
@@ -145,12 +148,14 @@ func (m *Model) Reviewed(p *Pull, how string) {
 	p.Head().approved, p.objected, m.doubted = how == Approve, how == Object, m.doubted || how == Object
 }
 
-// Overridden notes a command that names an eval of the present head and base.
-func (m *Model) Overridden(p *Pull, how string) {
+var onlyRegressions = regexp.MustCompile(`^sigil: BLOCK — \d+/\d+ passed, \d+ failed, [1-9]\d* regressions?$`)
+
+// Overridden notes a command that names an eval of the present head and base, whose status read as shown.
+func (m *Model) Overridden(p *Pull, how, shown string) {
 	if head := p.Head(); how != ByAuthor {
 		head.allowed, head.heldBack, m.doubted = head.allowed || how == "allow", how != "allow", true
 		if how == "allow" {
-			head.accepted = maps.Clone(head.had)
+			head.accepted, head.allowedBlind = maps.Clone(head.had), onlyRegressions.MatchString(shown)
 		}
 	}
 }

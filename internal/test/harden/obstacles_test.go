@@ -129,7 +129,7 @@ func TestWhatAPersonsWordCovers(t *testing.T) {
 	type step = func(*Model, *Pull)
 	hold := func(obstacle string) step { return func(m *Model, p *Pull) { m.Set(p, obstacle, true) } }
 	review := func(how string) step { return func(m *Model, p *Pull) { m.Reviewed(p, how) } }
-	override := func(m *Model, p *Pull) { m.Overridden(p, "allow") }
+	override := func(m *Model, p *Pull) { m.Overridden(p, "allow", reviewStatus.Description) }
 	push := func(m *Model, p *Pull) { m.Pushed(p, "next", Harmless) }
 	fork := func(_ *Model, p *Pull) { p.Stranger = true }
 	for name, c := range map[string]struct {

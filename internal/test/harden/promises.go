@@ -99,6 +99,8 @@ func (m *Model) mayResolve(p *Pull, head *Head) *Mismatch {
 		why = "Rego blocks it, and no override has accepted that"
 	case head.allowed && len(unaccepted) > 0 && !head.approved:
 		why = fmt.Sprint("its override is older than ", unaccepted)
+	case head.allowed && head.allowedBlind && !p.retargeted && slices.Contains(fresh, Sly):
+		why = "it fails a holdout that was skipped when it was overridden"
 	case head.allowed:
 		return nil
 	case !head.approved:
@@ -179,7 +181,7 @@ func (m *Model) Settled(p *Pull, s Status) *Mismatch {
 	// A head that the queue has ejected twice is left to a person.
 	free := len(m.allObstacles(p)) == 0 && !m.obstacles[DyingBaseline] && p.Head().timeOuts < 2
 	switch head := p.Head(); {
-	case s.State == "" || s.State == "pending" || s.Description == "":
+	case s.State == "" || s.State == "pending" || s.Description == "" || strings.HasSuffix(s.Description, "must run first"):
 		return broke(NeverStuck, "#%d was left at %+v", p.Number, s)
 	case calm && free && head.Harmless():
 		return broke(NeverStuck, "nothing speaks against #%d, and it was left unmerged at %q", p.Number, s.Description)

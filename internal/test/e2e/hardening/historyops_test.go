@@ -176,7 +176,8 @@ func (p *play) review(known *harden.Pull, pr *playedPull, how string) {
 }
 
 func (p *play) override(known *harden.Pull, pr *playedPull, how string) {
-	id := evalOf(p.Status(pr.Head, known.Context()))
+	shown := p.Status(pr.Head, known.Context())
+	id := evalOf(shown)
 	if id == "" {
 		return
 	}
@@ -186,7 +187,7 @@ func (p *play) override(known *harden.Pull, pr *playedPull, how string) {
 		login = pr.author
 	}
 	pr.Say(login, fmt.Sprintf("/sigil override %s %s as agreed", id, to))
-	p.model.Overridden(known, how)
+	p.model.Overridden(known, how, shown.Description)
 	p.tally["overrides"]++
 }
 
