@@ -47,7 +47,7 @@ func TestAMergeGroupsStatus(t *testing.T) {
 	// approved is a member with what the group has shown so far, and a person's approval.
 	approved := func(g *Group) {
 		g.Members.Resolution = "approved by @ann"
-		g.Members.Accepted.Add(g.Report.Result.Facts(0), g.Report.Decision.Verdict == decide.Block)
+		g.Members.Accepted.Add(g.Report.Result.Facts(0))
 	}
 	allowedMember := func(g *Group) {
 		g.Members.AnyAllowed = true

@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -49,4 +50,21 @@ func TestTheEventThatLiftsAHoldMerges(t *testing.T) {
 	awaitReason("lint (running)")
 	repo.Check(p.Head, "lint", "success")
 	awaitReason("it was merged as")
+}
+
+func TestAnOverrideFromTheCommandLineMakesTheAppRunTheSkippedChecks(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	in := newInstallation(t)
+	repo := in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy+"[[checks]]\nname = 'unit'\ncommand = 'test ! -e fails'\n"))
+	in.serve("", "--sweep-interval", "1h")
+	p := repo.Open(world.Breaking("r1").With(world.Files{"fails": ""}))
+	p.AwaitStatus("sigil: BLOCK — test failed")
+	evalID := func() string { return path.Base(repo.Status(p.Head, "sigil/api").TargetURL) }
+	repo.Clone = repo.FreshClone()
+	repo.Env = world.Files(repo.Env).With(world.Files{"AGE_KEY": in.identityOf(repo).FileText(), "GITHUB_TOKEN": "twin-reviewer"})
+	repo.Run("override", evalID(), "--to", "allow", "--reason", "the test is wrong", "--repo", "acme/shop").WantExit(0)
+	p.AwaitStatus("sigil: BLOCK — 1/2 passed, 1 failed, 1 regression; test failed; new since the override")
+	p.Say("reviewer", "/sigil override "+evalID()+" intended the route is retired")
+	p.AwaitStatus("sigil: BLOCK — approved by @reviewer")
 }

@@ -1,7 +1,6 @@
 package approvals
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -123,7 +122,7 @@ func TestAfterAnOverrideFromTheCommandLineTheGateRunsTheSkippedChecks(t *testing
 	p.WantStatus("failure", checksDue)
 	wantNeverGreen(p)
 	w.Env["GITHUB_TOKEN"] = token
-	w.Step("status", fmt.Sprintf(`{"sha": %q, "state": "failure", "description": %q}`, p.Head, checksDue), nil).WantExit(0)
+	w.Step("schedule", "{}", nil).WantExit(0)
 	p.WantStatus("success", liftedStatus)
 }
 
