@@ -113,9 +113,10 @@ func backtestCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backtest",
 		Short: "Show what the gate would have said of the last merged changes",
-		Long: `Run today's scenarios and policy over the last changes of the control branch, and set
-the verdicts against which changes were later reverted. It needs only git, and earns no
-trust. After an interruption, the same command goes on where it stopped.`,
+		Long: `Run today's checks and policy over the last changes of the control branch. It shows how many
+would have merged unread, why the rest would not, which were later reverted or repaired, and
+how long trust would take at this pace. It needs only git, and earns no trust.
+After an interruption, the same command goes on where it stopped.`,
 		Example: `  sigil-ci backtest --last 50
   sigil-ci backtest --last 20 --control-ref HEAD   # with rules that are committed and not yet merged`,
 		Args: takes(),

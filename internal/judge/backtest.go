@@ -5,37 +5,40 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/internal/report"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 // BacktestProgress is called before each change, with the number done so far.
 type BacktestProgress func(done, total int, step history.Step)
 
 // Backtest judges the last n changes of the control branch under today's rules,
-// as if in auto mode with all the trust it needs. It neither reads nor writes the
-// ledger.
+// as if in auto mode with all the trust it needs. It leaves out the commits that
+// only set up the gate, and neither reads nor writes the ledger.
 func (j *Judge) Backtest(ctx context.Context, service config.Service, n int, progress BacktestProgress) (report.Backtest, error) {
 	if err := j.Clone.Fetch(ctx, j.Rules.Commit); err != nil {
 		return report.Backtest{}, err
 	}
-	steps, err := history.LastSteps(ctx, j.Clone.Repo, j.Rules.Commit, n)
+	past, err := j.lastChanges(ctx, service, n)
 	if err != nil {
 		return report.Backtest{}, err
 	}
-	reverts, err := j.revertsOf(ctx, steps)
-	if err != nil {
-		return report.Backtest{}, fmt.Errorf("look for reverts: %w", err)
-	}
 	service.Policy.Mode = decide.ModeAuto
 	test := report.NewBacktest(service.Name, j.Rules.Commit)
-	for i, step := range steps {
-		progress(i, len(steps), step)
+	test.LeftOut = past.leftOut
+	var samples []trust.Sample
+	// Oldest first, so that what one change leaves in a cache can serve the next, whose baseline it is.
+	for _, step := range slices.Backward(past.steps) {
+		progress(len(test.Changes), len(past.steps), step)
 		c := j.Prepare(ctx, service, Change{PR: step.PR, Head: step.Commit, Base: j.Rules.Branch, BaseTip: step.Parent})
 		c.past = true
 		verdict := c.notAffected()
@@ -49,22 +52,42 @@ func (j *Judge) Backtest(ctx context.Context, service config.Service, n int, pro
 		if ctx.Err() != nil {
 			return test, context.Cause(ctx)
 		}
-		past := report.PastChange{Commit: step.Commit, PR: step.PR, Subject: step.Subject, MergedAt: step.At}
-		test.Add(past, verdict, reverts[step.Commit].Commit)
+		judged := report.PastChange{Commit: step.Commit, PR: step.PR, Subject: step.Subject, MergedAt: step.At}
+		if r, found := past.repairs[step.Commit]; found {
+			judged.RepairedBy = &report.LaterFix{Commit: r.By.Commit, Subject: r.By.Subject, Files: r.Files}
+		}
+		revert := past.reverts[step.Commit].Commit
+		test.Add(judged, verdict, revert)
+		if c.Affected() && c.classes.Risk > decide.R0 {
+			samples = append(samples, sampleOf(step, verdict.Decision, revert != "")...)
+		}
 	}
+	test.Trust = record.TrustPolicy(service).Forecast(samples, periodOf(past.steps))
 	return test, nil
 }
 
-func (j *Judge) revertsOf(ctx context.Context, steps []history.Step) (map[string]history.Revert, error) {
-	if len(steps) == 0 {
-		return nil, nil
+// sampleOf returns the sample that the ledger would have made of a merged change, if any.
+func sampleOf(step history.Step, d decide.Decision, reverted bool) []trust.Sample {
+	sample := trust.Sample{PR: step.PR, Time: step.At, Class: trust.Good}
+	switch {
+	case d.Verdict == decide.Block:
+		sample.Class = trust.Disagreement
+	case !d.Clean():
+		return nil
+	case reverted:
+		sample.Class = trust.Bad
 	}
-	landings := make([]history.Landing, len(steps))
-	for i, step := range steps {
-		landings[i] = step.Landing
+	return []trust.Sample{sample}
+}
+
+// periodOf is the time that it takes to make so many changes: one gap more than lie between the first and the last.
+func periodOf(steps []history.Step) time.Duration {
+	if len(steps) < 2 {
+		return 0
 	}
-	name, _ := j.Clone.OriginName(ctx) // without one, "Reverts a/b#1" is taken to be about this repository
-	return history.FindReverts(ctx, j.Clone.Repo, name, landings, steps[len(steps)-1].Parent, j.Rules.Commit)
+	byTime := func(a, b history.Step) int { return a.At.Compare(b.At) }
+	between := slices.MaxFunc(steps, byTime).At.Sub(slices.MinFunc(steps, byTime).At)
+	return between + between/time.Duration(len(steps)-1)
 }
 
 // evalOnce keeps each complete result under its input hash, which is how a backtest

@@ -1,14 +1,12 @@
 package report
 
 import (
-	"fmt"
-	"io"
+	"cmp"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
 // Backtest is what the gate would have said of a service's past changes.
@@ -18,6 +16,8 @@ type Backtest struct {
 	ControlCommit string `json:"control_commit"`
 	// Changes run from newest to oldest.
 	Changes []PastChange `json:"changes"`
+	// LeftOut counts the commits among them that only set up the gate.
+	LeftOut int `json:"left_out"`
 	// Resumed counts the changes whose results an earlier run had kept.
 	Resumed int `json:"resumed"`
 	Summary struct {
@@ -28,93 +28,114 @@ type Backtest struct {
 		Unjudged    Fates `json:"unjudged"`
 		NotAffected Fates `json:"not_affected"`
 	} `json:"summary"`
+	// Unread is the changes that would have been allowed, of those that affect the service.
+	Unread struct {
+		Changes int     `json:"changes"`
+		Of      int     `json:"of"`
+		Share   float64 `json:"share"`
+	} `json:"merged_unread"`
+	// Reasons run from the most frequent.
+	Reasons []ReasonCount  `json:"reason_counts"`
+	Trust   trust.Forecast `json:"trust"`
 }
 
 // Fates counts changes by what became of them.
 type Fates struct {
 	Stayed   int `json:"stayed"`
 	Reverted int `json:"reverted"`
+	// Repaired counts those that stayed, and that a later fix probably repaired.
+	Repaired int `json:"repaired"`
+}
+
+// ReasonCount counts the changes that had a reason, and those that had no other.
+type ReasonCount struct {
+	Code    decide.Code `json:"code"`
+	Changes int         `json:"changes"`
+	Alone   int         `json:"alone"`
 }
 
 // PastChange is one merged change, with the gate's verdict on it.
 type PastChange struct {
-	Commit     string          `json:"commit"`
-	PR         int             `json:"pr,omitempty"`
-	Subject    string          `json:"subject"`
-	MergedAt   time.Time       `json:"merged_at"`
-	Affected   bool            `json:"affected"`
-	Decision   decide.Verdict  `json:"decision"`
-	Reasons    []decide.Reason `json:"reasons"`
-	Counts     decide.Tally    `json:"counts"`
-	RevertedBy *string         `json:"reverted_by"`
+	Commit     string           `json:"commit"`
+	PR         int              `json:"pr,omitempty"`
+	Subject    string           `json:"subject"`
+	MergedAt   time.Time        `json:"merged_at"`
+	Affected   bool             `json:"affected"`
+	Decision   decide.Verdict   `json:"decision"`
+	Reasons    []decide.Reason  `json:"reasons"`
+	Findings   []decide.Finding `json:"findings"`
+	Coverage   *decide.Coverage `json:"coverage"`
+	Counts     decide.Tally     `json:"counts"`
+	RevertedBy *string          `json:"reverted_by"`
+	// RepairedBy is nil for a change that was reverted.
+	RepairedBy *LaterFix `json:"repaired_by"`
+}
+
+// LaterFix is a later commit that probably mended a fault of a change.
+type LaterFix struct {
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	// Files are where it touched the change's work.
+	Files []string `json:"files"`
 }
 
 // NewBacktest returns a backtest with no change in it yet.
 func NewBacktest(service, control string) Backtest {
-	return Backtest{SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}}
+	return Backtest{SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}, Reasons: []ReasonCount{}}
 }
 
-// Add counts a change. revertedBy is the commit that undid it, or "".
+// Add counts a change that is newer than those so far. revertedBy is the commit that undid it, or "".
 func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	c.Decision, c.Reasons, c.Counts = v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally()
 	c.Affected, c.RevertedBy = !v.NotAffected, orNull(revertedBy)
-	t.Changes = append(t.Changes, c)
+	c.Findings, c.Coverage = []decide.Finding{}, v.Result.Coverage.WithLists()
+	for _, check := range v.Result.Checks {
+		c.Findings = append(c.Findings, check.Findings...)
+	}
 	if v.Result.ReusedFrom != "" {
 		t.Resumed++
 	}
-	row := &t.Summary.Review
-	switch {
-	case v.NotAffected:
-		row = &t.Summary.NotAffected
-	case c.Decision == decide.Allow:
-		row = &t.Summary.Allow
-	case c.Decision == decide.Block:
-		row = &t.Summary.Block
-	case v.Decision.Failure != "", slices.ContainsFunc(c.Reasons, func(r decide.Reason) bool { return r.Code.MeansMissingEvidence() }):
-		row = &t.Summary.Unjudged
-	}
+	row := t.rowFor(v)
 	if revertedBy != "" {
 		row.Reverted++
+		c.RepairedBy = nil
 	} else {
 		row.Stayed++
 	}
+	if c.RepairedBy != nil {
+		row.Repaired++
+	}
+	t.Changes = slices.Insert(t.Changes, 0, c)
+	if c.Affected {
+		t.Unread.Changes, t.Unread.Of = t.Summary.Allow.Stayed+t.Summary.Allow.Reverted, t.Unread.Of+1
+		t.Unread.Share = float64(t.Unread.Changes) / float64(t.Unread.Of)
+	}
+	t.countReasons(c.Reasons)
 }
 
-// WriteText lists the changes, then sets the verdicts against the reverts.
-func (t Backtest) WriteText(w io.Writer, style Style) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: the last %s, as if in auto mode with full trust\n\n", t.Service, decide.Count(len(t.Changes), "change"))
-	for _, c := range t.Changes {
-		verdict, fate := style.Verdict(c.Decision)+strings.Repeat(" ", len("REVIEW")-len(c.Decision.String())), ""
-		if !c.Affected {
-			verdict = "-     "
+func (t *Backtest) rowFor(v Report) *Fates {
+	switch d := v.Decision; {
+	case v.NotAffected:
+		return &t.Summary.NotAffected
+	case d.Verdict == decide.Allow:
+		return &t.Summary.Allow
+	case d.Verdict == decide.Block:
+		return &t.Summary.Block
+	case d.Failure != "", slices.ContainsFunc(d.Reasons, func(r decide.Reason) bool { return r.Code.MeansMissingEvidence() }):
+		return &t.Summary.Unjudged
+	}
+	return &t.Summary.Review
+}
+
+func (t *Backtest) countReasons(reasons []decide.Reason) {
+	for _, r := range reasons {
+		i := slices.IndexFunc(t.Reasons, func(counted ReasonCount) bool { return counted.Code == r.Code })
+		if i < 0 {
+			i, t.Reasons = len(t.Reasons), append(t.Reasons, ReasonCount{Code: r.Code})
 		}
-		if c.RevertedBy != nil {
-			fate = "  [reverted by " + Short(*c.RevertedBy) + "]"
-		}
-		subject := clip(InertLine(c.Subject), 60) + fate
-		fmt.Fprintf(&b, "%s  %s  %s  %s\n", verdict, Short(c.Commit), c.MergedAt.Format(time.DateOnly), subject)
-		for _, r := range c.Reasons {
-			fmt.Fprintf(&b, "        %s: %s\n", r.Code, brief(r.Message))
+		if t.Reasons[i].Changes++; len(reasons) == 1 {
+			t.Reasons[i].Alone++
 		}
 	}
-	s := t.Summary
-	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\nThe gate would have said\tStayed\tReverted\n")
-	writeRow := func(name string, row Fates) { fmt.Fprintf(table, "%s\t%d\t%d\n", name, row.Stayed, row.Reverted) }
-	writeRow("ALLOW", s.Allow)
-	writeRow("REVIEW", s.Review)
-	writeRow("BLOCK", s.Block)
-	if s.Unjudged != (Fates{}) {
-		writeRow("REVIEW, for lack of evidence", s.Unjudged)
-	}
-	if s.NotAffected != (Fates{}) {
-		writeRow("not affected", s.NotAffected)
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	if missed := s.Allow.Reverted; missed > 0 {
-		fmt.Fprintf(&b, "\nThe gate would have allowed %s that did not stay. Write a scenario for each.\n", decide.Count(missed, "change"))
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	slices.SortFunc(t.Reasons, func(a, b ReasonCount) int { return cmp.Or(b.Changes-a.Changes, cmp.Compare(a.Code, b.Code)) })
 }

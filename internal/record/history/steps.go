@@ -14,6 +14,7 @@ type Step struct {
 	Landing
 	Parent  string
 	Subject string
+	Message string
 	At      time.Time
 }
 
@@ -29,7 +30,7 @@ func LastSteps(ctx context.Context, repo *gitrepo.Repo, tip string, n int) ([]St
 	}
 	steps := make([]Step, len(commits))
 	for i, c := range commits {
-		steps[i] = Step{Landing: Landing{Commit: c.ID}, Parent: c.Parents[0], Subject: c.Subject(), At: c.Committed}
+		steps[i] = Step{Landing: Landing{Commit: c.ID}, Parent: c.Parents[0], Subject: c.Subject(), Message: c.Message, At: c.Committed}
 		if m := pullInSubject.FindStringSubmatch(c.Subject()); m != nil {
 			steps[i].PR, _ = strconv.Atoi(m[1] + m[2])
 		}
