@@ -41,6 +41,8 @@ type version struct {
 	// took is how long its last run lasted.
 	took  time.Duration
 	paths *reportpath.Tree
+	// root is its tree's path, as its commands see it.
+	root string
 }
 
 // options say how one run differs from a plain one.
@@ -86,6 +88,7 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 	if err != nil {
 		return nil, check.Transient{Err: err}
 	}
+	v.root = ended.Root
 	r, err := s.read(ctx, v, ended)
 	if err == nil && how.measured && v.measure != nil && settings.Coverage != "" {
 		r.coverage, r.noCoverage = s.readCoverage(ctx, v)
@@ -197,7 +200,7 @@ func (v *version) reportPaths(ctx context.Context) (*reportpath.Tree, error) {
 		if err != nil {
 			return nil, check.Transient{Err: fmt.Errorf("list the files of %s: %w", v.name, err)}
 		}
-		v.paths = reportpath.NewTree(slices.Collect(maps.Keys(files)))
+		v.paths = reportpath.NewTree(slices.Collect(maps.Keys(files)), v.root)
 	}
 	return v.paths, nil
 }
