@@ -53,7 +53,11 @@ func (c PastChange) write(b *strings.Builder, style Style) {
 			return f.Code != r.Code || f.Code == decide.ChangeNotRun || strings.Contains(r.Message, f.Located())
 		})
 		for _, f := range unsaid[:min(len(unsaid), maxPastFindings)] {
-			fmt.Fprintf(b, "          %s\n", clip(InertLine(f.Located()), 160))
+			text := f.Located()
+			if strings.HasPrefix(f.Message, f.Place().String()+":") { // as a scenario's failure does
+				text = f.Message
+			}
+			fmt.Fprintf(b, "          %s\n", clip(InertLine(text), 160))
 		}
 		if more := len(unsaid) - maxPastFindings; more > 0 {
 			fmt.Fprintf(b, "          and %d more\n", more)
@@ -126,7 +130,7 @@ func (t Backtest) writeMisses(b *strings.Builder, style Style) {
 	list(warn("The gate would have allowed "+decide.Count(allowed.Repaired, "change")+" that a later fix probably repaired.")+
 		" See what would have caught each.\n",
 		func(c PastChange) bool { return c.Decision == decide.Allow && c.RepairedBy != nil })
-	if allowed.Repaired == 0 && t.Unread.Changes > 0 {
+	if allowed.Repaired+allowed.Reverted == 0 && t.Unread.Changes > 0 {
 		b.WriteString("\nNo later fix was found for a change that the gate would have allowed.\n")
 	}
 	stopped := t.Summary.Review.Repaired + t.Summary.Block.Repaired + t.Summary.Unjudged.Repaired

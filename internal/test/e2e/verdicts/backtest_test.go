@@ -14,7 +14,7 @@ import (
 func TestABacktestLeavesOutItsSetUpAndFindsLaterFixes(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	config := world.DeployConfig(`harness = ["settings/**"]`) + "\n[coverage]\nmode = \"off\"\n" + world.ShadowPolicy
+	config := world.DeployConfig(`harness = ["settings/**"]`) + world.ShadowPolicy
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{"settings/a.conf": "one"}))
 	w.Land(world.Files{"settings/a.conf": "two"})
 	w.Land(world.Files{"src/price.txt": "round down\n"})

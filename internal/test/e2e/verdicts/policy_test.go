@@ -127,7 +127,7 @@ func TestBacktest(t *testing.T) {
 	w.WantNothingLeft()
 
 	var test report.Backtest
-	if err := json.Unmarshal([]byte(w.Run("backtest", "--control-ref", "main", "--format", "json").WantExit(0, "6/6").Stdout),
+	if err := json.Unmarshal([]byte(w.Run("backtest", "--control-ref", "main", "--format", "json").WantExit(0, "5/5").Stdout),
 		&test); err != nil {
 		t.Fatal(err)
 	}
@@ -135,8 +135,8 @@ func TestBacktest(t *testing.T) {
 	for _, c := range test.Changes {
 		got = append(got, fmt.Sprint(c.PR, " ", c.Decision, " ", c.RevertedBy != nil))
 	}
-	if want := "0 REVIEW false,0 ALLOW false,0 ALLOW false,3 BLOCK true,2 ALLOW true,1 ALLOW false"; strings.Join(got, ",") != want ||
-		test.Resumed == 0 || test.Changes[4].Commit != missed {
+	if want := "0 ALLOW false,0 ALLOW false,3 BLOCK true,2 ALLOW true,1 ALLOW false"; strings.Join(got, ",") != want ||
+		test.Resumed == 0 || test.LeftOut != 1 || test.Changes[3].Commit != missed {
 		t.Errorf("got %s, want %s; %d resumed", got, want, test.Resumed)
 	}
 	t.Log(w.Run("backtest", "--control-ref", "main", "--last", "5").WantExit(0,
