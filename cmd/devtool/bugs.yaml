@@ -125,3 +125,9 @@
   new: "moreOnChange(len(exits)/2, "
   package: ./internal/check/scenarios
   test: TestWhichFailuresAreCrashes
+- name: turn a lifted BLOCK green before the skipped checks have run
+  file: internal/judge/accepted.go
+  old: "r.Covered = !r.ChecksDue"
+  new: "r.Covered = true"
+  package: ./internal/judge
+  test: TestTheEvalAfterALiftedBlockKeepsTheFailureAndRunsOnce

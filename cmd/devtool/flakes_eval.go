@@ -15,7 +15,9 @@ const (
 	flakeNoise     = 0.015
 	// In shadow mode, a change that nothing stops has this reason alone.
 	cleanReason = "shadow_mode_cap"
-	flakeConfig = `[deploy]
+	flakeConfig = `coverage.mode = "off"
+
+[deploy]
 backend = "process"
 health_check = "/health"
 toolchains = [%q]

@@ -41,8 +41,9 @@ type project struct {
 // newProject has one scenario, and comments. tables open with [policy.api].
 func newProject(t *testing.T, tables string) *project {
 	t.Helper()
+	const external = world.NoCoverage + "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n"
 	p := &project{World: world.NewWorld(t, world.Files{
-		world.ConfigPath:       "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n" + tables + "comment = true\n",
+		world.ConfigPath:       external + tables + "comment = true\n",
 		"scenarios/api/r1.lua": world.Checks("r1", "P0"),
 	})}
 	pr := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

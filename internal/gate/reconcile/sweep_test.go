@@ -53,7 +53,7 @@ func wantParts(w *world.World, work Work, want ...Work) {
 
 func TestASweepTakesAChangeThroughTheQueue(t *testing.T) {
 	t.Parallel()
-	const external = "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n"
+	const external = world.NoCoverage + "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n"
 	w := world.NewWorld(t, world.Files{
 		world.ConfigPath: external + world.AutoPolicy + world.MergingTables, "scenarios/api/r1.lua": world.Checks("r1", "P0"),
 	})

@@ -130,7 +130,7 @@ func TestAnExternalBaselineThatIsLostIsAGap(t *testing.T) {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	}
-	config := "[deploy]\nbackend = 'external'\nhealth_check = '/health'\n" + world.ShadowPolicy
+	config := world.NoCoverage + "[deploy]\nbackend = 'external'\nhealth_check = '/health'\n" + world.ShadowPolicy
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: config}))
 	judge := func(baseline http.HandlerFunc) world.Outcome {
 		return w.Open(w.Harmless()).CI("--pr-endpoint", serve(breaksR2), "--baseline-endpoint", serve(baseline))

@@ -166,7 +166,12 @@ func observeStored(t *testing.T) []string {
 	w.Run("report", id).WantExit(0, "the stored holdout")
 	w.Run("scenario", "open", "scenarios/api/hidden.lua.age").WantExit(0, "the stored holdout")
 	service := world.StartShop(t, world.Alteration{})
+	judge := func() world.Outcome {
+		return w.Open(w.Harmless()).CI("--pr-endpoint", service, "--baseline-endpoint", service)
+	}
+	// The stored config gets today's default, and the changelog's line restores what was recorded.
+	judge().Want("REVIEW change_not_run")
+	w.Land(world.Files{world.ConfigPath: world.NoCoverage + world.ReadFile(w.Clone, world.ConfigPath)})
 	return slices.Concat(spelled(listed, "list"), spelled(w.Run("report", id, "--format", "json"), "report"),
-		spelled(w.Open(w.Harmless()).CI("--pr-endpoint", service, "--baseline-endpoint", service),
-			"ci"), spelled(w.Run("ledger", "verify", "--format", "json"), "verify"))
+		spelled(judge(), "ci"), spelled(w.Run("ledger", "verify", "--format", "json"), "verify"))
 }

@@ -47,7 +47,8 @@ func eachLanguage(t *testing.T, test func(t *testing.T, w *world.World)) {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			command, tree := service(t)
-			config := fmt.Sprintf("[deploy]\nbackend = 'process'\nhealth_check = '/health'\ntoolchains = [%q]\nprocess.command = %q\n",
+			config := world.NoCoverage + fmt.Sprintf(
+				"[deploy]\nbackend = 'process'\nhealth_check = '/health'\ntoolchains = [%q]\nprocess.command = %q\n",
 				filepath.Dir(goService()), command)
 			if world.NoSandbox() != nil {
 				config += "isolation = 'none'\n"

@@ -148,7 +148,7 @@ func TestTheLifeOfARepository(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
-		world.ConfigPath: "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n" +
+		world.ConfigPath: world.NoCoverage + "[deploy]\nbackend = \"external\"\n[policy.api]\nmode = \"auto\"\n" +
 			"[eval]\nruns_per_scenario = 1\n[ci]\nmerge_method = \"squash\"",
 	}))
 	service := world.NewTrap(t).URL

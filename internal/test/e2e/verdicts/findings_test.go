@@ -280,7 +280,7 @@ func TestTheExternalBackend(t *testing.T) {
 	}
 	good, bad := answering(http.StatusOK), answering(http.StatusTeapot)
 	w := world.NewWorld(t, world.Project(1, "").With(world.Files{
-		world.ConfigPath: "[deploy]\nbackend = \"external\"\n" + world.ShadowPolicy,
+		world.ConfigPath: world.ExternalConfig,
 	}))
 	p := w.Open(w.Harmless())
 	p.CI().WantExit(1, "--pr-endpoint").Want("REVIEW eval_incomplete")
