@@ -122,7 +122,7 @@ func (c *Clone) WorkingTree(ctx context.Context, dir string) (_ *Snapshot, remov
 		return nil, nil, err
 	}
 	if errors.Is(s.Unconfigured, ErrNoConfig) {
-		next := "run sigil-ci init, and check that git does not ignore the file"
+		next := "run sigil-ci init; if git ignores the file, also git add --force " + config.Path
 		s.Unconfigured = hint.With(errors.New("the working tree has no "+config.Path), next)
 	}
 	return s, remove, nil

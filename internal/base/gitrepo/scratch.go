@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -26,15 +27,21 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 	view = r.WithEnv(objects, alternates)
 	// Git must find the working tree's own git folder, which for a linked one is not r.Dir.
 	staging := r.With()
-	staging.Dir, staging.Env = top, []string{objects, alternates, "GIT_INDEX_FILE=" + filepath.Join(folder, "index")}
-	if commit, err = staging.commitAll(ctx); err != nil {
+	staging.Dir, staging.Env = top, nil
+	forced, err := staging.RunInput(ctx, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	if err == nil {
+		staging.Env = []string{objects, alternates, "GIT_INDEX_FILE=" + filepath.Join(folder, "index")}
+		commit, err = staging.commitAll(ctx, forced)
+	}
+	if err != nil {
 		remove()
 		return nil, "", nil, err
 	}
 	return view, commit, remove, nil
 }
 
-func (r *Repo) commitAll(ctx context.Context) (string, error) {
+// commitAll also takes forced, a list of ignored files that the user has added all the same.
+func (r *Repo) commitAll(ctx context.Context, forced []byte) (string, error) {
 	c := Commit{Message: "The working tree", Name: "sigil-ci", Email: "scratch@sigil-ci.invalid", When: time.Now()}
 	// Starting from HEAD keeps the files that are tracked and also ignored.
 	if head, err := r.Resolve(ctx, "HEAD"); err == nil {
@@ -44,6 +51,9 @@ func (r *Repo) commitAll(ctx context.Context) (string, error) {
 		}
 	}
 	_, err := r.Run(ctx, "add", "--all")
+	if err == nil && len(forced) > 0 {
+		_, err = r.RunInput(ctx, bytes.NewReader(forced), "update-index", "--add", "--remove", "-z", "--stdin")
+	}
 	if err == nil {
 		c.Tree, err = r.Run(ctx, "write-tree")
 	}
