@@ -81,7 +81,9 @@ type LaterFix struct {
 
 // NewBacktest returns a backtest with no change in it yet.
 func NewBacktest(service, control string) Backtest {
-	return Backtest{SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}, Reasons: []ReasonCount{}}
+	return Backtest{
+		SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}, Reasons: []ReasonCount{},
+	}
 }
 
 // Add counts a change that is newer than those so far. revertedBy is the commit that undid it, or "".

@@ -22,7 +22,8 @@ func TestABacktestEndsWithWhatATeamNeedsToDecide(t *testing.T) {
 	})}
 	fix := &LaterFix{Commit: "fffffff", Subject: "Fix\x1b[2J it", Files: []string{"a.go"}}
 	test := NewBacktest("api.v2", "")
-	test.Add(PastChange{Commit: "1111111", PR: 1, Subject: strings.Repeat("long ", 20) + "(#1)", RepairedBy: fix}, verdict(decide.Allow), "")
+	long := strings.Repeat("long ", 20) + "(#1)"
+	test.Add(PastChange{Commit: "1111111", PR: 1, Subject: long, RepairedBy: fix}, verdict(decide.Allow), "")
 	test.Add(PastChange{Commit: "2222222", RepairedBy: fix}, verdict(decide.Allow), "eeeeeee")
 	test.Add(PastChange{Commit: "3333333", RepairedBy: fix}, scanned, "")
 	test.Add(PastChange{Commit: "4444444"}, verdict(decide.Review, decide.ChangeNotRun), "")
@@ -40,7 +41,8 @@ func TestABacktestEndsWithWhatATeamNeedsToDecide(t *testing.T) {
 	for _, want := range []string{
 		"- 5555555", `scan_finding: in short a.go:3: unused\u001b`, "[reverted by eeeeeee]", "… (#1) [probably repaired by fffffff]",
 		"ALLOW 1 1 1 REVIEW 2 0 1", "2 of 4 changes (50%) would have merged unread", "change_not_run 2 1 scan_finding 1 0",
-		"allowed 1 change that did not stay", "2222222", "allowed 1 change that a later fix probably repaired", "1111111", "by fffffff", "in a.go",
+		"allowed 1 change that did not stay", "2222222", "allowed 1 change that a later fix probably repaired",
+		"1111111", "by fffffff", "in a.go",
 		"stopped 1 change", "3333333", "2 samples in 3 months", "configured 10 7 29 months 15 years 1 of 2 5.8%",
 		`window = 2 and trust_decay_days = 60 in [policy."api.v2"]`, "over max_bad_rate",
 	} {

@@ -99,7 +99,8 @@ func (t Backtest) writeFates(b *strings.Builder) {
 }
 
 func (t Backtest) writeReasons(b *strings.Builder) {
-	fmt.Fprintf(b, "\n%d of %s (%.0f%%) would have merged unread.\n", t.Unread.Changes, decide.Count(t.Unread.Of, "change"), 100*t.Unread.Share)
+	fmt.Fprintf(b, "\n%d of %s (%.0f%%) would have merged unread.\n",
+		t.Unread.Changes, decide.Count(t.Unread.Of, "change"), 100*t.Unread.Share)
 	rows := []string{"Reasons for the rest\tChanges\tAs the only reason"}
 	for _, r := range t.Reasons {
 		rows = append(rows, fmt.Sprintf("%s\t%d\t%d", r.Code, r.Changes, r.Alone))
@@ -119,7 +120,8 @@ func (t Backtest) writeMisses(b *strings.Builder, style Style) {
 			fmt.Fprintf(b, "%s  %s  %s\n", heading, Short(c.Commit), c.title())
 			if heading = ""; c.RepairedBy != nil {
 				fmt.Fprintf(b, "    by %s  %s, in %s\n",
-					Short(c.RepairedBy.Commit), clip(InertLine(c.RepairedBy.Subject), 70), clip(InertLine(strings.Join(c.RepairedBy.Files, ", ")), 100))
+					Short(c.RepairedBy.Commit), clip(InertLine(c.RepairedBy.Subject), 70),
+					clip(InertLine(strings.Join(c.RepairedBy.Files, ", ")), 100))
 			}
 		}
 	}
@@ -152,8 +154,9 @@ func writeForecast(b *strings.Builder, service string, f trust.Forecast) {
 		decide.Count(f.Counts.Samples, "sample"), roughly(f.Days))
 	rows := []string{"At this pace\twindow\ttrust_decay_days\tMEDIUM after\tHIGH after\tHeld after a pause\tBad rate, at most"}
 	add := func(name string, o *trust.Outlook) {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%s\t%s\t%d of %d\t%.1f%%", name, o.Window, o.DecayDays, roughly(float64(o.DaysToMedium)),
-			roughly(float64(o.DaysToHigh)), o.AfterIdle, f.Counts.Good+f.Counts.Bad, 100*o.BadRateBound))
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%s\t%s\t%d of %d\t%.1f%%", name, o.Window, o.DecayDays,
+			roughly(float64(o.DaysToMedium)), roughly(float64(o.DaysToHigh)),
+			o.AfterIdle, f.Counts.Good+f.Counts.Bad, 100*o.BadRateBound))
 	}
 	add("configured", f.Configured)
 	if f.Suggested != nil {
@@ -167,7 +170,8 @@ func writeForecast(b *strings.Builder, service string, f trust.Forecast) {
 			o.Window, o.DecayDays, tomlKey(service))
 	}
 	if f.TooManyBad {
-		fmt.Fprintf(b, "%d of the samples would have been bad, which is over max_bad_rate: at that rate, trust would not hold.\n", f.Counts.Bad)
+		fmt.Fprintf(b, "%d of the samples would have been bad, which is over max_bad_rate: at that rate, trust would not hold.\n",
+			f.Counts.Bad)
 	}
 	if f.TooManyDisagreements {
 		fmt.Fprintf(b, "%s merged all the same, which is over max_human_override: at that rate, trust would hold only if people "+

@@ -37,7 +37,7 @@ func TestForecast(t *testing.T) {
 		{"a busy service needs no other settings", every(day, 1), 20 * day, outlook(10, 7, 51, 301, 0), nil},
 		{"a slower one gets a window that it can fill", every(4*day, 1), 80 * day, outlook(10, 7, 201, 1201, 0), outlook(4, 7, 81, 481, 0)},
 		{"pauses lengthen the decay", every(20*day, 1), 400 * day, outlook(10, 7, 1001, 6001, 19), outlook(2, 30, 201, 1201, 0)},
-		{"a merge ends no pause until it has settled", every(10*day, 10), 20 * day, outlook(10, 7, 51, 301, 10), outlook(10, 14, 51, 301, 0)},
+		{"only a settled merge ends a pause", every(10*day, 10), 20 * day, outlook(10, 7, 51, 301, 10), outlook(10, 14, 51, 301, 0)},
 		{"no sample shows no pace", nil, 20 * day, nil, nil},
 		{"nor does an hour", every(time.Minute, 1), time.Hour, nil, nil},
 	} {

@@ -107,7 +107,8 @@ func readOne(text []byte, tree *reportpath.Tree, near []string) (r report, paths
 		return r, nil, err
 	}
 	if len(r.files) == 0 {
-		return r, nil, hint.With(errors.New("it describes no file"), "check that the tests ran, and that the tool measures the project's code")
+		return r, nil, hint.With(errors.New("it describes no file"),
+			"check that the tests ran, and that the tool measures the project's code")
 	}
 	names := slices.Sorted(maps.Keys(r.files))
 	if format == reportfile.JaCoCo {

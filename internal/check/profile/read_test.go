@@ -11,7 +11,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/reportpath"
 )
 
-var paths = []string{"go.mod", "a.go", "a.js", "web/a.js", "app/u.py", "u.py", "A.cs", "core/src/main/java/x/A.java", "core/src/test/java/x/A.java"}
+var paths = []string{
+	"go.mod", "a.go", "a.js", "web/a.js", "app/u.py", "u.py", "A.cs", "core/src/main/java/x/A.java", "core/src/test/java/x/A.java",
+}
 
 func readTexts(texts ...string) (Profile, error) {
 	reports := map[string][]byte{}
@@ -45,7 +47,8 @@ const (
 		<class name="gone" filename="../A.cs"/></classes></package></packages></coverage>`
 	jacoco = `<!DOCTYPE report PUBLIC "-//JACOCO//DTD Report 1.1//EN" "report.dtd"><report name="r"><group name="g"><package name="x">
 		<class name="x/A"><method name="f" line="3"/></class><sourcefile name="A.java">
-		<line nr="3" mi="0" ci="2" mb="1" cb="1"/><line nr="4" mi="1" ci="2"/><line nr="5" mi="2" ci="0"/></sourcefile></package></group></report>`
+		<line nr="3" mi="0" ci="2" mb="1" cb="1"/><line nr="4" mi="1" ci="2"/><line nr="5" mi="2" ci="0"/>
+		</sourcefile></package></group></report>`
 )
 
 func TestRead(t *testing.T) {

@@ -74,7 +74,8 @@ func (s Step) title() string {
 }
 
 func cites(text string, s Step) bool {
-	return s.PR > 0 && slices.ContainsFunc(citedPull.FindAllStringSubmatch(text, -1), func(m []string) bool { return m[1] == fmt.Sprint(s.PR) })
+	isIt := func(m []string) bool { return m[1] == fmt.Sprint(s.PR) }
+	return s.PR > 0 && slices.ContainsFunc(citedPull.FindAllStringSubmatch(text, -1), isIt)
 }
 
 // touched counts the lines that a fix touches, and those that each commit answers for.
@@ -169,6 +170,7 @@ func removersOf(steps []Step, edits map[string][]gitrepo.Edit) map[string]string
 
 // isCode is false for blank lines, lone brackets and the usual comments.
 func isCode(line string) bool {
-	comment := slices.ContainsFunc([]string{"//", "# ", "/*", "* ", "-- ", "<!--"}, func(mark string) bool { return strings.HasPrefix(line, mark) })
+	marks := []string{"//", "# ", "/*", "* ", "-- ", "<!--"}
+	comment := slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(line, mark) })
 	return !comment && strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }

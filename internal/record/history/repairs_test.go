@@ -47,7 +47,8 @@ func TestFindRepairs(t *testing.T) {
 		steps := must(LastSteps(t.Context(), b.repo, b.tip, 3))
 		steps[0].At = steps[0].At.Add(time.Duration(c.daysLater) * 24 * time.Hour)
 		found := must(FindRepairs(t.Context(), b.repo, steps, func(path string) bool { return path != "notes.md" }))
-		if r := found[tip]; c.want && (len(found) != 1 || r.By.Commit != b.tip || fmt.Sprint(r.Files) != "[a b.go]") || !c.want && len(found) > 0 {
+		right := len(found) == 1 && found[tip].By.Commit == b.tip && fmt.Sprint(found[tip].Files) == "[a b.go]"
+		if c.want && !right || !c.want && len(found) > 0 {
 			t.Errorf("%s: found %v", c.behaviour, found)
 		}
 	}

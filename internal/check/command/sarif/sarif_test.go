@@ -22,7 +22,8 @@ func logOf(results string) string {
 			{"id": "loud", "defaultConfiguration": {"level": "error"}, "messageStrings": {"m": {"text": "{0} is unused"}}}]},
 		"extensions": [{"rules": [{"id": "added", "defaultConfiguration": {"level": "none"}}]}]},
 	"invocations": [{"executionSuccessful": true}],
-	"originalUriBaseIds": {"ROOT": {"uri": "file:///sigil/src/"}, "SRC": {"uri": "src/", "uriBaseId": "ROOT"}, "LOOP": {"uriBaseId": "LOOP"}},
+	"originalUriBaseIds": {"ROOT": {"uri": "file:///sigil/src/"}, "SRC": {"uri": "src/", "uriBaseId": "ROOT"},
+		"LOOP": {"uriBaseId": "LOOP"}},
 	"artifacts": [{"location": {"uri": "a.js", "uriBaseId": "SRC"}}],
 	"results": [` + results + `]}]}`
 }
@@ -70,14 +71,16 @@ func TestLocations(t *testing.T) {
 	} {
 		got, err := read(logOf(`{"ruleIndex": 1, "message": {"id": "m", "arguments": ["x"]}, "locations": [{"physicalLocation":
 			{"artifactLocation": {` + location + `}, "region": {"startLine": 3, "snippet": {"text": "a secret"}}}}]}`))
-		if diff := cmp.Diff([]Result{{Rule: "loud", Message: "x is unused", File: want, Line: 3, EndLine: 3}}, got); err != nil || diff != "" {
+		result := Result{Rule: "loud", Message: "x is unused", File: want, Line: 3, EndLine: 3}
+		if diff := cmp.Diff([]Result{result}, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", location, err, diff)
 		}
 	}
 }
 
 func TestEveryLogOnStandardOutputIsRead(t *testing.T) {
-	got, err := read("> lint {src}\n{\"level\": \"info\"}\nscanning... " + logOf(`{"ruleId": "a"}`) + "\n" + logOf(`{"ruleId": "b"}`) + "2 issues\n")
+	const banner = "> lint {src}\n{\"level\": \"info\"}\nscanning... "
+	got, err := read(banner + logOf(`{"ruleId": "a"}`) + "\n" + logOf(`{"ruleId": "b"}`) + "2 issues\n")
 	if diff := cmp.Diff([]Result{{Rule: "a"}, {Rule: "b"}}, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}

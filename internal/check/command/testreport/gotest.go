@@ -90,7 +90,8 @@ func parseEvent(line []byte) (event goEvent, err error) {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return event, nil
 	}
-	if err := json.Unmarshal(line, &event); err != nil && bytes.HasPrefix([]byte(`{"Time":`), line) {
+	const usual = `{"Time":`
+	if err := json.Unmarshal(line, &event); err != nil && string(line) == usual[:min(len(line), len(usual))] {
 		return event, err
 	}
 	return event, nil

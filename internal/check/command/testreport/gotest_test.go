@@ -31,7 +31,7 @@ var goRows = []row{
 	{"any failure of several runs", stream("run T", "fail T", "run T", "pass T", "output|FAIL", "fail"), "failed p.T"},
 	{"a package that runs twice", stream("run T", "pass T", "pass", "start", "run T", "skip T", "pass"), "passed p.T"},
 	{"a package with no tests", stream("start", "skip"), ""},
-	{"lines that others wrote", "go test -json\n{\"level\": 3}\n{oops\n" + "echo: " + stream("run T", "pass T", "pass") + "done", "passed p.T"},
+	{"others' lines", "go test -json\n{\"level\": 3}\n{oops\necho: " + stream("run T", "pass T", "pass") + "done", "passed p.T"},
 	{"CRLF", strings.ReplaceAll(stream("run T", "pass T", "pass"), "\n", "\r\n"), "passed p.T"},
 	{"the side's root in a name", stream("run T//run/side/a.txt", "pass T//run/side/a.txt", "pass"), "passed p.T/a.txt"},
 	{"a panic", stream("run P", "pause P", "run T", "output T|panic: x", "fail T", "fail"), "failed p.T; cut p"},

@@ -34,7 +34,10 @@ var junitRows = []row{
 	{"the side's root in a parameter", suite(`<testcase classname="t" name="a[/run/side/x.txt]"/>`), "passed t > a[x.txt]"},
 	{"a route is no file", suite(`<testcase classname="test" name="/users/1"/>`), "passed s > /users/1"},
 	{"an error outside any case", `<testsuite name="s" errors="1"><error message="no database"/></testsuite>`, "broken s"},
-	{"a banner, and a second report", "> test <testsuite-x>\n" + oneCase("") + "\n> next\n" + oneCase("<failure/>"), "passed s > a; failed s > a #2"},
+	{
+		"a banner, and a second report",
+		"> test <testsuite-x>\n" + oneCase("") + "\n> next\n" + oneCase("<failure/>"), "passed s > a; failed s > a #2",
+	},
 	{"colour codes", oneCase("<failure>\x1b[31m&#27;[0m&#x1B;&#233;\xff</failure>"), "failed s > a"},
 	{"Latin-1", `<?xml version="1.0" encoding="ISO-8859-1"?>` + suite("<testcase name='\xe9'/>"), "passed s > é"},
 	{"UTF-16", "\xff\xfe" + strings.Join(strings.Split(oneCase(""), ""), "\x00") + "\x00", "passed s > a"},
