@@ -46,9 +46,12 @@ func (j *Judge) lastChanges(ctx context.Context, service config.Service, n int) 
 	if past.reverts, err = j.revertsOf(ctx, past.steps); err != nil {
 		return past, fmt.Errorf("look for reverts: %w", err)
 	}
+	aside := slices.Concat(config.UsualTests, service.Coverage.Ignore)
+	for _, c := range service.Checks {
+		aside = append(aside, c.Tests...)
+	}
 	ships := func(name string) bool {
-		isTest := slices.ContainsFunc(service.Checks, func(c config.Check) bool { return config.MatchAny(c.Tests, name) })
-		return !isTest && !config.MatchAny(service.Coverage.Ignore, name) && j.Rules.Config.Classify([]string{name}).Risk > decide.R0
+		return !config.MatchAny(aside, name) && j.Rules.Config.Classify([]string{name}).Risk > decide.R0
 	}
 	if past.repairs, err = history.FindRepairs(ctx, repo, past.steps, ships); err != nil {
 		return past, fmt.Errorf("look for later fixes: %w", err)
