@@ -16,6 +16,8 @@ type file struct {
 	id string
 	// blocks holds the lines of each block. A block is code that runs as one, and lines may have several.
 	blocks [][]int
+	// starts holds where each block of a script begins, as a span counts. V8 has no fixed blocks, so each token is one.
+	starts []int
 	// unfit is true if the file was left alone, as one that does not parse is.
 	unfit bool
 	// compiled is true if the file usually runs as other text, under another name.

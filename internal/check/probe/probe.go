@@ -62,6 +62,8 @@ func languageOf(name string) language {
 		return golang{}
 	case ".py":
 		return python{}
+	case ".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx":
+		return node{}
 	}
 	return nil
 }

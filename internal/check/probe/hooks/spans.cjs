@@ -1,0 +1,81 @@
+// Turns V8's nested ranges into spans of a source file that ran, and spans that did not.
+'use strict';
+
+// countsOf says of each character of a script whether it ran. `known` remembers the script's functions, since V8
+// leaves out one that has not run unless the function around it began since the last take.
+exports.countsOf = (functions, known) => {
+  const ranges = new Map(Array.from(known.functions, ([key, range]) => [key, [{ ...range, count: 0 }]]));
+  for (const { functionName, ranges: own, isBlockCoverage } of functions) {
+    const key = `${own[0].startOffset}-${own[0].endOffset}-${functionName}`;
+    known.functions.set(key, own[0]);
+    ranges.set(key, isBlockCoverage ? own : [{ ...own[0], count: 0 }]);
+  }
+  const counts = new Uint8Array(known.length);
+  const outerFirst = (a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset;
+  for (const range of Array.from(ranges.values()).flat().sort(outerFirst)) {
+    counts.fill(range.count > 0 ? 1 : 0, range.startOffset, range.endOffset);
+  }
+  return counts;
+};
+
+// directSpans is for a source that is part of the script, word for word.
+exports.directSpans = (counts, start, length) => {
+  const spans = { ran: [], unrun: [] };
+  for (let from = 0, to = 0; from < length; from = to) {
+    while (to < length && counts[start + to] === counts[start + from]) to++;
+    (counts[start + from] ? spans.ran : spans.unrun).push([from, to]);
+  }
+  return spans;
+};
+
+const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+
+function decode(segment) {
+  const numbers = [];
+  let value = 0;
+  let shift = 0;
+  for (const character of segment) {
+    const digit = DIGITS.indexOf(character);
+    value += (digit & 31) << shift;
+    shift += 5;
+    if (digit & 32) continue;
+    numbers.push(value & 1 ? -(value >>> 1) : value >>> 1);
+    value = shift = 0;
+  }
+  return numbers;
+}
+
+const lineStarts = (text) => [0, ...Array.from(text.matchAll(/\r\n|[\n\r\u2028\u2029]/g), (end) => end.index + end[0].length)];
+
+// Test runners put a function around the code after its map was made.
+const WRAPPER = /^(?:'use strict';)?(?:\(\{"[^"]*":)?\(?(?:async |function ?)\([\w$, ]*\) ?(?:=>)?\{\{?/;
+
+// mappedSpans returns a function like directSpans for one source of a source map. A point of the map speaks for the source up to the next.
+exports.mappedSpans = (text, mappings, sourceIndex, original, mayBeWrapped) => {
+  const starts = lineStarts(text);
+  const originalStarts = lineStarts(original);
+  if (mayBeWrapped) starts[0] = WRAPPER.exec(text)?.[0].length ?? 0;
+  const points = new Map();
+  let [source, line, column] = [0, 0, 0];
+  mappings.split(';').forEach((segments, row) => {
+    let offset = starts[row];
+    for (const numbers of segments.split(',').filter(Boolean).map(decode)) {
+      offset += numbers[0];
+      if (numbers.length < 4) continue;
+      [source, line, column] = [source + numbers[1], line + numbers[2], column + numbers[3]];
+      // A point on closing punctuation may belong to the block after it.
+      if (source !== sourceIndex || !/[^\s)\]};,]/.test(text[offset] ?? '') || line >= originalStarts.length) continue;
+      const from = originalStarts[line] + column;
+      if (!points.has(from)) points.set(from, { from, to: originalStarts[line + 1] ?? original.length, offsets: [] });
+      points.get(from).offsets.push(offset);
+    }
+  });
+  const sorted = Array.from(points.values()).sort((a, b) => a.from - b.from);
+  return (counts) => {
+    const spans = { ran: [], unrun: [] };
+    sorted.forEach(({ from, to, offsets }, i) => {
+      (offsets.some((offset) => counts[offset]) ? spans.ran : spans.unrun).push([from, Math.min(to, sorted[i + 1]?.from ?? to)]);
+    });
+    return spans;
+  };
+};

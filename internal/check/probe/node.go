@@ -1,0 +1,150 @@
+package probe
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// node reads V8's block coverage from inside each program. A program has a file in running/. It writes a
+// report as it exits, and whenever it finds that file gone, after which it puts the file back.
+type node struct{}
+
+const (
+	// reportPatience is how long a busy program gets to report.
+	reportPatience = 3 * time.Second
+	reportPoll     = 2 * time.Millisecond
+	// alivePipe is held open by every program, so that none is waited for once all have ended. Sandboxes hide their process ids.
+	// It is right in the home, so that no link can lead to it.
+	alivePipe = folderName + ".alive"
+	// nodeFolder has a name that the user's own coverage tools leave out.
+	nodeFolder = "node_modules"
+)
+
+// A nodeReport is what a program has run since its last report.
+type nodeReport struct {
+	// Files holds spans by the ids of the files that loaded.
+	Files map[string]struct{ Ran, Unrun []span }
+	// Obscured lists the ids of files that may have run as other text.
+	Obscured []string
+	Mapped   bool
+}
+
+// A span is a start and an end, in UTF-16 units after any byte order mark.
+type span [2]int
+
+func (node) describe() description {
+	return description{
+		name: "Node", folder: nodeFolder, starters: `node|nodejs|jest|mocha|vitest|ava|tap|tsx|ts-node`,
+		advice: "use Node 18 or later, start it by its name, and keep PATH or NODE_OPTIONS",
+	}
+}
+
+func (node) install(dir *folder, files []*file) error {
+	ids := map[string]string{}
+	for _, f := range files {
+		ids[path.Join(dir.SeenTree, f.path)] = f.id
+		dir.write(f.id+".source", f.source)
+		f.compiled = !slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(f.path))
+		if f.blocks == nil {
+			f.starts, f.blocks = scriptTokens(f.source)
+		}
+	}
+	watched, err := json.Marshal(map[string]any{"tree": dir.SeenTree, "ids": ids})
+	dir.write("watched.json", watched)
+	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "skip.cjs"} {
+		dir.write(name, hook(name))
+	}
+	dir.writeScript("bin/node", "node.sh")
+	return errors.Join(err, dir.root.Mkdir("running", 0o700), dir.root.Mkdir("reports", 0o700))
+}
+
+// addTo also wraps node, since many test scripts replace NODE_OPTIONS.
+func (node) addTo(env *environment, p place) {
+	env.wrap("node", p.seen(nodeFolder, "bin"))
+	env.prepend("NODE_OPTIONS", `--require "`+p.seen(nodeFolder, "start.cjs")+`"`, " ")
+
+	// The pipe is made for each program, because a side that is put back has none. Without it, collect only waits longer.
+	_ = syscall.Mkfifo(path.Join(p.Home, alivePipe), 0o600)
+}
+
+func (node) collect(ctx context.Context, dir *folder, files []*file, progress *progress) {
+	if asked := askForReports(dir); len(asked) > 0 {
+		progress.began = true
+		awaitReports(ctx, dir, asked)
+	}
+	room := 8 * maxFileBytes
+	for _, entry := range list(dir.root, "reports") {
+		if room < 0 || ctx.Err() != nil {
+			return
+		}
+		name := path.Join("reports", entry.Name())
+		text := read(dir.root, name)
+		room -= len(text)
+		var report nodeReport
+		if dir.take(name) && json.Unmarshal(text, &report) == nil {
+			progress.reported, progress.mapped = true, progress.mapped || report.Mapped
+			report.apply(files)
+		}
+	}
+}
+
+func askForReports(dir *folder) (asked []string) {
+	for _, entry := range list(dir.root, "running") {
+		if dir.take(path.Join("running", entry.Name())) {
+			asked = append(asked, entry.Name())
+		}
+	}
+	return asked
+}
+
+// awaitReports gives up on a program that was killed or stays busy. It is not asked again until it has answered.
+func awaitReports(ctx context.Context, dir *folder, asked []string) {
+	answered := func(program string) bool {
+		_, runs := dir.root.Lstat(path.Join("running", program))
+		_, ended := dir.root.Lstat(path.Join("reports", program+".last"))
+		return runs == nil || ended == nil
+	}
+	for deadline := time.Now().Add(reportPatience); ctx.Err() == nil && time.Now().Before(deadline) && anyAlive(dir); time.Sleep(reportPoll) {
+		if asked = slices.DeleteFunc(asked, answered); len(asked) == 0 {
+			return
+		}
+	}
+}
+
+func anyAlive(dir *folder) bool {
+	pipe, err := dir.home.OpenFile(alivePipe, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if err == nil {
+		_ = pipe.Close()
+	}
+	return !errors.Is(err, syscall.ENXIO)
+}
+
+func (r nodeReport) apply(files []*file) {
+	for _, f := range files {
+		f.obscured = f.obscured || slices.Contains(r.Obscured, f.id)
+		if spans, loaded := r.Files[f.id]; loaded {
+			f.loaded = true
+			f.noteSpans(spans.Ran, true)
+			f.noteSpans(spans.Unrun, false)
+		}
+	}
+}
+
+// noteSpans visits each token once at most, however the spans overlap.
+func (f *file) noteSpans(spans []span, ran bool) {
+	slices.SortFunc(spans, func(a, b span) int { return slices.Compare(a[:], b[:]) })
+	token := 0
+	for _, s := range spans {
+		for ; token < len(f.starts) && f.starts[token] < s[1]; token++ {
+			if f.starts[token] >= s[0] {
+				f.note(token, ran)
+			}
+		}
+	}
+}

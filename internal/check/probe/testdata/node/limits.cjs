@@ -1,0 +1,3 @@
+﻿exports.limit = () => // ran
+  3; // ran
+exports.x = () => 1; // unrun

@@ -1,0 +1,1 @@
+exports.never = 1;

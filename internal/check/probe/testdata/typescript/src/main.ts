@@ -1,0 +1,3 @@
+import { price } from './price';
+
+price({ cost: 2 });
