@@ -50,6 +50,8 @@ var ErrNothingToCheck = errors.New("there is nothing to check")
 // Needs is what an eval must provide for a check.
 type Needs struct {
 	Sides Sides
+	// Follows is true if it reads what earlier checks ran on the sides. It brings none up, and is skipped after a BLOCK or a gap.
+	Follows bool
 	// Restarts is true if it starts a side afresh.
 	Restarts bool
 	// Stops is true if it may leave the services stopped, so that a later check needs them started again.

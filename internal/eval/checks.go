@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/behaviour"
 	"github.com/sigil-ci/sigil-ci/internal/check/command"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage"
 	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -21,6 +22,7 @@ func Checks(r check.Rules) []check.Check {
 	return append(command.For(r),
 		scenarios.For(r),
 		behaviour.For(r),
+		coverage.For(r),
 		holdouts.For(r),
 	)
 }

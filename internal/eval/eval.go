@@ -133,8 +133,9 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 		}
 	}
 	for i, c := range checks {
-		switch usesSides := c.Needs().Sides != check.NoSides; {
-		case runs[i] == nil, usesSides && e.fault != nil:
+		needs := c.Needs()
+		switch usesSides := needs.Sides != check.NoSides || needs.Follows; {
+		case runs[i] == nil, usesSides && e.fault != nil, needs.Follows && slices.ContainsFunc(r.Checks[:i], isIncomplete):
 		case usesSides && e.blocked(c):
 			// Nothing could change the verdict now, and the holdouts could only leak.
 			r.Checks[i].AfterBlock = true
@@ -182,6 +183,8 @@ func (e *evaluation) runCheck(ctx context.Context, c check.Check, run check.Run)
 	}
 	return done
 }
+
+func isIncomplete(c decide.Check) bool { return c.Status == decide.CheckIncomplete }
 
 func isHidden(c check.Check) bool { return c.Needs().Hidden }
 

@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 // evaluate runs the gate's own checks on a service whose route "open" has a scenario, and "secret" a holdout.
 func evaluate(t *testing.T, change world.Files, given check.Given, beforeHoldouts ...check.Check) Outcome {
 	t.Helper()
-	const settings = "backend = 'process'\nisolation = 'none'\nprocess.command = %q\n[eval]\nresponse_diff = 'review'"
+	const settings = "backend = 'process'\nisolation = 'none'\nprocess.command = %q\n[eval]\nresponse_diff = 'review'\n" +
+		"[coverage]\nmode = 'off'"
 	request := requestFor(fmt.Sprintf(settings, world.ServicePath()))
 	request.Checks = Checks(check.Rules{Config: request.Config, Service: request.Service, Now: time.Now()})
 	request.Checks = slices.Insert(request.Checks, len(request.Checks)-1, beforeHoldouts...)

@@ -68,6 +68,7 @@ func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings [
 	keeper := NewKeeper(&e.PR, &e.Baseline)
 	keeper.Progress = e.Progress
 	job.Targets, job.Exec.Scratch = keeper.Targets(), e.Scratch
+	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
 	if e.Runner, err = observer.Start(ctx, observer.Options{Progress: progress, Sides: keeper}, job); err != nil {
@@ -93,6 +94,7 @@ func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]de
 	if exits := keeper.sides[wire.Baseline].exits; len(exits) > 0 {
 		e.Warn("the baseline had %s during the scenarios: %s", decide.Count(len(exits), "exit"), exits[0].how)
 	}
+	noteFound(e.Measures, files)
 	var unloadable []wire.FileResult
 	for _, file := range files {
 		if file.LoadError != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -20,6 +21,8 @@ type phase struct {
 	last bool
 	// comparer is nil unless replies are compared, which a holdout's never are.
 	comparer *diff.Comparer
+	// searches are nil unless texts are sought in a side's replies, as they never are in a holdout's.
+	searches [2]*sought.Search
 	// redoing is true if the scenarios have all had their runs once.
 	redoing bool
 

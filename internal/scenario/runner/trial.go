@@ -53,6 +53,9 @@ func (t *trial) run(ctx context.Context, spare time.Duration) *wire.FileResult {
 	if t.problem != nil {
 		result.LoadError, result.Runs = t.problem, nil
 	}
+	for i, search := range t.searches {
+		result.Found[i] = search.Found()
+	}
 	return result
 }
 
@@ -136,7 +139,8 @@ func (t *trial) once(ctx context.Context, s *side, number int) (wire.Run, *wire.
 		return run, nil
 	}
 	// The seed is the same on both sides, and does not depend on what else runs.
-	return t.loaded.Run(ctx, s.client, sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.job.Seed, t.file.ID, number)))
+	seed := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.job.Seed, t.file.ID, number))
+	return t.loaded.Run(ctx, s.client, seed, t.searches[s.index])
 }
 
 func (t *trial) add(result *wire.FileResult, runs round) {

@@ -8,6 +8,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -42,6 +43,9 @@ func (w *worker) connect(targets []wire.Target) (err error) {
 
 func (w *worker) visible(ctx context.Context) (evidence.Stop, error) {
 	p := &phase{worker: w, files: w.job.Scenarios, last: w.job.Holdouts == 0}
+	for i, texts := range w.job.Sought {
+		p.searches[i] = sought.For(texts)
+	}
 	if w.job.Diff && len(w.sides) == 2 {
 		comparer, err := w.engine.Comparer()
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/mask"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -78,10 +79,13 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 
 // Run runs the scenario once against one side. A fault of the scenario that
 // shows only now, such as an undeclared capability, is returned as loadProblem.
-// If ctx ends first, the results mean nothing.
-func (s *Scenario) Run(ctx context.Context, client *httpclient.Client, seed [32]byte) (_ wire.Run, loadProblem *wire.Failure) {
+// If ctx ends first, the results mean nothing. search, which may be nil, reads the side's own replies.
+func (s *Scenario) Run(
+	ctx context.Context, client *httpclient.Client, seed [32]byte, search *sought.Search,
+) (_ wire.Run, loadProblem *wire.Failure) {
 	outcome, unloadable := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
 		defer r.finish()
+		r.search = search
 		body := r.runFunction(r.callChunk(state, s.chunk))
 		r.driving = true
 		state.Push(body)

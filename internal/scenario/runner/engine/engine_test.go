@@ -42,7 +42,7 @@ func (b *bench) file(t *testing.T, text string, seed byte) (_ wire.Run, loadProb
 	if problem != nil {
 		return wire.Run{}, problem
 	}
-	return loaded.Run(t.Context(), client, [32]byte{seed})
+	return loaded.Run(t.Context(), client, [32]byte{seed}, nil)
 }
 
 // around makes a scenario of a body, whose first line stays line 1.

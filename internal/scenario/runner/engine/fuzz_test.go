@@ -35,7 +35,7 @@ func runAlone(t testing.TB, body string) (wire.Run, *wire.Failure) {
 	if problem != nil {
 		return wire.Run{}, problem
 	}
-	return loaded.Run(t.Context(), nil, [32]byte{})
+	return loaded.Run(t.Context(), nil, [32]byte{}, nil)
 }
 
 // Property: expect(E) passes exactly when E is true, and makes the same calls and lookups in the same order as E alone.

@@ -54,6 +54,9 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	reply, err := r.client.Do(ctx, req.Request)
 	r.note(state, req, reply, err)
 	if err == nil {
+		if reply.Own {
+			r.search.Read(reply.Body)
+		}
 		if reply.Own && reply.Status == http.StatusInternalServerError {
 			r.mu.Lock()
 			r.outcome.ServerError = true

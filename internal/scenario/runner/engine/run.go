@@ -14,6 +14,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -26,6 +27,7 @@ type run struct {
 	scenario *Scenario
 	engine   *Engine
 	client   *httpclient.Client
+	search   *sought.Search
 	random   *rand.Rand
 	ctx      context.Context
 	stop     context.CancelFunc

@@ -69,6 +69,9 @@ type Job struct {
 	Diff       bool     `json:"diff,omitempty"`
 	DiffIgnore []string `json:"diff_ignore,omitempty"`
 
+	// Sought holds texts of package sought, to look for in each target's replies to the visible scenarios.
+	Sought [2][]string `json:"sought,omitzero"`
+
 	Helpers   []scenario.File `json:"helpers,omitempty"`
 	Scenarios []scenario.File `json:"scenarios,omitempty"`
 	// Holdouts is how many holdouts the service has, whether or not they run.

@@ -40,6 +40,8 @@ type FileResult struct {
 	Runs [][]Run `json:"runs,omitempty"`
 	// OutOfTime is true if the runs called for another, and there was no time for it.
 	OutOfTime bool `json:"out_of_time,omitempty"`
+	// Found holds the indexes in Job.Sought of the texts that each side's replies have had so far, in any scenario.
+	Found [2][]int `json:"found,omitzero"`
 	Provisional
 }
 

@@ -1,0 +1,93 @@
+package coverage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+)
+
+// maxFindings bounds the findings for unrun lines, and those for unmeasured files. One more stands for the rest.
+const maxFindings = 50
+
+const orReview = ", or ask a maintainer to review the pull request"
+
+func (c Check) findings(t tally) []decide.Finding {
+	var lines, files []decide.Finding
+	if t.changed-t.run > c.Coverage.MaxUnrunLines {
+		seen := map[decide.Key]int{}
+		for _, u := range t.unrun {
+			f := u.finding()
+			// Accepting some lines must not cover a second lot that reads the same.
+			if seen[f.Key]++; seen[f.Key] > 1 {
+				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
+			}
+			lines = append(lines, f)
+		}
+	}
+	for _, f := range t.unmeasured {
+		files = append(files, decide.Finding{
+			Key:     decide.Key{Code: decide.ChangeNotRun, Subject: f.Path, Kind: result.KindUnmeasured, Digest: f.Digest},
+			Message: "nothing measures this file", File: f.Path, OnBaseline: f.OnBaseline, Next: howToMeasure(f) + orReview,
+		})
+	}
+	lines, files = bounded(lines, result.KindUnrun, "ranges never ran"), bounded(files, result.KindUnmeasured, "files are unmeasured")
+	return slices.Concat(lines, files)
+}
+
+func (u unrun) finding() decide.Finding {
+	var text strings.Builder
+	for _, line := range u.lines {
+		text.WriteString(line.Digest)
+	}
+	span, lines := u.span(), decide.Count(len(u.lines), "line")
+	f := decide.Finding{
+		Key:     decide.Key{Code: decide.ChangeNotRun, Subject: span.File, Kind: result.KindUnrun, Digest: decide.Digest(text.String())},
+		Message: lines + " never ran", File: span.File, Line: span.Line, OnBaseline: u.file.OnBaseline,
+	}
+	if span.EndLine > span.Line {
+		f.EndLine = span.EndLine
+	}
+	switch {
+	case u.file.OnBaseline:
+		f.Kind, f.Message = result.KindDeleted, decide.Count(len(u.lines), "deleted line")+" never ran on the baseline"
+		f.Next = "first merge a test or a scenario that runs the deleted lines" + orReview
+	case u.cause == notLoaded:
+		f.Message = "the file was never loaded"
+	case u.cause == notServed:
+		f.Message, f.Next = "no reply had the text of "+lines, "first merge a scenario that requests this page or file"+orReview
+	}
+	return f
+}
+
+func howToMeasure(f changed.File) string {
+	switch {
+	case f.Opaque || f.Source != nil && !f.Source.Language.IsCode():
+		return "list the file in [coverage] ignore if it needs no test"
+	case f.Source == nil:
+		return "first merge a scenario that requests this page or file"
+	case probe.Measures(f.Path):
+		return "add [[checks]] with the command that runs the tests"
+	}
+	return "set coverage in [[checks]] to an LCOV, Cobertura or JaCoCo report that describes the file"
+}
+
+// bounded folds the findings past maxFindings into one, whose key holds for exactly those.
+func bounded(findings []decide.Finding, kind, what string) []decide.Finding {
+	if len(findings) <= maxFindings+1 {
+		return findings
+	}
+	var keys strings.Builder
+	rest := findings[maxFindings:]
+	for _, f := range rest {
+		fmt.Fprintf(&keys, "%q\n", f.Key)
+	}
+	return append(findings[:maxFindings:maxFindings], decide.Finding{
+		Key:     decide.Key{Code: decide.ChangeNotRun, Subject: "the rest of the change", Kind: kind, Digest: decide.Digest(keys.String())},
+		Message: fmt.Sprintf("%d more %s", len(rest), what), Count: len(rest),
+	})
+}

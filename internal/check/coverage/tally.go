@@ -1,0 +1,94 @@
+package coverage
+
+import (
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+)
+
+// maxListed bounds each list in the result.
+const maxListed = 200
+
+// tally is what became of all the changed lines.
+type tally struct {
+	changed, run int
+	unrun        []unrun
+	unmeasured   []changed.File
+}
+
+// unrun is changed lines that never ran, with no other code between them.
+type unrun struct {
+	file  changed.File
+	lines []changed.Line
+	cause cause
+}
+
+type cause int
+
+const (
+	notReached cause = iota
+	notLoaded
+	notServed
+)
+
+func (u unrun) span() result.Lines {
+	span := result.Lines{File: u.file.Path, Line: u.lines[0].Number, EndLine: u.lines[len(u.lines)-1].Number, Side: result.OnPR}
+	if u.file.OnBaseline {
+		span.Side = result.OnBaseline
+	}
+	return span
+}
+
+func (t *tally) add(f changed.File, e evidence) {
+	readings := e.readingsOf(f)
+	loaded := slices.ContainsFunc(readings, func(r *reading) bool { return r.Loaded })
+	unmeasured := f.Opaque
+	for _, h := range f.Hunks {
+		sought := h.Texts != nil && !slices.ContainsFunc(h.Texts, func(text string) bool { _, sought := e.texts[text]; return !sought })
+		switch {
+		case loaded:
+			// Code that the service loads is not a browser's, wherever it is kept.
+			t.addLines(f, h, notReached, func(l changed.Line) bool {
+				return slices.ContainsFunc(readings, func(r *reading) bool { return r.ran(l) })
+			})
+		case sought:
+			served := !slices.ContainsFunc(h.Texts, func(text string) bool { return !e.texts[text] })
+			t.addLines(f, h, notServed, func(changed.Line) bool { return served })
+		case readings != nil:
+			t.addLines(f, h, notLoaded, func(changed.Line) bool { return false })
+		default:
+			unmeasured = true
+		}
+	}
+	if n := len(t.unmeasured); unmeasured && (n == 0 || t.unmeasured[n-1].Path != f.Path) {
+		t.unmeasured = append(t.unmeasured, f)
+	}
+}
+
+func (t *tally) addLines(f changed.File, h changed.Hunk, why cause, ran func(changed.Line) bool) {
+	t.changed += len(h.Lines)
+	open := false
+	for _, line := range h.Lines {
+		switch {
+		case ran(line):
+			t.run, open = t.run+1, false
+		case open:
+			last := &t.unrun[len(t.unrun)-1]
+			last.lines = append(last.lines, line)
+		default:
+			t.unrun, open = append(t.unrun, unrun{f, []changed.Line{line}, why}), true
+		}
+	}
+}
+
+func (t tally) summary() *result.Coverage {
+	c := &result.Coverage{ChangedLines: t.changed, RunLines: t.run, Unrun: []result.Lines{}, Unmeasured: []string{}}
+	for _, u := range t.unrun[:min(len(t.unrun), maxListed)] {
+		c.Unrun = append(c.Unrun, u.span())
+	}
+	for _, f := range t.unmeasured[:min(len(t.unmeasured), maxListed)] {
+		c.Unmeasured = append(c.Unmeasured, f.Path)
+	}
+	return c
+}
