@@ -79,7 +79,7 @@ func TestWhichChecksRun(t *testing.T) {
 	built := check.Needs{Sides: check.Built}
 	review := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}}}
 	block := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Blocks: true}}
-	reader, user := fake{}, fake{Wants: built}
+	reader, user, follower := fake{}, fake{Wants: built}, fake{Wants: check.Needs{Follows: true}}
 	for name, c := range map[string]struct {
 		checks []check.Check
 		want   string
@@ -88,6 +88,12 @@ func TestWhichChecksRun(t *testing.T) {
 		"a block stops the sides": {[]check.Check{fake{Findings: block}, reader, user}, "failed, passed, skipped after a block"},
 		"a gap stops them too": {
 			[]check.Check{fake{Err: errors.New("it broke")}, reader, user}, "incomplete, incomplete, skipped, it broke",
+		},
+		"one that follows them": {
+			[]check.Check{follower, fake{Findings: block}, follower}, "passed, failed, skipped after a block",
+		},
+		"it follows no gap": {
+			[]check.Check{follower, fake{Unready: errors.New("no key")}, follower}, "passed, incomplete, skipped, no key",
 		},
 		"one that cannot begin": {[]check.Check{user, fake{Unready: errors.New("no key")}, user}, "passed, incomplete, passed, no key"},
 		"nothing to check": {
@@ -114,7 +120,7 @@ func TestWhichChecksRun(t *testing.T) {
 func TestSidesAreBuiltOnceAndOnlyIfNeeded(t *testing.T) {
 	builds := filepath.Join(t.TempDir(), "builds")
 	deploy := fmt.Sprintf("backend = 'process'\nisolation = 'none'\nbuild = 'echo >> %s'\nprocess.command = 'false'", builds)
-	Run(t.Context(), quietHost, requestFor(deploy, fake{},
+	Run(t.Context(), quietHost, requestFor(deploy, fake{}, fake{Wants: check.Needs{Follows: true}},
 		fake{Wants: check.Needs{Sides: check.Started}, Unready: check.ErrNothingToCheck}))
 	if _, err := os.Stat(builds); err == nil {
 		t.Error("something was built for checks that need no sides")
