@@ -85,6 +85,10 @@ func (r *reading) unitRan(u *source.Unit, line int) bool {
 	return u.Outer() || r.enters(u)
 }
 
+func firstLine(u *source.Unit) int {
+	return u.Tokens[max(0, slices.IndexFunc(u.Tokens, func(t source.Token) bool { return !t.IsPunctuation() }))].Line
+}
+
 func lastLine(u *source.Unit) int {
 	for _, t := range slices.Backward(u.Tokens) {
 		if !t.IsPunctuation() {
@@ -114,7 +118,7 @@ func (r *reading) statesOf(u *source.Unit) map[int]bool {
 
 // began reports whether a unit has surely begun to run.
 func (r *reading) began(u *source.Unit) bool {
-	return u.Kind != source.Label && r.statesOf(u)[u.Lines()[0]] || r.enters(u)
+	return u.Kind != source.Label && r.statesOf(u)[firstLine(u)] || r.enters(u)
 }
 
 // enters reports whether anything in a unit's body ran.
@@ -135,7 +139,7 @@ func (r *reading) leadsOn(label *source.Unit) bool {
 	for i := 0; i < maxLook && u.Kind == source.Label && len(u.Children) == 0 && u.Next != nil; i++ {
 		u = u.Next
 	}
-	return r.began(u) || u == label && len(u.Children) == 0 && r.statesOf(u)[u.Lines()[0]]
+	return r.began(u) || u == label && len(u.Children) == 0 && r.statesOf(u)[firstLine(u)]
 }
 
 // reaches reports whether a condition was tested, going by the statements beside it.
@@ -155,5 +159,5 @@ func (r *reading) endRan(u *source.Unit) bool {
 		u = u.Previous
 	}
 	states := r.statesOf(u)
-	return states[u.Lines()[0]] || len(states) == 0 && u.Outer()
+	return states[firstLine(u)] || len(states) == 0 && u.Outer()
 }

@@ -50,11 +50,10 @@ type Options struct {
 	AnyLanguage bool
 }
 
-// Past these sizes a file is opaque. maxTotal is for each side.
+// Past these sizes a file is opaque. The totals are for each side.
 const (
-	maxText  = 2 << 20
-	maxAsset = 16 << 20
-	maxTotal = 32 << 20
+	maxText, maxTexts   = 2 << 20, 12 << 20
+	maxAsset, maxAssets = 16 << 20, 64 << 20
 )
 
 // version is a path on one side. Its Mode is "" if there is none.
@@ -66,6 +65,8 @@ type version struct {
 }
 
 func (v version) exists() bool { return v.Mode != "" }
+
+func (v version) isPlain() bool { return !v.exists() || v.Mode == gitrepo.ModeFile }
 
 // edit is a path on both sides.
 type edit struct {
@@ -100,10 +101,13 @@ func versions(ctx context.Context, tree *change.Tree, paths []string) (map[strin
 		return nil, err
 	}
 	var wanted []string
-	var total int64
+	var texts, assets int64
 	for _, path := range paths {
-		if size := entries[path].Size; (size <= maxText || size <= maxAsset && kindOf(path) == asset) && total+size <= maxTotal {
-			wanted, total = append(wanted, path), total+size
+		switch size := entries[path].Size; {
+		case kindOf(path) == asset && size <= maxAsset && assets+size <= maxAssets:
+			wanted, assets = append(wanted, path), assets+size
+		case size <= maxText && texts+size <= maxTexts:
+			wanted, texts = append(wanted, path), texts+size
 		}
 	}
 	contents, err := tree.Read(ctx, wanted, maxAsset)
@@ -120,9 +124,10 @@ func compare(edits []edit, anyLanguage bool) (files []File) {
 	for _, e := range edits {
 		isText := source.IsText(e.old.content) && source.IsText(e.new.content)
 		switch kind := kindOf(e.path); {
+		case kind == paperwork && e.old.isPlain() && e.new.isPlain():
 		case e.old.exists() && !e.old.read, e.new.exists() && !e.new.read, e.old.exists() && e.new.exists() && e.old.Mode != e.new.Mode:
 			files = append(files, e.opaque())
-		case kind == paperwork, isText && onlyComments(e):
+		case isText && onlyComments(e):
 		case kind == asset, kind == page, kind == verbatim:
 			files = append(files, compareServed(e, kind)...)
 		case isText && (kind == code || kind == other && anyLanguage):

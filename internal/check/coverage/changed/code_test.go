@@ -90,6 +90,10 @@ func TestWhatChangesInPython(t *testing.T) {
 			"+return 2 | +return 1",
 		},
 		{"a raise that becomes a pass", "if x:\n  raise No()", "if x:\n  pass", "-raise No()"},
+		{
+			"an error that is now swallowed", "try:\n  a()\nexcept No:\n  raise\nexcept:\n  pass", "try:\n  a()\nexcept:\n  pass",
+			"-except No:",
+		},
 		{"a lone carriage return, which ends a comment", "# a", "# a\rb()", "?a.py"},
 	})
 }

@@ -54,6 +54,7 @@ func TestWhatChangesInATemplate(t *testing.T) {
 		{"only logic", hello, "<h1>Hello, {{.Name | raw}}</h1>", "?a.html"},
 		{"a lost condition", "{{if .Admin}}\n" + secret + "\n{{end}}", secret, "?a.html"},
 		{"one lost beside an edit", "{{if .Admin}}" + secret + "{{end}}", secret + "<hr>", "?a.html"},
+		{"a line that joins a comment", "// a\nguard()", "// a guard()", "?a.html"},
 		{"too little text", "{{.A}}\n{{.B}}", "{{.A}}\n<br>\n{{.B}}", "?a.html"},
 	})
 }

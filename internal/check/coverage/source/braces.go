@@ -13,6 +13,9 @@ type braces struct {
 	failed bool
 }
 
+// maxHeader bounds the tokens that are read to tell what a block is.
+const maxHeader = 500
+
 func parseBraces(f *File, tokens []Token) bool {
 	tokens, balanced := withoutLastCommas(tokens, f.Language.family != script)
 	p := &braces{Language: f.Language, tokens: tokens}
@@ -117,8 +120,10 @@ func (p *braces) endsAtNewline(own []Token, next Token) bool {
 		return true
 	case p.types && isType(own) && !next.is("{"):
 		return !last.is("=", "|", "&", ",", "?", ":", "=>", "<", "extends") && !next.is("|", "&", "?", ":", "=", ">", "extends")
-	case !last.quoted && !last.isWord() && !last.is(")", "]", "}", "++", "--"), own[0].is("@") && !slices.ContainsFunc(own, isEquals):
+	case !last.quoted && !last.isWord() && !last.is(")", "]", "}", "++", "--"):
 		return false
+	case own[0].is("@") && len(own) < maxHeader && !slices.ContainsFunc(own, isEquals):
+		return false // a decorator belongs to what follows
 	case next.quoted:
 		return !strings.HasPrefix(next.Text, "`")
 	case next.isWord():
@@ -156,7 +161,7 @@ func (p *braces) classify(u *Unit, open int) {
 	if open > 0 || u.Continues {
 		return
 	}
-	t := u.Tokens
+	t := u.Tokens[:min(len(u.Tokens), maxHeader)]
 	name := firstOutside(t, func(i int) bool {
 		named := i > 0 && t[i-1].is("class", "interface", "struct", "enum", "namespace", "impl", "trait", "mod", "object", "record")
 		return t[i].isWord() && named && !slices.ContainsFunc(t[i:], func(t Token) bool { return t.is("(") && p.preprocessed })
@@ -179,8 +184,11 @@ func isType(t []Token) bool {
 	if len(t) > 0 && t[0].is("export", "import") {
 		t = t[1:]
 	}
-	return len(t) > 1 && t[0].is("type", "interface", "declare") && t[1].indent < 0 &&
-		(t[1].isWord() && !t[1].is("from", "in", "instanceof", "as", "const") || t[1].is("{") || t[1].is("const") && !t[min(2, len(t)-1)].is("enum"))
+	if len(t) < 2 || !t[0].is("type", "interface", "declare") || t[1].indent >= 0 {
+		return false
+	}
+	isInlined := len(t) > 2 && t[1].is("const") && t[2].is("enum")
+	return t[1].is("{") || t[1].isWord() && !t[1].is("from", "in", "instanceof", "as") && !isInlined
 }
 
 // markTypes exempts TypeScript's types. A file of nothing else is never loaded, and its imports are gone with them.

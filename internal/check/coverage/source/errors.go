@@ -48,6 +48,14 @@ func markErrorBranches(f *File) {
 			}
 		}
 	}
+	// A clause that keeps its error from a later one, which would swallow it, is a condition.
+	for u := range f.Root.Inside() {
+		if u.startsWith("except") && !u.PassesError {
+			for earlier := u.Previous; earlier != nil && earlier.PassesError; earlier = earlier.Previous {
+				earlier.Exempt = false
+			}
+		}
+	}
 }
 
 // errorOf returns the name, if any, of the error that a unit tests or catches.

@@ -21,7 +21,7 @@ var (
 	regexText = pattern(`^/(\\.|\[(\\.|[^\]\\\n])*\]|[^/\\\n\[])+/\w*`)
 	// directive matches the comments that Python, a compiler or a bundler reads.
 	directive = pattern(`^#.*coding[:=]|^/// *<(reference|amd)|@jsx|webpack[A-Z]|@vite-ignore|__PURE__`)
-	cLine     = pattern(`^(\\\n|/\*(?s:.*?)\*/|.)*`)
+	cLine     = pattern(`^(\\\n|/\*(?s:.*?)(\*/|$)|.)*`)
 )
 
 // scan returns false if it met something that it could have misread.

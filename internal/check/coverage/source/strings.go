@@ -84,7 +84,10 @@ func (s *scanner) markup() {
 			s.at++
 			s.embedded()
 		default:
-			s.markupText(rest[:max(1, strings.IndexAny(rest, "<{"))])
+			end := strings.IndexAny(rest, "<{")
+			if s.failed = end < 0; !s.failed {
+				s.markupText(rest[:end])
+			}
 		}
 	}
 	s.failed = true

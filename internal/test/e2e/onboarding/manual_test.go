@@ -159,7 +159,7 @@ func TestTheManualsShellExamplesRun(t *testing.T) {
 		e2e.Shell(w, strings.Join(scripts, "")).WantExit(0, says)
 	}
 	run("shadow_mode_cap", shellIn("docs/getting-started.md")...)
-	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/coverage.md")[0])
+	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/behaviour.md")[0])
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 	run(`Good "git" signature`, shellIn("docs/trust.md")[0], shellIn("docs/ledger.md")[0])
