@@ -29,6 +29,7 @@ func TestGoTestsAreMeasuredHoweverTheyAreStarted(t *testing.T) {
 	s.each(map[string]string{
 		"after the build ran them": "go test ./...",
 		"with GOFLAGS replaced":    "GOFLAGS=-mod=mod go test ./...",
+		"with GOFLAGS extended":    `GOFLAGS="-tags=x $(go env GOFLAGS)" go test -n . 2>&1 | grep -qF -- -tags=x; go test .`,
 		"from another folder":      `here=$PWD; cd /; go -C "$here" test .`,
 		"by make":                  "make test",
 		"by its path":              `GOFLAGS= "$(go env GOROOT)/bin/go" test -count=1 .`,
@@ -48,8 +49,8 @@ func TestGoKeepsTheUsersOwnCoverage(t *testing.T) {
 }
 
 func TestGoNeitherAddsNorHidesARace(t *testing.T) {
-	need.Program(t, "gcc")
 	p := goShop(t)
+	need.Program(t, "gcc")
 	p.files["race_test.go"] = "package shop\nimport (\"testing\"; \"time\")\n" +
 		"func TestRace(*testing.T) { n := 0; go func() { n++; Terminates(1) }(); time.Sleep(1e8); Terminates(1); n++ }"
 	p.files["shop_test.go"] = strings.Replace(p.files["shop_test.go"], "}) != 0", "}) < 0", 1)
@@ -88,7 +89,7 @@ func TestGoBuildsAreNotHarmed(t *testing.T) {
 func TestGoBuildsForAnotherSystem(t *testing.T) {
 	need.Slow(t)
 	p := project{files: map[string]string{"go.mod": "module m\n", "main.go": "package main\nfunc main() { print() }\n"}, watched: []string{"main.go"}}
-	build(t, p).run(`export GOOS=js GOARCH=wasm; go build -o a; GOFLAGS= "$(go env GOROOT)/bin/go" build -o b`)
+	build(t, p).run(`export GOOS=js GOARCH=wasm GOFLAGS=; go build -o a; "$(go env GOROOT)/bin/go" build -o b`)
 }
 
 func TestGoServiceIsMeasuredEvenIfItCrashes(t *testing.T) {

@@ -16,9 +16,10 @@ import (
 type node struct{}
 
 const (
-	// reportPatience is how long a busy program gets to report.
-	reportPatience = 3 * time.Second
-	reportPoll     = 2 * time.Millisecond
+	// A busy program gets reportPatience to begin its report, and writingPatience to finish it.
+	reportPatience  = 3 * time.Second
+	writingPatience = 20 * time.Second
+	reportPoll      = 2 * time.Millisecond
 	// alivePipe is held open by every program, so that none is waited for once all have ended. Sandboxes hide their process ids.
 	// It is right in the home, so that no link can lead to it.
 	alivePipe = folderName + ".alive"
@@ -105,15 +106,19 @@ func askForReports(dir *folder) (asked []string) {
 
 // awaitReports gives up on a program that was killed or stays busy. It is not asked again until it has answered.
 func awaitReports(ctx context.Context, dir *folder, asked []string) {
-	answered := func(program string) bool {
+	began := time.Now()
+	done := func(program string) bool {
+		patience := reportPatience
+		if _, err := dir.root.Lstat(program); err == nil {
+			patience = writingPatience
+		}
 		_, runs := dir.root.Lstat(path.Join("running", program))
 		_, ended := dir.root.Lstat(path.Join("reports", program+".last"))
-		return runs == nil || ended == nil
+		return runs == nil || ended == nil || time.Since(began) > patience
 	}
-	for deadline := time.Now().Add(reportPatience); ctx.Err() == nil && time.Now().Before(deadline) && anyAlive(dir); time.Sleep(reportPoll) {
-		if asked = slices.DeleteFunc(asked, answered); len(asked) == 0 {
-			return
-		}
+	for len(asked) > 0 && ctx.Err() == nil && anyAlive(dir) {
+		time.Sleep(reportPoll)
+		asked = slices.DeleteFunc(asked, done)
 	}
 }
 

@@ -53,6 +53,7 @@ func TestNodeReportsHoweverItEnds(t *testing.T) {
 	need.Slow(t)
 	const start = `node -e "require('./limits.cjs').limit(); `
 	build(t, nodeShop(t)).each(map[string]string{
+		"a false exit first":    `node -e "process.emit('exit'); require('./limits.cjs').limit()"`,
 		"process.exit":          start + `process.exit(3)" || [ $? = 3 ]`,
 		"an exit in a listener": start + `process.on('exit', () => process.exit(4))" || [ $? = 4 ]`,
 		"an uncaught exception": start + `setTimeout(() => { throw new Error() })" || [ $? = 1 ]`,
@@ -85,6 +86,18 @@ func TestScriptThatRunsAsOtherTextIsUnmeasured(t *testing.T) {
 	s := build(t, nodeShop(t))
 	s.run(`node -e "require('vm').runInThisContext('1 + 1', process.cwd() + '/cart.js')"; echo >>unused.js 'x = 1'; node unused.js`)
 	s.expectState("unmeasured", "cart.js", "unused.js")
+}
+
+func TestScriptThatARunnerWrapsIsMeasured(t *testing.T) {
+	need.Slow(t)
+	p := nodeShop(t)
+	p.files["runner.js"] = `const path = require.resolve('./cart.js'), text = require('fs').readFileSync(path, 'utf8').replace(/^#!.*/, ''), m = {};
+		require('vm').runInThisContext('({"Object.<anonymous>":function(module){' + text + '\n}});', path)['Object.<anonymous>'](m);
+		[1, 2, 10].forEach(m.exports.branches);
+		['later', 'atExit', 'inWorker', 'inChild'].forEach((name) => m.exports[name]());`
+	s := build(t, p)
+	s.run("node runner.js")
+	s.expectLines("cart.js")
 }
 
 func TestNodeLeavesOutNamedTests(t *testing.T) {

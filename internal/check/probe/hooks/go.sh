@@ -10,7 +10,8 @@ case $verb in env | version | help | "") exec "$next" "$@" ;; esac
 
 toolexec="\"-toolexec='$probe/toolexec'\""
 flags=${GOFLAGS:-$(GOTOOLCHAIN=local "$next" env GOFLAGS 2>/dev/null)}
-case $flags in *"$toolexec"*) flags=${flags#*"$toolexec"} ;; esac
+ours="\"-overlay=$probe/"
+case $flags in *"$ours"*"$toolexec"*) flags=${flags%%"$ours"*}${flags#*"$toolexec"} ;; esac
 
 # GOFLAGS is never left empty, or the probe's settings file would apply.
 plain() { GOFLAGS="$flags " exec "$next" "$@"; }

@@ -12,6 +12,7 @@ const { post } = Session.prototype;
 
 const read = (path) => withoutMark(readFileSync(path, 'utf8'));
 const withoutMark = (text) => text.replace(/^\ufeff/, '');
+const withoutHead = (text) => withoutMark(text).replace(/^#!.*/, ''); // as Jest reads a file
 const stem = (path) => basename(path).replace(/\.[^.]*$/, '');
 const pathOf = (url) => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
@@ -76,16 +77,17 @@ module.exports = (quietly) => {
 
     const text = textOf(script, onDisk);
     const tracers = [];
-    const start = ids[path] && withoutMark(onDisk) === sourceOf(path) ? text.indexOf(sourceOf(path)) : -1;
+    const body = withoutHead(onDisk);
+    const start = ids[path] && withoutMark(onDisk) === sourceOf(path) ? text.indexOf(body) : -1;
     if (start >= 0) {
       const { length } = sourceOf(path);
-      tracers.push([ids[path], (counts) => directSpans(counts, start, length)]);
+      tracers.push([ids[path], (counts) => directSpans(counts, start + body.length - length, length)]);
     }
     const map = quietly(() => mapOf(text, path));
     map?.paths.forEach((source, index) => {
       if (!ids[source] || (source === path && start >= 0)) return;
       const original = sourceOf(source);
-      if (withoutMark(map.sourcesContent?.[index] ?? read(source)) !== original) report.obscured.push(ids[source]);
+      if (withoutHead(map.sourcesContent?.[index] ?? read(source)) !== withoutHead(original)) report.obscured.push(ids[source]);
       else tracers.push([ids[source], mappedSpans(text, map.mappings, index, original, text !== onDisk)]);
     });
     if (ids[path] && !tracers.some(([id]) => id === ids[path])) report.obscured.push(ids[path]);

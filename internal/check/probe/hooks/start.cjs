@@ -9,7 +9,9 @@ const { stringify } = JSON;
 const { now } = Date;
 
 const POLL_MS = 20;
-const KILL_PATIENCE_MS = 1000;
+// A program gets longer once it has begun its report.
+const PATIENCE_MS = 1000;
+const WRITING_PATIENCE_MS = 15000;
 const running = `${__dirname}/running`;
 const name = `${process.pid}-${threads.threadId}-${process.hrtime.bigint()}`;
 
@@ -21,10 +23,10 @@ function quietly(action) {
   }
 }
 
-function write(path, text) {
+function write(path, makeText = () => '') {
   const file = openSync(path, 'w');
   try {
-    writeSync(file, text);
+    writeSync(file, makeText());
   } finally {
     closeSync(file);
   }
@@ -50,7 +52,8 @@ function askToReport(prefix) {
   const asked = readdirSync(running).filter((other) => other.startsWith(prefix) && other !== name);
   asked.forEach((other) => unlinkSync(`${running}/${other}`));
   const answered = (other) => existsSync(`${running}/${other}`) || existsSync(`${__dirname}/reports/${other}.last`);
-  for (const deadline = now() + KILL_PATIENCE_MS; !asked.every(answered) && now() < deadline; ) {
+  const patience = (other) => (existsSync(`${__dirname}/${other}`) ? WRITING_PATIENCE_MS : PATIENCE_MS);
+  for (const began = now(); asked.some((other) => now() - began < patience(other) && !answered(other)); ) {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
   }
 }
@@ -60,7 +63,7 @@ function start() {
   let count = 0;
   let ended = false;
   const report = (suffix = count++) => {
-    write(`${__dirname}/${name}`, stringify(takeReport()));
+    write(`${__dirname}/${name}`, () => stringify(takeReport()));
     renameSync(`${__dirname}/${name}`, `${__dirname}/reports/${name}.${suffix}`);
   };
   const end = () => {
@@ -71,16 +74,16 @@ function start() {
   };
 
   quietly(() => openSync(`${__dirname}/../../.sigil-probe.alive`, constants.O_RDONLY | constants.O_NONBLOCK));
-  write(`${running}/${name}`, '');
+  write(`${running}/${name}`);
   const answer = () => {
     if (ended || existsSync(`${running}/${name}`) || !existsSync(running)) return;
-    report();
-    write(`${running}/${name}`, '');
+    quietly(report);
+    write(`${running}/${name}`);
   };
   setInterval(() => quietly(answer), POLL_MS).unref();
 
   // A listener would come before the program's own, and could be removed.
-  around(process, 'emit', { after: (event) => event === 'exit' && end() });
+  around(process, 'emit', { after: (event) => event === 'exit' && process._exiting && end() });
   if (process.reallyExit) around(process, 'reallyExit', { before: end });
   const beforeSignal = (pid, signal) => {
     if (signal === 0) return;
