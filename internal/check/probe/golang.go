@@ -62,7 +62,8 @@ func (golang) install(dir *folder, files []*file) error {
 // markGoFile finds a file's blocks, and returns its text with the probe's code in comments. It refuses what a copy could harm.
 func markGoFile(f *file, sources *goSources, flagsPath string) (marked string, ok bool) {
 	rewritten := !bytes.Equal(read(sources.tree, f.path), f.source)
-	ambiguous := strings.Contains(f.path, "\n") || bytes.Contains(f.source, []byte(goMarkOpen)) || bytes.Contains(f.source, []byte(goMarkClose))
+	ambiguous := strings.Contains(f.path, "\n") ||
+		bytes.Contains(f.source, []byte(goMarkOpen)) || bytes.Contains(f.source, []byte(goMarkClose))
 	own := sources.folder(path.Dir(f.path))
 	if rewritten || ambiguous || own.hidesBuiltins() || sources.embeds(f.path) {
 		return "", false

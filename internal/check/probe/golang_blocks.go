@@ -214,17 +214,17 @@ func goesOn(statement ast.Stmt) bool {
 
 // listLines gives each block the lines on which it has more than punctuation.
 func (m *goMarker) listLines(source []byte) {
+	punctuation := []token.Token{
+		token.LBRACE, token.RBRACE, token.LPAREN, token.RPAREN, token.RBRACK, token.COMMA, token.SEMICOLON, token.COLON, token.ELSE,
+	}
 	var tokens scanner.Scanner
 	tokens.Init(m.file, source, nil, 0)
 	for {
 		at, kind, text := tokens.Scan()
-		switch kind {
-		case token.EOF:
+		if kind == token.EOF {
 			return
-		case token.LBRACE, token.RBRACE, token.LPAREN, token.RPAREN, token.RBRACK, token.COMMA, token.SEMICOLON, token.COLON, token.ELSE:
-			continue
 		}
-		if owner := m.owners[m.file.Offset(at)]; owner != 0 {
+		if owner := m.owners[m.file.Offset(at)]; owner != 0 && !slices.Contains(punctuation, kind) {
 			first := m.file.PositionFor(at, false).Line
 			for line := first; line <= first+strings.Count(text, "\n"); line++ {
 				m.blocks[owner-1] = addLine(m.blocks[owner-1], line)

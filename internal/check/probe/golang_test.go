@@ -88,7 +88,8 @@ func TestGoBuildsAreNotHarmed(t *testing.T) {
 
 func TestGoBuildsForAnotherSystem(t *testing.T) {
 	need.Slow(t)
-	p := project{files: map[string]string{"go.mod": "module m\n", "main.go": "package main\nfunc main() { print() }\n"}, watched: []string{"main.go"}}
+	files := map[string]string{"go.mod": "module m\n", "main.go": "package main\nfunc main() { print() }\n"}
+	p := project{files: files, watched: []string{"main.go"}}
 	build(t, p).run(`export GOOS=js GOARCH=wasm GOFLAGS=; go build -o a; "$(go env GOROOT)/bin/go" build -o b`)
 }
 

@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -118,7 +119,7 @@ func (s *subject) serve(paths ...string) {
 	}
 	transport := &http.Transport{DisableKeepAlives: true}
 	if endpoint.Socket != "" {
-		transport.Dial = func(string, string) (net.Conn, error) { return net.Dial("unix", endpoint.Socket) } //nolint:staticcheck // no context
+		transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", endpoint.Socket) }
 	}
 	for _, path := range paths {
 		// A path may crash the service.

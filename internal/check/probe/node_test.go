@@ -91,7 +91,8 @@ func TestScriptThatRunsAsOtherTextIsUnmeasured(t *testing.T) {
 func TestScriptThatARunnerWrapsIsMeasured(t *testing.T) {
 	need.Slow(t)
 	p := nodeShop(t)
-	p.files["runner.js"] = `const path = require.resolve('./cart.js'), text = require('fs').readFileSync(path, 'utf8').replace(/^#!.*/, ''), m = {};
+	p.files["runner.js"] = `const path = require.resolve('./cart.js'), m = {};
+		const text = require('fs').readFileSync(path, 'utf8').replace(/^#!.*/, '');
 		require('vm').runInThisContext('({"Object.<anonymous>":function(module){' + text + '\n}});', path)['Object.<anonymous>'](m);
 		[1, 2, 10].forEach(m.exports.branches);
 		['later', 'atExit', 'inWorker', 'inChild'].forEach((name) => m.exports[name]());`
@@ -105,7 +106,8 @@ func TestNodeLeavesOutNamedTests(t *testing.T) {
 	p := nodeShop(t)
 	p.files["some.test.mjs"] = `import test, { describe, it } from 'node:test'; import limits from './limits.cjs';
 		const bad = () => { limits.x(); throw new Error() };
-		test('good', async (t) => { limits.limit(); await t.test('bad', bad) }); test('bad', bad); describe('all', () => { it('bad', bad) });`
+		test('good', async (t) => { limits.limit(); await t.test('bad', bad) }); test('bad', bad);
+		describe('all', () => { it('bad', bad) });`
 	s := build(t, p)
 	s.env[probe.SkipVariable] = `["bad"]`
 	s.run("node --test some.test.mjs >out; grep 'skipped 3' out")

@@ -109,7 +109,7 @@ func (s *scriptScanner) advance(count int) {
 // expectsValue reports whether a slash would begin a regular expression here.
 func (s *scriptScanner) expectsValue() bool {
 	keywords := []string{"=>", "await", "case", "do", "else", "in", "of", "return", "throw", "typeof", "void", "yield"}
-	return len(s.previous) <= 1 && strings.Contains("({[,;:=!&|?+-*%^~>", s.previous) ||
+	return len(s.previous) <= 1 && strings.Trim(s.previous, "({[,;:=!&|?+-*%^~>") == "" ||
 		slices.Contains(keywords, s.previous) || strings.HasSuffix(s.previous, "${")
 }
 

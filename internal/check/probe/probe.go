@@ -19,7 +19,7 @@ import (
 const (
 	// SkipVariable may hold a JSON list of tests, by their own names in JUnit reports, for pytest and node:test to skip.
 	SkipVariable = "SIGIL_SKIP_TESTS"
-	// OffVariable, if it is not empty, has a command run without the probe. What the build compiled still records.
+	// OffVariable has a command run without the probe, if it is not empty. What the build compiled still records.
 	OffVariable = "SIGIL_PROBE_OFF"
 )
 

@@ -48,7 +48,7 @@ func TestPythonTestsAreMeasuredHoweverTheyAreStarted(t *testing.T) {
 		"pytest, with PYTHONPATH replaced": "PYTHONPATH=src pytest",
 		"pytest-cov":                       "PYTHONPATH=src:$PYTHONPATH pytest --cov=shop --cov-branch",
 		"a copy in a venv":                 "env -i PYTHONPATH=tests .venv/bin/python -m test_cart",
-		"a venv made since":                "python3 -m venv --without-pip new; PYTHONPATH=$PYTHONPATH:src new/bin/python tests/test_cart.py",
+		"a venv made since":                "python3 -m venv --without-pip v; PYTHONPATH=$PYTHONPATH:src v/bin/python tests/test_cart.py",
 	}, expectPythonShop)
 
 	const line = "PYTHONPATH=src pytest -q --cov=src --cov-branch --cov-report=term-missing | grep -F .py"
@@ -114,7 +114,8 @@ class Handler(http.server.BaseHTTPRequestHandler):  # ran
         self.end_headers()  # ran
 http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()  # ran
 `
-	bothWays(t, project{files: map[string]string{"app.py": source}, watched: []string{"app.py"}, service: "python3 app.py"}, func(s *subject) {
+	p := project{files: map[string]string{"app.py": source}, watched: []string{"app.py"}, service: "python3 app.py"}
+	bothWays(t, p, func(s *subject) {
 		s.serve()
 		s.serve("/crash")
 		s.expectLines("app.py")

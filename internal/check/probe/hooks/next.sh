@@ -1,4 +1,5 @@
-# find_next sets $next to the program that a wrapper stands before. It looks only further down PATH, since another wrapper may have called this one.
+# find_next sets $next to the program that a wrapper stands before.
+# It looks only further down PATH, since another wrapper may have called this one.
 find_next() {
 	next=":$PATH:"
 	rest=${next##*":$probe/bin:"}
