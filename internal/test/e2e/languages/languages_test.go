@@ -15,8 +15,9 @@ import (
 type language struct {
 	// folder is in testdata, and program is what its tests need.
 	folder, program string
-	// build and check are lines of [deploy] and of [[checks]]. start runs the service.
-	build, check, start string
+	// build and check give lines of [deploy] and of [[checks]]. start runs the service.
+	build               func() string
+	check, start        string
 	code, tests, server string
 
 	ownerGuard, amountGuard string
@@ -34,7 +35,7 @@ type language struct {
 var languages = []language{
 	{
 		folder: "go", program: "go", start: "./server",
-		build: "build = \"go build -o server . && (go test -run '^$' ./... || true)\"\ncache = ['~/.cache/go-build']",
+		build: goBuild,
 		check: "command = 'go test -json ./...'\nformat = 'go-test'",
 		code:  "shop/shop.go", tests: "shop/shop_test.go", server: "main.go",
 		ownerGuard:  "\tif user != owner {\n\t\treturn paid, 403\n\t}\n",
@@ -106,9 +107,16 @@ func eachLanguage(t *testing.T, test func(*testing.T, language)) {
 	}
 }
 
+func (l language) deploy() string {
+	if l.build == nil {
+		return ""
+	}
+	return l.build()
+}
+
 // library has no service. Lines in deploy go into that table.
 func (l language) library(deploy string) string {
-	return fmt.Sprintf("[deploy]\nbackend = 'none'\n%s\n%s\n[[checks]]\nname = 'unit'\n%s\n", l.build, deploy, l.check)
+	return fmt.Sprintf("[deploy]\nbackend = 'none'\n%s\n%s\n[[checks]]\nname = 'unit'\n%s\n", l.deploy(), deploy, l.check)
 }
 
 func (l language) addTest(condition string) edit {
@@ -186,7 +194,7 @@ func TestATestThatAlreadyFailsIsNoEvidence(t *testing.T) {
 
 func TestWhatAScenarioRunsInTheServiceCounts(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
-		config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.build)
+		config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.deploy())
 		scenario := world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`)}
 		p := newProject(t, l.folder, config, scenario)
 		p.want(t, clean, l.editFreeShipping())
