@@ -41,9 +41,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 		defer shut()
 		program.Env = append(program.Env, serviceVariable+"="+origin)
 	}
-	if program.Env = override(program.Env, c.Env); !c.Unmeasured {
-		program.Env = s.withProbe(program.Env)
-	}
+	program.Env = s.withProbe(override(program.Env, c.Env))
 	program.Stdout = io.MultiWriter(&stdout, outTail)
 	exit, err := s.runToEnd(ctx, program, cmp.Or(c.Timeout, s.spec.Config.BuildTimeout), errTail)
 	if err == nil {

@@ -111,8 +111,6 @@ type Command struct {
 	Env map[string]string
 	// Service, if set, is the side's started service. The command can reach it, and nothing else, at $SIGIL_ENV_URL.
 	Service *Endpoint
-	// Unmeasured runs it without Spec.Probe.
-	Unmeasured bool
 	// Timeout defaults to the build's.
 	Timeout time.Duration
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -108,10 +109,10 @@ func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 		patterns = append(patterns, "^"+strings.ReplaceAll(regexp.QuoteMeta(e.Name), "/", "$/^")+"$")
 	}
 	if format == config.FormatGoTest {
-		c.Env = map[string]string{"SIGIL_SKIP_FLAG": "-skip=" + strings.Join(patterns, "|")}
+		c.Env["SIGIL_SKIP_FLAG"] = "-skip=" + strings.Join(patterns, "|")
 		c.Line = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }$SIGIL_SKIP_FLAG"` + "\n" + c.Line
 		return
 	}
 	list, _ := json.Marshal(names) // strings always can be
-	c.Env = map[string]string{"SIGIL_SKIP_TESTS": string(list)}
+	c.Env[probe.SkipVariable] = string(list)
 }

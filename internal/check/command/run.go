@@ -14,6 +14,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/check/reportpath"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -66,7 +67,10 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 	began := time.Now()
 	defer func() { v.took = time.Since(began) }()
 	settings := s.check.Entry
-	command := side.Command{Line: settings.Command, Timeout: settings.Timeout, Unmeasured: !how.measured}
+	command := side.Command{Line: settings.Command, Timeout: settings.Timeout, Env: map[string]string{}}
+	if !how.measured {
+		command.Env[probe.OffVariable] = "1"
+	}
 	leaveOut(&command, settings.Format, how.leaveOut)
 	var err error
 	if command.Service, err = s.freshSide(ctx, v); err != nil {
