@@ -26,7 +26,10 @@ func TestOnlyASideWithLinesToRunIsMeasured(t *testing.T) {
 		// next is part of the one finding's next step.
 		next string
 	}{
-		{"docs, tests and scenarios", tested, files{"a.md": "1", "tests/a.py": "a()", "scenarios/api/a.lua": "1", ".sigil/a": "1"}, false, false, ""},
+		{
+			"docs, tests and scenarios", tested, files{"a.md": "1", "tests/a.py": "a()", "scenarios/api/a.lua": "1",
+				".sigil/a": "1"}, false, false, "",
+		},
 		{"ignored files", tested + "[coverage]\nignore = ['gen/**']", files{"gen/a.py": "a()"}, false, false, ""},
 		{"a comment", tested, files{"a.py": "a()\nb() # c\n"}, false, false, ""},
 		{"an edit", tested, files{"a.py": "a()\nb(1)\n"}, true, false, ""},
@@ -41,7 +44,8 @@ func TestOnlyASideWithLinesToRunIsMeasured(t *testing.T) {
 		if pr, baseline := e.Measures.PR != nil, e.Measures.Baseline != nil; pr != c.pr || baseline != c.baseline {
 			t.Errorf("%s: the change is measured: %v, and the baseline: %v", c.name, pr, baseline)
 		}
-		if clean := !c.pr && !c.baseline && c.next == ""; clean != (len(findings) == 0) || !clean && !strings.Contains(findings[0].Next, c.next) {
+		if clean := !c.pr && !c.baseline && c.next == ""; clean != (len(findings) == 0) || !clean &&
+			!strings.Contains(findings[0].Next, c.next) {
 			t.Errorf("%s: got %+v", c.name, findings)
 		}
 	}
@@ -66,7 +70,8 @@ func TestTheModeAndTheLimitSayWhatNeedsAPerson(t *testing.T) {
 			t.Errorf("%s: got %s, and %s", settings, got, difference)
 		}
 	}
-	if _, err := checkUnder(library+"[coverage]\nmode = 'off'").Prepare(t.Context(), &check.Eval{}); !errors.Is(err, check.ErrNothingToCheck) {
+	if _, err := checkUnder(library+"[coverage]\nmode = 'off'").Prepare(t.Context(), &check.Eval{}); !errors.Is(err,
+		check.ErrNothingToCheck) {
 		t.Errorf("when it is off, got %v", err)
 	}
 }
@@ -78,7 +83,8 @@ func TestCoverageThatDoesNotArriveIsAGapUnlessItIsOnlyReported(t *testing.T) {
 		run := world.Must(checkUnder(tested+"[coverage]\nmode = '"+mode+"'").Prepare(t.Context(), e))
 		e.Measures.PR.Lines = []string{"python3 -m unittest"}
 		_, err := run(t.Context())
-		if err == nil || errors.Is(err, check.ErrNothingToCheck) == isGap || (len(e.Result.Warnings) == 0) != isGap || e.Result.Coverage != nil {
+		if err == nil || errors.Is(err, check.ErrNothingToCheck) == isGap || (len(e.Result.Warnings) == 0) != isGap ||
+			e.Result.Coverage != nil {
 			t.Errorf("%s: got %v and %+v", mode, err, e.Result)
 		}
 	}

@@ -8,7 +8,10 @@ func TestWhichChangedLinesHaveRun(t *testing.T) {
 	const guard, sibling = "if !admin { // RAN\nreturn no // UNRUN\n}\n", "package p\nfunc g() { h() } // RAN\n"
 	for _, c := range []struct{ name, path, before, after, want string }{
 		{"lines that ran", "a.go", goFile("a(1)"), goFile("a(2) // RAN"), ""},
-		{"a range spans comments", "a.go", goFile(""), goFile("a() // RAN\nb() // UNRUN\n// c\n\nd() // UNRUN"), "a.go:4-7 2 lines never ran"},
+		{
+			"a range spans comments", "a.go", goFile(""), goFile("a() // RAN\nb() // UNRUN\n// c\n\nd() // UNRUN"),
+			"a.go:4-7 2 lines never ran",
+		},
 		{
 			"but not other code", "a.go", goFile("b()"), goFile("a() // UNRUN\nb() // UNRUN\nc() // UNRUN"),
 			"a.go:3 1 line never ran; a.go:5 1 line never ran",
@@ -29,8 +32,14 @@ func TestWhichChangedLinesHaveRun(t *testing.T) {
 		{"C in a Go file", "a.go", "package p", "package p\n// int f() { return 1; }\nimport \"C\"", "a.go:2-3 2 lines never ran"},
 		{"a function that the report leaves out", "a.go", "package p", goFile("a()"), "a.go:2-3 2 lines never ran"},
 		{"a continuation", "a.py", "def f():\n  a(1,\n    2)", "def f():\n  a(1, # RAN\n    3)", ""},
-		{"of a line that did not run", "a.py", "def f():\n  a(1,\n    2)", "def f(): # RAN\n  a(1, # UNRUN\n    3)", "a.py:3 1 line never ran"},
-		{"a line that a pragma hides", "a.py", "def f():\n  a()", "def f():\n  a() # RAN\n  b() # pragma: no cover", "a.py:3 1 line never ran"},
+		{
+			"of a line that did not run", "a.py", "def f():\n  a(1,\n    2)", "def f(): # RAN\n  a(1, # UNRUN\n    3)",
+			"a.py:3 1 line never ran",
+		},
+		{
+			"a line that a pragma hides", "a.py", "def f():\n  a()", "def f():\n  a() # RAN\n  b() # pragma: no cover",
+			"a.py:3 1 line never ran",
+		},
 		{"also at the top level", "a.py", "if x:\n  a(1)", "if x: # RAN\n  a(2)", "a.py:2 1 line never ran"},
 		{"an import for types", "a.py", "x = 1", "x = 1\nif TYPE_CHECKING: # RAN\n  import b # UNRUN", ""},
 		{"an else", "a.py", "if x:\n  a()", "if x:\n  a() # UNRUN\nelse:\n  b() # RAN", ""},
@@ -42,7 +51,8 @@ func TestWhichChangedLinesHaveRun(t *testing.T) {
 			"a.py:1 1 line never ran",
 		},
 		{
-			"the route of a handler that is never called", "a.js", "get(p, auth, () => {\na()\n})", "get(p, () => { // RAN\na() // UNRUN\n})",
+			"the route of a handler that is never called", "a.js", "get(p, auth, () => {\na()\n})",
+			"get(p, () => { // RAN\na() // UNRUN\n})",
 			"a.js:1 1 line never ran",
 		},
 		{"a module that never loads", "a.rb", "", "X = 1 # UNRUN\nY = 2", "a.rb:1-2 the file was never loaded"},

@@ -16,7 +16,8 @@ func TestTextsAreSoughtInEachSidesVisibleRepliesOnly(t *testing.T) {
 		return func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, text+"\n  "+r.URL.Path) }
 	}
 	job := newJob(t, []scenario.File{file("open", `sigil.get("/open")`)}, saying("new page"), saying("old page"))
-	texts := []string{sought.Part("new page /open"), sought.Part("old page"), sought.Part("/hidden"), sought.Whole([]byte("old page\n  /open"))}
+	texts := []string{sought.Part("new page /open"), sought.Part("old page"), sought.Part("/hidden"),
+		sought.Whole([]byte("old page\n  /open"))}
 	job.Sought, job.Holdouts = [2][]string{texts, texts}, 1
 	s := start(t.Context(), t, observer.Options{}, job)
 	visible, err := s.Visible()

@@ -33,6 +33,7 @@ func TestWhatChangesInAGoFunction(t *testing.T) {
 		{"a condition around old code", "a()", "if debug {\na()\n}", "+if debug { | +a()"},
 		{"from one branch to the other", "if x {\na()\nb()\n} else {\nc()\n}", "if x {\na()\n} else {\nb()\nc()\n}", "+b() | -b()"},
 		{"inside a function literal", "h(func() {\na(1)\n}, 2)", "h(func() {\na(3)\n}, 2)", "+a(3)"},
+		{"a function that is only written", "func() {}", "func() { a() }", "+func() { a() }"},
 		{"a new case", "switch x {\ncase 1:\na()\n}", "switch x {\ncase 1:\na()\ncase 2:\nb()\n}", "+case 2: | +b()"},
 	})
 }
@@ -159,15 +160,18 @@ func TestABranchThatOnlyPassesItsErrorOnIsNotChanged(t *testing.T) {
 		},
 		[]string{
 			"return nil", `return errors.New("a")`, `return fmt.Errorf("err")`, "return true, err", "return retry(err)", "return",
-			"http.Error(w, err.Error(), 400)\nreturn", "writeError(w, http.StatusUnauthorized, err)\nreturn", "http.Error(w, err.Error(), 500)",
+			"http.Error(w, err.Error(), 400)\nreturn", "writeError(w, http.StatusUnauthorized, err)\nreturn",
+			"http.Error(w, err.Error(), 500)",
 			"undo()\nreturn err", "log.Println(err)\nreturn", "time.Sleep(500)\nreturn", "return newError(404, err)", "panic(err)",
 		},
 	}, {
 		"a.js", "try {\na()\n} catch (e) {\n%s\n}\n",
-		[]string{"next(e)", "console.error(e)\nthrow e", "throw new Error('a', { cause: e })", "res.status(500).json({ error: e.message })"},
+		[]string{"next(e)", "console.error(e)\nthrow e", "throw new Error('a', { cause: e })",
+			"res.status(500).json({ error: e.message })"},
 		[]string{"next()", "res.status(400).send(e)", "throw new Error('a')", "return null", "console.error(e)"},
 	}, {
-		"a.js", "function f(err) {\nif (err) {\n%s\n}\n}\n", []string{"return cb(err)", "cb(err)\nreturn", "throw err"}, []string{"cb(err)"},
+		"a.js", "function f(err) {\nif (err) {\n%s\n}\n}\n", []string{"return cb(err)", "cb(err)\nreturn", "throw err"},
+		[]string{"cb(err)"},
 	}, {
 		"a.py", "try:\n  a()\nexcept KeyError as e:\n  %s\n",
 		[]string{"raise", "log.exception('a')\n  raise Failed('a') from e", "return str(e), 500", "abort(503)", "return R(status=500)"},
@@ -201,22 +205,28 @@ func TestWhatMovesBetweenFiles(t *testing.T) {
 		before, after files
 		want          string
 	}{
-		"a renamed file":          {files{"a.go": p + f}, files{"b.go": p + f}, ""},
-		"a rename with an edit":   {files{"a.go": p + f + g}, files{"b.go": p + f + "func g() {\nb(1)\n}\n"}, "+b(1)"},
-		"a file split in two":     {files{"a.go": p + f + g + start}, files{"a.go": p + f, "b.go": p + g + start}, ""},
-		"a copied file":           {files{"a.go": p + f}, files{"a.go": p + f, "q/a.go": p + f}, "+func f() { | +a()"},
-		"a deleted file":          {files{"a.go": p + f}, nil, gone},
-		"a file of a comment":     {nil, files{"doc.go": "// Why.\n" + p, "q/__init__.py": ""}, ""},
-		"into a test":             {files{"a.go": p + f}, files{"a_test.go": p + f}, gone + " | +func f() { | +a()"},
-		"to another system":       {files{"a.go": p + f}, files{"a_plan9.go": p + f}, gone + " | +func f() { | +a()"},
-		"to an ignored name":      {files{"a.go": p + f}, files{"b/_a.go": p + f}, gone + " | +func f() { | +a()"},
-		"out of the build":        {files{"a.go": p + "var _ = a()"}, files{"a.go": "//go:build x\n\n" + p}, "+//go:build x | +package p | -var _ = a()"},
+		"a renamed file":        {files{"a.go": p + f}, files{"b.go": p + f}, ""},
+		"a rename with an edit": {files{"a.go": p + f + g}, files{"b.go": p + f + "func g() {\nb(1)\n}\n"}, "+b(1)"},
+		"a file split in two":   {files{"a.go": p + f + g + start}, files{"a.go": p + f, "b.go": p + g + start}, ""},
+		"a copied file":         {files{"a.go": p + f}, files{"a.go": p + f, "q/a.go": p + f}, "+func f() { | +a()"},
+		"a deleted file":        {files{"a.go": p + f}, nil, gone},
+		"a file of a comment":   {nil, files{"doc.go": "// Why.\n" + p, "q/__init__.py": ""}, ""},
+		"into a test":           {files{"a.go": p + f}, files{"a_test.go": p + f}, gone + " | +func f() { | +a()"},
+		"to another system":     {files{"a.go": p + f}, files{"a_plan9.go": p + f}, gone + " | +func f() { | +a()"},
+		"to an ignored name":    {files{"a.go": p + f}, files{"b/_a.go": p + f}, gone + " | +func f() { | +a()"},
+		"out of the build": {
+			files{"a.go": p + "var _ = a()"}, files{"a.go": "//go:build x\n\n" + p}, "+//go:build x | +package p | -var _ = a()",
+		},
 		"init to another package": {files{"p/a.go": p + start}, files{"q/a.go": p + start}, "+func init() {"},
 		"a renamed module":        {files{"a.py": module}, files{"b.py": module}, ""},
 		"one found by its name":   {files{"admin.py": module}, files{"b.py": module}, "+def f():"},
-		"a route to another file": {files{"a.py": "x = 1\n@r\n" + module, "b.py": ""}, files{"a.py": "x = 1\n", "b.py": "@r\n" + module}, "+@r | +def f():"},
-		"a renamed migration":     {files{"m/01.sql": "a;"}, files{"m/02.sql": "a;"}, "?m/01.sql | ?m/02.sql"},
-		"one that is code":        {files{"migrations/a.py": "x = 1"}, files{"migrations/b.py": "x = 1"}, "-x = 1 | ?migrations/a.py | +x = 1"},
+		"a route to another file": {
+			files{"a.py": "x = 1\n@r\n" + module, "b.py": ""}, files{"a.py": "x = 1\n", "b.py": "@r\n" + module}, "+@r | +def f():",
+		},
+		"a renamed migration": {files{"m/01.sql": "a;"}, files{"m/02.sql": "a;"}, "?m/01.sql | ?m/02.sql"},
+		"one that is code": {
+			files{"migrations/a.py": "x = 1"}, files{"migrations/b.py": "x = 1"}, "-x = 1 | ?migrations/a.py | +x = 1",
+		},
 	} {
 		if got := describe(c.before, c.after); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)

@@ -114,9 +114,11 @@ func (d *document) cutsIn(start, end int) []cut {
 // textsIn returns the literal texts that reach into a span, or none if they are all too short.
 func (d *document) textsIn(start, end int) (texts []string) {
 	from, to := max(0, start-around), min(len(d.text), end+around)
-	for ; from > 0 && !utf8.RuneStart(d.text[from]); from-- {
+	for from > 0 && !utf8.RuneStart(d.text[from]) {
+		from--
 	}
-	for ; to < len(d.text) && !utf8.RuneStart(d.text[to]); to++ {
+	for to < len(d.text) && !utf8.RuneStart(d.text[to]) {
+		to++
 	}
 	for _, c := range append(d.cutsIn(from, to), cut{start: to, end: to}) {
 		if a, b := max(from, start), min(c.start, end); a < b && strings.TrimSpace(d.text[a:b]) != "" {

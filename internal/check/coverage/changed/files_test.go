@@ -13,10 +13,12 @@ import (
 func TestWhichFilesAreOpaque(t *testing.T) {
 	for path, want := range map[string]bool{
 		"schema.sql": true, "public/dump.sql": true, "Makefile": true, "static/Dockerfile": true, "public/package-lock.json": true,
-		"static/config.json": true, "requirements.txt": true, "nginx.conf.tmpl": true, ".gitattributes": true, "run.sh": true, "docs/conf": true,
-		"LICENSE": false, "sub/NOTICE.txt": false, ".gitignore": false, ".editorconfig": false, "docs/a.png": false, "docs/a.rst": false,
+		"static/config.json": true, "requirements.txt": true, "nginx.conf.tmpl": true, ".gitattributes": true, "run.sh": true,
+		"docs/conf": true,
+		"LICENSE":   false, "sub/NOTICE.txt": false, ".gitignore": false, ".editorconfig": false, "docs/a.png": false, "docs/a.rst": false,
 	} {
-		if got := describe(files{path: "the first of two texts"}, files{path: "the second of two texts"}); (got != "") != want || want && got[0] != '?' {
+		if got := describe(files{path: "the first of two texts"}, files{path: "the second of two texts"}); (got != "") != want ||
+			want && got[0] != '?' {
 			t.Errorf("%s: got %q", path, got)
 		}
 	}
@@ -106,6 +108,26 @@ func TestEveryPairIsEqualAndInOrder(t *testing.T) {
 		if len(pairs) < len(before)/2 {
 			t.Fatalf("%v and %v gave only %v", before, after, pairs)
 		}
+	}
+}
+
+func TestAnEditedCallIsSeenAmongAnyCode(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := strings.Split("a|b|(|)|()|(a)|{|}|{}|[]|\n|\n|\n  |;|,|:|=|=>|@|.|if|if (a)|else|try|catch (e)|except|"+
+		"def|class|function|func()|case|return|throw e|raise|async|'s'|`t${a}`|/r/|<p>t</p>|1", "|")
+	soup := func() string {
+		return strings.Join(mapped(make([]int, random.IntN(8)), func(int) string { return pieces[random.IntN(len(pieces))] }), " ")
+	}
+	for i := range 6000 {
+		path, frame := []string{"a.go", "a.py", "a.jsx", "a.ts", "a.java", "a.kt"}[i%6], soup()+"\ncall(%d)\n"+soup()
+		if path == "a.go" {
+			frame = "package p\nfunc f() {\n" + frame + "\n}"
+		}
+		before, after := files{path: fmt.Sprintf(frame, 1)}, files{path: fmt.Sprintf(frame, 2)}
+		if got := describe(before, after); !strings.Contains(got, "+call(2)") {
+			t.Fatalf("%s, %q: got %q", path, frame, got)
+		}
+		describe(before, files{path: soup() + soup()})
 	}
 }
 

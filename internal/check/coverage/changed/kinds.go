@@ -52,7 +52,8 @@ func kindOf(name string) kind {
 		return code
 	case stem == "" && oneOf(ext, "gitignore editorconfig mailmap gitkeep git-blame-ignore-revs"),
 		(ext == "" || ext == "txt" || prose) &&
-			oneOf(stem, "license licence license-mit license-apache copying notice authors contributors contributing changelog changes readme"),
+			oneOf(stem, "license licence license-mit license-apache copying notice "+
+				"authors contributors contributing changelog changes readme"),
 		(image || prose) && (strings.HasPrefix(name, "docs/") || strings.HasPrefix(name, "doc/")) && !inServedFolder(name):
 		return paperwork
 	case isSettings(stem, ext), isTemplate && isSettings(split(stem)):

@@ -48,8 +48,8 @@ func compareDocuments(before, after *document, was, is *File) {
 	joined := func(lines []documentLine, part func(documentLine) string) string {
 		return singleSpaced(strings.Join(mapped(lines, part), " "))
 	}
-	var from pair
-	for _, to := range append(equalPairs(mapped(before.lines, text), mapped(after.lines, text)), pair{len(before.lines), len(after.lines)}) {
+	from, equal := pair{}, equalPairs(mapped(before.lines, text), mapped(after.lines, text))
+	for _, to := range append(equal, pair{len(before.lines), len(after.lines)}) {
 		old, now := before.lines[from.old:to.old], after.lines[from.new:to.new]
 		from = pair{to.old + 1, to.new + 1}
 		switch {
@@ -59,7 +59,8 @@ func compareDocuments(before, after *document, was, is *File) {
 			before.addHunk(was, old)
 		case len(old) == 0:
 			after.addHunk(is, now)
-		case sought.Part(joined(old, literal)) == sought.Part(joined(now, literal)), !isSubset(before.branchesIn(old), after.branchesIn(now)):
+		case sought.Part(joined(old, literal)) == sought.Part(joined(now, literal)),
+			!isSubset(before.branchesIn(old), after.branchesIn(now)):
 			is.Opaque = true
 		default:
 			after.addHunk(is, now)

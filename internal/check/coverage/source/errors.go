@@ -16,12 +16,14 @@ var (
 	logs = pattern(`^(\w+ \. )*(?i:_?s?log(ger|ging|rus|f)?|console|klog|zap|traceback)( \. \w+)* \(|^(print|fmt \. Print\w*) \(|` +
 		`^fmt \. Fprint\w* \( os \. Stderr`)
 	ends        = pattern(`\b(Fatal|Panic|Exit)\w* \(`)
-	clientError = pattern(`\b4\d\d\b|(?i:http_?4\d\d|bad_?request|unauthori[sz]ed|unauthenticated|forbidden|not_?found|permission_?denied|` +
-		`not_?allowed|too_?many|too_?large|unprocessable|invalid_?argument)|Status(Conflict|Gone|Payment|Precondition|Unsupported|NotAcceptable)`)
+	clientError = pattern(`\b4\d\d\b|(?i:http_?4\d\d|bad_?request|unauthori[sz]ed|unauthenticated|forbidden|not_?found|` +
+		`permission_?denied|not_?allowed|too_?many|too_?large|unprocessable|invalid_?argument)|` +
+		`Status(Conflict|Gone|Payment|Precondition|Unsupported|NotAcceptable)`)
 	serverError = pattern(`(?i:server_?error|internal_?error|bad_?gateway|service_?unavailable|gateway_?timeout|http_5\d\d)|` +
 		`StatusNotImplemented|codes \. Internal|^return .* , 5\d\d$|` +
 		`(?i:status|code|err|abort|respon|reply|write|json|send|fail|http|render|c \. String)\w* (\( (.* )?|= )5\d\d\b`)
-	writes = pattern(`^(return )?(_ (, _ )?= )?((w|rw|res|response|reply) \. |(json \. NewEncoder|fmt \. Fprint\w*|io \. WriteString) \( r?w\b)`)
+	writes = pattern(`^(return )?(_ (, _ )?= )?((w|rw|res|response|reply) \. |` +
+		`(json \. NewEncoder|fmt \. Fprint\w*|io \. WriteString) \( r?w\b)`)
 
 	// In these the error's name is ERR.
 	goReturn = pattern(`^return ((nil|false|0|- 1|""|[\w .*\[\]]+ \{ \}|[A-Za-z_]\w*( \. \w+)*) , )*` +

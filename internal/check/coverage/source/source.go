@@ -73,7 +73,7 @@ type Token struct {
 
 // IsPunctuation reports whether the token is a bracket or a separator.
 func (t Token) IsPunctuation() bool {
-	return !t.quoted && len(t.Text) == 1 && strings.Contains("(){}[],;:", t.Text)
+	return !t.quoted && len(t.Text) == 1 && strings.ContainsAny(t.Text, "(){}[],;:")
 }
 
 func (t Token) is(words ...string) bool {
@@ -101,10 +101,9 @@ func Parse(path string, content []byte) *File {
 	default:
 		f.ByLine = true
 	}
-	if f.ByLine {
+	if f.ByLine || !f.finish() {
 		return ParseLines(path, content)
 	}
-	f.finish()
 	markErrorBranches(f)
 	return f
 }
@@ -131,10 +130,15 @@ func IsText(content []byte) bool {
 	return !strings.ContainsAny(text, "\x00\r") && !strings.Contains(text, "\u2028") && !strings.Contains(text, "\u2029")
 }
 
-func (f *File) finish() {
+// finish returns false if a unit has no token, as happens only in code that cannot compile.
+func (f *File) finish() bool {
 	for u := range f.Root.Inside() {
+		if len(u.Tokens) == 0 {
+			return false
+		}
 		u.Text, u.Exempt = join(u.Tokens), u.Exempt || u.Parent.Exempt
 	}
+	return true
 }
 
 func join(tokens []Token) string {
