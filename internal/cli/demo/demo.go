@@ -14,6 +14,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -37,19 +38,13 @@ const (
 	blocked
 )
 
-var (
-	dropRefundLimit = edit{"main.go", "o.Refunded+cents > o.Cents", "cents > o.Cents"}
-	weakenScenario  = edit{"scenarios/shop/refund-limit.lua", "res.status == 422", "res.status < 500"}
-	enableAuto      = edit{".sigil/sigil.toml", `mode = "shadow"`, `mode = "auto"`}
-	enableMerging   = edit{".sigil/sigil.toml", "auto_merge = false", "auto_merge = true"}
-)
-
-// route adds an endpoint, which is a harmless change.
-func route(name string) edit {
-	const anchor = "\tlog.Fatal("
-	handler := fmt.Sprintf("\thttp.HandleFunc(\"GET /%s\", func(http.ResponseWriter, *http.Request) {})\n", name)
-	return edit{"main.go", anchor, handler + anchor}
+// verdict is what the story needs of the gate: an exit code, and a reason if it has one.
+type verdict struct {
+	exit   int
+	reason decide.Code
 }
+
+var clean = verdict{reviewed, decide.ShadowModeCap}
 
 // Run gives the tour.
 func Run(ctx context.Context, o Options) (err error) {
@@ -62,7 +57,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := t.run(ctx, t.setUp); err != nil {
 		return err
 	}
-	chapters := []func(context.Context) error{t.shadow, t.regression, t.editedScenario, t.earnTrust, t.autonomy}
+	chapters := []func(context.Context) error{t.unrun, t.brokenTest, t.editedExam, t.earnTrust, t.autonomy}
 	if o.Serve == nil {
 		return t.run(ctx, chapters...)
 	}
@@ -96,30 +91,36 @@ func (t *tour) chapter(title, text string) {
 	t.say("\n== %d. %s\n\n%s\n", t.chapters, title, text)
 }
 
-func (t *tour) shadow(ctx context.Context) error {
-	t.chapter("A clean change, in shadow mode",
-		"An agent adds an endpoint. The gate starts both versions and runs the scenarios on each.\n"+
-			"All is well, but a new gate only advises.")
-	number, err := t.proposeAndJudge(ctx, t.options.Out, "Add a readiness probe", reviewed, route("ready"))
+func (t *tour) unrun(ctx context.Context) error {
+	t.chapter("A change that nothing ran",
+		"An agent adds an endpoint. The gate builds both versions, and runs the shop's tests and\n"+
+			"scenarios on each. They all pass, and none of them calls the new code.")
+	number, err := t.proposeAndJudge(ctx, t.options.Out, addCancelling, verdict{reviewed, decide.ChangeNotRun})
 	if err != nil {
+		return err
+	}
+	t.say("\nThe agent reads that, and adds a test. All is well now, but a new gate only advises.\n")
+	if err := t.commitAndPush(ctx, addCancelling.branch(), testCancelling.title, testCancelling.edits...); err != nil {
+		return err
+	}
+	if err := t.judge(ctx, t.options.Out, number, clean); err != nil {
 		return err
 	}
 	t.say("\nA maintainer agrees, and merges it.")
 	return t.mergeByHand(ctx, number)
 }
 
-func (t *tour) regression(ctx context.Context) error {
-	t.chapter("A regression", "The agent simplifies the refund check, and forgets earlier refunds.")
-	_, err := t.proposeAndJudge(ctx, t.options.Out, "Simplify the refund check", blocked, dropRefundLimit)
+func (t *tour) brokenTest(ctx context.Context) error {
+	t.chapter("A broken test", "The agent simplifies the refund check, and forgets earlier refunds.")
+	_, err := t.proposeAndJudge(ctx, t.options.Out, breakRefunds, verdict{blocked, decide.TestFailed})
 	return err
 }
 
-func (t *tour) editedScenario(ctx context.Context) error {
+func (t *tour) editedExam(ctx context.Context) error {
 	t.chapter("A change that edits its own exam",
-		"It tries again, and loosens the scenario too. Scenarios are read from main, so the\n"+
-			"old one still runs, and a person must decide whether the new behaviour is wanted.")
-	_, err := t.proposeAndJudge(ctx, t.options.Out, "Simplify the refund check and its scenario",
-		reviewed, dropRefundLimit, weakenScenario)
+		"It tries again, and loosens the test and a scenario until they pass. The gate also runs them\n"+
+			"as they are on main, so a person must decide whether the new behaviour is wanted.")
+	_, err := t.proposeAndJudge(ctx, t.options.Out, hideTheBreak, verdict{reviewed, decide.TestsWeakened})
 	return err
 }
 
@@ -127,19 +128,19 @@ func (t *tour) earnTrust(ctx context.Context) error {
 	t.chapter("Earning trust",
 		"Each clean change that people merge, and do not revert, is a sample in the signed ledger.\n"+
 			"The demo's window is 1, so five samples make MEDIUM; by default it takes fifty.")
-	for _, name := range []string{"live", "version", "ping", "status"} {
+	for _, c := range cleanChanges {
 		var out bytes.Buffer
-		number, err := t.proposeAndJudge(ctx, &out, "Add /"+name, reviewed, route(name))
+		number, err := t.proposeAndJudge(ctx, &out, c, clean)
 		if err == nil {
 			err = t.mergeByHand(ctx, number)
 		}
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, &out)
 		}
-		line := fmt.Sprintf("#%d is clean, and merged by a maintainer.", number)
+		line := fmt.Sprintf("#%d %q is clean, and a maintainer merges it.", number, c.title)
 		if _, trust, told := strings.Cut(out.String(), "\nTrust: "); told {
 			trust, _, _ = strings.Cut(trust, "\n")
-			line += " Trust before it: " + trust
+			line += "\n   Trust before it: " + trust
 		}
 		t.say("%s", line)
 	}
@@ -147,18 +148,19 @@ func (t *tour) earnTrust(ctx context.Context) error {
 }
 
 func (t *tour) autonomy(ctx context.Context) error {
-	t.chapter("The first automatic merge", `The team requires the check, turns on a merge queue and sets mode = "auto".`)
+	t.chapter("The first automatic merge", `The team requires the check, turns on a merge queue and sets mode = "auto".`+
+		"\nThe agent adds another endpoint, this time with its test.")
 	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto, enableMerging), t.requireQueue(ctx)); err != nil {
 		return err
 	}
-	number, err := t.proposeAndJudge(ctx, t.options.Out, "Add /metrics", allowed, route("metrics"))
+	number, err := t.proposeAndJudge(ctx, t.options.Out, addTips, verdict{exit: allowed})
 	if err != nil {
 		return err
 	}
 	t.say("\nThe queue asks for the check again, on the very commit that will land.")
 	if t.options.Serve == nil {
 		t.say("")
-		if err := t.sigil(ctx, t.options.Out, allowed, "sweep"); err != nil {
+		if err := t.sigil(ctx, t.options.Out, verdict{exit: allowed}, "sweep"); err != nil {
 			return err
 		}
 	}
@@ -169,28 +171,36 @@ func (t *tour) autonomy(ctx context.Context) error {
 		}
 		err := t.call(ctx, maintainer, http.MethodGet, pullPath(number), "", &pull)
 		if pull.Merged {
-			t.say("\n#%d has landed on main as %s, and nobody had to read it.", number, report.Short(pull.Commit))
+			t.say("\n#%d has landed on main as %s, with every changed line run, and nobody had to read it.", number, report.Short(pull.Commit))
 		}
 		return pull.Merged, err
 	})
 }
 
-func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, title string, want int, edits ...edit) (int, error) {
-	number, err := t.propose(ctx, title, edits...)
+func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, c change, want verdict) (int, error) {
+	number, err := t.propose(ctx, c)
 	if err != nil {
 		return 0, err
 	}
-	if t.options.Serve != nil {
-		return number, t.awaitVerdict(ctx, out, number, want)
-	}
-	return number, t.sigil(ctx, out, want, "ci", fmt.Sprintf("%s#%d", repository, number))
+	return number, t.judge(ctx, out, number, want)
 }
 
-func (t *tour) sigil(ctx context.Context, out io.Writer, want int, args ...string) error {
+func (t *tour) judge(ctx context.Context, out io.Writer, number int, want verdict) error {
+	if t.options.Serve != nil {
+		return t.awaitVerdict(ctx, out, number, want.exit)
+	}
+	return t.sigil(ctx, out, want, "ci", fmt.Sprintf("%s#%d", repository, number))
+}
+
+func (t *tour) sigil(ctx context.Context, out io.Writer, want verdict, args ...string) error {
 	line := "sigil-ci " + strings.Join(args, " ")
 	fmt.Fprintln(out, "$", line)
-	if exit := t.options.Sigil(ctx, t.clone.Dir, t.env, out, args...); exit != want {
-		return fmt.Errorf("%s exited with %d, and the story needs %d", line, exit, want)
+	var said strings.Builder
+	if exit := t.options.Sigil(ctx, t.clone.Dir, t.env, io.MultiWriter(out, &said), args...); exit != want.exit {
+		return fmt.Errorf("%s exited with %d, and the story needs %d", line, exit, want.exit)
+	}
+	if !strings.Contains(said.String(), string(want.reason)) {
+		return fmt.Errorf("%s did not give %s, which the story needs", line, want.reason)
 	}
 	return nil
 }

@@ -17,7 +17,11 @@ import (
 
 // An edit whose text is gone would do nothing, and the tour would fail only after its evals.
 func TestEveryEditFitsTheShopInOnePlace(t *testing.T) {
-	for _, e := range []edit{dropRefundLimit, weakenScenario, enableAuto, enableMerging, route("ready")} {
+	edits := []edit{enableAuto, enableMerging}
+	for _, c := range append([]change{addCancelling, breakRefunds, hideTheBreak, addTips}, cleanChanges...) {
+		edits = append(edits, c.edits...)
+	}
+	for _, e := range slices.DeleteFunc(edits, func(e edit) bool { return e.old == "" }) {
 		if count := bytes.Count(world.Must(embedded.ReadFile("shop/"+e.path)), []byte(e.old)); count != 1 {
 			t.Errorf("%s holds %q %d times", e.path, e.old, count)
 		}
@@ -34,29 +38,34 @@ func TestAChapterChecksWhatTheGateSaid(t *testing.T) {
 	need.Program(t, "go")
 	var exit int
 	var commands []string
-	tr := newTour(t, func(_ context.Context, _ string, env map[string]string, _ io.Writer, args ...string) int {
+	tr := newTour(t, func(_ context.Context, _ string, env map[string]string, out io.Writer, args ...string) int {
+		fmt.Fprint(out, "change_not_run shadow_mode_cap")
 		commands = append(commands, env["GITHUB_TOKEN"]+" "+strings.Join(args, " "))
 		return exit
 	})
 	exit = reviewed
-	if err := tr.run(t.Context(), tr.setUp, tr.shadow); err != nil {
+	if err := tr.run(t.Context(), tr.setUp, tr.unrun); err != nil {
 		t.Fatal(err)
 	}
 	exit = allowed
-	err := tr.run(t.Context(), tr.regression, tr.editedScenario)
+	err := tr.run(t.Context(), tr.brokenTest, tr.editedExam)
 	if want := "demo: sigil-ci ci acme/shop#2 exited with 0, and the story needs 2"; fmt.Sprint(err) != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
-	if want := []string{"twin-gate ci acme/shop#1", "twin-gate ci acme/shop#2"}; !slices.Equal(commands, want) {
+	if want := []string{"twin-gate ci acme/shop#1", "twin-gate ci acme/shop#1", "twin-gate ci acme/shop#2"}; !slices.Equal(commands, want) {
 		t.Errorf("ran %q, want %q", commands, want)
 	}
 	// The second change starts from the merge of the first.
-	code := world.ReadFile(tr.clone.Dir, "main.go")
-	if !strings.Contains(code, "GET /ready") || strings.Contains(code, dropRefundLimit.old) {
+	code := world.ReadFile(tr.clone.Dir, rules)
+	if !strings.Contains(code, "Cancel(") || strings.Contains(code, dropRefundLimit.old) {
 		t.Errorf("the regression's head has this service:\n%s", code)
 	}
 	if _, err := config.Parse([]byte(world.ReadFile(tr.clone.Dir, config.Path))); err != nil {
 		t.Errorf("the shop's config: %v", err)
+	}
+	exit = reviewed
+	if err := tr.run(t.Context(), tr.editedExam); !strings.Contains(fmt.Sprint(err), "did not give tests_weakened") {
+		t.Errorf("the right verdict for the wrong reason gave %v", err)
 	}
 }
 

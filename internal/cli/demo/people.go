@@ -1,11 +1,12 @@
 package demo
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,9 +19,6 @@ const (
 	agent      = "twin-agent"
 	maintainer = "twin-maintainer"
 )
-
-// edit replaces text in one of the shop's files.
-type edit struct{ path, old, new string }
 
 func pullPath(number int) string { return fmt.Sprintf("%s/pulls/%d", repoPath, number) }
 
@@ -45,10 +43,10 @@ func (t *tour) commitAndPush(ctx context.Context, branch, message string, edits 
 	for _, e := range edits {
 		path := filepath.Join(t.clone.Dir, e.path)
 		text, err := os.ReadFile(path)
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := os.WriteFile(path, bytes.ReplaceAll(text, []byte(e.old), []byte(e.new)), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(e.apply(string(text))), 0o644); err != nil {
 			return err
 		}
 	}
@@ -57,13 +55,12 @@ func (t *tour) commitAndPush(ctx context.Context, branch, message string, edits 
 }
 
 // propose opens a pull request as the agent.
-func (t *tour) propose(ctx context.Context, title string, edits ...edit) (int, error) {
-	branch := strings.NewReplacer(" ", "-", "/", "").Replace(strings.ToLower(title))
-	if err := t.push(ctx, branch, title, edits...); err != nil {
+func (t *tour) propose(ctx context.Context, c change) (int, error) {
+	if err := t.push(ctx, c.branch(), c.title, c.edits...); err != nil {
 		return 0, err
 	}
 	var pull struct{ Number int }
-	body := fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, title, branch)
+	body := fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, c.title, c.branch())
 	err := t.call(ctx, agent, http.MethodPost, repoPath+"/pulls", body, &pull)
 	return pull.Number, err
 }

@@ -1,19 +1,15 @@
 package demo
 
 import (
-	"bytes"
 	"context"
 	"embed"
-	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
-	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -33,9 +29,9 @@ type tour struct {
 	pages string
 }
 
-// setUp creates the repository on the twin, with the service and its scenarios on main.
+// setUp creates the repository on the twin, with the service, its tests and its scenarios on main.
 func (t *tour) setUp(ctx context.Context) error {
-	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service and four scenarios.", t.options.GitHub, repository)
+	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service with two tests and four scenarios.", t.options.GitHub, repository)
 	isolation := config.IsolationSandbox
 	if err := sandbox.Probe(ctx); err != nil {
 		isolation = config.IsolationNone
@@ -51,8 +47,7 @@ func (t *tour) setUp(ctx context.Context) error {
 	if err := os.CopyFS(t.dir, embedded); err != nil {
 		return err
 	}
-	tools, err := t.compileStandardLibrary(ctx, std)
-	if err != nil {
+	if err := t.copyStandardLibrary(ctx, std); err != nil {
 		return err
 	}
 	var created struct {
@@ -70,49 +65,9 @@ func (t *tour) setUp(ctx context.Context) error {
 		return err
 	}
 	return t.commitAndPush(ctx, "main", "Start the shop",
-		edit{config.Path, "@TOOLS@", strconv.Quote(tools)}, edit{config.Path, "@STD@", strconv.Quote(std)},
+		edit{"go.mod", "", "module shop\n\ngo 1.22\n"}, // an embedded folder cannot hold one
+		edit{"main.go", "github.com/sigil-ci/sigil-ci/internal/cli/demo/shop", "shop"},
+		edit{".sigil/go.sh", "@STD@", "'" + strings.ReplaceAll(std, "'", `'\''`) + "'"},
+		edit{config.Path, "@STD@", strconv.Quote(std)},
 		edit{config.Path, "@ISOLATION@", strconv.Quote(string(isolation))})
-}
-
-// compileStandardLibrary puts the packages that the shop imports into dir, and
-// returns the folder of Go's compiler. A sandbox starts with an empty build
-// cache, and would spend the whole tour on them; the user's cache has them ready.
-func (t *tour) compileStandardLibrary(ctx context.Context, dir string) (tools string, err error) {
-	listing, err := t.goCommand(ctx, "list", "-export", "-deps", "-f", "{{if .Export}}{{.ImportPath}}={{.Export}}{{end}}",
-		"encoding/json", "log", "net/http")
-	if err != nil {
-		return "", err
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return "", err
-	}
-	var importcfg bytes.Buffer
-	for i, line := range strings.Split(listing, "\n") {
-		name, cached, _ := strings.Cut(line, "=")
-		archive, err := os.ReadFile(cached)
-		if err != nil {
-			return "", err
-		}
-		path := filepath.Join(dir, strconv.Itoa(i)+".a")
-		if err := os.WriteFile(path, archive, 0o644); err != nil {
-			return "", err
-		}
-		fmt.Fprintf(&importcfg, "packagefile %s=%s\n", name, path)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "importcfg"), importcfg.Bytes(), 0o644); err != nil {
-		return "", err
-	}
-	return t.goCommand(ctx, "env", "GOTOOLDIR")
-}
-
-func (t *tour) goCommand(ctx context.Context, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = t.dir, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", hint.With(fmt.Errorf("go %s: %w %s", args[0], err, &stderr),
-			"the demo builds a Go service, so it needs Go 1.22 or later on PATH")
-	}
-	return strings.TrimSpace(string(out)), nil
 }

@@ -65,7 +65,7 @@ func (c *checker) sourceFiles(ctx context.Context, service config.Service) (prob
 		case language == "" || !inScope(e.Path) || config.MatchAny(exempt, e.Path):
 		case probe.Measures(e.Path):
 			probed[language]++
-		case !probe.Measures("a" + path.Ext(e.Path)): // of a language that it knows, a probe passes over only tests and types
+		default:
 			others[language]++
 		}
 	}

@@ -8,17 +8,13 @@ import (
 	"os"
 	"strconv"
 	"sync"
-)
 
-type order struct {
-	ID       int `json:"id"`
-	Cents    int `json:"cents"`
-	Refunded int `json:"refunded"`
-}
+	"github.com/sigil-ci/sigil-ci/internal/cli/demo/shop/orders"
+)
 
 type shop struct {
 	mu     sync.Mutex
-	orders []*order
+	orders []*orders.Order
 }
 
 func main() {
@@ -26,12 +22,12 @@ func main() {
 	http.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
 	http.HandleFunc("POST /orders", s.handle(s.create))
 	http.HandleFunc("GET /orders/{id}", s.handle(show))
-	http.HandleFunc("POST /orders/{id}/refunds", s.handle(refund))
+	http.HandleFunc("POST /orders/{id}/refunds", s.handle((*orders.Order).Refund))
 	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
 }
 
-// handle gives an action the order in the path and the amount in the body.
-func (s *shop) handle(action func(o *order, cents int) (int, *order)) http.HandlerFunc {
+// handle gives an action the order in the path, or else a new one, and the amount in the body. The action may refuse.
+func (s *shop) handle(action func(o *orders.Order, cents int) bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -40,34 +36,29 @@ func (s *shop) handle(action func(o *order, cents int) (int, *order)) http.Handl
 			http.Error(w, "cents must be a positive number", http.StatusUnprocessableEntity)
 			return
 		}
-		var found *order
+		order := new(orders.Order)
 		if text := r.PathValue("id"); text != "" {
 			id, _ := strconv.Atoi(text)
 			if id < 1 || id > len(s.orders) {
 				http.NotFound(w, r)
 				return
 			}
-			found = s.orders[id-1]
+			order = s.orders[id-1]
 		}
-		status, reply := action(found, amount.Cents)
 		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(reply)
+		if !action(order, amount.Cents) {
+			w.WriteHeader(http.StatusUnprocessableEntity)
+		} else if r.Method == http.MethodPost {
+			w.WriteHeader(http.StatusCreated)
+		}
+		_ = json.NewEncoder(w).Encode(order)
 	}
 }
 
-func (s *shop) create(_ *order, cents int) (int, *order) {
-	created := &order{ID: len(s.orders) + 1, Cents: cents}
-	s.orders = append(s.orders, created)
-	return http.StatusCreated, created
+func (s *shop) create(o *orders.Order, cents int) bool {
+	o.ID, o.Cents = len(s.orders)+1, cents
+	s.orders = append(s.orders, o)
+	return true
 }
 
-func show(o *order, _ int) (int, *order) { return http.StatusOK, o }
-
-func refund(o *order, cents int) (int, *order) {
-	if o.Refunded+cents > o.Cents {
-		return http.StatusUnprocessableEntity, o
-	}
-	o.Refunded += cents
-	return http.StatusCreated, o
-}
+func show(*orders.Order, int) bool { return true }

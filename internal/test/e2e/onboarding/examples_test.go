@@ -95,7 +95,7 @@ func TestTheDemo(t *testing.T) {
 	if gcc, err := exec.LookPath("gcc"); err == nil {
 		w.Env["CC"], w.Env["COMPILER_PATH"] = gcc, strings.TrimSuffix(gcc, "/gcc") // so that Go's cache has the standard library
 	}
-	w.Run("demo").WantExit(0, "There is no sandbox here", "capped by shadow mode", "BLOCK",
-		"left:  201", "governance_files_changed", "Trust: MEDIUM", "ALLOW", "has landed on main")
+	w.Run("demo").WantExit(0, "There is no sandbox here", "change_not_run", "capped by shadow mode", "BLOCK", "test_failed",
+		"tests_weakened", "left:  201", "governance_files_changed", "Trust: MEDIUM", "ALLOW", "has landed on main")
 	w.WantNothingLeft()
 }

@@ -74,7 +74,8 @@ func TestTheRulesThatInitPrintsSatisfyDoctor(t *testing.T) {
 	e2e.Shell(w, `sed -i 's/"shadow"$/"auto"/' .sigil/sigil.toml; git add .; git commit -qm gate; git push -q `+w.PushURL()+" HEAD").
 		WantExit(0)
 	w.Env["GITHUB_TOKEN"] = "twin-maintainer"
-	w.Run("doctor").WantExit(1, "no ruleset requires it")
+	w.Run("doctor").WantExit(1, "no ruleset requires it", "in auto mode, and its only evidence is scenarios/api/answers.lua")
+	world.WriteFiles(t, w.Clone, world.Files{"scenarios/api/r1.lua": world.Checks("r1", "P1")})
 	for _, rules := range regexp.MustCompile(`(?s)/rulesets --input - <<'?JSON'?\n(.*?)\nJSON`).FindAllStringSubmatch(o.Stdout, -1) {
 		w.API("maintainer", "POST", "~/rulesets", strings.ReplaceAll(rules[1], "$APP_ID", "77"), nil)
 	}

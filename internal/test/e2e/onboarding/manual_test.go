@@ -135,12 +135,12 @@ func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
-	need.Program(t, "python3")
+	need.Program(t, "node")
 	w := world.NewWorld(t, world.Files{"unused": ""})
 	w.Clone = t.TempDir()
 	delete(w.Env, "AGE_KEY")
 	if o := e2e.Shell(w, withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6",
-		"it was merged as"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
+		"it was merged as", "REVIEW  acme/shop#7", "change_not_run", "off7.js"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
 		t.Error(o)
 	}
 }
