@@ -71,17 +71,17 @@ func TestTheProjectGatesItself(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
-	// The command is built already, and building it in both sandboxes would take minutes.
-	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
+	// The command is built already, and building it in both sandboxes would take minutes. So would its tests.
+	config := regexp.MustCompile(`(?s)build = """.*?"""`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
 		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
-	tree := world.Files{world.ConfigPath: config}
+	tree := world.Files{world.ConfigPath: regexp.MustCompile(`\[\[checks]]\n(.+\n)+`).ReplaceAllString(config, "")}
 	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"),
 		world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot,
 			".sigil/*.sh"), world.GlobIn(world.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
 		tree[world.Must(filepath.Rel(world.ProjectRoot, path))] = world.ReadFile(path)
 	}
 	w := world.NewWorld(t, tree)
-	if doc := w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap"); doc.Counts.Passed != 4 {
+	if doc := w.Open(world.Files{"NOTES.md": "A remark.\n"}).CI().Want("REVIEW shadow_mode_cap"); doc.Counts.Passed != 4 {
 		t.Errorf("the counts are %+v", doc.Counts)
 	}
 }

@@ -161,7 +161,7 @@ func TestTheManualsShellExamplesRun(t *testing.T) {
 	run("shadow_mode_cap", shellIn("docs/getting-started.md")...)
 	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/behaviour.md")[0])
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
-	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
+	w.Open(world.Files{"NOTES.md": "A remark.\n"}).CI().Want("REVIEW shadow_mode_cap")
 	run(`Good "git" signature`, shellIn("docs/trust.md")[0], shellIn("docs/ledger.md")[0])
 
 	w = world.NewWorld(t, world.Project(1, world.ShadowPolicy).With(world.Files{"scenarios/api/answers.lua": world.Checks("r1", "P1")}))
