@@ -171,7 +171,8 @@ func (t *tour) autonomy(ctx context.Context) error {
 		}
 		err := t.call(ctx, maintainer, http.MethodGet, pullPath(number), "", &pull)
 		if pull.Merged {
-			t.say("\n#%d has landed on main as %s, with every changed line run, and nobody had to read it.", number, report.Short(pull.Commit))
+			t.say("\n#%d has landed on main as %s, with every changed line run, and nobody had to read it.",
+				number, report.Short(pull.Commit))
 		}
 		return pull.Merged, err
 	})

@@ -31,7 +31,8 @@ type tour struct {
 
 // setUp creates the repository on the twin, with the service, its tests and its scenarios on main.
 func (t *tour) setUp(ctx context.Context) error {
-	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service with two tests and four scenarios.", t.options.GitHub, repository)
+	t.say("A fake GitHub is running at %s, with the repository %s:\na small Go service with two tests and four scenarios.",
+		t.options.GitHub, repository)
 	isolation := config.IsolationSandbox
 	if err := sandbox.Probe(ctx); err != nil {
 		isolation = config.IsolationNone

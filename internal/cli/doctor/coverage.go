@@ -34,7 +34,8 @@ func (c *checker) coverage(ctx context.Context, service config.Service) {
 		if len(tests) == 0 {
 			fix = addTests + ", or use the process backend"
 		}
-		c.add("coverage", Warning, fix, "the %s backend hides which lines of %s its scenarios run, so only [[checks]] count", backend, service.Name)
+		c.add("coverage", Warning, fix, "the %s backend hides which lines of %s its scenarios run, so only [[checks]] count",
+			backend, service.Name)
 	}
 	if len(probed) > 0 && (len(tests) > 0 || backend == config.BackendProcess) {
 		c.ok("coverage", "the gate itself measures %s", countsOf(probed))
@@ -46,7 +47,7 @@ func (c *checker) coverage(ctx context.Context, service config.Service) {
 			"whether %s describes %s shows only when it has run", tests[reported].Coverage, countsOf(others))
 	default:
 		c.add("coverage", Warning,
-			`have a check write an LCOV, Cobertura or JaCoCo report, and name it there as coverage = "FILE"; or list them under ignore in [coverage]`,
+			`have a check write an LCOV, Cobertura or JaCoCo report, and name it in its coverage key; or add them to ignore in [coverage]`,
 			"nothing measures %s, so each change there needs a person", countsOf(others))
 	}
 }
@@ -82,8 +83,9 @@ func countsOf(files map[string]int) string {
 
 // languages lists each language with its extensions.
 const languages = `Go .go, JavaScript .js .cjs .mjs, JSX .jsx .tsx, TypeScript .ts .cts .mts, Python .py, C .c .h, C++ .cc .cpp .cxx .hpp,
-	C# .cs, Clojure .clj, Dart .dart, Elixir .ex, Erlang .erl, F# .fs, Groovy .groovy, Haskell .hs, Java .java, Kotlin .kt, Lua .lua,
-	OCaml .ml, Perl .pl .pm, PHP .php, Ruby .rb, Rust .rs, Scala .scala, Shell .sh .bash, SQL .sql, Svelte .svelte, Swift .swift, Vue .vue, Zig .zig`
+	C# .cs, Clojure .clj, Dart .dart, Elixir .ex, Erlang .erl, F# .fs, Groovy .groovy, Haskell .hs, Java .java, Kotlin .kt,
+	Lua .lua, OCaml .ml, Perl .pl .pm, PHP .php, Ruby .rb, Rust .rs, Scala .scala, Shell .sh .bash, SQL .sql,
+	Svelte .svelte, Swift .swift, Vue .vue, Zig .zig`
 
 // languageOf returns "" for a file that is not known to be code.
 func languageOf(file string) string {

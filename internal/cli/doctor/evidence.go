@@ -24,7 +24,8 @@ func (c *checker) enoughEvidence(service config.Service, set *scenario.Set) bool
 	switch none := service.Deploy.Backend == config.BackendNone; {
 	case none && len(all) > 0:
 		c.add("scenarios", Failed, "remove them, or choose a backend that starts the service",
-			`%s has %s, such as %s, and backend = "none" starts no service for them`, service.Name, decide.Count(len(all), "scenario"), all[0].Path)
+			`%s has %s, such as %s, and backend = "none" starts no service for them`,
+			service.Name, decide.Count(len(all), "scenario"), all[0].Path)
 		return false
 	case none:
 		return false

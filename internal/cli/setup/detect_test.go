@@ -38,14 +38,16 @@ func TestHowAProjectIsBuiltAndRun(t *testing.T) {
 			"none", "", ""},
 		"a Go main that listens through a package": {files{"go.mod": "", "main.go": "package main", "web/w.go": "s.ListenAndServe()"},
 			"process", "go build -o .bin/service .", ".bin/service"},
-		"a Go library that can listen":       {files{"go.mod": "", "web.go": "package web\nnet.Listen()"}, "none", "", ""},
-		"a Node library":                     {files{"package.json": "{}", "index.js": "", "lib/app.js": "s.listen(p)"}, "none", "", ""},
-		"a Node command":                     {files{"package.json": `{"scripts": {"start": "node cli.js"}}`, "cli.js": ""}, "none", "", ""},
+		"a Go library that can listen": {files{"go.mod": "", "web.go": "package web\nnet.Listen()"}, "none", "", ""},
+		"a Node library":               {files{"package.json": "{}", "index.js": "", "lib/app.js": "s.listen(p)"}, "none", "", ""},
+		"a Node command": {files{"package.json": `{"scripts": {"start": "node cli.js"}}`, "cli.js": ""},
+			"none", "", ""},
 		"a Python command":                   {files{"main.py": "print(1)"}, "none", "", ""},
 		"a command with an image":            {files{"main.py": "", "Dockerfile": "FROM python"}, "none", "", ""},
 		"a server that only its image shows": {files{"main.py": "", "Dockerfile": "EXPOSE 80"}, "container", "", ""},
 		"the language that serves":           {files{"package.json": "{}", "app.py": "serve_forever()"}, "process", "", "python3 app.py"},
-		"Node with no dependencies":          {files{"package.json": "\ufeff{}", "index.js": "s.listen(p)"}, "process", "", "node index.js"},
+		"Node with no dependencies": {files{"package.json": "\ufeff{}", "index.js": "s.listen(p)"},
+			"process", "", "node index.js"},
 		"Node with yarn and a build": {
 			files{"package.json": `{"dependencies": {"a": "1"}, "scripts": {"start": "next start", "build": "next"}}`, "yarn.lock": ""},
 			"process", "yarn install --frozen-lockfile\nnpm run build", "npm start"},
@@ -88,8 +90,9 @@ func TestHowAProjectIsTested(t *testing.T) {
 		venv     = "python3 -m venv .venv\n.venv/bin/pip install "
 		pytest   = "pytest --continue-on-collection-errors --junitxml=sigil-junit.xml"
 		inVenv   = "junit .venv/bin/python -m " + pytest
-		reporter = " --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=sigil-junit.xml"
-		goTest   = "go-test go test -json ./..."
+		reporter = " --test-reporter=spec --test-reporter-destination=stdout" +
+			" --test-reporter=junit --test-reporter-destination=sigil-junit.xml"
+		goTest = "go-test go test -json ./..."
 	)
 	npm := func(scripts string) files { return files{"package.json": `{"scripts": {` + scripts + `}}`} }
 	for name, tc := range map[string]struct {
@@ -103,12 +106,14 @@ func TestHowAProjectIsTested(t *testing.T) {
 		"make":                {files{"Makefile": "all:\r\ncheck test: all\r\n"}, "", "exit make test"},
 		"no such target":      {files{"Makefile": ".PHONY: test\ntest := 1\nunit-test:\n"}, "", ""},
 
-		"npm's placeholder":        {npm(`"test": "echo \"Error: no test specified\" && exit 1"`), "", ""},
-		"node --test":              {npm(`"test": "TZ=UTC node --no-warnings --test test/"`), "", "junit TZ=UTC node --no-warnings --test" + reporter + " test/"},
+		"npm's placeholder": {npm(`"test": "echo \"Error: no test specified\" && exit 1"`), "", ""},
+		"node --test": {npm(`"test": "TZ=UTC node --no-warnings --test test/"`),
+			"", "junit TZ=UTC node --no-warnings --test" + reporter + " test/"},
 		"node --test after a step": {npm(`"test": "tsc && node --test"`), "", "exit CI=true npm test"},
 		"node --test with a hook":  {npm(`"test": "node --test", "pretest": "tsc"`), "", "exit CI=true npm test"},
 		"node:test with no script": {files{"test/a.js": `require("node:test")`}, "", "junit node --test" + reporter},
-		"another runner": {files{"package.json": `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}`, "package-lock.json": ""},
+		"another runner": {files{"package.json": `{"scripts": {"test": "jest"},
+			"devDependencies": {"jest": "1"}}`, "package-lock.json": ""},
 			"npm ci --include=dev", "exit CI=true npm test"},
 
 		"pytest alone": {files{"test_a.py": ""}, "pytest --version || { python3 -m venv .venv && .venv/bin/pip install pytest; }",
@@ -141,7 +146,7 @@ func TestHowAProjectIsTested(t *testing.T) {
 
 func TestAChosenBackendKeepsTheTests(t *testing.T) {
 	p := projectOf(files{"go.mod": "", "main.go": "package main\nnet.Listen()", "a_test.go": "", "Dockerfile": ""})
-	for backend, compiles := range map[config.Backend]bool{config.BackendNone: false, config.BackendContainer: false, config.BackendProcess: true} {
+	for backend, compiles := range map[config.Backend]bool{"none": false, "container": false, "process": true} {
 		if g := p.guess(backend); g.Backend != backend || len(g.Checks) != 1 || strings.Contains(g.Build, ".bin/service") != compiles {
 			t.Errorf("%s: got %+v", backend, g)
 		}

@@ -20,7 +20,8 @@ func (p project) golang() language {
 	isMain, listens := regexp.MustCompile(`(?m)^package main\b`), regexp.MustCompile(`\bListen(AndServe\w*|TCP|TLS)?\(|\.Serve(TLS)?\(`)
 	var mains, servers []string
 	for _, name := range p.sources() {
-		if text := p.read(name); strings.HasSuffix(name, ".go") && isMain.MatchString(text) && !strings.Contains(text, "//go:build ignore") {
+		text := p.read(name)
+		if strings.HasSuffix(name, ".go") && isMain.MatchString(text) && !strings.Contains(text, "//go:build ignore") {
 			mains = append(mains, name)
 			if listens.MatchString(text) {
 				servers = append(servers, name)

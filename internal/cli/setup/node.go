@@ -49,7 +49,8 @@ func (p project) node() language {
 	// A framework's own command listens where the project's code does not show it.
 	const listens = `\.listen\(`
 	byFramework := l.command == "npm start" && manifest.Bin == nil && matches(`\b(start|serve|preview)\b`, start)
-	l.serves = byFramework || matches(listens, p.read(entry)) || start != "" && matches(listens, p.code(".js", ".cjs", ".mjs", ".ts", ".mts"))
+	l.serves = byFramework || matches(listens, p.read(entry)) ||
+		start != "" && matches(listens, p.code(".js", ".cjs", ".mjs", ".ts", ".mts"))
 	return l
 }
 

@@ -28,7 +28,9 @@ func (p project) first(names ...string) string {
 // matching returns the paths that match a regular expression, apart from other people's code and test data.
 func (p project) matching(pattern string) []string {
 	wanted, foreign := regexp.MustCompile(pattern), regexp.MustCompile(`(^|/)(vendor|node_modules|testdata|\.?venv)/`)
-	return slices.DeleteFunc(slices.Clone(p.paths), func(name string) bool { return !wanted.MatchString(name) || foreign.MatchString(name) })
+	return slices.DeleteFunc(slices.Clone(p.paths), func(name string) bool {
+		return !wanted.MatchString(name) || foreign.MatchString(name)
+	})
 }
 
 // read returns "" for what is missing, or too large to be source.

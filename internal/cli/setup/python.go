@@ -124,5 +124,6 @@ func (p project) pythonService(python, entry string) (command string, serves boo
 		return python + " manage.py runserver --noreload ${PORT}", true
 	}
 	const listens = `http\.server|serve_forever|uvicorn|\b(Flask|FastAPI|run_app|listen)\(|\bPORT\b|\.run\(.*\bport\b`
-	return python + " " + cmp.Or(entry, "main.py"), entry != "" && (matches(listens, p.read(entry)) || matches(`\b(Flask|FastAPI)\(`, p.code(".py")))
+	serves = entry != "" && (matches(listens, p.read(entry)) || matches(`\b(Flask|FastAPI)\(`, p.code(".py")))
+	return python + " " + cmp.Or(entry, "main.py"), serves
 }

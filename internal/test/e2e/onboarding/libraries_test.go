@@ -25,7 +25,8 @@ func TestInitFindsTestsThatJudgeAChangeWithNoEdit(t *testing.T) {
 	}{
 		"go test": {"go", "total.go", world.Files{
 			"go.mod": "module example.com/total\n\ngo 1.22\n", "total.go": "package total\n\nfunc Total() int { return 1 + 2 }\n",
-			"total_test.go": "package total\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n\tif Total() != 3 {\n\t\tt.Fail()\n\t}\n}\n",
+			"total_test.go": "package total\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n" +
+				"\tif Total() != 3 {\n\t\tt.Fail()\n\t}\n}\n",
 		}, "REVIEW shadow_mode_cap"},
 		"pytest, where git ignores the config": {"pytest", "src/total.py", world.Files{
 			".gitignore": ".*\n", "src/total.py": python,
@@ -64,7 +65,9 @@ func TestDoctorSaysWhatCannotBeMeasured(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
-	w := world.NewWorld(t, world.Files{".gitignore": ".*\n", "go.mod": "module a\n", "a.go": "package a\n", "a_test.go": "", "fast/a.rs": ""})
+	w := world.NewWorld(t, world.Files{
+		".gitignore": ".*\n", "go.mod": "module a\n", "a.go": "package a\n", "a_test.go": "", "fast/a.rs": "",
+	})
 	delete(w.Env, "GITHUB_TOKEN")
 	o := w.Run("init", "--action", "acme/sigil-ci@v1").WantExit(0)
 	w.Run("doctor").WantExit(1, "git add --force .sigil/sigil.toml")
