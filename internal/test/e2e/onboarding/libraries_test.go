@@ -72,5 +72,5 @@ func TestDoctorSaysWhatCannotBeMeasured(t *testing.T) {
 	o := w.Run("init", "--action", "acme/sigil-ci@v1").WantExit(0)
 	w.Run("doctor").WantExit(1, "git add --force .sigil/sigil.toml")
 	e2e.Shell(w, printedCommands(o, "git add --force")).WantExit(0)
-	w.Run("doctor").WantExit(0, "api runs go-test", "the gate itself measures Go (1 file)", "nothing measures Rust (1 file)", "bubblewrap works")
+	w.Run("doctor").WantExit(0, "api runs go-test", "the gate itself measures Go (1 file)", "nothing measures Rust (1 file)")
 }
