@@ -64,8 +64,10 @@ func TestOnlyWhatWasAcceptedIsCovered(t *testing.T) {
 		"a holdout regresses after a flake": {accepted: []decide.Eval{evalOf(passed, newlyFlaky)}, now: evalOf(passed, regressed)},
 		"checks skipped after an approval":  {accepted: []decide.Eval{evalOf(regressed, passed)}, now: cutShort},
 		"checks skipped, as was seen":       {accepted: []decide.Eval{cutShort}, now: cutShort},
-		"the skipped checks have passed":    {accepted: []decide.Eval{cutShort}, withAllowed: true, now: evalOf(regressed, passed), covered: true},
-		"a skipped check has failed":        {accepted: []decide.Eval{cutShort}, now: evalOf(regressed, regressed)},
+		"the skipped checks have passed": {
+			accepted: []decide.Eval{cutShort}, withAllowed: true, now: evalOf(regressed, passed), covered: true,
+		},
+		"a skipped check has failed": {accepted: []decide.Eval{cutShort}, now: evalOf(regressed, regressed)},
 
 		"a lower count":  {accepted: []decide.Eval{weighing(3, false)}, now: weighing(2, false), covered: true},
 		"a higher count": {accepted: []decide.Eval{weighing(1, false)}, now: weighing(50, false)},

@@ -24,11 +24,13 @@ func TestEachCodeSumsUpItsFindings(t *testing.T) {
 		"2 test failures: A, B": named(decide.TestFailed, "A", "B"),
 		"41 test failures: A and 40 more": append(named(decide.TestFailed, "A"),
 			decide.Finding{Key: decide.Key{Code: decide.TestFailed}, Count: 40}),
-		"the baseline's tests are weakened in 2 places: A, B":   named(decide.TestsWeakened, "A", "B"),
-		"1 test became unreliable: A":                           named(decide.NewFlake, "A"),
-		"a.go:3-5: wrong":                                       {at(decide.ScanFinding, "a.go", 3, 5)},
-		"2 scan findings that the baseline lacks: a.go:3, b.go": {at(decide.ScanFinding, "a.go", 3, 3), at(decide.ScanFinding, "b.go", 0, 0)},
-		"nothing measures db/002.sql":                           {at(decide.ChangeNotRun, "db/002.sql", 0, 0)},
+		"the baseline's tests are weakened in 2 places: A, B": named(decide.TestsWeakened, "A", "B"),
+		"1 test became unreliable: A":                         named(decide.NewFlake, "A"),
+		"a.go:3-5: wrong":                                     {at(decide.ScanFinding, "a.go", 3, 5)},
+		"2 scan findings that the baseline lacks: a.go:3, b.go": {
+			at(decide.ScanFinding, "a.go", 3, 3), at(decide.ScanFinding, "b.go", 0, 0),
+		},
+		"nothing measures db/002.sql": {at(decide.ChangeNotRun, "db/002.sql", 0, 0)},
 		"4 changed lines never ran: a.go:3-5, b.go:9 (baseline); nothing measures db/002.sql": {
 			at(decide.ChangeNotRun, "a.go", 3, 5), at(decide.ChangeNotRun, "db/002.sql", 0, 0), guard,
 		},
@@ -44,7 +46,8 @@ func TestEachCodeSumsUpItsFindings(t *testing.T) {
 func TestAReasonGivesTheMeasuredCountAndEachNextStepOnce(t *testing.T) {
 	f, key := allowable(1), decide.Key{Code: decide.ChangeNotRun}
 	unmeasured := decide.Finding{Key: key, File: "a.rb", Next: "set coverage"}
-	f.Eval.Checks = []decide.Check{decide.Finished("coverage", []decide.Finding{{Key: key, File: "a.go", Line: 3, EndLine: 9}, unmeasured, unmeasured})}
+	unrun := decide.Finding{Key: key, File: "a.go", Line: 3, EndLine: 9}
+	f.Eval.Checks = []decide.Check{decide.Finished("coverage", []decide.Finding{unrun, unmeasured, unmeasured})}
 	f.Eval.Coverage = &decide.Coverage{ChangedLines: 10, RunLines: 8}
 	got := decide.Decide(f).Reasons[0]
 	if got.Message != "2 changed lines never ran: a.go:3-9; nothing measures a.rb, a.rb" ||
@@ -65,7 +68,8 @@ func TestTestsAloneAreEvidence(t *testing.T) {
 		var accepted decide.Accepted
 		accepted.Add(decide.Eval{Checks: []decide.Check{failed}})
 		beyond := accepted.Beyond(f.Eval, f.Policy)
-		if lacks := slices.ContainsFunc(beyond, func(r decide.Reason) bool { return r.Code == decide.NoScenarios }); lacks != (c.Name == "lint") {
+		lacks := slices.ContainsFunc(beyond, func(r decide.Reason) bool { return r.Code == decide.NoScenarios })
+		if lacks != (c.Name == "lint") {
 			t.Errorf("%s: beyond an accepted failure is %+v", want, beyond)
 		}
 	}

@@ -45,8 +45,8 @@ func localCases(ctx context.Context, open *wiring, controlRef, service, ref stri
 func evalCommand(env environment, out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval REF",
-		Short: "Run the scenarios on a commit and its baseline, with no GitHub",
-		Long: `Run the control ref's scenarios on a commit and on its baseline. The result is kept
+		Short: "Run the checks on a commit and its baseline, with no GitHub",
+		Long: `Run the control ref's checks on a commit and on its baseline. The result is kept
 in the clone's git folder, for decide.
 
 Exit codes: 0 complete and passing, 1 complete and failing, 2 incomplete, 3 bad usage.`,

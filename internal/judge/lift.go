@@ -53,7 +53,8 @@ func (l lift) outgrown(r result.Result) bool {
 // it finds now. Otherwise one that never fails the same way twice would ask for override after override.
 func (l lift) goesOn(_ string, soFar decide.Eval) bool {
 	failedBefore := func(now decide.Check) bool {
-		return l.earlier != nil && slices.ContainsFunc(l.earlier.Checks, func(c decide.Check) bool { return c.Name == now.Name && c.Failing() })
+		return l.earlier != nil &&
+			slices.ContainsFunc(l.earlier.Checks, func(c decide.Check) bool { return c.Name == now.Name && c.Failing() })
 	}
 	soFar.Checks = slices.DeleteFunc(slices.Clone(soFar.Checks), failedBefore)
 	if failedBefore(decide.Check{Name: decide.ScenariosCheck}) {

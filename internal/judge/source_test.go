@@ -15,7 +15,8 @@ func TestAMergeResultsLinesAndDeletedOnesAreFoundInTheHead(t *testing.T) {
 	const name = "src/café [1].txt"
 	lines := func(words string) string { return strings.ReplaceAll(words, " ", "\n") + "\n" }
 	f.world.Land(world.Files{name: lines("a b c d e guard f g"), "gone.sql": "x"})
-	f.change.Head = f.world.Commit("lines", f.world.Tip("main"), world.Files{name: lines("a b c d e f g new newer"), "gone.sql": world.Deleted})
+	f.change.Head = f.world.Commit("lines", f.world.Tip("main"),
+		world.Files{name: lines("a b c d e f g new newer"), "gone.sql": world.Deleted})
 	f.world.Land(world.Files{name: lines("x y z a b c d e guard f g")})
 	f.change.BaseTip, f.change.Merged = f.world.Tip("main"), true
 	if err := f.judge.Clone.Fetch(t.Context(), f.change.Head, f.change.BaseTip); err != nil {

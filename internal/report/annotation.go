@@ -35,7 +35,8 @@ func (v Report) Annotations() []Annotation {
 	}
 	for _, s := range v.notPassed() {
 		title := fmt.Sprintf("%s: %s", s.Outcome, cmp.Or(s.Title, s.ID))
-		add(decide.Lines{File: s.File, Line: s.Line}, title, cmp.Or(s.Failure, string(s.Outcome)), s.Outcome == decide.Regressed && !s.Quarantined)
+		broken := s.Outcome == decide.Regressed && !s.Quarantined
+		add(decide.Lines{File: s.File, Line: s.Line}, title, cmp.Or(s.Failure, string(s.Outcome)), broken)
 	}
 	for _, c := range v.Result.Checks {
 		for _, f := range c.Untallied() {

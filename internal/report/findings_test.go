@@ -108,7 +108,9 @@ var (
 func partlyRun() report.Report {
 	key := decide.Key{Code: decide.ChangeNotRun}
 	return decided(result.Result{
-		Coverage: &decide.Coverage{ChangedLines: 44, RunLines: 41, Unrun: []decide.Lines{unrun, deleted}, Unmeasured: []string{"db/002.sql"}},
+		Coverage: &decide.Coverage{
+			ChangedLines: 44, RunLines: 41, Unrun: []decide.Lines{unrun, deleted}, Unmeasured: []string{"db/002.sql"},
+		},
 		Checks: []decide.Check{tests(3, 0), decide.Finished(result.CoverageCheck, []decide.Finding{
 			{Key: key, Message: "never ran", File: unrun.File, Line: 3, EndLine: 5},
 			{Key: key, Message: "never ran", File: "b.go", Line: 9, OnBaseline: true},
@@ -156,7 +158,8 @@ func TestAnAnnotationIsOnlyWhereItsLinesAreInTheHead(t *testing.T) {
 			v.Result.Provenance.SubjectTree = "another"
 		}
 		got := v.Annotations()
-		if [2][2]int{{got[0].Line, got[0].EndLine}, {got[1].Line, got[1].EndLine}} != c.want || got[1].Message != "b.go:9 (baseline): never ran" {
+		if [2][2]int{{got[0].Line, got[0].EndLine}, {got[1].Line, got[1].EndLine}} != c.want ||
+			got[1].Message != "b.go:9 (baseline): never ran" {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

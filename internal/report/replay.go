@@ -83,7 +83,8 @@ func CompareReplay(original, again result.Result) Replay {
 		}
 	}
 	if slices.ContainsFunc(original.Checks, func(c decide.Check) bool { return c.Name == result.CoverageCheck }) {
-		differ("changed lines", cmp.Or(coverageLine(original.Coverage), "not measured"), cmp.Or(coverageLine(again.Coverage), "not measured"))
+		const none = "not measured"
+		differ("changed lines", cmp.Or(coverageLine(original.Coverage), none), cmp.Or(coverageLine(again.Coverage), none))
 	}
 	return r
 }

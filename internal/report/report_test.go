@@ -53,8 +53,11 @@ func saying(text string, scenarios int) report.Report {
 		at := decide.Lines{File: text, Line: i + 1, EndLine: i + 2, Side: decide.OnPR}
 		r.Coverage.Unrun, r.Coverage.Unmeasured = append(r.Coverage.Unrun, at), append(r.Coverage.Unmeasured, text)
 		r.Tests = append(r.Tests, result.Test{Check: "unit", ID: text, Outcome: decide.Regressed, Failure: text})
-		for _, code := range []decide.Code{decide.TestFailed, decide.TestsWeakened, decide.ScanFinding, decide.NewFlake, decide.ChangeNotRun} {
-			found = append(found, decide.Finding{Key: decide.Key{Code: code, Subject: text}, Message: text, Next: text, File: text, Line: i + 1})
+		for _, code := range []decide.Code{
+			decide.TestFailed, decide.TestsWeakened, decide.ScanFinding, decide.NewFlake, decide.ChangeNotRun,
+		} {
+			key := decide.Key{Code: code, Subject: text}
+			found = append(found, decide.Finding{Key: key, Message: text, Next: text, File: text, Line: i + 1})
 		}
 	}
 	r.Checks = append(r.Checks, decide.Finished("unit", found))
@@ -123,7 +126,9 @@ func TestThousandsOfFindingsLeaveSomeOfEachKindInTheComment(t *testing.T) {
 	if err != nil || len(comment) > 65536 || len(v.Markdown()) > 1_000_000 || report.ReadComment(comment).EvalID != v.Result.ID {
 		t.Fatalf("the comment has %d bytes, and the report %d (%v)", len(comment), len(v.Markdown()), err)
 	}
-	for _, want := range []string{"- never ran: [", "- scan\\_finding: [", "(unit; failed", "(P0; failed", `"changed_lines":3000`, " more."} {
+	for _, want := range []string{
+		"- never ran: [", "- scan\\_finding: [", "(unit; failed", "(P0; failed", `"changed_lines":3000`, " more.",
+	} {
 		if !strings.Contains(comment, want) {
 			t.Errorf("the comment lacks %q", want)
 		}

@@ -44,5 +44,6 @@ func testSection(t result.Test) string {
 
 // testsFail reports whether one of the team's own tests is held against the change, so that its author will want to run them.
 func (v Report) testsFail() bool {
-	return slices.ContainsFunc(v.Result.Tests, heldAgainstChange) || v.Decision.Has(decide.TestFailed) || v.Decision.Has(decide.TestsWeakened)
+	return slices.ContainsFunc(v.Result.Tests, heldAgainstChange) ||
+		v.Decision.Has(decide.TestFailed) || v.Decision.Has(decide.TestsWeakened)
 }

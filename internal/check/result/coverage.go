@@ -14,10 +14,12 @@ const (
 	KindUnmeasured = "unmeasured"
 )
 
-// A result holds its coverage as decide reads it.
 type (
+	// Coverage is held as decide reads it.
 	Coverage = decide.Coverage
-	Lines    = decide.Lines
+	// Lines is one of its ranges.
+	Lines = decide.Lines
+	// SideName is the side of a range.
 	SideName = decide.SideName
 )
 

@@ -50,7 +50,8 @@ func keepScenarios(now, earlier []Scenario) []Scenario {
 		if blame[was.Outcome] == 0 {
 			continue
 		}
-		if i := slices.IndexFunc(now, func(s Scenario) bool { return s.ID == was.ID }); i >= 0 && blame[now[i].Outcome] < blame[was.Outcome] {
+		i := slices.IndexFunc(now, func(s Scenario) bool { return s.ID == was.ID })
+		if i >= 0 && blame[now[i].Outcome] < blame[was.Outcome] {
 			now[i] = was
 		}
 	}

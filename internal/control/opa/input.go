@@ -66,7 +66,8 @@ func InputFor(service string, facts decide.Facts, pull PullRequest, change Chang
 		PullRequest: pull, Change: change, Checks: append([]decide.Check{}, facts.Eval.Checks...), Findings: []decide.Code{},
 		Coverage: facts.Eval.Coverage.WithLists(),
 		Eval: Eval{
-			Satisfaction: facts.Eval.Satisfaction(), Confidence: facts.Eval.Confidence(), Counts: facts.Eval.Tally(), Scenarios: []Scenario{},
+			Satisfaction: facts.Eval.Satisfaction(), Confidence: facts.Eval.Confidence(), Counts: facts.Eval.Tally(),
+			Scenarios: []Scenario{},
 		},
 	}
 	for _, s := range facts.Eval.Scenarios {
