@@ -48,16 +48,17 @@ func saying(text string, scenarios int) report.Report {
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
 	r.Checks = append(r.Checks, decide.Finished("other", slices.Repeat([]decide.Finding{other}, scenarios)))
 	r.Coverage = &decide.Coverage{ChangedLines: scenarios}
+	name := fmt.Sprintf("%.400s", text)
 	var found []decide.Finding
 	for i := range scenarios {
-		at := decide.Lines{File: text, Line: i + 1, EndLine: i + 2, Side: decide.OnPR}
-		r.Coverage.Unrun, r.Coverage.Unmeasured = append(r.Coverage.Unrun, at), append(r.Coverage.Unmeasured, text)
-		r.Tests = append(r.Tests, result.Test{Check: "unit", ID: text, Outcome: decide.Regressed, Failure: text})
+		at := decide.Lines{File: name, Line: i + 1, EndLine: i + 2, Side: decide.OnPR}
+		r.Coverage.Unrun, r.Coverage.Unmeasured = append(r.Coverage.Unrun, at), append(r.Coverage.Unmeasured, name)
+		r.Tests = append(r.Tests, result.Test{Check: "unit", ID: name, Outcome: decide.Regressed, Failure: text})
 		for _, code := range []decide.Code{
 			decide.TestFailed, decide.TestsWeakened, decide.ScanFinding, decide.NewFlake, decide.ChangeNotRun,
 		} {
-			key := decide.Key{Code: code, Subject: text}
-			found = append(found, decide.Finding{Key: key, Message: text, Next: text, File: text, Line: i + 1})
+			key := decide.Key{Code: code, Subject: name}
+			found = append(found, decide.Finding{Key: key, Message: name, Next: name, File: name, Line: i + 1})
 		}
 	}
 	r.Checks = append(r.Checks, decide.Finished("unit", found))
