@@ -40,7 +40,8 @@ func (s *session) gatherCoverage(ctx context.Context, undo rollBacks) error {
 			return s.asGap(v, err)
 		}
 		for _, r := range runs {
-			if r.noCoverage != nil {
+			// A command that fails often ends before it writes its coverage. Its lines then count as not measured.
+			if r.noCoverage != nil && !slices.ContainsFunc(r.Entries, failed) {
 				return r.noCoverage
 			}
 			if v.measure.Reported == nil {

@@ -4,15 +4,16 @@ package reportfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"sync"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
@@ -49,29 +50,12 @@ var declaresLatin1 = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)<\?xml[^>]*encoding=["'](iso-8859-1|latin-?1|windows-1252|cp1252)`)
 })
 
+// decode goes by a byte order mark or an XML declaration. Bytes that are not valid become U+FFFD.
 func decode(data []byte) []byte {
-	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		return fromUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return fromUTF16(data[2:], binary.BigEndian)
-	case utf8.Valid(data):
-	case declaresLatin1().Match(data[:min(len(data), 4096)]):
-		text := make([]byte, 0, len(data))
-		for _, b := range data {
-			text = utf8.AppendRune(text, rune(b))
-		}
-		return text
-	default:
-		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	encoding := unicode.UTF8
+	if declaresLatin1().Match(data[:min(len(data), 4096)]) {
+		encoding = charmap.Windows1252
 	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF"))
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), data) // these decoders do not fail
+	return text
 }

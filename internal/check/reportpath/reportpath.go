@@ -29,12 +29,15 @@ func NewTree(paths []string, roots ...string) *Tree {
 			t.roots = append(t.roots, root+"/")
 		}
 	}
-	for _, p := range paths {
-		key := fold(p)
+	add := func(key, p string) {
 		if other, taken := t.files[key]; taken && other != p {
 			p = ""
 		}
 		t.files[key] = p
+	}
+	for _, p := range paths {
+		add(fold(p), p)
+		add(fromLatin1(fold(p)), p)
 	}
 	t.folders, t.modules = sync.OnceValue(t.indexFolders), sync.OnceValue(t.indexModules)
 	return t

@@ -5,12 +5,24 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
 
 // fold gives the ways of writing one path the same spelling.
 func fold(name string) string { return norm.NFC.String(strings.ReplaceAll(name, `\`, "/")) }
+
+// fromLatin1 spells a path as it reads if a tool wrote it in Latin-1, as lcov does.
+func fromLatin1(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && r <= unicode.MaxLatin1 {
+			return utf8.RuneError
+		}
+		return r
+	}, name)
+}
 
 // clean turns a path or file URI from any system into a folded Unix path. "C:\a" becomes "/c:/a".
 func clean(name string) string {

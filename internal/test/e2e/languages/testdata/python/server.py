@@ -1,4 +1,5 @@
 import os
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import shop
@@ -6,7 +7,7 @@ import shop
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(200)
+        self.send_response(HTTPStatus.OK)
         self.end_headers()
         if "express" in self.path:
             self.wfile.write(b"%d" % 20)
