@@ -131,3 +131,27 @@
   new: "r.Covered = true"
   package: ./internal/judge
   test: TestTheEvalAfterALiftedBlockKeepsTheFailureAndRunsOnce
+- name: run the change's own tests in place of the baseline's
+  file: internal/check/command/oldtests.go
+  old: "func(path string) bool { return edited[path] }"
+  new: "func(path string) bool { return !edited[path] && false }"
+  package: ./internal/check/command
+  test: TestACommandWithNoReport
+- name: read a report that the command did not write
+  file: internal/check/command/run.go
+  old: "[]config.Glob{settings.Report, settings.Coverage}"
+  new: "[]config.Glob{settings.Coverage}"
+  package: ./internal/check/command
+  test: TestWhatAChangeDoesToTheTests
+- name: match a scanner's results by rule and file alone
+  file: internal/check/command/scan.go
+  old: "File: a.File, Content: a.Content}"
+  new: "File: a.File}"
+  package: ./internal/check/command
+  test: TestWhichOfAScannersResultsAreNew
+- name: let a file that nothing measures through
+  file: internal/check/coverage/tally.go
+  old: "unmeasured = true"
+  new: "unmeasured = f.Opaque"
+  package: ./internal/check/coverage
+  test: TestWhichChangedLinesHaveRun
