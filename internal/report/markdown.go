@@ -67,7 +67,7 @@ func (v Report) writeMarkdown(b *strings.Builder, budget int) {
 	}
 	v.writeFailures(b, budget)
 	if output := Inert(v.Result.Output); output != "" {
-		fmt.Fprintf(b, "\n#### The service's last output\n\n%s", codeBlock("text", logtext.Tail(output, maxOutput)))
+		fmt.Fprintf(b, "\n#### %s\n\n%s", v.outputTitle(), codeBlock("text", logtext.Tail(output, maxOutput)))
 	}
 	for _, aside := range v.asides(budget / 2000) {
 		fmt.Fprintf(b, "\n#### %s\n\n%s", aside.title, codeBlock("text", strings.Join(aside.lines, "\n")))

@@ -95,7 +95,7 @@ func (v Report) writeDetails(b *strings.Builder) {
 		indented(b, s.Hint)
 	}
 	if v.Result.Output != "" {
-		b.WriteString("\n  The service's last output:\n")
+		fmt.Fprintf(b, "\n  %s:\n", v.outputTitle())
 		indented(b, v.Result.Output)
 	}
 	for _, l := range v.lists() {
@@ -116,6 +116,16 @@ func (v Report) writeDetails(b *strings.Builder) {
 	for _, h := range v.Result.Holdouts.Steps {
 		fmt.Fprintf(b, "  %s  %s\n", h.Label, strings.Join(h.Steps, ", "))
 	}
+}
+
+// outputTitle names no service if the scenarios were skipped, as the output may then be a build's or a command's.
+func (v Report) outputTitle() string {
+	for _, c := range v.Result.Checks {
+		if c.Name == decide.ScenariosCheck && c.Status == decide.CheckSkipped {
+			return "The last output"
+		}
+	}
+	return "The service's last output"
 }
 
 func indented(b *strings.Builder, text string) {

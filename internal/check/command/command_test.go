@@ -122,9 +122,8 @@ func TestACommandWithNoReport(t *testing.T) {
 	}
 
 	g.Land(world.Files{"code": "bad"})
-	if r := g.judge(world.Files{"code": "worse"}).Result; r.Checks[0].Counted || outline(r) != "already_failing: unit" {
-		t.Errorf("a failure on both sides gave %+v", r)
-	}
+	want(t, g.judge(world.Files{"code": "worse"}).Result, "already_failing: unit", "eval_incomplete: .*fails on the baseline too")
+	want(t, g.judge(world.Files{"code": "good"}).Result)
 	g.Land(world.Files{"tests/all": "no-such-runner"})
 	fixed := g.judge(world.Files{"tests/all": "true"})
 	if want(t, fixed.Result, "eval_incomplete: .* on the baseline"); !fixed.Transient {

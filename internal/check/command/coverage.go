@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -54,10 +55,14 @@ func (s *session) gatherCoverage(ctx context.Context, undo rollBacks) error {
 	return nil
 }
 
-// measuredRuns returns the runs whose coverage counts. That is the first alone, unless something failed in it. What an
-// already failing test ran is no evidence, so it is measured again without it. A flaky one may have stopped early, and gets another try.
+// measuredRuns returns the runs whose coverage counts. That is the first alone, unless something failed in it. What a test ran
+// that never passes is no evidence, so it is measured again without it. A flaky one may have stopped early, and gets another try.
 func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (runs []*run, _ error) {
-	var useless, flaky []*entry
+	// A test may run much before it is skipped, and a new one may be skipped because it failed.
+	useless := v.entries(func(e *entry) bool {
+		return e.expectedToFail || e.Status == testreport.Skipped && !v.hasPassed(e.subject) && !s.baseline.has(e.ID)
+	})
+	var flaky []*entry
 	entries, counts := s.failures(v)
 	for i, e := range entries {
 		switch first := v.runs[0].find(e.subject); {
@@ -65,7 +70,7 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 		case !always(counts[i].change):
 			flaky = append(flaky, e)
 		case v == s.baseline || counts[i].outcome() == decide.AlreadyFailing:
-			useless = append(useless, e)
+			useless = slices.Insert(useless, 0, e)
 		}
 	}
 	if len(useless) > 0 {
@@ -93,8 +98,8 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 	}
 	if len(runs) == 0 {
 		undo()
-		s.eval.Warn("what the check %s ran on %s is not counted as coverage: %s fails on the baseline, and cannot be left out; "+
-			"fix or skip it there", s.check.Name(), v.name, s.public(useless[0].ID))
+		s.eval.Warn("what the check %s ran on %s is not counted as coverage: %s does not pass, and could not be left out; "+
+			"fix or remove it", s.check.Name(), v.name, s.public(useless[0].ID))
 	}
 	return runs, nil
 }

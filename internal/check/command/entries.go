@@ -40,8 +40,9 @@ type entry struct {
 	Status              testreport.Status
 	Suite, Name, Parent string `json:",omitempty"`
 
-	message, file string
-	line          int
+	message, file  string
+	line           int
+	expectedToFail bool
 }
 
 // run is what one run of the command showed.
@@ -70,7 +71,10 @@ func newRun(check string, report testreport.Report, ended side.Result) *run {
 		if hasFailingSubtest[t.ID] && t.Status == testreport.Failed {
 			t.Status = failedBelow
 		}
-		r.Entries = append(r.Entries, &entry{subject{oneTest, t.ID}, t.Status, t.Suite, t.Name, t.Parent, t.Message, t.File, t.Line})
+		r.Entries = append(r.Entries, &entry{
+			subject: subject{oneTest, t.ID}, Status: t.Status, Suite: t.Suite, Name: t.Name, Parent: t.Parent,
+			message: t.Message, file: t.File, line: t.Line, expectedToFail: t.ExpectedToFail,
+		})
 	}
 	for _, suite := range report.CutShort {
 		r.CutShort[suite] = true

@@ -20,6 +20,8 @@ type failure struct {
 	change, baseline result.Runs
 	// suspects is how many subjects have failed on the change, as each is a chance of a false alarm.
 	suspects int
+	// noisy is true if some test has both passed and failed on the baseline, as on a busy machine.
+	noisy bool
 }
 
 // need says how much another run of each version is wanted.
@@ -52,7 +54,7 @@ func (f failure) need() need {
 		return need{}
 	case f.change.Failed == 1:
 		return need{change: chance.RunIfCheap}
-	case f.shared():
+	case f.shared(), f.noisy && 2*f.change.Failed <= f.change.Total:
 		return f.inStep(chance.RunIfCheap)
 	}
 	return f.inStep(chance.Run)

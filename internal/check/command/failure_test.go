@@ -87,9 +87,22 @@ func TestASlowSuiteIsRunNoMoreThanNeeded(t *testing.T) {
 	}
 }
 
+func TestBesideANoisyBaselineOnlyAFrequentFailureMustBeSettled(t *testing.T) {
+	for _, c := range []struct {
+		failed int
+		noisy  bool
+		want   decide.Outcome
+	}{{2, false, decide.NewlyFlaky}, {2, true, decide.Flaky}, {4, true, decide.NewlyFlaky}} {
+		f := failure{result.Runs{Total: 6, Failed: c.failed}, result.Runs{Total: 6}, 1, c.noisy}
+		if got := f.outcome(); got != c.want {
+			t.Errorf("%+v is %s", f, got)
+		}
+	}
+}
+
 func TestAFailureWithNoTimeForARerunNeedsAPerson(t *testing.T) {
 	for _, baseline := range []result.Runs{{}, {Total: 1}, {Total: 1, Failed: 1}} {
-		if got := (failure{result.Runs{Total: 1, Failed: 1}, baseline, 1}).outcome(); got != decide.NewlyFlaky {
+		if got := (failure{change: result.Runs{Total: 1, Failed: 1}, baseline: baseline, suspects: 1}).outcome(); got != decide.NewlyFlaky {
 			t.Errorf("beside %+v it is %s", baseline, got)
 		}
 	}

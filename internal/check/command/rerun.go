@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
@@ -14,8 +15,9 @@ const mostRuns = 60
 // failures counts the runs of each subject that has failed on a version.
 func (s *session) failures(v *version) (entries []*entry, counts []failure) {
 	entries = v.entries(failed)
+	noisy := slices.ContainsFunc(s.baseline.entries(failed), func(e *entry) bool { return s.baseline.hasPassed(e.subject) })
 	for _, e := range entries {
-		counts = append(counts, failure{v.count(e.subject), s.baseline.count(e.subject), len(entries)})
+		counts = append(counts, failure{v.count(e.subject), s.baseline.count(e.subject), len(entries), noisy})
 	}
 	return entries, counts
 }

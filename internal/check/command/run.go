@@ -139,7 +139,11 @@ func (s *session) read(ctx context.Context, v *version, ended side.Result) (*run
 		return newRun(s.check.Name(), testreport.Report{}, ended), nil
 	}
 	reports, err := s.reports(ctx, v, ended)
-	if err != nil {
+	if gap, own := errors.AsType[decide.Gap](err); own && ended.Status != 0 {
+		gap.Cause += fmt.Sprintf(", and exited with status %d", ended.Status)
+		gap.Next = "read the command's output, and fix what ends it early"
+		return nil, gap
+	} else if err != nil {
 		return nil, err
 	}
 	if settings.Format == config.FormatSARIF {

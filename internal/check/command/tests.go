@@ -8,6 +8,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/logtext"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
@@ -34,6 +35,11 @@ func (s *session) test(ctx context.Context) ([]decide.Finding, error) {
 	broken, err := s.judgeFailures(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if whole := (subject{wholeCommand, s.check.Name()}); !s.check.Entry.Format.ListsTests() && always(s.pr.count(whole)) && len(broken) == 0 {
+		// With no report, one old failure would hide every new one.
+		return nil, check.Transient{Err: s.gap("make it pass on the base branch, or have it write a report that names each test",
+			"fails on the baseline too, so it shows nothing about the change")}
 	}
 	weakened, err := s.judgeOldTests(ctx)
 	findings := slices.Concat(broken, weakened)

@@ -3,6 +3,7 @@ package testreport
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/clip"
@@ -22,10 +23,12 @@ type builder struct {
 	// uses counts the tests that have asked for each id.
 	uses   map[string]int
 	broken map[string]bool
+	// namesakes holds the places in Tests of all that have asked for an id.
+	namesakes map[string][]int
 }
 
 func newBuilder(roots []string) *builder {
-	return &builder{roots: roots, uses: map[string]int{}, broken: map[string]bool{}}
+	return &builder{roots: roots, uses: map[string]int{}, broken: map[string]bool{}, namesakes: map[string][]int{}}
 }
 
 // add appends a test, with a suffix such as " #2" if its id is taken.
@@ -33,6 +36,7 @@ func (b *builder) add(t Test) error {
 	if len(b.Tests) == maxTests {
 		return hint.With(fmt.Errorf("it has more than %d tests", maxTests), "split the command into several checks")
 	}
+	b.namesakes[t.ID] = append(b.namesakes[t.ID], len(b.Tests))
 	for asked := t.ID; b.uses[t.ID] > 0; {
 		b.uses[asked]++
 		t.ID = fmt.Sprintf("%s #%d", asked, b.uses[asked])
@@ -40,6 +44,27 @@ func (b *builder) add(t Test) error {
 	b.uses[t.ID] = 1
 	b.Tests = append(b.Tests, t)
 	return nil
+}
+
+// orderNamesakes deals out the ids of tests that share a name by their statuses and not by their
+// places, so that adding one gives no other a different id. No test may have one of them as its parent.
+func (b *builder) orderNamesakes() {
+	order := []Status{Failed, Passed, Skipped}
+	for _, places := range b.namesakes {
+		if len(places) == 1 {
+			continue
+		}
+		var ids []string
+		for _, i := range places {
+			ids = append(ids, b.Tests[i].ID)
+		}
+		slices.SortStableFunc(places, func(i, j int) int {
+			return slices.Index(order, b.Tests[i].Status) - slices.Index(order, b.Tests[j].Status)
+		})
+		for n, i := range places {
+			b.Tests[i].ID = ids[n]
+		}
+	}
 }
 
 func (b *builder) addBroken(suite, message string) {

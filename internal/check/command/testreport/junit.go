@@ -26,6 +26,7 @@ func JUnit(reports map[string][]byte, roots ...string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	j.orderNamesakes()
 	return j.Report, nil
 }
 

@@ -36,7 +36,11 @@ var junitRows = []row{
 	{"an error outside any case", `<testsuite name="s" errors="1"><error message="no database"/></testsuite>`, "broken s"},
 	{
 		"a banner, and a second report",
-		"> test <testsuite-x>\n" + oneCase("") + "\n> next\n" + oneCase("<failure/>"), "passed s > a; failed s > a #2",
+		"> test <testsuite-x>\n" + oneCase("") + "\n> next\n" + oneCase("<failure/>"), "passed s > a #2; failed s > a",
+	},
+	{
+		"a failure has the same id whichever comes first",
+		oneCase("<failure/>") + oneCase(""), "failed s > a; passed s > a #2",
 	},
 	{"colour codes", oneCase("<failure>\x1b[31m&#27;[0m&#x1B;&#233;\xff</failure>"), "failed s > a"},
 	{"Latin-1", `<?xml version="1.0" encoding="ISO-8859-1"?>` + suite("<testcase name='\xe9'/>"), "passed s > é"},

@@ -19,7 +19,7 @@ type junitCase struct {
 	class, name, file string
 	line              int
 	failed, skipped   bool
-	// todo is Node's mark for a test whose failure fails nothing.
+	// todo is true for a test whose failure fails nothing: Node's todo, or pytest's xfail.
 	todo bool
 	// inTotals is true if its suite's totals may count it as a failure.
 	inTotals   bool
@@ -52,7 +52,7 @@ func (c *junitCase) child(e xml.StartElement) {
 		c.failed, c.inTotals = true, true
 	case "skipped":
 		c.explaining = !c.failed
-		c.skipped, c.todo = true, reportfile.Attr(e, "type") == "todo"
+		c.skipped, c.todo = true, slices.Contains([]string{"todo", "pytest.xfail"}, reportfile.Attr(e, "type"))
 	case "flakyFailure", "flakyError": // Surefire ran it again, and it passed
 		c.inTotals = true
 	}
@@ -63,7 +63,7 @@ func (c *junitCase) child(e xml.StartElement) {
 
 func (c *junitCase) status() Status {
 	switch {
-	case c.failed && !c.todo:
+	case c.failed && (!c.todo || !c.fromNode()):
 		return Failed
 	case c.skipped:
 		return Skipped
@@ -93,6 +93,7 @@ func (c *junitCase) standsForSuite() bool {
 // test names a case by its class if it has one, since that varies less between runs than its suites do.
 func (c *junitCase) test(b *builder, suite junitSuite) Test {
 	t := Test{Name: c.name, Status: c.status(), Message: c.explanation(), File: cmp.Or(c.file, suite.file), Line: max(c.line, 0)}
+	t.ExpectedToFail = c.todo && t.Status == Skipped
 	if c.fromNode() {
 		t.Name = strings.ReplaceAll(t.Name, "&quot;", `"`) // Node escapes quotes twice
 	}

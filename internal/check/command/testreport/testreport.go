@@ -20,6 +20,8 @@ type Test struct {
 	// Parent is the ID of the test that it is a subtest of, or "".
 	Parent string
 	Status Status
+	// ExpectedToFail is true for one that is skipped in name only: it runs, and its failure fails nothing.
+	ExpectedToFail bool
 	// Message says why it failed or was skipped. It is cut to a few kilobytes.
 	Message string
 	// File and Line are as the report gives them, if it does. A Go file's name follows its package's import path.

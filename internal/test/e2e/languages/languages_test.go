@@ -29,7 +29,9 @@ type language struct {
 	// the latter counts the runs of each side in a folder.
 	test                  string
 	freeShipping, evenRun string
-	helpers               world.Files
+	// excusedTest runs free shipping, and is then skipped or expected to fail.
+	excusedTest string
+	helpers     world.Files
 }
 
 var languages = []language{
@@ -46,6 +48,7 @@ var languages = []language{
 		module:           edit{file: "tax/tax.go", new: "package tax\n\nfunc Of(total int) int {\n\treturn total / 5\n}\n"},
 		test:             "\nfunc TestAdded(t *testing.T) {\n\tif !(%s) {\n\t\tt.Fatal(\"no\")\n\t}\n}\n",
 		freeShipping:     "Shipping(50) == 0", evenRun: "evenRun(%q)",
+		excusedTest: "\nfunc TestLater(t *testing.T) {\n\tif Shipping(50) != 9 {\n\t\tt.Skip()\n\t}\n}\n",
 		helpers: world.Files{"shop/runs_test.go": `package shop
 
 import ("os"; "strings")
@@ -69,6 +72,7 @@ func evenRun(folder string) bool {
 		module:           edit{file: "tax.js", new: "exports.tax = function (total) {\n  return total / 5;\n};\n"},
 		test:             "\ntest(\"added\", () => assert.ok(%s));\n",
 		freeShipping:     "shipping(50) === 0", evenRun: "require('../runs.js')(%q)",
+		excusedTest: "\ntest(\"later\", { todo: true }, () => assert.equal(shipping(50), 9));\n",
 		helpers: world.Files{"runs.js": `module.exports = (folder) => {
   const fs = require("node:fs"), name = folder + "/" + process.cwd().replaceAll("/", "-");
   fs.appendFileSync(name, ".");
@@ -87,6 +91,7 @@ func evenRun(folder string) bool {
 		module:           edit{file: "tax.py", new: "def tax(total):\n    return total / 5\n"},
 		test:             "\n\ndef test_added():\n    assert %s\n",
 		freeShipping:     "shipping(50) == 0", evenRun: "__import__('runs').even(%q)",
+		excusedTest: "\n\n@pytest.mark.xfail\ndef test_later():\n    assert shipping(50) == 9\n",
 		helpers: world.Files{"runs.py": `import os
 
 def even(folder):
@@ -144,6 +149,7 @@ func TestWhatNeverRanIsNamed(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
 		p := newProject(t, l.folder, l.library(""), nil)
 		p.wantUnrun(t, l.code, "return 1 - 1", false, l.refactor(), l.editFreeShipping())
+		p.wantUnrun(t, l.code, "return 1 - 1", false, l.editFreeShipping(), edit{file: l.tests, new: l.excusedTest})
 		p.wantUnrun(t, l.code, "422", true, edit{l.code, l.amountGuard, ""})
 		p.wantUnrun(t, l.module.file, "total / 5", false, l.module)
 		const migration = "migrations/002 é.sql"
