@@ -1,4 +1,8 @@
 # Wraps go, and adds the probe's flags to whatever GOFLAGS holds by now.
+
+# usual runs a standard tool, which a narrow PATH may lack.
+usual() (PATH=$PATH:/usr/bin:/bin && exec "$@")
+
 find_next go
 
 case $1 in
@@ -23,10 +27,10 @@ case " $flags $*" in *[\ \"\'-]-overlay[\ =]*) plain "$@" ;; esac
 # A file that has been generated anew or removed must be built as it is now.
 overlay=$probe/overlay.json entries='' stale=''
 while IFS= read -r file && IFS= read -r entry; do
-	if cmp -s "$tree/$file" "$probe/real/$file"; then entries=${entries:+$entries,}$entry; else stale=yes; fi
+	if usual cmp -s "$tree/$file" "$probe/real/$file"; then entries=${entries:+$entries,}$entry; else stale=yes; fi
 done <"$probe/files"
 if [ -n "$stale" ]; then
-	overlay=$(mktemp "$probe/overlay.XXXXXX") || plain "$@"
+	overlay=$(usual mktemp "$probe/overlay.XXXXXX") || plain "$@"
 	printf '{"Replace":{%s}}' "$entries" >"$overlay"
 fi
 

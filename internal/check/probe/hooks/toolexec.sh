@@ -1,4 +1,8 @@
 # Runs each of Go's tools, and mends the two cases in which an overlay is not enough.
+
+# usual runs a standard tool, which a narrow PATH may lack.
+usual() (PATH=$PATH:/usr/bin:/bin && exec "$@")
+
 if [ "$2" = -V=full ]; then
 	{ true >"$probe/began"; } 2>/dev/null
 	exec "$@"
@@ -27,7 +31,7 @@ for arg; do
 	case $arg in "$tree/"*.go | "$probe/probed/"*.go)
 		file=${arg#"$tree/"}
 		file=${file#"$probe/probed/"}
-		if cmp -s "$tree/$file" "$probe/real/$file"; then arg=$probe/marked/$file; fi
+		if usual cmp -s "$tree/$file" "$probe/real/$file"; then arg=$probe/marked/$file; fi
 		;;
 	esac
 	set -- "$@" "$arg"
@@ -38,8 +42,8 @@ while IFS= read -r output; do
 	case $first in "//line $probe/marked/"*)
 		{
 			printf '//line %s\n' "$tree/${first#"//line $probe/marked/"}"
-			LC_ALL=C sed -e 1d -e 's|/\*sigil<||g' -e 's|>sigil\*/||g' "$output"
-		} >"$output.probed" && mv "$output.probed" "$output" || exit
+			usual env LC_ALL=C sed -e 1d -e 's|/\*sigil<||g' -e 's|>sigil\*/||g' "$output"
+		} >"$output.probed" && usual mv "$output.probed" "$output" || exit
 		;;
 	esac
 done <"$outputs"
