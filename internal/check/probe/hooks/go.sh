@@ -1,8 +1,4 @@
 # Wraps go, and adds the probe's flags to whatever GOFLAGS holds by now.
-
-# usual runs a standard tool, which a narrow PATH may lack.
-usual() (PATH=$PATH:/usr/bin:/bin && exec "$@")
-
 find_next go
 
 case $1 in

@@ -14,3 +14,6 @@ find_next() {
 	exit 127
 }
 
+
+# usual runs a standard tool, which a narrow PATH may lack.
+usual() (PATH=$PATH:/usr/bin:/bin && exec "$@")

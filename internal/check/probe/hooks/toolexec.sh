@@ -1,8 +1,4 @@
 # Runs each of Go's tools, and mends the two cases in which an overlay is not enough.
-
-# usual runs a standard tool, which a narrow PATH may lack.
-usual() (PATH=$PATH:/usr/bin:/bin && exec "$@")
-
 if [ "$2" = -V=full ]; then
 	{ true >"$probe/began"; } 2>/dev/null
 	exec "$@"
