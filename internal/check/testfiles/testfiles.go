@@ -12,7 +12,7 @@ import (
 
 // Changed returns the set of changed paths that are test files: those that match globs, the files of a Go package that
 // only tests import, and go.mod and go.sum if the modules that ship are the same. With no globs, there are none.
-// A file that shipped Go code imports or embeds is no test file, whatever it matches.
+// A file that shipped Go, Python or JavaScript imports, or that Go embeds, is no test file, whatever it matches.
 func Changed(ctx context.Context, trees change.Trees, globs []config.Glob) (map[string]bool, error) {
 	found := map[string]bool{}
 	if len(globs) == 0 {
@@ -52,6 +52,8 @@ type source struct {
 	code  *goCode
 	// embeds holds, by folder, the patterns that its Go files embed. goFiles lists those files.
 	embeds, goFiles map[string][]string
+	// imported holds the scripts that match a glob and yet ship. It is nil until a path needs it.
+	imported map[string]bool
 }
 
 func newSource(tree *change.Tree, globs []config.Glob) *source {
@@ -68,6 +70,11 @@ func (s *source) onlyTestsUse(ctx context.Context, file string) (bool, error) {
 	if !strings.HasSuffix(file, ".go") {
 		if !matches {
 			return false, nil
+		}
+		if isScript(file) {
+			if imported, err := s.shipsImported(ctx, file); imported || err != nil {
+				return false, err
+			}
 		}
 		embedded, err := s.shipsEmbedded(ctx, file)
 		return !embedded, err

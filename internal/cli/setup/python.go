@@ -49,6 +49,7 @@ func (p project) python() language {
 		l.tests.Command, l.cache = "PATH=$PWD/.venv/bin:$PATH PYTHONPATH=$PWD:$PWD/src:$PYTHONPATH "+pytest, []string{"~/.cache/pip"}
 	case hasTests:
 		l.tests = exitSuite("django-test", python+" manage.py test --noinput")
+		l.tests.Tests = append(slices.Clone(l.tests.Tests), "**/test*.py") // what Django discovers
 	}
 	return l
 }

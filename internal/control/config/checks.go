@@ -40,7 +40,7 @@ type Check struct {
 
 // UsualTests are the places where test runners look by default.
 var UsualTests = []Glob{
-	"**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.rb", "**/test_*.py", "**/tests.py", "**/conftest.py",
+	"**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.rb", "**/test_*.py", "**/tests.py", "**/tests_*.py", "**/conftest.py",
 	"**/{test,tests,__tests__,testdata}/**",
 }
 
