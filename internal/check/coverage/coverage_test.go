@@ -38,6 +38,7 @@ func TestOnlyASideWithLinesToRunIsMeasured(t *testing.T) {
 		{"code that only a scanner reads", scanned, files{"a.py": "a()\nb(1)\n"}, false, false, "add [[checks]]"},
 		{"a language with no report", tested, files{"a.c": "int b;"}, false, false, "set coverage in [[checks]]"},
 		{"a page with no scenario", tested, files{"a.html": "<h1>Welcome back</h1>"}, false, false, "a scenario that requests"},
+		{"a migration that ran", reported, files{"db/migrate/1_drop.rb": "drop # RAN"}, false, false, "existing data"},
 		{"a lock file", reported, files{"yarn.lock": "1"}, false, false, "[coverage] ignore"},
 	} {
 		e, findings := b.run(c.settings, base, c.edits)

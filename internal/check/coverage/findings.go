@@ -30,9 +30,13 @@ func (c Check) findings(t tally) []decide.Finding {
 		}
 	}
 	for _, f := range t.unmeasured {
+		next := howToMeasure(f) + orReview
+		if changed.InMigrations(f.Path) {
+			next = "ask a maintainer to review the migration: no test shows what it does to existing data"
+		}
 		files = append(files, decide.Finding{
 			Key:     decide.Key{Code: decide.ChangeNotRun, Subject: f.Path, Kind: result.KindUnmeasured, Digest: f.Digest},
-			Message: "nothing measures this file", File: f.Path, OnBaseline: f.OnBaseline, Next: howToMeasure(f) + orReview,
+			Message: "nothing measures this file", File: f.Path, OnBaseline: f.OnBaseline, Next: next,
 		})
 	}
 	lines, files = bounded(lines, result.KindUnrun, "ranges never ran"), bounded(files, result.KindUnmeasured, "files are unmeasured")

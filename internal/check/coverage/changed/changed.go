@@ -127,7 +127,9 @@ func compare(edits []edit, anyLanguage bool) (files []File) {
 		case kind == paperwork && e.old.isPlain() && e.new.isPlain():
 		case e.old.exists() && !e.old.read, e.new.exists() && !e.new.read, e.old.exists() && e.new.exists() && e.old.Mode != e.new.Mode:
 			files = append(files, e.opaque())
-		case isText && onlyComments(e):
+		case InMigrations(e.path) && !onlyMarksPackage(e):
+			files = append(files, e.opaque())
+		case isText && (onlyComments(e) || onlyOwnVersion(e)):
 		case kind == asset, kind == page, kind == verbatim:
 			files = append(files, compareServed(e, kind)...)
 		case isText && (kind == code || kind == other && anyLanguage):

@@ -225,11 +225,32 @@ func TestWhatMovesBetweenFiles(t *testing.T) {
 		},
 		"a renamed migration": {files{"m/01.sql": "a;"}, files{"m/02.sql": "a;"}, "?m/01.sql | ?m/02.sql"},
 		"one that is code": {
-			files{"migrations/a.py": "x = 1"}, files{"migrations/b.py": "x = 1"}, "-x = 1 | ?migrations/a.py | +x = 1",
+			files{"migrations/a.py": "x = 1"}, files{"migrations/b.py": "x = 1"}, "?migrations/a.py | ?migrations/b.py",
 		},
 	} {
 		if got := describe(c.before, c.after); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
 	}
+}
+
+func TestParenthesesAreNoChangeOnlyWhereTheyMeanNothing(t *testing.T) {
+	try(t, "a.jsx", "function f() {\n%s\n}\n", []oneFile{
+		{"a parameter", "a(i => i.b)", "a((i) => i.b)", ""},
+		{"a returned value", "return a && b", "return (\na &&\nb\n);", ""},
+		{"markup", "return <p a={i => { b() }}>c</p>", "return (\n<p a={(i) => { b() }}>c</p>\n)", ""},
+		{"an assigned value", "x = a + b\nc()", "x = (\na + b\n)\nc()", ""},
+		{"part of a value", "return a + b * c", "return (a + b) * c", "+return (a + b) * c"},
+		{"one that goes on below", "return a + b\n.c", "return (a + b)\n.c", "+return (a + b)"},
+		{"a sequence", "x = a, b", "x = (a, b)", "+x = (a, b)"},
+		{"those that keep a value with its return", "return (\na\n)", "return\na", "+return | +a"},
+	})
+	try(t, "a.py", "def f():\n  %s\n", []oneFile{
+		{"a returned value", "return a and b", "return (\n    a\n    and b\n  )", ""},
+		{"an assigned tuple", "x = a, b\n  c()", "x = (\n    a,\n    b,\n  )\n  c()", ""},
+		{"a tuple of one", "return a", "return (a,)", "+return (a,)"},
+		{"an empty one", "return", "return ()", "+return ()"},
+		{"an argument", "g(x=(a, b)\n  )", "g(x=a, b\n  )", "+g(x=a, b"},
+		{"part of a value", "return a + b * c", "return (a + b) * c", "+return (a + b) * c"},
+	})
 }

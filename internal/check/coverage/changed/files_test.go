@@ -147,3 +147,44 @@ func FuzzCompare(f *testing.F) {
 		}
 	})
 }
+
+func TestAMigrationIsOpaqueInAnyLanguage(t *testing.T) {
+	for _, path := range strings.Fields("shop/migrations/0002_a.py alembic/versions/a.py migrations/a.js db/migrations/a.go " +
+		"db/migrate/1_a.rb migrations/__init__.py") {
+		for _, before := range []files{nil, {path: "keep()"}} {
+			if got := describe(before, files{path: "drop()"}); got != "?"+path {
+				t.Errorf("%s: got %q", path, got)
+			}
+		}
+	}
+	if got := describe(nil, files{"migrations/__init__.py": "", "migrations/README": "How."}); got != "" {
+		t.Errorf("a folder with no migration yet: got %q", got)
+	}
+}
+
+func TestOnlyTheProjectsOwnVersionIsNoChange(t *testing.T) {
+	for _, c := range []struct {
+		path, frame string
+		opaque      bool
+	}{
+		{"package.json", `{"version": "V", "dependencies": {"a": "1.0.0"}}`, false},
+		{"package.json", `{"version": "V", "dependencies": {"a": "V"}}`, true},
+		{"package.json", `{"version": "1", "scripts": {"version": "V"}}`, true},
+		{"vendor/a/package.json", `{"version": "V"}`, true},
+		{"package-lock.json", `{"version": "V", "packages": {"": {"version": "V"}, "node_modules/a": {"version": "1.0.0"}}}`, false},
+		{"package-lock.json", `{"version": "V", "packages": {"node_modules/a": {"version": "V"}}}`, true},
+		{"pyproject.toml", "[project]\r\nversion = 'V'", false},
+		{"pyproject.toml", "[tool.poetry]\nversion = 'V'", false},
+		{"Cargo.toml", "[package]\nversion = 'V'", false},
+		{"Cargo.toml", "[package]\nversion = 'V'\n[dependencies.a]\nversion = 'V'", true},
+		{"Cargo.toml", "[package\nversion = 'V'", true},
+	} {
+		at := func(version string) files { return files{c.path: strings.ReplaceAll(c.frame, "V", version)} }
+		if got := describe(at("1.0.0"), at("1.1.0")); (got != "") != c.opaque {
+			t.Errorf("%s, %s: got %q", c.path, c.frame, got)
+		}
+	}
+	try(t, "package.json", "{%s}", []oneFile{
+		{"keys in another order", `"version": "1", "a": 1, "b": 2`, `"version": "2", "b": 2, "a": 1`, "?package.json"},
+	})
+}

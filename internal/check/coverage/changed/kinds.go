@@ -77,8 +77,16 @@ func isSettings(stem, ext string) bool {
 
 // isMigration reports whether a file is likely to be applied once, and remembered by its name.
 func isMigration(name string) bool {
-	return inFolder(name, "migrations migration migrate alembic") && path.Base(name) != "__init__.py" ||
-		strings.IndexAny(path.Base(name), "0123456789") == 0
+	return InMigrations(name) && path.Base(name) != "__init__.py" || strings.IndexAny(path.Base(name), "0123456789") == 0
+}
+
+// InMigrations reports whether a file is in a folder of migrations. No run on an empty database shows what one does to real data.
+func InMigrations(name string) bool { return inFolder(name, "migrations migration migrate alembic") }
+
+// onlyMarksPackage reports whether a file is an __init__.py with no code on either side.
+func onlyMarksPackage(e edit) bool {
+	isEmpty := func(v version) bool { return len(source.Parse(e.path, v.content).Root.Children) == 0 }
+	return path.Base(e.path) == "__init__.py" && isEmpty(e.old) && isEmpty(e.new)
 }
 
 // isFoundByName reports whether a runtime or a framework is likely to load a file for its name or its place, with no import to say so.

@@ -18,6 +18,9 @@ const maxHeader = 500
 
 func parseBraces(f *File, tokens []Token) bool {
 	tokens, balanced := withoutLastCommas(tokens, f.Language.family != script)
+	if balanced && f.Language.family == script {
+		tokens = withoutIdleParentheses(script, tokens)
+	}
 	p := &braces{Language: f.Language, tokens: tokens}
 	if p.block(f.Root); f.Language.types {
 		markTypes(f)

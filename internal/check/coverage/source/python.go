@@ -8,6 +8,9 @@ import (
 // parsePython builds the tree from the indentation of logical lines.
 func parsePython(root *Unit, tokens []Token) bool {
 	tokens, balanced := withoutLastCommas(tokens, true)
+	if balanced {
+		tokens = withoutIdleParentheses(python, tokens)
+	}
 	type block struct {
 		unit   *Unit
 		indent int
