@@ -22,7 +22,7 @@ func pythonShop(t *testing.T) project {
 
 func expectPythonShop(s *subject) {
 	s.Helper()
-	s.expectLines("src/shop/__init__.py", "src/shop/cart.py", "src/shop/limits.py", "tests/helpers.py")
+	s.expectLines("src/shop/__init__.py", "src/shop/cart.py", "src/shop/limits.py", "src/shop/prices.py", "tests/helpers.py")
 	s.expectState("not loaded", "src/shop/unused.py", "tool.py")
 	s.expectState("unmeasured", "src/shop/broken.py")
 }

@@ -1,10 +1,14 @@
 """Divides a Python file into blocks, and makes each set a flag as it begins. No line moves, and no name is added."""
 
 import _ast as ast
+import sys
 
 # The code stores into this constant, which bind replaces with the flags.
 PLACEHOLDER = b"\0sigil-ci flags\0"
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+CLAUSES = ("body", "orelse", "finalbody", "handlers", "cases")
+# These may never be evaluated, or be kept as text.
+TYPES = ("annotation", "returns", "type_params")
 # These compile a function's bytecode, and would refuse the probe's.
 COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "jitclass"}
 Code = type((lambda: 0).__code__)
@@ -61,6 +65,10 @@ def goes_on(node):
     return isinstance(node, ast.Assign) and all(isinstance(part, (ast.Name, ast.Constant)) for part in node.targets + [node.value])
 
 
+def has_call(node):
+    return any(isinstance(part, ast.Call) for part in walk(node))
+
+
 def first_line(node):
     return min(part.lineno for part in [node] + getattr(node, "decorator_list", []))
 
@@ -73,12 +81,17 @@ def place(tree, line):
     return tree
 
 
+def expression_at(text, line):
+    return place(compile(text, "", "eval", ast.PyCF_ONLY_AST).body, line)
+
+
 class Marker:
     """A block is known by its flag, which counts from 1."""
 
     def __init__(self, source, tree):
         self.blocks = []
         self.silent = False
+        self.stand_ins = {}  # for a node, another whose lines count as its own
         self.code_lines = set()
         texts = source.splitlines()
         for number, text in enumerate(texts, 1):
@@ -126,24 +139,64 @@ class Marker:
             self.give(flag, *header)
 
     def header(self, node):
-        """Marks the lambdas before a node's body, and returns the last line there."""
+        """Marks the expressions before a node's body, and returns the last line there."""
         last = getattr(node, "lineno", 0)
-        for part in children(node, ("body", "orelse", "finalbody", "handlers", "cases")):
+        for part in children(node, CLAUSES):
             last = max([last] + [getattr(inner, "end_lineno", 0) for inner in walk(part)])
-            if part is not getattr(node, "annotation", None) and part is not getattr(node, "returns", None):
-                for inner in [inner for inner in walk(part, ("annotation",)) if isinstance(inner, ast.Lambda)]:
-                    self.function_literal(inner)
+        if self.silent or type(node).__name__ == "TypeAlias":
+            return last
+        parts = [inner for part in children(node, CLAUSES + TYPES) for inner in walk(part, TYPES)]
+        if sys.version_info < (3, 12):  # which do not know where in an f-string its parts are
+            for text in reversed([part for part in parts if isinstance(part, ast.JoinedStr)]):
+                self.stand_ins.update(dict.fromkeys(walk(text), text))
+        for part in parts:
+            # pytest takes an assertion's "and" and "or" apart, and would print the probe's code.
+            if not (isinstance(node, ast.Assert) and isinstance(part, ast.BoolOp)):
+                self.expression(part)
         return last
 
-    def function_literal(self, node):
-        if self.silent or isinstance(node.body, ast.Constant):
-            return
+    def expression(self, node):
+        """Gives a block to each part that may not run when the whole does."""
+        if isinstance(node, ast.Lambda) and not isinstance(node.body, ast.Constant):
+            node.body = self.flagged(node.body)
+        elif isinstance(node, ast.IfExp) and name_of(node.test) != "TYPE_CHECKING":
+            node.body, node.orelse = self.flagged(node.body), self.flagged(node.orelse)
+        elif isinstance(node, ast.BoolOp):
+            # A plain default, as in "x or []", is not worth a review.
+            node.values[1:] = [self.flagged(value) if has_call(value) else value for value in node.values[1:]]
+        elif hasattr(node, "generators"):
+            self.comprehension(node)
+
+    def begin_for(self, *nodes):
         flag = self.begin()
-        self.give(flag, node.body.lineno, node.body.end_lineno)
-        call = compile(f"{PLACEHOLDER!r}.__setitem__({flag}, 1) or 0", "", "eval", ast.PyCF_ONLY_AST).body
-        place(call, node.body.lineno).values[1] = node.body
-        call.end_lineno = node.body.end_lineno
-        node.body = call
+        for node in nodes:
+            node = self.stand_ins.get(node, node)
+            self.give(flag, node.lineno, node.end_lineno)
+        return flag
+
+    def flagged(self, node):
+        either = expression_at(f"{PLACEHOLDER!r}.__setitem__({self.begin_for(node)}, 1) or 0", node.lineno)
+        either.values[1], either.end_lineno = node, node.end_lineno
+        return either
+
+    def comprehension(self, node):
+        """Puts a setter before each later loop, each condition and the element."""
+        loops, node.generators = node.generators, []
+
+        def add_setter(*parts):
+            # Python compiles a loop over one item to a plain store, unless the list is a constant.
+            text = f"[0 for {PLACEHOLDER!r}[{self.begin_for(*parts)}] in [0 or 1]]"
+            node.generators += expression_at(text, parts[0].lineno).generators
+
+        for loop in loops:
+            if node.generators:
+                add_setter(loop.iter)
+            conditions, loop.ifs = loop.ifs, []
+            node.generators.append(loop)
+            for condition in conditions:
+                add_setter(condition)
+                node.generators[-1].ifs.append(condition)
+        add_setter(*children(node, ("generators",)))
 
     def statement(self, node, flag):
         first, last = first_line(node), self.header(node)

@@ -27,5 +27,24 @@ def test_cart():
         pass
 
 
+def test_prices():
+    from shop import prices
+
+    assert prices.arms(1, None) == [2, 1]
+    assert prices.elements(None) == {"b": 2}
+    assert prices.defaults(None) == "1"
+    assert prices.texts(0) == "[c for c in 'a']=['a']"
+    assert prices.names() == ([1, 2], 2, 2, ["n", "seen"])
+    assert prices.names.__annotations__ == {"n": "1 if missing else 2", "return": "[c for c in missing]"}
+    assert (prices.Table.doubled, prices.Table.first) == ([2, 4], 1)
+    result = None
+    try:
+        prices.waits().send(None)
+    except StopIteration as stop:
+        result = stop.value
+    assert result == [0, 1]
+
+
 if __name__ == "__main__":
+    test_prices()
     test_cart()
