@@ -85,8 +85,8 @@ func build(t *testing.T, p project) *subject {
 	for _, name := range p.watched {
 		sources[name] = []byte(p.files[name])
 	}
-	if cache, err := os.UserCacheDir(); err == nil && !p.confined {
-		s.env["GOCACHE"] = filepath.Join(cache, "go-build") // or each test would compile the standard library
+	if p.files["go.mod"] != "" {
+		s.shareGoCache()
 	}
 	s.probe = probe.New(sources)
 	s.spec.Probe, s.spec.BuildEnv.Values = s.probe, s.env
