@@ -160,3 +160,10 @@ func TestNodesOwnNamesForTestsAreTests(t *testing.T) {
 		t.Errorf("got %q", tests)
 	}
 }
+
+func TestDjangosOwnNamesForTestsAreTests(t *testing.T) {
+	g := projectOf(files{"manage.py": "", "shop/testviews.py": ""}).guess("")
+	if tests := g.Checks[0].Tests; !config.MatchAny(tests, "shop/testviews.py") || config.MatchAny(tests, "shop/views.py") {
+		t.Errorf("got %q", tests)
+	}
+}

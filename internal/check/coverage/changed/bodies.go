@@ -123,6 +123,7 @@ func (c *comparison) keep(was, is *source.Unit, displaced bool) {
 	// Nothing will be asked of a line that has become part of an error branch, so what it was has to have run.
 	c.kept[was] = c.kept[was] || was.Exempt || !is.Exempt || was.Text == is.Text
 	c.passing[was] = c.passing[was] || is.PassesError
+	c.versions = append(c.versions, unitPair{was, is})
 	var lines []int
 	switch {
 	case displaced, was.Exempt && !is.Exempt:

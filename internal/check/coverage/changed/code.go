@@ -13,6 +13,10 @@ type codeFile struct {
 	edit edit
 	// other is the same file on the other side, perhaps by another name, or nil.
 	other *codeFile
+	// receivedFrom is a file from which a declaration has moved here, or "".
+	receivedFrom string
+	// names holds what its root and its functions bind, once that is asked.
+	names map[*source.Unit]map[string]*source.Unit
 }
 
 // build is the same for files between which code can move and mean the same. It is "" if there are none such.
@@ -31,6 +35,10 @@ type comparison struct {
 	before, after []*codeFile
 	// oldOf gives the baseline's file or declaration for one of the change's.
 	oldOf map[*source.Unit]*source.Unit
+	// files gives the file for each root.
+	files map[*source.Unit]*codeFile
+	// versions lists the units that both sides have.
+	versions []unitPair
 	// kept holds the baseline's units that are still there, perhaps edited.
 	kept map[*source.Unit]bool
 	// passing holds those of them that are now an error branch.
@@ -43,10 +51,12 @@ type comparison struct {
 	spliceRoom int
 }
 
+type unitPair struct{ was, is *source.Unit }
+
 func compareCode(edits []edit) (files []File) {
 	c := &comparison{
 		oldOf: map[*source.Unit]*source.Unit{}, kept: map[*source.Unit]bool{}, passing: map[*source.Unit]bool{},
-		edited: map[*source.Unit][]int{}, spliceRoom: 200_000,
+		edited: map[*source.Unit][]int{}, files: map[*source.Unit]*codeFile{}, spliceRoom: 200_000,
 	}
 	for _, e := range edits {
 		c.parse(e)
@@ -62,6 +72,8 @@ func compareCode(edits []edit) (files []File) {
 	for _, d := range declarations {
 		c.compareDeclarations(d.old, d.new)
 	}
+	c.markReceivers(declarations)
+	c.markLostNames()
 	reported := map[string]bool{}
 	for i, f := range slices.Concat(c.after, c.before) {
 		if file := c.fileOf(f, i >= len(c.after)); len(file.Hunks) > 0 {
@@ -84,6 +96,7 @@ func (c *comparison) parse(e edit) {
 		before, after = source.ParseLines(e.path, e.old.content), source.ParseLines(e.path, e.new.content)
 	}
 	was, is := &codeFile{File: before, edit: e}, &codeFile{File: after, edit: e}
+	c.files[before.Root], c.files[after.Root] = was, is
 	if e.old.exists() {
 		c.before = append(c.before, was)
 	}

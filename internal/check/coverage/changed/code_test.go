@@ -218,8 +218,19 @@ func TestWhatMovesBetweenFiles(t *testing.T) {
 			files{"a.go": p + "var _ = a()"}, files{"a.go": "//go:build x\n\n" + p}, "+//go:build x | +package p | -var _ = a()",
 		},
 		"init to another package": {files{"p/a.go": p + start}, files{"q/a.go": p + start}, "+func init() {"},
-		"a renamed module":        {files{"a.py": module}, files{"b.py": module}, ""},
-		"one found by its name":   {files{"admin.py": module}, files{"b.py": module}, "+def f():"},
+		"a renamed module":        {files{"a.py": module}, files{"b.py": module}, "+def f():"},
+		"a renamed script":        {files{"mail.js": "a()\nb()"}, files{"mailer.js": "a()\nb()"}, "+a()"},
+		"one of types":            {files{"a.ts": "type A = 1"}, files{"b.ts": "type A = 1"}, ""},
+		"a renamed file of Ruby":  {files{"a.rb": "a"}, files{"b.rb": "a"}, ""},
+		"one found by its name":   {files{"admin.rb": "a"}, files{"b.rb": "a"}, "+a"},
+		"a function without its import": {
+			files{"a.py": "import a\nx = 1\ny = 2\nz = 3\n" + module}, files{"a.py": "import a\nx = 1\ny = 2\nz = 3\n", "b.py": module},
+			"+def f(): | +a()",
+		},
+		"with it": {
+			files{"a.py": "import a\n" + module, "b.py": "import a\n"}, files{"a.py": "import a\n", "b.py": "import a\n" + module},
+			"+import a",
+		},
 		"a route to another file": {
 			files{"a.py": "x = 1\n@r\n" + module, "b.py": ""}, files{"a.py": "x = 1\n", "b.py": "@r\n" + module}, "+@r | +def f():",
 		},
@@ -253,4 +264,24 @@ func TestParenthesesAreNoChangeOnlyWhereTheyMeanNothing(t *testing.T) {
 		{"an argument", "g(x=(a, b)\n  )", "g(x=a, b\n  )", "+g(x=a, b"},
 		{"part of a value", "return a + b * c", "return (a + b) * c", "+return (a + b) * c"},
 	})
+}
+
+func TestALineThatUsesALostNameIsChanged(t *testing.T) {
+	for _, c := range []struct{ path, lost, rest, want string }{
+		{"a.py", "import math", "def f():\n  a()\n  return math.pi", "+return math.pi"},
+		{"a.py", "from .m import (a as b, c)", "def f():\n  a()\n  b()", "+b()"},
+		{"a.py", "import os.path", "def f():\n  path()\n  a(f'{os.sep}')", "+a(f'{os.sep}')"},
+		{"a.py", "RATE: int = 1", "def f():\n  a(int)\n  a(RATE)", "+a(RATE)"},
+		{"a.py", "KEY = 1", "def f():\n  return {KEY: 1}", "+return {KEY: 1}"},
+		{"a.py", "def g(): b()", "def f():\n  g()", "+g()"},
+		{"a.py", "import json", "def f(json):\n  a(json)\ndef g():\n  a(r.json, json=1)\ndef h():\n  import json\n  json.a()", ""},
+		{"a.js", "const { a, b } = require('m')", "function f() {\nc.a({ a: 1 })\nb()\n}", "+b()"},
+		{"a.jsx", "import A from 'm'", "function f() {\nb()\nreturn <A.B />\n}", "+return <A.B />"},
+		{"a.js", "import * as a from 'm'", "g((a) => {\na()\n})\nfunction f() {\nconst a = 1\nb(a)\n}", ""},
+	} {
+		got, _, _ := strings.Cut(" | "+describe(files{c.path: c.lost + "\n" + c.rest}, files{c.path: c.rest}), " | -")
+		if got = strings.TrimPrefix(got, " | "); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.lost, got, c.want)
+		}
+	}
 }

@@ -31,8 +31,8 @@ func (c *comparison) fileOf(f *codeFile, onBaseline bool) File {
 		c.note(lines, f, u, onBaseline)
 	}
 	numbers := slices.Sorted(maps.Keys(lines))
-	if !onBaseline && len(numbers) > 0 && lines[numbers[0]] == nil && f.mustLoadAnew() {
-		lines[numbers[0]] = &Line{Number: numbers[0], Digest: decide.Digest("renamed from " + f.other.Path)}
+	if !onBaseline && len(numbers) > 0 && lines[numbers[0]] == nil && f.origin() != "" {
+		lines[numbers[0]] = &Line{Number: numbers[0], Digest: decide.Digest("renamed from " + f.origin())}
 	}
 	for i, number := range numbers {
 		if lines[number] == nil {
@@ -90,8 +90,11 @@ func placeOf(u *source.Unit) (place string) {
 	return place
 }
 
-// mustLoadAnew reports whether a file was renamed, and something may have loaded it by its old name or will by its new.
-func (f *codeFile) mustLoadAnew() bool {
-	return f.other != nil && f.other.Path != f.Path && f.Language.LoadsFiles() &&
-		(isFoundByName(f.Path) || isFoundByName(f.other.Path) || inServedFolder(f.Path))
+// origin returns the path that a file, or some of its code, had before, if it has to load to show that it is still found. Else it is "".
+func (f *codeFile) origin() string {
+	if f.other != nil && f.other.Path != f.Path && f.Language.LoadsFiles() &&
+		(f.Language.IsScripted() || isFoundByName(f.Path) || isFoundByName(f.other.Path) || inServedFolder(f.Path)) {
+		return f.other.Path
+	}
+	return f.receivedFrom
 }

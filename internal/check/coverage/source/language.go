@@ -96,6 +96,9 @@ func (l Language) IsCode() bool { return l.family != unknown }
 // IsGo reports whether it is Go.
 func (l Language) IsGo() bool { return l.family == golang }
 
+// IsScripted reports whether it is Python, JavaScript or TypeScript, in which no compiler has to notice a missing file or name.
+func (l Language) IsScripted() bool { return l.family == python || l.family == script }
+
 // LoadsFiles reports whether a program loads each file by its name, and not a folder of them at once.
 func (l Language) LoadsFiles() bool {
 	return l.family != golang && l.family != braced || l.Name == "PHP"
