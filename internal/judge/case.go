@@ -212,7 +212,7 @@ func (c *Case) request() eval.Request {
 	trees := change.TreesOf(j.Clone.Repo, c.provenance.SubjectTree, c.provenance.BaselineTree)
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
-		Given:  check.Given{Trees: trees, Set: c.set, Edited: c.edited, Identity: j.Identity},
+		Given:  check.Given{Trees: trees, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
 		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
 	}
 }

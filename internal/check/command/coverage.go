@@ -2,18 +2,12 @@ package command
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
-	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
-	"github.com/sigil-ci/sigil-ci/internal/control/config"
-	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
 // rollBacks forget, for each version, what the check has run there.
@@ -81,7 +75,11 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 	canLeaveOut := !slices.ContainsFunc(useless, func(e *entry) bool { return !isTest(e) })
 	for try := 0; canLeaveOut && try < steadyRuns && s.affords(v.took); try++ {
 		s.eval.Progress(fmt.Sprintf("measuring %s again on %s, as a test failed", s.check.Name(), v.name))
-		r, err := s.execute(ctx, v, options{measured: true, leaveOut: useless})
+		how := options{measured: true, leaveOut: useless}
+		if len(runs) > 0 && len(useless) == 0 && !slices.ContainsFunc(flaky, func(e *entry) bool { return !isTest(e) || v.runs[0].CutShort[e.Suite] }) {
+			how = options{measured: true, only: slices.Clone(flaky)}
+		}
+		r, err := s.execute(ctx, v, how)
 		if err != nil {
 			return nil, err
 		}
@@ -102,23 +100,4 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 			"fix or remove it", s.check.Name(), v.name, s.public(useless[0].ID))
 	}
 	return runs, nil
-}
-
-// leaveOut asks a command's test runner not to run some tests. Go has a flag for that, and the probe's hooks read the variable.
-func leaveOut(c *side.Command, format config.Format, tests []*entry) {
-	if len(tests) == 0 {
-		return
-	}
-	var names, patterns []string
-	for _, e := range tests {
-		names = append(names, e.Name)
-		patterns = append(patterns, "^"+strings.ReplaceAll(regexp.QuoteMeta(e.Name), "/", "$/^")+"$")
-	}
-	if format == config.FormatGoTest {
-		c.Env["SIGIL_SKIP_FLAG"] = "-skip=" + strings.Join(patterns, "|")
-		c.Line = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }$SIGIL_SKIP_FLAG"` + "\n" + c.Line
-		return
-	}
-	list, _ := json.Marshal(names) // strings always can be
-	c.Env[probe.SkipVariable] = string(list)
 }

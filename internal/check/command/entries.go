@@ -49,9 +49,13 @@ type entry struct {
 type run struct {
 	Entries []*entry `json:",omitempty"`
 	Alerts  []alert  `json:",omitempty"`
+	// Partial is true if it was for some tests only, and says nothing of the rest.
+	Partial bool `json:",omitempty"`
 	// CutShort holds the suites whose tests could not all run.
 	CutShort map[string]bool `json:",omitempty"`
 
+	// missed is true if a test that it was for did not run, as the runner did not take the selection as meant.
+	missed bool
 	// coverage is what its own coverage reports say, and noCoverage why they could not be read.
 	coverage   profile.Profile
 	noCoverage error
@@ -91,6 +95,16 @@ func newRun(check string, report testreport.Report, ended side.Result) *run {
 	return r
 }
 
+func (r *run) narrowTo(tests []*entry) {
+	var kept []*entry
+	for _, wanted := range tests {
+		if e := r.find(wanted.subject); e != nil && e.Status != testreport.Skipped {
+			kept = append(kept, e)
+		}
+	}
+	r.Entries, r.Partial, r.missed, r.bySubject = kept, true, len(kept) < len(tests), nil
+}
+
 func (r *run) find(of subject) *entry {
 	if r.bySubject == nil {
 		r.bySubject = make(map[subject]*entry, len(r.Entries))
@@ -106,7 +120,7 @@ func (r *run) status(of subject) testreport.Status {
 	switch e := r.find(of); {
 	case e != nil:
 		return e.Status
-	case of.Level != oneTest:
+	case of.Level != oneTest && !r.Partial:
 		return testreport.Passed
 	}
 	return ""

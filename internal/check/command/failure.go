@@ -22,6 +22,8 @@ type failure struct {
 	suspects int
 	// noisy is true if some test has both passed and failed on the baseline, as on a busy machine.
 	noisy bool
+	// quick is true if the spare time has room for enough runs to compare two rates.
+	quick bool
 }
 
 // need says how much another run of each version is wanted.
@@ -52,10 +54,13 @@ func (f failure) need() need {
 		return need{change: chance.Run}
 	case f.change.Failed == 1 && f.change.Total >= loneRuns, f.settled():
 		return need{}
-	case f.change.Failed == 1:
-		return need{change: chance.RunIfCheap}
 	case f.shared(), f.noisy && 2*f.change.Failed <= f.change.Total:
+		if !f.quick {
+			return need{}
+		}
 		return f.inStep(chance.RunIfCheap)
+	case f.change.Failed == 1 && !always(f.change):
+		return need{change: chance.RunIfCheap}
 	}
 	return f.inStep(chance.Run)
 }

@@ -16,7 +16,7 @@ func simulate(random *rand.Rand, onChange, onBaseline float64, spare int) (_ dec
 			runs.Failed++
 		}
 	}
-	f := failure{change: result.Runs{Total: 1, Failed: 1}, suspects: 1}
+	f := failure{change: result.Runs{Total: 1, Failed: 1}, suspects: 1, quick: spare > 0}
 	if onBaseline >= 0 {
 		add(&f.baseline, onBaseline)
 	}
@@ -93,7 +93,7 @@ func TestBesideANoisyBaselineOnlyAFrequentFailureMustBeSettled(t *testing.T) {
 		noisy  bool
 		want   decide.Outcome
 	}{{2, false, decide.NewlyFlaky}, {2, true, decide.Flaky}, {4, true, decide.NewlyFlaky}} {
-		f := failure{result.Runs{Total: 6, Failed: c.failed}, result.Runs{Total: 6}, 1, c.noisy}
+		f := failure{result.Runs{Total: 6, Failed: c.failed}, result.Runs{Total: 6}, 1, c.noisy, false}
 		if got := f.outcome(); got != c.want {
 			t.Errorf("%+v is %s", f, got)
 		}

@@ -32,7 +32,7 @@ func (s *session) gone() []*entry {
 
 // newlyCutShort reports whether a suite never runs to its end on a version, and does on the baseline.
 func (s *session) newlyCutShort(v *version, suite string) bool {
-	whole := func(r *run) bool { return !r.CutShort[suite] }
+	whole := func(r *run) bool { return !r.CutShort[suite] && !r.Partial }
 	return !slices.ContainsFunc(v.runs, whole) && slices.ContainsFunc(s.baseline.runs, whole)
 }
 

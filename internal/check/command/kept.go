@@ -32,10 +32,14 @@ func (s *session) beginBaseline(ctx context.Context) error {
 	return s.runOn(ctx, v, options{measured: v.measure != nil})
 }
 
-func (s *session) keepBaseline() {
-	if v := s.baseline; !v.kept {
+// keep saves the baseline's runs, and those of a change that is merged, which is the next one's baseline.
+func (s *session) keep() {
+	for _, v := range []*version{s.baseline, s.pr} {
+		if v.kept || v == s.pr && !s.eval.Given.Merged {
+			continue
+		}
 		if err := cache.Save(s.keptRuns(), keptAs{v.tree.ID, s.check}, v.runs[:min(len(v.runs), steadyRuns)]); err != nil {
-			s.eval.Progress(fmt.Sprintf("the baseline's results were not kept: %v", err))
+			s.eval.Progress(fmt.Sprintf("the results of %s were not kept: %v", v.name, err))
 		}
 	}
 }

@@ -39,7 +39,7 @@ type version struct {
 	runs []*run
 	// kept is true while the runs are those of an earlier eval.
 	kept bool
-	// took is how long its last run lasted.
+	// took is how long its last whole run lasted.
 	took  time.Duration
 	paths *reportpath.Tree
 	// root is its tree's path, as its commands see it.
@@ -51,6 +51,8 @@ type options struct {
 	measured bool
 	// leaveOut are tests that should not run, where the runner can be told so.
 	leaveOut []*entry
+	// only are the tests that the run is for, if it is not for all.
+	only []*entry
 }
 
 // unusable is a run that left nothing to read. The version's own code may be the cause.
@@ -65,13 +67,18 @@ func (u unusable) Error() string { return u.gap.Cause }
 // execute runs the command once, from the files as the build left them.
 func (s *session) execute(ctx context.Context, v *version, how options) (*run, error) {
 	began := time.Now()
-	defer func() { v.took = time.Since(began) }()
+	defer func() {
+		if how.only == nil {
+			v.took = time.Since(began)
+		}
+	}()
 	settings := s.check.Entry
 	command := side.Command{Line: settings.Command, Timeout: settings.Timeout, Env: map[string]string{}}
 	if !how.measured {
 		command.Env[probe.OffVariable] = "1"
 	}
 	leaveOut(&command, settings.Format, how.leaveOut)
+	runOnly(&command, settings.Format, how.only)
 	var err error
 	if command.Service, err = s.freshSide(ctx, v); err != nil {
 		return nil, err
@@ -94,6 +101,9 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 	}
 	v.root = ended.Root
 	r, err := s.read(ctx, v, ended)
+	if err == nil && how.only != nil {
+		r.narrowTo(how.only)
+	}
 	if err == nil && how.measured && v.measure != nil && settings.Coverage != "" {
 		r.coverage, r.noCoverage = s.readCoverage(ctx, v)
 	}
@@ -219,7 +229,7 @@ func (s *session) runOn(ctx context.Context, v *version, how options) error {
 	if err != nil {
 		return s.asGap(v, err)
 	}
-	if v.kept {
+	if v.kept && !r.Partial {
 		v.runs, v.kept = nil, false
 	}
 	v.runs = append(v.runs, r)

@@ -87,7 +87,7 @@ func (s *session) scan(ctx context.Context) ([]decide.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.keepBaseline()
+	s.keep()
 	var findings []decide.Finding
 	for _, a := range added {
 		rule := s.public(a.Rule)

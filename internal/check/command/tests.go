@@ -46,7 +46,7 @@ func (s *session) test(ctx context.Context) ([]decide.Finding, error) {
 	if err != nil {
 		return findings, err
 	}
-	s.keepBaseline()
+	s.keep()
 	if ran := s.countTests(); !ran {
 		s.eval.Result.Output = strings.TrimSpace(s.pr.runs[0].output)
 		return findings, s.gap("see that its command finds the tests, and that they are not all skipped", "ran no test on the change")

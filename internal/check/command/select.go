@@ -1,0 +1,63 @@
+package command
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+// maxSelected keeps a selection within what a variable can hold. With more tests, all of them run.
+const maxSelected = 200
+
+// leaveOut asks a command's test runner not to run some tests. A runner may not listen.
+func leaveOut(c *side.Command, format config.Format, tests []*entry) {
+	switch {
+	case len(tests) == 0 || len(tests) > maxSelected:
+	case format == config.FormatGoTest:
+		addTo(c, "GOFLAGS", "-skip="+goPattern(tests))
+	default:
+		var names []string
+		for _, e := range tests {
+			names = append(names, e.Name)
+		}
+		list, _ := json.Marshal(names) // strings always can be
+		c.Env[probe.SkipVariable] = string(list)
+	}
+}
+
+var pytestName = regexp.MustCompile(`^test\w*`)
+
+// runOnly asks go test or pytest to run little besides some tests. Another runner runs them all.
+func runOnly(c *side.Command, format config.Format, tests []*entry) {
+	var names []string
+	for _, e := range tests {
+		names = append(names, pytestName.FindString(e.Name))
+	}
+	switch {
+	case len(tests) == 0 || len(tests) > maxSelected:
+	case format == config.FormatGoTest:
+		addTo(c, "GOFLAGS", "-run="+goPattern(tests))
+	case !slices.Contains(names, ""):
+		addTo(c, "PYTEST_ADDOPTS", "-k '"+strings.Join(names, " or ")+"'")
+	}
+}
+
+func goPattern(tests []*entry) string {
+	var patterns []string
+	for _, e := range tests {
+		patterns = append(patterns, "^"+strings.ReplaceAll(regexp.QuoteMeta(e.Name), "/", "$/^")+"$")
+	}
+	return strings.Join(patterns, "|")
+}
+
+// addTo adds flags to whatever a variable holds in the side. They hold tests' names, so they stay out of the line itself.
+func addTo(c *side.Command, variable, flags string) {
+	const added = "SIGIL_FLAGS"
+	c.Env[added] = flags
+	c.Line = "export " + variable + `="$` + variable + " $" + added + "\"\n" + c.Line
+}

@@ -1,0 +1,52 @@
+package command
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+func TestASelectionReachesTheRunnerAsText(t *testing.T) {
+	for _, c := range []struct {
+		format config.Format
+		names  []string
+		want   string
+	}{
+		{config.FormatGoTest, []string{"TestA/$(b)+c", "TestD"}, `-x -run=^TestA$/^\$\(b\)\+c$|^TestD$;`},
+		{config.FormatJUnit, []string{"test_a[it's `b`]", "test_c"}, "-x; -k 'test_a or test_c'"},
+		{config.FormatJUnit, []string{"test_a", "adds up"}, "-x;"},
+	} {
+		var tests []*entry
+		for _, name := range c.names {
+			tests = append(tests, &entry{Name: name})
+		}
+		command := side.Command{Line: `printf '%s;%s' "$GOFLAGS" "$PYTEST_ADDOPTS"`, Env: map[string]string{"GOFLAGS": "-x"}}
+		runOnly(&command, c.format, tests)
+		shell := exec.CommandContext(t.Context(), "sh", "-ec", command.Line)
+		for name, value := range command.Env {
+			shell.Env = append(shell.Env, name+"="+value)
+		}
+		if got, err := shell.Output(); err != nil || string(got) != c.want {
+			t.Errorf("%q gave %s, %v", c.names, got, err)
+		}
+	}
+}
+
+func TestOnlyATestThatHasFailedOnTheBaselineIsRerunByItself(t *testing.T) {
+	old := &entry{subject: subject{ID: "old"}, Status: testreport.Failed}
+	added := &entry{subject: subject{ID: "added"}, Status: testreport.Failed}
+	s := &session{
+		pr: &version{runs: []*run{{Entries: []*entry{old, added}}}}, baseline: &version{runs: []*run{{Entries: []*entry{old}}}},
+	}
+	if s.narrowed(s.pr, []*entry{old, added}) != nil || len(s.narrowed(s.pr, []*entry{old})) != 1 {
+		t.Error("a new failure is rerun by itself, or an old one is not")
+	}
+	ignored := &run{}
+	ignored.narrowTo([]*entry{old})
+	if s.pr.runs = append(s.pr.runs, ignored); s.narrowed(s.pr, []*entry{old}) != nil || ignored.status(subject{wholeSuite, "p"}) != "" {
+		t.Error("a selection that missed its test is tried again, or vouches for a suite")
+	}
+}
