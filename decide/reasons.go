@@ -70,14 +70,19 @@ func unreliable(e Eval, total int) string {
 	}
 }
 
+// KindDropped marks a [ChangeNotRun] finding of what may have been a guard, such as a decorator. It is in no list of [Coverage].
+const KindDropped = "dropped"
+
 // notRun names the lines that never ran, and the files that nothing measures.
 func notRun(findings []Finding, coverage *Coverage) string {
-	var ranges, files, parts, rest []string
+	var ranges, files, dropped, parts, rest []string
 	lines := 0
 	for _, f := range findings {
 		switch at := f.Place(); {
 		case at.File == "":
 			rest = append(rest, f.Message)
+		case f.Kind == KindDropped:
+			dropped = append(dropped, f.Located())
 		case at.Line == 0:
 			files = append(files, at.File)
 		default:
@@ -90,6 +95,9 @@ func notRun(findings []Finding, coverage *Coverage) string {
 	}
 	if len(ranges) > 0 {
 		parts = append(parts, Count(lines, "changed line")+" never ran: "+some(ranges))
+	}
+	if len(dropped) > 0 {
+		parts = append(parts, some(dropped))
 	}
 	if len(files) > 0 {
 		parts = append(parts, "nothing measures "+some(files))

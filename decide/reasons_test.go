@@ -19,9 +19,12 @@ func TestEachCodeSumsUpItsFindings(t *testing.T) {
 	}
 	guard := at(decide.ChangeNotRun, "b.go", 9, 0)
 	guard.OnBaseline = true
+	dropped := guard
+	dropped.Kind = decide.KindDropped
 	for want, findings := range map[string][]decide.Finding{
-		"A is wrong":            named(decide.TestFailed, "A"),
-		"2 test failures: A, B": named(decide.TestFailed, "A", "B"),
+		"b.go:9 (baseline): wrong": {dropped},
+		"A is wrong":               named(decide.TestFailed, "A"),
+		"2 test failures: A, B":    named(decide.TestFailed, "A", "B"),
 		"41 test failures: A and 40 more": append(named(decide.TestFailed, "A"),
 			decide.Finding{Key: decide.Key{Code: decide.TestFailed}, Count: 40}),
 		"the baseline's tests are weakened in 2 places: A, B": named(decide.TestsWeakened, "A", "B"),

@@ -49,7 +49,7 @@ func (v Report) lists() []list {
 			asTest := (f.Code == decide.TestFailed || f.Code == decide.NewFlake) && shown[testName{c.Name, f.Subject}]
 			in := other
 			switch {
-			case asTest, f.Code == decide.ChangeNotRun && v.Result.Coverage != nil:
+			case asTest, f.Code == decide.ChangeNotRun && v.Result.Coverage != nil && f.Kind != decide.KindDropped:
 				continue
 			case f.Code == decide.TestsWeakened:
 				in = weakened

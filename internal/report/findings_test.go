@@ -165,6 +165,14 @@ func TestAnAnnotationIsOnlyWhereItsLinesAreInTheHead(t *testing.T) {
 	}
 }
 
+func TestADroppedGuardIsListedThoughEveryLineRan(t *testing.T) {
+	key := decide.Key{Code: decide.ChangeNotRun, Kind: decide.KindDropped}
+	v := decided(result.Result{Coverage: &decide.Coverage{}, Checks: []decide.Check{
+		tests(3, 0), decide.Finished(result.CoverageCheck, []decide.Finding{{Key: key, Message: "it was dropped", File: "a.py", Line: 2}}),
+	}})
+	wantAll(t, v.Summary(), ": `a.py:2` it was dropped\n")
+}
+
 func TestJSONAlwaysHasTestsAndCoverage(t *testing.T) {
 	for want, r := range map[string]result.Result{
 		`"tests":[],"coverage":null,"satisfaction":0,"confidence":0`: {},

@@ -66,7 +66,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 	}
 	served := len(e.Given.Set.Visible) > 0
 	edited := slices.DeleteFunc(slices.Clone(files), func(f changed.File) bool { return f.OnBaseline })
-	deleted := slices.DeleteFunc(slices.Clone(files), func(f changed.File) bool { return !f.OnBaseline })
+	deleted := slices.DeleteFunc(slices.Clone(files), func(f changed.File) bool { return !f.OnBaseline || len(f.Hunks) == 0 })
 	e.Measures = check.Measures{PR: c.measure(edited, served), Baseline: c.measure(deleted, served)}
 	return func(ctx context.Context) ([]decide.Finding, error) {
 		pr, prErr := c.evidenceOf(ctx, e, e.Measures.PR, edited)

@@ -40,7 +40,23 @@ func (c Check) findings(t tally) []decide.Finding {
 		})
 	}
 	lines, files = bounded(lines, result.KindUnrun, "ranges never ran"), bounded(files, result.KindUnmeasured, "files are unmeasured")
-	return slices.Concat(lines, files)
+	return slices.Concat(lines, bounded(dropped(t.dropping), result.KindDropped, "guards may have been dropped"), files)
+}
+
+func dropped(files []changed.File) (findings []decide.Finding) {
+	for _, f := range files {
+		seen := map[string]int{}
+		for _, d := range f.Drops {
+			seen[d.Digest]++
+			digest := decide.Digest(fmt.Sprint(d.Digest, seen[d.Digest]))
+			findings = append(findings, decide.Finding{
+				Key:     decide.Key{Code: decide.ChangeNotRun, Subject: f.Path, Kind: result.KindDropped, Digest: digest},
+				Message: d.What + " was dropped, and no test missed it", File: f.Path, Line: d.Line, OnBaseline: true,
+				Next: "put back what was dropped if it is a guard" + orReview,
+			})
+		}
+	}
+	return findings
 }
 
 func (u unrun) finding() decide.Finding {

@@ -48,7 +48,11 @@ func TestWhichChangedLinesHaveRun(t *testing.T) {
 		{"a label", "a.js", "switch (x) {\ncase 1:\na()\n}", "switch (x) {\ncase 2:\ncase 1:\na() // RAN\n}", ""},
 		{
 			"the decorator of a function that is never called", "a.py", "@login\ndef f():\n  a()", "def f(): # RAN\n  a() # UNRUN",
-			"a.py:1 1 line never ran",
+			"a.py:1 1 line never ran; a.py:1 the decorator @login was dropped, and no test missed it",
+		},
+		{
+			"of one that is", "a.py", "x = 1\n@login\ndef f():\n  a()", "x = 1\ndef f(): # RAN\n  a() # RAN",
+			"a.py:2 the decorator @login was dropped, and no test missed it",
 		},
 		{
 			"the route of a handler that is never called", "a.js", "get(p, auth, () => {\na()\n})",

@@ -15,6 +15,8 @@ type tally struct {
 	changed, run int
 	unrun        []unrun
 	unmeasured   []changed.File
+	// dropping holds the files that have drops.
+	dropping []changed.File
 }
 
 // unrun is changed lines that never ran, with no other code between them.
@@ -41,6 +43,9 @@ func (u unrun) span() result.Lines {
 }
 
 func (t *tally) add(f changed.File, e evidence) {
+	if len(f.Drops) > 0 {
+		t.dropping = append(t.dropping, f)
+	}
 	readings := e.readingsOf(f)
 	loaded := slices.ContainsFunc(readings, func(r *reading) bool { return r.Loaded })
 	unmeasured := f.Opaque

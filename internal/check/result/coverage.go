@@ -10,6 +10,8 @@ const (
 	// KindUnrun is for lines that the change adds or edits, and KindDeleted for lines that it only deletes.
 	KindUnrun   = "unrun"
 	KindDeleted = "deleted"
+	// KindDropped is for what may have been a guard, such as a decorator.
+	KindDropped = decide.KindDropped
 	// KindUnmeasured is for a file that nothing measures.
 	KindUnmeasured = "unmeasured"
 )

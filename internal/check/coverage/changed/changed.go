@@ -20,6 +20,8 @@ type File struct {
 	// Source is nil unless it was read as code.
 	Source *source.File
 	Hunks  []Hunk
+	// Drops are only OnBaseline. No run vouches for them.
+	Drops []Drop
 	// Opaque is true if some of its change is in no hunk, so that no run could show it.
 	Opaque bool
 	// Digest stands for the whole change to the path, whatever else has changed there on both sides.

@@ -15,6 +15,8 @@ type codeFile struct {
 	other *codeFile
 	// receivedFrom is a file from which a declaration has moved here, or "".
 	receivedFrom string
+	// drops are found on the baseline's side.
+	drops []Drop
 	// names holds what its root and its functions bind, once that is asked.
 	names map[*source.Unit]map[string]*source.Unit
 }
@@ -74,9 +76,10 @@ func compareCode(edits []edit) (files []File) {
 	}
 	c.markReceivers(declarations)
 	c.markLostNames()
+	c.findDrops()
 	reported := map[string]bool{}
 	for i, f := range slices.Concat(c.after, c.before) {
-		if file := c.fileOf(f, i >= len(c.after)); len(file.Hunks) > 0 {
+		if file := c.fileOf(f, i >= len(c.after)); len(file.Hunks)+len(file.Drops) > 0 {
 			file.Digest, reported[f.Path] = f.edit.digest(), true
 			files = append(files, file)
 		}

@@ -141,7 +141,7 @@ func FuzzCompare(f *testing.F) {
 		path := paths[int(kind)%len(paths)]
 		describe(files{path: before}, files{path: after}) // it panics at a line that the file lacks
 		for _, file := range compare(editsOf(files{path: before}, files{path: after, "b/" + path: before}), true) {
-			if file.Digest == "" || len(file.Hunks) == 0 && !file.Opaque {
+			if file.Digest == "" || len(file.Hunks)+len(file.Drops) == 0 && !file.Opaque {
 				t.Errorf("got %+v", file)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 // fileOf gathers the changed lines of a file into hunks.
 func (c *comparison) fileOf(f *codeFile, onBaseline bool) File {
-	file := File{Path: f.Path, OnBaseline: onBaseline, Content: f.edit.new.content, Source: f.File}
+	file := File{Path: f.Path, OnBaseline: onBaseline, Content: f.edit.new.content, Source: f.File, Drops: f.drops}
 	if onBaseline {
 		file.Content = f.edit.old.content
 	}
