@@ -49,6 +49,8 @@ func TestWhatMayHaveBeenAGuardIsNamedWhenItIsDropped(t *testing.T) {
 			{"its installation", "app.use(auth)\napp.get(p, list)", "app.get(p, list)", "the call app.use(auth)"},
 			{"where a route now is", "app.use(auth)", "app.get(p, list)", "the call app.use(auth)"},
 			{"into an installation", "app.get(p, auth, list)", "app.use(auth)\napp.get(p, list)", ""},
+			{"a local one", "function f(need) {\napp.get('/', need, list)\n}", "function f(need) {\napp.get('/', list)\n}",
+				"the function need"},
 			{"a route", "app.get(p, auth, list)", "", ""},
 			{"a value", "a(list, size)", "a(list)", ""},
 			{"an operand", "if (a && (b || c.d())) e()", "if (a && b) e()", "the condition on c.d()"},
@@ -60,6 +62,8 @@ func TestWhatMayHaveBeenAGuardIsNamedWhenItIsDropped(t *testing.T) {
 			{"one around a literal", inGo("mux.Get(auth(func() { a() }))"), inGo("mux.Get(func() { a() })"), "the function auth"},
 			{"an operand", inGo("if n < 0 || n > most {\na()\n}"), inGo("if n < 0 {\na()\n}"), "the condition on n > most"},
 			{"a local value", inGo("a(1, n)"), inGo("a(1)"), ""},
+			{"one around a local handler", inGo("serve(auth(mux))"), inGo("serve(mux)"), "the function auth"},
+			{"methods on a route", inGo(`mux.Handle("GET /", n.auth(n.list))`), inGo(`mux.Handle("GET /", n.list)`), "the function n.auth"},
 			{"a conversion", inGo("a(int64(limit))"), inGo("a(limit)"), ""},
 		},
 	} {

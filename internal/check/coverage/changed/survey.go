@@ -1,7 +1,9 @@
 package changed
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
@@ -76,6 +78,11 @@ func (s *survey) isNewNear(u *source.Unit, text string) bool {
 	return s.searchRoom > 0 && strings.Contains(fresh.String(), " "+text+" ")
 }
 
+// isRoute matches the start of a statement in which every name, also a local one, is a handler or its middleware.
+var isRoute = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\w+ \. )+(?i:get|post|put|patch|delete|all|use|handle|handlefunc) \( "([A-Z]+ )?/[^"]*" , `)
+})
+
 // isFunction reports whether a part of a baseline's unit is a function, or a name from outside its function that may be one.
 func (s *survey) isFunction(f *codeFile, u *source.Unit, p source.Part) bool {
 	names, rest := p.Path()
@@ -86,7 +93,7 @@ func (s *survey) isFunction(f *codeFile, u *source.Unit, p source.Part) bool {
 	switch origin := f.namesIn(f.Root)[first]; {
 	case last == strings.ToUpper(last), len(source.Words(p)) == 0:
 		return false
-	case len(names) > 1 && s.functions[last]:
+	case len(names) > 1 && s.functions[last], oneOf(strings.ToLower(last), "mux router handler"), isRoute().MatchString(u.Text):
 		return true
 	case f.isLocal(first, u):
 		return false
