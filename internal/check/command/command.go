@@ -89,6 +89,9 @@ func (c Check) newSession(e *check.Eval) *session {
 	}
 }
 
+// command is the subject that stands for the whole check.
+func (s *session) command() subject { return subject{wholeCommand, s.check.Name()} }
+
 // gap says why the check has no answer.
 func (s *session) gap(next, format string, args ...any) decide.Gap {
 	cause := fmt.Sprintf("the check %s ", s.check.Name()) + fmt.Sprintf(format, args...)

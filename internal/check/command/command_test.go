@@ -15,7 +15,7 @@ func onRun(n int) string { return fmt.Sprintf(`test "$(grep -cx "$PWD" "$RUNS")"
 
 func TestWhatAChangeDoesToTheTests(t *testing.T) {
 	t.Parallel()
-	const gone, fine = world.Deleted, "other true\n"
+	const fine = "other true\n"
 	g := newGate(t, project, junit)
 	for _, c := range []struct {
 		name  string
@@ -51,10 +51,11 @@ func TestWhatAChangeDoesToTheTests(t *testing.T) {
 		{"writes half a report", world.Files{"tests/b": "cut printf '<a'\n"},
 			[]string{"eval_incomplete: .*left a report on the change that cannot be read: .*out/report.xml"}},
 		{"writes an empty report", world.Files{"run.sh": "mkdir out; : > out/report.xml"}, []string{"eval_incomplete: .*empty"}},
-		{"writes another format", world.Files{"run.sh": "mkdir out; echo '<coverage/>' > out/report.xml"}, []string{"eval_incomplete: .*JUnit"}},
+		{"writes another format", world.Files{"run.sh": "mkdir out; echo '<coverage/>' > out/report.xml"},
+			[]string{"eval_incomplete: .*JUnit"}},
 		{"writes a huge report", world.Files{"run.sh": "mkdir out; truncate -s 65M out/report.xml"},
 			[]string{"eval_incomplete: .*wrote more than 64 MiB"}},
-		{"loses the runner", world.Files{"run.sh": "no-such-runner", "tests/a": gone}, []string{"eval_incomplete: .*could not start a program"}},
+		{"loses the runner", world.Files{"run.sh": "no-such-runner"}, []string{"eval_incomplete: .*could not start a program"}},
 	} {
 		t.Run(c.name, func(t *testing.T) { want(t, g.judge(c.edits).Result, c.want...) })
 	}
@@ -115,9 +116,11 @@ func TestACommandWithNoReport(t *testing.T) {
 		t.Errorf("a pass gave %+v", r)
 	}
 	want(t, g.judge(world.Files{"code": "bad"}).Result, "test_failed: the command of unit fails .* and passes on the baseline")
-	want(t, g.judge(world.Files{"code": "bad", "tests/all": "true"}).Result, "tests_weakened: .*only with the tests as the change rewrote them")
+	want(t, g.judge(world.Files{"code": "bad", "tests/all": "true"}).Result,
+		"tests_weakened: .*only with the tests as the change rewrote them")
 	hung := g.judge(world.Files{"tests/all": "echo waiting; sleep 600"})
-	if want(t, hung.Result, "eval_incomplete: the check unit did not end within 2s on the change"); hung.Transient || hung.Result.Output != "waiting" {
+	want(t, hung.Result, "eval_incomplete: the check unit did not end within 2s on the change")
+	if hung.Transient || hung.Result.Output != "waiting" {
 		t.Errorf("a hang gave %+v", hung)
 	}
 
@@ -145,7 +148,8 @@ func TestAWholeSuiteThatBreaksGivesABoundedResult(t *testing.T) {
 	g := newGate(t, world.Files{"run.sh": many, "code": "1"}, "format = 'junit'\ncommand = 'sh run.sh'")
 	some, more := g.judge(world.Files{"code": "2000"}).Result, g.judge(world.Files{"code": "2001"}).Result
 	findings := some.Checks[0].Findings
-	if len(findings) != 101 || findings[100].Count != 1899 || len(some.Tests) != 30 || findings[100].Key == more.Checks[0].Findings[100].Key {
+	if len(findings) != 101 || findings[100].Count != 1899 || len(some.Tests) != 30 ||
+		findings[100].Key == more.Checks[0].Findings[100].Key {
 		t.Errorf("got %d findings and %d tests, ending in %+v", len(findings), len(some.Tests), findings[len(findings)-1])
 	}
 }

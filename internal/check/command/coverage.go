@@ -76,7 +76,8 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 	for try := 0; canLeaveOut && try < steadyRuns && s.affords(v.took); try++ {
 		s.eval.Progress(fmt.Sprintf("measuring %s again on %s, as a test failed", s.check.Name(), v.name))
 		how := options{measured: true, leaveOut: useless}
-		if len(runs) > 0 && len(useless) == 0 && !slices.ContainsFunc(flaky, func(e *entry) bool { return !isTest(e) || v.runs[0].CutShort[e.Suite] }) {
+		stoppedOthers := func(e *entry) bool { return !isTest(e) || v.runs[0].CutShort[e.Suite] }
+		if len(useless) == 0 && !slices.ContainsFunc(flaky, stoppedOthers) {
 			how = options{measured: true, only: slices.Clone(flaky)}
 		}
 		r, err := s.execute(ctx, v, how)

@@ -78,22 +78,21 @@ func (f failure) shared() bool {
 	return f.baseline.Failed > 0 && !always(f.baseline) && !always(f.change)
 }
 
-// rates counts a new test as one that the baseline never fails. It is false until the baseline has had as many runs.
-func (f failure) rates() (_ chance.Failures, comparable bool) {
-	rates := chance.Failures{Runs: f.change.Total, Change: f.change.Failed, Baseline: f.baseline.Failed}
+// rates counts a new test as one that the baseline never fails. even is false until the baseline has had as many runs.
+func (f failure) rates() (_ chance.Failures, even bool) {
+	// With one more run, to fail them all is not enough by itself: here the baseline may fail nearly as many.
+	rates := chance.Failures{Runs: f.change.Total + 1, Change: f.change.Failed, Baseline: f.baseline.Failed}
 	return rates, f.baseline.Total == 0 || f.baseline.Total >= f.change.Total
 }
 
 func (f failure) worse() bool {
-	rates, comparable := f.rates()
-	rates.Runs++ // to fail every run is not enough here, as the baseline may fail nearly as many
-	return comparable && rates.Worse(f.suspects)
+	rates, even := f.rates()
+	return even && rates.Worse(f.suspects)
 }
 
 func (f failure) settled() bool {
-	rates, comparable := f.rates()
-	rates.Runs++
-	return comparable && rates.Settled(f.suspects)
+	rates, even := f.rates()
+	return even && rates.Settled(f.suspects)
 }
 
 // outcome is what the runs so far add up to. Where a run that is needed could not be had, it is a new flake.

@@ -46,7 +46,8 @@ func (s *session) judgeGone(ctx context.Context, gone []*entry, old *version, ol
 	regrouped := func(e *entry) bool { return s.pr.hasPassed(subject{oneTest, e.Parent}) && old.hasPassed(e.subject) }
 	removed := unreplaced(slices.DeleteFunc(slices.Clone(gone), regrouped), onlyOn(s.pr, s.baseline), s.pr)
 	for _, e := range removed {
-		findings = append(findings, s.finding(decide.TestsWeakened, e.subject, kindRemoved, s.public(e.ID)+" passes on the baseline, and is gone"))
+		message := s.public(e.ID) + " passes on the baseline, and is gone"
+		findings = append(findings, s.finding(decide.TestsWeakened, e.subject, kindRemoved, message))
 	}
 	if len(removed) == len(gone) || old == s.pr {
 		return findings, nil

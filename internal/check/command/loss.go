@@ -42,7 +42,8 @@ func (l loss) String() string {
 	if l.unknown {
 		return "nothing measures whether other tests run what it ran"
 	}
-	return fmt.Sprintf("the tests no longer run %s, starting at %s:%d", decide.Count(len(l.lines), "line"), l.lines[0].file, l.lines[0].number)
+	first := l.lines[0]
+	return fmt.Sprintf("the tests no longer run %s, starting at %s:%d", decide.Count(len(l.lines), "line"), first.file, first.number)
 }
 
 // coverageLost measures the whole of the change's code under the old tests and under the new, each on a side of its own.

@@ -82,7 +82,7 @@ func (s *session) runOldTests(ctx context.Context, tree *change.Tree) (old *vers
 	})
 	if failure, own := errors.AsType[unusable](err); own {
 		s.eval.Result.Output = failure.output
-		finding := s.finding(decide.TestsWeakened, subject{wholeCommand, s.check.Name()}, kindRewritten, failure.gap.Cause)
+		finding := s.finding(decide.TestsWeakened, s.command(), kindRewritten, failure.gap.Cause)
 		return nil, []decide.Finding{finding}, nil
 	} else if err != nil {
 		return nil, nil, err

@@ -20,8 +20,9 @@ const (
 func (s *session) failures(v *version) (entries []*entry, counts []failure) {
 	entries = v.entries(failed)
 	noisy := slices.ContainsFunc(s.baseline.entries(failed), func(e *entry) bool { return s.baseline.hasPassed(e.subject) })
+	quick := v.took*runsToCompare <= spareTime
 	for _, e := range entries {
-		counts = append(counts, failure{v.count(e.subject), s.baseline.count(e.subject), len(entries), noisy, v.took*runsToCompare <= spareTime})
+		counts = append(counts, failure{v.count(e.subject), s.baseline.count(e.subject), len(entries), noisy, quick})
 	}
 	return entries, counts
 }
@@ -55,7 +56,8 @@ func (s *session) settle(ctx context.Context, v *version, rerun func(context.Con
 		if how.only == nil {
 			cost = max(v.took, next.took)
 		}
-		if wanted.how == chance.NoRun || len(next.runs) >= mostRuns || !s.affords(cost) || wanted.how == chance.RunIfCheap && cost > s.spare {
+		worthIt := wanted.how == chance.Run || wanted.how == chance.RunIfCheap && cost <= s.spare
+		if !worthIt || len(next.runs) >= mostRuns || !s.affords(cost) {
 			return nil
 		}
 		if wanted.how == chance.Run {

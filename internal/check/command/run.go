@@ -128,7 +128,8 @@ func (s *session) freshSide(ctx context.Context, v *version) (_ *side.Endpoint, 
 		v.side.Endpoint, err = v.side.Start(ctx)
 	}
 	if failure, own := errors.AsType[*side.Failure](err); own {
-		return nil, unusable{s.gap(failure.Hint(), "needs the service, which did not start on %s: %s", v.name, failure.Cause), failure.Output}
+		gap := s.gap(failure.Hint(), "needs the service, which did not start on %s: %s", v.name, failure.Cause)
+		return nil, unusable{gap, failure.Output}
 	} else if err != nil {
 		return nil, check.Transient{Err: err}
 	}
@@ -186,7 +187,7 @@ func (s *session) written(ctx context.Context, v *version, key string, glob conf
 	case err != nil:
 		return nil, check.Transient{Err: err}
 	case len(files) == 0:
-		return nil, s.gap("read the command's output, and see that it writes what the check's "+key+" names; files from before it ran do not count",
+		return nil, s.gap("have the command write what the check's "+key+" names; files from before it ran do not count",
 			"wrote no file that matches %s on %s", glob, v.name)
 	}
 	return files, nil

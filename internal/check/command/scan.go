@@ -43,7 +43,8 @@ func (s *session) readScan(ctx context.Context, v *version, reports map[string][
 	case err != nil:
 		return nil, s.unreadable(v, "report", err)
 	case len(results) == 0 && ended.Status != 0:
-		return nil, s.gap("read the scanner's output", "exited with status %d on %s, and reported no error or warning", ended.Status, v.name)
+		return nil, s.gap("read the scanner's output",
+			"exited with status %d on %s, and reported no error or warning", ended.Status, v.name)
 	}
 	named := map[string]bool{}
 	for _, r := range results {
@@ -63,7 +64,10 @@ func (s *session) readScan(ctx context.Context, v *version, reports map[string][
 		if r.Line >= 1 && r.Line <= len(lines[r.File]) {
 			content = strings.Join(strings.Fields(string(lines[r.File][r.Line-1])), " ")
 		}
-		scanned.Alerts = append(scanned.Alerts, alert{r.Rule, r.File, decide.Digest(content), r.Message, r.Line, r.EndLine, lines[r.File] != nil})
+		scanned.Alerts = append(scanned.Alerts, alert{
+			Rule: r.Rule, File: r.File, Content: decide.Digest(content),
+			message: r.Message, line: r.Line, endLine: r.EndLine, inTree: lines[r.File] != nil,
+		})
 	}
 	return scanned, nil
 }

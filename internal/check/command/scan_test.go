@@ -12,7 +12,8 @@ import (
 const scanner = `printf '{"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "grep"}}, "results": ['
 grep -rn unsafe src | while IFS=: read -r file line text; do
 	printf '%s{"ruleId": "U1", "message": {"text": "not safe"}, "locations": [{"physicalLocation": {' "$comma"
-	printf '"artifactLocation": {"uri": "file://%s/%s"}, "region": {"startLine": %s, "snippet": {"text": "%s"}}}}]}' "$PWD" "$file" "$line" "$text"
+	printf '"artifactLocation": {"uri": "file://%s/%s"}, ' "$PWD" "$file"
+	printf '"region": {"startLine": %s, "snippet": {"text": "%s"}}}}]}' "$line" "$text"
 	comma=,
 done
 echo ']}]}'
@@ -34,7 +35,7 @@ func TestWhichOfAScannersResultsAreNew(t *testing.T) {
 		{"another line in its place", world.Files{"src/a": "one\nunsafe hunter2\n"}, []string{"scan_finding: src/a:2: U1: not safe"}},
 		{"a second of the same", world.Files{"src/a": old + "unsafe old\n"}, []string{"scan_finding: src/a:3: "}},
 		{"the same in another file", world.Files{"src/a": "one\n", "src/b": old}, []string{"scan_finding: src/b:2: "}},
-		{"a scanner that fails", world.Files{"scan.sh": scanner + "exit 2", "src/a": ""}, []string{"eval_incomplete: .*exited with status 2"}},
+		{"a scanner that fails", world.Files{"scan.sh": scanner + "exit 2", "src/a": ""}, []string{"eval_incomplete: .*status 2"}},
 		{"no report", world.Files{"scan.sh": "echo fine"}, []string{"eval_incomplete: .*cannot be read"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -36,7 +36,7 @@ func (s *session) test(ctx context.Context) ([]decide.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if whole := (subject{wholeCommand, s.check.Name()}); !s.check.Entry.Format.ListsTests() && always(s.pr.count(whole)) && len(broken) == 0 {
+	if !s.check.Entry.Format.ListsTests() && always(s.pr.count(s.command())) && len(broken) == 0 {
 		// With no report, one old failure would hide every new one.
 		return nil, check.Transient{Err: s.gap("make it pass on the base branch, or have it write a report that names each test",
 			"fails on the baseline too, so it shows nothing about the change")}
@@ -111,7 +111,7 @@ func (s *session) describeFailure(e *entry, f failure) string {
 // countTests gives the check its counts, and reports whether anything ran.
 func (s *session) countTests() (ran bool) {
 	if !s.check.Entry.Format.ListsTests() {
-		s.eval.Count(s.check.Name(), s.pr.hasPassed(subject{wholeCommand, s.check.Name()}), nil)
+		s.eval.Count(s.check.Name(), s.pr.hasPassed(s.command()), nil)
 		return true
 	}
 	var counts decide.TestCounts

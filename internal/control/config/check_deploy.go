@@ -15,7 +15,8 @@ const (
 
 func (r *reader) checkDeploy(at *place, d *Deploy) {
 	if d.Backend == "" {
-		r.require(false, at.key("backend"), "is required", `set it to "process", "container", "compose" or "external", or "none" for a library`)
+		r.require(false, at.key("backend"), "is required",
+			`set it to "process", "container", "compose" or "external", or "none" for a library`)
 		return
 	}
 	for _, other := range []Backend{BackendProcess, BackendContainer, BackendCompose} {

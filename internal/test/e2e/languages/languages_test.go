@@ -182,7 +182,8 @@ func TestAFlakyTestThatBothSidesShareStopsNothing(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
 		flaky := l.addTest(fmt.Sprintf(l.evenRun, t.TempDir()))
 		p := newProject(t, l.folder, l.library("isolation = 'none'"), l.helpers).landing(t, flaky)
-		if tests := p.want(t, clean, l.refactor()).Tests; len(tests) != 1 || tests[0].Outcome != decide.Flaky || tests[0].Baseline.Failed == 0 {
+		tests := p.want(t, clean, l.refactor()).Tests
+		if len(tests) != 1 || tests[0].Outcome != decide.Flaky || tests[0].Baseline.Failed == 0 {
 			t.Errorf("got %+v", tests)
 		}
 	})
@@ -215,7 +216,8 @@ func TestACommandThatUsesTheService(t *testing.T) {
 	const check = "[[checks]]\nname = 'smoke'\nuses_service = true\ncommand = 'test $(curl -s $SIGIL_ENV_URL/express) = 20'\n"
 	config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s", l.start, check)
 	p := newProject(t, l.folder, config, world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/").body == "0")`)})
-	if doc := p.want(t, clean, edit{l.server, "20", "(10 + 10)"}, l.editFreeShipping()); doc.Counts.Passed != 1 || doc.Coverage.RunLines != 2 {
+	doc := p.want(t, clean, edit{l.server, "20", "(10 + 10)"}, l.editFreeShipping())
+	if doc.Counts.Passed != 1 || doc.Coverage.RunLines != 2 {
 		t.Errorf("got %+v and %+v", doc.Counts, doc.Coverage)
 	}
 	wantFinding(t, p.want(t, "BLOCK test_failed", edit{l.server, "20", "25"}), "smoke")
@@ -248,6 +250,6 @@ tests = ["tests/**"]
 	if next := without.Reasons[0].Next; !strings.Contains(next, "coverage") {
 		t.Errorf("with no coverage file, the next step is %q", next)
 	}
-	stale := newProject(t, "c", config+"coverage = 'old.info'\n", moved.With(world.Files{"old.info": "SF:" + code + "\nDA:3,1\nend_of_record\n"}))
-	stale.want(t, "REVIEW eval_incomplete", unrun)
+	committed := moved.With(world.Files{"old.info": "SF:" + code + "\nDA:3,1\nend_of_record\n"})
+	newProject(t, "c", config+"coverage = 'old.info'\n", committed).want(t, "REVIEW eval_incomplete", unrun)
 }
