@@ -60,14 +60,23 @@ func (s *session) judgeGone(ctx context.Context, gone []*entry, old *version, ol
 	for _, e := range removed {
 		wasRemoved[e] = true
 	}
-	for _, e := range gone {
-		if !wasRemoved[e] {
-			f := s.finding(decide.TestsWeakened, e.subject, kindRemoved, fmt.Sprintf("%s is gone or renamed, and %s", s.public(e.ID), loss))
-			f.Digest = decide.Digest(f.Digest + loss.digest)
-			findings = append(findings, f)
-		}
+	return append(findings, s.lossFinding(slices.DeleteFunc(gone, func(e *entry) bool { return wasRemoved[e] }), loss)), nil
+}
+
+// lossFinding is one for all the renamed tests, as nothing says which of them ran the lines.
+func (s *session) lossFinding(renamed []*entry, lost loss) decide.Finding {
+	var ids []string
+	for _, e := range renamed {
+		ids = append(ids, e.ID)
 	}
-	return findings, nil
+	slices.Sort(ids) // parallel tests are reported in any order
+	which := s.public(ids[0]) + " is"
+	if len(ids) > 1 {
+		which = fmt.Sprintf("%s and %d more are", s.public(ids[0]), len(ids)-1)
+	}
+	f := s.finding(decide.TestsWeakened, subject{oneTest, ids[0]}, kindRemoved, fmt.Sprintf("%s gone or renamed, and %s", which, lost))
+	f.Digest = decide.Digest(fmt.Sprintf("%q %s", ids, lost.digest))
+	return f
 }
 
 // unreplaced returns the tests that are gone with no new one beside them. One that has kept its

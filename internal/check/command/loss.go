@@ -118,15 +118,16 @@ func (s *session) shippedSources(ctx context.Context) (sources map[string][]byte
 	if err != nil {
 		return nil, nil, err
 	}
-	edited, err := testfiles.Changed(ctx, s.eval.Given.Trees, s.check.Entry.Tests)
+	own := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(path string) bool { return config.MatchAny(othersCode, path) })
+	tests, err := testfiles.Among(ctx, s.eval.Given.Trees, s.check.Entry.Tests, own)
 	if err != nil {
 		return nil, nil, err
 	}
 	ships = func(path string) bool {
 		_, inTree := files[path]
-		return inTree && !edited[path] && !config.MatchAny(s.check.Entry.Tests, path) && !config.MatchAny(othersCode, path)
+		return inTree && !tests[path] && !config.MatchAny(othersCode, path)
 	}
-	watched := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(path string) bool { return !probe.Measures(path) || !ships(path) })
+	watched := slices.DeleteFunc(own, func(path string) bool { return !probe.Measures(path) || tests[path] })
 	sources, err = s.pr.tree.Read(ctx, watched, maxSource)
 	return sources, ships, err
 }

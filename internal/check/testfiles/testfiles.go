@@ -14,14 +14,19 @@ import (
 // only tests import, and go.mod and go.sum if the modules that ship are the same. With no globs, there are none.
 // A file that shipped Go, Python or JavaScript imports, or that Go embeds, is no test file, whatever it matches.
 func Changed(ctx context.Context, trees change.Trees, globs []config.Glob) (map[string]bool, error) {
-	found := map[string]bool{}
 	if len(globs) == 0 {
-		return found, nil
+		return map[string]bool{}, nil
 	}
 	paths, err := trees.Changed(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return Among(ctx, trees, globs, paths)
+}
+
+// Among is [Changed] for any paths, changed or not.
+func Among(ctx context.Context, trees change.Trees, globs []config.Glob, paths []string) (_ map[string]bool, err error) {
+	found := map[string]bool{}
 	pr, baseline := newSource(trees.PR, globs), newSource(trees.Baseline, globs)
 	for _, file := range paths {
 		var isTest bool

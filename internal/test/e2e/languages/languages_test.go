@@ -253,3 +253,15 @@ tests = ["tests/**"]
 	committed := moved.With(world.Files{"old.info": "SF:" + code + "\nDA:3,1\nend_of_record\n"})
 	newProject(t, "c", config+"coverage = 'old.info'\n", committed).want(t, "REVIEW eval_incomplete", unrun)
 }
+
+func TestARenamedTestMayStopUsingAHelperOfTheTests(t *testing.T) {
+	need.Slow(t)
+	l := languages[0]
+	p := newProject(t, l.folder, l.library(""), world.Files{
+		"internal/must/must.go": "package must\n\nfunc Hold(ok bool) {\n\tif !ok {\n\t\tpanic(ok)\n\t}\n}\n",
+		"shop/held_test.go": "package shop\n\nimport (\n\t\"testing\"\n\n\t\"example.com/shop/internal/must\"\n)\n\n" +
+			"var hold = must.Hold\n\nfunc TestHeld(t *testing.T) { hold(Shipping(1) == 5) }\n",
+	})
+	const file = "shop/held_test.go"
+	p.want(t, clean, edit{file, "TestHeld", "TestSmall"}, edit{file, "hold(Shipping(1) == 5)", "if Shipping(1) != 5 { t.Fail() }"})
+}
