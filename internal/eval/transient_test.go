@@ -18,7 +18,7 @@ import (
 )
 
 func TestOnlyWhatMayPassIsTransient(t *testing.T) {
-	c, err := config.Parse([]byte("default_service = 'api'\n[deploy]\nbackend = 'process'\n" +
+	c, err := config.Parse([]byte("default_service = 'api'\ncoverage.mode = 'off'\n[deploy]\nbackend = 'process'\n" +
 		"isolation = 'none'\nbuild = 'test -e good'\nprocess.command = 'false'"))
 	if err != nil {
 		t.Fatal(err)

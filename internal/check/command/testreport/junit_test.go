@@ -89,7 +89,7 @@ func TestJUnitReadsWhatNodeWrites(t *testing.T) {
 	} {
 		write(t, filepath.Join(dir, name+".test.js"), "const {test, describe} = require('node:test')\n"+code)
 	}
-	want := `passed same; skipped later; skipped off; passed outer > inner > say "hi"; passed parent > child; failed same #2; ` +
+	want := `passed same #2; skipped later; skipped off; passed outer > inner > say "hi"; passed parent > child; failed same; ` +
 		"passed d.test.js; broken c.test.js; broken node --test"
 	if got := describe(runTool(t, JUnit, dir, "node", "--test", "--test-reporter=junit")); got != want {
 		t.Errorf("got %s", got)
