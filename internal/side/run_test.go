@@ -21,21 +21,24 @@ func TestRunSaysHowACommandEnded(t *testing.T) {
 		spec.Config.Build = `echo "$TOKEN" >saved`
 		spec.BuildEnv = config.ResolvedEnv{Values: map[string]string{"TOKEN": "dummy-value"}, Secrets: []string{"dummy-value"}}
 		subject := built(t, spec)
+		where, err := subject.Run(t.Context(), side.Command{Line: "pwd"})
+		must(t, err)
+		root := strings.TrimSpace(string(where.Stdout))
 		for name, row := range map[string]struct {
-			line           string
-			status         int
-			stdout, output string
+			line                   string
+			status                 int
+			stdout, output, errors string
 		}{
-			"the streams are apart":   {"echo err >&2; echo out", 0, "out\n", "out\nerr\n"},
-			"an early line fails":     {"(exit 4)\necho late", 4, "", ""},
-			"it is killed":            {"kill -9 $$", 137, "", ""},
-			"it has its variables":    {"echo $EXTRA $LANG ${TOKEN-withheld}", 0, "a b C withheld\n", "a b C withheld\n"},
-			"only output is masked":   {"cat saved; cat saved >&2", 0, "dummy-value\n", "***\n***\n"},
-			"a split secret is found": {"printf dummy-; printf x >&2; printf value", 0, "dummy-value", "***x"},
+			"the streams are apart":   {"echo err >&2; echo out", 0, "out\n", "out\nerr\n", "err\n"},
+			"an early line fails":     {"(exit 4)\necho late", 4, "", "", ""},
+			"it is killed":            {"kill -9 $$", 137, "", "", ""},
+			"it has its variables":    {"echo $EXTRA $LANG ${TOKEN-withheld}", 0, "a b C withheld\n", "a b C withheld\n", ""},
+			"only output is masked":   {"cat saved; cat saved >&2", 0, "dummy-value\n", "***\n***\n", "***\n"},
+			"a split secret is found": {"printf dummy-; printf x >&2; printf value", 0, "dummy-value", "***x", "x"},
 		} {
 			result, err := subject.Run(t.Context(), side.Command{Line: row.line, Env: map[string]string{"EXTRA": "a b", "LANG": "C"}})
 			must(t, err)
-			want := side.Result{Status: row.status, Stdout: []byte(row.stdout), Output: row.output}
+			want := side.Result{Status: row.status, Stdout: []byte(row.stdout), Output: row.output, Errors: row.errors, Root: root}
 			equal(t, name, fmt.Sprintf("%+v", result), fmt.Sprintf("%+v", want))
 		}
 		equal(t, "the side's own output", subject.Output(), "")
