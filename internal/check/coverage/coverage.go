@@ -53,7 +53,12 @@ func For(r check.Rules) Check {
 func (Check) Name() string { return result.CoverageCheck }
 
 // Needs implements [check.Check].
-func (Check) Needs() check.Needs { return check.Needs{Follows: true, Time: time.Minute} }
+func (c Check) Needs() check.Needs {
+	if c.Coverage.Mode == config.CoverageOff {
+		return check.Needs{}
+	}
+	return check.Needs{Follows: true, Time: time.Minute}
+}
 
 // Prepare finds the changed lines, and tells the other checks what to record.
 func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {

@@ -231,7 +231,7 @@ func (p *play) finish() {
 	}
 }
 
-// longerThanAnyRun is past the sum of the default time-outs.
+// longerThanAnyRun is past the sum of the default time-outs, with coverage off and no [[checks]].
 const longerThanAnyRun = 40 * time.Minute
 
 // isGates tells the gate's requests from those of the test's people.
