@@ -71,10 +71,10 @@ func TestTheProjectGatesItself(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
-	// The command is built already, and building it in both sandboxes would take minutes. So would its tests.
-	config := regexp.MustCompile(`(?s)build = """.*?"""`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
+	// The command is built already, and building it in both sandboxes would take minutes.
+	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
 		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
-	tree := world.Files{world.ConfigPath: regexp.MustCompile(`\[\[checks]]\n(.+\n)+`).ReplaceAllString(config, "")}
+	tree := world.Files{world.ConfigPath: config}
 	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"),
 		world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot,
 			".sigil/*.sh"), world.GlobIn(world.ProjectRoot, "internal/test/e2e/testdata/compat/dummy*")) {
