@@ -24,9 +24,11 @@ func (s *session) keptRuns() cache.Results {
 // beginBaseline gives the baseline its first run, or the runs of an earlier eval if no coverage of it is wanted.
 func (s *session) beginBaseline(ctx context.Context) error {
 	v := s.baseline
-	if runs, found := cache.Load[[]*run](s.keptRuns(), keptAs{v.tree.ID, s.check}); found && len(runs) > 0 && v.measure == nil {
-		v.runs, v.kept = runs, true
-		return nil
+	if v.measure == nil {
+		if runs, found := cache.Load[[]*run](s.keptRuns(), keptAs{v.tree.ID, s.check}); found && len(runs) > 0 {
+			v.runs, v.kept = runs, true
+			return nil
+		}
 	}
 	s.eval.Progress(fmt.Sprintf("running %s on the baseline", s.check.Name()))
 	return s.runOn(ctx, v, options{measured: v.measure != nil})
