@@ -72,7 +72,7 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 	} else if runs = v.runs[:1:1]; len(flaky) == 0 {
 		return runs, nil
 	}
-	canLeaveOut := !slices.ContainsFunc(useless, func(e *entry) bool { return !isTest(e) })
+	canLeaveOut := len(useless) <= maxSelected && !slices.ContainsFunc(useless, func(e *entry) bool { return !isTest(e) })
 	for try := 0; canLeaveOut && try < steadyRuns && s.affords(v.took); try++ {
 		s.eval.Progress(fmt.Sprintf("measuring %s again on %s, as a test failed", s.check.Name(), v.name))
 		how := options{measured: true, leaveOut: useless}

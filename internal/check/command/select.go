@@ -11,13 +11,13 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
-// maxSelected keeps a selection within what a variable can hold. With more tests, all of them run.
+// maxSelected keeps a selection within what a variable can hold.
 const maxSelected = 200
 
 // leaveOut asks a command's test runner not to run some tests. A runner may not listen.
 func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 	switch {
-	case len(tests) == 0 || len(tests) > maxSelected:
+	case len(tests) == 0:
 	case format == config.FormatGoTest:
 		addTo(c, "GOFLAGS", "-skip="+goPattern(tests))
 	default:

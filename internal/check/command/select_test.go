@@ -2,8 +2,11 @@ package command
 
 import (
 	"os/exec"
+	"strconv"
 	"testing"
+	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -50,3 +53,23 @@ func TestOnlyATestThatHasFailedOnTheBaselineIsRerunByItself(t *testing.T) {
 		t.Error("a selection that missed its test is tried again, or vouches for a suite")
 	}
 }
+
+func TestTooManyExcusedTestsToLeaveOutGiveNoCoverage(t *testing.T) {
+	first := &run{}
+	for i := range maxSelected + 1 {
+		excused := &entry{subject: subject{ID: strconv.Itoa(i)}, Status: testreport.Skipped, expectedToFail: true}
+		first.Entries = append(first.Entries, excused)
+	}
+	pr := &version{runs: []*run{first}, side: check.Side{Side: unmasked{}}}
+	s := &session{eval: &check.Eval{}, pr: pr, baseline: &version{}, deadline: time.Now().Add(time.Hour)}
+	undone := false
+	runs, err := s.measuredRuns(t.Context(), pr, func() { undone = true })
+	if len(runs) != 0 || err != nil || !undone || len(s.eval.Result.Warnings) != 1 {
+		t.Errorf("got %d runs, %v and %q", len(runs), err, s.eval.Result.Warnings)
+	}
+}
+
+// unmasked is a side with no secrets, which can run nothing.
+type unmasked struct{ side.Side }
+
+func (unmasked) Mask(text string) string { return text }
