@@ -140,6 +140,9 @@ func (c Check) measure(files []changed.File, served bool) *check.Measure {
 	}
 	if len(sources) > 0 {
 		m.Probe = probe.New(sources)
+		for _, f := range files {
+			m.Probe.Confirm(f.Path, f.Units())
+		}
 	}
 	if m.Probe == nil && !reported && len(m.Texts) == 0 {
 		return nil

@@ -18,6 +18,8 @@ type file struct {
 	blocks [][]int
 	// starts holds where each block of a script begins, as a span counts. V8 has no fixed blocks, so each token is one.
 	starts []int
+	// statements are those of a script that have to be seen to begin.
+	statements []statement
 	// unfit is true if the file was left alone, as one that does not parse is.
 	unfit bool
 	// compiled is true if the file usually runs as other text, under another name.

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
 
 func FuzzMarkedGoParses(f *testing.F) {
@@ -21,6 +24,19 @@ func FuzzMarkedGoParses(f *testing.F) {
 		for _, text := range []string{marked, strings.NewReplacer(goMarkOpen, "", goMarkClose, "").Replace(marked)} {
 			if _, err := parser.ParseFile(token.NewFileSet(), "", text, 0); err != nil {
 				t.Fatalf("%v\n%s", err, text)
+			}
+		}
+	})
+}
+
+func FuzzStatementsLieInTheirScript(f *testing.F) {
+	f.Add("\ufeff#!/bin/node\r\na('é🎁');\r\nfor (b of c) if (b) d(() => { e() }, `\n${f}`)")
+	f.Add("a()\nb(<p>it's\n</p>) /* open")
+	f.Fuzz(func(t *testing.T, text string) {
+		length := len(utf16.Encode([]rune(text)))
+		for _, s := range doubtfulStatements([]byte(text), slices.Collect(source.Parse("a.jsx", []byte(text)).Root.Inside())) {
+			if !slices.IsSorted([]int{0, s.Head[0], s.Head[1], length}) || !slices.IsSorted([]int{0, s.Whole[0], s.Whole[1], length}) {
+				t.Errorf("got %v in a text of %d", s, length)
 			}
 		}
 	})

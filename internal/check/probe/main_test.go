@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -28,7 +29,11 @@ type project struct {
 	watched        []string
 	build, service string
 	confined       bool
+	// isChanged picks the statements to confirm. Without it, all are.
+	isChanged func(*source.Unit) bool
 }
+
+func noStatement(*source.Unit) bool { return false }
 
 // A subject is a built side with its probe.
 type subject struct {
@@ -89,6 +94,15 @@ func build(t *testing.T, p project) *subject {
 		s.shareGoCache()
 	}
 	s.probe = probe.New(sources)
+	for _, name := range p.watched {
+		var changed []*source.Unit
+		for u := range source.Parse(name, sources[name]).Root.Inside() {
+			if p.isChanged == nil || p.isChanged(u) {
+				changed = append(changed, u)
+			}
+		}
+		s.probe.Confirm(name, changed)
+	}
 	s.spec.Probe, s.spec.BuildEnv.Values = s.probe, s.env
 	s.side, err = side.New(s.spec)
 	must(t, err)

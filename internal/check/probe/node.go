@@ -27,6 +27,14 @@ const (
 	nodeFolder = "node_modules"
 )
 
+// A nodeWatch tells programs what to report on.
+type nodeWatch struct {
+	Tree string `json:"tree"`
+	// IDs is by the files' paths as programs see them, and Statements by their ids.
+	IDs        map[string]string      `json:"ids"`
+	Statements map[string][]statement `json:"statements"`
+}
+
 // A nodeReport is what a program has run since its last report.
 type nodeReport struct {
 	// Files holds spans by the ids of the files that loaded.
@@ -47,18 +55,23 @@ func (node) describe() description {
 }
 
 func (node) install(dir *folder, files []*file) error {
-	ids := map[string]string{}
+	watched := nodeWatch{Tree: dir.SeenTree, IDs: map[string]string{}, Statements: map[string][]statement{}}
 	for _, f := range files {
-		ids[path.Join(dir.SeenTree, f.path)] = f.id
+		if f.unfit {
+			continue
+		}
+		if watched.IDs[path.Join(dir.SeenTree, f.path)] = f.id; len(f.statements) > 0 {
+			watched.Statements[f.id] = f.statements
+		}
 		dir.write(f.id+".source", f.source)
 		f.compiled = !slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(f.path))
 		if f.blocks == nil {
 			f.starts, f.blocks = scriptTokens(f.source)
 		}
 	}
-	watched, err := json.Marshal(map[string]any{"tree": dir.SeenTree, "ids": ids})
-	dir.write("watched.json", watched)
-	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "skip.cjs"} {
+	text, err := json.Marshal(watched)
+	dir.write("watched.json", text)
+	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "statements.cjs", "skip.cjs"} {
 		dir.write(name, hook(name))
 	}
 	dir.writeScript("bin/node", "node.sh")

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
@@ -26,6 +27,14 @@ func TestNodeIsMeasured(t *testing.T) {
 	})
 }
 
+func TestNodeIsMeasuredByItsCountsAlone(t *testing.T) {
+	p := nodeShop(t)
+	p.isChanged = noStatement
+	s := build(t, p)
+	s.run("node --test")
+	expectNodeShop(s)
+}
+
 func TestNodeTestsAreMeasuredHoweverTheyAreStarted(t *testing.T) {
 	need.Slow(t)
 	need.Program(t, "npm")
@@ -39,6 +48,7 @@ func TestNodeTestsAreMeasuredHoweverTheyAreStarted(t *testing.T) {
 func TestNodeKeepsTheUsersOwnCoverage(t *testing.T) {
 	need.Slow(t)
 	p := nodeShop(t)
+	p.isChanged = func(u *source.Unit) bool { return u.Parent.Name == "branches" }
 	p.files["plain.test.js"] = "require('node:test')('a', () => { [1, 2].forEach(require('./cart.js').branches) })"
 	s := build(t, p)
 	const line = "node --test --experimental-test-coverage plain.test.js | grep -F '|' | tr -d ' '"
@@ -99,6 +109,19 @@ func TestScriptThatARunnerWrapsIsMeasured(t *testing.T) {
 	s := build(t, p)
 	s.run("node runner.js")
 	s.expectLines("cart.js")
+}
+
+// The gate needs the debugger to read a wrapped script, and a signal makes the program report.
+func TestWrappedScriptIsStillMeasuredAfterAReport(t *testing.T) {
+	need.Program(t, "node")
+	s := build(t, project{isChanged: noStatement, watched: []string{"sign.js"}, files: map[string]string{
+		"sign.js": "return (n) => { // ran\n  if (n < 0) { // ran\n    return -1; // ran\n  }\n  return 1; // ran\n};\n",
+		"runner.js": `const path = require.resolve('./sign.js'), text = require('fs').readFileSync(path, 'utf8');
+			const sign = require('vm').runInThisContext('(function(){' + text + '})', path)();
+			sign(1); process.kill(process.pid, 'SIGCONT'); sign(-1);`,
+	}})
+	s.run("node runner.js")
+	s.expectLines("sign.js")
 }
 
 func TestNodeLeavesOutNamedTests(t *testing.T) {

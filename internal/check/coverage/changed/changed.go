@@ -28,6 +28,16 @@ type File struct {
 	Digest string
 }
 
+// Units lists the units that changed, once for each of their changed lines.
+func (f File) Units() (units []*source.Unit) {
+	for _, h := range f.Hunks {
+		for _, line := range h.Lines {
+			units = append(units, line.Units...)
+		}
+	}
+	return units
+}
+
 // Hunk is changed lines with no other code between them.
 type Hunk struct {
 	Lines []Line

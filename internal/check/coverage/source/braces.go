@@ -89,7 +89,7 @@ func (p *braces) statement(parent *Unit) {
 		case p.lacksBraces(own):
 			u := add(Statement)
 			if p.classify(u, 0); p.peek().is("if", "for", "while") {
-				u.Tokens = append(u.Tokens, Token{Text: ":", Line: t.Line}) // with braces, an "else" after it would be another's
+				u.Tokens = append(u.Tokens, Token{Text: ":", Line: t.Line, Column: t.Column}) // with braces, a later "else" is another's
 			}
 			p.statement(u)
 			return

@@ -36,8 +36,9 @@ func ParseLines(path string, content []byte) *File {
 		if u.Text = line; sure {
 			u.Text = trimmed
 		}
+		column := strings.Index(line, u.Text)
 		for _, text := range piece().FindAllString(u.Text, -1) {
-			u.Tokens = append(u.Tokens, Token{Text: text, Line: i + 1})
+			u.Tokens, column = append(u.Tokens, Token{Text: text, Line: i + 1, Column: column}), column+len(text)
 		}
 		if line == "" {
 			u.Tokens = []Token{{Line: i + 1}}

@@ -136,7 +136,7 @@ func (s *scanner) skip(n int) {
 }
 
 func (s *scanner) emit(text string, quoted bool) {
-	t := Token{Text: text, Line: s.line, quoted: quoted, indent: -1}
+	t := Token{Text: text, Line: s.line, Column: s.at - s.lineStart, quoted: quoted, indent: -1}
 	if s.fresh {
 		before := s.text[s.lineStart:s.at]
 		t.indent, s.fresh = len(before)+7*strings.Count(before, "\t"), false

@@ -65,6 +65,8 @@ type Unit struct {
 type Token struct {
 	Text string
 	Line int
+	// Column counts the bytes before it in its line. It is not set for Go.
+	Column int
 
 	quoted bool
 	// indent is that of the token's line if it is the first there, and else -1.

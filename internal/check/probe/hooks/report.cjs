@@ -6,7 +6,7 @@ const { Session } = require('inspector');
 const { basename, dirname, resolve } = require('path');
 const { fileURLToPath } = require('url');
 const { threadId } = require('worker_threads');
-const { countsOf, directSpans, mappedSpans } = require('./spans.cjs');
+const { countsOf, directTracer, mappedTracer } = require('./spans.cjs');
 const { parse } = JSON;
 const { post } = Session.prototype;
 
@@ -16,7 +16,7 @@ const withoutHead = (text) => withoutMark(text).replace(/^#!.*/, ''); // as Jest
 const stem = (path) => basename(path).replace(/\.[^.]*$/, '');
 const pathOf = (url) => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
-const { tree, ids } = parse(read(`${__dirname}/watched.json`));
+const { tree, ids, statements } = parse(read(`${__dirname}/watched.json`));
 const sourceOf = (path) => read(`${__dirname}/${ids[path]}.source`);
 const isOwn = (path) => path.startsWith(`${tree}/`) && !path.includes('/node_modules/', tree.length);
 const isCompiled = (path) => /\.([cm]?ts|[jt]sx)$/.test(path);
@@ -51,15 +51,15 @@ module.exports = (quietly) => {
 
   const scripts = new Map();
   let report;
-  let debugging = false;
   const reset = () => (report = { files: {}, obscured: [], mapped: false });
   reset();
 
   // The debugger is slow to start, so it is asked only for a script that is not as it is on disk.
-  function textOf(script, onDisk) {
-    if (script.functions[0].ranges[0].endOffset === onDisk.length) return onDisk;
-    debugging = debugging || Boolean(call('Debugger.enable'));
-    return call('Debugger.getScriptSource', { scriptId: script.scriptId }).scriptSource;
+  // It is never turned off, as that would discard V8's counters.
+  function textOf({ scriptId, length }, onDisk) {
+    if (length === onDisk.length) return onDisk;
+    call('Debugger.enable');
+    return call('Debugger.getScriptSource', { scriptId }).scriptSource;
   }
 
   // study returns what is needed to trace a script back to watched files, or nothing if it holds none.
@@ -81,33 +81,51 @@ module.exports = (quietly) => {
     const start = ids[path] && withoutMark(onDisk) === sourceOf(path) ? text.indexOf(body) : -1;
     if (start >= 0) {
       const { length } = sourceOf(path);
-      tracers.push([ids[path], (counts) => directSpans(counts, start + body.length - length, length)]);
+      tracers.push({ id: ids[path], ...directTracer(start + body.length - length, length) });
     }
     const map = quietly(() => mapOf(text, path));
     map?.paths.forEach((source, index) => {
       if (!ids[source] || (source === path && start >= 0)) return;
       const original = sourceOf(source);
       if (withoutHead(map.sourcesContent?.[index] ?? read(source)) !== withoutHead(original)) report.obscured.push(ids[source]);
-      else tracers.push([ids[source], mappedSpans(text, map.mappings, index, original, text !== onDisk)]);
+      else tracers.push({ id: ids[source], ...mappedTracer(text, map.mappings, index, original, text !== onDisk) });
     });
-    if (ids[path] && !tracers.some(([id]) => id === ids[path])) report.obscured.push(ids[path]);
-    return { length: text.length, functions: new Map(), tracers };
+    if (ids[path] && !tracers.some(({ id }) => id === ids[path])) report.obscured.push(ids[path]);
+    return { text, functions: new Map(), tracers };
+  }
+
+  if (Object.keys(statements).length > 0) {
+    const watch = require('./statements.cjs')(session, call, quietly);
+    session.on('Debugger.scriptParsed', ({ params: script }) => {
+      const known = script.url ? quietly(() => study(script)) : undefined;
+      scripts.set(script.scriptId, known);
+      for (const tracer of known?.tracers.filter(({ id }) => statements[id]) ?? []) {
+        tracer.watched = quietly(() => watch(script, known.text, statements[tracer.id].map(({ head }) => tracer.locate(head))));
+      }
+    });
+    call('Debugger.enable');
+  }
+
+  function unbegunIn({ id, watched }) {
+    const spans = (statements[id] ?? []).filter((_, i) => !watched?.[i].begun).map(({ whole }) => whole);
+    const marks = new Uint8Array(spans.reduce((end, [, to]) => Math.max(end, to), 0));
+    spans.forEach(([from, to]) => marks.fill(1, from, to));
+    return marks;
   }
 
   function absorb(coverage) {
-    for (const script of coverage) {
-      if (!scripts.has(script.scriptId)) scripts.set(script.scriptId, script.url && quietly(() => study(script)));
-      const known = scripts.get(script.scriptId);
+    for (const { scriptId, url, functions } of coverage) {
+      const length = functions[0].ranges[0].endOffset;
+      if (!scripts.has(scriptId)) scripts.set(scriptId, url && quietly(() => study({ scriptId, url, length })));
+      const known = scripts.get(scriptId);
       if (!known) continue;
-      const counts = countsOf(script.functions, known);
-      for (const [id, trace] of known.tracers) {
-        const { ran, unrun } = trace(counts);
-        const before = report.files[id] ?? { ran: [], unrun: [] };
-        report.files[id] = { ran: before.ran.concat(ran), unrun: before.unrun.concat(unrun) };
+      const counts = countsOf(functions, known);
+      for (const tracer of known.tracers) {
+        const { ran, unrun } = tracer.trace(counts, unbegunIn(tracer));
+        const before = report.files[tracer.id] ?? { ran: [], unrun: [] };
+        report.files[tracer.id] = { ran: before.ran.concat(ran), unrun: before.unrun.concat(unrun) };
       }
     }
-    if (debugging) call('Debugger.disable');
-    debugging = false;
   }
 
   // Taking coverage resets the counts for everyone. So another tool's results are shared, and none is taken from under it.

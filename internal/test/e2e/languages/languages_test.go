@@ -160,6 +160,27 @@ func TestWhatNeverRanIsNamed(t *testing.T) {
 	})
 }
 
+func TestWhatFollowsACallThatAlwaysThrowsIsNamed(t *testing.T) {
+	additions := map[string]struct{ code, test string }{
+		"go": {
+			"\nfunc Cancel(check func()) int {\n\tcheck()\n\treturn 7 - 7\n}\n",
+			"\nfunc TestCancel(t *testing.T) {\n\tdefer func() { recover() }()\n\tCancel(func() { panic(403) })\n\tt.Fail()\n}\n",
+		},
+		"node": {
+			"\nexports.cancel = function (check) {\n  check();\n  return 7 - 7;\n};\n",
+			"\ntest(\"cancel\", () => assert.throws(() => require(\"../shop.js\").cancel(assert.fail)));\n",
+		},
+		"python": {
+			"\n\ndef cancel(check):\n    check()\n    return 7 - 7\n",
+			"\n\ndef test_cancel():\n    with pytest.raises(SystemExit):\n        __import__('shop').cancel(exit)\n",
+		},
+	}
+	eachLanguage(t, func(t *testing.T, l language) {
+		p, added := newProject(t, l.folder, l.library(""), nil), additions[l.folder]
+		p.wantUnrun(t, l.code, "return 7 - 7", false, edit{file: l.code, new: added.code}, edit{file: l.tests, new: added.test})
+	})
+}
+
 func TestATestThatWouldFailCannotBeHidden(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
 		p, fault := newProject(t, l.folder, l.library(""), nil), edit{l.code, l.ownerGuard, ""}
