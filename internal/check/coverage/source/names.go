@@ -50,7 +50,7 @@ func (f *File) Names(scope *Unit) map[string]*Unit {
 	names := map[string]*Unit{}
 	bind := func(u *Unit, tokens []Token) {
 		for i, t := range tokens {
-			if t.isWord() && !tokenAt(tokens, i-1).is(".", "=") && !tokenAt(tokens, i+1).is("as", "[") {
+			if t.isWord() && !t.is("as") && !tokenAt(tokens, i-1).is(".", "=") && !tokenAt(tokens, i+1).is("as", "[") {
 				names[t.Text] = u
 			}
 		}
