@@ -22,6 +22,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
@@ -49,6 +50,7 @@ func ok(http.ResponseWriter, *http.Request) {}
 // newJob serves each handler as one side.
 func newJob(t testing.TB, files []scenario.File, sides ...http.HandlerFunc) wire.Job {
 	job := wire.Job{Invocation: "inv", Seed: "seed", Runs: 3, Concurrency: 1, Budget: 5 * time.Minute, Scenarios: files}
+	job.CheapReruns = job.Budget // so that the number of runs does not depend on how busy the machine is
 	for _, side := range sides {
 		server := httptest.NewServer(side)
 		t.Cleanup(server.Close)
@@ -137,6 +139,16 @@ func TestReruns(t *testing.T) {
 		if got := fmt.Sprint(result.Counts()); result.ID != files[i].ID || got != want[result.ID] {
 			t.Errorf("%s: got %s, want %s in place of %s", result.ID, got, want[result.ID], files[i].ID)
 		}
+	}
+}
+
+func TestOptionalRerunsEndWithTheirTime(t *testing.T) {
+	t.Parallel()
+	files := []scenario.File{file("a", `expect(sigil.get("/fffffp-p").headers["x-letter"] == "p")`)}
+	job := newJob(t, files, scripted(wire.PR), scripted(wire.Baseline))
+	job.CheapReruns = time.Nanosecond
+	if result := complete(t, job)[0]; result.Failures().Need(1) != chance.RunIfCheap || result.OutOfTime {
+		t.Errorf("want only optional runs left after %v; out of time: %t", result.Counts(), result.OutOfTime)
 	}
 }
 

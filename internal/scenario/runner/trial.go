@@ -18,8 +18,8 @@ import (
 const (
 	// rerunShare is how much of the remaining budget one scenario's reruns may take.
 	rerunShare = 0.25
-	// cheapReruns is how long those that are optional may take, and cheapIfShared how long if the change has no failure of its own.
-	cheapReruns, cheapIfShared = 5 * time.Second, time.Second
+	// sharedDivisor cuts the time for optional reruns if the change has no failure of its own.
+	sharedDivisor = 5
 )
 
 // trial is one scenario's runs in a phase.
@@ -96,10 +96,11 @@ func (t *trial) laterRuns(ctx context.Context, result *wire.FileResult) {
 
 // rerunFailures runs the scenario again until its failures can be told from chance, or time is up.
 func (t *trial) rerunFailures(ctx context.Context, result *wire.FileResult, deadline time.Time) {
+	cheap := cmp.Or(t.job.CheapReruns, wire.DefaultCheapReruns)
 	for began := time.Now(); t.going(ctx); {
 		failures := result.Failures()
 		need, late := failures.Need(len(t.files)), time.Now().After(deadline)
-		dear := time.Since(began) > cheapReruns || failures.Change == 0 && (t.redoing || time.Since(began) > cheapIfShared)
+		dear := time.Since(began) > cheap || failures.Change == 0 && (t.redoing || time.Since(began) > cheap/sharedDivisor)
 		if need == chance.NoRun || late || need == chance.RunIfCheap && dear {
 			result.OutOfTime = need == chance.Run
 			return

@@ -37,6 +37,9 @@ const (
 	Baseline = 1
 )
 
+// DefaultCheapReruns holds for a job that sets no CheapReruns.
+const DefaultCheapReruns = 5 * time.Second
+
 // Job is everything that the runner needs for the visible scenarios.
 type Job struct {
 	// Invocation ties the journal to this one start of the runner.
@@ -49,6 +52,8 @@ type Job struct {
 	Runs int `json:"runs"`
 	// Spare is the time, in each phase, for giving cheap scenarios up to SpareRuns runs.
 	Spare time.Duration `json:"spare,omitempty"`
+	// CheapReruns is how long one scenario's optional reruns may take, if it is not DefaultCheapReruns.
+	CheapReruns time.Duration `json:"cheap_reruns,omitempty"`
 	// Watched is true if the parent answers questions about the sides, and Restartable if it can start them afresh.
 	Watched     bool `json:"watched,omitempty"`
 	Restartable bool `json:"restartable,omitempty"`
