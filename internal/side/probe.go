@@ -19,6 +19,8 @@ type Probe interface {
 	// Collect takes in what programs have recorded, also from those that still run. It is
 	// called after each command, and before a service is ended and its files are put back.
 	Collect(context.Context) error
+	// MayHaveCaused returns an error if measuring could be why a service ended with this status, which is then not held against it.
+	MayHaveCaused(status int) error
 }
 
 // Places are a side's folders on this machine, and as its programs see them.
@@ -48,6 +50,16 @@ func (s *processSide) withProbe(env []string) []string {
 		return env
 	}
 	return s.spec.Probe.Env(env)
+}
+
+// exitFailure is the service's own, unless the probe could be to blame.
+func (s *processSide) exitFailure(stage Stage, exit sandbox.Exit, next string) error {
+	if s.spec.Probe != nil {
+		if err := s.spec.Probe.MayHaveCaused(exit.Status); err != nil {
+			return err
+		}
+	}
+	return s.failure(stage, "the service "+exit.How, next)
 }
 
 func (s *processSide) collect(ctx context.Context) error {

@@ -162,7 +162,7 @@ func (s *processSide) earlyExit(service *sandbox.Process) error {
 	if s.address.socket != "" {
 		next += "; it has no network, so downloads belong in the build"
 	}
-	return s.failure(StageStart, "the service "+exit.How, next)
+	return s.exitFailure(StageStart, exit, next)
 }
 
 func (s *processSide) Stop(ctx context.Context) error {

@@ -98,7 +98,7 @@ func (s *processSide) Running(context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.failure(StageRun, "the service "+exit.How, nextAfterExit)
+	return s.exitFailure(StageRun, exit, nextAfterExit)
 }
 
 func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) {

@@ -67,7 +67,7 @@ func (r *reading) unitRan(u *source.Unit, line int) bool {
 	switch {
 	case u.Kind == source.Foreign:
 		return false
-	case u.Kind == source.Declaration:
+	case u.Kind == source.Declaration, u.IsImport() && u.Outer(): // a compiler may map a function of its own to an import
 		return true
 	case u.Kind == source.Function && len(u.Children) > 0 && !u.PassesError && (u.Name != "" || line >= lastLine(u)):
 		// Defining a function tries nothing of its signature or its decorators.

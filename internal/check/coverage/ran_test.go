@@ -42,6 +42,7 @@ func TestWhichChangedLinesHaveRun(t *testing.T) {
 		},
 		{"also at the top level", "a.py", "if x:\n  a(1)", "if x: # RAN\n  a(2)", "a.py:2 1 line never ran"},
 		{"an import for types", "a.py", "x = 1", "x = 1\nif TYPE_CHECKING: # RAN\n  import b # UNRUN", ""},
+		{"one that a compiler makes a getter of", "a.ts", "x(1)", "import { b } from './b' // UNRUN\nx(2) // RAN", ""},
 		{"an else", "a.py", "if x:\n  a()", "if x:\n  a() # UNRUN\nelse:\n  b() # RAN", ""},
 		{"a signature", "A.java", "class A {\nint f() {\nreturn 1;\n}}", "class A {\nlong f() {\nreturn 1; // RAN\n}}", ""},
 		{"a field and an import", "A.java", "class A {\nA() {}\n}", "import b.B;\nclass A {\nB b;\nA() {} // RAN\n}", ""},

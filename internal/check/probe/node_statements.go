@@ -1,10 +1,13 @@
 package probe
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf16"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
 
@@ -59,17 +62,39 @@ func doubtfulStatements(text []byte, units []*source.Unit) (statements []stateme
 	return statements
 }
 
-// isDoubtful is false where V8 has a counter of its own: at the start of a body, and after a branch or a loop.
+// isDoubtful is false where V8 has a counter of its own: at the start of a branch or a loop, and after one.
+// That of a function goes up before its parameters are bound, and for a generator that is never resumed.
 func isDoubtful(u *source.Unit) bool {
 	switch {
 	case u.Kind == source.Label, u.Kind == source.Function && u.Name != "" && len(u.Children) > 0:
 		return false // these are judged by their bodies
 	case u.Parent.Kind == source.Container && u.Parent.Parent != nil:
 		return false // a class's members are no statements
+	case inStaticBlock(u):
+		return false // V8 can crash when it stops in one
 	case u.Previous == nil:
-		return u.Parent.Kind == source.Label // the body of a "try" has no counter
+		return u.Parent.Kind == source.Function || u.Parent.Kind == source.Label // the body of a "try" has no counter
 	}
 	return u.Previous.Kind != source.Statement || len(u.Previous.Children) == 0
+}
+
+func inStaticBlock(u *source.Unit) bool {
+	return u != nil && (u.Text == "static" || inStaticBlock(u.Parent))
+}
+
+// crashes are the signals with which a fault in V8's debugger ends a program.
+var crashes = []syscall.Signal{syscall.SIGSEGV, syscall.SIGTRAP, syscall.SIGILL}
+
+// MayHaveCaused implements [side.Probe].
+func (p *Probe) MayHaveCaused(status int) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g, signal := p.group(node{}), syscall.Signal(status-128)
+	if g == nil || !slices.Contains(crashes, signal) || !slices.ContainsFunc(g.files, func(f *file) bool { return len(f.statements) > 0 }) {
+		return nil
+	}
+	return hint.With(fmt.Errorf("the service crashed (%s), perhaps at a breakpoint that measures its coverage", signal),
+		"see whether it crashes without the gate; if not, ask a maintainer to review the pull request")
 }
 
 // offsets turns the places of tokens into those of spans.

@@ -56,13 +56,27 @@ function sometimes(user, order) { // ran
   check(user); // ran
   order.total = 5; // ran
 }
+function named(user) { // ran
+  const name = check(user); // ran
+  return name; // unrun
+}
+function unbound(user, order, { rate }) { // any
+  return order.total * rate; // unrun
+}
+function* pages(user, order) { // any
+  yield order.total; // unrun
+}
+function kept(user) { // ran
+  const name = String(user); // ran
+  return name; // ran
+}
 function leave(order) { // ran
   order.exit(0); // ran
   order.total = 6; // unrun
 }
-for (const act of [refund, caught, beforeTry, sometimes]) { // ran
+for (const act of [refund, caught, beforeTry, sometimes, named, unbound, pages, kept]) { // ran
   try { // ran
-    act('bob', { items: [] }); // ran
+    Reflect.apply(act, null, ['bob', { items: [] }]); // ran
   } catch { // ran
     sometimes('ann', {}); // ran
   }
@@ -96,6 +110,22 @@ func TestWhatFollowsACallThatThrowsHasNotRunInTypeScript(t *testing.T) {
 		"ts-node": "ts-node -T src/main.ts",
 		"bundled": "esbuild src/main.ts --bundle --sourcemap --outfile=out/all.js; node out/all.js",
 	}, func(s *subject) { s.expectLines("src/main.ts") })
+}
+
+// Node 20 crashes if it stops in this static block.
+func TestAStaticBlockGetsNoBreakpoint(t *testing.T) {
+	need.Program(t, "node")
+	s := build(t, project{watched: []string{"cart.js"}, files: map[string]string{"cart.js": `class Cart extends Error { // ran
+  size = () => this.items; // ran
+  static { // ran
+    Cart.max = 2; // ran
+    Cart.min = 1; // ran
+  }
+}
+new Cart().size(); // ran
+`}})
+	s.run("node cart.js")
+	s.expectLines("cart.js")
 }
 
 func TestAScriptWithTooManyStatementsToConfirmIsUnmeasured(t *testing.T) {

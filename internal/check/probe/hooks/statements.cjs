@@ -25,10 +25,18 @@ module.exports = (session, call, quietly) => {
       const line = starts.findLastIndex((start) => start <= offset);
       return { scriptId, lineNumber: startLine + line, columnNumber: offset - starts[line] + (line === 0 ? startColumn : 0) };
     };
+    const stopsBetween = (from, to) =>
+      call('Debugger.getPossibleBreakpoints', { start: locationOf(from), end: locationOf(to), restrictToFunction: true })?.locations ?? [];
+    function stopsIn([from, to]) {
+      const inside = stopsBetween(from, to);
+      if (inside.length > 0 || !text.startsWith('return', from)) return inside;
+      // The return of a local variable can stop only just past its end.
+      const [next] = stopsBetween(from, (starts.find((start) => start > to) ?? text.length) + 1);
+      return next?.type === 'return' ? [next] : [];
+    }
     return heads.map((head) => {
       const statement = { begun: false, breakpoints: [] };
-      const range = head && { start: locationOf(head[0]), end: locationOf(head[1]), restrictToFunction: true };
-      const locations = (range && call('Debugger.getPossibleBreakpoints', range)?.locations) || [];
+      const locations = head ? stopsIn(head) : [];
       let exact = locations.length > 0;
       for (const location of locations) {
         const { breakpointId, actualLocation: actual } = call('Debugger.setBreakpoint', { location }) ?? {};

@@ -60,7 +60,8 @@ module.exports = function (below) {
       }
     }
     if (prime) {
-      count += 1 + 0;
+      const one = Math.sign(n); // so that the next line needs a breakpoint
+      count += one * 1 + 0;
     }
   }
   return count;

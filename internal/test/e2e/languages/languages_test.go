@@ -230,6 +230,23 @@ func TestWhatAScenarioRunsInTheServiceCounts(t *testing.T) {
 	})
 }
 
+func TestACrashThatMeasuringCouldCauseIsNotHeldAgainstTheChange(t *testing.T) {
+	need.Slow(t)
+	l := languages[1]
+	need.Program(t, l.program)
+	config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n", l.start)
+	p := newProject(t, l.folder, config, world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`)})
+	const crash = "process.kill(process.pid, 'SIGSEGV');\n"
+	for _, e := range []edit{{file: l.code, new: crash}, {l.code, "  if (total >=", crash + "  if (total >="}} {
+		if reason := p.want(t, "REVIEW eval_incomplete", e).Reasons[0]; !strings.Contains(reason.Message, "perhaps at a breakpoint") {
+			t.Errorf("got %+v", reason)
+		}
+	}
+	p.want(t, "BLOCK pr_deploy_failed", edit{file: l.code, new: "process.exit(1);\n"})
+	// The first statement of a branch has no breakpoint.
+	p.want(t, "BLOCK service_exited regression low_satisfaction", edit{l.code, "return 0;\n", "return " + crash})
+}
+
 func TestACommandThatUsesTheService(t *testing.T) {
 	need.Slow(t)
 	need.Program(t, "curl")
