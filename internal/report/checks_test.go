@@ -64,6 +64,16 @@ func TestAnyChecksFindingsAreListedForPeople(t *testing.T) {
 	}
 }
 
+func TestAnEvalsFirstLineNamesWhatNeedsAPerson(t *testing.T) {
+	r := withLint("unused")
+	r.Checks[3].Findings[0].Code = decide.ChangeNotRun
+	var text strings.Builder
+	err := report.Eval{Result: r}.WriteText(&text, report.Style{})
+	if first, _, _ := strings.Cut(text.String(), "\n"); err != nil || !strings.HasSuffix(first, "; change not run") {
+		t.Errorf("got %s, %v", &text, err)
+	}
+}
+
 func TestManyFindingsDoNotCrowdARegressionOutOfTheComment(t *testing.T) {
 	r := withLint(strings.Repeat("long ", 60))
 	r.Checks[3].Findings = slices.Repeat(r.Checks[3].Findings, 500)

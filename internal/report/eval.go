@@ -35,6 +35,9 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	} else if summary == "" {
 		summary = "no test or scenario counted"
 	}
+	if words := findingsWords(e.Result.Checks); len(words) > 0 {
+		summary += "; " + strings.Join(words, ", ")
+	}
 	fmt.Fprintf(&b, "%s: %s\n", heading(e.Subject, e.Result), summary)
 	for _, gap := range e.Result.Gaps {
 		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
@@ -53,6 +56,18 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	colour := map[result.Status]string{result.Pass: green, result.Fail: red, result.Incomplete: yellow}[e.Result.Status()]
 	_, err := io.WriteString(w, style.paint(colour, strings.ToUpper(string(e.Result.Status())))+"  "+Inert(b.String()))
 	return err
+}
+
+// findingsWords names the kinds of finding that the counts do not show, since an eval can pass and still need a person.
+func findingsWords(checks []decide.Check) (all []string) {
+	for _, c := range checks {
+		for _, f := range ownFindings(c) {
+			if words := f.Code.Words(); words != "" && !slices.Contains(all, words) {
+				all = append(all, words)
+			}
+		}
+	}
+	return all
 }
 
 // findingsSteps returns the first few next steps of the findings that are not about scenarios.

@@ -36,6 +36,7 @@ func TestOnlyASideWithLinesToRunIsMeasured(t *testing.T) {
 		{"a deletion", tested, files{"a.py": "a()\n"}, false, true, ""},
 		{"a move into the tests", tested, files{"a.py": world.Deleted, "tests/a.py": base["a.py"]}, false, true, ""},
 		{"code that only a scanner reads", scanned, files{"a.py": "a()\nb(1)\n"}, false, false, "add [[checks]]"},
+		{"a script past the probe's limit", tested, files{"a.js": strings.Repeat("a()\n", 3000)}, true, false, "split a very large change"},
 		{"a language with no report", tested, files{"a.c": "int b;"}, false, false, "set coverage in [[checks]]"},
 		{"a page with no scenario", tested, files{"a.html": "<h1>Welcome back</h1>"}, false, false, "a scenario that requests"},
 		{"a migration that ran", reported, files{"db/migrate/1_drop.rb": "drop # RAN"}, false, false, "existing data"},

@@ -30,7 +30,7 @@ func (c Check) findings(t tally) []decide.Finding {
 		}
 	}
 	for _, f := range t.unmeasured {
-		next := howToMeasure(f) + orReview
+		next := c.howToMeasure(f) + orReview
 		if changed.InMigrations(f.Path) {
 			next = "ask a maintainer to review the migration: no test shows what it does to existing data"
 		}
@@ -84,12 +84,14 @@ func (u unrun) finding() decide.Finding {
 	return f
 }
 
-func howToMeasure(f changed.File) string {
+func (c Check) howToMeasure(f changed.File) string {
 	switch {
 	case f.Opaque || f.Source != nil && !f.Source.Language.IsCode():
 		return "list the file in [coverage] ignore if it needs no test"
 	case f.Source == nil:
 		return "first merge a scenario that requests this page or file"
+	case probe.Measures(f.Path) && c.Commands:
+		return "have the tests run the file as it is or with a source map, and split a very large change"
 	case probe.Measures(f.Path):
 		return "add [[checks]] with the command that runs the tests"
 	}
