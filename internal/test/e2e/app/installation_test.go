@@ -123,7 +123,9 @@ func (in *installation) launch(i int) {
 	run := e2e.Start(in.World, p.args...)
 	p.Running = run
 	in.T.Cleanup(func() {
-		_ = run.Process.Kill()
+		// If it were just killed, its git commands would go on writing into the folder that is removed next.
+		_ = run.Process.Signal(syscall.SIGTERM)
+		defer time.AfterFunc(20*time.Second, func() { _ = run.Process.Kill() }).Stop()
 		if _ = run.Wait(); in.T.Failed() && p.Running == run {
 			log := run.Logged.String()
 			in.T.Logf("process %d ends with:\n%s", i, log[max(0, len(log)-3000):])
