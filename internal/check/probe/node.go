@@ -92,6 +92,8 @@ func (node) collect(ctx context.Context, dir *folder, files []*file, progress *p
 		progress.began = true
 		awaitReports(ctx, dir, asked)
 	}
+	// What has begun so far may be rolled back, and must then be seen again.
+	dir.take("begun")
 	room := 8 * maxFileBytes
 	for _, entry := range list(dir.root, "reports") {
 		if room < 0 || ctx.Err() != nil {

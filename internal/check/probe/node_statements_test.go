@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -110,6 +111,22 @@ func TestWhatFollowsACallThatThrowsHasNotRunInTypeScript(t *testing.T) {
 		"ts-node": "ts-node -T src/main.ts",
 		"bundled": "esbuild src/main.ts --bundle --sourcemap --outfile=out/all.js; node out/all.js",
 	}, func(s *subject) { s.expectLines("src/main.ts") })
+}
+
+func TestAStatementIsConfirmedOnceInEachCommand(t *testing.T) {
+	need.Program(t, "node")
+	const pay = "exports.pay = (check) => { // ran\n  check(); // ran\n  return 1; // %s\n};\n"
+	s := build(t, project{watched: []string{"pay.js"}, files: map[string]string{"pay.js": fmt.Sprintf(pay, "ran")}})
+	const passes, throws = `node -e "require('./pay.js').pay(String)"`, `! node -e "require('./pay.js').pay(assert.fail)"`
+	rollBack := s.probe.Checkpoint()
+	s.run(passes + ` && grep -c . ~/.sigil-probe/node_modules/begun >once && ` + passes +
+		` && grep -c . ~/.sigil-probe/node_modules/begun | cmp - once`)
+	s.expectLines("pay.js")
+
+	rollBack()
+	s.run(throws)
+	s.files["pay.js"] = fmt.Sprintf(pay, "unrun")
+	s.expectLines("pay.js")
 }
 
 // Node 20 crashes if it stops in this static block.

@@ -94,23 +94,15 @@ module.exports = (quietly) => {
     return { text, functions: new Map(), tracers };
   }
 
-  if (Object.keys(statements).length > 0) {
-    const watch = require('./statements.cjs')(session, call, quietly);
+  // A line has run if it has in any program, so the counts are enough for a statement that has begun in another.
+  const doubts = Object.keys(statements).length > 0 ? require('./statements.cjs')(statements, session, call, quietly) : undefined;
+  if (doubts) {
     session.on('Debugger.scriptParsed', ({ params: script }) => {
       const known = script.url ? quietly(() => study(script)) : undefined;
       scripts.set(script.scriptId, known);
-      for (const tracer of known?.tracers.filter(({ id }) => statements[id]) ?? []) {
-        tracer.watched = quietly(() => watch(script, known.text, statements[tracer.id].map(({ head }) => tracer.locate(head))));
-      }
+      known?.tracers.forEach((tracer) => quietly(() => doubts.watch(script, known.text, tracer)));
     });
     call('Debugger.enable');
-  }
-
-  function unbegunIn({ id, watched }) {
-    const spans = (statements[id] ?? []).filter((_, i) => !watched?.[i].begun).map(({ whole }) => whole);
-    const marks = new Uint8Array(spans.reduce((end, [, to]) => Math.max(end, to), 0));
-    spans.forEach(([from, to]) => marks.fill(1, from, to));
-    return marks;
   }
 
   function absorb(coverage) {
@@ -121,7 +113,7 @@ module.exports = (quietly) => {
       if (!known) continue;
       const counts = countsOf(functions, known);
       for (const tracer of known.tracers) {
-        const { ran, unrun } = tracer.trace(counts, unbegunIn(tracer));
+        const { ran, unrun } = tracer.trace(counts, doubts?.unbegun(tracer.id) ?? []);
         const before = report.files[tracer.id] ?? { ran: [], unrun: [] };
         report.files[tracer.id] = { ran: before.ran.concat(ran), unrun: before.unrun.concat(unrun) };
       }
@@ -159,6 +151,7 @@ module.exports = (quietly) => {
 
   return () => {
     if (others === 0) take();
+    quietly(() => doubts?.share());
     const taken = report;
     reset();
     return taken;

@@ -113,7 +113,7 @@ func BenchmarkGoalTests(b *testing.B) {
 			env := world.Files{"HOME": b.TempDir()}
 			var bare, checks, whole time.Duration
 			measure := func(n int) {
-				pull, files := p.open(b, edit{fmt.Sprintf(w.file, 0), "1 + 0", fmt.Sprintf("1 + 0*%d", n)})
+				pull, files := p.open(b, edit{fmt.Sprintf(w.file, 5), "1 + 0", fmt.Sprintf("1 + 0*%d", n)})
 				world.WriteFiles(b, dir, files)
 				began := time.Now()
 				e2e.RunProgram(b, dir, env, strings.Fields(w.bare)...)
