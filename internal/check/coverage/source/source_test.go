@@ -47,7 +47,7 @@ container: interface A (exempt)
   b : number (exempt)
 export const c = { d : 1 }
 `},
-		{"a.py", "class A(B):\n    'doc'\n    @c\n    def d(self):\n        try:\n            e(); f()\n        except G:\n            raise\n", `
+		{"a.py", "class A(B):\n  'doc'\n  @c\n  def d(self):\n    try:\n      e(); f()\n    except G:\n      raise\n", `
 container: class A ( B ) :
   function: @ c def d ( self ) :
     label: try :

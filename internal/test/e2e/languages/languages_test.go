@@ -220,11 +220,12 @@ func TestATestThatAlreadyFailsIsNoEvidence(t *testing.T) {
 	})
 }
 
+var freeShippingScenario = world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`)}
+
 func TestWhatAScenarioRunsInTheServiceCounts(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
 		config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.deploy())
-		scenario := world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`)}
-		p := newProject(t, l.folder, config, scenario)
+		p := newProject(t, l.folder, config, freeShippingScenario)
 		p.want(t, clean, l.editFreeShipping())
 		p.wantUnrun(t, l.server, "25", false, edit{l.server, "20", "25"})
 	})
@@ -235,7 +236,7 @@ func TestACrashThatMeasuringCouldCauseIsNotHeldAgainstTheChange(t *testing.T) {
 	l := languages[1]
 	need.Program(t, l.program)
 	config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n", l.start)
-	p := newProject(t, l.folder, config, world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`)})
+	p := newProject(t, l.folder, config, freeShippingScenario)
 	const crash = "process.kill(process.pid, 'SIGSEGV');\n"
 	for _, e := range []edit{{file: l.code, new: crash}, {l.code, "  if (total >=", crash + "  if (total >="}} {
 		if reason := p.want(t, "REVIEW eval_incomplete", e).Reasons[0]; !strings.Contains(reason.Message, "perhaps at a breakpoint") {
