@@ -59,25 +59,24 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 }
 
 // findingsWords names the kinds of finding that the counts do not show, since an eval can pass and still need a person.
-func findingsWords(checks []decide.Check) (all []string) {
-	for _, c := range checks {
-		for _, f := range ownFindings(c) {
-			if words := f.Code.Words(); words != "" && !slices.Contains(all, words) {
-				all = append(all, words)
-			}
-		}
-	}
-	return all
+func findingsWords(checks []decide.Check) []string {
+	return distinctTexts(checks, func(f decide.Finding) string { return f.Code.Words() })
 }
 
 // findingsSteps returns the first few next steps of the findings that are not about scenarios.
-func findingsSteps(checks []decide.Check) (steps []string) {
+func findingsSteps(checks []decide.Check) []string {
+	steps := distinctTexts(checks, decide.Finding.NextStep)
+	return steps[:min(len(steps), maxListed)]
+}
+
+// distinctTexts lists, once each, what textOf says of the findings that are not about scenarios.
+func distinctTexts(checks []decide.Check, textOf func(decide.Finding) string) (texts []string) {
 	for _, c := range checks {
 		for _, f := range ownFindings(c) {
-			if step := f.NextStep(); len(steps) < maxListed && !slices.Contains(steps, step) {
-				steps = append(steps, step)
+			if text := textOf(f); text != "" && !slices.Contains(texts, text) {
+				texts = append(texts, text)
 			}
 		}
 	}
-	return steps
+	return texts
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
@@ -124,10 +125,11 @@ func (c Check) changedFiles(ctx context.Context, e *check.Eval) ([]changed.File,
 // measure returns what to record of one side, or nil if nothing that ran there could vouch for a line.
 func (c Check) measure(files []changed.File, served bool) *check.Measure {
 	m := &check.Measure{Reported: profile.Profile{}, Texts: map[string]bool{}}
-	sources, reported, textBytes := map[string][]byte{}, false, 0
+	sources, units := map[string][]byte{}, map[string][]*source.Unit{}
+	reported, textBytes := false, 0
 	for _, f := range files {
 		if f.Source != nil && probe.Measures(f.Path) && (c.Commands || served && c.Service != "") {
-			sources[f.Path] = f.Content
+			sources[f.Path], units[f.Path] = f.Content, f.Units()
 		}
 		reported = reported || f.Source != nil && c.Reports
 		for _, h := range f.Hunks {
@@ -140,9 +142,7 @@ func (c Check) measure(files []changed.File, served bool) *check.Measure {
 	}
 	if len(sources) > 0 {
 		m.Probe = probe.New(sources)
-		for _, f := range files {
-			m.Probe.Confirm(f.Path, f.Units())
-		}
+		m.Probe.Confirm(units)
 	}
 	if m.Probe == nil && !reported && len(m.Texts) == 0 {
 		return nil

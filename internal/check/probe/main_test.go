@@ -94,15 +94,15 @@ func build(t *testing.T, p project) *subject {
 		s.shareGoCache()
 	}
 	s.probe = probe.New(sources)
+	changed := map[string][]*source.Unit{}
 	for _, name := range p.watched {
-		var changed []*source.Unit
 		for u := range source.Parse(name, sources[name]).Root.Inside() {
 			if p.isChanged == nil || p.isChanged(u) {
-				changed = append(changed, u)
+				changed[name] = append(changed[name], u)
 			}
 		}
-		s.probe.Confirm(name, changed)
 	}
+	s.probe.Confirm(changed)
 	s.spec.Probe, s.spec.BuildEnv.Values = s.probe, s.env
 	s.side, err = side.New(s.spec)
 	must(t, err)

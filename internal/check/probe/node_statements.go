@@ -21,9 +21,9 @@ type statement struct {
 	Whole span `json:"whole"`
 }
 
-// Confirm has the probe see each of these parts of a file begin, before it counts as run. Without that, a script's statement
-// counts once its block has begun. It must be called before Install. A script that would pass the limit is left unmeasured.
-func (p *Probe) Confirm(path string, units []*source.Unit) {
+// Confirm has the probe see each of these units begin, before it counts as run. They are by their files' paths. Any other statement
+// of a script counts once its block has begun. Call it once, before Install. A script that would pass the limit is left unmeasured.
+func (p *Probe) Confirm(units map[string][]*source.Unit) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	g := p.group(node{})
@@ -32,13 +32,10 @@ func (p *Probe) Confirm(path string, units []*source.Unit) {
 	}
 	room := maxStatements
 	for _, f := range g.files {
-		room -= len(f.statements)
-	}
-	if i := slices.IndexFunc(g.files, func(f *file) bool { return f.path == path }); i >= 0 {
-		f := g.files[i]
-		if f.statements = doubtfulStatements(f.source, units); len(f.statements) > room {
+		if f.statements = doubtfulStatements(f.source, units[f.path]); len(f.statements) > room {
 			f.statements, f.unfit = nil, true
 		}
+		room -= len(f.statements)
 	}
 }
 
