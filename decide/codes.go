@@ -13,6 +13,7 @@ const (
 	TestsWeakened          Code = "tests_weakened"
 	ScanFinding            Code = "scan_finding"
 	ChangeNotRun           Code = "change_not_run"
+	ChangeNotChecked       Code = "change_not_checked"
 	HoldoutFailed          Code = "holdout_failed"
 	LowSatisfaction        Code = "low_satisfaction"
 	NewFlake               Code = "new_flake"
@@ -100,6 +101,7 @@ var table = []row{
 	{LowConfidence, threshold, Review, "low confidence", "make the scenarios repeatable with a reset hook or generated data"},
 	{BehaviourChanged, difference, Review, "behaviour changed", "undo the changed responses, or " + askForReview},
 	{ChangeNotRun, difference, Review, "change not run", "add a test that runs these lines, or " + askForReview},
+	{ChangeNotChecked, difference, Review, "change not checked", "add a test that fails with the fault shown, or " + askForReview},
 
 	{PRDeployFailed, gap, Block, "the change does not start", "make the service build and become healthy, then push again"},
 	{BaselineDeployFailed, gap, Review, "the baseline does not start",

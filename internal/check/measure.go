@@ -13,6 +13,9 @@ type Measure struct {
 	Reported profile.Profile
 	// Lines are the shell lines that ran with the probe: the commands, and a process backend's service.
 	Lines []string
+	// Scenarios says what the service reached during each visible scenario, by its id; under "", while it started.
+	// It is empty unless the probe watched the service.
+	Scenarios map[string]probe.Reached
 	// Texts are looked for in the replies to the visible scenarios. Each is true once it has been found.
 	Texts map[string]bool
 }

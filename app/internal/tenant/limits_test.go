@@ -42,7 +42,8 @@ var harmless = map[string]string{
 		scenario.reset.expected_status`,
 	"they only take time, which the job's own time-out bounds": `
 		checks.timeout deploy.build_timeout deploy.startup_timeout deploy.health_timeout deploy.teardown_timeout
-		eval.runs_per_scenario eval.budget_seconds eval.scenario_concurrency policy.*.opa.timeout_seconds`,
+		eval.runs_per_scenario eval.budget_seconds eval.scenario_concurrency policy.*.opa.timeout_seconds
+		coverage.mutants explore.seconds`,
 	"a policy runs with no network, files or environment": `policy.*.opa.enabled policy.*.opa.policy_path policy.*.opa.entrypoint`,
 	"they name the repository's own services, files and branches": `
 		default_service services.*.paths scenarios.path scenarios.service deploy.harness ledger.branch ci.base_branches

@@ -59,6 +59,14 @@ type Coverage struct {
 	Mode          CoverageMode `toml:"mode" oneof:"off report review"`
 	MaxUnrunLines int          `toml:"max_unrun_lines" min:"0" max:"1000000"`
 	Ignore        []Glob       `toml:"ignore"`
+	// Mutants is the most faults to try for one change. With 0, none is.
+	Mutants int `toml:"mutants" min:"0" max:"10000"`
+}
+
+// Explore says how far to look for changed replies beyond what the scenarios request.
+type Explore struct {
+	// Time is the most that it takes to look. With 0, nothing is explored.
+	Time time.Duration `toml:"seconds" unit:"seconds" min:"0"`
 }
 
 // maxChecks bounds an eval's deadline, to which each check adds.

@@ -26,8 +26,8 @@ own = { checks = { name = "own", command = "x", format = "junit", tests = [] }, 
 	equal(t, "its own checks", all[2].Checks, []config.Check{
 		{Name: "own", Command: "x", Format: config.FormatJUnit, Tests: []config.Glob{}, Timeout: timeout},
 	})
-	equal(t, "the common coverage", all[1].Coverage, config.Coverage{Mode: config.CoverageReport, MaxUnrunLines: 3})
-	equal(t, "its own coverage", all[2].Coverage, config.Coverage{Mode: config.CoverageReview, Ignore: []config.Glob{"gen/**"}})
+	equal(t, "the common coverage", all[1].Coverage, config.Coverage{Mode: config.CoverageReport, MaxUnrunLines: 3, Mutants: 60})
+	equal(t, "its own coverage", all[2].Coverage, config.Coverage{Mode: config.CoverageReview, Ignore: []config.Glob{"gen/**"}, Mutants: 60})
 }
 
 func TestWhichFilesAServiceAnswersFor(t *testing.T) {

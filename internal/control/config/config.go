@@ -24,6 +24,7 @@ type Config struct {
 	Deploy         *Deploy                 `toml:"deploy"`
 	Checks         []Check                 `toml:"checks"`
 	Coverage       Coverage                `toml:"coverage"`
+	Explore        Explore                 `toml:"explore"`
 	Services       map[string]ServiceTable `toml:"services"`
 	Scenarios      []ScenarioRoot          `toml:"scenarios"`
 	Scenario       Scenario                `toml:"scenario"`
@@ -45,6 +46,7 @@ type ServiceTable struct {
 	Deploy   *Deploy   `toml:"deploy"`
 	Checks   []Check   `toml:"checks"`
 	Coverage *Coverage `toml:"coverage"`
+	Explore  *Explore  `toml:"explore"`
 }
 
 // ScenarioRoot is one [[scenarios]].

@@ -15,7 +15,8 @@ func Default() *Config {
 			MaxEvalAge:          24 * time.Hour,
 			ResponseDiff:        DiffBreaking,
 		},
-		Coverage: Coverage{Mode: CoverageReview},
+		Coverage: defaultCoverage,
+		Explore:  defaultExplore,
 		Holdout:  Holdout{Feedback: FeedbackCount, MaxAttempts: 3, MaxAttemptsPerAuthor: 50},
 		Risk:     Risk{PathRules: PathRules{R0: []Glob{"**/*.md"}}},
 		Ledger:   Ledger{Remote: "origin", Branch: "sigil/ledger", MaxStalenessForAllow: time.Minute},
@@ -53,7 +54,14 @@ func (p *Policy) setDefaults() {
 
 func (c *Check) setDefaults() { *c = Check{Format: FormatExit, Timeout: 900 * time.Second} }
 
-func (c *Coverage) setDefaults() { *c = Coverage{Mode: CoverageReview} }
+var (
+	defaultCoverage = Coverage{Mode: CoverageReview, Mutants: 60}
+	defaultExplore  = Explore{Time: 20 * time.Second}
+)
+
+func (c *Coverage) setDefaults() { *c = defaultCoverage }
+
+func (e *Explore) setDefaults() { *e = defaultExplore }
 
 func (r *ScenarioRoot) setDefaults() { r.Path = defaultScenarioRoot }
 

@@ -49,7 +49,8 @@ func TestDefaults(t *testing.T) {
 	}
 	equal(t, "service", service, config.Service{
 		Name: "api", ScenarioRoots: []string{"scenarios/api"}, StatusContext: "sigil/api",
-		Coverage: config.Coverage{Mode: config.CoverageReview},
+		Coverage: config.Coverage{Mode: config.CoverageReview, Mutants: 60},
+		Explore:  config.Explore{Time: 20 * time.Second},
 		Deploy: config.Deploy{
 			Backend: "process", Isolation: "sandbox", Network: "none",
 			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,

@@ -24,6 +24,7 @@ type Service struct {
 	Deploy   Deploy
 	Checks   []Check
 	Coverage Coverage
+	Explore  Explore
 	// ScenarioRoots are the folders that hold its scenarios, with no final slash.
 	ScenarioRoots []string
 	// Policy is its table, with the trust settings and Rego.
@@ -110,6 +111,7 @@ func (c *Config) resolve(name string) Service {
 		Deploy:             *cmp.Or(c.Services[name].Deploy, c.Deploy),
 		Checks:             c.checksOf(name),
 		Coverage:           *cmp.Or(c.Services[name].Coverage, &c.Coverage),
+		Explore:            *cmp.Or(c.Services[name].Explore, &c.Explore),
 		ScenarioRoots:      roots,
 		Policy:             policy,
 		MaxEvalAge:         c.Eval.MaxEvalAge,
