@@ -16,6 +16,8 @@ type file struct {
 	id string
 	// blocks holds the lines of each block. A block is code that runs as one, and lines may have several.
 	blocks [][]int
+	// alsoReached holds, by block, lines that it reaches although it says nothing about their coverage, such as a switch's cases.
+	alsoReached map[int][]int
 	// starts holds where each block of a script begins, as a span counts. V8 has no fixed blocks, so each token is one.
 	starts []int
 	// statements are those of a script that have to be seen to begin.
@@ -34,15 +36,21 @@ type evidence struct {
 	obscured bool
 	// ran says whether each block ran, by its index. It lacks those that are not known to be executable.
 	ran map[int]bool
+	// reached holds the lines for the next trace.
+	reached map[Test]map[int]bool
 }
 
 func newFile(path string, source []byte) *file {
 	sum := sha256.Sum256(append([]byte(path+"\x00"), source...))
-	return &file{path: path, source: source, id: hex.EncodeToString(sum[:8]), evidence: evidence{ran: map[int]bool{}}}
+	none := evidence{ran: map[int]bool{}, reached: map[Test]map[int]bool{}}
+	return &file{path: path, source: source, id: hex.EncodeToString(sum[:8]), evidence: none}
 }
 
 func (e evidence) clone() evidence {
-	e.ran = maps.Clone(e.ran)
+	e.ran, e.reached = maps.Clone(e.ran), maps.Clone(e.reached)
+	for test, lines := range e.reached {
+		e.reached[test] = maps.Clone(lines)
+	}
 	return e
 }
 
@@ -67,13 +75,16 @@ func (f *file) lines() map[int]bool {
 // program. The first byte is set when the watched file loads, and byte n+1 each time that block n begins.
 func (f *file) flagsName() string { return f.id + ".flags" }
 
-// takeFlags notes the flags that are set, and clears them. The file keeps its size, since a running program has it mapped.
-func (f *file) takeFlags(dir *folder) {
-	file, err := openRegular(dir.root, f.flagsName(), os.O_RDWR)
-	if err != nil {
-		return
+// takeSharedFlags takes the flags of the programs that no test has started.
+func (f *file) takeSharedFlags(dir *folder) {
+	if file, err := openRegular(dir.root, f.flagsName(), os.O_RDWR); err == nil {
+		f.takeFlags(file, Test{})
+		_ = file.Close()
 	}
-	defer file.Close()
+}
+
+// takeFlags notes the flags that are set, and clears them. The file keeps its size, since a running program has it mapped.
+func (f *file) takeFlags(file *os.File, test Test) {
 	flags := make([]byte, len(f.blocks)+1)
 	n, _ := file.ReadAt(flags, 0)
 	for at := 0; at < n; at++ {
@@ -86,9 +97,17 @@ func (f *file) takeFlags(dir *folder) {
 			end = at + length
 		}
 		_, _ = file.WriteAt(make([]byte, end-at), int64(at))
-		for at = max(at, 1); at < end; at++ {
-			f.note(at-1, true)
+		for ; at < end; at++ {
+			f.noteFlag(at, test)
 		}
-		f.loaded = true
 	}
+}
+
+func (f *file) noteFlag(flag int, test Test) {
+	if f.loaded = true; flag == 0 {
+		f.reach(test)
+		return
+	}
+	f.note(flag-1, true)
+	f.reach(test, flag-1)
 }

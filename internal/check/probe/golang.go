@@ -90,7 +90,7 @@ func (golang) addTo(env *environment, p place) {
 func (golang) collect(_ context.Context, dir *folder, files []*file, progress *progress) {
 	progress.reported = dir.take("began") || progress.reported
 	for _, f := range files {
-		f.takeFlags(dir)
+		f.takeSharedFlags(dir)
 		progress.reported = progress.reported || f.loaded
 	}
 }

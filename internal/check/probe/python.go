@@ -86,7 +86,7 @@ func (python) collect(_ context.Context, dir *folder, files []*file, progress *p
 		if f.blocks == nil {
 			continue
 		}
-		f.takeFlags(dir)
+		f.takeSharedFlags(dir)
 		for block := range f.blocks {
 			f.note(block, false)
 		}

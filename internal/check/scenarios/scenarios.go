@@ -71,7 +71,8 @@ func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings [
 	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
-	if e.Runner, err = observer.Start(ctx, observer.Options{Progress: progress, Sides: keeper}, job); err != nil {
+	options := traced(ctx, observer.Options{Progress: progress, Sides: keeper}, e.Measures.PR)
+	if e.Runner, err = observer.Start(ctx, options, job); err != nil {
 		return nil, check.Transient{Err: err}
 	}
 	if findings, err = c.collect(ctx, e, keeper); err != nil {

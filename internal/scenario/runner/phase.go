@@ -23,6 +23,8 @@ type phase struct {
 	comparer *diff.Comparer
 	// searches are nil unless texts are sought in a side's replies, as they never are in a holdout's.
 	searches [2]*sought.Search
+	// batches is nil unless the job is traced, as the holdouts never are.
+	batches *batches
 	// redoing is true if the scenarios have all had their runs once.
 	redoing bool
 
@@ -40,12 +42,15 @@ func (p *phase) run(ctx context.Context, started func(i int), ended func(*wire.F
 	var finished atomic.Int64
 	p.each(ctx, len(p.files), started, func(i int) {
 		trials[i] = &trial{phase: p, file: p.files[i]}
-		if result := trials[i].run(ctx, p.spareFor(i)); ctx.Err() == nil {
+		var result *wire.FileResult
+		p.batches.during(p.files[i].ID, func() { result = trials[i].run(ctx, p.spareFor(i)) })
+		if ctx.Err() == nil {
 			ended(result)
 			p.parent.send(wire.Report{Result: result})
 			finished.Add(1)
 		}
 	})
+	p.batches.finish()
 	stop := evidence.Finished
 	if int(finished.Load()) < len(p.files) {
 		stop = evidence.OutOfBudget

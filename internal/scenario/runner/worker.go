@@ -46,6 +46,9 @@ func (w *worker) visible(ctx context.Context) (evidence.Stop, error) {
 	for i, texts := range w.job.Sought {
 		p.searches[i] = sought.For(texts)
 	}
+	if w.job.Traced {
+		p.batches = newBatches(w.parent, len(p.files))
+	}
 	if w.job.Diff && len(w.sides) == 2 {
 		comparer, err := w.engine.Comparer()
 		if err != nil {

@@ -33,6 +33,9 @@ func (s *Session) collect(files []scenario.File, accept func(wire.FileResult)) (
 			if s.answer(report) != nil {
 				fault = "a side could not be kept up"
 			}
+		case report.Ran != nil && s.ran != nil && s.stage == inVisible:
+			s.ran(report.Ran)
+			s.child.send(wire.Input{Answer: &wire.Answer{}})
 		case report.Recheck != nil:
 			if i, given := position[report.Recheck.ID]; given && !missing(results[i]) {
 				results[i].Provisional = report.Recheck.Provisional

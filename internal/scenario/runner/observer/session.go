@@ -31,6 +31,8 @@ type Options struct {
 	Progress func(done, total int, result wire.FileResult)
 	// Sides, if set, answers the runner's questions about the sides during the visible scenarios.
 	Sides Sides
+	// Ran, if set, is told which visible scenarios have been running since it was last called. No other begins until it returns.
+	Ran func(ids []string)
 	// Grace is how long past its budget the runner may live; 15 seconds if unset.
 	Grace time.Duration
 }
@@ -59,6 +61,7 @@ type Session struct {
 	job      wire.Job
 	progress func(done, total int, result wire.FileResult)
 	sides    Sides
+	ran      func(ids []string)
 	child    *child
 	stage    stage
 	record   evidence.Record
@@ -83,8 +86,8 @@ func Start(ctx context.Context, opts Options, job wire.Job) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the runner: %w", err)
 	}
-	job.Watched = opts.Sides != nil
-	s := &Session{job: job, progress: opts.Progress, sides: opts.Sides, child: child, record: evidence.Record{
+	job.Watched, job.Traced = opts.Sides != nil, opts.Ran != nil
+	s := &Session{job: job, progress: opts.Progress, sides: opts.Sides, ran: opts.Ran, child: child, record: evidence.Record{
 		Plan:           job.Plan(),
 		Reported:       map[string][]evidence.Count{},
 		ExecutableHash: executableHasher(),

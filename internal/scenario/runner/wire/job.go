@@ -57,6 +57,8 @@ type Job struct {
 	// Watched is true if the parent answers questions about the sides, and Restartable if it can start them afresh.
 	Watched     bool `json:"watched,omitempty"`
 	Restartable bool `json:"restartable,omitempty"`
+	// Traced has the runner say which visible scenarios have run, so that the parent can see what they reached.
+	Traced bool `json:"traced,omitempty"`
 	// Concurrency is how many scenarios run at once on each side.
 	Concurrency int `json:"concurrency"`
 	// Budget covers both phases, and not the time between them.

@@ -22,6 +22,8 @@ type Report struct {
 	// Inspect and Restart are questions, which each get an Answer. Restart lists sides.
 	Inspect *Inspection `json:"inspect,omitempty"`
 	Restart []int       `json:"restart,omitempty"`
+	// Ran lists the scenarios that have been running since the last such list. None begins before its empty Answer.
+	Ran []string `json:"ran,omitempty"`
 	// PhaseEnd says that the phase is over, and why.
 	PhaseEnd evidence.Stop `json:"phase_end,omitempty"`
 }
