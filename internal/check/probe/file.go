@@ -22,6 +22,8 @@ type file struct {
 	starts []int
 	// statements are those of a script that have to be seen to begin.
 	statements []statement
+	// confirmed is true for a script that was given to [Probe.Confirm], even with no statement.
+	confirmed bool
 	// unfit is true if the file was left alone, as one that does not parse is.
 	unfit bool
 	// compiled is true if the file usually runs as other text, under another name.

@@ -111,16 +111,20 @@ func (f *folder) write(name string, data []byte) {
 	f.err = cmp.Or(f.err, replaceFile(f.root, name, data, 0o600))
 }
 
-// writeScript writes a shell hook, with the variables $probe, which is this folder, and $tree.
-func (f *folder) writeScript(name, hookName string) {
+// writeScript joins shell hooks into a script, with the variables $probe, which is this folder, $owners and $tree.
+func (f *folder) writeScript(name string, hookNames ...string) {
 	// Unlike dash, bash passes on variables whose names it could not use itself. With -p, it reads no start-up file.
 	shell := "/bin/bash -p"
 	if _, err := os.Stat("/bin/bash"); err != nil {
 		shell = "/bin/sh"
 	}
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	head := fmt.Appendf(nil, "#!%s\nprobe=%s tree=%s\n", shell, quote(f.seen(f.name)), quote(f.SeenTree))
-	f.err = cmp.Or(f.err, replaceFile(f.root, name, append(append(head, hook("next.sh")...), hook(hookName)...), 0o700))
+	text := fmt.Appendf(nil, "#!%s\nprobe=%s owners=%s tree=%s\n", shell, quote(f.seen(f.name)), quote(f.seen(ownersFolder)), quote(f.SeenTree))
+	text = append(text, hook("next.sh")...)
+	for _, hookName := range hookNames {
+		text = append(text, hook(hookName)...)
+	}
+	f.err = cmp.Or(f.err, replaceFile(f.root, name, text, 0o700))
 }
 
 // take removes a file that marks an event, and reports whether it was there.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"go/parser"
 	"go/token"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -57,7 +58,8 @@ func FuzzRecordsNameOnlyRealLines(f *testing.F) {
 				t.Errorf("the script has no line %d", line)
 			}
 		}
-		for _, line := range slices.Concat(parseBlocks(record, len(source))...) {
+		blocks, alsoReached := parseBlocks(record, len(source))
+		for _, line := range slices.Concat(slices.AppendSeq(blocks, maps.Values(alsoReached))...) {
 			if line < 1 || line > len(source) {
 				t.Errorf("the file has no line %d", line)
 			}

@@ -27,7 +27,7 @@ func (golang) describe() description {
 
 func (golang) install(dir *folder, files []*file) error {
 	var entries []string
-	var listing bytes.Buffer
+	var listing, names, texts bytes.Buffer
 	sources := goSources{tree: dir.tree, folders: map[string]*goFolder{}}
 	for _, f := range files {
 		marked, ok := markGoFile(f, &sources, dir.seen("go", f.flagsName()))
@@ -45,10 +45,15 @@ func (golang) install(dir *folder, files []*file) error {
 		entry := string(object[1 : len(object)-1])
 		entries = append(entries, entry)
 		fmt.Fprintf(&listing, "%s\n%s\n", f.path, entry)
+		fmt.Fprintf(&names, "./%s\x00", f.path)
+		texts.Write(f.source)
 	}
 	dir.write("files", listing.Bytes())
+	dir.write("names", names.Bytes())
+	dir.write("texts", texts.Bytes())
 	dir.write("overlay.json", fmt.Appendf(nil, `{"Replace":{%s}}`, strings.Join(entries, ",")))
-	dir.writeScript("bin/go", "go.sh")
+	dir.writeScript("bin/go", "wanted.sh", "narrow.sh", "go.sh")
+	dir.writeScript("exec", "wanted.sh", "exec.sh")
 	dir.writeScript("toolexec", "toolexec.sh")
 
 	settings := path.Join(folderName, goSettings)
@@ -72,8 +77,8 @@ func markGoFile(f *file, sources *goSources, flagsPath string) (marked string, o
 	if err != nil {
 		return "", false
 	}
-	f.blocks = blocks
-	for block := range blocks {
+	f.blocks, f.alsoReached = blocks.lines, blocks.cases
+	for block := range f.blocks {
 		f.note(block, false)
 	}
 	return marked, true
@@ -91,6 +96,5 @@ func (golang) collect(_ context.Context, dir *folder, files []*file, progress *p
 	progress.reported = dir.take("began") || progress.reported
 	for _, f := range files {
 		f.takeSharedFlags(dir)
-		progress.reported = progress.reported || f.loaded
 	}
 }

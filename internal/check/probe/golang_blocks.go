@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +22,16 @@ type goMarker struct {
 	// prefix begins every name that is added, and setter is the function that the current declaration's blocks call, if any.
 	prefix, setter string
 	blocks         [][]int
+	cases          map[int][]int
 	// owners holds for each byte the number of its block plus one, or 0 if it is in none.
 	owners  []int32
 	inserts []goInsert
+}
+
+// goBlocks holds the lines of each block, and those of the cases that its switch tries.
+type goBlocks struct {
+	lines [][]int
+	cases map[int][]int
 }
 
 type goInsert struct {
@@ -31,14 +39,14 @@ type goInsert struct {
 	code   string
 }
 
-// markGo returns the marked source and the lines of each block. The functions in early may run while variables are initialised.
-func markGo(source []byte, prefix, flagsPath string, early map[string]bool) (marked string, blocks [][]int, _ error) {
+// markGo returns the marked source and its blocks. The functions in early may run while variables are initialised.
+func markGo(source []byte, prefix, flagsPath string, early map[string]bool) (marked string, _ goBlocks, _ error) {
 	files := token.NewFileSet()
 	syntax, err := parser.ParseFile(files, "", string(source), parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
-		return "", nil, err
+		return "", goBlocks{}, err
 	}
-	m := &goMarker{file: files.File(syntax.Package), prefix: prefix, owners: make([]int32, len(source)+1)}
+	m := &goMarker{file: files.File(syntax.Package), prefix: prefix, cases: map[int][]int{}, owners: make([]int32, len(source)+1)}
 	m.insert(syntax.Name.End(), `;import `+prefix+`Syscall "syscall"`)
 	for _, declaration := range syntax.Decls {
 		m.declaration(declaration, early)
@@ -53,9 +61,10 @@ func markGo(source []byte, prefix, flagsPath string, early map[string]bool) (mar
 		done = insert.offset
 	}
 	quotedPath := strings.ReplaceAll(strconv.Quote(flagsPath), "*", `\x2a`)
-	support := strings.NewReplacer("PREFIX", prefix, "BLOCKS", strconv.Itoa(len(m.blocks)), "PATH", quotedPath)
+	support := strings.NewReplacer("PREFIX", prefix, "BLOCKS", strconv.Itoa(len(m.blocks)), "PATH", quotedPath,
+		"NAME", strconv.Quote(path.Base(flagsPath)))
 	text.WriteString(string(source[done:]) + "\n" + goMarkOpen + "\n" + support.Replace(string(hook("flags.go.txt"))) + goMarkClose + "\n")
-	return text.String(), m.blocks, nil
+	return text.String(), goBlocks{m.blocks, m.cases}, nil
 }
 
 func (m *goMarker) declaration(declaration ast.Decl, early map[string]bool) {
@@ -149,8 +158,22 @@ func (m *goMarker) statement(statement ast.Stmt, owner int32) {
 			m.statement(other, m.begin(other.Pos()))
 			m.insert(other.End(), "}")
 		}
+	case *ast.SwitchStmt:
+		m.noteCases(s, int(owner)-1)
+		ast.Inspect(statement, m.part)
 	default:
 		ast.Inspect(statement, m.part)
+	}
+}
+
+// noteCases has a switch reach its cases, since a test may depend on one that it never enters.
+func (m *goMarker) noteCases(s *ast.SwitchStmt, block int) {
+	for _, statement := range s.Body.List {
+		if clause, ok := statement.(*ast.CaseClause); ok && clause.List != nil {
+			for line := m.file.PositionFor(clause.Pos(), false).Line; line <= m.file.PositionFor(clause.Colon, false).Line; line++ {
+				m.cases[block] = append(m.cases[block], line)
+			}
+		}
 	}
 }
 

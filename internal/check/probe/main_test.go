@@ -42,8 +42,21 @@ type subject struct {
 	side  side.Side
 	probe *probe.Probe
 	spec  side.Spec
+	// installed is the probe that the side uses now.
+	installed *placed
 	// env is given to the build and to commands.
 	env map[string]string
+}
+
+// placed is a probe that says where it is installed.
+type placed struct {
+	*probe.Probe
+	places side.Places
+}
+
+func (p *placed) Install(places side.Places) error {
+	p.places = places
+	return p.Probe.Install(places)
 }
 
 func must(t *testing.T, err error) {
@@ -103,7 +116,8 @@ func build(t *testing.T, p project) *subject {
 		}
 	}
 	s.probe.Confirm(changed)
-	s.spec.Probe, s.spec.BuildEnv.Values = s.probe, s.env
+	s.installed = &placed{Probe: s.probe}
+	s.spec.Probe, s.spec.BuildEnv.Values = s.installed, s.env
 	s.side, err = side.New(s.spec)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.side.Stop(t.Context())) })

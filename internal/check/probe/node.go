@@ -33,6 +33,8 @@ type nodeWatch struct {
 	// IDs is by the files' paths as programs see them, and Statements by their ids.
 	IDs        map[string]string      `json:"ids"`
 	Statements map[string][]statement `json:"statements"`
+	// ForTrace is true if the probe does not serve coverage. Programs then report each file as it loads, which takes the debugger.
+	ForTrace bool `json:"forTrace"`
 }
 
 // A nodeReport is what a program has run since its last report.
@@ -42,6 +44,11 @@ type nodeReport struct {
 	// Obscured lists the ids of files that may have run as other text.
 	Obscured []string
 	Mapped   bool
+	// Owner is the text of its test's ownerName file. Reached is what V8 counted, whether or not each statement was seen to begin.
+	Owner   string
+	Reached map[string][]span
+	// Parsed lists the ids of files that are about to run. A report with any has nothing else but Owner.
+	Parsed []string
 }
 
 // A span is a start and an end, in UTF-16 units after any byte order mark.
@@ -57,7 +64,7 @@ func (node) describe() description {
 func (node) install(dir *folder, files []*file) error {
 	watched := nodeWatch{Tree: dir.SeenTree, IDs: map[string]string{}, Statements: map[string][]statement{}}
 	for _, f := range files {
-		if f.unfit {
+		if watched.ForTrace = !f.confirmed; f.unfit {
 			continue
 		}
 		if watched.IDs[path.Join(dir.SeenTree, f.path)] = f.id; len(f.statements) > 0 {
@@ -71,7 +78,8 @@ func (node) install(dir *folder, files []*file) error {
 	}
 	text, err := json.Marshal(watched)
 	dir.write("watched.json", text)
-	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "statements.cjs", "skip.cjs"} {
+	dir.write("tree", []byte(dir.SeenTree))
+	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "statements.cjs", "skip.cjs", "owner.cjs"} {
 		dir.write(name, hook(name))
 	}
 	dir.writeScript("bin/node", "node.sh")
@@ -104,7 +112,7 @@ func (node) collect(ctx context.Context, dir *folder, files []*file, progress *p
 		room -= len(text)
 		var report nodeReport
 		if dir.take(name) && json.Unmarshal(text, &report) == nil {
-			progress.reported, progress.mapped = true, progress.mapped || report.Mapped
+			progress.reported, progress.mapped = progress.reported || report.Parsed == nil, progress.mapped || report.Mapped
 			report.apply(files)
 		}
 	}
@@ -146,25 +154,34 @@ func anyAlive(dir *folder) bool {
 }
 
 func (r nodeReport) apply(files []*file) {
+	test := parseOwner(r.Owner)
 	for _, f := range files {
 		f.obscured = f.obscured || slices.Contains(r.Obscured, f.id)
 		if spans, loaded := r.Files[f.id]; loaded {
 			f.loaded = true
-			f.noteSpans(spans.Ran, true)
-			f.noteSpans(spans.Unrun, false)
+			for _, token := range f.tokensIn(spans.Ran) {
+				f.note(token, true)
+			}
+			for _, token := range f.tokensIn(spans.Unrun) {
+				f.note(token, false)
+			}
+		}
+		if spans, loaded := r.Reached[f.id]; loaded || slices.Contains(r.Parsed, f.id) {
+			f.reach(test, f.tokensIn(spans)...)
 		}
 	}
 }
 
-// noteSpans visits each token once at most, however the spans overlap.
-func (f *file) noteSpans(spans []span, ran bool) {
+// tokensIn visits each token once at most, however the spans overlap.
+func (f *file) tokensIn(spans []span) (tokens []int) {
 	slices.SortFunc(spans, func(a, b span) int { return slices.Compare(a[:], b[:]) })
 	token := 0
 	for _, s := range spans {
 		for ; token < len(f.starts) && f.starts[token] < s[1]; token++ {
 			if f.starts[token] >= s[0] {
-				f.note(token, ran)
+				tokens = append(tokens, token)
 			}
 		}
 	}
+	return tokens
 }

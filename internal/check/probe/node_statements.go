@@ -32,6 +32,7 @@ func (p *Probe) Confirm(units map[string][]*source.Unit) {
 	}
 	room := maxStatements
 	for _, f := range g.files {
+		f.confirmed = true
 		if f.statements = doubtfulStatements(f.source, units[f.path]); len(f.statements) > room {
 			f.statements, f.unfit = nil, true
 		}

@@ -108,6 +108,11 @@ func (p *Probe) Install(places side.Places) (err error) {
 	if p.place, err = newPlace(places); err != nil {
 		return err
 	}
+	owners, err := p.place.create(ownersFolder)
+	if err != nil {
+		return err
+	}
+	owners.close()
 	for _, g := range p.groups {
 		dir, err := p.place.create(g.describe().folder)
 		if err != nil {
@@ -146,6 +151,11 @@ func (p *Probe) Collect(ctx context.Context) error {
 			g.collect(ctx, dir, g.files, &g.progress)
 			dir.close()
 		}
+	}
+	p.collectOwners(ctx)
+	if g := p.group(golang{}); g != nil {
+		// A program that the build made needs no go command to report.
+		g.progress.reported = g.progress.reported || slices.ContainsFunc(g.files, func(f *file) bool { return f.loaded })
 	}
 	return ctx.Err()
 }

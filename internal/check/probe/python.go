@@ -39,6 +39,8 @@ func (python) install(dir *folder, files []*file) error {
 	dir.write("path/sitecustomize.py", hook("sitecustomize.py"))
 	dir.write("watch.py", hook("watch.py"))
 	dir.write("blocks.py", hook("blocks.py"))
+	dir.write("tests.py", hook("tests.py"))
+	dir.write("tree", []byte(dir.SeenTree))
 
 	// A command may replace PYTHONPATH, so the hook is also named where Python looks by itself. A site that cannot be written does without.
 	starter := fmt.Appendf(nil, strings.TrimSpace(string(hook("start.pth")))+"\n", dir.seen("python/watch.py"))
@@ -81,7 +83,7 @@ func (python) collect(_ context.Context, dir *folder, files []*file, progress *p
 	for _, f := range files {
 		f.obscured = dir.take(f.id+".obscured") || f.obscured
 		if f.blocks == nil {
-			f.blocks = parseBlocks(read(dir.root, f.id+".blocks"), len(f.source))
+			f.blocks, f.alsoReached = parseBlocks(read(dir.root, f.id+".blocks"), len(f.source))
 		}
 		if f.blocks == nil {
 			continue
@@ -93,22 +95,26 @@ func (python) collect(_ context.Context, dir *folder, files []*file, progress *p
 	}
 }
 
-// parseBlocks reads a row of line numbers for each block. It returns nil for anything that a file of this size could not give.
-func parseBlocks(text []byte, size int) [][]int {
+// parseBlocks reads a row of line numbers for each block, in which those that it only reaches are negative.
+// It returns nil for anything that a file of this size could not give.
+func parseBlocks(text []byte, size int) (blocks [][]int, alsoReached map[int][]int) {
 	if text == nil || len(text) > 16*size {
-		return nil
+		return nil, nil
 	}
-	blocks := [][]int{}
+	blocks, alsoReached = [][]int{}, map[int][]int{}
 	for row := range strings.Lines(string(text)) {
 		var lines []int
 		for field := range strings.FieldsSeq(row) {
-			line, err := strconv.Atoi(field)
-			if err != nil || line < 1 || line > size {
-				return nil
+			switch line, err := strconv.Atoi(field); {
+			case err != nil || line == 0 || line < -size || line > size:
+				return nil, nil
+			case line < 0:
+				alsoReached[len(blocks)] = append(alsoReached[len(blocks)], -line)
+			default:
+				lines = append(lines, line)
 			}
-			lines = append(lines, line)
 		}
 		blocks = append(blocks, lines)
 	}
-	return blocks
+	return blocks, alsoReached
 }

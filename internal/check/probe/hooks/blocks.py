@@ -110,6 +110,10 @@ class Marker:
     def give(self, flag, first, last):
         self.blocks[flag - 1].update(self.code_lines.intersection(range(first, last + 1)))
 
+    def reach(self, flag, first, last):
+        """Has a block reach some lines, and say nothing about their coverage. They are listed as negative."""
+        self.blocks[flag - 1].update(-line for line in self.code_lines.intersection(range(first, last + 1)))
+
     def setter(self, flag, line):
         statement = compile(f"{PLACEHOLDER!r}[{flag}] = 1", "", "exec", ast.PyCF_ONLY_AST).body[0]
         return place(statement, line)
@@ -206,6 +210,8 @@ class Marker:
             self.definition(node, flag, first, last)
         else:
             self.give(flag, first, last)
+            for case in getattr(node, "cases", []):
+                self.reach(flag, case.pattern.lineno, (case.guard or case.pattern).end_lineno)
             self.compound(node)
 
     def definition(self, node, flag, first, last):
@@ -217,6 +223,10 @@ class Marker:
             node.body = self.statements(node.body, flag, in_class=True)
         elif not all(is_inert(inner) or isinstance(inner, ast.Pass) for inner in node.body):
             self.branch(node.body, node.lineno, last)
+        elif not self.silent and not all(map(is_inert, node.body)):
+            called = self.begin()
+            self.reach(called, node.lineno, node.end_lineno)
+            node.body.append(self.setter(called, node.body[-1].lineno))
         self.silent = was_silent
 
     def compound(self, node):

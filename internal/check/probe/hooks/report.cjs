@@ -1,7 +1,7 @@
 // Takes V8's coverage, and says what it means for the watched files.
 'use strict';
 
-const { existsSync, readFileSync, readdirSync } = require('fs');
+const { existsSync, readFileSync, readdirSync, statSync } = require('fs');
 const { Session } = require('inspector');
 const { basename, dirname, resolve } = require('path');
 const { fileURLToPath } = require('url');
@@ -16,7 +16,7 @@ const withoutHead = (text) => withoutMark(text).replace(/^#!.*/, ''); // as Jest
 const stem = (path) => basename(path).replace(/\.[^.]*$/, '');
 const pathOf = (url) => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
-const { tree, ids, statements } = parse(read(`${__dirname}/watched.json`));
+const { tree, ids, statements, forTrace } = parse(read(`${__dirname}/watched.json`));
 const sourceOf = (path) => read(`${__dirname}/${ids[path]}.source`);
 const isOwn = (path) => path.startsWith(`${tree}/`) && !path.includes('/node_modules/', tree.length);
 const isCompiled = (path) => /\.([cm]?ts|[jt]sx)$/.test(path);
@@ -37,7 +37,7 @@ function mapOf(text, path) {
   return map;
 }
 
-module.exports = (quietly) => {
+module.exports = (quietly, reportLoad) => {
   const session = new Session();
   session.connect();
   const call = (method, params) => {
@@ -51,7 +51,7 @@ module.exports = (quietly) => {
 
   const scripts = new Map();
   let report;
-  const reset = () => (report = { files: {}, obscured: [], mapped: false });
+  const reset = () => (report = { files: {}, reached: {}, obscured: [], mapped: false });
   reset();
 
   // The debugger is slow to start, so it is asked only for a script that is not as it is on disk.
@@ -88,7 +88,11 @@ module.exports = (quietly) => {
       if (!ids[source] || (source === path && start >= 0)) return;
       const original = sourceOf(source);
       if (withoutHead(map.sourcesContent?.[index] ?? read(source)) !== withoutHead(original)) report.obscured.push(ids[source]);
-      else tracers.push({ id: ids[source], ...mappedTracer(text, map.mappings, index, original, text !== onDisk) });
+      else {
+        // A map without its source's text cannot say which version was compiled.
+        const stale = forTrace && !map.sourcesContent?.[index] && quietly(() => statSync(path).mtimeMs < statSync(source).mtimeMs);
+        tracers.push({ id: ids[source], stale, ...mappedTracer(text, map.mappings, index, original, text !== onDisk) });
+      }
     });
     if (ids[path] && !tracers.some(({ id }) => id === ids[path])) report.obscured.push(ids[path]);
     return { text, functions: new Map(), tracers };
@@ -96,11 +100,13 @@ module.exports = (quietly) => {
 
   // A line has run if it has in any program, so the counts are enough for a statement that has begun in another.
   const doubts = Object.keys(statements).length > 0 ? require('./statements.cjs')(statements, session, call, quietly) : undefined;
-  if (doubts) {
+  if (doubts || forTrace) {
     session.on('Debugger.scriptParsed', ({ params: script }) => {
       const known = script.url ? quietly(() => study(script)) : undefined;
       scripts.set(script.scriptId, known);
-      known?.tracers.forEach((tracer) => quietly(() => doubts.watch(script, known.text, tracer)));
+      known?.tracers.forEach((tracer) => quietly(() => doubts?.watch(script, known.text, tracer)));
+      const loaded = known?.tracers.filter(({ stale }) => !stale).map(({ id }) => id) ?? [];
+      if (loaded.length > 0) quietly(() => reportLoad(loaded));
     });
     call('Debugger.enable');
   }
@@ -113,9 +119,13 @@ module.exports = (quietly) => {
       if (!known) continue;
       const counts = countsOf(functions, known);
       for (const tracer of known.tracers) {
-        const { ran, unrun } = tracer.trace(counts, doubts?.unbegun(tracer.id) ?? []);
+        const unbegun = doubts?.unbegun(tracer.id) ?? [];
+        const { ran, unrun } = tracer.trace(counts, unbegun);
         const before = report.files[tracer.id] ?? { ran: [], unrun: [] };
         report.files[tracer.id] = { ran: before.ran.concat(ran), unrun: before.unrun.concat(unrun) };
+        if (tracer.stale) continue;
+        const reached = unbegun.length > 0 ? tracer.trace(counts, []).ran : ran;
+        report.reached[tracer.id] = (report.reached[tracer.id] ?? []).concat(reached);
       }
     }
   }

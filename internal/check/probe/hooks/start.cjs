@@ -2,7 +2,7 @@
 'use strict';
 
 // Tests may replace any of these later.
-const { closeSync, constants, existsSync, openSync, readdirSync, renameSync, unlinkSync, writeSync } = require('fs');
+const { closeSync, constants, existsSync, openSync, readFileSync, readdirSync, renameSync, unlinkSync, writeSync } = require('fs');
 const { setInterval } = require('timers');
 const threads = require('worker_threads');
 const { stringify } = JSON;
@@ -59,11 +59,18 @@ function askToReport(prefix) {
 }
 
 function start() {
-  const takeReport = require('./report.cjs')(quietly);
+  const owner = quietly(() => readFileSync(`${process.env.SIGIL_PROBE_OWNER ?? __dirname}/test`, 'utf8'));
+  let loads = 0;
+  // A program that hangs and is killed makes no other report.
+  const reportLoad = (ids) => {
+    write(`${__dirname}/${name}.load`, () => stringify({ owner, parsed: ids }));
+    renameSync(`${__dirname}/${name}.load`, `${__dirname}/reports/${name}.load${loads++}`);
+  };
+  const takeReport = require('./report.cjs')(quietly, reportLoad);
   let count = 0;
   let ended = false;
   const report = (suffix = count++) => {
-    write(`${__dirname}/${name}`, () => stringify(takeReport()));
+    write(`${__dirname}/${name}`, () => stringify({ owner, ...takeReport() }));
     renameSync(`${__dirname}/${name}`, `${__dirname}/reports/${name}.${suffix}`);
   };
   const end = () => {
@@ -103,6 +110,7 @@ function start() {
   });
 }
 
+if (process.env.NODE_TEST_CONTEXT && !process.env.SIGIL_PROBE_OWNER && threads.isMainThread) quietly(() => require('./owner.cjs'));
 if (process.env.SIGIL_SKIP_TESTS) quietly(() => require('./skip.cjs'));
 const isPackageManager = /[\\/](npm|npx|yarn|pnpm|corepack)(-cli)?(\.c?js)?$/.test(process.argv[1] || '');
 if (!process.env.SIGIL_PROBE_OFF && !isPackageManager) quietly(start);

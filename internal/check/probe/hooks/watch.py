@@ -12,6 +12,10 @@ STANDARD_PATH = [entry for entry in sys.path if entry.startswith(os.path.dirname
 Module = type(sys)
 watched = {}  # by base name: the id, the path in the tree, and the full path
 helpers = {}
+mapped = {}  # flags, by their files' ids
+# The folder for the flags of the test that this process is part of, if any.
+owner = os.environ.get("SIGIL_PROBE_OWNER")
+loads = []  # the ids of the files that have been compiled
 
 
 def read(path):
@@ -48,9 +52,9 @@ def identify(path):
 
 def helper(name):
     if name not in helpers:
-        if name == "blocks":
-            module = Module("_sigil_probe_blocks")
-            SourceFileLoader(module.__name__, FOLDER + "/blocks.py").exec_module(module)
+        if name in ("blocks", "tests"):
+            module = Module("_sigil_probe_" + name)
+            SourceFileLoader(module.__name__, f"{FOLDER}/{name}.py").exec_module(module)
         else:
             machinery = sys.modules["_frozen_importlib"]
             finder = sys.modules["_frozen_importlib_external"].PathFinder
@@ -60,16 +64,28 @@ def helper(name):
     return helpers[name]
 
 
-def flags_of(file_id):
-    if file_id not in helpers:
+def open_flags(file_id, count):
+    if owner:
+        try:
+            file = FileIO(f"{owner}/{file_id}.flags", "a+")
+            if file.tell() < count:
+                file.truncate(count)
+            return file
+        except OSError:
+            pass
+    return FileIO(f"{FOLDER}/{file_id}.flags", "r+")
+
+
+def flags_of(file_id, count):
+    if file_id not in mapped:
 
         class Flags(helper("mmap").mmap):
             def __reduce__(self):  # cloudpickle sends a function's constants along with it
                 return bytearray, (len(self),)
 
-        with FileIO(f"{FOLDER}/{file_id}.flags", "r+") as file:
-            helpers[file_id] = Flags(file.fileno(), 0)
-    return helpers[file_id]
+        with open_flags(file_id, count) as file:
+            mapped[file_id] = Flags(file.fileno(), 0)
+    return mapped[file_id]
 
 
 def probed(path, to_code=None):
@@ -81,11 +97,12 @@ def probed(path, to_code=None):
         path, blocks = os.fsdecode(path), helper("blocks")
         tree, lines = blocks.mark(read(path), path)
         code = to_code(tree) if to_code else compile(tree, path, "exec", dont_inherit=True)
-        code = blocks.bind(code, flags_of(file_id))
+        code = blocks.bind(code, flags_of(file_id, len(lines) + 1))
     except Exception:
         record(file_id + ".obscured")
         return None
     record(file_id + ".blocks", "".join(" ".join(map(str, block)) + "\n" for block in lines).encode())
+    loads.append(file_id)
     return code
 
 
@@ -167,7 +184,24 @@ def patch_assertions(rewrite):
     rewrite._rewrite_test = rewrite_watched
 
 
-def patch_skipping(plugin):
+def patch_pytest(plugin):
+    """Adds hooks to one of pytest's own plug-ins. A pytest that a test starts is part of that test."""
+    global owner
+    if SKIPPED:
+        add_skipping(plugin)
+    if owner:
+        return
+    try:
+        folder = f"{os.path.dirname(FOLDER)}/owners/{urandom(8).hex()}"
+        os.mkdir(folder)
+        tree = os.fsdecode(read(FOLDER + "/tree"))
+    except OSError:
+        return
+    owner = os.environ["SIGIL_PROBE_OWNER"] = folder
+    plugin.pytest_sessionstart = helper("tests").session_starter(tree, owner, flags_of, loads)
+
+
+def add_skipping(plugin):
     import json
 
     names = set(json.loads(SKIPPED))
@@ -182,7 +216,12 @@ def patch_skipping(plugin):
 class Patcher:
     """Patches the tools that compile files by themselves, once they are imported."""
 
-    patches = {"runpy": patch_runpy, "coverage.execfile": patch_coverage, "_pytest.assertion.rewrite": patch_assertions}
+    patches = {
+        "runpy": patch_runpy,
+        "coverage.execfile": patch_coverage,
+        "_pytest.assertion.rewrite": patch_assertions,
+        "_pytest.skipping": patch_pytest,
+    }
 
     def __init__(self, loader):
         self.loader = loader
@@ -226,8 +265,6 @@ def start():
 
 
 SKIPPED = os.environ.get("SIGIL_SKIP_TESTS")
-if SKIPPED:
-    Patcher.patches["_pytest.skipping"] = patch_skipping
 sys.modules[__name__] = Module(__name__)  # says that the hook has run
 sys.meta_path.insert(0, Patcher)
 if "runpy" in sys.modules:
