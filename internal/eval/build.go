@@ -98,6 +98,9 @@ func (s *sides) start(ctx context.Context) {
 	default:
 		s.host.Progress("waiting for both sides to become healthy")
 	}
+	if m := s.shared.Measures.PR; m != nil && m.Probe != nil {
+		m.Probe.TakeTrace() // what earlier checks have left is no part of the service's start
+	}
 	s.each(func(d *deployment) (err error) {
 		d.side.Endpoint, err = d.side.Start(ctx)
 		return err

@@ -71,7 +71,10 @@ func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings [
 	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
-	options := traced(ctx, observer.Options{Progress: progress, Sides: keeper}, e.Measures.PR)
+	options := observer.Options{Progress: progress, Sides: keeper}
+	if c.Restartable {
+		options = traced(ctx, options, e.Measures.PR)
+	}
 	if e.Runner, err = observer.Start(ctx, options, job); err != nil {
 		return nil, check.Transient{Err: err}
 	}
