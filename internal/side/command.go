@@ -51,7 +51,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	return Result{
-		Status: exit.Status, TimedOut: exit.Status == timedOut,
+		Status: exit.Status, TimedOut: exit.Status == timedOut, OutOfMemory: exit.OutOfMemory,
 		Stdout: stdout.Data, Truncated: stdout.Truncated, Output: outTail.String() + errTail.String(), Errors: errTail.String(),
 		Root: program.Dir,
 	}, nil
@@ -106,6 +106,7 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 // command holds what all of a side's programs have in common.
 func (s *processSide) command(args []string, network bool) sandbox.Command {
 	c := sandbox.Command{Executable: s.spec.Executable, Args: args, Dir: s.spec.Tree, Output: s.output, Grace: stopGrace}
+	c.Memory = s.memoryLimit()
 	home, temp := s.home, s.temp
 	if s.confined {
 		c.Confinement = &sandbox.Confinement{View: s.view, Tree: s.spec.Tree, Home: s.home, Network: network}

@@ -33,29 +33,29 @@ func (s *processSide) places() Places {
 	return Places{s.spec.Tree, s.home, s.spec.Tree, s.home}
 }
 
-func (s *processSide) probedBuild() bool { return s.spec.Probe != nil && s.spec.Probe.ChangesBuild() }
+func (s *processSide) probedBuild() bool { return s.probe() != nil && s.probe().ChangesBuild() }
 
 func (s *processSide) installProbe() error {
-	if s.spec.Probe == nil {
+	if s.probe() == nil {
 		return nil
 	}
-	if err := s.spec.Probe.Install(s.places()); err != nil {
+	if err := s.probe().Install(s.places()); err != nil {
 		return fmt.Errorf("prepare to measure the %s side's coverage: %w", s.spec.Name, err)
 	}
 	return nil
 }
 
 func (s *processSide) withProbe(env []string) []string {
-	if s.spec.Probe == nil {
+	if s.probe() == nil {
 		return env
 	}
-	return s.spec.Probe.Env(env)
+	return s.probe().Env(env)
 }
 
 // exitFailure is the service's own, unless the probe could be to blame.
 func (s *processSide) exitFailure(stage Stage, exit sandbox.Exit, next string) error {
-	if s.spec.Probe != nil {
-		if err := s.spec.Probe.MayHaveCaused(exit.Status); err != nil {
+	if s.probe() != nil {
+		if err := s.probe().MayHaveCaused(exit.Status); err != nil {
 			return err
 		}
 	}
@@ -63,10 +63,10 @@ func (s *processSide) exitFailure(stage Stage, exit sandbox.Exit, next string) e
 }
 
 func (s *processSide) collect(ctx context.Context) error {
-	if s.spec.Probe == nil {
+	if s.probe() == nil {
 		return nil
 	}
-	if err := s.spec.Probe.Collect(ctx); err != nil {
+	if err := s.probe().Collect(ctx); err != nil {
 		return fmt.Errorf("read the %s side's coverage: %w", s.spec.Name, err)
 	}
 	return nil

@@ -40,6 +40,9 @@ type processSide struct {
 	used  atomic.Bool
 	// snapshots hold the folders as the build left them, if the side is restartable.
 	snapshots []*snapshot
+	// amendment is nil unless the files differ from the build by one. peakMemory is the most that a program held without one.
+	amendment  *Amendment
+	peakMemory atomic.Uint64
 	// slowToStop says that a service of this side did not end on SIGTERM.
 	slowToStop bool
 
@@ -190,6 +193,9 @@ func (s *processSide) stopProgram(ctx context.Context, program *sandbox.Process)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.spec.Config.TeardownTimeout)
 	defer cancel()
 	program.Stop(ctx)
+	if s.amendment == nil && program.Peak() > s.peakMemory.Load() {
+		s.peakMemory.Store(program.Peak())
+	}
 }
 
 func (s *processSide) failure(stage Stage, cause, next string) error {

@@ -35,7 +35,7 @@ func (s *processSide) build(ctx context.Context) error {
 	}
 	hasBuild := strings.TrimSpace(s.spec.Config.Build) != ""
 	if s.spec.Afresh && hasBuild {
-		return s.runBuild(ctx)
+		return s.runBuild(ctx, s.spec.Config.Build)
 	}
 	kept, reusable := s.keptBuild()
 	if reusable {
@@ -53,7 +53,7 @@ func (s *processSide) build(ctx context.Context) error {
 	if !hasBuild {
 		return nil
 	}
-	if err := s.runBuild(ctx); err != nil {
+	if err := s.runBuild(ctx, s.spec.Config.Build); err != nil {
 		return err
 	}
 	// The cache is saved before the service starts, so it holds nothing that the service saw.
@@ -80,9 +80,9 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	return kept, s.spec.WriteCache && kept.Tree != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }
 
-func (s *processSide) runBuild(ctx context.Context) error {
+func (s *processSide) runBuild(ctx context.Context, line string) error {
 	// With -e, a build of several lines fails at the first that does.
-	build := s.command([]string{shell, "-ec", s.spec.Config.Build}, true)
+	build := s.command([]string{shell, "-ec", line}, true)
 	build.Env = override(append(build.Env, s.view.DownloadEnv()...), s.spec.BuildEnv.Values)
 	if s.probedBuild() {
 		if err := s.installProbe(); err != nil {

@@ -13,6 +13,9 @@ func (s *containerSide) Reset(ctx context.Context) error { return s.files.reset(
 // prepareStart resets the side, and notes that a service is about to use it.
 func (s *processSide) prepareStart(ctx context.Context, stopService func(context.Context) error) error {
 	defer s.used.Store(true)
+	if s.amendment != nil && !s.used.Load() {
+		return nil // it was amended for this start
+	}
 	return s.reset(ctx, stopService)
 }
 
@@ -21,7 +24,7 @@ func (s *processSide) reset(ctx context.Context, stopService func(context.Contex
 	switch {
 	case !s.built:
 		return s.isNot("built")
-	case !s.used.Load():
+	case !s.used.Load() && s.amendment == nil:
 		return nil
 	case !s.spec.Restartable:
 		return fmt.Errorf("the %s side was already started or ran a command, and is not restartable", s.spec.Name)
@@ -33,11 +36,13 @@ func (s *processSide) reset(ctx context.Context, stopService func(context.Contex
 		return err
 	}
 	s.output.reset()
+	s.used.Store(true) // so that no start takes a half-restored amendment for a whole one
 	for _, folder := range s.snapshots {
 		if err := folder.restore(ctx); err != nil {
 			return fmt.Errorf("restore the %s side's build: %w", s.spec.Name, err)
 		}
 	}
+	s.amendment = nil
 	s.used.Store(false)
 	return nil
 }

@@ -73,6 +73,10 @@ type Side interface {
 	Start(ctx context.Context) (Endpoint, error)
 	// Reset is the first half of Start: it ends the service, and puts the files back as the build left them.
 	Reset(ctx context.Context) error
+	// Amend resets the side, and then changes its files. The change lasts through the Start that comes next, unless a command
+	// has run before that, and through any Run; Reset and any other Start undo it. Meanwhile, a program that takes far more
+	// memory than the side's have is killed. An image is not built again. A *Failure means that Amendment.Build failed.
+	Amend(ctx context.Context, a Amendment) error
 	// Run runs a command where the build line runs, but with no build_env and, in a sandbox, no
 	// network. It leaves no process running. The command sees what earlier commands and a process
 	// backend's service have written since the last Start. One that fails or times out is no error.
@@ -120,6 +124,8 @@ type Result struct {
 	// Status is the exit status, 128 plus the number of a signal that killed it, or -1 if it timed out.
 	Status   int
 	TimedOut bool
+	// OutOfMemory is true if it was killed for its memory, as happens only on an amended side.
+	OutOfMemory bool
 	// Stdout is for parsing and must not be shown, as it is not masked. Truncated says that there was more than MaxBytes.
 	Stdout    []byte
 	Truncated bool

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -46,6 +47,8 @@ type Command struct {
 	Listener *os.File
 	// Grace is the time between SIGTERM and SIGKILL when it is stopped.
 	Grace time.Duration
+	// Memory, if set, is the most bytes that the program and all that it starts may hold together.
+	Memory uint64
 }
 
 // Exit is how the program itself ended, as opposed to the sandbox around it.
@@ -54,6 +57,8 @@ type Exit struct {
 	How string
 	// Status is as a shell would give it: 128 plus the number of a signal that killed the program.
 	Status int
+	// OutOfMemory is true if it was killed for passing Command.Memory.
+	OutOfMemory bool `json:"-"`
 }
 
 // Process is a started program.
@@ -66,6 +71,9 @@ type Process struct {
 	done      chan struct{}
 	// exit stays nil if the sandbox fails.
 	exit *Exit
+	// overLimit is set just before the program is killed for its memory.
+	overLimit atomic.Pointer[Exit]
+	peak      atomic.Uint64
 }
 
 // Start runs a program. The caller must Stop it, unless it is Done.
@@ -94,6 +102,7 @@ func Start(c Command) (*Process, error) {
 	}
 	// If this write is lost, the supervisor is gone, which run reports.
 	go func() { _ = json.NewEncoder(control).Encode(message) }()
+	go p.watchMemory(c.Memory)
 	return p, nil
 }
 
@@ -150,6 +159,7 @@ func (p *Process) run(started chan<- error, events *os.File) {
 	}
 	_, _ = p.control.Close(), events.Close()
 	_ = p.supervisor.Wait()
+	p.exit = cmp.Or(p.exit, p.overLimit.Load())
 }
 
 // Listening yields the address of Command.Port once it accepts connections.

@@ -129,7 +129,8 @@ func (c *comparison) keep(was, is *source.Unit, displaced bool) {
 	case displaced, was.Exempt && !is.Exempt:
 		lines = is.Lines()
 	case was.Text != is.Text:
-		lines = editedLines(was, is)
+		c.replaced[is] = replacements(was, is)
+		lines = editedLines(was, is, c.replaced[is])
 	}
 	// A function that is spliced into several callers has moved if it has from any.
 	if earlier, seen := c.edited[is]; !seen || len(lines) < len(earlier) {
@@ -137,13 +138,24 @@ func (c *comparison) keep(was, is *source.Unit, displaced bool) {
 	}
 }
 
+func replacements(was, is *source.Unit) (found []Replacement) {
+	text := func(t source.Token) string { return t.Text }
+	var from pair
+	for _, to := range append(align(mapped(was.Tokens, text), mapped(is.Tokens, text), nil), pair{len(was.Tokens), len(is.Tokens)}) {
+		if from != to {
+			found = append(found, Replacement{from.new, to.new, was.Tokens[from.old:to.old]})
+		}
+		from = pair{to.old + 1, to.new + 1}
+	}
+	return found
+}
+
 // editedLines lists the lines of a unit that have gained or lost a token. There is at least one.
-func editedLines(was, is *source.Unit) (lines []int) {
+func editedLines(was, is *source.Unit, replaced []Replacement) (lines []int) {
 	all := is.Lines()
 	if len(all) == 1 {
 		return all
 	}
-	text := func(t source.Token) string { return t.Text }
 	add := func(token int) {
 		i, exact := slices.BinarySearch(all, is.Tokens[min(max(token, 0), len(is.Tokens)-1)].Line)
 		if !exact {
@@ -151,23 +163,24 @@ func editedLines(was, is *source.Unit) (lines []int) {
 		}
 		lines = append(lines, all[i])
 	}
-	var from pair
-	for _, to := range append(align(mapped(was.Tokens, text), mapped(is.Tokens, text), nil), pair{len(was.Tokens), len(is.Tokens)}) {
+	// shift is how many more tokens the old unit has had so far.
+	shift := 0
+	for _, r := range replaced {
 		// The comma before a new item does not change the item that it follows.
-		onlySigns := !slices.ContainsFunc(is.Tokens[from.new:to.new], func(t source.Token) bool { return !t.IsPunctuation() })
-		for token := from.new; token < to.new; token++ {
+		onlySigns := !slices.ContainsFunc(is.Tokens[r.From:r.To], func(t source.Token) bool { return !t.IsPunctuation() })
+		for token := r.From; token < r.To; token++ {
 			if onlySigns || !is.Tokens[token].IsPunctuation() {
 				add(token)
 			}
 		}
-		if from.new == to.new && from.old < to.old {
-			if from.old > 0 && was.Tokens[from.old-1].Line == was.Tokens[from.old].Line {
-				add(from.new - 1)
-			} else {
-				add(from.new)
-			}
+		switch old := r.From + shift; {
+		case r.From < r.To:
+		case old > 0 && was.Tokens[old-1].Line == was.Tokens[old].Line:
+			add(r.From - 1)
+		default:
+			add(r.From)
 		}
-		from = pair{to.old + 1, to.new + 1}
+		shift += len(r.Old) - (r.To - r.From)
 	}
 	if lines == nil {
 		return all

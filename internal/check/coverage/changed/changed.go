@@ -20,6 +20,8 @@ type File struct {
 	// Source is nil unless it was read as code.
 	Source *source.File
 	Hunks  []Hunk
+	// Edits says how each unit that the baseline has in another form differs from that. It is empty OnBaseline.
+	Edits map[*source.Unit][]Replacement
 	// Drops are only OnBaseline. No run vouches for them.
 	Drops []Drop
 	// Opaque is true if some of its change is in no hunk, so that no run could show it.
@@ -36,6 +38,12 @@ func (f File) Units() (units []*source.Unit) {
 		}
 	}
 	return units
+}
+
+// Replacement says that a unit's tokens from From up to To stand where Old did. Either may be none.
+type Replacement struct {
+	From, To int
+	Old      []source.Token
 }
 
 // Hunk is changed lines with no other code between them.

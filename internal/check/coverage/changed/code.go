@@ -47,6 +47,8 @@ type comparison struct {
 	passing map[*source.Unit]bool
 	// edited gives the changed lines, if any, of each unit that was there before. Any other is new.
 	edited map[*source.Unit][]int
+	// replaced gives the edits of each unit that is in its old place, with other text.
+	replaced map[*source.Unit][]Replacement
 	// gone and added hold the functions that only one side has, by the name that calls them.
 	gone, added map[string][]*source.Unit
 	// spliceRoom bounds how many of their units are compared in their callers' places.
@@ -59,6 +61,7 @@ func compareCode(edits []edit) (files []File) {
 	c := &comparison{
 		oldOf: map[*source.Unit]*source.Unit{}, kept: map[*source.Unit]bool{}, passing: map[*source.Unit]bool{},
 		edited: map[*source.Unit][]int{}, files: map[*source.Unit]*codeFile{}, spliceRoom: 200_000,
+		replaced: map[*source.Unit][]Replacement{},
 	}
 	for _, e := range edits {
 		c.parse(e)

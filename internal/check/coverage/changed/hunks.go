@@ -12,6 +12,7 @@ import (
 // fileOf gathers the changed lines of a file into hunks.
 func (c *comparison) fileOf(f *codeFile, onBaseline bool) File {
 	file := File{Path: f.Path, OnBaseline: onBaseline, Content: f.edit.new.content, Source: f.File, Drops: f.drops}
+	file.Edits = map[*source.Unit][]Replacement{}
 	if onBaseline {
 		file.Content = f.edit.old.content
 	}
@@ -29,6 +30,9 @@ func (c *comparison) fileOf(f *codeFile, onBaseline bool) File {
 			}
 		}
 		c.note(lines, f, u, onBaseline)
+		if edits := c.replaced[u]; edits != nil {
+			file.Edits[u] = edits
+		}
 	}
 	numbers := slices.Sorted(maps.Keys(lines))
 	if !onBaseline && len(numbers) > 0 && lines[numbers[0]] == nil && f.origin() != "" {

@@ -60,6 +60,15 @@ func markErrorBranches(f *File) {
 	}
 }
 
+// OnlyLogs reports whether a unit is a statement that writes to a log, or a branch of nothing else.
+func (u *Unit) OnlyLogs() bool {
+	if len(u.Children) == 0 {
+		return logs().MatchString(codeOf(u, ""))
+	}
+	hasOtherBranch := u.Next != nil && u.Next.startsWith("else", "elif")
+	return u.startsWith("if", "elif", "else") && !hasOtherBranch && !slices.ContainsFunc(u.Children, func(c *Unit) bool { return !c.OnlyLogs() })
+}
+
 // errorOf returns the name, if any, of the error that a unit tests or catches.
 func errorOf(f family, u *Unit) (name string, caught, found bool) {
 	var match []string

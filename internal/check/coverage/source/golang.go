@@ -78,10 +78,11 @@ func scanGo(file *token.File, text string, from, cgo token.Pos) (tokens []goToke
 		if literal == "" || kind == token.SEMICOLON {
 			literal = kind.String()
 		}
-		line := file.PositionFor(at, false).Line
-		for part := range strings.Lines(literal) {
-			tokens = append(tokens, goToken{Token{Text: part, Line: line, quoted: kind == token.STRING || kind == token.COMMENT}, at})
-			line++
+		start := file.PositionFor(at, false)
+		t := Token{Line: start.Line, Column: start.Column - 1, quoted: kind == token.STRING || kind == token.COMMENT}
+		for t.Text = range strings.Lines(literal) {
+			tokens = append(tokens, goToken{t, at})
+			t.Line, t.Column = t.Line+1, 0
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (s *scanner) next() {
 	case c == '\n', c == ' ', c == '\t', c == '\f':
 		s.skip(1)
 	case strings.HasPrefix(rest, "\\\n") && s.family == python:
-		s.at, s.line = s.at+2, s.line+1
+		s.at, s.lineStart, s.line = s.at+2, s.at+2, s.line+1
 	case strings.HasPrefix(rest, s.comment), s.Name == "PHP" && c == '#' && !strings.HasPrefix(rest, "#["):
 		comment, _, _ := strings.Cut(rest, "\n")
 		s.skipComment(comment)

@@ -65,7 +65,7 @@ type Unit struct {
 type Token struct {
 	Text string
 	Line int
-	// Column counts the bytes before it in its line. It is not set for Go.
+	// Column counts the bytes before it in its line.
 	Column int
 
 	quoted bool
@@ -77,6 +77,9 @@ type Token struct {
 func (t Token) IsPunctuation() bool {
 	return !t.quoted && len(t.Text) == 1 && strings.ContainsAny(t.Text, "(){}[],;:")
 }
+
+// IsQuoted reports whether the token is a string, a pattern, markup or a directive, or a line of one.
+func (t Token) IsQuoted() bool { return t.quoted }
 
 func (t Token) is(words ...string) bool {
 	for _, word := range words {
