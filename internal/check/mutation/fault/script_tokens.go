@@ -1,0 +1,100 @@
+package fault
+
+import (
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
+)
+
+// addTokens adds the faults of the statement's operators and values.
+func (s statement) addTokens() {
+	// brackets holds the index of each that is open. Text is left alone up to the token quietUntil.
+	var brackets []int
+	quietUntil := 0
+	if s.is(0, "raise", "throw", "assert") {
+		quietUntil = len(s.tokens)
+	}
+	for i := 0; i < len(s.tokens); i++ {
+		inside := -1
+		if len(brackets) > 0 {
+			inside = brackets[len(brackets)-1]
+		}
+		isIndex := s.is(inside, "[") && s.endsValue(inside-1)
+		switch t := s.tokens[i]; {
+		case s.is(i, "(") && i > 0 && s.is(0, "@") && len(brackets) == 0 && tunes().MatchString(s.tokens[i-1].Text):
+			i = s.reach(i + 1)
+		case s.is(i, "(", "[", "{"):
+			if brackets = append(brackets, i); i > 0 && makesError().MatchString(s.tokens[i-1].Text) {
+				quietUntil = max(quietUntil, s.reach(i+1))
+			}
+		case s.is(i, ")", "]", "}"):
+			brackets = brackets[:max(0, len(brackets)-1)]
+		case t.IsQuoted():
+			if i >= quietUntil && s.beginsString(i) {
+				s.addText(s.unit, s.start(i), s.start(i)+len(strings.TrimSuffix(t.Text, "\n")), isIndex)
+			}
+		case s.isNumber(i):
+			if !s.is(i-1, ".") {
+				s.addNumber(s.unit, s.start(i), s.end(i), isIndex)
+			}
+		case s.is(i, ":") && s.is(inside, "{") && s.is(i-2, "{", ","), s.is(i, "=") && s.is(inside, "(") && s.unit.Kind == source.Statement:
+			s.empty(i, s.is(i, "="))
+		default:
+			s.addOperator(i)
+		}
+	}
+}
+
+// beginsString is false for a string's later lines, and for what follows the code in a template.
+func (s statement) beginsString(i int) bool {
+	if i > 0 && s.tokens[i-1].IsQuoted() && strings.HasSuffix(s.tokens[i-1].Text, "\n") {
+		return false
+	}
+	return s.start(i) > 0 && s.content[s.start(i)-1] != '}' && strings.IndexAny(strings.TrimLeft(s.tokens[i].Text, "rRbBfFuU"), "\"'`") == 0
+}
+
+// endsValue reports whether an operator after a token would be a binary one.
+func (s statement) endsValue(i int) bool {
+	if i < 0 || s.is(i, "return", "yield", "await", "in", "of", "case", "else", "import", "function", "lambda", "and", "or", "not", "if") {
+		return false
+	}
+	return s.is(i, ")", "]", "}") || s.isLiteral(i) || len(source.Words(s.tokens[i:i+1])) > 0
+}
+
+func (s statement) addOperator(i int) {
+	text := s.tokens[i].Text
+	swap := func(table map[string]string, kind Kind, coarse bool) {
+		if table[text] != "" && s.text(s.start(i), s.end(i)) == text {
+			s.add(s.unit, kind, coarse, replacing(s.start(i), s.end(i), table[text]))
+		}
+	}
+	// A condition is negated as a whole, and a loop might never end.
+	inHead := s.is(0, "if", "elif", "else", "while", "for")
+	besideNothing := s.is(i+1, "None", "null", "undefined")
+	switch {
+	case s.is(i, "<", ">") && s.dialect != python && s.content[max(0, s.start(i)-1)] != ' ':
+		// It is a bracket of a type or of markup.
+	case s.is(i, "<") && s.dialect != python && !s.endsValue(i-1):
+	case s.is(i, "+", "%") && s.isBesideString(i):
+	case s.is(i, "+", "-", "*", "/", "//", "%") && !s.endsValue(i-1):
+	case s.is(i, "++", "--", "+=", "-="):
+		swap(swapped, Operator, inHead)
+	case s.is(i, "min", "max"):
+		if s.is(i+1, "(") && !s.is(i-1, "def", "function") {
+			swap(extremes, Operator, false)
+		}
+	case s.is(i, "not", "!") && !inHead && (s.dialect == python || !s.endsValue(i-1)):
+		s.add(s.unit, Negated, besideNothing, replacing(s.start(i), s.start(min(i+1, len(s.tokens)-1)), ""))
+	case s.is(i, "if") && s.dialect == python && i > 0:
+		s.negate(i+1, s.reach(i+1, "else", "for", "if"))
+	default:
+		swap(flipped, Constant, false)
+		swap(movedBounds, Bound, false)
+		swap(opposites, Negated, inHead || besideNothing)
+		swap(swapped, Operator, s.is(i, "and", "or", "&&", "||") && s.testsForNothing(0, len(s.tokens)))
+	}
+}
+
+func (s statement) isBesideString(i int) bool {
+	return i > 0 && s.tokens[i-1].IsQuoted() || i+1 < len(s.tokens) && s.tokens[i+1].IsQuoted()
+}
