@@ -81,6 +81,8 @@ type Finding struct {
 	// EndLine is set if it is about several lines. OnBaseline is true if they are the baseline's, as deleted ones are.
 	EndLine    int  `json:"end_line,omitempty"`
 	OnBaseline bool `json:"on_baseline,omitempty"`
+	// Diff, if set, shows a fault that went unnoticed: a line after "- " and, unless it was dropped, what it became after "+ ".
+	Diff string `json:"diff,omitempty"`
 	// Next replaces the code's usual next step, if set.
 	Next string `json:"next,omitempty"`
 	// Count, if set, is how many findings this one stands for, where they cannot be listed.

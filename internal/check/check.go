@@ -120,8 +120,12 @@ type Eval struct {
 	Result result.Result
 	Sealed sealed.Report
 
+	// Suites are the team's tests that have run, in the order of their checks.
+	Suites []Suite
 	// Runner is the scenarios' process, which goes on to the holdouts. The eval ends it.
 	Runner *observer.Session
+	// Job is what it was started with.
+	Job wire.Job
 	// Counted are the runs of the visible scenarios that loaded and are not in quarantine.
 	Counted []wire.FileResult
 }

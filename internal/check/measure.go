@@ -1,12 +1,15 @@
 package check
 
 import (
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 )
 
 // Measure gathers what the checks run of one side. The coverage check sets it up in its Prepare, and reads it in its turn.
 type Measure struct {
+	// Files are those that changed on the side.
+	Files []changed.File
 	// Probe is nil if it could watch none of the files.
 	Probe *probe.Probe
 	// Reported is what the commands' own coverage reports say.

@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/command"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage"
 	"github.com/sigil-ci/sigil-ci/internal/check/holdouts"
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -23,6 +24,7 @@ func Checks(r check.Rules) []check.Check {
 		scenarios.For(r),
 		behaviour.For(r),
 		coverage.For(r),
+		mutation.For(r),
 		holdouts.For(r),
 	)
 }

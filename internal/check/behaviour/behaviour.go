@@ -36,11 +36,12 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 			}
 		}
 		var findings []decide.Finding
-		e.Result.Diff, findings = result.NewResponseDiff(seen, c.needsPerson)
+		e.Result.Diff, findings = result.NewResponseDiff(seen, c.NeedsPerson)
 		return findings, nil
 	}, nil
 }
 
-func (c Check) needsPerson(kind diff.Kind) bool {
+// NeedsPerson reports whether a changed reply of some kind is a finding.
+func (c Check) NeedsPerson(kind diff.Kind) bool {
 	return c.Mode == config.DiffReview || c.Mode == config.DiffBreaking && kind != diff.Additive
 }

@@ -15,11 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
-	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
-
-// maxSource is the size of the largest file that is watched. One that is larger is generated.
-const maxSource = 1 << 20
 
 // line is one line of the change's code.
 type line struct {
@@ -49,7 +45,7 @@ func (l loss) String() string {
 // coverageLost measures the whole of the change's code under the old tests and under the new, each on a side of its own.
 func (s *session) coverageLost(ctx context.Context, oldTree *change.Tree) (loss, error) {
 	s.eval.Progress(fmt.Sprintf("measuring whether the renamed tests of %s still run the same code", s.check.Name()))
-	sources, ships, err := s.shippedSources(ctx)
+	sources, ships, err := testfiles.Shipped(ctx, s.eval.Given.Trees, s.check.Entry.Tests, probe.Measures)
 	if err != nil {
 		return loss{}, check.Transient{Err: err}
 	}
@@ -111,29 +107,6 @@ func (s *session) linesRun(ctx context.Context, v *version) (map[line]bool, erro
 	}
 	return lines, nil
 }
-
-// shippedSources returns the files that a probe can watch among those that are no tests, and a test for the latter.
-func (s *session) shippedSources(ctx context.Context) (sources map[string][]byte, ships func(path string) bool, _ error) {
-	files, err := s.pr.tree.Files(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	own := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(path string) bool { return config.MatchAny(othersCode, path) })
-	tests, err := testfiles.Among(ctx, s.eval.Given.Trees, s.check.Entry.Tests, own)
-	if err != nil {
-		return nil, nil, err
-	}
-	ships = func(path string) bool {
-		_, inTree := files[path]
-		return inTree && !tests[path] && !config.MatchAny(othersCode, path)
-	}
-	watched := slices.DeleteFunc(own, func(path string) bool { return !probe.Measures(path) || tests[path] })
-	sources, err = s.pr.tree.Read(ctx, watched, maxSource)
-	return sources, ships, err
-}
-
-// othersCode matches the dependencies that a project has committed.
-var othersCode = []config.Glob{"**/{vendor,node_modules}/**"}
 
 // digestOf leaves out the lines' numbers where their text is known, as another change may move them.
 func digestOf(lines []line, sources map[string][]byte) string {

@@ -119,7 +119,7 @@ func (s *session) onOwnSide(ctx context.Context, v *version, use func() error) e
 	built, discard, err := s.eval.BuildSide(ctx, v.tree.ID, v.measure)
 	defer discard()
 	if failure, own := errors.AsType[*side.Failure](err); own {
-		return unusable{s.gap(failure.Hint(), "cannot run on %s, as %s", v.name, failure.Cause), failure.Output}
+		return unusable{gap: s.gap(failure.Hint(), "cannot run on %s, as %s", v.name, failure.Cause), output: failure.Output}
 	} else if err != nil {
 		return check.Transient{Err: err}
 	}

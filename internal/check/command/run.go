@@ -14,7 +14,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
-	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/check/reportpath"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -53,6 +52,8 @@ type options struct {
 	leaveOut []*entry
 	// only are the tests that the run is for, if it is not for all.
 	only []*entry
+	// rerun is set if the side is amended, and must not be reset first. The run then keeps all that it reports.
+	rerun *check.Rerun
 }
 
 // unusable is a run that left nothing to read. The version's own code may be the cause.
@@ -60,6 +61,8 @@ type unusable struct {
 	gap decide.Gap
 	// output is the end of what the command printed.
 	output string
+	// stopped is true if it took too much time or memory.
+	stopped bool
 }
 
 func (u unusable) Error() string { return u.gap.Cause }
@@ -73,14 +76,14 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 		}
 	}()
 	settings := s.check.Entry
-	command := side.Command{Line: settings.Command, Timeout: settings.Timeout, Env: map[string]string{}}
-	if !how.measured {
-		command.Env[probe.OffVariable] = "1"
-	}
-	leaveOut(&command, settings.Format, how.leaveOut)
-	runOnly(&command, settings.Format, how.only)
+	command := how.command(settings)
 	var err error
-	if command.Service, err = s.freshSide(ctx, v); err != nil {
+	if how.rerun == nil {
+		if err := v.side.Reset(ctx); err != nil {
+			return nil, check.Transient{Err: err}
+		}
+	}
+	if command.Service, err = s.startService(ctx, v); err != nil {
 		return nil, err
 	}
 	// A report that is committed, or that the build wrote, says nothing about this run.
@@ -101,7 +104,7 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 	}
 	v.root = ended.Root
 	r, err := s.read(ctx, v, ended)
-	if err == nil && how.only != nil {
+	if err == nil && how.only != nil && how.rerun == nil {
 		r.narrowTo(how.only)
 	}
 	if err == nil && how.measured && v.measure != nil && settings.Coverage != "" {
@@ -109,18 +112,15 @@ func (s *session) execute(ctx context.Context, v *version, how options) (*run, e
 	}
 	if gap, own := errors.AsType[decide.Gap](err); own {
 		if settings.Format == config.FormatSARIF {
-			return nil, unusable{gap, ended.Errors} // standard output may hold snippets
+			return nil, unusable{gap: gap, output: ended.Errors} // standard output may hold snippets
 		}
-		return nil, unusable{gap, ended.Output}
+		return nil, unusable{gap, ended.Output, ended.TimedOut || ended.OutOfMemory}
 	}
 	return r, err
 }
 
-// freshSide undoes what earlier runs left, and returns the service if the command uses it.
-func (s *session) freshSide(ctx context.Context, v *version) (_ *side.Endpoint, err error) {
-	if err := v.side.Reset(ctx); err != nil {
-		return nil, check.Transient{Err: err}
-	}
+// startService returns a fresh service, if the command uses one.
+func (s *session) startService(ctx context.Context, v *version) (_ *side.Endpoint, err error) {
 	if !s.check.Entry.UsesService {
 		return nil, nil
 	}
@@ -129,7 +129,7 @@ func (s *session) freshSide(ctx context.Context, v *version) (_ *side.Endpoint, 
 	}
 	if failure, own := errors.AsType[*side.Failure](err); own {
 		gap := s.gap(failure.Hint(), "needs the service, which did not start on %s: %s", v.name, failure.Cause)
-		return nil, unusable{gap, failure.Output}
+		return nil, unusable{gap: gap, output: failure.Output}
 	} else if err != nil {
 		return nil, check.Transient{Err: err}
 	}
@@ -143,6 +143,8 @@ func (s *session) read(ctx context.Context, v *version, ended side.Result) (*run
 	case ended.TimedOut:
 		return nil, s.gap("look for a test that hangs; if the command is only slow, raise the check's timeout",
 			"did not end within %s on %s", settings.Timeout, v.name)
+	case ended.OutOfMemory:
+		return nil, s.gap("look for a test that takes ever more memory", "was stopped for its memory on %s", v.name)
 	case ended.Status == notFound || ended.Status == notExecutable:
 		return nil, s.gap("install the program in the build line, or list its folder in toolchains under [deploy]",
 			"could not start a program on %s (status %d)", v.name, ended.Status)

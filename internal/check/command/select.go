@@ -14,6 +14,23 @@ import (
 // maxSelected keeps a selection within what a variable can hold.
 const maxSelected = 200
 
+// command returns the command of a check for one run.
+func (how options) command(settings config.Check) side.Command {
+	c := side.Command{Line: settings.Command, Timeout: settings.Timeout, Env: map[string]string{}}
+	switch {
+	case how.rerun != nil:
+		c.Timeout = min(c.Timeout, how.rerun.Timeout)
+		if probe.Select(c.Env, how.rerun.Tests); how.rerun.EachTest {
+			probe.EachTest(c.Env)
+		}
+	case !how.measured:
+		c.Env[probe.OffVariable] = "1"
+	}
+	leaveOut(&c, settings.Format, how.leaveOut)
+	runOnly(&c, settings.Format, how.only)
+	return c
+}
+
 // leaveOut asks a command's test runner not to run some tests. A runner may not listen.
 func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 	switch {

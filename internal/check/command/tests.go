@@ -51,7 +51,11 @@ func (s *session) test(ctx context.Context) ([]decide.Finding, error) {
 		s.eval.Result.Output = strings.TrimSpace(s.pr.runs[0].output)
 		return findings, s.gap("see that its command finds the tests, and that they are not all skipped", "ran no test on the change")
 	}
-	return findings, s.gatherCoverage(ctx, undo)
+	if err := s.gatherCoverage(ctx, undo); err != nil {
+		return findings, err
+	}
+	s.offerSuite()
+	return findings, nil
 }
 
 // judgeFailures lists what failed on the change, and returns what counts against it.

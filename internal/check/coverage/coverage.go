@@ -124,7 +124,7 @@ func (c Check) changedFiles(ctx context.Context, e *check.Eval) ([]changed.File,
 
 // measure returns what to record of one side, or nil if nothing that ran there could vouch for a line.
 func (c Check) measure(files []changed.File, served bool) *check.Measure {
-	m := &check.Measure{Reported: profile.Profile{}, Texts: map[string]bool{}}
+	m := &check.Measure{Files: files, Reported: profile.Profile{}, Texts: map[string]bool{}}
 	sources, units := map[string][]byte{}, map[string][]*source.Unit{}
 	reported, textBytes := false, 0
 	for _, f := range files {

@@ -26,6 +26,8 @@ type Result struct {
 	Tests []Test `json:"tests,omitempty"`
 	// Coverage is nil unless it was measured.
 	Coverage *Coverage `json:"coverage,omitempty"`
+	// Mutation is nil unless there was something to put a fault into.
+	Mutation *Mutation `json:"mutation,omitempty"`
 	Preview  *Preview  `json:"preview,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`

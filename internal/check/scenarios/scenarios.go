@@ -68,6 +68,7 @@ func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings [
 	keeper := NewKeeper(&e.PR, &e.Baseline)
 	keeper.Progress = e.Progress
 	job.Targets, job.Exec.Scratch = keeper.Targets(), e.Scratch
+	e.Job = job
 	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }

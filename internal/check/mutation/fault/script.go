@@ -87,6 +87,8 @@ func (s statement) addWhole() {
 	case keyword >= 0 && s.dialect != python && s.is(keyword+1, "("):
 		s.negate(keyword+2, s.reach(keyword+2))
 	case !isPlain || s.is(0, "assert", "for", "while", "with", "switch", "catch", "except", "try", "do"):
+	case s.dialect == typeScript && s.is(1, ":", "?"):
+		// It is a member of a type.
 	case s.is(0, "return") && last > 0:
 		s.empty(0, true)
 	case assigns < last && (s.is(0, "const", "let", "var", "export") || s.dialect == python && (assigns == 1 || s.is(1, ",", ":"))):

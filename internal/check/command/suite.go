@@ -1,0 +1,105 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
+)
+
+// suite runs parts of a command again, once its check is over.
+type suite struct {
+	*session
+	// unreliable are left out, as one that panics would keep others from running.
+	unreliable []*entry
+	// failed holds what has failed in a rerun, by its id there.
+	failed map[string]*entry
+}
+
+// offerSuite leaves the command for later checks, with what its measured runs have reached.
+func (s *session) offerSuite() {
+	again := &suite{session: s, failed: map[string]*entry{}}
+	offered := check.Suite{Entry: s.check.Entry, Took: s.pr.took, Unreliable: map[string]bool{}, Rerun: again.rerun}
+	if m := s.pr.measure; m != nil && m.Probe != nil {
+		offered.Trace = m.Probe.TakeTrace()
+	}
+	for _, e := range slices.Concat(s.pr.entries(failed), s.baseline.entries(failed)) {
+		// A test that the change fixes has failed on the baseline, and is the best evidence of all.
+		if s.pr.count(e.subject).Failed == 0 && always(s.baseline.count(e.subject)) || offered.Unreliable[e.rerunID()] {
+			continue
+		}
+		if offered.Unreliable[e.rerunID()] = true; isTest(e) && len(again.unreliable) < maxSelected {
+			again.unreliable = append(again.unreliable, e)
+		}
+	}
+	s.eval.Suites = append(s.eval.Suites, offered)
+}
+
+func (e *entry) rerunID() string { return string(e.Level) + ":" + e.ID }
+
+func (s *suite) rerun(ctx context.Context, wanted check.Rerun) (check.RerunResult, error) {
+	how := options{rerun: &wanted, leaveOut: s.unreliable}
+	if e := s.failed[wanted.Only]; e != nil && isTest(e) {
+		wanted.Tests = inSuiteOf(e, wanted.Tests)
+		how.leaveOut, how.only = nil, []*entry{outermost(e, s.check.Entry.Format)}
+	}
+	// A service that never becomes ready must not take the whole of its usual time.
+	limited, cancel := context.WithTimeout(ctx, 2*wanted.Timeout+10*time.Second)
+	defer cancel()
+	r, err := s.execute(limited, &version{name: s.pr.name, side: s.eval.PR, tree: s.pr.tree}, how)
+	switch left, isUnusable := errors.AsType[unusable](err); {
+	case ctx.Err() != nil:
+		return check.RerunResult{}, ctx.Err()
+	case limited.Err() != nil, left.stopped:
+		return check.RerunResult{Stopped: true}, nil
+	case isUnusable:
+		whole := entry{subject: s.command()}
+		return check.RerunResult{Failed: []check.Failure{{ID: whole.rerunID(), Crashed: true}}}, nil
+	case err != nil || wanted.EachTest:
+		return check.RerunResult{}, err
+	}
+	result := check.RerunResult{Passed: map[string]bool{}}
+	for _, e := range r.Entries {
+		if result.Passed[e.rerunID()] = passed(e); failed(e) {
+			s.failed[e.rerunID()] = e
+			result.Failed = append(result.Failed, check.Failure{ID: e.rerunID(), OneTest: isTest(e), Crashed: crashed(e, s.check.Entry.Format)})
+		}
+	}
+	return result, nil
+}
+
+// outermost returns a Go test with all its subtests, which may depend on each other.
+func outermost(e *entry, format config.Format) *entry {
+	if format != config.FormatGoTest {
+		return e
+	}
+	name, _, _ := strings.Cut(e.Name, "/")
+	return &entry{Name: name}
+}
+
+// inSuiteOf leaves out the Go packages that a test is surely not in, as each would have to be linked.
+func inSuiteOf(e *entry, tests []probe.Test) []probe.Test {
+	own := slices.DeleteFunc(slices.Clone(tests), func(t probe.Test) bool { return path.Base(t.Path) != path.Base(e.Suite) })
+	if len(own) == 0 || own[0].Runner != probe.GoTest {
+		return tests
+	}
+	return own
+}
+
+var asserts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`AssertionError|ERR_ASSERTION|\bassert\b|\bexpect\(|\bExpected\b|DID NOT RAISE|\bFailed: |--- FAIL`)
+})
+
+// crashed tells an error from a failed assertion, by the usual words of the runners.
+func crashed(e *entry, format config.Format) bool {
+	panicked := strings.Contains(e.message, "panic: ") || strings.Contains(e.message, "fatal error: ")
+	return panicked || e.Level == wholeSuite || (format != config.FormatGoTest || !isTest(e)) && !asserts().MatchString(e.message)
+}

@@ -1,0 +1,107 @@
+package mutation
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+)
+
+// byPlainness lists the kinds of fault, first those that are least likely to leave a program's meaning as it was.
+var byPlainness = []fault.Kind{
+	fault.Undone, fault.Negated, fault.Operator, fault.Constant, fault.Emptied, fault.Dropped, fault.Text, fault.Bound,
+}
+
+// lot returns a number that only the holder of the key can foresee. Without a key, anyone can.
+func lot(key *keys.Identity, parts ...string) []byte {
+	if key != nil {
+		return key.Hash("mutants", parts...)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return sum[:]
+}
+
+// draw puts a hunk's mutants in order: those in what changed, fine before coarse, one of each kind before a second of any.
+// The rest is by lot, and depends on nothing but the key and the hunk's own text.
+func (h *hunk) draw(key *keys.Identity) {
+	type drawn struct {
+		mutant
+		lot   []byte
+		round int
+	}
+	all, whole := make([]drawn, len(h.mutants)), fmt.Sprintf("%x", lot(key, h.text))
+	for i, m := range h.mutants {
+		all[i] = drawn{mutant: m, lot: lot(key, whole, fmt.Sprint(i))}
+	}
+	slices.SortFunc(all, func(a, b drawn) int { return bytes.Compare(a.lot, b.lot) })
+	counts := map[[3]int]int{}
+	rank := func(m drawn) [3]int {
+		return [3]int{oneIf(m.outside), oneIf(m.Coarse), slices.Index(byPlainness, m.Kind)}
+	}
+	for i, m := range all {
+		all[i].round = counts[rank(m)]
+		counts[rank(m)]++
+	}
+	slices.SortStableFunc(all, func(a, b drawn) int {
+		first, second := rank(a), rank(b)
+		return cmp.Or(slices.Compare(first[:2], second[:2]), cmp.Compare(a.round, b.round), cmp.Compare(first[2], second[2]))
+	})
+	for i, m := range all {
+		h.mutants[i] = m.mutant
+	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// hunks lists all that the change has, in an order that is drawn too, as the mutants may not be enough for all.
+func (s *session) hunks() (all []*hunk) {
+	m, coverage, key := s.eval.Measures.PR, s.eval.Result.Coverage, s.eval.Given.Identity
+	if m == nil || coverage == nil {
+		return nil
+	}
+	byScenarios, reached := probe.Reached{}, probe.Reached{}
+	for lines := range maps.Values(m.Scenarios) {
+		byScenarios.Add(lines)
+	}
+	reached.Add(byScenarios)
+	for _, command := range s.eval.Suites {
+		reached.Add(command.Trace.All())
+	}
+	lots := map[*hunk][]byte{}
+	for _, f := range m.Files {
+		for _, h := range hunksOf(f, reached, coverage.Unrun) {
+			h.draw(key)
+			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool { return m.at.isIn(byScenarios) || s.ranByOldTests(m.at) })
+			all, lots[h] = append(all, h), lot(key, h.text)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *hunk) int { return bytes.Compare(lots[a], lots[b]) })
+	return all
+}
+
+// ranByOldTests reports whether a test surely reached a spot whose file the change leaves alone.
+func (s *session) ranByOldTests(at spot) bool {
+	for _, command := range s.eval.Suites {
+		for test, reached := range command.Trace {
+			isOwn := func(edited string) bool {
+				return test.Path == "" || test.Path == edited || test.Path == path.Dir(edited)
+			}
+			if at.isIn(reached) && !slices.ContainsFunc(s.tests.touched, isOwn) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,100 @@
+package mutation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
+)
+
+// The kinds of a change_not_checked finding.
+const (
+	kindUnnoticed = "unnoticed"
+	kindUnreached = "unreached"
+)
+
+// maxUnnoticed bounds the faults that a result lists. The findings have the rest.
+const maxUnnoticed = 200
+
+func byPlace(hunks []*hunk) []*hunk {
+	return slices.SortedStableFunc(slices.Values(hunks), func(a, b *hunk) int {
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.span().Line, b.span().Line))
+	})
+}
+
+func (h *hunk) span() decide.Lines {
+	byNumber := func(a, b changed.Line) int { return a.Number - b.Number }
+	first, last := slices.MinFunc(h.lines, byNumber), slices.MaxFunc(h.lines, byNumber)
+	return decide.Lines{File: h.path, Line: first.Number, EndLine: last.Number, Side: decide.OnPR}
+}
+
+// isChecked is false if the test that noticed its fault has since proved flaky, and there was no time to try another.
+func (h *hunk) isChecked() bool { return h.state == checked && !h.noticer.flaky }
+
+func (s *session) summary(hunks []*hunk) *result.Mutation {
+	m := &result.Mutation{Mutants: s.tried, Unnoticed: []result.Fault{}}
+	for _, h := range byPlace(hunks) {
+		switch {
+		case h.state == immutable:
+			continue
+		case h.isChecked():
+			m.CheckedHunks++
+		case h.state != unchecked:
+			m.UnreachedHunks++
+		case len(m.Unnoticed) < maxUnnoticed:
+			m.Unnoticed = append(m.Unnoticed, result.Fault{File: h.path, Line: h.unnoticed.Line(), Diff: h.unnoticed.Diff()})
+		}
+		m.Hunks++
+	}
+	return m
+}
+
+// findings has one for each hunk whose faults went unnoticed, and one for each file with code that had to be tried and was not.
+func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
+	var paths []string
+	left, seen := map[string][]*hunk{}, map[decide.Key]int{}
+	for _, h := range byPlace(hunks) {
+		switch {
+		case h.state == unchecked:
+			f := h.finding()
+			// Accepting some lines must not cover a second lot that reads the same.
+			if seen[f.Key]++; seen[f.Key] > 1 {
+				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
+			}
+			findings = append(findings, f)
+		case h.onlyOwnTests && h.state != immutable && !h.isChecked():
+			if left[h.path] = append(left[h.path], h); len(left[h.path]) == 1 {
+				paths = append(paths, h.path)
+			}
+		}
+	}
+	for _, path := range paths {
+		findings = append(findings, unreachedFinding(left[path]))
+	}
+	return findings
+}
+
+func (h *hunk) finding() decide.Finding {
+	return decide.Finding{
+		Key:     decide.Key{Code: decide.ChangeNotChecked, Subject: h.path, Kind: kindUnnoticed, Digest: h.digest()},
+		Message: "nothing failed when " + string(h.unnoticed.Kind), File: h.path, Line: h.unnoticed.Line(), Diff: h.unnoticed.Diff(),
+	}
+}
+
+func unreachedFinding(hunks []*hunk) decide.Finding {
+	var digests strings.Builder
+	for _, h := range hunks {
+		digests.WriteString(h.digest())
+	}
+	at := hunks[0].span()
+	return decide.Finding{
+		Key:     decide.Key{Code: decide.ChangeNotChecked, Subject: at.File, Kind: kindUnreached, Digest: decide.Digest(digests.String())},
+		Message: "no fault could be tried in " + decide.Count(len(hunks), "hunk") + " that only the change's own tests ran",
+		File:    at.File, Line: at.Line, EndLine: hunks[len(hunks)-1].span().EndLine,
+		Next: "split the pull request, as there are only so many mutants for one, or ask a maintainer to review it",
+	}
+}

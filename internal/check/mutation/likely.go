@@ -1,0 +1,143 @@
+package mutation
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+)
+
+// What a word counts for: in what a fault replaces, elsewhere on its line, and in the code or the test around it.
+const (
+	inFault  = 2.0
+	onLine   = 1.0
+	nearLine = 0.4
+)
+
+// faultsPerUnit keeps one statement from taking all the mutants.
+const faultsPerUnit = 2
+
+// likelyFault is one that a lost line of a test may have been there to notice.
+type likelyFault struct {
+	mutant
+	words words
+	score float64
+	// nearest is the lost line that is most like it.
+	nearest testLine
+}
+
+// words gives the weight of each word of some code.
+type words map[string]float64
+
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`) })
+
+// add splits names and strings into their words. A status counts by its name too, since code often spells it so.
+func (w words) add(tokens []source.Token, weight float64) {
+	for _, t := range tokens {
+		text := t.Text
+		if status, err := strconv.Atoi(text); err == nil {
+			text += " " + http.StatusText(status)
+		}
+		for _, word := range wordPattern().FindAllString(text, -1) {
+			word = strings.TrimSuffix(strings.ToLower(word), "s")
+			w[word] = max(w[word], weight)
+		}
+	}
+}
+
+// addAround adds the heads of the units that one is in.
+func (w words) addAround(u *source.Unit) {
+	for u = u.Parent; u != nil; u = u.Parent {
+		w.add(u.Tokens[:min(len(u.Tokens), 20)], nearLine)
+	}
+}
+
+// likelyFaults ranks the faults in the code that the edited tests reached: by the rare words that they share with a
+// lost line, and by how few other tests reached them.
+func likelyFaults(lost []testLine, sources map[string][]byte, edited, all probe.Trace) (faults []likelyFault) {
+	reached, counts, units := edited.All(), map[string]int{}, 0
+	for _, path := range slices.Sorted(maps.Keys(reached)) {
+		parsed := source.Parse(path, sources[path])
+		file := fault.In(parsed, sources[path])
+		for u := range parsed.Root.Inside() {
+			own := words{}
+			own.add(u.Tokens, onLine)
+			for word := range own {
+				counts[word]++
+			}
+			if units++; u.Outer() || (spot{path, u.Lines()}).isIn(reached) {
+				faults = append(faults, faultsOf(file, u, spotOf(path, u, reached))...)
+			}
+		}
+	}
+	lostWords := wordsOfLines(lost)
+	for i := range faults {
+		f := &faults[i]
+		f.nearest = lost[0]
+		for j, theirs := range lostWords {
+			likeness := 0.0
+			for _, word := range slices.Sorted(maps.Keys(theirs)) {
+				likeness += theirs[word] * f.words[word] * math.Log(float64(units+1)/float64(counts[word]+1))
+			}
+			if likeness > f.score {
+				f.score, f.nearest = likeness, lost[j]
+			}
+		}
+		f.score = (1 + f.score) * (0.25 + countReaching(edited, f.at)/max(1, countReaching(all, f.at)))
+	}
+	slices.SortStableFunc(faults, func(a, b likelyFault) int { return cmp.Compare(b.score, a.score) })
+	taken := map[*source.Unit]int{}
+	return slices.DeleteFunc(faults, func(f likelyFault) bool {
+		taken[f.Unit]++
+		return taken[f.Unit] > faultsPerUnit
+	})
+}
+
+// faultsOf leaves out the coarse ones, which tests notice whatever they assert.
+func faultsOf(file *fault.File, u *source.Unit, at spot) (faults []likelyFault) {
+	for _, found := range file.Of(u) {
+		if found.Coarse {
+			continue
+		}
+		w := words{}
+		w.addAround(u)
+		if len(u.Children) > 0 {
+			w.add(u.Children[0].Tokens, nearLine)
+		}
+		w.add(slices.DeleteFunc(slices.Clone(u.Tokens), func(t source.Token) bool { return t.Line != found.Line() }), onLine)
+		w.add(u.Tokens[found.From:min(found.To, found.From+3)], inFault)
+		faults = append(faults, likelyFault{mutant: mutant{Fault: found, path: at.path, at: at}, words: w})
+	}
+	return faults
+}
+
+// maxLostLines bounds the lines that faults are compared with.
+const maxLostLines = 200
+
+func wordsOfLines(lost []testLine) (all []words) {
+	for _, line := range lost[:min(len(lost), maxLostLines)] {
+		w := words{}
+		w.addAround(line.unit)
+		w.add(line.tokens, onLine)
+		all = append(all, w)
+	}
+	return all
+}
+
+func countReaching(trace probe.Trace, at spot) (count float64) {
+	for _, reached := range trace {
+		if at.isIn(reached) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,150 @@
+package mutation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/check"
+)
+
+// How often a test has to fail with a mutant and then pass without it, to be believed for the first time. After that, two failures
+// are enough. However flaky a test is, it passes its first run and does that in 1 case of 119 at most; with spare time, in 1 of 3,400.
+const (
+	leastFailures, leastPasses = 3, 3
+	mostFailures, mostPasses   = 5, 6
+	provenFailures             = 2
+	// spareTime bounds the runs beyond the least, in the whole check.
+	spareTime = 5 * time.Second
+	// maxSuspects bounds the failures that are looked into for one mutant.
+	maxSuspects = 3
+)
+
+// effect is what a mutant did to a suite. The greater, the more that says of the suite.
+type effect int
+
+const (
+	unbuilt effect = iota
+	survived
+	// stopped is a run that took too much time or memory.
+	stopped
+	crashed
+	asserted
+)
+
+// notice is what became of a mutant.
+type notice struct {
+	how effect
+	// by is nil unless chance has been ruled out, which is tried only for an effect that is wanted.
+	by *standing
+}
+
+// standing is what is known of a test, a scenario or a reply, from the runs with no mutant.
+type standing struct{ proven, flaky bool }
+
+// suspect is something that failed with a mutant.
+type suspect struct {
+	id  string
+	how effect
+	*standing
+}
+
+const stoppedID = "stopped"
+
+// suspects lists a run's failures. One that is not a single test's depends on what ran, and so has a standing for each part.
+func (su *suite) suspects(r check.RerunResult, p part) (all []suspect) {
+	if r.Stopped {
+		r.Failed = []check.Failure{{ID: stoppedID}}
+	}
+	for _, f := range r.Failed {
+		key, how := f.ID, asserted
+		if !f.OneTest {
+			key += fmt.Sprint(p.tests, p.scenarios)
+		}
+		if su.standings[key] == nil {
+			su.standings[key] = &standing{flaky: su.isUnreliable(f.ID)}
+		}
+		if r.Stopped {
+			how = stopped
+		} else if f.Crashed {
+			how = crashed
+		}
+		all = append(all, suspect{f.ID, how, su.standings[key]})
+	}
+	return all
+}
+
+// tryOn runs a mutant past one suite.
+func (s *session) tryOn(ctx context.Context, su *suite, m mutant, wanted effect) (notice, error) {
+	dismissed := map[string]bool{}
+	for range maxSuspects {
+		p, first, built, err := s.firstRun(ctx, su, m)
+		if err != nil || !built {
+			return notice{how: unbuilt}, err
+		}
+		suspects := slices.DeleteFunc(su.suspects(first, p), func(f suspect) bool { return f.flaky || dismissed[f.id] })
+		if len(suspects) == 0 {
+			break
+		}
+		f := slices.MaxFunc(suspects, func(a, b suspect) int {
+			return cmp.Or(cmp.Compare(min(a.how, wanted), min(b.how, wanted)), cmp.Compare(oneIf(a.proven), oneIf(b.proven)))
+		})
+		if f.how < wanted {
+			return notice{how: f.how}, nil
+		}
+		if confirmed, err := s.confirm(ctx, su, m, p, f); err != nil || confirmed {
+			return notice{f.how, f.standing}, err
+		}
+		dismissed[f.id] = true
+	}
+	return notice{how: survived}, nil
+}
+
+// confirm reports whether a failure comes back with the mutant, which is in place, and stays away without it.
+func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (bool, error) {
+	p.only = f.id
+	least, most := leastFailures, mostFailures
+	if f.proven {
+		least, most = provenFailures, provenFailures
+	}
+	failsAgain, err := s.repeat(least-1, most-1, func() (bool, error) {
+		r, err := s.side.runAgain(ctx, su, &m, p)
+		return slices.ContainsFunc(su.suspects(r, p), func(again suspect) bool { return again.id == f.id }), err
+	})
+	if err != nil || !failsAgain || f.proven {
+		return failsAgain, err
+	}
+	f.proven, err = s.repeat(leastPasses, mostPasses, func() (bool, error) {
+		r, err := s.control(ctx, su, &m, p)
+		// A group passes by not being listed, but a test has to have run.
+		passed, listed := r.Passed[f.id]
+		return !f.flaky && !r.Stopped && (passed || !listed && f.standing != su.standings[f.id]), err
+	})
+	return f.proven, err
+}
+
+// repeat reports whether something holds so many times in a row, and up to most times while the spare time lasts.
+func (s *session) repeat(least, most int, holds func() (bool, error)) (bool, error) {
+	var took time.Duration
+	for done := 0; done < least || done < most && took <= s.spare; done++ {
+		began := time.Now()
+		if ok, err := holds(); err != nil || !ok {
+			return false, err
+		}
+		if took = time.Since(began); done >= least {
+			s.spare -= took
+		}
+	}
+	return true, nil
+}
+
+// control runs a part as for a mutant, but without it. Whatever fails there notices nothing.
+func (s *session) control(ctx context.Context, su *suite, like *mutant, p part) (check.RerunResult, error) {
+	r, err := s.side.runWithout(ctx, su, like.path, p)
+	for _, f := range su.suspects(r, p) {
+		f.flaky = true
+	}
+	return r, err
+}

@@ -1,0 +1,138 @@
+package mutation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
+	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+)
+
+const (
+	// runsToCompare is about how often the runner repeats a scenario to tell a changed reply from noise.
+	runsToCompare = 15
+	// notStartedID stands for a service that a fault keeps from starting.
+	notStartedID = "start"
+)
+
+// scenarioRunner runs visible scenarios against the change's side and its baseline. A failure's id is a
+// scenario's, then a line break and, for a reply that differs from the baseline's, where it does.
+type scenarioRunner struct {
+	eval        *check.Eval
+	needsPerson func(diff.Kind) bool
+	// steady holds those that passed every run on the change, and known the differences that it has without a fault.
+	steady []wire.FileResult
+	known  map[string]bool
+}
+
+func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenarioRunner {
+	r := &scenarioRunner{eval: e, needsPerson: needsPerson, known: map[string]bool{}}
+	for _, file := range e.Counted {
+		if wire.Failed(file.Runs[wire.PR]) == 0 {
+			r.steady = append(r.steady, file)
+		}
+		for _, change := range file.Changes {
+			r.known[changeID(file.ID, change)] = true
+		}
+	}
+	return r
+}
+
+func changeID(scenario string, c diff.Change) string {
+	return fmt.Sprintf("%s\n%s %s", scenario, c.Endpoint, c.Field)
+}
+
+func (*scenarioRunner) startsService() bool           { return true }
+func (r *scenarioRunner) isUnreliable(id string) bool { return r.known[id] }
+
+func (r *scenarioRunner) reaching(at spot) (p part, found bool) {
+	reached := r.eval.Measures.PR.Scenarios
+	for _, file := range r.steady {
+		if at.isIn(reached[""]) || at.isIn(reached[file.ID]) {
+			p.scenarios = append(p.scenarios, file.ID)
+		}
+	}
+	return p, len(p.scenarios) > 0
+}
+
+func (r *scenarioRunner) run(ctx context.Context, p part, counts func(string) bool) (result check.RerunResult, _ error) {
+	if id, _, isScenario := strings.Cut(p.only, "\n"); isScenario {
+		p.scenarios = []string{id}
+	}
+	if result, started, err := r.startSides(ctx); !started {
+		return result, err
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	result.Passed = map[string]bool{}
+	_, err := scenarios.RunJob(running, r.job(p), nil, func(_, _ int, file wire.FileResult) {
+		if r.add(&result, file, p.only); slices.ContainsFunc(result.Failed, func(f check.Failure) bool { return counts(f.ID) }) {
+			stop()
+		}
+	})
+	if err != nil && running.Err() == nil {
+		result = check.RerunResult{Stopped: true}
+	}
+	return result, errors.Join(ctx.Err(), r.collect(ctx))
+}
+
+// collect takes in what the service has reached, and ends it, as one with a fault may be busy.
+func (r *scenarioRunner) collect(ctx context.Context) error { return r.eval.PR.Reset(ctx) }
+
+// startSides starts both afresh, so that they have the same state. The baseline shows how long that should take.
+func (r *scenarioRunner) startSides(ctx context.Context) (_ check.RerunResult, started bool, err error) {
+	pr, baseline, began := &r.eval.PR, &r.eval.Baseline, time.Now()
+	if baseline.Endpoint, err = baseline.Start(ctx); err != nil {
+		return check.RerunResult{}, false, check.Transient{Err: err}
+	}
+	starting, cancel := context.WithTimeout(ctx, slack+slowdown*time.Since(began))
+	defer cancel()
+	switch pr.Endpoint, err = pr.Start(starting); {
+	case err == nil:
+		return check.RerunResult{}, true, nil
+	case errors.As(err, new(*side.Failure)):
+		return check.RerunResult{Failed: []check.Failure{{ID: notStartedID, Crashed: true}}}, false, r.collect(ctx)
+	case starting.Err() != nil && ctx.Err() == nil:
+		return check.RerunResult{Stopped: true}, false, r.collect(ctx)
+	}
+	return check.RerunResult{}, false, check.Transient{Err: err}
+}
+
+// job is the eval's own, cut down to a part. Its differences are confirmed by further jobs, and not by restarts.
+func (r *scenarioRunner) job(p part) wire.Job {
+	job, budget := r.eval.Job, slack
+	wanted := map[string]bool{}
+	for _, file := range r.steady {
+		if wanted[file.ID] = p.scenarios == nil || slices.Contains(p.scenarios, file.ID); wanted[file.ID] {
+			budget += runsToCompare * slowdown * file.Runs[wire.PR][0].Elapsed
+		}
+	}
+	job.Scenarios = slices.DeleteFunc(slices.Clone(job.Scenarios), func(f scenario.File) bool { return !wanted[f.ID] })
+	job.Targets = []wire.Target{wire.PR: wire.Target(r.eval.PR.Endpoint), wire.Baseline: wire.Target(r.eval.Baseline.Endpoint)}
+	job.Runs, job.Spare, job.CheapReruns, job.Restartable, job.Holdouts = 1, 0, time.Millisecond, false, 0
+	job.Budget = min(job.Budget, budget)
+	return job
+}
+
+// add takes in one scenario's runs. A reply that is looked for has passed if its scenario has, and it did not differ.
+func (r *scenarioRunner) add(result *check.RerunResult, file wire.FileResult, only string) {
+	id := file.ID + "\n"
+	if file.LoadError != nil || wire.Failed(file.Runs[wire.PR]) > 0 {
+		result.Failed = append(result.Failed, check.Failure{ID: id, OneTest: true})
+		return
+	}
+	result.Passed[id], result.Passed[only] = true, strings.HasPrefix(only, id)
+	for _, change := range file.Changes {
+		if r.needsPerson(change.Kind) {
+			result.Failed = append(result.Failed, check.Failure{ID: changeID(file.ID, change), OneTest: true})
+		}
+	}
+}

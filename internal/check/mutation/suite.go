@@ -1,0 +1,141 @@
+package mutation
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+)
+
+// A run with a mutant is stopped after slack and slowdown times what it should take.
+const (
+	slack    = 5 * time.Second
+	slowdown = 3
+)
+
+// runner runs parts of the team's tests, or of the scenarios, on the change's side as it is.
+type runner interface {
+	// reaching returns the part that reached a spot, if any did.
+	reaching(spot) (part, bool)
+	// run may end at the first failure that counts.
+	run(ctx context.Context, p part, counts func(id string) bool) (check.RerunResult, error)
+	// startsService is true if a run starts the side, which then has to be amended anew for the next.
+	startsService() bool
+	// isUnreliable reports whether something failed in the earlier checks.
+	isUnreliable(id string) bool
+}
+
+// part is some tests or some scenarios, or all if it names none.
+type part struct {
+	tests     []probe.Test
+	scenarios []string
+	// only, if set, is the failure that the run is to look for.
+	only string
+	// patient lifts the limit on its time, as far as the config allows.
+	patient bool
+}
+
+// suite is a runner, with what its runs have shown.
+type suite struct {
+	runner
+	// files stand in for the change's own, or remove them, while it runs.
+	files     map[string][]byte
+	standings map[string]*standing
+	// rebuilds says, by a file's path, how much has to be built for a fault in it to arrive.
+	rebuilds map[string]rebuild
+	// whole is true once a part of it has not run as it should. sound lists the parts that have.
+	whole bool
+	sound map[string]bool
+}
+
+func newSuite(r runner) *suite {
+	return &suite{runner: r, standings: map[string]*standing{}, rebuilds: map[string]rebuild{}, sound: map[string]bool{}}
+}
+
+func (su *suite) reaches(at spot) bool {
+	_, found := su.reaching(at)
+	return found
+}
+
+// counts is false for what has failed with no mutant.
+func (su *suite) counts(id string) bool {
+	known := su.standings[id]
+	return !su.isUnreliable(id) && (known == nil || !known.flaky)
+}
+
+// commandRunner runs one of the team's commands.
+type commandRunner struct {
+	check.Suite
+	// ownService is true if it uses a service that runs from the side's files.
+	ownService bool
+}
+
+func (c *commandRunner) startsService() bool         { return c.Entry.UsesService }
+func (c *commandRunner) isUnreliable(id string) bool { return c.Unreliable[id] }
+
+func (c *commandRunner) reaching(at spot) (p part, found bool) {
+	for test, reached := range c.Trace {
+		if at.isIn(reached) {
+			p.tests = append(p.tests, test)
+		}
+	}
+	slices.SortFunc(p.tests, func(a, b probe.Test) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Name, b.Name)) })
+	return p, len(p.tests) > 0
+}
+
+func (c *commandRunner) run(ctx context.Context, p part, _ func(string) bool) (check.RerunResult, error) {
+	limit := slack + slowdown*c.Took
+	if p.patient {
+		limit = c.Entry.Timeout
+	}
+	return c.Rerun(ctx, check.Rerun{Tests: p.tests, Only: p.only, Timeout: limit})
+}
+
+// slowSuite is the time from which it pays to learn which of a Go package's tests reach a line.
+const slowSuite = 3 * time.Second
+
+// traceEachGoTest puts the tests of Go packages in those packages' places, in the traces of slow suites.
+func (s *session) traceEachGoTest(ctx context.Context, hunks []*hunk) error {
+	for _, su := range s.suites {
+		c, isCommand := su.runner.(*commandRunner)
+		if !isCommand || c.Took < slowSuite {
+			continue
+		}
+		packages := slices.DeleteFunc(slices.Collect(maps.Keys(c.Trace)), func(t probe.Test) bool {
+			return t.Runner != probe.GoTest || !slices.ContainsFunc(hunks, func(h *hunk) bool { return h.mutants[0].at.isIn(c.Trace[t]) })
+		})
+		if len(packages) == 0 {
+			continue
+		}
+		finer, err := s.side.trace(ctx, su, c, s.side.sources, packages)
+		if err != nil {
+			return err
+		}
+		c.Trace = refined(c.Trace, finer)
+	}
+	return nil
+}
+
+// refined adds single tests to a trace of whole packages. A package keeps only the lines that none of its tests reached alone.
+func refined(whole, finer probe.Trace) probe.Trace {
+	trace := probe.Trace{}
+	for test, reached := range whole {
+		trace[test] = probe.Reached{}
+		trace[test].Add(reached)
+	}
+	for test, reached := range finer {
+		rest := trace[probe.Test{Runner: test.Runner, Path: test.Path}]
+		if test.Name == "" || rest == nil {
+			continue
+		}
+		trace[test] = reached
+		for path, lines := range reached {
+			maps.DeleteFunc(rest[path], func(line int, _ bool) bool { return lines[line] })
+		}
+	}
+	return trace
+}
