@@ -16,7 +16,7 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 	total, blocking := 0, 0
 	for _, finding := range findings {
 		messages = append(messages, finding.Located())
-		if code == ScanFinding && finding.File != "" {
+		if (code == ScanFinding || code == ChangeNotChecked) && finding.File != "" {
 			subjects = append(subjects, finding.Place().String())
 		} else if finding.Subject != "" {
 			subjects = append(subjects, finding.Subject)
@@ -46,6 +46,8 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 		reason.Message = fmt.Sprintf("%d test failures: %s", total, named)
 	case code == TestsWeakened:
 		reason.Message = fmt.Sprintf("the baseline's tests are weakened in %d places: %s", total, named)
+	case code == ChangeNotChecked:
+		reason.Message = fmt.Sprintf("changed code ran but was not checked in %d places: %s", total, named)
 	case code == ScanFinding:
 		reason.Message = fmt.Sprintf("%d scan findings that the baseline lacks: %s", total, named)
 	}

@@ -44,6 +44,9 @@ func (v Report) Annotations() []Annotation {
 			if !aboutScenarios(c) {
 				at, message = v.onHead(f)
 			}
+			if f.Diff != "" {
+				message += "\n" + f.Diff
+			}
 			add(at, strings.TrimSuffix(fmt.Sprintf("%s: %s", f.Code, f.Subject), ": "), message, f.Verdict() == decide.Block)
 		}
 	}

@@ -72,10 +72,16 @@ func (v Report) commentJSON() ([]byte, error) {
 	for i, warning := range doc.Warnings {
 		doc.Warnings[i] = brief(warning)
 	}
+	if doc.Mutation != nil {
+		doc.Mutation = new(*doc.Mutation)
+	}
 	for {
 		lists := []cuttable{cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges)}
 		if c := doc.Coverage; c != nil {
 			lists = append(lists, cuttableOf(&c.Unrun), cuttableOf(&c.Unmeasured))
+		}
+		if m := doc.Mutation; m != nil {
+			lists = append(lists, cuttableOf(&m.Unnoticed))
 		}
 		for i := range doc.Checks {
 			lists = append(lists, cuttableOf(&doc.Checks[i].Findings))

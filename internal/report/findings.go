@@ -14,6 +14,8 @@ type item struct {
 	label   string
 	at      decide.Lines
 	message string
+	// diff, if set, shows a fault.
+	diff string
 }
 
 // list is a titled list of items.
@@ -42,8 +44,10 @@ func (v Report) lists() []list {
 		shown[testName{t.Check, t.ID}] = heldAgainstChange(t)
 	}
 	// Each kind has a list, so that many of one cannot crowd out another.
-	const weakened, scanned, other = 0, 1, 2
-	lists := []list{{title: "Tests that were weakened"}, {title: "What scanners found"}, {title: "Findings"}}
+	const weakened, scanned, unchecked, other = 0, 1, 2, 3
+	lists := []list{
+		{title: "Tests that were weakened"}, {title: "What scanners found"}, {title: "Changes that nothing checked"}, {title: "Findings"},
+	}
 	for _, c := range v.Result.Checks {
 		for _, f := range ownFindings(c) {
 			asTest := (f.Code == decide.TestFailed || f.Code == decide.NewFlake) && shown[testName{c.Name, f.Subject}]
@@ -55,9 +59,14 @@ func (v Report) lists() []list {
 				in = weakened
 			case f.Code == decide.ScanFinding:
 				in = scanned
+			case f.Code == decide.ChangeNotChecked:
+				in = unchecked
 			}
-			lists[in].items = append(lists[in].items, item{string(f.Code), f.Place(), f.Message})
+			lists[in].items = append(lists[in].items, item{string(f.Code), f.Place(), f.Message, f.Diff})
 		}
+	}
+	if lists[unchecked].items == nil {
+		lists[unchecked].items = unnoticed(v.Result.Mutation)
 	}
 	return slices.DeleteFunc(append(lists, list{"Changes that nothing ran", v.notRun()}), func(l list) bool { return len(l.items) == 0 })
 }
@@ -103,7 +112,11 @@ func (i item) text() string {
 	if i.at.File != "" {
 		text += " " + i.at.String()
 	}
-	return InertLine(text + " " + i.message)
+	text = InertLine(text + " " + i.message)
+	for line := range strings.Lines(i.diff) {
+		text += "\n  " + InertLine(line)
+	}
+	return text
 }
 
 func (v Report) writeList(b *strings.Builder, l list, budget int) {
@@ -113,7 +126,11 @@ func (v Report) writeList(b *strings.Builder, l list, budget int) {
 		if i.at.File != "" {
 			line += " " + v.linked(i.at)
 		}
-		return strings.TrimSpace(line+" "+Prose(brief(i.message))) + "\n"
+		line = strings.TrimSpace(line+" "+Prose(brief(i.message))) + "\n"
+		if i.diff != "" {
+			line += "\n" + codeBlock("diff", i.diff) + "\n"
+		}
+		return line
 	})
 }
 

@@ -41,6 +41,7 @@ type EvalFields struct {
 	Checks          []decide.Check    `json:"checks"`
 	Tests           []result.Test     `json:"tests"`
 	Coverage        *decide.Coverage  `json:"coverage"`
+	Mutation        *result.Mutation  `json:"mutation"`
 	Satisfaction    float64           `json:"satisfaction"`
 	Confidence      float64           `json:"confidence"`
 	Counts          decide.Tally      `json:"counts"`
@@ -65,7 +66,7 @@ func evalFieldsOf(r result.Result) EvalFields {
 	facts := r.Facts(0)
 	return EvalFields{
 		Satisfaction: facts.Satisfaction(), Confidence: facts.Confidence(), Counts: facts.Tally(), Scenarios: orEmpty(r.Scenarios),
-		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(),
+		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(), Mutation: r.Mutation,
 		Checks: orEmpty(r.Checks), Holdouts: Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
 		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
 	}

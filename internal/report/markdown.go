@@ -58,6 +58,7 @@ func (v Report) writeMarkdown(b *strings.Builder, budget int) {
 		fmt.Fprintf(b, "- **%s** %s: %s\n  - Next: %s\n", r.Verdict, Code(string(r.Code)), Prose(brief(r.Message)), Prose(next))
 	}
 	paragraph(b, "Coverage", coverageLine(v.Result.Coverage))
+	paragraph(b, "Mutation", mutationLine(v.Result.Mutation))
 	lists := v.lists()
 	for _, l := range lists {
 		v.writeList(b, l, budget/len(lists))

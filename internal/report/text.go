@@ -112,6 +112,7 @@ func (v Report) writeDetails(b *strings.Builder) {
 		b.WriteString("\n")
 	}
 	labelled(b, "Coverage", coverageLine(v.Result.Coverage))
+	labelled(b, "Mutation", mutationLine(v.Result.Mutation))
 	labelled(b, "Holdouts", holdoutLine(v.Result.Holdouts))
 	for _, h := range v.Result.Holdouts.Steps {
 		fmt.Fprintf(b, "  %s  %s\n", h.Label, strings.Join(h.Steps, ", "))
