@@ -119,7 +119,8 @@ func (f *folder) writeScript(name string, hookNames ...string) {
 		shell = "/bin/sh"
 	}
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	text := fmt.Appendf(nil, "#!%s\nprobe=%s owners=%s tree=%s\n", shell, quote(f.seen(f.name)), quote(f.seen(ownersFolder)), quote(f.SeenTree))
+	text := fmt.Appendf(nil, "#!%s\nprobe=%s owners=%s tree=%s\n",
+		shell, quote(f.seen(f.name)), quote(f.seen(ownersFolder)), quote(f.SeenTree))
 	text = append(text, hook("next.sh")...)
 	for _, hookName := range hookNames {
 		text = append(text, hook(hookName)...)

@@ -1,5 +1,6 @@
 // Package probe measures which lines of some Go, JavaScript, TypeScript and Python files run, with no set-up by the user.
 //
+// It also says which tests reached each line, in a [Trace], and can have a command run only some of them: see [Select].
 // It changes no source file. Its hooks live in a folder below the side's home, and reach programs through their environment.
 // What programs write there is untrusted, and whatever cannot be read counts as not run.
 package probe

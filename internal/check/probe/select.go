@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// onlyVariable holds a selection as JSON. onlyGoVariable has a line for each of its Go packages: the folder, "//", and any -run pattern.
+	// onlyVariable holds a selection as JSON.
+	// onlyGoVariable has a line for each of its Go packages: the folder, "//", and any -run pattern.
 	onlyVariable, onlyGoVariable = "SIGIL_ONLY_TESTS", "SIGIL_ONLY_GO"
 	eachVariable                 = "SIGIL_EACH_TEST"
 	// These keep a selection within what a variable can hold.

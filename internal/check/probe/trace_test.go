@@ -64,8 +64,8 @@ func TestGoIsTracedByPackageOrByTest(t *testing.T) {
 	test := func(pkg, body string) string {
 		return "package " + pkg + "\nimport (\"testing\"; \"shop/lib\")\n" + body
 	}
-	s := build(t, project{watched: []string{lib}, files: map[string]string{
-		"go.mod": "module shop\ngo 1.20\n",
+	s := build(t, project{watched: []string{lib, "b/b.go"}, files: map[string]string{
+		"go.mod": "module shop\ngo 1.20\n", "b/b.go": "package b\nfunc B() { println() }\n",
 		lib: `package lib
 func Sign(n int) int {
 	switch {
@@ -95,7 +95,8 @@ func Sign(n int) int {
 	s.expectReached(s.trace("go test ./...", a), lib, map[string]string{"-1": "a:TestLow", "+1": "a:TestHigh"})
 	s.expectReached(s.trace("go test -exec env ./a"), lib, map[string]string{"-1": "*"})
 
-	trace = s.mutate(lib, "return -1", "if false { return -1 }", "go test ./a")
+	s.run("go build ./b")
+	trace = s.mutate(lib, "return -1", "if false { return -1 }", `[ "$(go build -v ./... 2>&1)" = shop/lib ] && go test ./a`)
 	s.expectReached(trace, lib, map[string]string{"-1": "a:TestLow"})
 }
 

@@ -40,7 +40,8 @@ func TestLinesAreLaidOnTheScenariosThatRanThem(t *testing.T) {
 	must(err)
 	measure := &check.Measure{Probe: probe.New(map[string][]byte{"app.js": []byte(tracedService)})}
 	spec := side.Spec{
-		Config: *c.Deploy, Name: "change", Restartable: true, Unconfined: true, Tree: t.TempDir(), Scratch: t.TempDir(), Probe: measure.Probe,
+		Config: *c.Deploy, Name: "change", Restartable: true, Unconfined: true,
+		Tree: t.TempDir(), Scratch: t.TempDir(), Probe: measure.Probe,
 	}
 	must(os.WriteFile(filepath.Join(spec.Tree, "app.js"), []byte(tracedService), 0o600))
 	service := &check.Side{}

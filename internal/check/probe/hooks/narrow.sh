@@ -39,6 +39,7 @@ wanted_packages() (
 	for arg; do
 		shift
 		classify "$arg"
+		case $arg in -c | -o | -o=*) exit 1 ;; esac # the command goes on to use the binary
 		if [ "$kind" = loading ]; then set -- "$@" "$arg"; fi
 		if [ "$kind" = package ]; then named=$named$arg$newline; fi
 	done
