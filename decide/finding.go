@@ -34,7 +34,7 @@ type Check struct {
 	Counted bool `json:"counted,omitempty"`
 	// Tests counts the tests on the change, if the check's report names them.
 	Tests *TestCounts `json:"tests,omitempty"`
-	// AfterBlock is true if it was skipped only because an earlier check had blocked the change.
+	// AfterBlock is true if it, or a part of it, was skipped only because an earlier check had blocked the change.
 	AfterBlock bool `json:"after_block,omitempty"`
 }
 

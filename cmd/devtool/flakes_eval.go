@@ -16,6 +16,7 @@ const (
 	// In shadow mode, a change that nothing stops has this reason alone.
 	cleanReason = "shadow_mode_cap"
 	flakeConfig = `coverage.mode = "off"
+explore.seconds = 0
 
 [deploy]
 backend = "process"

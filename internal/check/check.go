@@ -110,6 +110,12 @@ type Eval struct {
 	// PR, Baseline and Scratch, a private folder, are set before a check that needs sides is run.
 	PR, Baseline Side
 	Scratch      string
+	// Unconfined is set with them, and is true if they lack the sandbox that the config asks for.
+	Unconfined bool
+	// MayUseSides is asked by a check that needs no sides, before it does more with those that an earlier one has started. It is false
+	// after a gap or a BLOCK; after a BLOCK, asking marks the check as one to run again if that is lifted. The check may leave the
+	// services stopped, so a later one must start them afresh.
+	MayUseSides func() bool
 
 	// BuildSide builds one more tree as the change is built. measure may be nil. Call discard even after an error.
 	BuildSide func(ctx context.Context, tree string, measure *Measure) (_ side.Side, discard func(), _ error)

@@ -140,11 +140,22 @@ func (e *evaluation) runChecks(ctx context.Context, checks []check.Check) {
 			// Nothing could change the verdict now, and the holdouts could only leak.
 			r.Checks[i].AfterBlock = true
 		default:
+			e.shared.MayUseSides = func() bool { return e.mayUseSides(c, i) }
 			done := e.runCheck(ctx, c, runs[i])
-			done.Counted, done.Tests = r.Checks[i].Counted, r.Checks[i].Tests
+			done.Counted, done.Tests, done.AfterBlock = r.Checks[i].Counted, r.Checks[i].Tests, r.Checks[i].AfterBlock
 			r.Checks[i] = done
 		}
 	}
+}
+
+// mayUseSides answers [check.Eval.MayUseSides] for the check at an index.
+func (e *evaluation) mayUseSides(c check.Check, index int) bool {
+	checks := e.shared.Result.Checks
+	if e.fault != nil || slices.ContainsFunc(checks[:index], isIncomplete) {
+		return false
+	}
+	checks[index].AfterBlock = e.blocked(c)
+	return !checks[index].AfterBlock
 }
 
 func (e *evaluation) blocked(next check.Check) bool {

@@ -91,7 +91,7 @@ func (s *sides) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if lack != nil {
+	if s.shared.Unconfined = lack != nil; lack != nil {
 		s.shared.Warn("the change ran without a sandbox, with your own access to this machine: %v", lack)
 	}
 	spec := side.Spec{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -35,6 +36,17 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return lines
+}
+
+func explorationLine(x *result.Exploration) string {
+	if x == nil {
+		return ""
+	}
+	line := fmt.Sprintf("%s of the requests of %s", decide.Count(x.Variations, "variation"), decide.Count(x.Scenarios, "scenario"))
+	if x.OutOfTime {
+		line += "; time ran out before the rest"
+	}
+	return line
 }
 
 // previewLines shows up to most scenarios, those that failed first.

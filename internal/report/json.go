@@ -38,20 +38,21 @@ type Document struct {
 
 // EvalFields is the part of a document that comes from the eval alone.
 type EvalFields struct {
-	Checks          []decide.Check    `json:"checks"`
-	Tests           []result.Test     `json:"tests"`
-	Coverage        *decide.Coverage  `json:"coverage"`
-	Mutation        *result.Mutation  `json:"mutation"`
-	Satisfaction    float64           `json:"satisfaction"`
-	Confidence      float64           `json:"confidence"`
-	Counts          decide.Tally      `json:"counts"`
-	Scenarios       []result.Scenario `json:"scenarios"`
-	Holdouts        Holdouts          `json:"holdouts"`
-	Provenance      result.Provenance `json:"provenance"`
-	ReusedFrom      string            `json:"reused_from,omitempty"`
-	Output          string            `json:"output,omitempty"`
-	ResponseChanges []result.Change   `json:"response_changes"`
-	Preview         *result.Preview   `json:"preview,omitempty"`
+	Checks          []decide.Check      `json:"checks"`
+	Tests           []result.Test       `json:"tests"`
+	Coverage        *decide.Coverage    `json:"coverage"`
+	Mutation        *result.Mutation    `json:"mutation"`
+	Satisfaction    float64             `json:"satisfaction"`
+	Confidence      float64             `json:"confidence"`
+	Counts          decide.Tally        `json:"counts"`
+	Scenarios       []result.Scenario   `json:"scenarios"`
+	Holdouts        Holdouts            `json:"holdouts"`
+	Provenance      result.Provenance   `json:"provenance"`
+	ReusedFrom      string              `json:"reused_from,omitempty"`
+	Output          string              `json:"output,omitempty"`
+	ResponseChanges []result.Change     `json:"response_changes"`
+	Exploration     *result.Exploration `json:"exploration"`
+	Preview         *result.Preview     `json:"preview,omitempty"`
 }
 
 // Holdouts is what JSON says about the hidden scenarios.
@@ -69,6 +70,7 @@ func evalFieldsOf(r result.Result) EvalFields {
 		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(), Mutation: r.Mutation,
 		Checks: orEmpty(r.Checks), Holdouts: Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
 		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
+		Exploration: r.Exploration,
 	}
 }
 

@@ -59,6 +59,7 @@ func (v Report) writeMarkdown(b *strings.Builder, budget int) {
 	}
 	paragraph(b, "Coverage", coverageLine(v.Result.Coverage))
 	paragraph(b, "Mutation", mutationLine(v.Result.Mutation))
+	paragraph(b, "Exploration", explorationLine(v.Result.Exploration))
 	lists := v.lists()
 	for _, l := range lists {
 		v.writeList(b, l, budget/len(lists))

@@ -113,6 +113,7 @@ func (v Report) writeDetails(b *strings.Builder) {
 	}
 	labelled(b, "Coverage", coverageLine(v.Result.Coverage))
 	labelled(b, "Mutation", mutationLine(v.Result.Mutation))
+	labelled(b, "Exploration", explorationLine(v.Result.Exploration))
 	labelled(b, "Holdouts", holdoutLine(v.Result.Holdouts))
 	for _, h := range v.Result.Holdouts.Steps {
 		fmt.Fprintf(b, "  %s  %s\n", h.Label, strings.Join(h.Steps, ", "))

@@ -12,7 +12,7 @@ import (
 // maxChanges bounds the changes that a result lists.
 const maxChanges = 100
 
-// ResponseDiff is the replies that differed between the sides in the visible scenarios.
+// ResponseDiff is the replies that differed between the sides in the visible scenarios, and in variations of their requests.
 type ResponseDiff struct {
 	// List holds the gravest of Total.
 	List  []Change `json:"list,omitempty"`

@@ -22,6 +22,8 @@ type Result struct {
 	Scenarios []Scenario     `json:"scenarios,omitempty"`
 	Holdouts  Holdouts       `json:"holdouts"`
 	Diff      ResponseDiff   `json:"changes,omitzero"`
+	// Exploration is nil unless it ran.
+	Exploration *Exploration `json:"exploration,omitempty"`
 	// Tests lists those of the team's own that failed at least once.
 	Tests []Test `json:"tests,omitempty"`
 	// Coverage is nil unless it was measured.

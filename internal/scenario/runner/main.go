@@ -62,6 +62,9 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
+	if job.Explore != nil {
+		return w.explore()
+	}
 	deadline := time.Now().Add(job.Budget)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()

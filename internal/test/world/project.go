@@ -35,12 +35,16 @@ const MergingTables = "[ci]\nauto_merge = true\nmerge_method = \"squash\"\n"
 // NoCoverage opens the config of a test whose changes are files that nothing measures, such as the test service's routes.
 const NoCoverage = "coverage.mode = \"off\"\n"
 
+// NoExploration opens the config of a test that counts the service's requests, or has no use for more of them.
+const NoExploration = "explore.seconds = 0\n"
+
 // DeployConfig runs testdata/service. Lines in extra go into [deploy].
 func DeployConfig(extra string) string {
 	if NoSandbox() != nil && !strings.Contains(extra, "isolation") {
 		extra += "\nisolation = \"none\""
 	}
-	const table = NoCoverage + "[deploy]\nbackend = \"process\"\nhealth_check = \"/health\"\ntoolchains = [%q]\nprocess.command = %q\n%s\n"
+	const table = NoCoverage + NoExploration +
+		"[deploy]\nbackend = \"process\"\nhealth_check = \"/health\"\ntoolchains = [%q]\nprocess.command = %q\n%s\n"
 	return fmt.Sprintf(table, filepath.Dir(ServicePath()), ServicePath(), extra)
 }
 

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Kind says what a change means to the service's clients.
@@ -46,6 +47,12 @@ type Change struct {
 	// Digest tells it from other changes of the field. Unlike the message, it holds nothing that varies by chance.
 	Digest string `json:"digest"`
 }
+
+// statusOpening starts the message of a changed status.
+const statusOpening = "the status "
+
+// IsStatus reports whether it is about the status, or the lack of a reply.
+func (c Change) IsStatus() bool { return c.Field == "" && strings.HasPrefix(c.Message, statusOpening) }
 
 // maxChanges bounds the changes of one scenario.
 const maxChanges = 100

@@ -222,7 +222,7 @@ func (c *comparison) candidates() (all []candidate) {
 		if f.dismissed() {
 			return
 		}
-		needs[f.field] = needs[f.field].and(f.worth(f.kind).needs)
+		needs[f.field] = needs[f.field].And(f.worth(f.kind).needs)
 		if leader, found := best[f.field]; !found || f.outranks(leader) {
 			best[f.field] = f
 		}

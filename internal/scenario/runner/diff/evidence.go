@@ -35,8 +35,8 @@ const (
 	AnotherStart
 )
 
-// and returns what to ask for first. Runs are cheaper than a start, and may make it needless.
-func (e Evidence) and(other Evidence) Evidence {
+// And returns what to ask for first. Runs are cheaper than a start, and may make it needless.
+func (e Evidence) And(other Evidence) Evidence {
 	if e == Enough || other == MoreRuns {
 		return other
 	}
@@ -70,8 +70,8 @@ func (c Comparer) Weigh(baseline, change []Run) ([]Change, Evidence) {
 	for _, t := range turns(baseline, change) {
 		s.seeded = s.seeded || t.seeded()
 		for _, found := range s.compare(t) {
-			if needs = needs.and(found.needs); found.holds {
-				found.Endpoint, found.Request = c.show(t.endpoint()), c.command(found.example)
+			if needs = needs.And(found.needs); found.holds {
+				found.Endpoint, found.Request = c.show(t.endpoint()), c.Command(found.example)
 				changes = append(changes, found.Change)
 			}
 		}

@@ -49,13 +49,26 @@ type Exchange struct {
 	replaces bool
 }
 
-// failed reports whether the reply is a 5xx, or there is none.
-func (e *Exchange) failed() bool {
+// Answered returns the exchange with what the client has just got for its request.
+func (e Exchange) Answered(reply *httpclient.Reply, err error) Exchange {
+	if e.At, e.NoReply, e.Unusable = time.Now(), httpclient.NoReplyIn(err), err != nil; err == nil {
+		e.Reply = *reply
+	}
+	return e
+}
+
+// Succeeded reports whether the reply is neither an error nor a redirect to a page for signing in.
+func (e *Exchange) Succeeded() bool {
+	return !e.Failed() && e.Reply.Status < http.StatusBadRequest && !sentToSignIn(e)
+}
+
+// Failed reports whether the reply is a 5xx, or there is none.
+func (e *Exchange) Failed() bool {
 	return e.NoReply != httpclient.Replied || e.Unusable || e.Reply.Status >= http.StatusInternalServerError
 }
 
-// outcome is the statuses on the way to the reply, as in "302 then 200".
-func (e *Exchange) outcome() string {
+// Outcome is the statuses on the way to the reply, as in "302 then 200".
+func (e *Exchange) Outcome() string {
 	switch {
 	case e.NoReply == httpclient.TimedOut:
 		return "no reply in time"
@@ -104,7 +117,7 @@ func Append(run []Exchange, e Exchange) []Exchange {
 	switch i := slices.IndexFunc(late, func(other Exchange) bool { return other.Site == e.Site }); {
 	case i < 0 && len(late) < maxExchanges:
 		return append(run, e.reduced())
-	case i >= 0 && !late[i].replaces && e.outcome() != late[i].outcome():
+	case i >= 0 && !late[i].replaces && e.Outcome() != late[i].Outcome():
 		e.replaces = true
 		late[i] = e.reduced()
 	}

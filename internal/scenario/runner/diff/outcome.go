@@ -15,8 +15,8 @@ import (
 
 // compare returns the turn's differences that have not been dismissed.
 func (s *scenario) compare(t turn) []candidate {
-	usual := t.usual((*Exchange).outcome)
-	faulty := func(e *Exchange) bool { return e.failed() && e.outcome() != usual.outcome() }
+	usual := t.usual((*Exchange).Outcome)
+	faulty := func(e *Exchange) bool { return e.Failed() && e.Outcome() != usual.Outcome() }
 	found := []candidate{s.faults(t, usual, faulty)}
 
 	// A service may fail at random on both sides, which must not make noise of all else.
@@ -24,11 +24,11 @@ func (s *scenario) compare(t turn) []candidate {
 	if undisturbed := t.where(func(p pair) bool { return !p.afterFailure }); 3*len(undisturbed) >= 2*len(t) {
 		t = undisturbed
 	}
-	status, t := s.whole(t, (*Exchange).outcome)
+	status, t := s.whole(t, (*Exchange).Outcome)
 	if !status.dismissed() {
 		status.Kind = s.statusKind(usual, status.example)
-		status.Message, status.standing = "the status "+status.Message, status.worth(status.Kind)
-		status.holds = status.holds && (s.runs > 1 || !usual.failed())
+		status.Message, status.standing = statusOpening+status.Message, status.worth(status.Kind)
+		status.holds = status.holds && (s.runs > 1 || !usual.Failed())
 	}
 	media, t := s.whole(t, func(e *Exchange) string { return strconv.Quote(e.media()) })
 	media.Message = "the content type " + media.Message
@@ -57,8 +57,8 @@ func (s *scenario) faults(t turn, usual *Exchange, faulty func(*Exchange) bool) 
 			n.firstRuns-- // both failed, which says nothing either way
 		}
 	}
-	change := Change{Kind: Crash, Message: fmt.Sprintf("the status was %s, is now %s", usual.outcome(), example.outcome())}
-	if usual.failed() {
+	change := Change{Kind: Crash, Message: statusOpening + "was " + usual.Outcome() + ", is now " + example.Outcome()}
+	if usual.Failed() {
 		change.Kind = Breaking
 	}
 	if slices.ContainsFunc(t, func(p pair) bool { return !faulty(p.now) }) {
@@ -129,7 +129,7 @@ func sentToSignIn(e *Exchange) bool {
 func (s *scenario) statusKind(was, now *Exchange) Kind {
 	status := was.Reply.Status
 	switch {
-	case now.failed() || now.Reply.Status >= http.StatusBadRequest || sentToSignIn(now):
+	case !now.Succeeded():
 		return Breaking
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || sentToSignIn(was):
 		return Access
@@ -149,7 +149,7 @@ func (s *scenario) lacksRoute(e *Exchange) bool {
 	return !slices.ContainsFunc(s.baseline, func(run Run) bool {
 		return slices.ContainsFunc(run.Exchanges, func(other Exchange) bool {
 			known := other.Request.path()
-			return !other.failed() && other.Reply.Status < http.StatusBadRequest &&
+			return !other.Failed() && other.Reply.Status < http.StatusBadRequest &&
 				(known == asked || known != "/" && path.Clean(known) == path.Dir(asked))
 		})
 	})

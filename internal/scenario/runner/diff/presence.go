@@ -90,7 +90,7 @@ func (c *comparison) judgePresence(name string) (f finding) {
 	}
 	if !f.holds {
 		replayed, _ := c.replayed(c.turn, readings)
-		f.standing = standing{replayed.holds, f.needs.and(replayed.needs)}
+		f.standing = standing{replayed.holds, f.needs.And(replayed.needs)}
 	}
 	return f
 }

@@ -50,9 +50,9 @@ func (r Request) asksTheSame(other Request) bool {
 	return r.Target == other.Target && r.bodyHash == other.bodyHash
 }
 
-// command returns one line of shell that sends the exchange's request to $SIGIL_ENV_URL. What does not fit is left out whole, as a
+// Command returns one line of shell that sends the exchange's request to $SIGIL_ENV_URL. What does not fit is left out whole, as a
 // cut could end inside a quotation, and a comment says so.
-func (c Comparer) command(e *Exchange) string {
+func (c Comparer) Command(e *Exchange) string {
 	r := e.Request
 	quote := func(text string) string { return shellQuote(e.withoutHost(c.Hide(text))) }
 	line, whole := "curl -i", true

@@ -122,7 +122,7 @@ func (p progress) weigh(n tally, wanted proof) standing {
 		return standing{}
 	}
 	some, first := p.inSomeRuns(n, wanted), p.inFirstRuns(n, wanted)
-	return standing{some.holds || first.holds, some.needs.and(first.needs)}
+	return standing{some.holds || first.holds, some.needs.And(first.needs)}
 }
 
 func (p progress) inEveryRun(n tally, wanted proof) standing {

@@ -31,7 +31,7 @@ func attempts(exchanges []Exchange) (order []turnKey, byKey map[turnKey]*Exchang
 	for i := range exchanges {
 		e := &exchanges[i]
 		key := turnKey{site: e.Site, n: sent[e.Site]}
-		if before := last[e.Site]; before != nil && before.failed() && !e.failed() && e.Request.asksTheSame(before.Request) {
+		if before := last[e.Site]; before != nil && before.Failed() && !e.Failed() && e.Request.asksTheSame(before.Request) {
 			key.n, key.retry = key.n-1, true
 		} else {
 			sent[e.Site]++
@@ -57,7 +57,7 @@ func turns(baseline, change []Run) (all []turn) {
 				place, places[key], all = len(all), len(all), append(all, make(turn, 0, len(change)))
 			}
 			all[place] = append(all[place], pair{run.Start, run.Number, was[key], now[key], afterFailure})
-			afterFailure = afterFailure || was[key].failed() || now[key].failed()
+			afterFailure = afterFailure || was[key].Failed() || now[key].Failed()
 		}
 	}
 	return all
@@ -76,7 +76,7 @@ func (t turn) usual(read func(*Exchange) string) (usual *Exchange) {
 	counts, most := map[string]int{}, 0
 	for _, p := range t {
 		value := read(p.was)
-		if counts[value]++; counts[value] > most || counts[value] == most && usual.failed() {
+		if counts[value]++; counts[value] > most || counts[value] == most && usual.Failed() {
 			usual, most = p.was, counts[value]
 		}
 	}

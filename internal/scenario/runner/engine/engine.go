@@ -84,15 +84,20 @@ func (s *Scenario) Run(
 	ctx context.Context, client *httpclient.Client, seed [32]byte, search *sought.Search,
 ) (_ wire.Run, loadProblem *wire.Failure) {
 	outcome, unloadable := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
-		defer r.finish()
 		r.search = search
-		body := r.runFunction(r.callChunk(state, s.chunk))
-		r.driving = true
-		state.Push(body)
-		state.Call(0, 0)
+		r.drive(state)
 	})
 	if unloadable {
 		return wire.Run{}, outcome.Failure
 	}
 	return outcome, nil
+}
+
+// drive calls the scenario's run function.
+func (r *run) drive(state *lua.LState) {
+	defer r.finish()
+	body := r.runFunction(r.callChunk(state, r.scenario.chunk))
+	r.driving = true
+	state.Push(body)
+	state.Call(0, 0)
 }

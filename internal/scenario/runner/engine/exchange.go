@@ -3,7 +3,6 @@ package engine
 import (
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/theory/jsonpath"
 	lua "github.com/yuin/gopher-lua"
@@ -17,22 +16,24 @@ func (r *run) note(state *lua.LState, req request, reply *httpclient.Reply, err 
 	if !r.engine.job.Diff {
 		return
 	}
+	if e, own := r.exchangeOf(state, req); own {
+		r.exchanges = diff.Append(r.exchanges, e.Answered(reply, err))
+	}
+}
+
+// exchangeOf describes a request, if it is for the side's own service.
+func (r *run) exchangeOf(state *lua.LState, req request) (_ diff.Exchange, isOwn bool) {
 	sent, sentErr := r.client.URL(req.Request)
 	own, ownErr := url.Parse(r.client.Reach().Own)
 	// A named service may be the baseline's origin, or the change's, for both sides.
 	if sentErr != nil || ownErr != nil || req.Service != "" || !strings.EqualFold(sent.Host, own.Host) {
-		return
+		return diff.Exchange{}, false
 	}
 	target := "/" + strings.TrimPrefix(strings.TrimPrefix(sent.RequestURI(), strings.TrimSuffix(own.EscapedPath(), "/")), "/")
-	e := diff.Exchange{
+	return diff.Exchange{
 		Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints),
-		Host: own.Host, At: time.Now(), NoReply: httpclient.NoReplyIn(err), Unusable: err != nil,
-		Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
-	}
-	if err == nil {
-		e.Reply = *reply
-	}
-	r.exchanges = diff.Append(r.exchanges, e)
+		Host: own.Host, Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
+	}, true
 }
 
 // Comparer returns what compares the exchanges of the job's runs.

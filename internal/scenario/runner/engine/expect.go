@@ -65,6 +65,10 @@ func (r *run) expect(s *site, seen []observation, condition, message lua.LValue)
 		text = message.String()
 	}
 	failure := r.failureAt(s.place, wire.Assertion, text)
+	if r.sender != nil && r.trial == nil {
+		r.record(failure, false)
+		return
+	}
 	r.explain(failure, s, seen)
 	r.conclusion(s.description, failure)
 }

@@ -51,8 +51,7 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 		ctx, cancel = context.WithTimeout(ctx, req.timeout)
 		defer cancel()
 	}
-	reply, err := r.client.Do(ctx, req.Request)
-	r.note(state, req, reply, err)
+	reply, err := r.do(ctx, state, req)
 	if err == nil {
 		if reply.Own {
 			r.search.Read(reply.Body)
@@ -78,7 +77,7 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	switch {
 	case pinned:
 		r.abort(r.failureAt(r.caller(state), wire.Pinning, message))
-	case errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, httpclient.ErrEncoding), errors.Is(err, errTooDeep):
+	case errors.Is(err, ErrStop), errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, httpclient.ErrEncoding), errors.Is(err, errTooDeep):
 		r.abort(r.failureAt(r.caller(state), wire.Crash, message))
 	case r.ctx.Err() != nil:
 		r.abort(r.overBudget(r.caller(state), " waiting for "+name))

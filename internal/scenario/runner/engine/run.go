@@ -32,6 +32,8 @@ type run struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	limit    time.Duration
+	// sender is nil unless this is a replay.
+	sender Sender
 
 	// driving is false at the file's top level and true inside its run function.
 	driving bool

@@ -42,6 +42,8 @@ type Request struct {
 	Header           http.Header
 	Body             []byte
 	NoRedirects      bool
+	// WithinReach takes a redirect that would leave the Reach for the reply, and not for an error.
+	WithinReach bool
 }
 
 // Reply is a whole response.
@@ -92,7 +94,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 			return nil, err
 		}
 		reply.Cookies = append(reply.Cookies, h.keepCookies(res.Header)...)
-		if r.NoRedirects || !redirects(res) {
+		if r.NoRedirects || !redirects(res) || r.WithinReach && c.leadsAway(*h, res) {
 			err := c.read(ctx, h, res, reply)
 			_ = res.Body.Close()
 			if err != nil {
@@ -111,6 +113,12 @@ func (c *Client) Do(ctx context.Context, r Request) (*Reply, error) {
 			return nil, err
 		}
 	}
+}
+
+// leadsAway reports whether a redirect is to an origin that may not be reached.
+func (c *Client) leadsAway(h hop, res *http.Response) bool {
+	h.header = h.header.Clone()
+	return h.follow(res) == nil && !slices.Contains(c.origins, h.origin())
 }
 
 // send is the only way out, so that every hop is checked.

@@ -79,6 +79,9 @@ type Job struct {
 	// Sought holds texts of package sought, to look for in each target's replies to the visible scenarios.
 	Sought [2][]string `json:"sought,omitzero"`
 
+	// Explore, if set, is all that the job does.
+	Explore *Exploration `json:"explore,omitempty"`
+
 	Helpers   []scenario.File `json:"helpers,omitempty"`
 	Scenarios []scenario.File `json:"scenarios,omitempty"`
 	// Holdouts is how many holdouts the service has, whether or not they run.

@@ -24,6 +24,8 @@ type Report struct {
 	Restart []int       `json:"restart,omitempty"`
 	// Ran lists the scenarios that have been running since the last such list. None begins before its empty Answer.
 	Ran []string `json:"ran,omitempty"`
+	// Explored is the only result of a job with an exploration.
+	Explored *Explored `json:"explored,omitempty"`
 	// PhaseEnd says that the phase is over, and why.
 	PhaseEnd evidence.Stop `json:"phase_end,omitempty"`
 }

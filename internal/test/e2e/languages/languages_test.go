@@ -224,7 +224,7 @@ var freeShippingScenario = world.Files{"scenarios/api/free.lua": world.ScenarioO
 
 func TestWhatAScenarioRunsInTheServiceCounts(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
-		config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.deploy())
+		config := world.NoExploration + fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.deploy())
 		p := newProject(t, l.folder, config, freeShippingScenario)
 		p.want(t, clean, l.editFreeShipping())
 		p.wantUnrun(t, l.server, "25", false, edit{l.server, "20", "25"})
@@ -235,7 +235,7 @@ func TestACrashThatMeasuringCouldCauseIsNotHeldAgainstTheChange(t *testing.T) {
 	need.Slow(t)
 	l := languages[1]
 	need.Program(t, l.program)
-	config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n", l.start)
+	config := world.NoExploration + fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n", l.start)
 	p := newProject(t, l.folder, config, freeShippingScenario)
 	const crash = "process.kill(process.pid, 'SIGSEGV');\n"
 	for _, e := range []edit{{file: l.code, new: crash}, {l.code, "  if (total >=", crash + "  if (total >="}} {
@@ -253,7 +253,7 @@ func TestACommandThatUsesTheService(t *testing.T) {
 	need.Program(t, "curl")
 	l := languages[2]
 	const check = "[[checks]]\nname = 'smoke'\nuses_service = true\ncommand = 'test $(curl -s $SIGIL_ENV_URL/express) = 20'\n"
-	config := fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s", l.start, check)
+	config := world.NoExploration + fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s", l.start, check)
 	p := newProject(t, l.folder, config, world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/").body == "0")`)})
 	doc := p.want(t, clean, edit{l.server, "20", "(10 + 10)"}, l.editFreeShipping())
 	if doc.Counts.Passed != 1 || doc.Coverage.RunLines != 2 {

@@ -47,7 +47,7 @@ func eachLanguage(t *testing.T, test func(t *testing.T, w *world.World)) {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			command, tree := service(t)
-			config := world.NoCoverage + fmt.Sprintf(
+			config := world.NoCoverage + world.NoExploration + fmt.Sprintf(
 				"[deploy]\nbackend = 'process'\nhealth_check = '/health'\ntoolchains = [%q]\nprocess.command = %q\n",
 				filepath.Dir(goService()), command)
 			if world.NoSandbox() != nil {

@@ -137,7 +137,8 @@ func (w *workbench) commitImage(deploy string, files ...string) (label string) {
 	w.run("cp", world.ServicePath(), ".")
 	label = "test-" + rand.Text()
 	w.commit("main", append(files,
-		".sigil/sigil.toml", world.NoCoverage+"default_service = 'api'\n[deploy]\nhealth_check = '/health'\nhealth_timeout = 120\n"+deploy,
+		".sigil/sigil.toml", world.NoCoverage+world.NoExploration+
+			"default_service = 'api'\n[deploy]\nhealth_check = '/health'\nhealth_timeout = 120\n"+deploy,
 		"Dockerfile", "FROM scratch\nCOPY . /\nLABEL "+label+"=\"\"\nCMD [\"/service\"]",
 		"routes/price.json", `{"Body": "5"}`,
 		"scenarios/api/price.lua", scenarioExpecting("/price", `res.body == "5"`))...)
@@ -241,7 +242,7 @@ s.HTTPServer(("", int(os.environ["PORT"])), Handler).serve_forever()`},
 				install := filepath.Join(w.root, "tools", program)
 				w.run("sh", "-c", row.install, "sh", install)
 				w.commit("main", row.file, row.source,
-					".sigil/sigil.toml", world.NoCoverage+fmt.Sprintf(
+					".sigil/sigil.toml", world.NoCoverage+world.NoExploration+fmt.Sprintf(
 						"default_service = 'api'\n[deploy]\nbackend = 'process'\nprocess.command = '%s %s'",
 						program, row.file),
 					"scenarios/api/which.lua", scenarioExpecting("/",

@@ -1,0 +1,206 @@
+package dictionary
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
+)
+
+// Each entry costs requests at every endpoint, so only the nearest are kept.
+const maxNumbers, maxWords, maxNames, maxHeaders, maxRoutes = 8, 10, 12, 6, 12
+
+// unlikely is added to the distance of what seldom comes from a request, such as a status.
+const unlikely = 12
+
+var (
+	identifier = regexp.MustCompile(`[A-Za-z_$][\w$]*`)
+	quotation  = regexp.MustCompile("\"(?:\\\\.|[^\"\\\\])*\"|'(?:\\\\.|[^'\\\\])*'|`[^`]*`")
+	// A unit's text has a space between its tokens, and so in 1.5 in some languages.
+	numeral = regexp.MustCompile(`(^|[^\w\s.)\]] ?- ?|[^\w.])(\d[\d_]*(?: ?\. ?\d+)?(?:e\d+)?(?: (?:\*|<<) \d[\d_]*)*)\b`)
+	name    = regexp.MustCompile(`^[A-Za-z_][\w.\-\[\]]{0,39}$`)
+	word    = regexp.MustCompile(`^[^\s/%{}\\]{1,40}$`)
+	// declaration matches the start of one, and has the name.
+	declaration = regexp.MustCompile(`^(?:(?:export|default|async|const|let|var|type|def|func|function|static|final|exports \.) )*([\w$]+) `)
+	// member matches the reading of a request's part by a name that is no string, and unpacked that of several at once.
+	member = regexp.MustCompile(
+		`(?i)\b(query|q|body|params|args|form|headers|data|payload|input|json|opts|options) \??\. ([a-z_]\w*)( \()?`)
+	unpacked  = regexp.MustCompile(`\{ ([^{}]*) \} = [^=]*(?i:query|body|params|json)`)
+	argument  = regexp.MustCompile(`[(,] (\w+) [:=]`)
+	structTag = regexp.MustCompile(`\b(?:json|form|query|schema|header):"([\w-]+)`)
+	compares  = regexp.MustCompile(`[=!]=|\b(case|in|includes|has|startsWith|startswith|HasPrefix|EqualFold)\b`)
+	reads     = regexp.MustCompile(`(?i)(get\w*|param\w*|query|value|header\w*|has) \( $|\[ $`)
+)
+
+func isVendored(path string) bool {
+	return strings.Contains("/"+path, "/vendor/") || strings.Contains("/"+path, "/node_modules/")
+}
+
+func identifiers(u *source.Unit) []string {
+	return identifier.FindAllString(quotation.ReplaceAllString(u.Text, ""), -1)
+}
+
+// nameOf returns the name that a unit at the top level declares, if it declares one.
+func nameOf(u *source.Unit) string {
+	if names := identifier.FindAllString(u.Name, -1); len(names) > 0 {
+		return names[len(names)-1]
+	}
+	if m := declaration.FindStringSubmatch(u.Text); m != nil && u.Outer() && !strings.HasPrefix(u.Text[len(m[0]):], ".") {
+		return m[1]
+	}
+	return ""
+}
+
+// ranked holds entries with their least distances.
+type ranked[T comparable] map[T]int
+
+func (r ranked[T]) add(entry T, distance int) {
+	if other, known := r[entry]; !known || distance < other {
+		r[entry] = distance
+	}
+}
+
+func (r ranked[T]) nearest(most int, compare func(a, b T) int) []T {
+	all := slices.SortedFunc(maps.Keys(r), func(a, b T) int { return cmp.Or(r[a]-r[b], compare(a, b)) })
+	return all[:min(len(all), most)]
+}
+
+type entries struct {
+	numbers               ranked[float64]
+	words, names, headers ranked[string]
+	routes                ranked[vary.Route]
+}
+
+func gather(was, now *side) vary.Dictionary {
+	e := entries{ranked[float64]{}, ranked[string]{}, ranked[string]{}, ranked[string]{}, ranked[vary.Route]{}}
+	old := map[vary.Route]bool{}
+	for path := range was.parsed {
+		for _, u := range was.units(path) {
+			for _, r := range routesIn(u.Unit) {
+				old[r] = true
+			}
+		}
+	}
+	for _, s := range []*side{was, now} {
+		for u, distance := range s.near {
+			e.addNumbers(u.Text, distance)
+			e.addStrings(u.Text, distance)
+			e.addNames(u, distance)
+			for _, r := range routesIn(u.Unit) {
+				r.New = !old[r] && distance == isChanged
+				e.routes.add(r, distance)
+			}
+		}
+	}
+	return vary.Dictionary{
+		Numbers: e.numbers.nearest(maxNumbers, cmp.Compare), Words: e.words.nearest(maxWords, cmp.Compare),
+		Names: e.names.nearest(maxNames, cmp.Compare), Headers: e.headers.nearest(maxHeaders, cmp.Compare),
+		Routes: e.routes.nearest(maxRoutes, func(a, b vary.Route) int {
+			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method), cmp.Compare(strconv.FormatBool(a.New), strconv.FormatBool(b.New)))
+		}),
+	}
+}
+
+func (e entries) addNumbers(text string, distance int) {
+	// A string may be a number, or a pattern that holds a length.
+	text = quotation.ReplaceAllStringFunc(text, func(s string) string {
+		if _, err := strconv.ParseFloat(s[1:len(s)-1], 64); err == nil || strings.ContainsAny(s, "{=") {
+			return s
+		}
+		return `""`
+	})
+	for _, at := range numeral.FindAllStringSubmatchIndex(text, -1) {
+		n, valid := valueOf(text[at[4]:at[5]])
+		if strings.Contains(text[at[2]:at[3]], "-") {
+			n = -n
+		}
+		before, after := strings.TrimSpace(text[:at[4]]), strings.TrimSpace(text[at[5]:])
+		compared := strings.ContainsAny(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], "<>=")
+		switch isStatus := n >= http.StatusOK && http.StatusText(int(n)) != ""; {
+		case !valid, n == 0, isStatus && !compared && !bounding.MatchString(before):
+		case compared:
+			e.numbers.add(n, distance)
+		default:
+			e.numbers.add(n, distance+oneStep)
+		}
+	}
+}
+
+var bounding = regexp.MustCompile(`(?i)\b(min|max|clamp|slice|range)\w* \([^)]*$|\|\|$|\?\?$`)
+
+// valueOf reads a number, or a product such as 10 * 1024.
+func valueOf(text string) (n float64, valid bool) {
+	n = 1
+	for factor := range strings.SplitSeq(strings.NewReplacer(" ", "", "_", "").Replace(text), "*") {
+		base, shift, _ := strings.Cut(factor, "<<")
+		value, err := strconv.ParseFloat(base, 64)
+		if err != nil {
+			return 0, false
+		}
+		bits, _ := strconv.Atoi(shift) // none is 0
+		n *= math.Ldexp(value, bits)
+	}
+	return n, n < 1e15
+}
+
+func (e entries) addStrings(text string, distance int) {
+	for _, at := range quotation.FindAllStringIndex(text, -1) {
+		s, before := text[at[0]+1:at[1]-1], text[:at[0]]
+		isKey := strings.HasPrefix(text[at[1]:], " :") && !strings.HasSuffix(before, "case ")
+		isRead := reads.MatchString(before) || strings.HasPrefix(text[at[1]:], " in ")
+		switch header := strings.ReplaceAll(strings.TrimPrefix(s, "HTTP_"), "_", "-"); {
+		case slices.Contains(methods, s):
+		case name.MatchString(s) && (strings.HasPrefix(strings.ToLower(s), "x-") || strings.HasPrefix(s, "HTTP_") ||
+			isRead && strings.Contains(strings.ToLower(before[max(len(before)-20, 0):]), "header")):
+			e.headers.add(http.CanonicalHeaderKey(header), distance)
+		case name.MatchString(s) && isRead:
+			e.names.add(s, distance)
+		case word.MatchString(s) && !isKey && (compares.MatchString(text) || !strings.Contains(text, "(")):
+			e.words.add(s, distance)
+			fallthrough
+		case name.MatchString(s) && !isKey:
+			if name.MatchString(s) {
+				e.names.add(s, distance+unlikely/2)
+				e.words.add(s, distance+unlikely)
+			}
+		case word.MatchString(s):
+			e.words.add(s, distance+unlikely)
+		}
+	}
+}
+
+// addNames finds those that are written as no string.
+func (e entries) addNames(u located, distance int) {
+	for _, m := range member.FindAllStringSubmatch(u.Text, -1) {
+		switch {
+		case m[3] != "", m[2] == "length": // a method
+		case strings.EqualFold(m[1], "headers"):
+			e.headers.add(http.CanonicalHeaderKey(m[2]), distance)
+		default:
+			e.names.add(m[2], distance)
+		}
+	}
+	for _, m := range structTag.FindAllStringSubmatch(u.Text, -1) {
+		e.names.add(m[1], distance+oneStep)
+	}
+	for _, m := range unpacked.FindAllStringSubmatch(u.Text, -1) {
+		for part := range strings.SplitSeq(m[1], ",") {
+			if found := identifier.FindString(part); found != "" {
+				e.names.add(found, distance)
+			}
+		}
+	}
+	// Some Python frameworks take a handler's arguments from the request.
+	if _, signature, found := strings.Cut(u.Text, " def "); found && u.Registers {
+		for _, m := range argument.FindAllStringSubmatch(signature, -1) {
+			e.names.add(m[1], distance)
+		}
+	}
+}
