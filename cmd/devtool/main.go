@@ -23,7 +23,7 @@ func execute() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	root := &cobra.Command{Use: "devtool", Short: "The project's own gates", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(hardenCommand(), fuzzCommand(), benchCommand(), flakesCommand(), plantCommand(), releaseCommand())
+	root.AddCommand(hardenCommand(), fuzzCommand(), benchCommand(), flakesCommand(), judgementCommand(), plantCommand(), releaseCommand())
 	return root.ExecuteContext(ctx)
 }
 
