@@ -44,10 +44,15 @@ func (r serviceRepo) do(args ...string) error {
 // fails tells a command's own failure, which is exit status 1, from one that could not run.
 func (r serviceRepo) fails(args ...string) (bool, error) {
 	err := r.do(args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+	if exitedWith(err, 1) {
 		return true, r.tree.ctx.Err()
 	}
 	return false, err
+}
+
+func exitedWith(err error, status int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == status
 }
 
 func (r serviceRepo) commit(message string) error {
@@ -155,10 +160,21 @@ func (g measuredGate) judge(t tree, repos serviceRepos, c judgement.Case) (kept 
 
 	var known bool
 	if kept.ScenariosFail, known = verdict.ScenariosFail(); !known {
-		if kept.ScenariosFail, err = r.fails(g.binary, "scenario", "run", "--seed", fmt.Sprint(g.seed)); err != nil {
+		if kept.ScenariosFail, err = g.scenariosFail(r); err != nil {
 			return kept, err
 		}
 	}
 	kept.TestsFail, err = r.fails("sh", "-c", c.Service.Tests)
 	return kept, err
+}
+
+// scenariosFail runs the scenarios once on the working tree. A change that does not start fails them, provided that its baseline passes.
+func (g measuredGate) scenariosFail(r serviceRepo) (bool, error) {
+	const didNotStart = 3
+	run := []string{g.binary, "scenario", "run", "--seed", fmt.Sprint(g.seed)}
+	failed, err := r.fails(run...)
+	if !exitedWith(err, didNotStart) {
+		return failed, err
+	}
+	return true, errors.Join(r.do("git", "switch", "-q", "main"), r.do(run...), r.do("git", "switch", "-q", "change"))
 }
