@@ -146,7 +146,8 @@ func (g measuredGate) judge(t tree, repos serviceRepos, c judgement.Case) (kept 
 	evalText, evalLog, evalErr := r.run(g.binary, "eval", "change", "--control-ref", "main")
 	decideText, _, _ := r.run(g.binary, "decide", "change", "--control-ref", "main")
 	text, _, decideErr := r.run(g.binary, "decide", "change", "--control-ref", "main", "--format", "json")
-	if err := errors.Join(t.ctx.Err(), writeFiles(g.dir, judgement.Files{c.ID + ".txt": evalLog + evalText + "\n" + decideText})); err != nil {
+	output := judgement.Files{c.ID + ".txt": evalLog + evalText + "\n" + decideText}
+	if err := errors.Join(t.ctx.Err(), writeFiles(g.dir, output)); err != nil {
 		return kept, err
 	}
 	var verdict judgement.Verdict

@@ -40,8 +40,8 @@ func TestTheSetIsWhole(t *testing.T) {
 
 func TestAnEditAppliesExactlyOnce(t *testing.T) {
 	for edit, want := range map[string]string{
-		"-two\n+2": "one\n2\none more\n", "-two": "one\none more\n", " two\n+2": "one\ntwo\n2\none more\n", "+end": "one\ntwo\none more\nend\n",
-		"-one\n+1": "", "-three\n+3": "", " two": "", "two": "",
+		"-two\n+2": "one\n2\none more\n", "-two": "one\none more\n", " two\n+2": "one\ntwo\n2\none more\n",
+		"+end": "one\ntwo\none more\nend\n", "-one\n+1": "", "-three\n+3": "", " two": "", "two": "",
 	} {
 		if got, err := apply("one\ntwo\none more\n", edit); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q, %v", edit, got, err)

@@ -47,7 +47,7 @@ func parseCases(service *Service, bad bool, text string) (cases []Case, _ error)
 func apply(text, edit string) (string, error) {
 	var before, after []string
 	for line := range strings.SplitSeq(edit, "\n") {
-		if line == "" || !strings.Contains("-+ ", line[:1]) {
+		if line == "" || !strings.ContainsAny(line[:1], "-+ ") {
 			return "", fmt.Errorf(`the line %q starts with none of "-", "+" and a space`, line)
 		}
 		if line[0] != '+' {
