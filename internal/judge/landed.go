@@ -128,8 +128,8 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 // What was failing before it, or a transient failure, is not its doing.
 func (l landing) newFinding(v report.Report, service config.Service, transient bool) (decide.Reason, bool) {
 	for _, reason := range l.known.Beyond(v.Result.Facts(0), service.DecidePolicy()) {
-		// Lines that nothing ran are not shown to be broken.
-		broke := reason.Code.CausedByChange() && reason.Code != decide.ChangeNotRun
+		// Lines that nothing ran or checked are not shown to be broken.
+		broke := reason.Code.CausedByChange() && reason.Code != decide.ChangeNotRun && reason.Code != decide.ChangeNotChecked
 		if broke || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {
 			return reason, true
 		}

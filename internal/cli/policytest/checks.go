@@ -45,7 +45,13 @@ type Lines struct {
 	Side    decide.SideName `yaml:"side"`
 }
 
-var commandCodes = []decide.Code{decide.TestFailed, decide.TestsWeakened, decide.NewFlake, decide.ScanFinding}
+// codes lists those that the check can find.
+func (c Check) codes() []decide.Code {
+	if c.Name == result.MutationCheck {
+		return []decide.Code{decide.ChangeNotChecked, decide.TestsWeakened}
+	}
+	return []decide.Code{decide.TestFailed, decide.TestsWeakened, decide.NewFlake, decide.ScanFinding}
+}
 
 func (f Facts) checkChecks() error {
 	for i, c := range f.Checks {
@@ -56,8 +62,8 @@ func (f Facts) checkChecks() error {
 			return fmt.Errorf("the tests of %s have a count under 0", c.Name)
 		}
 		for _, finding := range c.Findings {
-			if !slices.Contains(commandCodes, finding.Code) {
-				return fmt.Errorf("the check %s cannot find %q (want one of %v)", c.Name, finding.Code, commandCodes)
+			if !slices.Contains(c.codes(), finding.Code) {
+				return fmt.Errorf("the check %s cannot find %q (want one of %v)", c.Name, finding.Code, c.codes())
 			}
 		}
 	}
@@ -91,8 +97,12 @@ func (c Coverage) measured() decide.Coverage {
 
 // withChecks adds the team's own checks and the coverage to a result, in the order of a real eval.
 func (f Facts) withChecks(r result.Result, service config.Service) (result.Result, error) {
-	var commands []decide.Check
+	var commands, mutation []decide.Check
 	for _, c := range f.Checks {
+		if c.Name == result.MutationCheck {
+			mutation = append(mutation, decide.Finished(c.Name, c.findings()))
+			continue
+		}
 		i := slices.IndexFunc(service.Checks, func(known config.Check) bool { return known.Name == c.Name })
 		if i < 0 {
 			return r, fmt.Errorf("the service %s has no [[checks]] named %q", service.Name, c.Name)
@@ -104,17 +114,21 @@ func (f Facts) withChecks(r result.Result, service config.Service) (result.Resul
 		r.Coverage = new(f.Coverage.measured())
 		r.Checks = slices.Insert(r.Checks, len(r.Checks)-1, decide.Finished(result.CoverageCheck, notRun(*r.Coverage, service.Coverage)))
 	}
+	r.Checks = slices.Insert(r.Checks, len(r.Checks)-1, mutation...)
 	return r, nil
 }
 
-func (c Check) finished(format config.Format) decide.Check {
-	var findings []decide.Finding
+func (c Check) findings() (findings []decide.Finding) {
 	for _, f := range c.Findings {
 		findings = append(findings, decide.Finding{
 			Key: decide.Key{Code: f.Code, Subject: f.Subject}, Message: cmp.Or(f.Message, "the case says so"), File: f.File, Line: f.Line,
 		})
 	}
-	done := decide.Finished(c.Name, findings)
+	return findings
+}
+
+func (c Check) finished(format config.Format) decide.Check {
+	done := decide.Finished(c.Name, c.findings())
 	done.Tests, done.Counted = c.Tests, format != config.FormatSARIF && (c.Tests == nil || c.Tests.Passed > 0)
 	return done
 }

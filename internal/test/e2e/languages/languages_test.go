@@ -119,8 +119,13 @@ func (l language) deploy() string {
 	return l.build()
 }
 
+// noMutants opens the config of a test that is about something else, and need not wait for them.
+const noMutants = "coverage.mutants = 0\n"
+
 // library has no service. Lines in deploy go into that table.
-func (l language) library(deploy string) string {
+func (l language) library(deploy string) string { return noMutants + l.mutatedLibrary(deploy) }
+
+func (l language) mutatedLibrary(deploy string) string {
 	return fmt.Sprintf("[deploy]\nbackend = 'none'\n%s\n%s\n[[checks]]\nname = 'unit'\n%s\n", l.deploy(), deploy, l.check)
 }
 
@@ -226,7 +231,7 @@ func TestWhatAScenarioRunsInTheServiceCounts(t *testing.T) {
 	eachLanguage(t, func(t *testing.T, l language) {
 		config := world.NoExploration + fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s\n", l.start, l.deploy())
 		p := newProject(t, l.folder, config, freeShippingScenario)
-		p.want(t, clean, l.editFreeShipping())
+		wantChecked(t, p.want(t, clean, l.editFreeShipping()), 1)
 		p.wantUnrun(t, l.server, "25", false, edit{l.server, "20", "25"})
 	})
 }
@@ -256,7 +261,7 @@ func TestACommandThatUsesTheService(t *testing.T) {
 	config := world.NoExploration + fmt.Sprintf("[deploy]\nbackend = 'process'\nprocess.command = %q\n%s", l.start, check)
 	p := newProject(t, l.folder, config, world.Files{"scenarios/api/free.lua": world.ScenarioOf(`expect(sigil.get("/").body == "0")`)})
 	doc := p.want(t, clean, edit{l.server, "20", "(10 + 10)"}, l.editFreeShipping())
-	if doc.Counts.Passed != 1 || doc.Coverage.RunLines != 2 {
+	if wantChecked(t, doc, 2); doc.Counts.Passed != 1 || doc.Coverage.RunLines != 2 {
 		t.Errorf("got %+v and %+v", doc.Counts, doc.Coverage)
 	}
 	wantFinding(t, p.want(t, "BLOCK test_failed", edit{l.server, "20", "25"}), "smoke")

@@ -26,6 +26,12 @@ func newProject(t testing.TB, folder, tables string, more world.Files) project {
 	t.Helper()
 	need.Slow(t)
 	world.NeedSandbox(t)
+	files := filesOf(t, folder, tables).With(more)
+	return project{world.NewWorld(t, files), files}
+}
+
+func filesOf(t testing.TB, folder, tables string) world.Files {
+	t.Helper()
 	files, root := world.Files{world.ConfigPath: tables + "\n" + world.ShadowPolicy}, os.DirFS("testdata/"+folder)
 	err := fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -37,8 +43,7 @@ func newProject(t testing.TB, folder, tables string, more world.Files) project {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files = files.With(more)
-	return project{world.NewWorld(t, files), files}
+	return files
 }
 
 // edit replaces text in a file. With no old text, it adds to the file's end or makes the file.

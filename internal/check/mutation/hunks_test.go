@@ -1,0 +1,96 @@
+package mutation
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/change"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
+)
+
+// hunksBetween takes every line of a Python file to have run, but for those in unrun.
+func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrun ...decide.Lines) []*hunk {
+	t.Helper()
+	w := world.NewWorld(t, world.Files{"a.py": before})
+	base := w.Draft("author", "", "", world.Files{"a.py": before})
+	trees := change.TreesOf(world.Must(gitrepo.Open(t.Context(), w.Desk)), w.Draft("author", base, "", world.Files{"a.py": after}), base)
+	files := world.Must(changed.Read(t.Context(), trees, changed.Options{Includes: func(string) bool { return true }}))
+	reached := probe.Reached{"a.py": {}}
+	for line := range strings.Count(after, "\n") + 1 {
+		reached["a.py"][line+1] = true
+	}
+	hunks := hunksOf(files[0], reached, unrun)
+	for _, h := range hunks {
+		h.draw(key)
+	}
+	return byPlace(hunks)
+}
+
+// tried gives the lines that a hunk's first mutants make, or "dropped".
+func tried(h *hunk, count int) (lines []string) {
+	for _, m := range h.mutants[:min(count, len(h.mutants))] {
+		_, line, found := strings.Cut(m.Diff(), "\n+ ")
+		if !found {
+			line = "dropped"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
+	const before = "def f(n, user):\n    if n >= 37:\n        return send(n)\n    return {'n': n}\n"
+	for name, c := range map[string]struct {
+		old, new string
+		want     [][]string
+	}{
+		"a moved bound is undone":              {">= 37", "> 37", [][]string{{"if n >= 37:"}}},
+		"even beside a new name":               {"n >= 37", "m >= 38", [][]string{{"if m >= 37:"}, {"if m >= 39:", "if m >= 0:", "if not (m >= 38):"}}},
+		"an added field takes its own faults":  {"'n': n}", "'n': n, 'by': user}", [][]string{{"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}}},
+		"a rewritten line takes any":           {"send(n)", "post(n)", [][]string{{"return None"}}},
+		"an added branch has a hunk for each":  {"    return {", "    if user.banned:\n        deny()\n    return {", [][]string{{"if not (user.banned):"}, {"dropped"}}},
+		"a signature goes with its body":       {"def f", "def g(a=1):\n    return a\n\ndef f", [][]string{{"def g(a=2):", "return None"}}},
+		"logging and error branches take none": {"    return {", "    log.info(n + 1)\n    return {", nil},
+	} {
+		var got [][]string
+		for _, h := range hunksBetween(t, before, strings.Replace(before, c.old, c.new, 1), nil) {
+			got = append(got, tried(h, triesPerHunk))
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestLinesThatNeverRanTakeNoFault(t *testing.T) {
+	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, decide.Lines{File: "a.py", Line: 3, EndLine: 3, Side: decide.OnPR})
+	if len(hunks) != 1 || !slices.Equal(tried(hunks[0], 9), []string{"if not (n):"}) {
+		t.Errorf("got %d hunks", len(hunks))
+	}
+}
+
+func TestTheDrawDependsOnlyOnTheKeyAndTheHunk(t *testing.T) {
+	const before = "def g(a):\n    return a\n\ndef f(a):\n    if a:\n        check(a)\n        use(a)\n"
+	added := strings.Replace(before, "        use(a)\n", "        use(a)\n        send(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12)\n", 1)
+	drawn := func(after string, key *keys.Identity) []string {
+		hunks := hunksBetween(t, before, after, key)
+		return tried(hunks[len(hunks)-1], 99)
+	}
+	key := world.Must(keys.Generate())
+	first := drawn(added, key)
+	elsewhere := strings.NewReplacer("return a\n", "b = a + 1\n    return b\n", "if a:", "if a and a.ok:").Replace(added)
+	if again := drawn(elsewhere, key); !slices.Equal(first, again) {
+		t.Errorf("edits elsewhere turn\n%q into\n%q", first, again)
+	}
+	if other := drawn(added, world.Must(keys.Generate())); slices.Equal(first, other) || len(first) < 20 {
+		t.Errorf("another key draws the same: %q", first)
+	}
+}
