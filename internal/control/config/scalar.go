@@ -91,7 +91,7 @@ func readNumber(raw any, lowest, highest float64) (float64, error) {
 
 func readDuration(raw any, target *time.Duration, tag reflect.StructTag) error {
 	if tag.Get("unit") == "seconds" {
-		seconds, err := readNumber(raw, 0.001, maxSeconds)
+		seconds, err := readNumber(raw, leastSeconds(tag), maxSeconds)
 		*target = time.Duration(seconds * float64(time.Second))
 		return err
 	}
@@ -106,6 +106,14 @@ func readDuration(raw any, target *time.Duration, tag reflect.StructTag) error {
 	}
 	*target = value
 	return nil
+}
+
+// leastSeconds is above 0, unless that turns something off.
+func leastSeconds(tag reflect.StructTag) float64 {
+	if tag.Get("min") == "0" {
+		return 0
+	}
+	return 0.001
 }
 
 // tagNumber reads one of this package's own tags.

@@ -45,7 +45,7 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) *Schema {
 		return &Schema{Type: "string", Pattern: `^\d{4}-\d\d-\d\d$`}
 	case *time.Duration:
 		if tag.Get("unit") == "seconds" {
-			return &Schema{Type: "number", Minimum: new(0.001), Maximum: new(float64(maxSeconds)), Default: self.Seconds()}
+			return &Schema{Type: "number", Minimum: new(leastSeconds(tag)), Maximum: new(float64(maxSeconds)), Default: self.Seconds()}
 		}
 		return &Schema{Type: "string", Pattern: `^(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`, Default: self.String()}
 	}

@@ -79,6 +79,8 @@ func (s statement) addOperator(i int) {
 	case s.is(i, "+", "-", "*", "/", "//", "%") && !s.endsValue(i-1):
 	case s.is(i, "++", "--", "+=", "-="):
 		swap(swapped, Operator, inHead)
+	case s.is(i-2, "HTTPStatus") && s.is(i-1, "."):
+		s.add(s.unit, Constant, false, replacing(s.start(i), s.end(i), "IM_A_TEAPOT"))
 	case s.is(i, "min", "max"):
 		if s.is(i+1, "(") && !s.is(i-1, "def", "function") {
 			swap(extremes, Operator, false)
