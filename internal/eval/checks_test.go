@@ -80,10 +80,19 @@ func TestWhichChecksRun(t *testing.T) {
 	review := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}}}
 	block := []decide.Finding{{Key: decide.Key{Code: decide.NewFlake}, Blocks: true}}
 	reader, user, follower := fake{}, fake{Wants: built}, fake{Wants: check.Needs{Follows: true}}
+	asker := fake{Work: func(_ context.Context, e *check.Eval) error {
+		if e.MayUseSides() {
+			return errors.New("it used them")
+		}
+		return nil
+	}}
 	for name, c := range map[string]struct {
 		checks []check.Check
 		want   string
 	}{
+		"one that asks for sides": {[]check.Check{fake{Findings: review}, asker}, "failed, incomplete, it used them"},
+		"it asks after a block":   {[]check.Check{fake{Findings: block}, asker}, "failed, passed after a block"},
+		"it asks after a gap":     {[]check.Check{fake{Unready: errors.New("no key")}, asker}, "incomplete, passed, no key"},
 		"a review stops nothing":  {[]check.Check{fake{Findings: review}, user}, "failed, passed"},
 		"a block stops the sides": {[]check.Check{fake{Findings: block}, reader, user}, "failed, passed, skipped after a block"},
 		"a gap stops them too": {

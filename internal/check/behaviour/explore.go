@@ -103,7 +103,7 @@ func (x *Exploration) changedFiles(ctx context.Context, e *check.Eval) (_ []chan
 // job can reach nothing but the sides, run no command, and knows of no holdout.
 func (x *Exploration) job(e *check.Eval) wire.Job {
 	job := e.Job
-	job.Budget, job.Holdouts, job.Services, job.AllowedOrigins = x.budget(), 0, nil, nil
+	job.Budget, job.Holdouts, job.Services, job.AllowedOrigins, job.Sought = x.budget(), 0, nil, nil, [2][]string{}
 	job.DeniedCapabilities = append([]string{"exec"}, job.DeniedCapabilities...)
 	hooks := job.Resets
 	job.Resets = nil

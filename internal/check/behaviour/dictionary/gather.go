@@ -2,6 +2,7 @@ package dictionary
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -15,10 +16,11 @@ import (
 )
 
 // Each entry costs requests at every endpoint, so only the nearest are kept.
-const maxNumbers, maxWords, maxNames, maxHeaders, maxRoutes = 8, 10, 12, 6, 12
+const maxNumbers, maxLengths, maxWords, maxNames, maxHeaders, maxRoutes = 8, 5, 10, 12, 6, 12
 
-// unlikely is added to the distance of what seldom comes from a request, such as a status.
-const unlikely = 12
+// A number or a string that nothing is compared with seldom comes from a request. It is taken only within plainReach, and a string
+// then counts as farther by unlikely.
+const plainReach, unlikely = 2, 12
 
 var (
 	identifier = regexp.MustCompile(`[A-Za-z_$][\w$]*`)
@@ -36,6 +38,9 @@ var (
 	argument  = regexp.MustCompile(`[(,] (\w+) [:=]`)
 	structTag = regexp.MustCompile(`\b(?:json|form|query|schema|header):"([\w-]+)`)
 	compares  = regexp.MustCompile(`[=!]=|\b(case|in|includes|has|startsWith|startswith|HasPrefix|EqualFold)\b`)
+	constant  = regexp.MustCompile(`^((export|const|let|var) )*\w+ (:?=|: )[^(]*(Set \(|set \(|$)`)
+	measures  = regexp.MustCompile(`(?i)len|size|slice|substr|chars|RuneCount|\{\d+,\d*\}|\[ \w* ?: \w+ \]`)
+	imports   = regexp.MustCompile(`^(import|from|package) |= require \( `)
 	reads     = regexp.MustCompile(`(?i)(get\w*|param\w*|query|value|header\w*|has) \( $|\[ $`)
 )
 
@@ -73,14 +78,18 @@ func (r ranked[T]) nearest(most int, compare func(a, b T) int) []T {
 }
 
 type entries struct {
-	numbers               ranked[float64]
+	numbers, lengths      ranked[float64]
 	words, names, headers ranked[string]
 	routes                ranked[vary.Route]
 }
 
 func gather(was, now *side) vary.Dictionary {
-	e := entries{ranked[float64]{}, ranked[string]{}, ranked[string]{}, ranked[string]{}, ranked[vary.Route]{}}
+	e := entries{ranked[float64]{}, ranked[float64]{}, ranked[string]{}, ranked[string]{}, ranked[string]{}, ranked[vary.Route]{}}
 	old := map[vary.Route]bool{}
+	// A file that only one side has had cause to read is the same on both.
+	for path := range now.parsed {
+		was.units(path)
+	}
 	for path := range was.parsed {
 		for _, u := range was.units(path) {
 			for _, r := range routesIn(u.Unit) {
@@ -89,26 +98,37 @@ func gather(was, now *side) vary.Dictionary {
 		}
 	}
 	for _, s := range []*side{was, now} {
+		// A constant's own line need not say that it is a length.
+		measured := map[string]bool{}
+		for u := range s.near {
+			for _, name := range identifiers(u.Unit) {
+				measured[name] = measured[name] || measures.MatchString(u.Text)
+			}
+		}
 		for u, distance := range s.near {
-			e.addNumbers(u.Text, distance)
+			if imports.MatchString(u.Text) {
+				continue
+			}
+			e.addNumbers(u.Text, distance, measures.MatchString(u.Text) || !holdsCode(u.Unit) && measured[nameOf(u.Unit)])
 			e.addStrings(u.Text, distance)
 			e.addNames(u, distance)
 			for _, r := range routesIn(u.Unit) {
-				r.New = !old[r] && distance == isChanged
+				r.New = !old[r]
 				e.routes.add(r, distance)
 			}
 		}
 	}
 	return vary.Dictionary{
-		Numbers: e.numbers.nearest(maxNumbers, cmp.Compare), Words: e.words.nearest(maxWords, cmp.Compare),
+		Numbers: e.numbers.nearest(maxNumbers, cmp.Compare), Lengths: e.lengths.nearest(maxLengths, cmp.Compare),
+		Words: e.words.nearest(maxWords, cmp.Compare),
 		Names: e.names.nearest(maxNames, cmp.Compare), Headers: e.headers.nearest(maxHeaders, cmp.Compare),
 		Routes: e.routes.nearest(maxRoutes, func(a, b vary.Route) int {
-			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method), cmp.Compare(strconv.FormatBool(a.New), strconv.FormatBool(b.New)))
+			return cmp.Compare(fmt.Sprint(a.Path, " ", a), fmt.Sprint(b.Path, " ", b))
 		}),
 	}
 }
 
-func (e entries) addNumbers(text string, distance int) {
+func (e entries) addNumbers(text string, distance int, isLength bool) {
 	// A string may be a number, or a pattern that holds a length.
 	text = quotation.ReplaceAllStringFunc(text, func(s string) string {
 		if _, err := strconv.ParseFloat(s[1:len(s)-1], 64); err == nil || strings.ContainsAny(s, "{=") {
@@ -125,10 +145,16 @@ func (e entries) addNumbers(text string, distance int) {
 		compared := strings.ContainsAny(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], "<>=")
 		switch isStatus := n >= http.StatusOK && http.StatusText(int(n)) != ""; {
 		case !valid, n == 0, isStatus && !compared && !bounding.MatchString(before):
+			continue
 		case compared:
 			e.numbers.add(n, distance)
-		default:
+		case distance <= plainReach || bounding.MatchString(before):
 			e.numbers.add(n, distance+oneStep)
+		default:
+			continue
+		}
+		if isLength {
+			e.lengths.add(n, distance)
 		}
 	}
 }
@@ -162,16 +188,13 @@ func (e entries) addStrings(text string, distance int) {
 			e.headers.add(http.CanonicalHeaderKey(header), distance)
 		case name.MatchString(s) && isRead:
 			e.names.add(s, distance)
-		case word.MatchString(s) && !isKey && (compares.MatchString(text) || !strings.Contains(text, "(")):
+		case !word.MatchString(s):
+		case compares.MatchString(text) && !isKey, constant.MatchString(text) && !strings.Contains(text, " : "):
 			e.words.add(s, distance)
-			fallthrough
-		case name.MatchString(s) && !isKey:
-			if name.MatchString(s) {
-				e.names.add(s, distance+unlikely/2)
-				e.words.add(s, distance+unlikely)
+		case distance <= plainReach:
+			if e.words.add(s, distance+unlikely); name.MatchString(s) {
+				e.names.add(s, distance+unlikely)
 			}
-		case word.MatchString(s):
-			e.words.add(s, distance+unlikely)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -53,6 +54,11 @@ const statusOpening = "the status "
 
 // IsStatus reports whether it is about the status, or the lack of a reply.
 func (c Change) IsStatus() bool { return c.Field == "" && strings.HasPrefix(c.Message, statusOpening) }
+
+var oneWord = regexp.MustCompile(` was \S+, is now \S+$`)
+
+// IsOneWord reports whether it is about a field's value that is one word on each side, so that noise there would mask all of it.
+func (c Change) IsOneWord() bool { return c.Field != "" && oneWord.MatchString(c.Message) }
 
 // maxChanges bounds the changes of one scenario.
 const maxChanges = 100

@@ -18,6 +18,8 @@ type Call struct {
 	// Exchange has no reply yet.
 	diff.Exchange
 	NoRedirects bool
+	// Timeout is 0 unless the scenario sets one.
+	Timeout time.Duration
 }
 
 // A Sender answers a replay's calls, with whatever requests it likes.
@@ -50,7 +52,7 @@ func (r *run) do(ctx context.Context, state *lua.LState, req request) (*httpclie
 	if !own {
 		return nil, ErrStop
 	}
-	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects}
+	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Timeout: req.timeout}
 	r.exchanges = append(r.exchanges, e)
 	return r.sender(r.ctx, call)
 }

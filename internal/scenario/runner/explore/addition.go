@@ -44,7 +44,9 @@ func (x *explorer) ignoresName(ctx context.Context, s *step, v variation) bool {
 	v.anonymous, v.donor, v.dropped = false, nil, nil
 	var pairs []variation
 	for _, value := range x.Dictionary.ForNew() {
-		pairs = append(pairs, v.with(vary.Edit{Place: place, Value: value}), v.with(vary.Edit{Place: vary.Named(place.Part, unknownName), Value: value}))
+		for _, at := range []vary.Place{place, vary.Named(place.Part, unknownName)} {
+			pairs = append(pairs, v.with(vary.Edit{Place: at, Value: value}))
+		}
 	}
 	return x.ignores(ctx, s, v.site(s), place.Label(), pairs)
 }

@@ -65,7 +65,9 @@ func (x *explorer) compare(ctx context.Context, s *step, v variation, samples []
 	return slices.DeleteFunc(found, func(d difference) bool { return x.found[identityOf(d.Change)] }), needs
 }
 
-func (x *explorer) isKnown(c diff.Change) bool { return !c.IsStatus() && x.known[knownAs(c)] }
+func (x *explorer) isKnown(c diff.Change) bool {
+	return !c.IsStatus() && x.known[knownAs(c)] || c.IsOneWord() && x.random[knownAs(c)]
+}
 
 // showsNothing reports whether a sample is of a request that fails on both sides, or that neither has a route for.
 func showsNothing(s *step, v variation, got sample) bool {

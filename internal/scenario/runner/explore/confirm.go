@@ -31,7 +31,8 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 	for start := 0; start < maxStarts && len(found) > 0 && !settled && x.mayConfirm(ctx); start++ {
 		x.restart()
 		needs, costly := diff.MoreRuns, false
-		for number := 0; len(found) > 0 && !costly && x.mayConfirm(ctx) && (needs == diff.MoreRuns || start > 0 && number < runsPerStart); number++ {
+		wantsRun := func(number int) bool { return needs == diff.MoreRuns || start > 0 && number < runsPerStart }
+		for number := 0; len(found) > 0 && !costly && x.mayConfirm(ctx) && wantsRun(number); number++ {
 			got, _ := x.sample(ctx, s, []variation{v}, inTurn(len(samples)), suspicious[0].now.NoReply == httpclient.Disconnected)
 			if len(got) == 0 || number > 0 && (got[0].isLimited() || samples[0].outcomesDiffer() && isUsedUp(samples[0], got[0])) {
 				break

@@ -48,6 +48,8 @@ type explorer struct {
 	donors []*step
 	// known holds the differences that need no variation, and found those that have been reported.
 	known, found map[identity]bool
+	// random holds the fields with a word that differs in any run, such as an id. Knowing them spares most variations a second replay.
+	random map[identity]bool
 	// ignored remembers what the baseline makes of a name, and costly where a variation has been slow or fatal.
 	ignored, costly map[site]bool
 	result          wire.Explored
@@ -62,7 +64,8 @@ func Run(ctx context.Context, job *wire.Job, e *engine.Engine, sides Sides) (wir
 	x := &explorer{
 		Exploration: *job.Explore, seed: job.Seed, sides: sides, comparer: comparer,
 		endpoints: map[string]*step{}, expanded: map[string]bool{},
-		known: map[identity]bool{}, found: map[identity]bool{}, ignored: map[site]bool{}, costly: map[site]bool{},
+		known: map[identity]bool{}, found: map[identity]bool{}, random: map[identity]bool{},
+		ignored: map[site]bool{}, costly: map[site]bool{},
 	}
 	sides.Restart()
 	x.began = time.Now()

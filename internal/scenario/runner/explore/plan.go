@@ -22,8 +22,8 @@ const (
 	ofCredentials tier = iota
 	ofDictionary
 	ofRoutes
-	ofAdditions
 	ofOddValues
+	ofAdditions
 	ofOrder
 	ofMethods
 )
@@ -33,6 +33,11 @@ type group struct {
 	step       *step
 	tier       tier
 	variations []variation
+}
+
+// isDear reports whether many of its variations are writes that may succeed, each of which takes a replay of its own.
+func (g group) isDear() bool {
+	return g.step.writes() && (g.tier == ofDictionary || g.tier == ofAdditions || g.tier == ofOddValues) || g.tier == ofMethods
 }
 
 // planner lists variations, each once however many scenarios make the same request.
@@ -67,9 +72,9 @@ func (x *explorer) plan(scripts []*script) []group {
 	}
 	slices.SortStableFunc(p.groups, func(g, h group) int {
 		a, b := g.step, h.step
-		// Later steps go first, so that a difference is laid on its own endpoint and not on a write that leads to it.
-		return cmp.Or(rank[a.script.far]-rank[b.script.far], cmp.Compare(g.tier, h.tier), rank[a.writes()]-rank[b.writes()],
-			rank[named[b]]-rank[named[a]], place[a.script]-place[b.script], b.index-a.index)
+		// Reads and later steps go first, so that a difference is laid on its own endpoint and not on a write that leads to it.
+		return cmp.Or(rank[a.script.far]-rank[b.script.far], rank[g.isDear()]-rank[h.isDear()], cmp.Compare(g.tier, h.tier),
+			rank[a.writes()]-rank[b.writes()], rank[named[b]]-rank[named[a]], place[a.script]-place[b.script], b.index-a.index)
 	})
 	return p.groups
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -125,7 +126,7 @@ func (p *pass) sendOwn(ctx context.Context, call engine.Call) (reply *httpclient
 }
 
 func (p *pass) exchange(ctx context.Context, to []diff.Exchange, call engine.Call) ([]diff.Exchange, *httpclient.Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, p.patience)
+	ctx, cancel := context.WithTimeout(ctx, min(p.patience, cmp.Or(call.Timeout, p.patience)))
 	defer cancel()
 	r := call.Request
 	reply, err := p.client.Do(ctx, httpclient.Request{
@@ -145,6 +146,7 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 	}
 	for _, v := range p.batch {
 		varied := call
+		varied.Timeout = 0
 		varied.Request, varied.Endpoint = v.request(p.step, p.requests, p.donated[v.donor]), v.endpoint(p.step)
 		exchanges, got, failure := p.exchange(ctx, p.varied, varied)
 		if p.varied, p.sent = exchanges, append(p.sent, varied.Request); !first.after {

@@ -23,7 +23,9 @@ type trial struct {
 	// tries counts the samples that have shown a difference, from any start.
 	tries int
 	// watched is true if it may have ended the change's service.
-	watched         bool
+	watched bool
+	// suspect is true if it is a part of one that has differed.
+	suspect         bool
 	counted, redone bool
 }
 
@@ -42,19 +44,21 @@ type search struct {
 	queue []*trial
 	// last is the trial that was sent last.
 	last *trial
+	// effective holds the added names that a side has reacted to.
+	effective map[site]bool
 	// more are the groups for the endpoints that it has found.
 	more []group
 }
 
 // search tries a group's variations. When time is up, it still settles those that have shown a difference.
 func (x *explorer) search(ctx context.Context, g group) (more []group) {
-	s := &search{explorer: x, step: g.step}
+	s := &search{explorer: x, step: g.step, effective: map[site]bool{}}
 	for _, v := range g.variations {
 		s.queue = append(s.queue, &trial{variation: v})
 	}
 	for {
 		if pending := len(s.queue); !x.searching(ctx) {
-			s.queue = slices.DeleteFunc(s.queue, func(t *trial) bool { return len(t.samples) == 0 && !t.watched })
+			s.queue = slices.DeleteFunc(s.queue, func(t *trial) bool { return len(t.samples) == 0 && !t.watched && !t.suspect })
 			x.result.OutOfTime = x.result.OutOfTime || len(s.queue) < pending
 			defer x.chargeConfirming()()
 		}
@@ -110,7 +114,7 @@ func (s *search) sendNext(ctx context.Context) {
 			afterwards = append(afterwards, next...)
 		}
 	}
-	s.queue = slices.Concat(again, s.queue[len(s.queue)-len(rest):], afterwards)
+	s.queue = slices.Concat(again, rest, afterwards)
 }
 
 // sampleOnCourse tries again if the step was not reached: first as the sides are, since a scenario may tidy up after itself.
@@ -163,15 +167,16 @@ func (s *search) isUsedUp(ctx context.Context, samples []sample) bool {
 func (s *search) judge(ctx context.Context, t *trial) []*trial {
 	latest := t.samples[len(t.samples)-1]
 	changes, _ := s.compare(ctx, s.step, t.variation, t.samples, roughly)
+	differs := len(changes) > 0 && (len(t.samples) >= sharedSamples || latest.outcomesDiffer())
+	// One name's refusal would hide what the others do.
+	refused := !latest.now.Succeeded() && (!t.refused || latest.outcomesDiffer()) || !t.refused && !latest.was.Succeeded()
+	hasEffect := t.adds && (differs || refused && !t.hasOtherCredentials())
+	if len(t.edits) == 1 && (hasEffect || t.adds && latest.outcomesDiffer() && !t.refused) {
+		s.effective[t.site(s.step)] = true
+	}
 	switch {
-	case len(t.edits) > 1 && (len(changes) > 0 && len(t.samples) >= sharedSamples || latest.outcomesDiffer() ||
-		!t.refused && !latest.was.Succeeded()):
-		// One name's refusal would hide what the others do.
-		var singles []*trial
-		for _, edit := range t.edits {
-			singles = append(singles, &trial{variation: t.with(edit)})
-		}
-		return singles
+	case len(t.edits) > 1 && hasEffect:
+		return s.split(t, differs)
 	case len(changes) == 0 && !latest.complete && !latest.outcomesDiffer():
 		t.samples = nil
 		return []*trial{t}
@@ -184,6 +189,26 @@ func (s *search) judge(ctx context.Context, t *trial) []*trial {
 	}
 	t.tries++
 	return []*trial{t}
+}
+
+// split divides a trial that adds many names: into those that have had an effect before and the rest, or else into halves.
+func (s *search) split(t *trial, differs bool) (parts []*trial) {
+	var rest []vary.Edit
+	for _, edit := range t.edits {
+		if single := t.with(edit); s.effective[single.site(s.step)] {
+			parts = append(parts, &trial{variation: single, suspect: differs})
+		} else {
+			rest = append(rest, edit)
+		}
+	}
+	size := max(len(rest), 1)
+	if len(parts) == 0 {
+		size = (size + 1) / 2
+	}
+	for edits := range slices.Chunk(rest, size) {
+		parts = append(parts, &trial{variation: t.with(edits...), suspect: differs})
+	}
+	return parts
 }
 
 // reportUnconfirmed empties the queue. What has differed and could not be tried again counts as a difference.

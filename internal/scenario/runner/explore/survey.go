@@ -106,6 +106,11 @@ func (x *explorer) noteKnown(s *step, runs [][2]*pass) {
 		c.Endpoint = s.Endpoint
 		x.known[knownAs(c)] = true
 	}
+	changes, _ = x.weigh(samples[:1], roughly, sample.direct)
+	for _, c := range changes {
+		c.Endpoint = s.Endpoint
+		x.random[knownAs(c)] = x.random[knownAs(c)] || c.IsOneWord()
+	}
 }
 
 // withIDs takes for ids the segments in which two runs' endpoints differ.

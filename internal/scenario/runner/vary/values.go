@@ -14,6 +14,8 @@ import (
 // Dictionary is what the code in and near a change's lines holds. Each list has the nearest first.
 type Dictionary struct {
 	Numbers []float64 `json:"numbers,omitempty"`
+	// Lengths are those of them that may be the length of a string or a list.
+	Lengths []float64 `json:"lengths,omitempty"`
 	// Words are strings. Names may be those of parameters or fields, and Headers those of headers.
 	Words   []string `json:"words,omitempty"`
 	Names   []string `json:"names,omitempty"`
@@ -38,22 +40,22 @@ const (
 )
 
 // bounds returns each number, and those beside it.
-func (d Dictionary) bounds() (all []float64) {
-	for _, n := range d.Numbers {
+func bounds(numbers []float64) (all []float64) {
+	for _, n := range numbers {
 		all = append(all, n, n+1, n-1)
 	}
 	return distinct(all)
 }
 
 func (d Dictionary) numbers() (values []Value) {
-	for _, n := range d.bounds() {
+	for _, n := range bounds(d.Numbers) {
 		values = append(values, Literal(strconv.FormatFloat(n, 'f', -1, 64)))
 	}
 	return values
 }
 
 func (d Dictionary) lengths(kind valueKind, most float64) (values []Value) {
-	for _, n := range d.bounds() {
+	for _, n := range bounds(d.Lengths) {
 		if minLength <= n && n <= most && n == math.Trunc(n) {
 			values = append(values, Value{kind: kind, count: int(n)})
 		}
