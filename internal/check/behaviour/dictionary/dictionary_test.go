@@ -59,14 +59,15 @@ func TestWhatAnEditBringsIn(t *testing.T) {
 			"app.js", express, "4 * 1024", "2_000", "{[2000 4096 1] [2000 4096] [] [text page sort] [X-Tenant] [{GET /notes/{id} false}]}",
 		},
 		"a new route": {
-			"app.js", "", "", "if (/^\\/a\\/(\\d+)\\/b$/.test(path)) run();\napp.put(`/c`, c);\n", "{[] [] [] [] [] [{ /a/{id}/b true} {PUT /c true}]}",
+			"app.js", "", "", "if (/^\\/a\\/(\\d+)\\/b$/.test(path)) run();\napp.put(`/c`, c);\n",
+			"{[] [] [] [] [] [{ /a/{id}/b true} {PUT /c true}]}",
 		},
 		"a dropped decorator": {
 			"app.py", flask, "@login_required\n", "", "{[-2.5] [] [hard soft] [mode] [] [{DELETE /users/{id} false}]}",
 		},
 	} {
 		side := func(source string) map[string][]byte {
-			return map[string][]byte{c.path: []byte(source), "limits.go": []byte("package main\n\nconst (\n\tBulk = 37\n\tRest = 5\n)\n")}
+			return map[string][]byte{c.path: []byte(source), "limits.go": []byte("package main\n\nconst (\n\tRest = 5\n\tBulk = 37\n)\n")}
 		}
 		d, _ := of([]changed.File{{Path: c.path}}, side(c.source), side(strings.Replace(c.source, c.old, c.new, 1)))
 		if got := fmt.Sprint(d); got != c.want {

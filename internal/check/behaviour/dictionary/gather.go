@@ -141,7 +141,7 @@ func (e entries) addNumbers(text string, distance int, isLength bool) {
 		if strings.Contains(text[at[2]:at[3]], "-") {
 			n = -n
 		}
-		before, after := strings.TrimSpace(text[:at[4]]), strings.TrimSpace(text[at[5]:])
+		before, after := strings.TrimRight(text[:at[4]], " -"), strings.TrimSpace(text[at[5]:])
 		compared := strings.ContainsAny(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], "<>=")
 		switch isStatus := n >= http.StatusOK && http.StatusText(int(n)) != ""; {
 		case !valid, n == 0, isStatus && !compared && !bounding.MatchString(before):

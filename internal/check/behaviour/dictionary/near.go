@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
@@ -75,7 +76,7 @@ func contents(ctx context.Context, tree *change.Tree, files []changed.File, incl
 // side is the code of one side.
 type side struct {
 	contents map[string][]byte
-	parsed   map[string]*source.File
+	parsed   map[string][]located
 	// near holds each unit's least distance.
 	near map[located]int
 }
@@ -87,23 +88,38 @@ type located struct {
 
 func (u located) line() int { return u.Tokens[0].Line }
 
-func (s *side) units(path string) (all []located) {
-	if s.parsed[path] == nil {
-		content := s.contents[path]
-		if !source.IsText(content) {
-			content = nil
+func (s *side) units(path string) []located {
+	if all, known := s.parsed[path]; known || !source.IsText(s.contents[path]) {
+		return all
+	}
+	all := []located{}
+	for u := range source.Parse(path, s.contents[path]).Root.Inside() {
+		for _, part := range ungrouped(u) {
+			all = append(all, located{part, path})
 		}
-		s.parsed[path] = source.Parse(path, content)
 	}
-	for u := range s.parsed[path].Root.Inside() {
-		all = append(all, located{u, path})
-	}
+	s.parsed[path] = all
 	return all
 }
 
+// ungrouped gives each line of one of Go's groups of constants or variables a unit of its own.
+func ungrouped(u *source.Unit) (parts []*source.Unit) {
+	if !u.Outer() || len(u.Children) > 0 || !strings.HasPrefix(u.Text, "const ( ") && !strings.HasPrefix(u.Text, "var ( ") {
+		return []*source.Unit{u}
+	}
+	for i, t := range u.Tokens[2:] {
+		if i == 0 || t.Line != u.Tokens[i+1].Line {
+			parts = append(parts, &source.Unit{Kind: u.Kind, Name: t.Text, Parent: u.Parent})
+		}
+		last := parts[len(parts)-1]
+		last.Tokens, last.Text = append(last.Tokens, t), strings.TrimSpace(last.Text+" "+t.Text)
+	}
+	return parts
+}
+
 func of(files []changed.File, baseline, pr map[string][]byte) (vary.Dictionary, Lines) {
-	was := &side{baseline, map[string]*source.File{}, map[located]int{}}
-	now := &side{pr, map[string]*source.File{}, map[located]int{}}
+	was := &side{baseline, map[string][]located{}, map[located]int{}}
+	now := &side{pr, map[string][]located{}, map[located]int{}}
 	for _, f := range files {
 		if f.OnBaseline {
 			was.markLines(f)

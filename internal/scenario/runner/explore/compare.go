@@ -49,7 +49,11 @@ func (x *explorer) compare(ctx context.Context, s *step, v variation, samples []
 	if !got.outcomesDiffer() || v.adds || v.route != nil {
 		var more diff.Evidence
 		later, more = x.weigh(samples, how, sample.later)
-		later = slices.DeleteFunc(later, func(c diff.Change) bool { return x.isKnown(c) || x.found[identityOf(c)] || c.Kind == diff.Additive })
+		later = slices.DeleteFunc(later, func(c diff.Change) bool {
+			// Without knowing what was varied, the response diff takes some of what is access for breaking.
+			reported := x.found[identityOf(c)] || c.IsStatus() && x.found[identity{c.Endpoint, "", diff.Access}]
+			return x.isKnown(c) || reported || c.Kind == diff.Additive
+		})
 		needs = needs.And(more)
 	}
 	if len(direct)+len(later) == 0 {

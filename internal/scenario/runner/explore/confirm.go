@@ -58,10 +58,6 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 	for _, d := range found {
 		x.report(s, v, d.Change, settled && len(samples) > 0)
 	}
-	last := suspicious[len(suspicious)-1]
-	if len(found) > 0 && len(v.edits) == 1 && (found[0].Kind == diff.Slower || last.now.NoReply != httpclient.Replied && !x.used) {
-		x.costly[v.site(s)] = true
-	}
 }
 
 // isUsedUp reports whether a run shows only that the first cannot be repeated without a fresh start: both sides now refuse it.

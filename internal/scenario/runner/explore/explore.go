@@ -50,9 +50,10 @@ type explorer struct {
 	known, found map[identity]bool
 	// random holds the fields with a word that differs in any run, such as an id. Knowing them spares most variations a second replay.
 	random map[identity]bool
-	// ignored remembers what the baseline makes of a name, and costly where a variation has been slow or fatal.
-	ignored, costly map[site]bool
-	result          wire.Explored
+	// ignored remembers what the baseline makes of a name. costly counts the variations of a place that were slow or fatal.
+	ignored map[site]bool
+	costly  map[site]int
+	result  wire.Explored
 }
 
 // Run does a job's exploration. Its sides must reach nothing but their own services.
@@ -65,7 +66,7 @@ func Run(ctx context.Context, job *wire.Job, e *engine.Engine, sides Sides) (wir
 		Exploration: *job.Explore, seed: job.Seed, sides: sides, comparer: comparer,
 		endpoints: map[string]*step{}, expanded: map[string]bool{},
 		known: map[identity]bool{}, found: map[identity]bool{}, random: map[identity]bool{},
-		ignored: map[site]bool{}, costly: map[site]bool{},
+		ignored: map[site]bool{}, costly: map[site]int{},
 	}
 	sides.Restart()
 	x.began = time.Now()

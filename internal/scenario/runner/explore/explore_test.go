@@ -55,7 +55,7 @@ func listed(explored wire.Explored) string {
 func TestWhatEachChangeGives(t *testing.T) {
 	sorting := vary.Dictionary{Names: []string{"sort", "limit"}, Words: []string{"name"}}
 	for _, c := range []struct {
-		// The change's words are added to the baseline's, unless they start with a minus.
+		// The change's words are added to the baseline's, or are none if they are a minus.
 		baseline, change string
 		dictionary       vary.Dictionary
 		scenarios        []string
@@ -69,7 +69,7 @@ func TestWhatEachChangeGives(t *testing.T) {
 		{"", "bound", vary.Dictionary{Numbers: []float64{38}}, []string{ordering}, "breaking POST /orders bulk"},
 		{"", "no owner", vary.Dictionary{}, []string{ordering}, "access GET /orders/{id}"},
 		{"", "pays twice", vary.Dictionary{}, []string{ordering}, "breaking POST /orders/{id}/pay"},
-		{"", "pays anyway", vary.Dictionary{}, []string{ordering}, "breaking POST /orders; breaking POST /orders/{id}/pay"},
+		{"", "pays anyway", vary.Dictionary{}, []string{ordering}, "breaking POST /orders/{id}/pay"},
 		{
 			"", "no logout", vary.Dictionary{}, []string{ordering},
 			"access GET /orders/{id}; access POST /logout; access POST /orders; breaking POST /orders/{id}/pay",
@@ -80,7 +80,7 @@ func TestWhatEachChangeGives(t *testing.T) {
 		{"500", "-", vary.Dictionary{}, []string{browsing}, "breaking GET /products"},
 		{"", "exit", vary.Dictionary{}, []string{browsing}, "crash GET /products"},
 		{"", "late exit", vary.Dictionary{}, []string{browsing}, "crash GET /products"},
-		{"", "sleep", vary.Dictionary{}, []string{browsing}, "slower GET /products"},
+		{"", "sleep,500", vary.Dictionary{Numbers: []float64{1}}, []string{browsing}, "crash GET /products; slower GET /products"},
 		{"", "sort", sorting, []string{listing}, "additive GET /products request parameter sort"},
 		{"", "sort,bad sort", sorting, []string{listing}, "additive GET /products request parameter sort; crash GET /products"},
 		{"any sort", "sort", sorting, []string{listing}, "breaking GET /products"},

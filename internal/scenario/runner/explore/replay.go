@@ -153,7 +153,7 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 			reply, err = got, failure
 		}
 		e := &p.varied[len(p.varied)-1]
-		if failure != nil || e.Reply.Elapsed > p.step.Reply.Elapsed+lateBy || writes(varied.Request.Method) && e.Succeeded() {
+		if failure != nil || p.step.isCostly(e) || writes(varied.Request.Method) && e.Succeeded() {
 			break
 		}
 	}

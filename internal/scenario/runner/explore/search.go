@@ -10,6 +10,8 @@ import (
 
 const (
 	maxBatch = 50
+	// maxCostly is how many values of one place may be slow or fatal before the rest are left out.
+	maxCostly = 6
 	// samplesToSuspect is how many replays must show a difference before a fresh start is spent on it. All but the first two are its own.
 	samplesToSuspect, sharedSamples = 5, 2
 )
@@ -62,7 +64,9 @@ func (x *explorer) search(ctx context.Context, g group) (more []group) {
 			x.result.OutOfTime = x.result.OutOfTime || len(s.queue) < pending
 			defer x.chargeConfirming()()
 		}
-		s.queue = slices.DeleteFunc(s.queue, func(t *trial) bool { return len(t.edits) == 1 && x.costly[t.site(s.step)] })
+		s.queue = slices.DeleteFunc(s.queue, func(t *trial) bool {
+			return len(t.edits) == 1 && !t.counted && !t.watched && x.costly[t.site(s.step)] >= maxCostly
+		})
 		if len(s.queue) == 0 {
 			return s.more
 		}
@@ -102,6 +106,9 @@ func (s *search) sendNext(ctx context.Context) {
 		if !t.counted {
 			t.counted = true
 			s.result.Variations++
+			if got := samples[i]; len(t.edits) == 1 && (s.step.isCostly(&got.was) || s.step.isCostly(&got.now) || t.watched && !s.used) {
+				s.costly[t.site(s.step)]++
+			}
 			s.more = append(s.more, s.expand(s.step, t.variation, samples[i])...)
 		}
 		if t.start != start {

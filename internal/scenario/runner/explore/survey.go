@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -39,6 +40,11 @@ type step struct {
 }
 
 func (s *step) writes() bool { return writes(s.request.Method) }
+
+// isCostly reports whether a variation of the step has taken much longer than it does.
+func (s *step) isCostly(e *diff.Exchange) bool {
+	return e.NoReply == httpclient.TimedOut || e.Reply.Elapsed > s.Reply.Elapsed+lateBy
+}
 
 func writes(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions

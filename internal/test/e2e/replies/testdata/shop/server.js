@@ -28,7 +28,8 @@ function logout({ req }) {
   return [200, {}];
 }
 
-async function listProducts({ query }) {
+async function listProducts({ req, query }) {
+  if (!req.headers['x-api-key']) return [401, { error: 'no key' }];
   const limit = Number(query.get('limit') ?? 10);
   if (!Number.isInteger(limit)) return [400, { error: 'limit' }];
   return [200, { products: products.slice(0, limit), startedAs }];
