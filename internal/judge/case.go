@@ -137,7 +137,10 @@ func (c *Case) prepare(ctx context.Context) (err error) {
 	if c.set, err = j.Rules.Scenarios(ctx, c.Service); err != nil {
 		return err
 	}
-	c.provenance.ScenarioSet, c.checks = c.set.Hash(), j.checks(c.Service)
+	// A merge group must not run out of mutants where none of its members did.
+	service := c.Service
+	service.Coverage.Mutants *= max(1, len(c.Change.Members))
+	c.provenance.ScenarioSet, c.checks = c.set.Hash(), j.checks(service)
 	c.templates = map[string][]byte{}
 	for _, path := range c.Service.Deploy.Templates() {
 		if c.templates[path], err = j.Rules.ReadFile(ctx, path, config.MaxSize); err != nil {

@@ -23,6 +23,10 @@ func (how options) command(settings config.Check) side.Command {
 		if probe.Select(c.Env, how.rerun.Tests); how.rerun.EachTest {
 			probe.EachTest(c.Env)
 		}
+		// That vet dislikes a mutant says nothing of the tests.
+		if settings.Format == config.FormatGoTest {
+			addTo(&c, "GOFLAGS", "-vet=off")
+		}
 	case !how.measured:
 		c.Env[probe.OffVariable] = "1"
 	}
@@ -74,7 +78,9 @@ func goPattern(tests []*entry) string {
 
 // addTo adds flags to whatever a variable holds in the side. They hold tests' names, so they stay out of the line itself.
 func addTo(c *side.Command, variable, flags string) {
-	const added = "SIGIL_FLAGS"
-	c.Env[added] = flags
-	c.Line = "export " + variable + `="$` + variable + " $" + added + "\"\n" + c.Line
+	added := "SIGIL_" + variable
+	if c.Env[added] == "" {
+		c.Line = "export " + variable + `="$` + variable + " $" + added + "\"\n" + c.Line
+	}
+	c.Env[added] = strings.TrimSpace(c.Env[added] + " " + flags)
 }

@@ -22,6 +22,8 @@ type suite struct {
 	unreliable []*entry
 	// failed holds what has failed in a rerun, by its id there.
 	failed map[string]*entry
+	// last is the last rerun that was not for one test.
+	last *run
 }
 
 // offerSuite leaves the command for later checks, with what its measured runs have reached.
@@ -49,7 +51,7 @@ func (s *suite) rerun(ctx context.Context, wanted check.Rerun) (check.RerunResul
 	how := options{rerun: &wanted, leaveOut: s.unreliable}
 	if e := s.failed[wanted.Only]; e != nil && isTest(e) {
 		wanted.Tests = inSuiteOf(e, wanted.Tests)
-		how.leaveOut, how.only = nil, []*entry{outermost(e, s.check.Entry.Format)}
+		how.leaveOut, how.only = s.besides(e, wanted.Tests), []*entry{outermost(e, s.check.Entry.Format)}
 	}
 	// A service that never becomes ready must not take the whole of its usual time.
 	limited, cancel := context.WithTimeout(ctx, 2*wanted.Timeout+10*time.Second)
@@ -66,6 +68,9 @@ func (s *suite) rerun(ctx context.Context, wanted check.Rerun) (check.RerunResul
 	case err != nil || wanted.EachTest:
 		return check.RerunResult{}, err
 	}
+	if how.only == nil {
+		s.last = r
+	}
 	result := check.RerunResult{Passed: map[string]bool{}}
 	for _, e := range r.Entries {
 		if result.Passed[e.rerunID()] = passed(e); failed(e) {
@@ -74,6 +79,17 @@ func (s *suite) rerun(ctx context.Context, wanted check.Rerun) (check.RerunResul
 		}
 	}
 	return result, nil
+}
+
+// besides lists the tests that ran with one under node --test, which can be told only what to leave out.
+func (s *suite) besides(e *entry, selected []probe.Test) []*entry {
+	if len(selected) == 0 || selected[0].Runner != probe.NodeTest {
+		return nil
+	}
+	others := slices.DeleteFunc(slices.Clone(s.last.Entries), func(other *entry) bool {
+		return !isTest(other) || strings.Contains(e.ID, other.Name)
+	})
+	return others[:min(len(others), maxSelected)]
 }
 
 // outermost returns a Go test with all its subtests, which may depend on each other.

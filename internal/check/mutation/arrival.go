@@ -56,8 +56,8 @@ func (s *session) isSound(ctx context.Context, su *suite, like *mutant, p part) 
 	if su.sound[key] {
 		return true, nil
 	}
-	r, err := s.control(ctx, su, like, p)
-	su.sound[key] = !r.Stopped && !slices.ContainsFunc(r.Failed, func(f check.Failure) bool { return !f.OneTest })
+	r, err := s.side.runWithout(ctx, su, like.path, p)
+	su.sound[key] = !r.Stopped && !slices.ContainsFunc(r.Failed, func(f check.Failure) bool { return !f.OneTest && su.counts(f.ID) })
 	return su.sound[key], err
 }
 

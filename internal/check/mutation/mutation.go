@@ -111,7 +111,7 @@ func (c Check) newSession(e *check.Eval, tests testEdits) *session {
 			s.suites = append(s.suites, newSuite(&commandRunner{Suite: command, ownService: c.RunsService && command.Entry.UsesService}))
 		}
 	}
-	if m := e.Measures.PR; m != nil && len(m.Scenarios) > 0 && contained {
+	if m := e.Measures.PR; m != nil && m.Scenarios != nil && contained {
 		s.suites = append(s.suites, newSuite(newScenarioRunner(e, behaviour.Check{Mode: c.Replies}.NeedsPerson)))
 	}
 	return s

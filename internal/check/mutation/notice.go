@@ -17,7 +17,7 @@ const (
 	mostFailures, mostPasses   = 5, 6
 	provenFailures             = 2
 	// spareTime bounds the runs beyond the least, in the whole check.
-	spareTime = 5 * time.Second
+	spareTime = 2 * time.Second
 	// maxSuspects bounds the failures that are looked into for one mutant.
 	maxSuspects = 3
 )
@@ -46,8 +46,9 @@ type standing struct{ proven, flaky bool }
 
 // suspect is something that failed with a mutant.
 type suspect struct {
-	id  string
-	how effect
+	id      string
+	oneTest bool
+	how     effect
 	*standing
 }
 
@@ -71,9 +72,20 @@ func (su *suite) suspects(r check.RerunResult, p part) (all []suspect) {
 		} else if f.Crashed {
 			how = crashed
 		}
-		all = append(all, suspect{f.ID, how, su.standings[key]})
+		all = append(all, suspect{f.ID, f.OneTest, how, su.standings[key]})
 	}
 	return all
+}
+
+func (su *suite) fails(r check.RerunResult, p part, f suspect) bool {
+	return slices.ContainsFunc(su.suspects(r, p), func(other suspect) bool { return other.id == f.id })
+}
+
+// discredit takes in a run with no mutant. Whatever fails there notices nothing.
+func (su *suite) discredit(r check.RerunResult, p part) {
+	for _, f := range su.suspects(r, p) {
+		f.flaky = true
+	}
 }
 
 // tryOn runs a mutant past one suite.
@@ -94,33 +106,43 @@ func (s *session) tryOn(ctx context.Context, su *suite, m mutant, wanted effect)
 		if f.how < wanted {
 			return notice{how: f.how}, nil
 		}
+		wasWhole := su.whole
 		if confirmed, err := s.confirm(ctx, su, m, p, f); err != nil || confirmed {
 			return notice{f.how, f.standing}, err
 		}
-		dismissed[f.id] = true
+		dismissed[f.id] = su.whole == wasWhole
 	}
 	return notice{how: survived}, nil
 }
 
 // confirm reports whether a failure comes back with the mutant, which is in place, and stays away without it.
 func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (bool, error) {
-	p.only = f.id
+	if !su.whole {
+		p.only = f.id
+	}
 	least, most := leastFailures, mostFailures
 	if f.proven {
 		least, most = provenFailures, provenFailures
 	}
 	failsAgain, err := s.repeat(least-1, most-1, func() (bool, error) {
 		r, err := s.side.runAgain(ctx, su, &m, p)
-		return slices.ContainsFunc(su.suspects(r, p), func(again suspect) bool { return again.id == f.id }), err
+		return su.fails(r, p, f), err
 	})
 	if err != nil || !failsAgain || f.proven {
 		return failsAgain, err
 	}
+	passes := 0
 	f.proven, err = s.repeat(leastPasses, mostPasses, func() (bool, error) {
-		r, err := s.control(ctx, su, &m, p)
-		// A group passes by not being listed, but a test has to have run.
-		passed, listed := r.Passed[f.id]
-		return !f.flaky && !r.Stopped && (passed || !listed && f.standing != su.standings[f.id]), err
+		r, err := s.side.runWithout(ctx, su, m.path, p)
+		// A group passes by not failing, but a test has to have run.
+		passed := !r.Stopped && !su.fails(r, p, f) && (r.Passed[f.id] || !f.oneTest)
+		if _, isCommand := su.runner.(*commandRunner); !passed && passes == 0 && isCommand && !su.whole {
+			su.whole = true // it may need what other tests do before it
+		} else {
+			su.discredit(r, p)
+		}
+		passes++
+		return passed, err
 	})
 	return f.proven, err
 }
@@ -138,13 +160,4 @@ func (s *session) repeat(least, most int, holds func() (bool, error)) (bool, err
 		}
 	}
 	return true, nil
-}
-
-// control runs a part as for a mutant, but without it. Whatever fails there notices nothing.
-func (s *session) control(ctx context.Context, su *suite, like *mutant, p part) (check.RerunResult, error) {
-	r, err := s.side.runWithout(ctx, su, like.path, p)
-	for _, f := range su.suspects(r, p) {
-		f.flaky = true
-	}
-	return r, err
 }

@@ -83,7 +83,7 @@ func TestARebuildLeavesOutWhatOnlyFetches(t *testing.T) {
 		"npm ci --include=dev":    "",
 		"npm ci && npm run build": " true && npm run build",
 		"go mod download\ngo build -o a .\ngo test -exec true ./... >/dev/null 2>&1 || true # fills": " true \ngo build -o a .\n true || true # fills",
-		"go test -c -o unit .": "go test -c -o unit .",
+		"go test -c -o unit .":          "go test -c -o unit .",
 		"npm ci \\\n  --silent\n# done": "",
 	} {
 		if got := withoutFetching(build); got != want {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
@@ -28,13 +30,18 @@ const (
 type scenarioRunner struct {
 	eval        *check.Eval
 	needsPerson func(diff.Kind) bool
+	// reached is by scenario, and under "" what any may have.
+	reached map[string]probe.Reached
 	// steady holds those that passed every run on the change, and known the differences that it has without a fault.
 	steady []wire.FileResult
 	known  map[string]bool
+	// differed holds the replies that have, in any run. Each passes where its scenario does, and it does not differ.
+	differed map[string]bool
 }
 
 func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenarioRunner {
-	r := &scenarioRunner{eval: e, needsPerson: needsPerson, known: map[string]bool{}}
+	r := &scenarioRunner{eval: e, needsPerson: needsPerson, known: map[string]bool{}, differed: map[string]bool{}}
+	r.reached = withLateLines(e.Measures.PR)
 	for _, file := range e.Counted {
 		if wire.Failed(file.Runs[wire.PR]) == 0 {
 			r.steady = append(r.steady, file)
@@ -46,6 +53,19 @@ func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenari
 	return r
 }
 
+// withLateLines lays on every scenario the lines that the service reached when none was running, as after a last reply.
+func withLateLines(m *check.Measure) map[string]probe.Reached {
+	late := m.Probe.TakeTrace().All()
+	for _, reached := range m.Scenarios {
+		for path, lines := range reached {
+			maps.DeleteFunc(late[path], func(line int, _ bool) bool { return lines[line] })
+		}
+	}
+	late.Add(m.Scenarios[""])
+	m.Scenarios[""] = late
+	return m.Scenarios
+}
+
 func changeID(scenario string, c diff.Change) string {
 	return fmt.Sprintf("%s\n%s %s", scenario, c.Endpoint, c.Field)
 }
@@ -54,9 +74,8 @@ func (*scenarioRunner) startsService() bool           { return true }
 func (r *scenarioRunner) isUnreliable(id string) bool { return r.known[id] }
 
 func (r *scenarioRunner) reaching(at spot) (p part, found bool) {
-	reached := r.eval.Measures.PR.Scenarios
 	for _, file := range r.steady {
-		if at.isIn(reached[""]) || at.isIn(reached[file.ID]) {
+		if at.isIn(r.reached[""]) || at.isIn(r.reached[file.ID]) {
 			p.scenarios = append(p.scenarios, file.ID)
 		}
 	}
@@ -74,7 +93,7 @@ func (r *scenarioRunner) run(ctx context.Context, p part, counts func(string) bo
 	defer stop()
 	result.Passed = map[string]bool{}
 	_, err := scenarios.RunJob(running, r.job(p), nil, func(_, _ int, file wire.FileResult) {
-		if r.add(&result, file, p.only); slices.ContainsFunc(result.Failed, func(f check.Failure) bool { return counts(f.ID) }) {
+		if r.add(&result, file); slices.ContainsFunc(result.Failed, func(f check.Failure) bool { return counts(f.ID) }) {
 			stop()
 		}
 	})
@@ -122,17 +141,22 @@ func (r *scenarioRunner) job(p part) wire.Job {
 	return job
 }
 
-// add takes in one scenario's runs. A reply that is looked for has passed if its scenario has, and it did not differ.
-func (r *scenarioRunner) add(result *check.RerunResult, file wire.FileResult, only string) {
+// add takes in one scenario's runs.
+func (r *scenarioRunner) add(result *check.RerunResult, file wire.FileResult) {
 	id := file.ID + "\n"
 	if file.LoadError != nil || wire.Failed(file.Runs[wire.PR]) > 0 {
 		result.Failed = append(result.Failed, check.Failure{ID: id, OneTest: true})
 		return
 	}
-	result.Passed[id], result.Passed[only] = true, strings.HasPrefix(only, id)
+	result.Passed[id] = true
+	for failure := range r.differed {
+		result.Passed[failure] = result.Passed[failure] || strings.HasPrefix(failure, id)
+	}
 	for _, change := range file.Changes {
 		if r.needsPerson(change.Kind) {
-			result.Failed = append(result.Failed, check.Failure{ID: changeID(file.ID, change), OneTest: true})
+			failure := changeID(file.ID, change)
+			r.differed[failure], result.Passed[failure] = true, false
+			result.Failed = append(result.Failed, check.Failure{ID: failure, OneTest: true})
 		}
 	}
 }

@@ -133,6 +133,8 @@ func (s statement) empty(after int, coarse bool) {
 		return
 	}
 	from, to := s.end(after), s.end(end-1)
+	// What is called or looked into is soon missed.
+	coarse = coarse || s.is(after+1, "{", "async", "function", "lambda") || s.reach(after+1, "=>") < end
 	// Idle parentheses around the value are no tokens.
 	if opened := strings.Count(s.text(from, s.start(after+1)), "("); opened > 0 {
 		to += len(s.content[to:]) - len(strings.TrimLeft(s.text(to, len(s.content)), ") \t\r\n"))

@@ -206,3 +206,11 @@ func TestAChangeOfDocsSpendsNothingOnMutants(t *testing.T) {
 		t.Errorf("got %+v and %+v", c, doc.Mutation)
 	}
 }
+
+func TestATestThatNeedsTheOneBeforeItStillNotices(t *testing.T) {
+	l := python(t)
+	const tests = "\n\ncart = []\n\n\ndef test_fill():\n    cart.append(50)\n\n\n" +
+		"def test_tax():\n    assert [__import__('shop').tax(total) for total in cart] == [10]\n"
+	p := newProject(t, l.folder, l.mutatedLibrary(""), nil)
+	wantChecked(t, p.want(t, clean, edit{file: l.code, new: taxes[l.folder].code}, edit{file: l.tests, new: tests}), 1)
+}
