@@ -111,10 +111,10 @@ func inSuiteOf(e *entry, tests []probe.Test) []probe.Test {
 }
 
 var asserts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`AssertionError|ERR_ASSERTION|\bassert\b|\bexpect\(|\bExpected\b|DID NOT RAISE|\bFailed: |--- FAIL`)
+	return regexp.MustCompile(`(?m)AssertionError(:| \[|$)|ERR_ASSERTION|^(E +)?(assert|Failed:) |expect\(received|^ *Expected\b|--- FAIL`)
 })
 
-// crashed tells an error from a failed assertion, by the usual words of the runners.
+// crashed tells an error from a failed assertion, by the usual words of the runners. A trace may quote the test, which has such words too.
 func crashed(e *entry, format config.Format) bool {
 	panicked := strings.Contains(e.message, "panic: ") || strings.Contains(e.message, "fatal error: ")
 	return panicked || e.Level == wholeSuite || (format != config.FormatGoTest || !isTest(e)) && !asserts().MatchString(e.message)

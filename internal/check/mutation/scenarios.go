@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -37,6 +38,8 @@ type scenarioRunner struct {
 	known  map[string]bool
 	// differed holds the replies that have, in any run. Each passes where its scenario does, and it does not differ.
 	differed map[string]bool
+	// startup is how long the baseline took to start, the first time.
+	startup time.Duration
 }
 
 func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenarioRunner {
@@ -83,16 +86,18 @@ func (r *scenarioRunner) reaching(at spot) (p part, found bool) {
 }
 
 func (r *scenarioRunner) run(ctx context.Context, p part, counts func(string) bool) (result check.RerunResult, _ error) {
-	if id, _, isScenario := strings.Cut(p.only, "\n"); isScenario {
+	id, reply, isScenario := strings.Cut(p.only, "\n")
+	if isScenario {
 		p.scenarios = []string{id}
 	}
-	if result, started, err := r.startSides(ctx); !started {
+	withBaseline := !isScenario || reply != ""
+	if result, started, err := r.startSides(ctx, withBaseline); !started {
 		return result, err
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	result.Passed = map[string]bool{}
-	_, err := scenarios.RunJob(running, r.job(p), nil, func(_, _ int, file wire.FileResult) {
+	_, err := scenarios.RunJob(running, r.job(p, withBaseline), nil, func(_, _ int, file wire.FileResult) {
 		if r.add(&result, file); slices.ContainsFunc(result.Failed, func(f check.Failure) bool { return counts(f.ID) }) {
 			stop()
 		}
@@ -106,27 +111,37 @@ func (r *scenarioRunner) run(ctx context.Context, p part, counts func(string) bo
 // collect takes in what the service has reached, and ends it, as one with a fault may be busy.
 func (r *scenarioRunner) collect(ctx context.Context) error { return r.eval.PR.Reset(ctx) }
 
-// startSides starts both afresh, so that they have the same state. The baseline shows how long that should take.
-func (r *scenarioRunner) startSides(ctx context.Context) (_ check.RerunResult, started bool, err error) {
+// startSides starts the change afresh, and the baseline too if it is wanted, so that they have the same state.
+func (r *scenarioRunner) startSides(ctx context.Context, withBaseline bool) (_ check.RerunResult, started bool, err error) {
 	pr, baseline, began := &r.eval.PR, &r.eval.Baseline, time.Now()
-	if baseline.Endpoint, err = baseline.Start(ctx); err != nil {
-		return check.RerunResult{}, false, check.Transient{Err: err}
+	var baselineErr error
+	var startingBaseline sync.WaitGroup
+	if withBaseline {
+		startingBaseline.Go(func() { baseline.Endpoint, baselineErr = baseline.Start(ctx) })
 	}
-	starting, cancel := context.WithTimeout(ctx, slack+slowdown*time.Since(began))
+	if r.startup == 0 {
+		startingBaseline.Wait()
+		r.startup = time.Since(began)
+	}
+	starting, cancel := context.WithTimeout(ctx, slack+slowdown*r.startup)
 	defer cancel()
-	switch pr.Endpoint, err = pr.Start(starting); {
+	pr.Endpoint, err = pr.Start(starting)
+	late := starting.Err() != nil && ctx.Err() == nil
+	switch startingBaseline.Wait(); {
+	case baselineErr != nil:
+		err = baselineErr
 	case err == nil:
 		return check.RerunResult{}, true, nil
 	case errors.As(err, new(*side.Failure)):
 		return check.RerunResult{Failed: []check.Failure{{ID: notStartedID, Crashed: true}}}, false, r.collect(ctx)
-	case starting.Err() != nil && ctx.Err() == nil:
+	case late:
 		return check.RerunResult{Stopped: true}, false, r.collect(ctx)
 	}
 	return check.RerunResult{}, false, check.Transient{Err: err}
 }
 
 // job is the eval's own, cut down to a part. Its differences are confirmed by further jobs, and not by restarts.
-func (r *scenarioRunner) job(p part) wire.Job {
+func (r *scenarioRunner) job(p part, withBaseline bool) wire.Job {
 	job, budget := r.eval.Job, slack
 	wanted := map[string]bool{}
 	for _, file := range r.steady {
@@ -135,7 +150,9 @@ func (r *scenarioRunner) job(p part) wire.Job {
 		}
 	}
 	job.Scenarios = slices.DeleteFunc(slices.Clone(job.Scenarios), func(f scenario.File) bool { return !wanted[f.ID] })
-	job.Targets = []wire.Target{wire.PR: wire.Target(r.eval.PR.Endpoint), wire.Baseline: wire.Target(r.eval.Baseline.Endpoint)}
+	if job.Targets = []wire.Target{wire.Target(r.eval.PR.Endpoint)}; withBaseline {
+		job.Targets = append(job.Targets, wire.Target(r.eval.Baseline.Endpoint))
+	}
 	job.Runs, job.Spare, job.CheapReruns, job.Restartable, job.Holdouts = 1, 0, time.Millisecond, false, 0
 	job.Budget = min(job.Budget, budget)
 	return job

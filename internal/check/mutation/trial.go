@@ -3,6 +3,8 @@ package mutation
 import (
 	"context"
 	"slices"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 )
 
 // A hunk gets up to triesPerHunk mutants that show something, out of attemptsPerHunk.
@@ -53,6 +55,10 @@ func (s *session) tryHunk(ctx context.Context, h *hunk) error {
 	var weak *mutant
 	survivors := 0
 	for i := 0; i < min(len(mutants), attemptsPerHunk) && survivors < triesPerHunk; i++ {
+		// To see that there is any value at all does not make up for missing that it is wrong.
+		if h.onlyOwnTests && survivors > 0 && mutants[i].Coarse && mutants[i].Kind == fault.Emptied {
+			continue
+		}
 		if !s.take() {
 			return nil
 		}
