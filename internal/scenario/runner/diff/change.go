@@ -55,9 +55,9 @@ const statusOpening = "the status "
 // IsStatus reports whether it is about the status, or the lack of a reply.
 func (c Change) IsStatus() bool { return c.Field == "" && strings.HasPrefix(c.Message, statusOpening) }
 
-var oneWord = regexp.MustCompile(` was \S+, is now \S+$`)
+var oneWord = regexp.MustCompile(` was \S+(, \S+)*,?…?, is now \S+(, \S+)*,? ?…?$`)
 
-// IsOneWord reports whether it is about a field's value that is one word on each side, so that noise there would mask all of it.
+// IsOneWord reports whether it is about a field's values that are each one word, so that noise there would mask all of them.
 func (c Change) IsOneWord() bool { return c.Field != "" && oneWord.MatchString(c.Message) }
 
 // maxChanges bounds the changes of one scenario.

@@ -44,12 +44,13 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 				needs = diff.MoreRuns
 			}
 		}
-		onlyAdditive := !slices.ContainsFunc(found, func(d difference) bool { return d.Kind != diff.Additive })
+		// An addition needs no more starts, unless it shows in a value, which the first start may have drawn.
+		onlyAdditive := !slices.ContainsFunc(found, func(d difference) bool {
+			return d.Kind != diff.Additive || start == 0 && d.seen.Kind != diff.Additive && !d.seen.IsStatus()
+		})
 		settled = len(samples) > 0 && (needs == diff.Enough || onlyAdditive || costly && start+1 >= costlyStarts) || start+1 == maxStarts
-		if len(found) == 0 && start > 0 {
-			for _, d := range suspected {
-				x.known[knownAs(d.seen)] = true // each start draws it anew
-			}
+		if len(found) == 0 {
+			x.dismiss(suspected, start > 0)
 		}
 	}
 	if len(found) > 0 && settled && len(samples) > 0 {
@@ -57,6 +58,17 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 	}
 	for _, d := range found {
 		x.report(s, v, d.Change, settled && len(samples) > 0)
+	}
+}
+
+// dismiss takes differences for noise if each start draws them anew, or if this is the second time that they needed used sides, as a
+// list of random ids does. Once may have been the work of an earlier difference.
+func (x *explorer) dismiss(suspected []difference, byStart bool) {
+	for _, d := range suspected {
+		if d.seen.Kind != diff.Slower && !d.seen.IsStatus() {
+			as := knownAs(d.seen)
+			x.known[as], x.dismissed[as] = x.known[as] || byStart || x.dismissed[as], true
+		}
 	}
 }
 

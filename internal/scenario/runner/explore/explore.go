@@ -50,6 +50,8 @@ type explorer struct {
 	known, found map[identity]bool
 	// random holds the fields with a word that differs in any run, such as an id. Knowing them spares most variations a second replay.
 	random map[identity]bool
+	// dismissed holds the differences that once did not come back on fresh sides.
+	dismissed map[identity]bool
 	// ignored remembers what the baseline makes of a name. costly counts the variations of a place that were slow or fatal.
 	ignored map[site]bool
 	costly  map[site]int
@@ -65,7 +67,7 @@ func Run(ctx context.Context, job *wire.Job, e *engine.Engine, sides Sides) (wir
 	x := &explorer{
 		Exploration: *job.Explore, seed: job.Seed, sides: sides, comparer: comparer,
 		endpoints: map[string]*step{}, expanded: map[string]bool{},
-		known: map[identity]bool{}, found: map[identity]bool{}, random: map[identity]bool{},
+		known: map[identity]bool{}, found: map[identity]bool{}, random: map[identity]bool{}, dismissed: map[identity]bool{},
 		ignored: map[site]bool{}, costly: map[site]int{},
 	}
 	sides.Restart()

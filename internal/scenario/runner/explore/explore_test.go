@@ -74,7 +74,10 @@ func TestWhatEachChangeGives(t *testing.T) {
 			"", "no logout", vary.Dictionary{}, []string{ordering},
 			"access GET /orders/{id}; access POST /logout; access POST /orders; breaking POST /orders/{id}/pay",
 		},
-		{"", "backdoor", vary.Dictionary{Names: []string{"debug"}}, []string{ordering}, "access POST /logout; access POST /orders"},
+		{
+			"", "backdoor", vary.Dictionary{Names: []string{"debug"}}, []string{ordering},
+			"access GET /orders; access POST /logout; access POST /orders",
+		},
 		{"", "open stock", vary.Dictionary{Routes: []vary.Route{{Method: "GET", Path: "/stock"}}}, []string{ordering}, "access GET /stock"},
 		{"", "500", vary.Dictionary{}, []string{browsing}, "crash GET /products"},
 		{"500", "-", vary.Dictionary{}, []string{browsing}, "breaking GET /products"},
@@ -122,12 +125,13 @@ func TestADifferenceIsShrunkAndItsKeyIsFixed(t *testing.T) {
 	}
 }
 
-func TestScenariosThatAskTheSameAddNoVariations(t *testing.T) {
+func TestScenariosThatAskTheSameAddNoVariationsAndNoiseTakesFewStarts(t *testing.T) {
 	t.Parallel()
 	one := run(t, jobOf(vary.Dictionary{}, ordering), newShops(t, nil, nil))
 	sides := newShops(t, nil, nil)
 	three := run(t, jobOf(vary.Dictionary{}, ordering, ordering, ordering), sides)
-	if three.Scenarios != 3 || three.Variations != one.Variations || sides.restarts != 1 {
+	// Another method finds the list of orders, whose random codes stay as they are within a start.
+	if three.Scenarios != 3 || three.Variations != one.Variations || len(three.Changes) > 0 || sides.restarts > 4 {
 		t.Errorf("one gave %+v, and three %+v with %d starts", one, three, sides.restarts)
 	}
 }

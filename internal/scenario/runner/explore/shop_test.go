@@ -60,6 +60,12 @@ func (s *shop) answer(r *http.Request) (status int, reply any) {
 	case r.Method+r.URL.Path == "POST/logout":
 		s.sessions[user] = s.has("no logout")
 		return http.StatusOK, nil
+	case r.Method+r.URL.Path == "GET/orders":
+		codes := []string{}
+		for _, order := range s.orders[:min(len(s.orders), 20)] {
+			codes = append(codes, fmt.Sprint("order ", order["code"]))
+		}
+		return http.StatusOK, map[string]any{"codes": codes}
 	case r.Method+r.URL.Path == "POST/orders":
 		return s.create(r, user)
 	}

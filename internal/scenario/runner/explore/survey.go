@@ -112,10 +112,12 @@ func (x *explorer) noteKnown(s *step, runs [][2]*pass) {
 		c.Endpoint = s.Endpoint
 		x.known[knownAs(c)] = true
 	}
-	changes, _ = x.weigh(samples[:1], roughly, sample.direct)
-	for _, c := range changes {
-		c.Endpoint = s.Endpoint
-		x.random[knownAs(c)] = x.random[knownAs(c)] || c.IsOneWord()
+	for one := range slices.Chunk(samples, 1) {
+		changes, _ = x.weigh(one, roughly, sample.direct)
+		for _, c := range changes {
+			c.Endpoint = s.Endpoint
+			x.random[knownAs(c)] = x.random[knownAs(c)] || c.IsOneWord()
+		}
 	}
 }
 
