@@ -79,7 +79,9 @@ func (x *Exploration) run(ctx context.Context, e *check.Eval) (seen []result.See
 	if err != nil {
 		return nil, err
 	}
-	e.Result.Exploration = &result.Exploration{Scenarios: explored.Scenarios, Variations: explored.Variations, OutOfTime: explored.OutOfTime}
+	e.Result.Exploration = &result.Exploration{
+		Scenarios: explored.Scenarios, Variations: explored.Variations, OutOfTime: explored.OutOfTime,
+	}
 	for _, c := range explored.Changes {
 		seen = append(seen, result.SeenChange(c))
 	}
@@ -96,7 +98,8 @@ func (x *Exploration) changedFiles(ctx context.Context, e *check.Eval) (_ []chan
 		return nil, nil, err
 	}
 	inScope := x.Scope.Includes()
-	files, err := changed.Read(ctx, e.Given.Trees, changed.Options{Includes: func(path string) bool { return inScope(path) && !tests[path] }})
+	includes := func(path string) bool { return inScope(path) && !tests[path] }
+	files, err := changed.Read(ctx, e.Given.Trees, changed.Options{Includes: includes})
 	return files, func(path string) bool { return inScope(path) && !config.MatchAny(x.Tests, path) }, err
 }
 

@@ -30,7 +30,8 @@ var (
 	name    = regexp.MustCompile(`^[A-Za-z_][\w.\-\[\]]{0,39}$`)
 	word    = regexp.MustCompile(`^[^\s/%{}\\]{1,40}$`)
 	// declaration matches the start of one, and has the name.
-	declaration = regexp.MustCompile(`^(?:(?:export|default|async|const|let|var|type|def|func|function|static|final|exports \.) )*([\w$]+) `)
+	declaration = regexp.MustCompile(
+		`^(?:(?:export|default|async|const|let|var|type|def|func|function|static|final|exports \.) )*([\w$]+) `)
 	// member matches the reading of a request's part by a name that is no string, and unpacked that of several at once.
 	member = regexp.MustCompile(
 		`(?i)\b(query|q|body|params|args|form|headers|data|payload|input|json|opts|options) \??\. ([a-z_]\w*)( \()?`)

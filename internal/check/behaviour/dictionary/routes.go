@@ -14,7 +14,8 @@ var (
 	methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	// namedMethod matches one as a call that takes a route, as a string, as the start of a pattern, or as Go's constant.
 	namedMethod = regexp.MustCompile(
-		`\. (?i:(get|post|put|patch|delete)) \( r?["'` + "`" + `]/|["'](GET|POST|PUT|PATCH|DELETE)["' ]|Method(Get|Post|Put|Patch|Delete)\b`)
+		`\. (?i:(get|post|put|patch|delete)) \( r?["'` + "`" + `]/|` +
+			`["'](GET|POST|PUT|PATCH|DELETE)["' ]|Method(Get|Post|Put|Patch|Delete)\b`)
 	// pattern matches a JavaScript one that starts as a path does.
 	pattern = regexp.MustCompile(`/\^\\/\S*/`)
 	// variable matches each way to write a path's variable segment.

@@ -77,7 +77,8 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	switch {
 	case pinned:
 		r.abort(r.failureAt(r.caller(state), wire.Pinning, message))
-	case errors.Is(err, ErrStop), errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, httpclient.ErrEncoding), errors.Is(err, errTooDeep):
+	case errors.Is(err, ErrStop), errors.Is(err, httpclient.ErrReplyTooLarge), errors.Is(err, httpclient.ErrEncoding),
+		errors.Is(err, errTooDeep):
 		r.abort(r.failureAt(r.caller(state), wire.Crash, message))
 	case r.ctx.Err() != nil:
 		r.abort(r.overBudget(r.caller(state), " waiting for "+name))

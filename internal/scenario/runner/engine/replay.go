@@ -25,7 +25,7 @@ type Call struct {
 // A Sender answers a replay's calls, with whatever requests it likes.
 type Sender func(context.Context, Call) (*httpclient.Reply, error)
 
-// ErrStop, from a Sender, ends the replay.
+// ErrStop is what a Sender returns to end the replay.
 var ErrStop = errors.New("the replay was stopped")
 
 // replayAllowance is added to a scenario's budget, for what its Sender adds.

@@ -113,7 +113,8 @@ func TestWhatEachChangeGives(t *testing.T) {
 
 func TestADifferenceIsShrunkAndItsKeyIsFixed(t *testing.T) {
 	t.Parallel()
-	job := jobOf(vary.Dictionary{Numbers: []float64{37}}, strings.Replace(ordering, "{ Authorization", `{ Accept = "*/*", Authorization`, 1))
+	accepting := strings.Replace(ordering, "{ Authorization", `{ Accept = "*/*", Authorization`, 1)
+	job := jobOf(vary.Dictionary{Numbers: []float64{37}}, accepting)
 	sides := newShops(t, nil, []string{"bound"})
 	c := run(t, job, sides).Changes[0]
 	if c.Message != "with the field `count` = 37, `bulk` was true, is now false" || c.Digest != digest || sides.restarts < maxStarts {

@@ -97,7 +97,9 @@ func (p *planner) add(s *step, t tier, key string, variations ...variation) {
 		return
 	}
 	p.planned[key] = true
-	i := slices.IndexFunc(p.groups, func(g group) bool { return g.step == s && g.tier == t && g.variations[0].after == variations[0].after })
+	i := slices.IndexFunc(p.groups, func(g group) bool {
+		return g.step == s && g.tier == t && g.variations[0].after == variations[0].after
+	})
 	if i < 0 {
 		i, p.groups = len(p.groups), append(p.groups, group{step: s, tier: t})
 	}

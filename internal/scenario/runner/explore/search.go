@@ -128,7 +128,8 @@ func (s *search) sendNext(ctx context.Context) {
 func (s *search) sampleOnCourse(ctx context.Context, batch []variation) (samples []sample, start int, fresh bool) {
 	for try := 0; ctx.Err() == nil; try++ {
 		start, fresh = s.starts, !s.used
-		first, ended := s.queue[0], false
+		first := s.queue[0]
+		var ended bool
 		if samples, ended = s.sample(ctx, s.step, batch, together, first.watched); ended && !first.watched {
 			s.watch(len(samples))
 			return s.sampleOnCourse(ctx, []variation{s.queue[0].variation})
@@ -155,10 +156,10 @@ func (s *search) watch(sent int) {
 	for _, t := range suspects {
 		t.watched = true
 	}
-	s.queue = append(suspects, slices.DeleteFunc(s.queue, func(t *trial) bool { return slices.Contains(suspects, t) })...)
+	s.queue = slices.Concat(suspects, slices.DeleteFunc(s.queue, func(t *trial) bool { return slices.Contains(suspects, t) }))
 }
 
-// isUsedUp reports whether the samples show nothing, as a rate limit has struck, or the step itself now fails for want of stock or the like.
+// isUsedUp reports whether the samples show nothing, as a rate limit has struck, or the step itself now fails, as when stock is out.
 func (s *search) isUsedUp(ctx context.Context, samples []sample) bool {
 	if s.step.Succeeded() && slices.ContainsFunc(samples, sample.isLimited) {
 		return true

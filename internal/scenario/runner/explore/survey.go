@@ -157,7 +157,7 @@ func userOf(first, last *pass, index int) string {
 			if login.Target != again.Target || string(login.Body) != string(again.Body) {
 				break
 			}
-			return fmt.Sprint(login.Target, login.Header, login.Body)
+			return fmt.Sprint(login.Target, login.Header, string(login.Body))
 		}
 	}
 	return "made up"

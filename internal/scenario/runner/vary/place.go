@@ -41,8 +41,9 @@ func (p Place) String() string {
 		return "the body"
 	case Segment:
 		return "path segment " + p.Name
+	default:
+		return "the " + string(p.Part) + " `" + p.Label() + "`"
 	}
-	return "the " + string(p.Part) + " `" + p.Label() + "`"
 }
 
 // Label is the name as a person would write it.

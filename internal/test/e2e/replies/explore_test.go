@@ -28,7 +28,8 @@ func shopWorld(t *testing.T, settings string, more world.Files) *world.World {
 		}
 	}
 	tree[world.ConfigPath] = "explore.seconds = 200\neval.runs_per_scenario = 2\n" + settings +
-		"[deploy]\nbackend = 'process'\nprocess.command = 'node server.js'\n[scenario.env]\nKEY = { from = 'TEST_KEY' }\n" + world.ShadowPolicy
+		"[deploy]\nbackend = 'process'\nprocess.command = 'node server.js'\n[scenario.env]\nKEY = { from = 'TEST_KEY' }\n" +
+		world.ShadowPolicy
 	w := world.NewWorld(t, tree.With(more))
 	w.Env["TEST_KEY"] = "dummy-secret-123"
 	return w
@@ -89,7 +90,7 @@ func TestExplorationPassesARefactorAndAdditionsAndRunsNoLineForCoverage(t *testi
 	if got := listed(doc); !slices.Equal(got, []string{"additive DELETE /orders/{id}", "additive GET /products request parameter fields"}) {
 		t.Errorf("got %q from %+v", got, doc.ResponseChanges)
 	}
-	const newBranch = 35
+	const newBranch = 36
 	if !slices.ContainsFunc(doc.Coverage.Unrun, func(l decide.Lines) bool { return l.Line <= newBranch && newBranch <= l.EndLine }) {
 		t.Errorf("what only exploration ran counts as run: %+v", doc.Coverage)
 	}
