@@ -175,8 +175,8 @@ func TestADroppedGuardIsListedThoughEveryLineRan(t *testing.T) {
 
 func TestJSONAlwaysHasTestsAndCoverage(t *testing.T) {
 	for want, r := range map[string]result.Result{
-		`"tests":[],"coverage":null,"satisfaction":0,"confidence":0`: {},
-		`"coverage":{"changed_lines":0,"run_lines":0,"unrun":[],"unmeasured":[]},"satisfaction":1,"confidence":1`: {
+		`"tests":[],"coverage":null,"mutation":null,"satisfaction":0,"confidence":0`: {},
+		`"coverage":{"changed_lines":0,"run_lines":0,"unrun":[],"unmeasured":[]},"mutation":null,"satisfaction":1,"confidence":1`: {
 			Coverage: &decide.Coverage{}, Checks: []decide.Check{command(true)},
 		},
 		`"satisfaction":0.6,`: {Checks: []decide.Check{tests(3, 1), command(false, decide.TestFailed)}},

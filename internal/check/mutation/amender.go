@@ -103,7 +103,7 @@ func (a *amender) run(ctx context.Context, su *suite, m *mutant, p part) (check.
 
 // runAgain is run for the mutant that is in place. What a command has compiled is kept.
 func (a *amender) runAgain(ctx context.Context, su *suite, m *mutant, p part) (check.RerunResult, error) {
-	if !su.startsService() {
+	if !su.needsFreshSide() {
 		return su.run(ctx, p, su.counts)
 	}
 	r, _, err := a.run(ctx, su, m, p)
@@ -115,7 +115,7 @@ func (a *amender) runAgain(ctx context.Context, su *suite, m *mutant, p part) (c
 
 // runWithout runs a part with no mutant. As in runAgain, a command finds what its last run has left.
 func (a *amender) runWithout(ctx context.Context, su *suite, file string, p part) (check.RerunResult, error) {
-	if a.now != (version{suite: su}) || su.startsService() {
+	if a.now != (version{suite: su}) || su.needsFreshSide() {
 		how := noRebuild
 		if su.files != nil {
 			how = su.rebuilds[file]

@@ -16,7 +16,7 @@ import (
 
 // byPlainness lists the kinds of fault, first those that are least likely to leave a program's meaning as it was.
 var byPlainness = []fault.Kind{
-	fault.Undone, fault.Negated, fault.Operator, fault.Constant, fault.Emptied, fault.Dropped, fault.Text, fault.Bound,
+	fault.Undone, fault.Negated, fault.Operator, fault.Constant, fault.Emptied, fault.Dropped, fault.Altered, fault.Text, fault.Bound,
 }
 
 // lot returns a number that only the holder of the key can foresee. Without a key, anyone can.
@@ -83,7 +83,9 @@ func (s *session) hunks() (all []*hunk) {
 	for _, f := range m.Files {
 		for _, h := range hunksOf(f, reached, coverage.Unrun) {
 			h.draw(key)
-			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool { return m.at.isIn(byScenarios) || s.ranByOldTests(m.at) })
+			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool {
+				return (m.at.isIn(byScenarios) || s.ranByOldTests(m.at)) && (!m.inNewFunction || len(s.tests.touched) == 0)
+			})
 			all, lots[h] = append(all, h), lot(key, h.text)
 		}
 	}

@@ -66,7 +66,7 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
 			}
 			findings = append(findings, f)
-		case h.onlyOwnTests && h.state != immutable && !h.isChecked():
+		case (h.onlyOwnTests || h.unreadable) && h.state != immutable && !h.isChecked():
 			if left[h.path] = append(left[h.path], h); len(left[h.path]) == 1 {
 				paths = append(paths, h.path)
 			}
@@ -91,10 +91,15 @@ func unreachedFinding(hunks []*hunk) decide.Finding {
 		digests.WriteString(h.digest())
 	}
 	at := hunks[0].span()
-	return decide.Finding{
+	f := decide.Finding{
 		Key:     decide.Key{Code: decide.ChangeNotChecked, Subject: at.File, Kind: kindUnreached, Digest: decide.Digest(digests.String())},
 		Message: "no fault could be tried in " + decide.Count(len(hunks), "hunk") + " that only the change's own tests ran",
 		File:    at.File, Line: at.Line, EndLine: hunks[len(hunks)-1].span().EndLine,
 		Next: "split the pull request, as there are only so many mutants for one, or ask a maintainer to review it",
 	}
+	if hunks[0].unreadable {
+		f.Message = "no fault could be tried, as the file has syntax that the gate cannot read for sure"
+		f.Next = "ask a maintainer to review the pull request"
+	}
+	return f
 }

@@ -22,6 +22,10 @@ type hunk struct {
 	mutants []mutant
 	// onlyOwnTests is true if nothing ran it but tests in files that the change adds or edits.
 	onlyOwnTests bool
+	// isNewBranch is true for a body that the change adds to a function which was there.
+	isNewBranch bool
+	// unreadable is true if its file could be read only line by line, so that it has no mutants.
+	unreadable bool
 
 	state state
 	// noticer has noticed a fault in it. unnoticed is the first that nothing did.
@@ -45,6 +49,8 @@ type mutant struct {
 	path string
 	// at is where a test must have been to meet the fault.
 	at spot
+	// inNewFunction is true if it is in a new line that defines a whole function. All that loads the file seems to reach that.
+	inNewFunction bool
 	// outside is true if it replaces more of a statement than the change did.
 	outside bool
 }
@@ -89,9 +95,12 @@ func hunksOf(f changed.File, reached probe.Reached, unrun []decide.Lines) (all [
 				return u.File == f.Path && u.Side == decide.OnPR && u.Line <= l.Number && l.Number <= u.EndLine
 			})
 		})
+		if f.Source.ByLine && len(ran) > 0 {
+			all = append(all, &hunk{path: f.Path, lines: ran, unreadable: true})
+		}
 		all = append(all, file.divide(ran)...)
 	}
-	return slices.DeleteFunc(all, func(h *hunk) bool { return len(h.mutants) == 0 })
+	return slices.DeleteFunc(all, func(h *hunk) bool { return len(h.mutants) == 0 && !h.unreadable })
 }
 
 // changedFile is one with its faults, and what ran of it.
@@ -112,6 +121,7 @@ func (f changedFile) divide(lines []changed.Line) (all []*hunk) {
 			}
 		}
 	}
+	isNew := func(u *source.Unit) bool { return linesOf[u] != nil && f.Edits[u] == nil }
 	// Edited tokens that a refactoring leaves alone have to be noticed by themselves, whatever else is noticed beside them.
 	bodies := map[*source.Unit]*hunk{}
 	for _, u := range units {
@@ -123,11 +133,14 @@ func (f changedFile) divide(lines []changed.Line) (all []*hunk) {
 			continue
 		}
 		body := u
-		for body != nil && (linesOf[body] == nil || f.Edits[body] != nil || body == u && u.Kind != source.Function) {
+		for body != nil && (!isNew(body) || body == u && u.Kind != source.Function) {
 			body = body.Parent
 		}
 		if bodies[body] == nil {
-			bodies[body] = &hunk{path: f.Path}
+			bodies[body] = &hunk{path: f.Path, isNewBranch: body != nil}
+			for outer := body; outer != nil; outer = outer.Parent {
+				bodies[body].isNewBranch = bodies[body].isNewBranch && (outer.Kind != source.Function || !isNew(outer))
+			}
 			all = append(all, bodies[body])
 		}
 		h := bodies[body]
@@ -137,7 +150,11 @@ func (f changedFile) divide(lines []changed.Line) (all []*hunk) {
 }
 
 func (f changedFile) mutantOf(found fault.Fault) mutant {
-	return mutant{Fault: found, path: f.Path, at: spotOf(f.Path, found.Unit, f.reached)}
+	u := found.Unit
+	m := mutant{Fault: found, path: f.Path, at: spotOf(f.Path, u, f.reached)}
+	definesFunction := strings.Contains(u.Text, " => ") || strings.Contains(u.Text, " lambda ")
+	m.inNewFunction = u.Outer() && len(u.Children) == 0 && definesFunction && f.Edits[u] == nil
+	return m
 }
 
 func isOn(found fault.Fault, lines []changed.Line) bool {
@@ -147,16 +164,19 @@ func isOn(found fault.Fault, lines []changed.Line) bool {
 
 // undone returns the faults that undo edits of a unit's constants and operators, unless the unit was also rewritten in other ways.
 func (f changedFile) undone(u *source.Unit, lines []changed.Line) (mutants []mutant, nothingElse bool) {
-	edits := f.Edits[u]
-	for _, r := range edits {
-		if len(r.Old) != 1 || r.To-r.From != 1 {
+	replaced := 0
+	for _, r := range f.Edits[u] {
+		if len(r.Old) != r.To-r.From {
 			return nil, false
 		}
-		if found, ok := f.faults.Undoing(u, r.From, r.Old[0]); ok && isOn(found, lines) {
-			mutants = append(mutants, f.mutantOf(found))
+		for i, old := range r.Old {
+			if found, ok := f.faults.Undoing(u, r.From+i, old); ok && isOn(found, lines) {
+				mutants = append(mutants, f.mutantOf(found))
+			}
+			replaced++
 		}
 	}
-	return mutants, len(edits) > 0 && len(mutants) == len(edits)
+	return mutants, replaced > 0 && len(mutants) == replaced
 }
 
 // mutantsOf returns the faults on a unit's changed lines. If the change only added to it, or replaced text and numbers,
@@ -183,4 +203,8 @@ func (h *hunk) digest() string {
 		text.WriteString(line.Digest)
 	}
 	return decide.Digest(text.String())
+}
+
+func (h *hunk) isIn(reached probe.Reached) bool {
+	return slices.ContainsFunc(h.mutants, func(m mutant) bool { return m.at.isIn(reached) })
 }

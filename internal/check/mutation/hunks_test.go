@@ -54,8 +54,9 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 	}{
 		"a moved bound is undone":              {">= 37", "> 37", [][]string{{"if n >= 37:"}}},
 		"even beside a new name":               {"n >= 37", "m >= 38", [][]string{{"if m >= 37:"}, {"if m >= 39:", "if m >= 0:", "if not (m >= 38):"}}},
+		"each of two tokens":                   {">= 37", "> 3", [][]string{{"if n >= 3:"}, {"if n > 37:"}}},
 		"an added field takes its own faults":  {"'n': n}", "'n': n, 'by': user}", [][]string{{"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}}},
-		"a rewritten line takes any":           {"send(n)", "post(n)", [][]string{{"return None"}}},
+		"a rewritten line takes any":           {"send(n)", "post(n)", [][]string{{"dropped", "return None"}}},
 		"an added branch has a hunk for each":  {"    return {", "    if user.banned:\n        deny()\n    return {", [][]string{{"if not (user.banned):"}, {"dropped"}}},
 		"a signature goes with its body":       {"def f", "def g(a=1):\n    return a\n\ndef f", [][]string{{"def g(a=2):", "return None"}}},
 		"logging and error branches take none": {"    return {", "    log.info(n + 1)\n    return {", nil},
@@ -92,5 +93,13 @@ func TestTheDrawDependsOnlyOnTheKeyAndTheHunk(t *testing.T) {
 	}
 	if other := drawn(added, world.Must(keys.Generate())); slices.Equal(first, other) || len(first) < 20 {
 		t.Errorf("another key draws the same: %q", first)
+	}
+}
+
+func TestCodeThatCannotBeReadIsLeftToAPerson(t *testing.T) {
+	const unsure = "x = f'{d['a']}'\n"
+	hunks := hunksBetween(t, unsure+"y = 1\n", unsure+"y = 2\n", nil)
+	if found := new(session).findings(hunks); len(found) != 1 || !strings.Contains(found[0].Located(), "a.py:2: no fault could be tried") {
+		t.Errorf("got %+v", found)
 	}
 }

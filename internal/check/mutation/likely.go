@@ -23,6 +23,9 @@ const (
 	nearLine = 0.4
 )
 
+// coarseWeight is for the faults that tests often notice whatever they assert.
+const coarseWeight = 0.4
+
 // faultsPerUnit keeps one statement from taking all the mutants.
 const faultsPerUnit = 2
 
@@ -93,6 +96,9 @@ func likelyFaults(lost []testLine, sources map[string][]byte, edited, all probe.
 			}
 		}
 		f.score = (1 + f.score) * (0.25 + countReaching(edited, f.at)/max(1, countReaching(all, f.at)))
+		if f.Coarse {
+			f.score *= coarseWeight
+		}
 	}
 	slices.SortStableFunc(faults, func(a, b likelyFault) int { return cmp.Compare(b.score, a.score) })
 	taken := map[*source.Unit]int{}
@@ -102,12 +108,8 @@ func likelyFaults(lost []testLine, sources map[string][]byte, edited, all probe.
 	})
 }
 
-// faultsOf leaves out the coarse ones, which tests notice whatever they assert.
 func faultsOf(file *fault.File, u *source.Unit, at spot) (faults []likelyFault) {
 	for _, found := range file.Of(u) {
-		if found.Coarse {
-			continue
-		}
 		w := words{}
 		w.addAround(u)
 		if len(u.Children) > 0 {

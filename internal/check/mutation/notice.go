@@ -11,7 +11,7 @@ import (
 )
 
 // How often a test has to fail with a mutant and then pass without it, to be believed for the first time. After that, two failures
-// are enough. However flaky a test is, it passes its first run and does that in 1 case of 119 at most; with spare time, in 1 of 3,400.
+// are enough. However flaky a test is, it passes its first run and does that in under 1% of cases; with spare time, in under 0.1%.
 const (
 	leastFailures, leastPasses = 3, 3
 	mostFailures, mostPasses   = 5, 6
@@ -19,7 +19,7 @@ const (
 	// spareTime bounds the runs beyond the least, in the whole check.
 	spareTime = 2 * time.Second
 	// maxSuspects bounds the failures that are looked into for one mutant.
-	maxSuspects = 3
+	maxSuspects = 4
 )
 
 // effect is what a mutant did to a suite. The greater, the more that says of the suite.
@@ -106,17 +106,27 @@ func (s *session) tryOn(ctx context.Context, su *suite, m mutant, wanted effect)
 		if f.how < wanted {
 			return notice{how: f.how}, nil
 		}
-		wasWhole := su.whole
-		if confirmed, err := s.confirm(ctx, su, m, p, f); err != nil || confirmed {
+		found, err := s.confirm(ctx, su, m, p, f)
+		if err != nil || found == confirmed {
 			return notice{f.how, f.standing}, err
 		}
-		dismissed[f.id] = su.whole == wasWhole
+		dismissed[f.id] = found == refuted
 	}
 	return notice{how: survived}, nil
 }
 
-// confirm reports whether a failure comes back with the mutant, which is in place, and stays away without it.
-func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (bool, error) {
+// conclusion is what more runs have shown of a failure.
+type conclusion int
+
+const (
+	refuted conclusion = iota
+	confirmed
+	// undecided means that the suite is now run in another way, and the mutant has to be tried again.
+	undecided
+)
+
+// confirm sees whether a failure comes back with the mutant, which is in place, and stays away without it.
+func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (found conclusion, _ error) {
 	if !su.whole {
 		p.only = f.id
 	}
@@ -128,23 +138,29 @@ func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f su
 		r, err := s.side.runAgain(ctx, su, &m, p)
 		return su.fails(r, p, f), err
 	})
-	if err != nil || !failsAgain || f.proven {
-		return failsAgain, err
+	if err != nil || !failsAgain {
+		return refuted, err
 	}
-	passes := 0
+	if f.proven {
+		return confirmed, nil
+	}
+	isUsed := false
 	f.proven, err = s.repeat(leastPasses, mostPasses, func() (bool, error) {
 		r, err := s.side.runWithout(ctx, su, m.path, p)
 		// A group passes by not failing, but a test has to have run.
 		passed := !r.Stopped && !su.fails(r, p, f) && (r.Passed[f.id] || !f.oneTest)
-		if _, isCommand := su.runner.(*commandRunner); !passed && passes == 0 && isCommand && !su.whole {
-			su.whole = true // it may need what other tests do before it
+		if !passed && su.adapt(isUsed) {
+			found = undecided
 		} else {
 			su.discredit(r, p)
 		}
-		passes++
+		isUsed = !su.needsFreshSide()
 		return passed, err
 	})
-	return f.proven, err
+	if f.proven {
+		return confirmed, err
+	}
+	return found, err
 }
 
 // repeat reports whether something holds so many times in a row, and up to most times while the spare time lasts.

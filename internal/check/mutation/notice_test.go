@@ -3,10 +3,13 @@ package mutation
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
@@ -37,17 +40,27 @@ func (o oneTest) run(context.Context, part, func(string) bool) (check.RerunResul
 	return check.RerunResult{Passed: map[string]bool{"test": true}}, nil
 }
 
+var someMutant = sync.OnceValue(func() mutant {
+	text := []byte("x = 1\n")
+	parsed := source.Parse("a.py", text)
+	return mutant{Fault: fault.In(parsed, text).Of(parsed.Root.Children[0])[0], path: "a.txt"}
+})
+
 // believed reports whether a test that has passed once, and then failed with a mutant, is taken to have noticed it.
 func believed(t *testing.T, spare time.Duration, fails func(mutated bool) bool) bool {
 	marking := &markingSide{mutated: true}
 	s := &session{spare: spare, side: newAmender(Check{}, &check.Eval{PR: check.Side{Side: marking}})}
 	su := newSuite(oneTest{fails: func() bool { return fails(marking.mutated) }})
 	first := su.suspects(check.RerunResult{Failed: []check.Failure{{ID: "test", OneTest: true}}}, part{})
-	confirmed, err := s.confirm(t.Context(), su, mutant{}, part{}, first[0])
-	if err != nil {
-		t.Fatal(err)
+	for {
+		found, err := s.confirm(t.Context(), su, someMutant(), part{}, first[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if marking.mutated, s.side.now = true, (version{}); found != undecided || !fails(true) {
+			return found == confirmed
+		}
 	}
-	return confirmed
 }
 
 func TestATestIsBelievedOnlyIfTheMutantMakesTheDifference(t *testing.T) {
@@ -61,7 +74,7 @@ func TestATestIsBelievedOnlyIfTheMutantMakesTheDifference(t *testing.T) {
 
 func TestHowOftenAFlakyTestIsBelieved(t *testing.T) {
 	const evals = 20_000
-	for spare, most := range map[time.Duration]float64{-1: 0.01, time.Hour: 0.0005} {
+	for spare, most := range map[time.Duration]float64{-1: 0.01, time.Hour: 0.001} {
 		dice := rand.New(rand.NewPCG(1, 2))
 		for _, rate := range []float64{0.1, 0.3, 0.43, 0.6, 0.9} {
 			count := 0

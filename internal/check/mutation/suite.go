@@ -50,6 +50,8 @@ type suite struct {
 	// whole is true once a part of it has not run as it should. sound lists the parts that have.
 	whole bool
 	sound map[string]bool
+	// leavesState is true once a run has failed on what the one before had left. Each then gets the side afresh.
+	leavesState bool
 }
 
 func newSuite(r runner) *suite {
@@ -60,6 +62,28 @@ func (su *suite) reaches(at spot) bool {
 	_, found := su.reaching(at)
 	return found
 }
+
+func (su *suite) isScenarios() bool {
+	_, is := su.runner.(*scenarioRunner)
+	return is
+}
+
+// adapt is called when a test fails with no mutant, on a used side or a fresh one. The way it was run may be to blame, as it may
+// need a clean tree, or what other tests do before it. It reports whether there was such a way left to give up.
+func (su *suite) adapt(onUsedSide bool) bool {
+	way := &su.whole
+	if onUsedSide {
+		way = &su.leavesState
+	}
+	if su.isScenarios() || *way {
+		return false
+	}
+	*way = true
+	return true
+}
+
+// needsFreshSide reports whether each run has to have the side amended anew.
+func (su *suite) needsFreshSide() bool { return su.startsService() || su.leavesState }
 
 // counts is false for what has failed with no mutant.
 func (su *suite) counts(id string) bool {
@@ -106,7 +130,7 @@ func (s *session) traceEachGoTest(ctx context.Context, hunks []*hunk) error {
 			continue
 		}
 		packages := slices.DeleteFunc(slices.Collect(maps.Keys(c.Trace)), func(t probe.Test) bool {
-			return t.Runner != probe.GoTest || !slices.ContainsFunc(hunks, func(h *hunk) bool { return h.mutants[0].at.isIn(c.Trace[t]) })
+			return t.Runner != probe.GoTest || !slices.ContainsFunc(hunks, func(h *hunk) bool { return h.isIn(c.Trace[t]) })
 		})
 		if len(packages) == 0 {
 			continue

@@ -49,20 +49,18 @@ func (s *session) tryHunk(ctx context.Context, h *hunk) error {
 	if h.onlyOwnTests {
 		wanted = asserted
 	}
-	mutants := slices.DeleteFunc(slices.Clone(h.mutants), func(m mutant) bool {
-		return !slices.ContainsFunc(s.suites, func(su *suite) bool { return su.reaches(m.at) })
-	})
+	mutants := slices.DeleteFunc(slices.Clone(h.mutants), func(m mutant) bool { return len(s.suitesFor(h, m, 0)) == 0 })
 	var weak *mutant
 	survivors := 0
 	for i := 0; i < min(len(mutants), attemptsPerHunk) && survivors < triesPerHunk; i++ {
-		// To see that there is any value at all does not make up for missing that it is wrong.
-		if h.onlyOwnTests && survivors > 0 && mutants[i].Coarse && mutants[i].Kind == fault.Emptied {
+		suites := s.suitesFor(h, mutants[i], survivors)
+		if len(suites) == 0 {
 			continue
 		}
 		if !s.take() {
 			return nil
 		}
-		switch seen, err := s.try(ctx, s.suites, mutants[i], wanted); {
+		switch seen, err := s.try(ctx, suites, mutants[i], wanted); {
 		case err != nil:
 			return err
 		case seen.by != nil:
@@ -96,6 +94,13 @@ func (s *session) tryHunk(ctx context.Context, h *hunk) error {
 		h.state = immutable
 	}
 	return nil
+}
+
+// suitesFor returns those that may notice a mutant. A test that sees only that there is some result does not make up for missing
+// that new code is wrong, or does nothing. The scenarios do, as their replies have been compared whole with the baseline's.
+func (s *session) suitesFor(h *hunk, m mutant, survivors int) []*suite {
+	tooCoarse := (h.onlyOwnTests || h.isNewBranch) && survivors > 0 && m.Coarse && m.Kind == fault.Emptied
+	return slices.DeleteFunc(slices.Clone(s.suites), func(su *suite) bool { return !su.reaches(m.at) || tooCoarse && !su.isScenarios() })
 }
 
 // try runs a mutant past the suites that reached it, until one notices it at least as firmly as wanted.

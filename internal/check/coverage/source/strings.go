@@ -32,13 +32,27 @@ func (s *scanner) stringAfter(prefix string) {
 func (s *scanner) endsInsideCode(prefix, inside string) bool {
 	switch {
 	case strings.ContainsAny(prefix, "fFtT$"):
-		inside = strings.NewReplacer("{{", "", "}}", "").Replace(inside)
-		return strings.LastIndex(inside, "{") > strings.LastIndex(inside, "}")
+		return openFields(inside) > 0
 	case s.family != braced:
 		return false
 	}
 	return max(strings.LastIndex(inside, "${"), strings.LastIndex(inside, "{$")) > strings.LastIndex(inside, "}") ||
 		s.Name == "Swift" && strings.LastIndex(inside, `\(`) > strings.LastIndex(inside, ")")
+}
+
+// openFields counts the braces that an interpolated string leaves open. Outside a field, two stand for one that is text.
+func openFields(text string) (open int) {
+	for i := 0; i < len(text); i++ {
+		switch {
+		case open == 0 && strings.HasPrefix(text[i:], "{{"):
+			i++
+		case text[i] == '{':
+			open++
+		case text[i] == '}' && open > 0:
+			open--
+		}
+	}
+	return open
 }
 
 // template scans a JavaScript template literal. The code in it is in brackets.

@@ -23,6 +23,7 @@ const (
 	Text     Kind = "this text was changed"
 	Dropped  Kind = "this statement was dropped"
 	Emptied  Kind = "this value was emptied"
+	Altered  Kind = "this result was altered"
 	Undone   Kind = "this edit was undone"
 )
 
@@ -32,7 +33,7 @@ type Fault struct {
 	// Unit is the statement that it is in, and From and To the range of its tokens that it replaces.
 	Unit     *source.Unit
 	From, To int
-	// Coarse is true if it tends to end the program, which even a test that asserts nothing notices.
+	// Coarse is true if it tends to end the program or to leave no result at all, which even a careless test notices.
 	Coarse bool
 
 	edit

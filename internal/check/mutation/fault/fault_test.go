@@ -54,16 +54,26 @@ func TestTheFaultsOfAStatement(t *testing.T) {
 		want       []string
 	}{
 		{"a.go", inGo("if age >= 37 {\n}"), []string{"if !(age >= 37) {", "if age > 37 {", "~if age < 37 {", "if age >= 38 {", "~if age >= 0 {"}},
-		{"a.go", inGo("return a + b, ErrFull"), []string{"return 0, ErrFull", "return a + b, nil", "return a - b, ErrFull"}},
+		{"a.go", inGo("return a + b, ErrFull"), []string{
+			"~return 0, ErrFull", "return (a + b) + 1, ErrFull", "return a + b, nil", "return a - b, ErrFull",
+		}},
 		{"a.go", inGo(`w.Set("a", true)`), []string{"dropped", `w.Set("XXa", true)`, `w.Set("a", false)`}},
 		{"a.go", inGo("o := Order{Total: sum}"), []string{"~o := Order{Total: sum}; o = zero(o)", "o := Order{Total: zero(sum)}"}},
 		{"a.go", inGo("fail(w, http.StatusForbidden)"), []string{"dropped", "fail(w, http.StatusTeapot)"}},
 		{"a.go", inGo(`return 0, fmt.Errorf("over %d", 10)`), []string{"return 0, nil", `return 1, fmt.Errorf("over %d", 10)`}},
 		{"a.js", "if (!user) return deny(res, 401);", []string{
-			"~if (user) return deny(res, 401);", "~if (!user) return null;", "if (!user) return deny(res, 402);", "~if (!user) return deny(res, 0);",
+			"~if (user) return deny(res, 401);", "~if (!user) return null;", "if (!user) {};",
+			"if (!user) return deny(res, 402);", "~if (!user) return deny(res, 0);",
 		}},
 		{"a.js", "send({ total: sum })", []string{"dropped", "send({ total: null })"}},
 		{"a.js", "const ok = a && b < c", []string{"~const ok = null", "const ok = a || b < c", "const ok = a && b <= c", "const ok = a && b >= c"}},
+		{"a.js", "module.exports = { tries: 1, a: require('a') }", []string{
+			"module.exports = { tries: 2, a: require('a') }", "module.exports = { tries: 1, a: null }",
+		}},
+		{"a.js", "const f = (u) => u.n>m", []string{"~const f = null", "~const f = (u) => null", "const f = (u) => u.n>=m", "const f = (u) => u.n<=m"}},
+		{"a.py", "if key: order.cancel()", []string{"~if not (key): order.cancel()", "if key: pass"}},
+		{"a.py", "if key:\n    return None", []string{"~if not (key):", "dropped"}},
+		{"a.py", "x = f'{name:>{width}}'", []string{"x = f'XX{name:>{width}}'"}},
 		{"a.js", "throw new Error('no')", []string{"dropped"}},
 		{"a.ts", "const ids: Array<string> = list", []string{"~const ids: Array<string> = null"}},
 		{"a.py", "def f():\n    return (a * b)", []string{"~return None", "return (a / b)"}},
@@ -106,7 +116,8 @@ func TestAnEditIsUndoneOnlyIfItCannotBeARefactoring(t *testing.T) {
 	parsed := source.Parse("a.js", []byte(text))
 	file, u := fault.In(parsed, []byte(text)), parsed.Root.Children[1].Children[0]
 	for old, want := range map[[2]string]string{
-		{">", ">="}: "go(n >= 10)", {"10", "100"}: "go(n > 100)", {"10", "0xa"}: "", {"10", "limit"}: "", {"n", "m"}: "",
+		{">", ">="}: "go(n >= 10)", {"10", "100"}: "go(n > 100)", {">", "==="}: "go(n === 10)", {"10", "1e1"}: "",
+		{"10", "0xa"}: "", {"10", "limit"}: "", {"n", "m"}: "",
 	} {
 		token := slices.IndexFunc(u.Tokens, func(t source.Token) bool { return t.Text == old[0] })
 		f, found := file.Undoing(u, token, source.Token{Text: old[1]})

@@ -92,7 +92,10 @@ func (g *goFile) statement(node ast.Stmt) {
 		}
 		g.replace(n.Cond, Negated, testsForNil(n.Cond), negated, negated)
 	case *ast.ReturnStmt:
-		g.emptyResults(n)
+		// A function that has results cannot do without its last return.
+		if g.emptyResults(n); g.units[g.at(n.Pos())] != nil && g.units[g.at(n.Pos())].Parent.Kind != source.Function {
+			g.drop(n)
+		}
 	case *ast.AssignStmt:
 		g.assignment(n)
 	case *ast.IncDecStmt, *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt, *ast.SendStmt:
@@ -133,7 +136,7 @@ func (g *goFile) assignment(n *ast.AssignStmt) {
 	}
 }
 
-// emptyResults makes each result its type's zero, or drops a return that has none.
+// emptyResults makes each result its type's zero.
 func (g *goFile) emptyResults(n *ast.ReturnStmt) {
 	results := g.resultTypes()
 	empty := func(value ast.Expr, of []ast.Expr) {
@@ -143,20 +146,29 @@ func (g *goFile) emptyResults(n *ast.ReturnStmt) {
 		}
 		const never = "func() (%s) { if false { %s = %s }; return }()"
 		applied := fmt.Sprintf(never, strings.Join(declared, ", "), strings.Join(blanks, ", "), g.textOf(value))
-		_, isPointer := of[0].(*ast.StarExpr)
-		g.replace(value, Emptied, isPointer || len(of) > 1, applied, strings.Join(zeros, ", "))
+		g.replace(value, Emptied, declared[0] != "_ error" || len(of) > 1, applied, strings.Join(zeros, ", "))
 	}
 	switch {
-	case len(results) == 0:
-		g.drop(n)
 	case len(n.Results) == 1 && len(results) > 1:
 		empty(n.Results[0], results)
 	case len(n.Results) == len(results):
 		for i, value := range n.Results {
 			if !isLiteral(value) && g.textOf(value) != zeroOf(results[i]) {
 				empty(value, results[i:i+1])
+				g.alter(value, results[i])
 			}
 		}
+	}
+}
+
+// alter changes a result of a basic type a little. Only a test that checks all of the result notices that.
+func (g *goFile) alter(value, of ast.Expr) {
+	text := g.textOf(value)
+	if _, isBinary := value.(*ast.BinaryExpr); isBinary {
+		text = "(" + text + ")"
+	}
+	if altered, isBasic := map[string]string{`""`: text + ` + "XX"`, "0": text + " + 1", "false": "!" + text}[zeroOf(of)]; isBasic {
+		g.replace(value, Altered, false, altered, altered)
 	}
 }
 

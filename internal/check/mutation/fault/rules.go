@@ -3,6 +3,7 @@ package fault
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,7 +29,9 @@ var (
 // These match a unit's text, or the name of a function that is called.
 var (
 	// tidies matches the calls that only lock or release something. A test that passes without one shows nothing about it.
-	tidies = pattern(`^(defer |await )?([\w.]+ \. )*(R?Lock|R?Unlock|[cC]lose|cancel|Stop|Grow|acquire|release|unref|clearTimeout) \(`)
+	tidies = pattern(`^(defer |await )?(\w+ \. )+((R?Lock|R?Unlock|unref) \( \)$|Grow \()|(?i:lock|mutex) \. (acquire|release) \( \)$`)
+	// closes matches those that do so if they are put off until the end.
+	closes = pattern(`^(defer |await )?(\w+ \. )*([cC]lose|cancel|Stop|release) \( \)$`)
 	// makesError matches the functions whose text is a message for people, like a log's.
 	makesError = pattern(`(Error|Exception|Errorf|^errors\.New|^panic|Wrapf?)$`)
 	// tunes matches the decorators whose arguments change only speed.
@@ -41,7 +44,8 @@ func pattern(expr string) func() *regexp.Regexp {
 
 // isExcused reports whether a statement has no effect that a test should have to check.
 func isExcused(u *source.Unit) bool {
-	return u.OnlyLogs() || len(u.Children) == 0 && tidies().MatchString(u.Text)
+	isLast := strings.HasPrefix(u.Text, "defer ") || strings.HasPrefix(u.Parent.Text, "finally")
+	return u.OnlyLogs() || len(u.Children) == 0 && (tidies().MatchString(u.Text) || isLast && closes().MatchString(u.Text))
 }
 
 // addNumber adds the faults of a number. One that is an index is likely to lead out of its list.
@@ -72,16 +76,40 @@ func (f *File) addText(u *source.Unit, start, end int, isKey bool) {
 	f.add(u, Text, isKey, replacing(start, end, text[:inside]+"XX"+text[inside:]))
 }
 
+// alike holds the sets of tokens that can stand for each other, and then mean something else.
+var alike = [][]string{
+	{"<", "<=", ">", ">=", "==", "!="}, {"+", "-", "*", "/", "//", "%"}, {"+=", "-=", "*=", "/="}, {"++", "--"},
+	{"&&", "||"}, {"and", "or"}, {"true", "false"}, {"True", "False"}, {"min", "max"},
+}
+
+// meansOther reports whether one token cannot be another's spelling. A length is above 0 if it is not 0.
+func meansOther(a, b string, beforeZero bool) bool {
+	if x, y := numberOf(a), numberOf(b); x != nil && y != nil {
+		return *x != *y
+	}
+	loosely := strings.NewReplacer("===", "==", "!==", "!=")
+	if a, b = loosely.Replace(a), loosely.Replace(b); a == b || beforeZero && (a+b == ">!=" || b+a == ">!=") {
+		return false
+	}
+	return slices.ContainsFunc(alike, func(set []string) bool { return slices.Contains(set, a) && slices.Contains(set, b) })
+}
+
+func numberOf(text string) *float64 {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return new(float64(n))
+	}
+	if x, err := strconv.ParseFloat(text, 64); err == nil {
+		return &x
+	}
+	return nil
+}
+
 // Undoing returns the fault that puts back the old form of a unit's token, if the two are numbers, truths or operators of a kind.
 // Such an edit cannot be a refactoring.
 func (f *File) Undoing(u *source.Unit, token int, old source.Token) (_ Fault, found bool) {
 	now := u.Tokens[token]
-	was, wasErr := strconv.ParseInt(old.Text, 0, 64)
-	is, isErr := strconv.ParseInt(now.Text, 0, 64)
-	differs := wasErr == nil && isErr == nil && was != is
-	for _, table := range []map[string]string{movedBounds, opposites, swapped, flipped, extremes} {
-		differs = differs || table[now.Text] == old.Text
-	}
+	beforeZero := token+1 < len(u.Tokens) && u.Tokens[token+1].Text == "0"
+	differs := meansOther(old.Text, now.Text, beforeZero)
 	// A token that has no fault of its own is in a log, a type or the like.
 	for _, own := range f.faults[u] {
 		if differs && own.From == token && own.To == token+1 {

@@ -10,16 +10,16 @@ import (
 
 // dialect is how a scripting language spells the faults. The prefixes leave what follows them unrun, wherever that ends.
 type dialect struct {
-	// not opens a negation in parentheses, and nothing is the empty value.
-	not, nothing            string
-	dropPrefix, emptyPrefix string
+	// not opens a negation in parentheses, nothing is the empty value, and noStatement the empty statement.
+	not, nothing, noStatement string
+	dropPrefix, emptyPrefix   string
 }
 
 var (
-	python     = dialect{"not (", "None", "if False: ", " None if True else"}
-	javaScript = dialect{"!(", "null", "if (true) {} else ", " true ? null :"}
+	python     = dialect{"not (", "None", "pass", "if False: ", " None if True else"}
+	javaScript = dialect{"!(", "null", "{}", "if (true) {} else ", " true ? null :"}
 	// With the mark, null has every type.
-	typeScript = dialect{"!(", "null", "if (1 > 0) {} else ", " 1 > 0 ? null! :"}
+	typeScript = dialect{"!(", "null", "{}", "if (1 > 0) {} else ", " 1 > 0 ? null! :"}
 )
 
 // statement is one unit of a script.
@@ -38,10 +38,15 @@ func (f *File) findInScript(parsed *source.File) {
 		d = typeScript
 	}
 	for u := range parsed.Root.Inside() {
-		if s := (statement{f, d, u, u.Tokens}); !isExcused(u) && !s.onlyLoads() {
-			s.addWhole()
-			s.addTokens()
+		s := statement{f, d, u, u.Tokens}
+		if isExcused(u) || s.onlyNames() {
+			continue
 		}
+		// Without what it loads or exports, a module would only fail to load.
+		if !strings.Contains(u.Text, `require ( "`) && !strings.HasPrefix(u.Text, "module . exports = {") {
+			s.addWhole()
+		}
+		s.addTokens()
 	}
 }
 
@@ -54,11 +59,11 @@ func (s statement) start(i int) int { return s.offset(s.tokens[i]) }
 
 func (s statement) end(i int) int { return min(s.start(i)+len(s.tokens[i].Text), len(s.content)) }
 
-// onlyLoads reports whether the statement only names modules, exports or a mode.
-func (s statement) onlyLoads() bool {
+// onlyNames reports whether the statement only names exports or a mode.
+func (s statement) onlyNames() bool {
 	text := s.unit.Text
-	return strings.Contains(text, "require ( \"") || strings.HasPrefix(text, `"use `) || strings.HasPrefix(text, "__all__ ") ||
-		s.is(0, "export") && s.is(1, "{", "*") || strings.HasPrefix(text, "module . exports = {") || strings.HasPrefix(text, "#")
+	return strings.HasPrefix(text, `"use `) || strings.HasPrefix(text, "__all__ ") || strings.HasPrefix(text, "#") ||
+		s.is(0, "export") && s.is(1, "{", "*")
 }
 
 // reach returns the index of the first token from an index on that is outside brackets and one of some words, or that closes a bracket.
@@ -89,18 +94,32 @@ func (s statement) addWhole() {
 	case !isPlain || s.is(0, "assert", "for", "while", "with", "switch", "catch", "except", "try", "do"):
 	case s.dialect == typeScript && s.is(1, ":", "?"):
 		// It is a member of a type.
-	case s.is(0, "return") && last > 0:
-		s.empty(0, true)
+	case s.is(0, "return"):
+		if s.empty(0, true); s.unit.Parent.Kind != source.Function {
+			s.drop()
+		}
 	case assigns < last && (s.is(0, "const", "let", "var", "export") || s.dialect == python && (assigns == 1 || s.is(1, ",", ":"))):
 		// To drop it would only leave a name unbound.
 		s.empty(assigns, true)
 	case s.is(0, "const", "let", "var", "export") || s.unit.Parent.Kind == source.Container && s.unit.Parent.Parent != nil:
 	default:
-		s.add(s.unit, Dropped, false, edit{s.start(0), s.end(last), s.dropPrefix + s.text(s.start(0), s.end(last)), ""})
-		if assigns < last {
+		if s.drop(); assigns < last {
 			s.empty(assigns, true)
 		}
 	}
+}
+
+func (s statement) drop() {
+	start, end := s.start(0), s.end(len(s.tokens)-1)
+	e := edit{start, end, s.dropPrefix + s.text(start, end), ""}
+	if strings.TrimSpace(s.text(s.lineStarts[s.tokens[0].Line-1], start)) != "" {
+		e.shown = s.noStatement
+	}
+	// Python has room for only one "if" on a line.
+	if e.shown != "" && s.dialect == python {
+		e.applied = e.shown + strings.Repeat("\n", strings.Count(s.text(start, end), "\n"))
+	}
+	s.add(s.unit, Dropped, false, e)
 }
 
 // negate adds the negation of a condition, which is the tokens from one index up to another.

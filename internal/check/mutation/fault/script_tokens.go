@@ -30,13 +30,14 @@ func (s statement) addTokens() {
 		case s.is(i, ")", "]", "}"):
 			brackets = brackets[:max(0, len(brackets)-1)]
 		case t.IsQuoted():
-			if i >= quietUntil && s.beginsString(i) {
+			if i >= quietUntil && s.beginsString(i) && !s.is(i-2, "require", "import") {
 				s.addText(s.unit, s.start(i), s.start(i)+len(strings.TrimSuffix(t.Text, "\n")), isIndex)
 			}
 		case s.isNumber(i):
-			if !s.is(i-1, ".") {
-				s.addNumber(s.unit, s.start(i), s.end(i), isIndex)
-			}
+			// The digits after a point are a token of their own, and change a number least.
+			s.addNumber(s.unit, s.start(i), s.end(i), isIndex || s.is(i-1, "."))
+		case s.is(i, "=>"):
+			s.empty(i, true)
 		case s.is(i, ":") && s.is(inside, "{") && s.is(i-2, "{", ","), s.is(i, "=") && s.is(inside, "(") && s.unit.Kind == source.Statement:
 			s.empty(i, s.is(i, "="))
 		default:
@@ -72,9 +73,7 @@ func (s statement) addOperator(i int) {
 	inHead := s.is(0, "if", "elif", "else", "while", "for")
 	besideNothing := s.is(i+1, "None", "null", "undefined")
 	switch {
-	case s.is(i, "<", ">") && s.dialect != python && s.content[max(0, s.start(i)-1)] != ' ':
-		// It is a bracket of a type or of markup.
-	case s.is(i, "<") && s.dialect != python && !s.endsValue(i-1):
+	case s.is(i, "<", ">") && s.dialect != python && s.mayBeBracket(i):
 	case s.is(i, "+", "%") && s.isBesideString(i):
 	case s.is(i, "+", "-", "*", "/", "//", "%") && !s.endsValue(i-1):
 	case s.is(i, "++", "--", "+=", "-="):
@@ -95,6 +94,17 @@ func (s statement) addOperator(i int) {
 		swap(opposites, Negated, inHead || besideNothing)
 		swap(swapped, Operator, s.is(i, "and", "or", "&&", "||") && s.testsForNothing(0, len(s.tokens)))
 	}
+}
+
+// mayBeBracket reports whether a sign of order may belong to a type, to markup or to a shift.
+func (s statement) mayBeBracket(i int) bool {
+	switch isSpaced := s.content[max(0, s.start(i)-1)] == ' '; {
+	case !s.endsValue(i-1) || s.is(i+1, ">", "/"):
+		return true
+	case isSpaced || i+1 < len(s.tokens) && s.isNumber(i+1):
+		return false
+	}
+	return s.dialect == typeScript || s.tokens[i-1].IsQuoted() || strings.Contains(s.unit.Text, "( <")
 }
 
 func (s statement) isBesideString(i int) bool {

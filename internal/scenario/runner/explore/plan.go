@@ -129,7 +129,7 @@ func (p *planner) addEdits(s *step, base variation, r diff.Request, outcome stri
 		case slot.IsCredential():
 			p.add(s, ofCredentials, key, edited(slot, slot.Forged(p.comparer.Hide))...)
 		case !base.refused || base.route != nil:
-			p.add(s, ofOddValues, key, edited(slot, slot.Odd())...)
+			p.add(s, ofOddValues, key, edited(slot, slot.Odd(p.comparer.Hide))...)
 		}
 		if !s.script.far {
 			p.add(s, ofDictionary, fmt.Sprint(shape, slot.Place), edited(slot, p.Dictionary.For(slot))...)

@@ -121,7 +121,7 @@ func (d Dictionary) Additions(r diff.Request) (places []Place) {
 }
 
 // Odd returns the values to try in a slot whatever the change: none, other types and boundaries.
-func (s Slot) Odd() []Value {
+func (s Slot) Odd(hide func(string) string) []Value {
 	numbers := []Value{Literal("0"), Literal("-1"), Literal("1"), Literal("1.5"), Literal("2147483648")}
 	texts := []Value{Text(" "), Text("A b'<é>"), {kind: letters, count: long}, {kind: letters, count: veryLong}}
 	values := []Value{{}, Text("abc"), Text("")}
@@ -130,7 +130,8 @@ func (s Slot) Odd() []Value {
 		return []Value{{}, Literal("{"), Literal("{}"), Literal("[]"), Literal("null")}
 	case s.Part == Header, s.Part == Cookie:
 		return values
-	case s.Part == Segment && s.isNumber():
+	// The number before a secret one would give that away.
+	case s.Part == Segment && s.isNumber() && hide(s.Text) == s.Text:
 		return slices.Concat([]Value{Text("abc"), {kind: previous}}, numbers)
 	case s.Part == Segment:
 		return []Value{Text("abc"), Literal("0"), Literal("-1"), {kind: letters, count: long}}
@@ -165,7 +166,7 @@ func (p Place) IsCredential() bool {
 
 // Forged returns wrong values for a credential. A secret is never altered, as the rest of it could no longer be masked.
 func (s Slot) Forged(hide func(string) string) []Value {
-	values := append(s.Odd(), s.afterScheme([]Value{Text("abc"), Text("")})...)
+	values := append(s.Odd(hide), s.afterScheme([]Value{Text("abc"), Text("")})...)
 	if hide(s.Text) == s.Text && s.Place != (Place{Header, "Cookie"}) {
 		values = append(values, Value{kind: altered})
 	}

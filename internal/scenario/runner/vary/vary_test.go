@@ -3,6 +3,7 @@ package vary
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,17 +46,18 @@ func TestAnEditChangesOnePlace(t *testing.T) {
 
 func TestNoVariationShowsAPartOfASecret(t *testing.T) {
 	const token, body, path = "dummy-Zebra-token", `{"user":"Zebra-name","password":"Zebra-word"}`, "Zebra-one/Zebra-two"
-	hide := mask.New([]string{token, body, path}).Hide
+	hide := mask.New([]string{token, body, path, "73519482645317"}).Hide
 	d, tried := Dictionary{Numbers: []float64{3}, Lengths: []float64{3}, Words: []string{"x"}}, 0
 	for _, r := range []diff.Request{
 		{Target: "/hooks/" + path + "?key=" + token, Header: http.Header{"Authorization": {"Bearer " + token}}, Body: []byte(body)},
 		{Target: "/", Header: http.Header{"Cookie": {"a=1; sid=" + token}}, Body: []byte(`{"n":1,"key":"` + token + `"}`)},
+		{Target: "/accounts/73519482645317"},
 		{Target: "/", Body: []byte(`{"login":` + body + `}`)},
 	} {
 		for _, slot := range Slots(r, hide) {
-			for _, value := range slices.Concat(slot.Odd(), slot.Forged(hide), d.For(slot)) {
+			for _, value := range slices.Concat(slot.Odd(hide), slot.Forged(hide), d.For(slot)) {
 				edit := Edit{slot.Place, value}
-				if tried++; strings.Contains(hide(spelled(edit.Apply(r))+edit.String()), "Zebra") {
+				if tried++; regexp.MustCompile("Zebra|735194").MatchString(hide(spelled(edit.Apply(r)) + edit.String())) {
 					t.Errorf("%s gives %s", edit, hide(spelled(edit.Apply(r))))
 				}
 			}

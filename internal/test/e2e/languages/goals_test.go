@@ -185,7 +185,8 @@ func BenchmarkGoalMutation(b *testing.B) {
 					// Each is a new edit, which has to be compiled as a mutant has.
 					mutants++
 					file := fmt.Sprintf(w.file, 3)
-					naive += everything(files.With(world.Files{file: strings.Replace(files[file], "0 + 1", fmt.Sprintf("0*%d + 1", mutants), 1)}))
+					text := strings.Replace(files[file], "0 + 1", fmt.Sprintf("0*%d + 1", mutants), 1)
+					naive += everything(files.With(world.Files{file: text}))
 				}
 			}
 			b.ReportMetric(naive.Seconds()/gate.Seconds(), "x-faster")

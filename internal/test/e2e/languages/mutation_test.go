@@ -33,8 +33,11 @@ func diffsOf(doc report.Document) (diffs []string) {
 
 // taxes is a new function in each language. runs is a test that asserts nothing of it, and asserts a condition that does.
 var taxes = map[string]struct{ code, runs, asserts string }{
-	"go":     {"\nfunc Tax(total int) int {\n\treturn total / 5\n}\n", "Tax(50) == Tax(50)", "Tax(50) == 10"},
-	"node":   {"\nexports.tax = function (total) {\n  return total / 5;\n};\n", "[require('../shop.js').tax(50)]", "require('../shop.js').tax(50) === 10"},
+	"go": {"\nfunc Tax(total int) int {\n\treturn total / 5\n}\n", "Tax(50) == Tax(50)", "Tax(50) == 10"},
+	"node": {
+		"\nexports.tax = function (total) {\n  return total / 5;\n};\n",
+		"[require('../shop.js').tax(50)]", "require('../shop.js').tax(50) === 10",
+	},
 	"python": {"\n\ndef tax(total):\n    return total / 5\n", "[__import__('shop').tax(50)]", "__import__('shop').tax(50) == 10"},
 }
 
@@ -90,6 +93,15 @@ func TestATestThatAssertsNothingGetsNoCreditForACrash(t *testing.T) {
 	const test = "\n\ndef test_first():\n    __import__('shop').first([1])\n"
 	p := newProject(t, l.folder, l.mutatedLibrary(""), nil)
 	p.want(t, "REVIEW change_not_checked", edit{file: l.code, new: code}, edit{file: l.tests, new: test})
+}
+
+func TestAFunctionOnOneLineIsNotCheckedByBeingLoaded(t *testing.T) {
+	need.Slow(t)
+	l := languages[1]
+	need.Program(t, l.program)
+	own := edit{file: "test/tax.test.js", new: "require('node:test')('tax', () => { require('../shop.js').tax(50); });\n"}
+	p := newProject(t, l.folder, l.mutatedLibrary(""), nil)
+	p.want(t, "REVIEW change_not_checked", edit{file: l.code, new: "exports.tax = (total) => total / 5;\n"}, own)
 }
 
 func TestAMutantThatHangsOrEatsMemoryIsStopped(t *testing.T) {
@@ -207,10 +219,21 @@ func TestAChangeOfDocsSpendsNothingOnMutants(t *testing.T) {
 	}
 }
 
-func TestATestThatNeedsTheOneBeforeItStillNotices(t *testing.T) {
+func TestATestThatNeedsTheOneBeforeItAndACleanTreeStillNotices(t *testing.T) {
 	l := python(t)
 	const tests = "\n\ncart = []\n\n\ndef test_fill():\n    cart.append(50)\n\n\n" +
-		"def test_tax():\n    assert [__import__('shop').tax(total) for total in cart] == [10]\n"
+		"def test_tax():\n    __import__('os').mkdir('made')\n    assert [__import__('shop').tax(total) for total in cart] == [10]\n"
 	p := newProject(t, l.folder, l.mutatedLibrary(""), nil)
 	wantChecked(t, p.want(t, clean, edit{file: l.code, new: taxes[l.folder].code}, edit{file: l.tests, new: tests}), 1)
+}
+
+func TestAFixThatCouldBeUndoneIsNotChecked(t *testing.T) {
+	l := python(t)
+	p := newProject(t, l.folder, l.mutatedLibrary(""), nil).landing(t,
+		edit{file: l.code, new: "\n\nbefore = lambda text: text.split(':')[0]\n\n\ndef host(address):\n    return address\n"},
+		l.addTest("__import__('shop').host('a:1').startswith('a') and __import__('shop').host('b') == 'b'"))
+	fix := edit{l.code, "    return address", "    if ':' in address:\n        return before(address)\n    return address"}
+	if diffs := diffsOf(p.want(t, "REVIEW change_not_checked", fix)); !slices.Equal(diffs, []string{"- return before(address)"}) {
+		t.Errorf("got %q", diffs)
+	}
 }
