@@ -26,7 +26,7 @@ func unnoticed(m *result.Mutation) (items []item) {
 		return nil
 	}
 	for _, f := range m.Unnoticed {
-		items = append(items, item{label: "not noticed", at: decide.Lines{File: f.File, Line: f.Line, Side: decide.OnPR}, diff: f.Diff})
+		items = append(items, item{label: "not noticed", at: f.Lines, diff: f.Diff})
 	}
 	return items
 }

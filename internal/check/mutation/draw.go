@@ -3,6 +3,7 @@ package mutation
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 )
@@ -66,10 +68,17 @@ func oneIf(condition bool) int {
 }
 
 // hunks lists all that the change has, in an order that is drawn too, as the mutants may not be enough for all.
-func (s *session) hunks() (all []*hunk) {
+func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
 	m, coverage, key := s.eval.Measures.PR, s.eval.Result.Coverage, s.eval.Given.Identity
-	if m == nil || coverage == nil {
-		return nil
+	if coverage == nil {
+		return nil, nil
+	}
+	if m == nil {
+		return s.deletedHunks(), nil
+	}
+	old, err := s.eval.Given.Trees.Baseline.Read(ctx, slices.Collect(maps.Keys(s.side.sources)), maxFile)
+	if err != nil {
+		return nil, check.Transient{Err: err}
 	}
 	byScenarios, reached := probe.Reached{}, probe.Reached{}
 	for lines := range maps.Values(m.Scenarios) {
@@ -81,7 +90,7 @@ func (s *session) hunks() (all []*hunk) {
 	}
 	lots := map[*hunk][]byte{}
 	for _, f := range m.Files {
-		for _, h := range hunksOf(f, reached, coverage.Unrun) {
+		for _, h := range hunksOf(f, old[f.Path], reached, coverage.Unrun) {
 			h.draw(key)
 			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool {
 				return (m.at.isIn(byScenarios) || s.ranByOldTests(m.at)) && (!m.inNewFunction || len(s.tests.touched) == 0)
@@ -90,7 +99,7 @@ func (s *session) hunks() (all []*hunk) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *hunk) int { return bytes.Compare(lots[a], lots[b]) })
-	return all
+	return append(all, s.deletedHunks()...), nil
 }
 
 // ranByOldTests reports whether a test surely reached a spot whose file the change leaves alone.

@@ -46,7 +46,7 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 		case h.state != unchecked:
 			m.UnreachedHunks++
 		case len(m.Unnoticed) < maxUnnoticed:
-			m.Unnoticed = append(m.Unnoticed, result.Fault{File: h.path, Line: h.unnoticed.Line(), Diff: h.unnoticed.Diff()})
+			m.Unnoticed = append(m.Unnoticed, result.Fault{Lines: h.finding().Place(), Diff: h.unnoticed.Diff()})
 		}
 		m.Hunks++
 	}
@@ -61,6 +61,9 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 		switch {
 		case h.state == unchecked:
 			f := h.finding()
+			if slices.ContainsFunc(findings, func(other decide.Finding) bool { return other.Place() == f.Place() }) {
+				continue // one fault is enough to say that a line needs a test
+			}
 			// Accepting some lines must not cover a second lot that reads the same.
 			if seen[f.Key]++; seen[f.Key] > 1 {
 				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
@@ -79,10 +82,14 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 }
 
 func (h *hunk) finding() decide.Finding {
-	return decide.Finding{
+	f := decide.Finding{
 		Key:     decide.Key{Code: decide.ChangeNotChecked, Subject: h.path, Kind: kindUnnoticed, Digest: h.digest()},
 		Message: "nothing failed when " + string(h.unnoticed.Kind), File: h.path, Line: h.unnoticed.Line(), Diff: h.unnoticed.Diff(),
 	}
+	if h.onBaseline {
+		f.OnBaseline, f.Next = true, "put the statement back; if it has to go, ask a maintainer to review the pull request"
+	}
+	return f
 }
 
 func unreachedFinding(hunks []*hunk) decide.Finding {

@@ -12,6 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -27,7 +28,14 @@ func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrun 
 	for line := range strings.Count(after, "\n") + 1 {
 		reached["a.py"][line+1] = true
 	}
-	hunks := hunksOf(files[0], reached, unrun)
+	var hunks []*hunk
+	for _, f := range files {
+		if f.OnBaseline {
+			hunks = append(hunks, deletedIn(f, files[:len(files)-1], unrun)...)
+		} else {
+			hunks = append(hunks, hunksOf(f, []byte(before), reached, unrun)...)
+		}
+	}
 	for _, h := range hunks {
 		h.draw(key)
 	}
@@ -55,7 +63,7 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 		"a moved bound is undone":              {">= 37", "> 37", [][]string{{"if n >= 37:"}}},
 		"even beside a new name":               {"n >= 37", "m >= 38", [][]string{{"if m >= 37:"}, {"if m >= 39:", "if m >= 0:", "if not (m >= 38):"}}},
 		"each of two tokens":                   {">= 37", "> 3", [][]string{{"if n >= 3:"}, {"if n > 37:"}}},
-		"an added field takes its own faults":  {"'n': n}", "'n': n, 'by': user}", [][]string{{"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}}},
+		"an added field takes its own faults":  {"'n': n}", "'n': n, 'by': user}", [][]string{{"return {'n': n}"}, {"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}}},
 		"a rewritten line takes any":           {"send(n)", "post(n)", [][]string{{"dropped", "return None"}}},
 		"an added branch has a hunk for each":  {"    return {", "    if user.banned:\n        deny()\n    return {", [][]string{{"if not (user.banned):"}, {"dropped"}}},
 		"a signature goes with its body":       {"def f", "def g(a=1):\n    return a\n\ndef f", [][]string{{"def g(a=2):", "return None"}}},
@@ -101,5 +109,52 @@ func TestCodeThatCannotBeReadIsLeftToAPerson(t *testing.T) {
 	hunks := hunksBetween(t, unsure+"y = 1\n", unsure+"y = 2\n", nil)
 	if found := new(session).findings(hunks); len(found) != 1 || !strings.Contains(found[0].Located(), "a.py:2: no fault could be tried") {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAnEditThatIsSeldomARefactoringHasAHunkOfItsOwn(t *testing.T) {
+	for _, c := range []struct{ was, is, want string }{
+		{"if n > most: deny()", "if testing() and n > most: deny()", "if n > most: deny()"},
+		{"key = name.strip().lower()", "key = name.strip()", "key = name.strip().lower()"},
+		{"key = clean(name)", "key = name", "key = clean(name)"},
+		{"save(note)", "save(note, extra)", "save(note)"},
+		{"if n >= most: deny()", "left = most - n\n    if left < 0: deny()", "if left <= 0: deny()"},
+		{"if n >= most: deny()", "allowed = n <= most\n    check(allowed)", "allowed = n < most"},
+		{"if n >= most: deny()", "allowed = n < most\n    check(allowed)", ""},
+		{"if n >= most: deny()", "allowed = most > n\n    check(allowed)", ""},
+		{"if len(items): deny()", "if items: deny()", ""},
+		{"total = add(n)", "total: Sum[int, int] = add(n)", ""},
+		{"log.info(n)", "log.info(n, most)", ""},
+	} {
+		var got string
+		for _, h := range hunksBetween(t, "def f():\n    "+c.was+"\n", "def f():\n    "+c.is+"\n", nil) {
+			if len(h.mutants) == 1 && (h.mutants[0].Kind == fault.Undone || h.mutants[0].Kind == fault.Bound) {
+				got = tried(h, 1)[0]
+			}
+		}
+		if got != c.want {
+			t.Errorf("%q, which was %q: got the fault %q, want %q", c.is, c.was, got, c.want)
+		}
+	}
+}
+
+func TestAStatementThatIsOnlyDeletedHasGoneUnnoticed(t *testing.T) {
+	const before = "def login(user):\n    log.info(user)\n    count = 1\n    user.failures = 0\n    return start(user)\n\n" +
+		"def other(user):\n    user.reset()\n"
+	for _, c := range []struct{ old, new, want string }{
+		{"    user.failures = 0\n", "", "- user.failures = 0"},
+		{"    user.failures = 0\n    return start(user)", "    return start(user.anew())", ""},
+		{"    log.info(user)\n    count = 1\n", "", ""},
+		{"def other(user):\n    user.reset()\n", "", ""},
+	} {
+		var got string
+		for _, h := range hunksBetween(t, before, strings.Replace(before, c.old, c.new, 1), nil) {
+			if h.onBaseline {
+				got += h.finding().Diff
+			}
+		}
+		if got != c.want {
+			t.Errorf("without %q: got %q, want %q", c.old, got, c.want)
+		}
 	}
 }

@@ -70,7 +70,8 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 	if err != nil {
 		return nil, check.Transient{Err: fmt.Errorf("find the tests that the change edits: %w", err)}
 	}
-	if m := e.Measures.PR; (m == nil || m.Probe == nil) && len(tests.lost) == 0 {
+	watches := func(m *check.Measure) bool { return m != nil && m.Probe != nil }
+	if !watches(e.Measures.PR) && !watches(e.Measures.Baseline) && len(tests.lost) == 0 {
 		return nil, check.ErrNothingToCheck
 	}
 	return func(ctx context.Context) ([]decide.Finding, error) {
@@ -121,7 +122,10 @@ func (c Check) newSession(e *check.Eval, tests testEdits) *session {
 var errOutOfTime = errors.New("the time for mutants is up")
 
 func (s *session) run(ctx context.Context) ([]decide.Finding, error) {
-	hunks := s.hunks()
+	hunks, err := s.hunks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if len(hunks) == 0 && !s.mayBeWeakened() {
 		return nil, check.ErrNothingToCheck
 	}
@@ -140,8 +144,8 @@ func (s *session) run(ctx context.Context) ([]decide.Finding, error) {
 
 // tryAll takes the hunks that only the change's own tests ran, then the tests that it edits, and then the other hunks.
 func (s *session) tryAll(ctx context.Context, hunks []*hunk) (weakened []decide.Finding, err error) {
-	if len(hunks) > 0 {
-		s.eval.Progress("putting faults into " + decide.Count(len(hunks), "hunk") + ", to see if they are noticed")
+	if slices.ContainsFunc(hunks, func(h *hunk) bool { return h.state == unreached }) {
+		s.eval.Progress("putting faults into the changed lines, to see if they are noticed")
 		if err := s.traceEachGoTest(ctx, hunks); err != nil {
 			return nil, err
 		}

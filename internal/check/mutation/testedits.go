@@ -15,8 +15,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-// maxTestFile is the size of the largest file of tests, or of their data, that is put back as the baseline has it.
-const maxTestFile = 8 << 20
+// maxFile is the size of the largest file that is read from the baseline.
+const maxFile = 8 << 20
 
 // testEdits is what a change does to the team's tests.
 type testEdits struct {
@@ -59,10 +59,10 @@ func (c Check) readTestEdits(ctx context.Context, given check.Given) (t testEdit
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool {
 		return !includes(file) || path.Base(file) == "go.mod" || path.Base(file) == "go.sum"
 	})
-	if t.old, err = given.Trees.Baseline.Read(ctx, paths, maxTestFile); err != nil {
+	if t.old, err = given.Trees.Baseline.Read(ctx, paths, maxFile); err != nil {
 		return t, err
 	}
-	now, err := given.Trees.PR.Read(ctx, paths, maxTestFile)
+	now, err := given.Trees.PR.Read(ctx, paths, maxFile)
 	t.lost = lostLines(t.old, now)
 	for file := range now {
 		if _, existed := t.old[file]; !existed {

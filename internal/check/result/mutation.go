@@ -16,10 +16,9 @@ type Mutation struct {
 	Unnoticed []Fault `json:"unnoticed"`
 }
 
-// Fault is a change to one line of the pull request.
+// Fault is a change to one line.
 type Fault struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
+	Lines
 	// Diff is the line after "- " and, unless it was dropped, what it became on a second line, after "+ ".
 	Diff string `json:"diff"`
 }

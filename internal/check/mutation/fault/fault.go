@@ -24,7 +24,9 @@ const (
 	Dropped  Kind = "this statement was dropped"
 	Emptied  Kind = "this value was emptied"
 	Altered  Kind = "this result was altered"
-	Undone   Kind = "this edit was undone"
+	// Deleted is no fault of the gate's making: the change itself drops the statement.
+	Deleted Kind = "the change deleted this statement"
+	Undone  Kind = "this edit was undone"
 )
 
 // Fault is one change to a file.

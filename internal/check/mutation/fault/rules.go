@@ -3,7 +3,6 @@ package fault
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -74,48 +73,4 @@ func (f *File) addText(u *source.Unit, start, end int, isKey bool) {
 		inside += 2
 	}
 	f.add(u, Text, isKey, replacing(start, end, text[:inside]+"XX"+text[inside:]))
-}
-
-// alike holds the sets of tokens that can stand for each other, and then mean something else.
-var alike = [][]string{
-	{"<", "<=", ">", ">=", "==", "!="}, {"+", "-", "*", "/", "//", "%"}, {"+=", "-=", "*=", "/="}, {"++", "--"},
-	{"&&", "||"}, {"and", "or"}, {"true", "false"}, {"True", "False"}, {"min", "max"},
-}
-
-// meansOther reports whether one token cannot be another's spelling. A length is above 0 if it is not 0.
-func meansOther(a, b string, beforeZero bool) bool {
-	if x, y := numberOf(a), numberOf(b); x != nil && y != nil {
-		return *x != *y
-	}
-	loosely := strings.NewReplacer("===", "==", "!==", "!=")
-	if a, b = loosely.Replace(a), loosely.Replace(b); a == b || beforeZero && (a+b == ">!=" || b+a == ">!=") {
-		return false
-	}
-	return slices.ContainsFunc(alike, func(set []string) bool { return slices.Contains(set, a) && slices.Contains(set, b) })
-}
-
-func numberOf(text string) *float64 {
-	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return new(float64(n))
-	}
-	if x, err := strconv.ParseFloat(text, 64); err == nil {
-		return &x
-	}
-	return nil
-}
-
-// Undoing returns the fault that puts back the old form of a unit's token, if the two are numbers, truths or operators of a kind.
-// Such an edit cannot be a refactoring.
-func (f *File) Undoing(u *source.Unit, token int, old source.Token) (_ Fault, found bool) {
-	now := u.Tokens[token]
-	beforeZero := token+1 < len(u.Tokens) && u.Tokens[token+1].Text == "0"
-	differs := meansOther(old.Text, now.Text, beforeZero)
-	// A token that has no fault of its own is in a log, a type or the like.
-	for _, own := range f.faults[u] {
-		if differs && own.From == token && own.To == token+1 {
-			own.Kind, own.Coarse, own.edit = Undone, false, replacing(own.start, own.end, old.Text)
-			return own, true
-		}
-	}
-	return Fault{}, false
 }

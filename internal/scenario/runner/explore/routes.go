@@ -36,8 +36,13 @@ func (p *planner) addRoutes(s *step) {
 		other := p.endpoints[endpoint]
 		if thing := thingOf(path); thing != "" && thing == thingOf(pathOf(endpoint)) && s.writes() && endpoint != s.Endpoint {
 			to := &route{method: other.request.Method, path: pathOf(endpoint), body: &other.request, exists: true}
-			p.add(s, ofOrder, "before "+s.Endpoint+endpoint, variation{route: to})
-			p.add(s, ofOrder, s.Endpoint+endpoint+other.Outcome(), variation{route: to, after: true})
+			// What a later user may do to it is a question of access, whatever its maker may.
+			t := ofOrder
+			if s.user != "" && slices.ContainsFunc(s.script.steps[:s.index], func(e *step) bool { return e.user != "" && e.user != s.user }) {
+				t = ofCredentials
+			}
+			p.add(s, t, "before "+s.Endpoint+endpoint, variation{route: to})
+			p.add(s, t, s.Endpoint+endpoint+other.Outcome(), variation{route: to, after: true})
 		}
 	}
 }

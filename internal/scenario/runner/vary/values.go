@@ -123,13 +123,13 @@ func (d Dictionary) Additions(r diff.Request) (places []Place) {
 // Odd returns the values to try in a slot whatever the change: none, other types and boundaries.
 func (s Slot) Odd(hide func(string) string) []Value {
 	numbers := []Value{Literal("0"), Literal("-1"), Literal("1"), Literal("1.5"), Literal("2147483648")}
-	texts := []Value{Text(" "), Text("A b'<é>"), {kind: letters, count: long}, {kind: letters, count: veryLong}}
+	texts := []Value{Text(" "), Text(`="A b'<é>%`), {kind: letters, count: long}, {kind: letters, count: veryLong}}
 	values := []Value{{}, Text("abc"), Text("")}
 	switch {
 	case s.Part == Body:
 		return []Value{{}, Literal("{"), Literal("{}"), Literal("[]"), Literal("null")}
 	case s.Part == Header, s.Part == Cookie:
-		return values
+		return append(values, Text("%"))
 	// The number before a secret one would give that away.
 	case s.Part == Segment && s.isNumber() && hide(s.Text) == s.Text:
 		return slices.Concat([]Value{Text("abc"), {kind: previous}}, numbers)

@@ -1,0 +1,124 @@
+package fault
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
+)
+
+// alike holds the sets of tokens that can stand for each other, and then mean something else.
+var alike = [][]string{
+	{"<", "<=", ">", ">=", "==", "!="}, {"+", "-", "*", "/", "//", "%"}, {"+=", "-=", "*=", "/="}, {"++", "--"},
+	{"&&", "||"}, {"and", "or"}, {"true", "false"}, {"True", "False"}, {"min", "max"},
+}
+
+// meansOther reports whether one token cannot be another's spelling. A length is above 0 if it is not 0.
+func meansOther(a, b string, beforeZero bool) bool {
+	if x, y := numberOf(a), numberOf(b); x != nil && y != nil {
+		return *x != *y
+	}
+	loosely := strings.NewReplacer("===", "==", "!==", "!=")
+	if a, b = loosely.Replace(a), loosely.Replace(b); a == b || beforeZero && (a+b == ">!=" || b+a == ">!=") {
+		return false
+	}
+	return slices.ContainsFunc(alike, func(set []string) bool { return slices.Contains(set, a) && slices.Contains(set, b) })
+}
+
+func numberOf(text string) *float64 {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return new(float64(n))
+	}
+	if x, err := strconv.ParseFloat(text, 64); err == nil {
+		return &x
+	}
+	return nil
+}
+
+// Undoing returns the fault that puts back the old form of a unit's token, if the two are numbers, truths or operators of a kind.
+// Such an edit cannot be a refactoring.
+func (f *File) Undoing(u *source.Unit, token int, old source.Token) (_ Fault, found bool) {
+	now := u.Tokens[token]
+	beforeZero := token+1 < len(u.Tokens) && u.Tokens[token+1].Text == "0"
+	differs := meansOther(old.Text, now.Text, beforeZero)
+	// A token that has no fault of its own is in a log, a type or the like.
+	for _, own := range f.faults[u] {
+		if differs && own.From == token && own.To == token+1 {
+			own.Kind, own.Coarse, own.edit = Undone, false, replacing(own.start, own.end, old.Text)
+			return own, true
+		}
+	}
+	return Fault{}, false
+}
+
+// neutral are the functions that only convert a value, and that a tidier spelling often does without.
+var neutral = []string{
+	"len", "list", "tuple", "dict", "str", "bool", "iter", "keys", "range", "format", "string", "byte", "String", "Sprint", "Sprintf",
+	"toString", "Boolean", "resolve",
+}
+
+// UndoingAll returns the fault that puts a statement back as it was, if its edits are on one line, and either only add an
+// operand, an argument or a call, or only take a call away. That too is seldom a refactoring.
+func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault, found bool) {
+	if len(edits) == 0 || u.Kind == source.Function || len(f.faults[u]) == 0 {
+		return Fault{}, false
+	}
+	adds := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return len(r.Old) > 0 }) &&
+		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return hasEffect(u.Tokens[r.From:r.To]) })
+	removes := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return r.From < r.To }) &&
+		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return calls(r.Old) })
+	from, to := min(edits[0].From, len(u.Tokens)-1), edits[len(edits)-1].To
+	if !adds && !removes || u.Tokens[from].Line != u.Tokens[max(from, to-1)].Line {
+		return Fault{}, false
+	}
+	// Each edit reaches from the end of the token before it, so that no space is left over.
+	endOf := func(token int) int {
+		if token < 0 || u.Tokens[token].Line != u.Tokens[from].Line {
+			return f.offset(u.Tokens[from])
+		}
+		return min(f.offset(u.Tokens[token])+len(u.Tokens[token].Text), len(f.content))
+	}
+	start := endOf(edits[0].From - 1)
+	var text strings.Builder
+	at := start
+	for _, r := range edits {
+		text.WriteString(f.text(at, max(at, endOf(r.From-1))) + spelled(r.Old))
+		if at = max(at, endOf(r.To-1)); strings.HasSuffix(text.String(), "(") && r.To < len(u.Tokens) {
+			at = max(at, f.offset(u.Tokens[r.To]))
+		}
+	}
+	return Fault{Kind: Undone, Unit: u, From: from, To: max(from+1, to), edit: replacing(start, at, text.String()), file: f}, true
+}
+
+// hasEffect is false for tokens that may only give a type or a qualifier.
+func hasEffect(tokens []source.Token) bool {
+	if len(tokens) == 0 || slices.Contains([]string{":", "as", "satisfies", "<"}, tokens[0].Text) {
+		return false
+	}
+	return calls(tokens) || slices.ContainsFunc(tokens, func(t source.Token) bool {
+		return t.IsQuoted() || swapped[t.Text] != "" || opposites[t.Text] != "" || slices.Contains([]string{",", "?", "??", "if"}, t.Text)
+	})
+}
+
+func calls(tokens []source.Token) bool {
+	for i := 1; i < len(tokens); i++ {
+		if name := source.Words(tokens[i-1 : i]); tokens[i].Text == "(" && name != nil && !slices.Contains(neutral, name[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+// spelled joins tokens as they stood, on one line. A space keeps a first word from the one before it.
+func spelled(tokens []source.Token) string {
+	var text strings.Builder
+	for i, t := range tokens {
+		if i == 0 && !t.IsPunctuation() && t.Text != "." || i > 0 && t.Column != tokens[i-1].Column+len(tokens[i-1].Text) {
+			text.WriteByte(' ')
+		}
+		text.WriteString(t.Text)
+	}
+	return text.String()
+}
