@@ -11,7 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// The kinds of a change_not_checked finding.
+// The kinds of a finding.
 const (
 	kindUnnoticed = "unnoticed"
 	kindUnreached = "unreached"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-// kindBlind is the kind of a tests_weakened finding for tests that no longer notice a fault.
-const kindBlind = "unnoticed"
+// Edited tests get leastForEdits mutants, and perLostLine more for each line, within their share.
+const leastForEdits, perLostLine = 4, 2
 
 // mayBeWeakened is false if the tests have lost no line, or if their own check has found them weakened already.
 func (s *session) mayBeWeakened() bool {
@@ -27,8 +28,8 @@ func (s *session) mayBeWeakened() bool {
 
 // compareWithOldTests looks for a fault that the baseline's tests notice in the change's code, and its own do not.
 func (s *session) compareWithOldTests(ctx context.Context) (findings []decide.Finding, _ error) {
-	sources, _, err := testfiles.Shipped(ctx, s.eval.Given.Trees, s.tests.globs, func(path string) bool {
-		return probe.Measures(path) && !config.MatchAny(s.check.Coverage.Ignore, path)
+	sources, _, err := testfiles.Shipped(ctx, s.eval.Given.Trees, s.tests.globs, func(file string) bool {
+		return probe.Measures(file) && !config.MatchAny(s.check.Coverage.Ignore, file)
 	})
 	if err != nil {
 		return nil, check.Transient{Err: err}
@@ -59,43 +60,78 @@ func (s *session) compareSuite(
 	oldCommand, newCommand := command, command
 	old, now := newSuite(&oldCommand), newSuite(&newCommand)
 	old.files = s.tests.old
-	trace, err := s.side.trace(ctx, old, &oldCommand, sources, nil)
+	trace, err := s.side.trace(ctx, old, &oldCommand, sources, goPackagesOf(lost))
 	if err != nil {
 		return nil, err
 	}
 	if len(trace) == 0 {
 		s.eval.Warn("the edited tests of %s were not compared with the baseline's: no code was seen to run", command.Entry.Name)
 	}
-	oldCommand.Trace, newCommand.Trace = maps.Clone(trace), s.asTheyAreNow(trace)
+	oldCommand.Trace = maps.Clone(trace)
 	maps.DeleteFunc(oldCommand.Trace, func(t probe.Test, _ probe.Reached) bool {
 		return !slices.ContainsFunc(lost, func(l testLine) bool { return l.mayBeIn(t) })
 	})
+	// Most faults are settled by the same tests as they are now, and need no others.
+	sameCommand := oldCommand
+	newCommand.Trace = probe.Trace{{}: trace.All()}
+	versions := testVersions{old: old, same: newSuite(&sameCommand), now: now}
 	for i, m := range likelyFaults(lost, sources, oldCommand.Trace, trace) {
-		if i == room || !s.take() {
+		if i == min(room, leastForEdits+len(lost)*perLostLine) || !s.take() {
 			break
 		}
-		seen, err := s.try(ctx, []*suite{now}, m.mutant, crashed)
-		if err == nil && seen.how == survived {
-			if seen, err = s.try(ctx, []*suite{old}, m.mutant, crashed); err == nil && seen.by != nil {
-				return []decide.Finding{weakenedFinding(m, lost)}, nil
-			}
-		}
-		if err != nil {
+		if isLost, err := s.onlyOldTestsNotice(ctx, versions, m.mutant); err != nil {
 			return nil, err
+		} else if isLost {
+			return []decide.Finding{weakenedFinding(m, lost)}, nil
 		}
 	}
 	return nil, nil
 }
 
-// asTheyAreNow turns a trace of the old tests into one of the new, by taking each touched file to reach all that any did.
-func (s *session) asTheyAreNow(old probe.Trace) probe.Trace {
-	trace, all := maps.Clone(old), old.All()
-	for _, file := range s.tests.touched {
-		if test, found := probe.TestsIn(file); found {
-			trace[test] = all
+// goPackagesOf returns the packages of lines that are all in Go's test files, as it is slow to trace each test of the others.
+// It is nil if there are other lines, which any test may use.
+func goPackagesOf(lost []testLine) (packages []probe.Test) {
+	for _, line := range lost {
+		if !strings.HasSuffix(line.path, "_test.go") {
+			return nil
+		}
+		packages = append(packages, probe.Test{Runner: probe.GoTest, Path: path.Dir(line.path)})
+	}
+	return packages
+}
+
+// testVersions are the edited tests as the baseline has them, the same as the change has them, and all of the change's.
+type testVersions struct{ old, same, now *suite }
+
+func (s *session) onlyOldTestsNotice(ctx context.Context, v testVersions, m mutant) (bool, error) {
+	before, err := s.failingWith(ctx, v.old, m)
+	if err != nil || len(before) == 0 {
+		return false, err
+	}
+	// A test that fails in both forms has failed twice, and it has passed twice with no fault.
+	after, err := s.failingWith(ctx, v.same, m)
+	if err != nil || slices.ContainsFunc(after, func(id string) bool { return slices.Contains(before, id) }) {
+		return false, err
+	}
+	if seen, err := s.try(ctx, []*suite{v.now}, m, crashed); err != nil || seen.how != survived {
+		return false, err
+	}
+	seen, err := s.try(ctx, []*suite{v.old}, m, crashed)
+	return seen.by != nil, err
+}
+
+// failingWith lists what fails in one run with a mutant, apart from what is known to be flaky.
+func (s *session) failingWith(ctx context.Context, su *suite, m mutant) (ids []string, _ error) {
+	if !su.reaches(m.at) {
+		return nil, nil
+	}
+	p, r, built, err := s.firstRun(ctx, su, m)
+	for _, f := range su.suspects(r, p) {
+		if built && !f.flaky && f.how != stopped {
+			ids = append(ids, f.id)
 		}
 	}
-	return trace
+	return ids, err
 }
 
 func weakenedFinding(m likelyFault, lost []testLine) decide.Finding {
@@ -104,7 +140,7 @@ func weakenedFinding(m likelyFault, lost []testLine) decide.Finding {
 		fmt.Fprintln(&text, line.path, line.key)
 	}
 	return decide.Finding{
-		Key: decide.Key{Code: decide.TestsWeakened, Subject: lost[0].path, Kind: kindBlind, Digest: decide.Digest(text.String())},
+		Key: decide.Key{Code: decide.TestsWeakened, Subject: lost[0].path, Kind: kindUnnoticed, Digest: decide.Digest(text.String())},
 		Message: fmt.Sprintf("the baseline's tests failed when %s, and the edited ones did not; see %s:%d on the baseline",
 			m.Kind, m.nearest.path, m.nearest.number),
 		File: m.path, Line: m.Line(), Diff: m.Diff(),

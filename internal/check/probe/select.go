@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,17 +79,4 @@ func goSelection(packages map[string][]string) string {
 		}
 	}
 	return "\n" + lines.String()
-}
-
-// TestsIn returns what would select the tests of a file, if that is code.
-func TestsIn(file string) (_ Test, found bool) {
-	switch languageOf(file).(type) {
-	case golang:
-		return Test{Runner: GoTest, Path: path.Dir(file)}, true
-	case python:
-		return Test{Runner: Pytest, Path: file}, true
-	case node:
-		return Test{Runner: NodeTest, Path: file}, true
-	}
-	return Test{}, false
 }
