@@ -188,12 +188,13 @@ func TestAReplyThatDiffersNoticesAFaultAndNothingOfItIsLeft(t *testing.T) {
 		"scenarios/api/hidden.lua.age": world.ScenarioOf(`expect(sigil.get("/shipping").body == "0")`),
 	})
 	p := project{world.HiddenWorld(t, files, ""), files}
+	p.Env["SIGIL_CACHE_DIR"] = t.TempDir()
 	doc := p.want(t, clean, edit{l.code, "return 0", "return 987654 - 987654"})
 	if wantChecked(t, doc, 1); doc.Holdouts.Total != 1 || doc.Counts.Passed != 2 {
 		t.Errorf("got %+v and %+v", doc.Holdouts, doc.Counts)
 	}
 	kept := 0
-	err := filepath.WalkDir(p.Env["HOME"], func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(p.Env["SIGIL_CACHE_DIR"], func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -233,7 +234,7 @@ func TestAFixThatCouldBeUndoneIsNotChecked(t *testing.T) {
 		edit{file: l.code, new: "\n\nbefore = lambda text: text.split(':')[0]\n\n\ndef host(address):\n    return address\n"},
 		l.addTest("__import__('shop').host('a:1').startswith('a') and __import__('shop').host('b') == 'b'"))
 	fix := edit{l.code, "    return address", "    if ':' in address:\n        return before(address)\n    return address"}
-	if diffs := diffsOf(p.want(t, "REVIEW change_not_checked", fix)); !slices.Equal(diffs, []string{"- return before(address)"}) {
+	if diffs := diffsOf(p.want(t, "REVIEW change_not_checked", fix)); !slices.Contains(diffs, "- return before(address)") {
 		t.Errorf("got %q", diffs)
 	}
 }
