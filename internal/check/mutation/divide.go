@@ -12,13 +12,13 @@ import (
 )
 
 // hunksOf divides a file's changed lines that ran. Hunks that can take no fault are left out.
-func hunksOf(f changed.File, old []byte, reached probe.Reached, unrun []decide.Lines) (all []*hunk) {
-	if _, loaded := reached[f.Path]; !loaded || f.Source == nil {
+func hunksOf(f editedFile, renamed map[renaming]bool, reached probe.Reached, unrun []decide.Lines) (all []*hunk) {
+	if _, loaded := reached[f.Path]; !loaded {
 		return nil
 	}
-	file := changedFile{f, fault.In(f.Source, f.Content), reached, rewrittenBounds(source.Parse(f.Path, old), f.Source)}
+	file := changedFile{f, fault.In(f.Source, f.Content), reached, rewrittenBounds(f.old, f.Source), renamed}
 	for _, run := range f.Hunks {
-		ran := thatRan(f, run.Lines, unrun)
+		ran := thatRan(f.File, run.Lines, unrun)
 		if f.Source.ByLine && len(ran) > 0 {
 			all = append(all, &hunk{path: f.Path, lines: ran, unreadable: true})
 		}
@@ -37,11 +37,12 @@ func thatRan(f changed.File, lines []changed.Line, unrun []decide.Lines) []chang
 
 // changedFile is one with its faults, and what ran of it.
 type changedFile struct {
-	changed.File
+	editedFile
 	faults  *fault.File
 	reached probe.Reached
 	// bounds are its comparisons that stand where the baseline has others.
-	bounds []comparison
+	bounds  []comparison
+	renamed map[renaming]bool
 }
 
 // divide splits one run of changed lines.
@@ -58,7 +59,7 @@ func (f changedFile) divide(lines []changed.Line) (all []*hunk) {
 	isNew := func(u *source.Unit) bool { return linesOf[u] != nil && f.Edits[u] == nil }
 	// Edited tokens that a refactoring leaves alone have to be noticed by themselves, whatever else is noticed beside them.
 	bodies := map[*source.Unit]*hunk{}
-	for _, u := range units {
+	for _, u := range slices.DeleteFunc(units, func(u *source.Unit) bool { return f.onlyRenames(u, f.renamed) }) {
 		undone, nothingElse := f.undone(u, linesOf[u])
 		for _, m := range f.mayBeUnintended(u, linesOf[u]) {
 			if !slices.ContainsFunc(undone, func(other mutant) bool { return other.Diff() == m.Diff() }) {
@@ -119,10 +120,12 @@ func (f changedFile) undone(u *source.Unit, lines []changed.Line) (mutants []mut
 }
 
 // mayBeUnintended returns the faults for a unit's other edits that are seldom a refactoring: one that only adds or removes
-// something, and a comparison that is rewritten.
+// something, one that takes another value, and a comparison that is rewritten.
 func (f changedFile) mayBeUnintended(u *source.Unit, lines []changed.Line) (mutants []mutant) {
-	if found, ok := f.faults.UndoingAll(u, f.Edits[u]); ok && isOn(found, lines) {
-		return []mutant{f.mutantOf(found)}
+	if edits := f.Edits[u]; fault.AddsOrRemoves(u, edits) && !f.onlyMoves(u) || f.swapsNames(u) {
+		if found, ok := f.faults.UndoingAll(u, edits); ok && isOn(found, lines) {
+			return []mutant{f.mutantOf(found)}
+		}
 	}
 	for _, m := range f.mutantsOf(u, lines) {
 		if c, found := comparisonAt(u, m.From); found && m.Kind == fault.Bound && !m.outside && slices.Contains(f.bounds, c) {

@@ -88,9 +88,15 @@ func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
 	for _, command := range s.eval.Suites {
 		reached.Add(command.Trace.All())
 	}
-	lots := map[*hunk][]byte{}
+	var files []editedFile
 	for _, f := range m.Files {
-		for _, h := range hunksOf(f, old[f.Path], reached, coverage.Unrun) {
+		if s.side.sources[f.Path] != nil {
+			files = append(files, newEditedFile(f, old[f.Path]))
+		}
+	}
+	lots, renamed := map[*hunk][]byte{}, renamings(files)
+	for _, f := range files {
+		for _, h := range hunksOf(f, renamed, reached, coverage.Unrun) {
 			h.draw(key)
 			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool {
 				return (m.at.isIn(byScenarios) || s.ranByOldTests(m.at)) && (!m.inNewFunction || len(s.tests.touched) == 0)

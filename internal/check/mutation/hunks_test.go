@@ -33,7 +33,8 @@ func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrun 
 		if f.OnBaseline {
 			hunks = append(hunks, deletedIn(f, files[:len(files)-1], unrun)...)
 		} else {
-			hunks = append(hunks, hunksOf(f, []byte(before), reached, unrun)...)
+			edited := newEditedFile(f, []byte(before))
+			hunks = append(hunks, hunksOf(edited, renamings([]editedFile{edited}), reached, unrun)...)
 		}
 	}
 	for _, h := range hunks {
@@ -122,6 +123,8 @@ func TestAnEditThatIsSeldomARefactoringHasAHunkOfItsOwn(t *testing.T) {
 		{"if n >= most: deny()", "allowed = n <= most\n    check(allowed)", "allowed = n < most"},
 		{"if n >= most: deny()", "allowed = n < most\n    check(allowed)", ""},
 		{"if n >= most: deny()", "allowed = most > n\n    check(allowed)", ""},
+		{"net = gross - off\n    if net > most: ship()", "net = gross - off\n    if gross > most: ship()", "if net > most: ship()"},
+		{"use(clean(name))", "name = clean(name)\n    use(name)", ""},
 		{"if len(items): deny()", "if items: deny()", ""},
 		{"total = add(n)", "total: Sum[int, int] = add(n)", ""},
 		{"log.info(n)", "log.info(n, most)", ""},
@@ -155,6 +158,15 @@ func TestAStatementThatIsOnlyDeletedHasGoneUnnoticed(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("without %q: got %q, want %q", c.old, got, c.want)
+		}
+	}
+}
+
+func TestARenamingTakesNoFault(t *testing.T) {
+	const before = "def check(a):\n    found = a + 1\n    return found\n\ndef f(a):\n    return strong(check(a), 2)\n"
+	for edit, want := range map[[2]string]int{{"found", "total"}: 0, {"check", "verify"}: 0, {"strong", "weak"}: 1, {"found", "f"}: 1} {
+		if hunks := hunksBetween(t, before, strings.ReplaceAll(before, edit[0], edit[1]), nil); len(hunks) != want {
+			t.Errorf("%s for %s gives %d hunks, want %d", edit[1], edit[0], len(hunks), want)
 		}
 	}
 }

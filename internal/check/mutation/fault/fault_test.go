@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
@@ -199,4 +200,14 @@ func FuzzAFaultChangesItsFileAndMovesNoLine(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnAddedOperandIsUndoneWithItsNamesStillInUse(t *testing.T) {
+	text := inGo("if !known || strict && wrong {\n}")
+	parsed := source.Parse("a.go", []byte(text))
+	u := parsed.Root.Children[1].Children[0]
+	f, _ := fault.In(parsed, []byte(text)).UndoingAll(u, []changed.Replacement{{From: 4, To: 6}})
+	if !strings.HasSuffix(f.Diff(), "+ if !known || wrong {") || !strings.Contains(string(f.Apply()), "|| (true || strict )&& wrong") {
+		t.Errorf("got\n%s\nin\n%s", f.Diff(), f.Apply())
+	}
 }

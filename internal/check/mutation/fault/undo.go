@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,18 +61,22 @@ var neutral = []string{
 	"toString", "Boolean", "resolve",
 }
 
-// UndoingAll returns the fault that puts a statement back as it was, if its edits are on one line, and either only add an
-// operand, an argument or a call, or only take a call away. That too is seldom a refactoring.
-func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault, found bool) {
-	if len(edits) == 0 || u.Kind == source.Function || len(f.faults[u]) == 0 {
-		return Fault{}, false
-	}
+// AddsOrRemoves reports whether a statement's edits only add an operand, an argument or a call, or only take a call away.
+func AddsOrRemoves(u *source.Unit, edits []changed.Replacement) bool {
 	adds := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return len(r.Old) > 0 }) &&
 		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return hasEffect(u.Tokens[r.From:r.To]) })
 	removes := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return r.From < r.To }) &&
 		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return calls(r.Old) })
+	return adds || removes
+}
+
+// UndoingAll returns the fault that puts a statement back as it was, if it has some edits and they are on one line.
+func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault, found bool) {
+	if len(edits) == 0 || u.Kind == source.Function || len(f.faults[u]) == 0 {
+		return Fault{}, false
+	}
 	from, to := min(edits[0].From, len(u.Tokens)-1), edits[len(edits)-1].To
-	if !adds && !removes || u.Tokens[from].Line != u.Tokens[max(from, to-1)].Line {
+	if u.Tokens[from].Line != u.Tokens[max(from, to-1)].Line {
 		return Fault{}, false
 	}
 	// Each edit reaches from the end of the token before it, so that no space is left over.
@@ -89,7 +95,25 @@ func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault,
 			at = max(at, f.offset(u.Tokens[r.To]))
 		}
 	}
-	return Fault{Kind: Undone, Unit: u, From: from, To: max(from+1, to), edit: replacing(start, at, text.String()), file: f}, true
+	undoing := replacing(start, at, text.String())
+	if len(edits) == 1 && len(edits[0].Old) == 0 && to-from > 1 {
+		undoing.applied = cmp.Or(f.withoutEffect(u.Tokens[from:to]), undoing.applied)
+	}
+	return Fault{Kind: Undone, Unit: u, From: from, To: max(from+1, to), edit: undoing, file: f}, true
+}
+
+// withoutEffect spells an added operand with its && or || so that it decides nothing. Go would refuse to leave its names unused.
+func (f *File) withoutEffect(added []source.Token) string {
+	decided := map[string]string{"&&": "(true || %s)", "||": "(false && (%s))"}
+	first, last := added[0], added[len(added)-1]
+	switch end := f.offset(last) + len(last.Text); {
+	case end > len(f.content):
+	case decided[first.Text] != "":
+		return " " + first.Text + fmt.Sprintf(decided[first.Text], f.text(f.offset(added[1]), end))
+	case decided[last.Text] != "":
+		return " " + fmt.Sprintf(decided[last.Text], f.text(f.offset(first), f.offset(last))) + last.Text
+	}
+	return ""
 }
 
 // hasEffect is false for tokens that may only give a type or a qualifier.
