@@ -158,3 +158,14 @@ func TestGitCannotHideAChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAMigrationInAStringNeedsAPersonEvenIfItRan(t *testing.T) {
+	const code = "STEPS = [ # RAN\n    'ALTER TABLE a ADD b', # RAN\n%s]\n"
+	b := newBench(t)
+	for step, want := range map[string]int{"'DROP TABLE keys;'": 1, "'CREATE INDEX i ON a (b)'": 0} {
+		_, found := b.run(reported, files{"db.py": fmt.Sprintf(code, "")}, files{"db.py": fmt.Sprintf(code, "    "+step+", # RAN\n")})
+		if len(found) != want || want == 1 && !strings.Contains(found[0].Next, "migration") {
+			t.Errorf("%s gives %+v", step, found)
+		}
+	}
+}

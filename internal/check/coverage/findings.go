@@ -31,7 +31,7 @@ func (c Check) findings(t tally) []decide.Finding {
 	}
 	for _, f := range t.unmeasured {
 		next := c.howToMeasure(f) + orReview
-		if changed.InMigrations(f.Path) {
+		if f.Migrates() {
 			next = "ask a maintainer to review the migration: no test shows what it does to existing data"
 		}
 		files = append(files, decide.Finding{

@@ -48,7 +48,7 @@ func (t *tally) add(f changed.File, e evidence) {
 	}
 	readings := e.readingsOf(f)
 	loaded := slices.ContainsFunc(readings, func(r *reading) bool { return r.Loaded })
-	unmeasured := f.Opaque
+	unmeasured := f.Opaque || len(f.Hunks) > 0 && f.Migrates()
 	for _, h := range f.Hunks {
 		sought := h.Texts != nil && !slices.ContainsFunc(h.Texts, func(text string) bool { _, sought := e.texts[text]; return !sought })
 		switch {

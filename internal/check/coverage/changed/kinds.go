@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -82,6 +84,28 @@ func isMigration(name string) bool {
 
 // InMigrations reports whether a file is in a folder of migrations. No run on an empty database shows what one does to real data.
 func InMigrations(name string) bool { return inFolder(name, "migrations migration migrate alembic") }
+
+var altersSchema = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(drop\s+(table|schema|database)|(alter|truncate)\s+table)\s+\S`)
+})
+
+// Migrates reports whether a file is in a folder of migrations, or the change writes one into a string of its code.
+func (f File) Migrates() bool {
+	lines, units := map[int]bool{}, map[*source.Unit]bool{}
+	for _, h := range f.Hunks {
+		for _, line := range h.Lines {
+			lines[line.Number] = !f.OnBaseline
+		}
+	}
+	isSQL := func(t source.Token) bool { return lines[t.Line] && t.IsQuoted() && altersSchema().MatchString(t.Text) }
+	for _, u := range f.Units() {
+		if !units[u] && slices.ContainsFunc(u.Tokens, isSQL) {
+			return true
+		}
+		units[u] = true
+	}
+	return InMigrations(f.Path)
+}
 
 // onlyMarksPackage reports whether a file is an __init__.py with no code on either side.
 func onlyMarksPackage(e edit) bool {
