@@ -75,7 +75,8 @@ func (s *suite) rerun(ctx context.Context, wanted check.Rerun) (check.RerunResul
 	for _, e := range r.Entries {
 		if result.Passed[e.rerunID()] = passed(e); failed(e) {
 			s.failed[e.rerunID()] = e
-			result.Failed = append(result.Failed, check.Failure{ID: e.rerunID(), OneTest: isTest(e), Crashed: crashed(e, s.check.Entry.Format)})
+			failure := check.Failure{ID: e.rerunID(), OneTest: isTest(e), Crashed: crashed(e, s.check.Entry.Format)}
+			result.Failed = append(result.Failed, failure)
 		}
 	}
 	return result, nil

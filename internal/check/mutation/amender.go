@@ -142,7 +142,9 @@ func (a *amender) asGap(err error) error {
 }
 
 // trace runs tests with no mutant, Go's one by one, and returns what they reached of some files.
-func (a *amender) trace(ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test) (probe.Trace, error) {
+func (a *amender) trace(
+	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test,
+) (probe.Trace, error) {
 	how := noRebuild
 	if c.ownService || su.files != nil && slices.ContainsFunc(slices.Collect(maps.Keys(su.files)), isTypeScript) {
 		how = quickRebuild

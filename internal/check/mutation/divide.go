@@ -141,7 +141,8 @@ func (f changedFile) mutantsOf(u *source.Unit, lines []changed.Line) (mutants []
 	edits := f.Edits[u]
 	for _, found := range f.faults.Of(u) {
 		if m := f.mutantOf(found); isOn(found, lines) {
-			m.outside = edits != nil && !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return r.From <= m.From && m.To <= r.To })
+			holdsIt := func(r changed.Replacement) bool { return r.From <= m.From && m.To <= r.To }
+			m.outside = edits != nil && !slices.ContainsFunc(edits, holdsIt)
 			mutants = append(mutants, m)
 		}
 	}

@@ -61,12 +61,19 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 		old, new string
 		want     [][]string
 	}{
-		"a moved bound is undone":              {">= 37", "> 37", [][]string{{"if n >= 37:"}}},
-		"even beside a new name":               {"n >= 37", "m >= 38", [][]string{{"if m >= 37:"}, {"if m >= 39:", "if m >= 0:", "if not (m >= 38):"}}},
-		"each of two tokens":                   {">= 37", "> 3", [][]string{{"if n >= 3:"}, {"if n > 37:"}}},
-		"an added field takes its own faults":  {"'n': n}", "'n': n, 'by': user}", [][]string{{"return {'n': n}"}, {"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}}},
-		"a rewritten line takes any":           {"send(n)", "post(n)", [][]string{{"dropped", "return None"}}},
-		"an added branch has a hunk for each":  {"    return {", "    if user.banned:\n        deny()\n    return {", [][]string{{"if not (user.banned):"}, {"dropped"}}},
+		"a moved bound is undone": {">= 37", "> 37", [][]string{{"if n >= 37:"}}},
+		"even beside a new name": {
+			"n >= 37", "m >= 38", [][]string{{"if m >= 37:"}, {"if m >= 39:", "if m >= 0:", "if not (m >= 38):"}},
+		},
+		"each of two tokens": {">= 37", "> 3", [][]string{{"if n >= 3:"}, {"if n > 37:"}}},
+		"an added field takes its own faults": {
+			"'n': n}", "'n': n, 'by': user}",
+			[][]string{{"return {'n': n}"}, {"return {'n': n, 'by': None}", "return {'n': n, 'XXby': user}"}},
+		},
+		"a rewritten line takes any": {"send(n)", "post(n)", [][]string{{"dropped", "return None"}}},
+		"an added branch has a hunk for each": {
+			"    return {", "    if user.banned:\n        deny()\n    return {", [][]string{{"if not (user.banned):"}, {"dropped"}},
+		},
 		"a signature goes with its body":       {"def f", "def g(a=1):\n    return a\n\ndef f", [][]string{{"def g(a=2):", "return None"}}},
 		"logging and error branches take none": {"    return {", "    log.info(n + 1)\n    return {", nil},
 	} {
@@ -81,7 +88,8 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 }
 
 func TestLinesThatNeverRanTakeNoFault(t *testing.T) {
-	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, decide.Lines{File: "a.py", Line: 3, EndLine: 3, Side: decide.OnPR})
+	unrun := decide.Lines{File: "a.py", Line: 3, EndLine: 3, Side: decide.OnPR}
+	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, unrun)
 	if len(hunks) != 1 || !slices.Equal(tried(hunks[0], 9), []string{"if not (n):"}) {
 		t.Errorf("got %d hunks", len(hunks))
 	}

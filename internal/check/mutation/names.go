@@ -2,6 +2,7 @@ package mutation
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
@@ -99,5 +100,5 @@ func (f editedFile) swapsNames(u *source.Unit) bool {
 }
 
 func isKeyword(name string) bool {
-	return slices.Contains([]string{"const", "let", "var", "if", "elif", "else", "return", "for", "while", "of", "in", "range", "any"}, name)
+	return slices.Contains(strings.Fields("const let var if elif else return for while of in range any"), name)
 }

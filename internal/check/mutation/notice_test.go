@@ -85,7 +85,8 @@ func TestHowOftenAFlakyTestIsBelieved(t *testing.T) {
 				}
 			}
 			if share := float64(count) / evals; share > most {
-				t.Errorf("with %s to spare, a test that fails %.0f%% of its runs is believed in %.2f%% of cases", spare, 100*rate, 100*share)
+				t.Errorf("with %s to spare, a test that fails %.0f%% of its runs is believed in %.2f%% of cases",
+					spare, 100*rate, 100*share)
 			}
 		}
 	}
@@ -95,7 +96,7 @@ func TestARebuildLeavesOutWhatOnlyFetches(t *testing.T) {
 	for build, want := range map[string]string{
 		"npm ci --include=dev":    "",
 		"npm ci && npm run build": " true && npm run build",
-		"go mod download\ngo build -o a .\ngo test -exec true ./... >/dev/null 2>&1 || true # fills": " true \ngo build -o a .\n true || true # fills",
+		"go mod download\nmake\ngo test -exec true ./... >/dev/null 2>&1 || true # fills": " true \nmake\n true || true # fills",
 		"go test -c -o unit .":          "go test -c -o unit .",
 		"npm ci \\\n  --silent\n# done": "",
 	} {

@@ -105,7 +105,8 @@ func appendLines(lines []testLine, file string, parent *source.Unit, place strin
 			if end < 0 {
 				end = len(tokens)
 			}
-			line := testLine{path: file, number: number, unit: u, tokens: slices.DeleteFunc(slices.Clone(tokens[:end]), source.Token.IsPunctuation)}
+			words := slices.DeleteFunc(slices.Clone(tokens[:end]), source.Token.IsPunctuation)
+			line := testLine{path: file, number: number, unit: u, tokens: words}
 			if tokens = tokens[end:]; len(line.tokens) == 0 {
 				continue
 			}

@@ -40,7 +40,8 @@ func (s *session) compareWithOldTests(ctx context.Context) (findings []decide.Fi
 		if !isCommand || len(sources) == 0 {
 			continue
 		}
-		lost := slices.DeleteFunc(slices.Clone(s.tests.lost), func(l testLine) bool { return !config.MatchAny(command.Entry.Tests, l.path) })
+		isOthers := func(l testLine) bool { return !config.MatchAny(command.Entry.Tests, l.path) }
+		lost := slices.DeleteFunc(slices.Clone(s.tests.lost), isOthers)
 		if len(lost) == 0 {
 			continue
 		}

@@ -27,7 +27,8 @@ own = { checks = { name = "own", command = "x", format = "junit", tests = [] }, 
 		{Name: "own", Command: "x", Format: config.FormatJUnit, Tests: []config.Glob{}, Timeout: timeout},
 	})
 	equal(t, "the common coverage", all[1].Coverage, config.Coverage{Mode: config.CoverageReport, MaxUnrunLines: 3, Mutants: 60})
-	equal(t, "its own coverage", all[2].Coverage, config.Coverage{Mode: config.CoverageReview, Ignore: []config.Glob{"gen/**"}, Mutants: 60})
+	equal(t, "its own coverage", all[2].Coverage,
+		config.Coverage{Mode: config.CoverageReview, Ignore: []config.Glob{"gen/**"}, Mutants: 60})
 }
 
 func TestWhichFilesAServiceAnswersFor(t *testing.T) {

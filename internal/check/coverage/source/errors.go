@@ -66,7 +66,8 @@ func (u *Unit) OnlyLogs() bool {
 		return logs().MatchString(codeOf(u, ""))
 	}
 	hasOtherBranch := u.Next != nil && u.Next.startsWith("else", "elif")
-	return u.startsWith("if", "elif", "else") && !hasOtherBranch && !slices.ContainsFunc(u.Children, func(c *Unit) bool { return !c.OnlyLogs() })
+	doesMore := slices.ContainsFunc(u.Children, func(c *Unit) bool { return !c.OnlyLogs() })
+	return u.startsWith("if", "elif", "else") && !hasOtherBranch && !doesMore
 }
 
 // errorOf returns the name, if any, of the error that a unit tests or catches.

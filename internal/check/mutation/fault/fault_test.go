@@ -54,7 +54,9 @@ func TestTheFaultsOfAStatement(t *testing.T) {
 		path, text string
 		want       []string
 	}{
-		{"a.go", inGo("if age >= 37 {\n}"), []string{"if !(age >= 37) {", "if age > 37 {", "~if age < 37 {", "if age >= 38 {", "~if age >= 0 {"}},
+		{"a.go", inGo("if age >= 37 {\n}"), []string{
+			"if !(age >= 37) {", "if age > 37 {", "~if age < 37 {", "if age >= 38 {", "~if age >= 0 {",
+		}},
 		{"a.go", inGo("return a + b, ErrFull"), []string{
 			"~return 0, ErrFull", "return (a + b) + 1, ErrFull", "return a + b, nil", "return a - b, ErrFull",
 		}},
@@ -67,11 +69,15 @@ func TestTheFaultsOfAStatement(t *testing.T) {
 			"if (!user) return deny(res, 402);", "~if (!user) return deny(res, 0);",
 		}},
 		{"a.js", "send({ total: sum })", []string{"dropped", "send({ total: null })"}},
-		{"a.js", "const ok = a && b < c", []string{"~const ok = null", "const ok = a || b < c", "const ok = a && b <= c", "const ok = a && b >= c"}},
+		{"a.js", "const ok = a && b < c", []string{
+			"~const ok = null", "const ok = a || b < c", "const ok = a && b <= c", "const ok = a && b >= c",
+		}},
 		{"a.js", "module.exports = { tries: 1, a: require('a') }", []string{
 			"module.exports = { tries: 2, a: require('a') }", "module.exports = { tries: 1, a: null }",
 		}},
-		{"a.js", "const f = (u) => u.n>m", []string{"~const f = null", "~const f = (u) => null", "const f = (u) => u.n>=m", "const f = (u) => u.n<=m"}},
+		{"a.js", "const f = (u) => u.n>m", []string{
+			"~const f = null", "~const f = (u) => null", "const f = (u) => u.n>=m", "const f = (u) => u.n<=m",
+		}},
 		{"a.py", "if key: order.cancel()", []string{"~if not (key): order.cancel()", "if key: pass"}},
 		{"a.py", "if key:\n    return None", []string{"~if not (key):", "dropped"}},
 		{"a.py", "x = f'{name:>{width}}'", []string{"x = f'XX{name:>{width}}'"}},

@@ -37,8 +37,8 @@ func (p *planner) addRoutes(s *step) {
 		if thing := thingOf(path); thing != "" && thing == thingOf(pathOf(endpoint)) && s.writes() && endpoint != s.Endpoint {
 			to := &route{method: other.request.Method, path: pathOf(endpoint), body: &other.request, exists: true}
 			// What a later user may do to it is a question of access, whatever its maker may.
-			t := ofOrder
-			if s.user != "" && slices.ContainsFunc(s.script.steps[:s.index], func(e *step) bool { return e.user != "" && e.user != s.user }) {
+			t, isOthers := ofOrder, func(e *step) bool { return e.user != "" && e.user != s.user }
+			if s.user != "" && slices.ContainsFunc(s.script.steps[:s.index], isOthers) {
 				t = ofCredentials
 			}
 			p.add(s, t, "before "+s.Endpoint+endpoint, variation{route: to})
