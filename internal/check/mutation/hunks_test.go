@@ -132,6 +132,7 @@ func TestAnEditThatIsSeldomARefactoringHasAHunkOfItsOwn(t *testing.T) {
 		{"if n >= most: deny()", "allowed = n < most\n    check(allowed)", ""},
 		{"if n >= most: deny()", "allowed = most > n\n    check(allowed)", ""},
 		{"net = gross - off\n    if net > most: ship()", "net = gross - off\n    if gross > most: ship()", "if net > most: ship()"},
+		{"find(id, 'owner')\n    delete(id)", "delete(find(id).id)", "delete(id)"},
 		{"use(clean(name))", "name = clean(name)\n    use(name)", ""},
 		{"if len(items): deny()", "if items: deny()", ""},
 		{"total = add(n)", "total: Sum[int, int] = add(n)", ""},

@@ -77,11 +77,11 @@ func (f editedFile) onlyRenames(u *source.Unit, known map[renaming]bool) bool {
 	})
 }
 
-// onlyMoves reports whether a unit's edits add and remove names that the file as a whole has as often as before.
+// onlyMoves reports whether a unit's edits take away names that the file as a whole has as often as before.
 func (f editedFile) onlyMoves(u *source.Unit) bool {
 	var names []string
 	for _, r := range f.Edits[u] {
-		names = slices.Concat(names, source.Words(r.Old), source.Words(u.Tokens[r.From:r.To]))
+		names = append(names, source.Words(r.Old)...)
 	}
 	return names != nil && !slices.ContainsFunc(names, func(name string) bool { return f.before[name] != f.after[name] })
 }
