@@ -36,15 +36,9 @@ type amender struct {
 	sources map[string][]byte
 	// amended is true once the side has been.
 	amended bool
-	// now is what the side holds, if a command can run on that again, and watcher its probe.
-	now     version
-	watcher *probe.Probe
-}
-
-// version is the side's files for one suite, with a mutant or, if that is nil, without.
-type version struct {
-	suite  *suite
-	mutant *mutant
+	// unmutatedFor is the suite whose files the side holds with no mutant, or nil. watcher is the side's probe.
+	unmutatedFor *suite
+	watcher      *probe.Probe
 }
 
 func newAmender(c Check, e *check.Eval) *amender {
@@ -75,7 +69,7 @@ func (a *amender) amend(ctx context.Context, su *suite, watched, mutated map[str
 	files, sources := maps.Clone(mutated), maps.Clone(watched)
 	maps.Copy(sources, mutated)
 	maps.Copy(files, su.files)
-	a.amended, a.now, a.watcher = true, version{}, probe.New(sources)
+	a.amended, a.unmutatedFor, a.watcher = true, nil, probe.New(sources)
 	amendment := side.Amendment{Files: files, Probe: a.watcher, Build: a.builds[how]}
 	if how == cleanRebuild {
 		own, err := a.eval.Given.Trees.PR.Files(ctx)
@@ -96,7 +90,6 @@ func (a *amender) run(ctx context.Context, su *suite, m *mutant, p part) (check.
 	if err := a.amend(ctx, su, a.sources, map[string][]byte{m.path: m.Apply()}, su.rebuilds[m.path]); err != nil {
 		return check.RerunResult{}, nil, err
 	}
-	a.now = version{su, m}
 	r, err := su.run(ctx, p, su.counts)
 	return r, a.watcher.TakeTrace().All(), err
 }
@@ -115,7 +108,7 @@ func (a *amender) runAgain(ctx context.Context, su *suite, m *mutant, p part) (c
 
 // runWithout runs a part with no mutant. As in runAgain, a command finds what its last run has left.
 func (a *amender) runWithout(ctx context.Context, su *suite, file string, p part) (check.RerunResult, error) {
-	if a.now != (version{suite: su}) || su.needsFreshSide() {
+	if a.unmutatedFor != su || su.needsFreshSide() {
 		how := noRebuild
 		if su.files != nil {
 			how = su.rebuilds[file]
@@ -123,7 +116,7 @@ func (a *amender) runWithout(ctx context.Context, su *suite, file string, p part
 		if err := a.amend(ctx, su, a.sources, map[string][]byte{}, how); err != nil {
 			return check.RerunResult{}, a.asGap(err)
 		}
-		a.now = version{suite: su}
+		a.unmutatedFor = su
 	}
 	return su.run(ctx, p, func(string) bool { return false })
 }

@@ -57,7 +57,7 @@ func believed(t *testing.T, spare time.Duration, fails func(mutated bool) bool) 
 		if err != nil {
 			t.Fatal(err)
 		}
-		if marking.mutated, s.side.now = true, (version{}); found != undecided || !fails(true) {
+		if marking.mutated, s.side.unmutatedFor = true, nil; found != undecided || !fails(true) {
 			return found == confirmed
 		}
 	}
