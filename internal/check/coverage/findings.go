@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
@@ -19,15 +20,10 @@ const orReview = ", or ask a maintainer to review the pull request"
 func (c Check) findings(t tally) []decide.Finding {
 	var lines, files []decide.Finding
 	if t.changed-t.run > c.Coverage.MaxUnrunLines {
-		seen := map[decide.Key]int{}
 		for _, u := range t.unrun {
-			f := u.finding()
-			// Accepting some lines must not cover a second lot that reads the same.
-			if seen[f.Key]++; seen[f.Key] > 1 {
-				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
-			}
-			lines = append(lines, f)
+			lines = append(lines, u.finding())
 		}
+		check.NumberRepeats(lines)
 	}
 	for _, f := range t.unmeasured {
 		next := c.howToMeasure(f) + orReview

@@ -27,6 +27,11 @@ const (
 	cleanRebuild
 )
 
+type suiteBuild struct {
+	*suite
+	rebuild
+}
+
 // amender puts mutants into the change's side, one at a time.
 type amender struct {
 	eval *check.Eval
@@ -39,10 +44,12 @@ type amender struct {
 	// unmutatedFor is the suite whose files the side holds with no mutant, or nil. watcher is the side's probe.
 	unmutatedFor *suite
 	watcher      *probe.Probe
+	// working holds the rebuilds that have succeeded with a suite's files and no mutant.
+	working map[suiteBuild]bool
 }
 
 func newAmender(c Check, e *check.Eval) *amender {
-	a := &amender{eval: e, sources: map[string][]byte{}}
+	a := &amender{eval: e, sources: map[string][]byte{}, working: map[suiteBuild]bool{}}
 	a.builds[quickRebuild], a.builds[cleanRebuild] = withoutFetching(c.Build), strings.TrimSpace(c.Build)
 	if m := e.Measures.PR; m != nil {
 		for _, f := range m.Files {
@@ -134,20 +141,28 @@ func (a *amender) asGap(err error) error {
 	}}
 }
 
-// trace runs tests with no mutant, Go's one by one, and returns what they reached of some files.
-func (a *amender) trace(
-	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test,
-) (probe.Trace, error) {
+// runCommand runs a suite's command with no mutant, and watches some files. If its own files do not build, that counts as stopped.
+func (a *amender) runCommand(
+	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, wanted check.Rerun,
+) (check.RerunResult, error) {
 	how := noRebuild
 	if c.ownService || su.files != nil && slices.ContainsFunc(slices.Collect(maps.Keys(su.files)), isTypeScript) {
 		how = quickRebuild
 	}
 	if err := a.amend(ctx, su, watched, map[string][]byte{}, how); errors.As(err, new(*side.Failure)) {
-		return nil, nil
+		return check.RerunResult{Stopped: true}, nil
 	} else if err != nil {
-		return nil, err
+		return check.RerunResult{}, err
 	}
-	_, err := c.Rerun(ctx, check.Rerun{Tests: tests, EachTest: true, Timeout: c.Entry.Timeout})
+	wanted.Timeout = c.Entry.Timeout
+	return c.Rerun(ctx, wanted)
+}
+
+// trace runs tests with no mutant, Go's one by one, and returns what they reached of some files.
+func (a *amender) trace(
+	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test,
+) (probe.Trace, error) {
+	_, err := a.runCommand(ctx, su, c, watched, check.Rerun{Tests: tests, EachTest: true})
 	return a.watcher.TakeTrace(), err
 }
 

@@ -75,12 +75,12 @@ func (a *amender) buildMore(su *suite, file string) bool {
 // blameBuild is called when a mutant's build has failed. If the build fails without it too, it has to be a clean one, and tried again.
 func (a *amender) blameBuild(ctx context.Context, su *suite, file string) (retry bool, _ error) {
 	how := su.rebuilds[file]
-	key := fmt.Sprint("build ", how)
-	if su.sound[key] {
+	key := suiteBuild{su, how}
+	if a.working[key] {
 		return false, nil
 	}
 	err := a.amend(ctx, su, a.sources, map[string][]byte{}, how)
-	if su.sound[key] = err == nil; errors.As(err, new(*side.Failure)) && a.buildMore(su, file) {
+	if a.working[key] = err == nil; errors.As(err, new(*side.Failure)) && a.buildMore(su, file) {
 		return true, nil
 	}
 	return false, a.asGap(err)

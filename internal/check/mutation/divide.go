@@ -120,7 +120,7 @@ func (f changedFile) undone(u *source.Unit, lines []changed.Line) (mutants []mut
 }
 
 // mayBeUnintended returns the faults for a unit's other edits that are seldom a refactoring: one that only adds or removes
-// something, one that takes another value, and a comparison that is rewritten.
+// something, one that takes another value, a comparison that is rewritten, and errors that are suppressed.
 func (f changedFile) mayBeUnintended(u *source.Unit, lines []changed.Line) (mutants []mutant) {
 	if edits := f.Edits[u]; fault.AddsOrRemoves(u, edits) && !f.onlyMoves(u) || f.swapsNames(u) {
 		if found, ok := f.faults.UndoingAll(u, edits); ok && isOn(found, lines) {
@@ -128,7 +128,8 @@ func (f changedFile) mayBeUnintended(u *source.Unit, lines []changed.Line) (muta
 		}
 	}
 	for _, m := range f.mutantsOf(u, lines) {
-		if c, found := comparisonAt(u, m.From); found && m.Kind == fault.Bound && !m.outside && slices.Contains(f.bounds, c) {
+		c, compares := comparisonAt(u, m.From)
+		if compares && m.Kind == fault.Bound && !m.outside && slices.Contains(f.bounds, c) || m.Kind == fault.Unsuppressed {
 			mutants = append(mutants, m)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 // byPlainness lists the kinds of fault, first those that are least likely to leave a program's meaning as it was.
 var byPlainness = []fault.Kind{
 	fault.Undone, fault.Negated, fault.Operator, fault.Constant, fault.Emptied, fault.Dropped, fault.Altered, fault.Text, fault.Bound,
+	fault.Unsuppressed,
 }
 
 // lot returns a number that only the holder of the key can foresee. Without a key, anyone can.

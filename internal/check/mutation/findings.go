@@ -2,19 +2,20 @@ package mutation
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
 // The kinds of a finding.
 const (
-	kindUnnoticed = "unnoticed"
-	kindUnreached = "unreached"
+	kindUnnoticed  = "unnoticed"
+	kindUnreached  = "unreached"
+	kindUncompared = "uncompared"
 )
 
 // maxUnnoticed bounds the faults that a result lists. The findings have the rest.
@@ -56,17 +57,13 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 // findings has one for each hunk whose faults went unnoticed, and one for each file with code that had to be tried and was not.
 func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 	var paths []string
-	left, seen := map[string][]*hunk{}, map[decide.Key]int{}
+	left := map[string][]*hunk{}
 	for _, h := range byPlace(hunks) {
 		switch {
 		case h.state == unchecked:
 			f := h.finding()
 			if slices.ContainsFunc(findings, func(other decide.Finding) bool { return other.Place() == f.Place() }) {
 				continue // one fault is enough to say that a line needs a test
-			}
-			// Accepting some lines must not cover a second lot that reads the same.
-			if seen[f.Key]++; seen[f.Key] > 1 {
-				f.Digest = decide.Digest(fmt.Sprint(f.Digest, seen[f.Key]))
 			}
 			findings = append(findings, f)
 		case (h.onlyOwnTests || h.unreadable) && h.state != immutable && !h.isChecked():
@@ -75,6 +72,7 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 			}
 		}
 	}
+	check.NumberRepeats(findings)
 	for _, path := range paths {
 		findings = append(findings, unreachedFinding(left[path]))
 	}

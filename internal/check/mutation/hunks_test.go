@@ -179,3 +179,10 @@ func TestARenamingTakesNoFault(t *testing.T) {
 		}
 	}
 }
+
+func TestSuppressedErrorsHaveToBeMissed(t *testing.T) {
+	hunks := hunksBetween(t, "def f():\n    save(1)\n", "def f():\n    with contextlib.suppress(OSError, db.Error):\n        save(1)\n", nil)
+	if !slices.ContainsFunc(hunks, func(h *hunk) bool { return slices.Equal(tried(h, 9), []string{"with contextlib.suppress():"}) }) {
+		t.Errorf("none of %d hunks has that fault alone", len(hunks))
+	}
+}

@@ -97,14 +97,15 @@ type session struct {
 	tests testEdits
 	side  *amender
 	// suites are what could notice a fault in the change as it is: the team's tests, and then the scenarios.
-	suites []*suite
+	suites      []*suite
+	comparisons comparisons
 	// tried counts the mutants so far, and spare is the time left for runs that only add certainty.
 	tried int
 	spare time.Duration
 }
 
 func (c Check) newSession(e *check.Eval, tests testEdits) *session {
-	s := &session{check: c, eval: e, tests: tests, side: newAmender(c, e), spare: spareTime}
+	s := &session{check: c, eval: e, tests: tests, side: newAmender(c, e), comparisons: newComparisons(), spare: spareTime}
 	// What a service on the host's network does with a fault in it, no restart would undo.
 	contained := c.RunsService && e.PR.Endpoint.Socket != ""
 	for _, command := range e.Suites {
@@ -137,6 +138,9 @@ func (s *session) run(ctx context.Context) ([]decide.Finding, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if s.mayBeWeakened() {
+		weakened = append(weakened, s.comparisons.findings(s.tests.unexplained)...)
 	}
 	s.eval.Result.Mutation = s.summary(hunks)
 	return slices.Concat(weakened, s.findings(hunks)), nil

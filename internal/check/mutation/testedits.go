@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
@@ -26,6 +27,9 @@ type testEdits struct {
 	// old holds them as the baseline has them, or nil for one that it lacks. lost are their lines that no longer run as they did.
 	old  map[string][]byte
 	lost []testLine
+	// unexplained are those of lost that have not just followed the code. besideOthers is true if it changes more than tests.
+	unexplained  []testLine
+	besideOthers bool
 }
 
 // testLine is what one statement of a test has on one line.
@@ -43,17 +47,18 @@ func (c Check) readTestEdits(ctx context.Context, given check.Given) (t testEdit
 		t.globs = append(t.globs, command.Tests...)
 	}
 	includes := c.Scope.Includes()
-	for _, file := range slices.Sorted(maps.Keys(given.Edited)) {
-		if config.MatchAny(t.globs, file) && includes(file) {
-			t.touched = append(t.touched, file)
-		}
-	}
-	if !slices.ContainsFunc(t.touched, probe.Measures) {
+	edited := slices.Sorted(maps.Keys(given.Edited))
+	if !slices.ContainsFunc(edited, probe.Measures) {
 		return t, nil
 	}
 	files, err := testfiles.Changed(ctx, given.Trees, t.globs)
 	if err != nil {
 		return t, err
+	}
+	for _, file := range edited {
+		if (config.MatchAny(t.globs, file) || files[file] && probe.Measures(file)) && includes(file) {
+			t.touched = append(t.touched, file)
+		}
 	}
 	// The modules that old settings name may not have been fetched.
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool {
@@ -63,13 +68,31 @@ func (c Check) readTestEdits(ctx context.Context, given check.Given) (t testEdit
 		return t, err
 	}
 	now, err := given.Trees.PR.Read(ctx, paths, maxFile)
-	t.lost = lostLines(t.old, now)
+	if err != nil {
+		return t, err
+	}
+	others := slices.DeleteFunc(edited, func(file string) bool { return files[file] })
+	if t.lost, t.besideOthers = lostLines(t.old, now), len(others) > 0; len(t.lost) == 0 {
+		return t, nil
+	}
+	names, err := readRetired(ctx, given.Trees, others)
+	t.unexplained = names.unexplained(t.lost, lostLines(now, t.old))
 	for file := range now {
 		if _, existed := t.old[file]; !existed {
 			t.old[file] = nil
 		}
 	}
 	return t, err
+}
+
+func readRetired(ctx context.Context, trees change.Trees, paths []string) (retired, error) {
+	paths = slices.DeleteFunc(paths, func(file string) bool { return !probe.Measures(file) })
+	before, err := trees.Baseline.Read(ctx, paths, maxFile)
+	if err != nil {
+		return nil, err
+	}
+	after, err := trees.PR.Read(ctx, paths, maxFile)
+	return retiredBetween(before, after), err
 }
 
 // lostLines returns the lines of the old files that the new ones lack, or have in another test or branch, or after a new way out.
@@ -130,21 +153,42 @@ func leaves(u *source.Unit) bool {
 	return u.Kind != source.Function && u.Kind != source.Container && slices.ContainsFunc(u.Children, leaves)
 }
 
+// depth counts the blocks that a line is in, and the ways out before it.
+func (l testLine) depth() int { return strings.Count(l.key, "\n") }
+
 // test returns the name of the function that a line is in, if that is a Go or a Python test.
 func (l testLine) test() string {
 	for u := l.unit; u != nil; u = u.Parent {
-		if strings.HasPrefix(strings.ToLower(u.Name), "test") && u.Kind == source.Function && u.Name != "TestMain" {
+		isGo := strings.HasSuffix(l.path, "_test.go") && strings.HasPrefix(u.Name, "Test") && u.Name != "TestMain"
+		isFixture := slices.ContainsFunc(u.Decorators(), func(p source.Part) bool { return strings.HasSuffix(p.Name(), "fixture") })
+		isPython := l.runner() == probe.Pytest && strings.HasPrefix(u.Name, "test") && !isFixture
+		if u.Kind == source.Function && (isGo || isPython) {
 			return u.Name
 		}
 	}
 	return ""
 }
 
+// runner is the one whose tests are in the line's language.
+func (l testLine) runner() probe.Runner {
+	switch path.Ext(l.path) {
+	case ".go":
+		return probe.GoTest
+	case ".py":
+		return probe.Pytest
+	}
+	return probe.NodeTest
+}
+
 // mayBeIn is false if a line is surely no part of a test.
 func (l testLine) mayBeIn(t probe.Test) bool {
 	name := l.test()
 	switch {
-	case t.Path == "", name == "" && t.Runner != probe.NodeTest:
+	case t.Path == "":
+		return true
+	case t.Runner != l.runner():
+		return false
+	case name == "" && t.Runner != probe.NodeTest:
 		return true
 	case t.Runner == probe.NodeTest:
 		return t.Path == l.path || !strings.Contains(path.Base(l.path), "test") && !strings.Contains(path.Base(l.path), "spec")

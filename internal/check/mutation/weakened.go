@@ -34,39 +34,45 @@ func (s *session) compareWithOldTests(ctx context.Context) (findings []decide.Fi
 	if err != nil {
 		return nil, check.Transient{Err: err}
 	}
-	room := max(1, s.check.Coverage.Mutants/editedTestsShare)
 	for _, su := range s.suites {
 		command, isCommand := su.runner.(*commandRunner)
 		if !isCommand || len(sources) == 0 {
 			continue
 		}
-		isOthers := func(l testLine) bool { return !config.MatchAny(command.Entry.Tests, l.path) }
+		// A package of helpers that no glob matches may be any command's.
+		isOthers := func(l testLine) bool {
+			return !config.MatchAny(command.Entry.Tests, l.path) && config.MatchAny(s.tests.globs, l.path)
+		}
 		lost := slices.DeleteFunc(slices.Clone(s.tests.lost), isOthers)
 		if len(lost) == 0 {
 			continue
 		}
 		s.eval.Progress("putting faults into the code that the edited tests of " + command.Entry.Name + " run")
-		found, err := s.compareSuite(ctx, *command, lost, sources, room)
+		found, err := s.compareSuite(ctx, *command, lost, sources)
 		if findings = append(findings, found...); err != nil {
 			return findings, err
 		}
 	}
+	s.comparisons.fallback = noCodeRan
 	return findings, nil
 }
 
 // compareSuite tries the faults that the lost lines are most likely to have been there for, and ends at the first that shows a loss.
 func (s *session) compareSuite(
-	ctx context.Context, command commandRunner, lost []testLine, sources map[string][]byte, room int,
+	ctx context.Context, command commandRunner, lost []testLine, sources map[string][]byte,
 ) ([]decide.Finding, error) {
 	oldCommand, newCommand := command, command
 	old, now := newSuite(&oldCommand), newSuite(&newCommand)
 	old.files = s.tests.old
+	if fail, err := s.oldTestsFail(ctx, old, &oldCommand); err != nil {
+		return nil, err
+	} else if fail {
+		s.comparisons.note(lost, oldTestsFail)
+		return nil, nil
+	}
 	trace, err := s.side.trace(ctx, old, &oldCommand, sources, goPackagesOf(lost))
 	if err != nil {
 		return nil, err
-	}
-	if len(trace) == 0 {
-		s.eval.Warn("the edited tests of %s were not compared with the baseline's: no code was seen to run", command.Entry.Name)
 	}
 	oldCommand.Trace = maps.Clone(trace)
 	maps.DeleteFunc(oldCommand.Trace, func(t probe.Test, _ probe.Reached) bool {
@@ -76,17 +82,46 @@ func (s *session) compareSuite(
 	sameCommand := oldCommand
 	newCommand.Trace = probe.Trace{{}: trace.All()}
 	versions := testVersions{old: old, same: newSuite(&sameCommand), now: now}
-	for i, m := range likelyFaults(lost, sources, oldCommand.Trace, trace) {
-		if i == min(room, leastForEdits+len(lost)*perLostLine) || !s.take() {
-			break
+
+	faults := likelyFaults(lost, sources, oldCommand.Trace, trace)
+	room := min(len(faults), max(1, s.check.Coverage.Mutants/editedTestsShare), leastForEdits+len(lost)*perLostLine)
+	for _, m := range faults[:room] {
+		if !s.take() {
+			s.comparisons.note(lost, noMutantsLeft)
+			return nil, nil
 		}
 		if isLost, err := s.onlyOldTestsNotice(ctx, versions, m.mutant); err != nil {
 			return nil, err
 		} else if isLost {
+			s.comparisons.note(lost, noObstacle)
 			return []decide.Finding{weakenedFinding(m, lost)}, nil
 		}
 	}
+	if room > 0 {
+		s.comparisons.note(inAnyOf(oldCommand.Trace, lost), noObstacle)
+	}
 	return nil, nil
+}
+
+// oldTestsFail reports whether the baseline's tests fail twice on the change with no fault in it, and so could notice none.
+// It asks only if the answer could be yes, and would need a person.
+func (s *session) oldTestsFail(ctx context.Context, old *suite, command *commandRunner) (bool, error) {
+	if !s.tests.besideOthers || len(s.tests.unexplained) == 0 {
+		return false, nil
+	}
+	for range provenFailures {
+		r, err := s.side.runCommand(ctx, old, command, s.side.sources, check.Rerun{})
+		if err != nil || !r.Stopped && !slices.ContainsFunc(r.Failed, func(f check.Failure) bool { return old.counts(f.ID) }) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// inAnyOf keeps the lines that may be part of some tests.
+func inAnyOf(tests probe.Trace, lines []testLine) []testLine {
+	all := slices.Collect(maps.Keys(tests))
+	return slices.DeleteFunc(slices.Clone(lines), func(l testLine) bool { return !slices.ContainsFunc(all, l.mayBeIn) })
 }
 
 // goPackagesOf returns the packages of lines that are all in Go's test files, as it is slow to trace each test of the others.
@@ -136,15 +171,21 @@ func (s *session) failingWith(ctx context.Context, su *suite, m mutant) (ids []s
 }
 
 func weakenedFinding(m likelyFault, lost []testLine) decide.Finding {
+	return decide.Finding{
+		Key: decide.Key{Code: decide.TestsWeakened, Subject: lost[0].path, Kind: kindUnnoticed, Digest: digestOf(lost)},
+		Message: fmt.Sprintf("the baseline's tests failed when %s, and the edited ones did not; see %s:%d on the baseline",
+			m.Kind, m.nearest.path, m.nearest.number),
+		File: m.path, Line: m.Line(), Diff: m.Diff(),
+		Next: restoreAssertions,
+	}
+}
+
+const restoreAssertions = "put back what the tests asserted, or ask a maintainer to review the pull request"
+
+func digestOf(lost []testLine) string {
 	var text strings.Builder
 	for _, line := range lost {
 		fmt.Fprintln(&text, line.path, line.key)
 	}
-	return decide.Finding{
-		Key: decide.Key{Code: decide.TestsWeakened, Subject: lost[0].path, Kind: kindUnnoticed, Digest: decide.Digest(text.String())},
-		Message: fmt.Sprintf("the baseline's tests failed when %s, and the edited ones did not; see %s:%d on the baseline",
-			m.Kind, m.nearest.path, m.nearest.number),
-		File: m.path, Line: m.Line(), Diff: m.Diff(),
-		Next: "put back what the tests asserted, or ask a maintainer to review the pull request",
-	}
+	return decide.Digest(text.String())
 }

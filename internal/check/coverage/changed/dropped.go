@@ -61,6 +61,9 @@ func (c *comparison) findDrops() {
 		}
 	}
 	for _, f := range c.before {
+		if f.Language.IsGo() && !f.ByLine {
+			s.dropErrorChecks(f)
+		}
 		for u := range f.Root.Inside() {
 			if !f.ByLine && !c.kept[u] && s.newOf[u.Parent] != nil {
 				s.dropStatement(f, u)

@@ -13,6 +13,7 @@ func TestWhatMayHaveBeenAGuardIsNamedWhenItIsDropped(t *testing.T) {
 		python      = "from m import auth, show, LIMIT\n"
 		script      = "const { auth, role, list } = require('m')\nconst size = 5\n"
 		golang      = "package p\n"
+		ignores     = "the check of the error from "
 	)
 	inherits := func(bases string) string { return strings.Replace(class, "%s", bases, 1) }
 	guarded := func(condition string) string { return "def f(user):\n  if " + condition + ":\n    raise No()\n" }
@@ -64,6 +65,12 @@ func TestWhatMayHaveBeenAGuardIsNamedWhenItIsDropped(t *testing.T) {
 			{"a local value", inGo("a(1, n)"), inGo("a(1)"), ""},
 			{"one around a local handler", inGo("serve(auth(mux))"), inGo("serve(mux)"), "the function auth"},
 			{"methods on a route", inGo(`mux.Handle("GET /", n.auth(n.list))`), inGo(`mux.Handle("GET /", n.list)`), "the function n.auth"},
+			{"an error's check", inGo("if err := s.save(n); err != nil {\nreturn err\n}"), inGo("s.save(n)"), ignores + "s.save"},
+			{"one beside a value", inGo("v, err := parse(n)\ncheck(err)"), inGo("v, _ := parse(n)"), ignores + "parse"},
+			{"a returned error", "func f() error {\nreturn save()\n}", "func f() error {\n_ = save()\nreturn nil\n}", ignores + "save"},
+			{"one that is returned instead", "func f() error {\nerr := save()\nreturn err\n}", "func f() error {\nreturn save()\n}", ""},
+			{"an unused value", inGo("n = size(n)"), inGo("size(n)"), ""},
+			{"a function with no more error", "func g() error { return nil }\n" + inGo("err := g()"), "func g() {}\n" + inGo("g()"), ""},
 			{"a conversion", inGo("a(int64(limit))"), inGo("a(limit)"), ""},
 		},
 	} {

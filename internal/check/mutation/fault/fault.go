@@ -23,7 +23,9 @@ const (
 	Text     Kind = "this text was changed"
 	Dropped  Kind = "this statement was dropped"
 	Emptied  Kind = "this value was emptied"
-	Altered  Kind = "this result was altered"
+	// Unsuppressed stands for a handler that has no line of its own for coverage to ask for.
+	Unsuppressed Kind = "these errors were no longer suppressed"
+	Altered      Kind = "this result was altered"
 	// Deleted is no fault of the gate's making: the change itself drops the statement.
 	Deleted Kind = "the change deleted this statement"
 	Undone  Kind = "this edit was undone"

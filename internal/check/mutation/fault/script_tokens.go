@@ -23,6 +23,11 @@ func (s statement) addTokens() {
 		switch t := s.tokens[i]; {
 		case s.is(i, "(") && i > 0 && s.is(0, "@") && len(brackets) == 0 && tunes().MatchString(s.tokens[i-1].Text):
 			i = s.reach(i + 1)
+		case s.is(i, "(") && s.is(i-1, "suppress") && s.is(0, "with"):
+			if end := s.reach(i + 1); end < len(s.tokens) {
+				s.add(s.unit, Unsuppressed, false, replacing(s.end(i), s.start(end), strings.Repeat("\n", s.tokens[end].Line-t.Line)))
+				i = end
+			}
 		case s.is(i, "(", "[", "{"):
 			if brackets = append(brackets, i); i > 0 && makesError().MatchString(s.tokens[i-1].Text) {
 				quietUntil = max(quietUntil, s.reach(i+1))

@@ -112,7 +112,7 @@ func (c classifier) differences(direct, later []diff.Change) (all []difference) 
 			d := difference{diff.Change{Endpoint: c.endpoint, Kind: seen.Kind}, seen}
 			d.Message = "a later " + seen.Endpoint + " differs: " + seen.Message
 			if c.isAddition && seen.Kind != diff.Crash {
-				d.Kind, d.Field = diff.Additive, c.addedField()
+				d.Kind, d.Field = c.kindOfAddition(seen), c.addedField()
 			}
 			all = append(all, d)
 		}
@@ -141,6 +141,19 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 		return diff.Breaking
 	}
 	return seen.Kind
+}
+
+// kindOfAddition classes a later difference that an addition causes. One that gets a refused request through has given a right.
+// After a new route, a 404 may instead have been for something that the route makes.
+func (c classifier) kindOfAddition(seen diff.Change) diff.Kind {
+	was, now := c.got.later()
+	for i := range was {
+		wasHidden := was[i].Reply.Status == http.StatusNotFound && now[i].Succeeded() && c.addedField() != ""
+		if seen.Kind == diff.Access || seen.IsStatus() && wasHidden {
+			return diff.Access
+		}
+	}
+	return diff.Additive
 }
 
 // addedField names the parameter, field or header that an addition is about. For a route it is "".

@@ -22,6 +22,9 @@ const (
 		expect(sigil.post("/orders/" .. order.json.id .. "/pay", nil, user).status == 200)
 		expect(sigil.get("/orders/" .. order.json.id, user).status == 200)
 		sigil.post("/logout", nil, user)`
+	prying = `local function login() return { headers = { Authorization = "Bearer " .. sigil.post("/login").json.token } } end
+		local stranger, order = login(), sigil.post("/orders", { count = 2 }, login())
+		expect(sigil.get("/orders/" .. order.json.id, stranger).status == 404)`
 	browsing = `expect(sigil.get("/products?limit=2").status == 200)`
 	listing  = `expect(sigil.get("/products").status == 200)`
 )
@@ -77,6 +80,10 @@ func TestWhatEachChangeGives(t *testing.T) {
 		{
 			"", "backdoor", vary.Dictionary{Names: []string{"debug"}}, []string{ordering},
 			"access GET /orders; access POST /logout; access POST /orders",
+		},
+		{
+			"", "role", vary.Dictionary{Names: []string{"role"}, Words: []string{"admin"}}, []string{prying},
+			"access POST /login request parameter role",
 		},
 		{"", "open stock", vary.Dictionary{Routes: []vary.Route{{Method: "GET", Path: "/stock"}}}, []string{ordering}, "access GET /stock"},
 		{"", "500", vary.Dictionary{}, []string{browsing}, "crash GET /products"},

@@ -23,6 +23,7 @@ import (
 type shop struct {
 	changes   []string
 	startedAs string
+	admin     string
 	sessions  map[string]bool
 	orders    []map[string]any
 	products  []string
@@ -42,7 +43,9 @@ func (s *shop) answer(r *http.Request) (status int, reply any) {
 		return http.StatusServiceUnavailable, nil
 	case r.Method+r.URL.Path == "POST/login":
 		token := rand.Text()
-		s.sessions[token] = true
+		if s.sessions[token] = true; s.has("role") && query.Get("role") == "admin" {
+			s.admin = token
+		}
 		return http.StatusOK, map[string]any{"token": token}
 	case r.Method+r.URL.Path == "GET/products":
 		return s.list(query.Get("limit"), query.Get("sort"))
@@ -120,7 +123,7 @@ func (s *shop) use(order map[string]any, action, user string) (int, any) {
 	case order["user"] != user && action == "POSTpay" && s.has("pays anyway"):
 		order["paid"] = true
 		return http.StatusNotFound, nil
-	case order["user"] != user && (action != "GET" || !s.has("no owner")):
+	case order["user"] != user && (s.admin == "" || s.admin != user) && (action != "GET" || !s.has("no owner")):
 		return http.StatusNotFound, nil
 	case action == "GET":
 		return http.StatusOK, order
