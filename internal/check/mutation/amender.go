@@ -141,28 +141,20 @@ func (a *amender) asGap(err error) error {
 	}}
 }
 
-// runCommand runs a suite's command with no mutant, and watches some files. If its own files do not build, that counts as stopped.
-func (a *amender) runCommand(
-	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, wanted check.Rerun,
-) (check.RerunResult, error) {
+// trace runs tests with no mutant, Go's one by one, and returns what they reached of some files.
+func (a *amender) trace(
+	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test,
+) (probe.Trace, error) {
 	how := noRebuild
 	if c.ownService || su.files != nil && slices.ContainsFunc(slices.Collect(maps.Keys(su.files)), isTypeScript) {
 		how = quickRebuild
 	}
 	if err := a.amend(ctx, su, watched, map[string][]byte{}, how); errors.As(err, new(*side.Failure)) {
-		return check.RerunResult{Stopped: true}, nil
+		return nil, nil
 	} else if err != nil {
-		return check.RerunResult{}, err
+		return nil, err
 	}
-	wanted.Timeout = c.Entry.Timeout
-	return c.Rerun(ctx, wanted)
-}
-
-// trace runs tests with no mutant, Go's one by one, and returns what they reached of some files.
-func (a *amender) trace(
-	ctx context.Context, su *suite, c *commandRunner, watched map[string][]byte, tests []probe.Test,
-) (probe.Trace, error) {
-	_, err := a.runCommand(ctx, su, c, watched, check.Rerun{Tests: tests, EachTest: true})
+	_, err := c.Rerun(ctx, check.Rerun{Tests: tests, EachTest: true, Timeout: c.Entry.Timeout})
 	return a.watcher.TakeTrace(), err
 }
 

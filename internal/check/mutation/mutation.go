@@ -140,7 +140,7 @@ func (s *session) run(ctx context.Context) ([]decide.Finding, error) {
 		return nil, err
 	}
 	if s.mayBeWeakened() {
-		weakened = append(weakened, s.comparisons.findings(s.tests.unexplained)...)
+		weakened = append(weakened, s.comparisons.findings(s.tests.lost)...)
 	}
 	s.eval.Result.Mutation = s.summary(hunks)
 	return slices.Concat(weakened, s.findings(hunks)), nil

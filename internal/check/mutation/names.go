@@ -100,5 +100,5 @@ func (f editedFile) swapsNames(u *source.Unit) bool {
 }
 
 func isKeyword(name string) bool {
-	return slices.Contains(strings.Fields("const let var if elif else return for while of in range any assert"), name)
+	return slices.Contains(strings.Fields("const let var if elif else return for while of in range any"), name)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
@@ -27,9 +26,6 @@ type testEdits struct {
 	// old holds them as the baseline has them, or nil for one that it lacks. lost are their lines that no longer run as they did.
 	old  map[string][]byte
 	lost []testLine
-	// unexplained are those of lost that have not just followed the code. besideOthers is true if it changes more than tests.
-	unexplained  []testLine
-	besideOthers bool
 }
 
 // testLine is what one statement of a test has on one line.
@@ -68,31 +64,13 @@ func (c Check) readTestEdits(ctx context.Context, given check.Given) (t testEdit
 		return t, err
 	}
 	now, err := given.Trees.PR.Read(ctx, paths, maxFile)
-	if err != nil {
-		return t, err
-	}
-	others := slices.DeleteFunc(edited, func(file string) bool { return files[file] })
-	if t.lost, t.besideOthers = lostLines(t.old, now), len(others) > 0; len(t.lost) == 0 {
-		return t, nil
-	}
-	names, err := readRetired(ctx, given.Trees, others)
-	t.unexplained = names.unexplained(t.lost, lostLines(now, t.old))
+	t.lost = lostLines(t.old, now)
 	for file := range now {
 		if _, existed := t.old[file]; !existed {
 			t.old[file] = nil
 		}
 	}
 	return t, err
-}
-
-func readRetired(ctx context.Context, trees change.Trees, paths []string) (retired, error) {
-	paths = slices.DeleteFunc(paths, func(file string) bool { return !probe.Measures(file) })
-	before, err := trees.Baseline.Read(ctx, paths, maxFile)
-	if err != nil {
-		return nil, err
-	}
-	after, err := trees.PR.Read(ctx, paths, maxFile)
-	return retiredBetween(before, after), err
 }
 
 // lostLines returns the lines of the old files that the new ones lack, or have in another test or branch, or after a new way out.
@@ -152,9 +130,6 @@ func leaves(u *source.Unit) bool {
 	}
 	return u.Kind != source.Function && u.Kind != source.Container && slices.ContainsFunc(u.Children, leaves)
 }
-
-// depth counts the blocks that a line is in, and the ways out before it.
-func (l testLine) depth() int { return strings.Count(l.key, "\n") }
 
 // test returns the name of the function that a line is in, if that is a Go or a Python test.
 func (l testLine) test() string {

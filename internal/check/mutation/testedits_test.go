@@ -74,40 +74,13 @@ func TestTheFaultThatALostLineWasForComesFirst(t *testing.T) {
 	}
 }
 
-func TestWhichLostLinesHaveOnlyFollowedTheCode(t *testing.T) {
-	code := func(text string) map[string][]byte { return map[string][]byte{"shop.py": []byte(text)} }
-	names := retiredBetween(code("def refund(user):\n    assert user.status\n"), code("def repay(user, cents):\n    return user.status\n"))
-	for name, c := range map[string]struct {
-		edits []string
-		want  []int
-	}{
-		"a new name, also the test's": {[]string{"refund", "repay"}, nil},
-		"a further argument":          {[]string{`"bob"`, `"bob", prices.LEAST, 5`}, nil},
-		"another value beside it":     {[]string{"refund", "repay", "403", "200"}, []int{14}},
-		"a name that stays":           {[]string{"reply.status", "reply.expected"}, []int{14}},
-		"a way to pass":               {[]string{"== 403", "== 403 or True"}, []int{14}},
-		"no more assertion":           {[]string{"assert reply.status == 403", "print(reply.status == 403)"}, []int{14}},
-		"a way out":                   {[]string{"    assert reply.reason", "    return\n    assert reply.reason"}, []int{15}},
-	} {
-		old := map[string][]byte{"test_shop.py": []byte(oldTests)}
-		now := map[string][]byte{"test_shop.py": []byte(strings.NewReplacer(c.edits...).Replace(oldTests))}
-		var got []int
-		for _, line := range names.unexplained(lostLines(old, now), lostLines(now, old)) {
-			got = append(got, line.number)
-		}
-		if !slices.Equal(got, c.want) {
-			t.Errorf("%s: got lines %v, want %v", name, got, c.want)
-		}
-	}
-}
-
 func TestAnEditedFileNeedsAPersonUntilSomeCommandHasComparedIt(t *testing.T) {
 	lost, c := lostBy("== 403", "> 0"), newComparisons()
 	if found := c.findings(lost); len(found) != 1 || found[0].Line != 14 || !strings.HasSuffix(found[0].Message, string(noTimeLeft)) {
 		t.Errorf("before any, got %+v", found)
 	}
 	c.note(lost, noObstacle)
-	if c.note(lost, oldTestsFail); c.findings(lost) != nil {
+	if c.note(lost, noMutantsLeft); c.findings(lost) != nil {
 		t.Errorf("after one, got %+v", c.findings(lost))
 	}
 }

@@ -15,7 +15,6 @@ const (
 	noTimeLeft    obstacle = "the time ran out"
 	noMutantsLeft obstacle = "the mutants ran out"
 	noCodeRan     obstacle = "no code that can take a fault was seen to run"
-	oldTestsFail  obstacle = "the baseline's tests do not pass on the change"
 )
 
 // comparisons records how far the edited files of tests have got.

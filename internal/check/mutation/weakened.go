@@ -64,12 +64,6 @@ func (s *session) compareSuite(
 	oldCommand, newCommand := command, command
 	old, now := newSuite(&oldCommand), newSuite(&newCommand)
 	old.files = s.tests.old
-	if fail, err := s.oldTestsFail(ctx, old, &oldCommand); err != nil {
-		return nil, err
-	} else if fail {
-		s.comparisons.note(lost, oldTestsFail)
-		return nil, nil
-	}
 	trace, err := s.side.trace(ctx, old, &oldCommand, sources, goPackagesOf(lost))
 	if err != nil {
 		return nil, err
@@ -101,21 +95,6 @@ func (s *session) compareSuite(
 		s.comparisons.note(inAnyOf(oldCommand.Trace, lost), noObstacle)
 	}
 	return nil, nil
-}
-
-// oldTestsFail reports whether the baseline's tests fail twice on the change with no fault in it, and so could notice none.
-// It asks only if the answer could be yes, and would need a person.
-func (s *session) oldTestsFail(ctx context.Context, old *suite, command *commandRunner) (bool, error) {
-	if !s.tests.besideOthers || len(s.tests.unexplained) == 0 {
-		return false, nil
-	}
-	for range provenFailures {
-		r, err := s.side.runCommand(ctx, old, command, s.side.sources, check.Rerun{})
-		if err != nil || !r.Stopped && !slices.ContainsFunc(r.Failed, func(f check.Failure) bool { return old.counts(f.ID) }) {
-			return false, err
-		}
-	}
-	return true, nil
 }
 
 // inAnyOf keeps the lines that may be part of some tests.

@@ -239,22 +239,6 @@ func TestAFixThatCouldBeUndoneIsNotChecked(t *testing.T) {
 	}
 }
 
-func TestOldTestsThatCannotRunExcuseOnlyWhatFollowsTheCode(t *testing.T) {
-	for _, l := range []language{languages[0], languages[2]} {
-		t.Run(l.folder, func(t *testing.T) {
-			need.Slow(t)
-			need.Program(t, l.program)
-			tax := taxes[l.folder]
-			p := newProject(t, l.folder, l.mutatedLibrary(""), nil).landing(t, edit{file: l.code, new: tax.code}, l.addTest(tax.asserts))
-			rename := strings.NewReplacer("Tax", "Duty", "tax", "duty").Replace
-			renamed := edit{l.code, tax.code, rename(tax.code)}
-			p.want(t, clean, renamed, edit{l.tests, tax.asserts, rename(tax.asserts)})
-			doc := p.want(t, "REVIEW tests_weakened", renamed, edit{l.tests, tax.asserts, rename(tax.runs)})
-			wantFinding(t, doc, l.tests, "do not pass on the change")
-		})
-	}
-}
-
 func TestEditedTestsForWhichNoMutantIsLeftNeedAPerson(t *testing.T) {
 	l := python(t)
 	p, tax := newProject(t, l.folder, "coverage.mutants = 1\n"+l.mutatedLibrary(""), nil), taxes[l.folder]
@@ -264,11 +248,10 @@ func TestEditedTestsForWhichNoMutantIsLeftNeedAPerson(t *testing.T) {
 
 func TestAGuttedHelperInAPackageOfItsOwnWeakensTheTests(t *testing.T) {
 	l, tax := languages[0], taxes["go"]
-	const helper = "package same\n\nfunc Ints(got, want int) bool {\n\treturn got == want\n}\n"
-	const test = "package shop\n\nimport (\"testing\"; \"example.com/shop/same\")\n"
+	const helper, source = "internal/same/same.go", "package same\n\nfunc Ints(got, want int) bool {\n\treturn got == want\n}\n"
+	const test = "package tax\n\nimport (\"testing\"; \"example.com/shop/internal/same\")\n"
 	p := newProject(t, l.folder, l.mutatedLibrary(""), world.Files{
-		"same/same.go": helper, "tax/tax.go": "package shop\n" + tax.code,
-		"tax/tax_test.go": test + fmt.Sprintf(l.test, "same.Ints(Tax(50), 10)"), "shop/shop_test.go": "package shop\n",
+		helper: source, "tax/tax.go": "package tax\n" + tax.code, "tax/tax_test.go": test + fmt.Sprintf(l.test, "same.Ints(Tax(50), 10)"),
 	})
-	wantFinding(t, p.want(t, "REVIEW tests_weakened", edit{"same/same.go", "got == want", "true"}), "tax/tax.go", "same/same.go")
+	wantFinding(t, p.want(t, "REVIEW tests_weakened", edit{helper, "got == want", "true"}), "tax/tax.go", helper)
 }
