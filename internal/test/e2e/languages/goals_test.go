@@ -32,7 +32,7 @@ func Primes(below int) (count int) {
 	for n := 2; n < below; n++ {
 		prime := true
 		for d := 2; d*d <= n; d++ {
-			if n%%d == 0 {
+			if n %% d == 0 {
 				prime = false
 				break
 			}
@@ -174,7 +174,7 @@ func BenchmarkGoalMutation(b *testing.B) {
 				var edits []edit
 				for _, module := range []int{3, 6} {
 					file := fmt.Sprintf(w.file, module)
-					edits = append(edits, edit{file, "1 + 0", "0 + 1 * 1"}, edit{file, "d == 0", "d - 0 == 0"},
+					edits = append(edits, edit{file, "1 + 0", "0 + 1 * 1"}, edit{file, "% d ==", "% d - 0 =="},
 						edit{file, "return count", "return count * 1"}, edit{file, "<= n", "<= n * 1"})
 				}
 				pull, files := p.open(b, edits...)
