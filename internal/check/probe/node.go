@@ -79,7 +79,7 @@ func (node) install(dir *folder, files []*file) error {
 	text, err := json.Marshal(watched)
 	dir.write("watched.json", text)
 	dir.write("tree", []byte(dir.SeenTree))
-	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "statements.cjs", "skip.cjs", "owner.cjs"} {
+	for _, name := range []string{"start.cjs", "report.cjs", "spans.cjs", "statements.cjs", "skip.cjs", "owner.cjs", "unselected.cjs"} {
 		dir.write(name, hook(name))
 	}
 	dir.writeScript("bin/node", "node.sh")

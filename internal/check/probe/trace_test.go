@@ -159,12 +159,14 @@ exports.child = () => {
   return 'unconfirmed';
 };
 `,
+		"log.cjs":        "require('fs').appendFileSync('started', process.argv[1] + '\\n');",
 		first:            "require('node:test')('a', () => void require('../lib').own());",
 		"test/b.test.js": `require('child_process').spawnSync('node', ['-e', 'require("./lib").child()']);`,
 	}})
 	s.expectReached(s.trace("node --test"), lib, map[string]string{"'own'": first, "'unconfirmed'": "test/b.test.js"})
 	only := probe.Test{Runner: probe.NodeTest, Path: first}
-	s.expectReached(s.trace("node --test", only), lib, map[string]string{"'own'": first, "parse": ""})
+	const startsOnlyFirst = `NODE_OPTIONS="-r ./log.cjs $NODE_OPTIONS" node --test && grep -q "a 'b'" started && ! grep /b.test started`
+	s.expectReached(s.trace(startsOnlyFirst, only), lib, map[string]string{"'own'": first, "parse": ""})
 	s.expectReached(s.trace(`node -e 'require("./lib").own()'`), lib, map[string]string{"'own'": "*"})
 
 	trace := s.mutate(lib, "return 'own';", "if (false) { return 'own'; }", "node --test")

@@ -111,6 +111,7 @@ function start() {
 }
 
 if (process.env.NODE_TEST_CONTEXT && !process.env.SIGIL_PROBE_OWNER && threads.isMainThread) quietly(() => require('./owner.cjs'));
+if (process.env.SIGIL_ONLY_TESTS && !process.env.SIGIL_PROBE_OWNER) quietly(() => require('./unselected.cjs')(around));
 if (process.env.SIGIL_SKIP_TESTS) quietly(() => require('./skip.cjs'));
 const isPackageManager = /[\\/](npm|npx|yarn|pnpm|corepack)(-cli)?(\.c?js)?$/.test(process.argv[1] || '');
 if (!process.env.SIGIL_PROBE_OFF && !isPackageManager) quietly(start);

@@ -2,12 +2,10 @@ package languages
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
@@ -145,53 +143,6 @@ func BenchmarkGoalTests(b *testing.B) {
 			b.ReportMetric(checks.Seconds()/bare.Seconds(), "x-check")
 			b.ReportMetric(whole.Seconds()/bare.Seconds(), "x-ci")
 			b.ReportMetric(bare.Seconds()/float64(edits), "s/bare")
-		})
-	}
-}
-
-// BenchmarkGoalMutation edits four lines in each of two modules. It compares the mutation check with running the build line
-// and every test once for each of its mutants, with warm caches and with no rerun to rule out a flaky test.
-func BenchmarkGoalMutation(b *testing.B) {
-	for _, w := range workloads {
-		b.Run(w.folder, func(b *testing.B) {
-			need.Slow(b)
-			need.Program(b, w.program)
-			p, dir := newProject(b, w.folder, w.mutatedLibrary(""), w.files()), b.TempDir()
-			env := world.Files{"HOME": b.TempDir()}
-			everything := func(files world.Files) time.Duration {
-				world.WriteFiles(b, dir, files)
-				began := time.Now()
-				if w.build != nil {
-					e2e.RunProgram(b, dir, env, "go", "build", "-o", "server", ".")
-				}
-				e2e.RunProgram(b, dir, env, strings.Fields(w.bare)...)
-				return time.Since(began)
-			}
-			everything(p.files)
-			var naive, gate time.Duration
-			mutants := 0
-			for b.Loop() {
-				var edits []edit
-				for _, module := range []int{3, 6} {
-					file := fmt.Sprintf(w.file, module)
-					edits = append(edits, edit{file, "1 + 0", "0 + 1 * 1"}, edit{file, "% d ==", "% d - 0 =="},
-						edit{file, "return count", "return count * 1"}, edit{file, "<= n", "<= n * 1"})
-				}
-				pull, files := p.open(b, edits...)
-				doc := pull.CI().Docs()[0]
-				i := slices.IndexFunc(doc.Checks, func(c decide.Check) bool { return c.Name == "mutation" })
-				gate += time.Duration(*doc.Checks[i].Seconds * float64(time.Second))
-				for range doc.Mutation.Mutants {
-					// Each is a new edit, which has to be compiled as a mutant has.
-					mutants++
-					file := fmt.Sprintf(w.file, 3)
-					text := strings.Replace(files[file], "0 + 1", fmt.Sprintf("0*%d + 1", mutants), 1)
-					naive += everything(files.With(world.Files{file: text}))
-				}
-			}
-			b.ReportMetric(naive.Seconds()/gate.Seconds(), "x-faster")
-			b.ReportMetric(float64(mutants), "mutants")
-			b.ReportMetric(naive.Seconds()/float64(mutants), "s/naive")
 		})
 	}
 }
