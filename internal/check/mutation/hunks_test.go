@@ -1,6 +1,7 @@
 package mutation
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -20,13 +21,18 @@ import (
 // hunksBetween takes every line of a Python file to have run, but for those in unrun.
 func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrun ...decide.Lines) []*hunk {
 	t.Helper()
-	w := world.NewWorld(t, world.Files{"a.py": before})
-	base := w.Draft("author", "", "", world.Files{"a.py": before})
-	trees := change.TreesOf(world.Must(gitrepo.Open(t.Context(), w.Desk)), w.Draft("author", base, "", world.Files{"a.py": after}), base)
+	return hunksIn(t, "a.py", before, after, key, unrun...)
+}
+
+func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrun ...decide.Lines) []*hunk {
+	t.Helper()
+	w := world.NewWorld(t, world.Files{path: before})
+	base := w.Draft("author", "", "", world.Files{path: before})
+	trees := change.TreesOf(world.Must(gitrepo.Open(t.Context(), w.Desk)), w.Draft("author", base, "", world.Files{path: after}), base)
 	files := world.Must(changed.Read(t.Context(), trees, changed.Options{Includes: func(string) bool { return true }}))
-	reached := probe.Reached{"a.py": {}}
+	reached := probe.Reached{path: {}}
 	for line := range strings.Count(after, "\n") + 1 {
-		reached["a.py"][line+1] = true
+		reached[path][line+1] = true
 	}
 	var hunks []*hunk
 	for _, f := range files {
@@ -146,6 +152,57 @@ func TestAnEditThatIsSeldomARefactoringHasAHunkOfItsOwn(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%q, which was %q: got the fault %q, want %q", c.is, c.was, got, c.want)
+		}
+	}
+}
+
+// A slip in an undone edit would end the program, and so seem to be noticed.
+func TestAnUndoneEditIsTheCodeAsItWas(t *testing.T) {
+	frames := map[string]string{
+		"a.py": "async def f():\n    %s\n", "a.js": "async function f() {\n  %s\n}\n", "a.go": "package a\n\nfunc f() string {\n\t%s\n}\n",
+	}
+	for path, frame := range frames {
+		pairs := [][2]string{
+			{"return name", "return clean(name)"}, {"return name.id", "return clean(name, 1).id"}, {"key = a + b", "key = a + clean(b)"},
+			{"save(a, b)", "save(a, clean(b))"}, {"save(a)", "save(clean(a))"}, {"save(a)", "retry(save(a))"},
+			{"return a.b(c)", "return a.trim().b(c)"}, {"return 1", "return add(1, n)"},
+		}
+		if path != "a.go" {
+			pairs = append(pairs, [2]string{"await save(a)", "await all([save(a)])"})
+		}
+		for _, p := range slices.Clone(pairs) {
+			pairs = append(pairs, [2]string{p[1], p[0]})
+		}
+		if path != "a.go" {
+			pairs = append(pairs, [2]string{"await save(a)", "save(a)"})
+		}
+		for _, p := range pairs {
+			before, got := fmt.Sprintf(frame, p[0]), ""
+			for _, h := range hunksIn(t, path, before, fmt.Sprintf(frame, p[1]), nil) {
+				if m := h.mutants; len(m) == 1 && m[0].Kind == fault.Undone {
+					got = string(m[0].Apply())
+				}
+			}
+			if got != before {
+				t.Errorf("%s: undoing %q gives %q, want %q", path, p[1], got, before)
+			}
+		}
+	}
+}
+
+func TestAnEmptyHandlerOfAPromiseHasToBeMissed(t *testing.T) {
+	const frame = "async function f() {\n  %s;\n}\n"
+	for is, want := range map[string]bool{
+		"await save(a).catch(() => {})": true, "save(a).catch((e) => {\n    // best effort\n  })": true,
+		"await save(a)\n    .catch(function () {})": true, "const b = await save(a).catch(e => {}), c = 1": true,
+		"await save(a).catch((e) => {\n    throw e;\n  })": false, "await save(a).catch(next).then(() => {})": false,
+		"await save(a).then(() => {\n    done();\n  }).catch(() => {})": true,
+	} {
+		got := slices.ContainsFunc(hunksIn(t, "a.js", fmt.Sprintf(frame, "await save(a)"), fmt.Sprintf(frame, is), nil), func(h *hunk) bool {
+			return len(h.mutants) == 1 && string(h.mutants[0].Apply()) == fmt.Sprintf(frame, strings.Replace(is, "catch", "finally", 1))
+		})
+		if got != want {
+			t.Errorf("%q: got %t", is, got)
 		}
 	}
 }

@@ -28,6 +28,8 @@ func (s statement) addTokens() {
 				s.add(s.unit, Unsuppressed, false, replacing(s.end(i), s.start(end), strings.Repeat("\n", s.tokens[end].Line-t.Line)))
 				i = end
 			}
+		case s.is(i, "catch") && s.is(i-1, ".") && s.isEmptyHandler(i+1):
+			s.add(s.unit, Unsuppressed, false, replacing(s.start(i), s.end(i), "finally"))
 		case s.is(i, "(", "[", "{"):
 			if brackets = append(brackets, i); i > 0 && makesError().MatchString(s.tokens[i-1].Text) {
 				quietUntil = max(quietUntil, s.reach(i+1))
@@ -49,6 +51,11 @@ func (s statement) addTokens() {
 			s.addOperator(i)
 		}
 	}
+}
+
+// isEmptyHandler reports whether the arguments that open at a token end the unit with a function that has nothing in it.
+func (s statement) isEmptyHandler(open int) bool {
+	return s.is(open, "(") && s.reach(open+1) == len(s.tokens) && s.unit.Kind == source.Function && len(s.unit.Children) == 0
 }
 
 // beginsString is false for a string's later lines, and for what follows the code in a template.

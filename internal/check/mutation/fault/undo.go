@@ -61,12 +61,13 @@ var neutral = []string{
 	"toString", "Boolean", "resolve",
 }
 
-// AddsOrRemoves reports whether a statement's edits only add an operand, an argument or a call, or only take a call away.
+// AddsOrRemoves reports whether a statement's edits only add an operand, an argument or a call, or only take away a call
+// or the wait for the whole statement.
 func AddsOrRemoves(u *source.Unit, edits []changed.Replacement) bool {
 	adds := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return len(r.Old) > 0 }) &&
 		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return hasEffect(u.Tokens[r.From:r.To]) })
 	removes := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return r.From < r.To }) &&
-		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return calls(r.Old) })
+		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return calls(r.Old) || r.From == 0 && spelled(r.Old) == " await" })
 	return adds || removes
 }
 
@@ -87,19 +88,38 @@ func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault,
 		return min(f.offset(u.Tokens[token])+len(u.Tokens[token].Text), len(f.content))
 	}
 	start := endOf(edits[0].From - 1)
-	var text strings.Builder
-	at := start
+	kept := f.text(f.lineStarts[u.Tokens[from].Line-1], start)
+	line, at := kept, start
 	for _, r := range edits {
-		text.WriteString(f.text(at, max(at, endOf(r.From-1))) + spelled(r.Old))
-		if at = max(at, endOf(r.To-1)); strings.HasSuffix(text.String(), "(") && r.To < len(u.Tokens) {
-			at = max(at, f.offset(u.Tokens[r.To]))
+		line = joined(line+f.text(at, max(at, endOf(r.From-1))), spelled(r.Old))
+		at = max(at, endOf(r.To-1))
+		if r.To == len(u.Tokens) {
+			continue
+		}
+		// What follows must not grow together with what now stands before it, as in "returnname".
+		if next := f.offset(u.Tokens[r.To]); strings.HasSuffix(line, "(") || strings.HasSuffix(line, "[") {
+			at = max(at, next)
+		} else if at == next && !opens(line) && !strings.ContainsRune(",;:.)]}([", rune(f.content[at])) {
+			line += " "
 		}
 	}
-	undoing := replacing(start, at, text.String())
+	undoing := replacing(start, at, line[len(kept):])
 	if len(edits) == 1 && len(edits[0].Old) == 0 && to-from > 1 {
 		undoing.applied = cmp.Or(f.withoutEffect(u.Tokens[from:to]), undoing.applied)
 	}
 	return Fault{Kind: Undone, Unit: u, From: from, To: max(from+1, to), edit: undoing, file: f}, true
+}
+
+// opens reports whether a word needs no space after some text. After the indentation, one would add to that.
+func opens(text string) bool {
+	return text == "" || strings.ContainsAny(text[len(text)-1:], " \t([{.!")
+}
+
+func joined(text, more string) string {
+	if opens(text) {
+		more = strings.TrimLeft(more, " ")
+	}
+	return text + more
 }
 
 // withoutEffect spells an added operand with its && or || so that it decides nothing. Go would refuse to leave its names unused.
