@@ -61,13 +61,15 @@ var neutral = []string{
 	"toString", "Boolean", "resolve",
 }
 
-// AddsOrRemoves reports whether a statement's edits only add an operand, an argument or a call, or only take away a call
-// or the wait for the whole statement.
+// AddsOrRemoves reports whether a statement's edits only add an operand, an argument or a call, or only take away
+// a call, a setting or the wait for the whole statement.
 func AddsOrRemoves(u *source.Unit, edits []changed.Replacement) bool {
 	adds := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return len(r.Old) > 0 }) &&
 		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return hasEffect(u.Tokens[r.From:r.To]) })
 	removes := !slices.ContainsFunc(edits, func(r changed.Replacement) bool { return r.From < r.To }) &&
-		slices.ContainsFunc(edits, func(r changed.Replacement) bool { return calls(r.Old) || r.From == 0 && spelled(r.Old) == " await" })
+		slices.ContainsFunc(edits, func(r changed.Replacement) bool {
+			return calls(r.Old) || isSetting(r.Old) || r.From == 0 && spelled(r.Old) == " await"
+		})
 	return adds || removes
 }
 
@@ -144,6 +146,18 @@ func hasEffect(tokens []source.Token) bool {
 	return calls(tokens) || slices.ContainsFunc(tokens, func(t source.Token) bool {
 		return t.IsQuoted() || swapped[t.Text] != "" || opposites[t.Text] != "" || slices.Contains([]string{",", "?", "??", "if"}, t.Text)
 	})
+}
+
+// isSetting is true of an argument, an item or a term that holds a literal or arithmetic. A bare name may go with its parameter,
+// and an operand of "and" or "or" is for coverage to miss, which knows where it may have moved.
+func isSetting(tokens []source.Token) bool {
+	has := func(texts ...string) bool {
+		return slices.ContainsFunc(tokens, func(t source.Token) bool { return slices.Contains(texts, t.Text) })
+	}
+	hasLiteral := slices.ContainsFunc(tokens, func(t source.Token) bool {
+		return t.IsQuoted() || numberOf(t.Text) != nil || flipped[t.Text] != ""
+	})
+	return hasEffect(tokens) && !has("and", "or", "&&", "||") && (hasLiteral || len(tokens) > 1 && has("+", "-", "/", "%"))
 }
 
 func calls(tokens []source.Token) bool {

@@ -255,3 +255,23 @@ func TestAGuttedHelperInAPackageOfItsOwnWeakensTheTests(t *testing.T) {
 	})
 	wantFinding(t, p.want(t, "REVIEW tests_weakened", edit{helper, "got == want", "true"}), "tax/tax.go", helper)
 }
+
+func TestAMergeGroupHasMutantsForEachOfItsMembers(t *testing.T) {
+	l := python(t)
+	tables := "coverage.mutants = 1\n" + l.mutatedLibrary("")
+	p := newProject(t, l.folder, tables, world.Files{world.ConfigPath: tables + "\n" + world.AutoPolicy + world.MergingTables})
+	p.SeedTrust(p.Identity)
+	p.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("build", "sigil/api"))
+	for _, name := range []string{"tax", "duty"} {
+		pull, _ := p.open(t, edit{file: name + ".py", new: "def of(total):\n    return total / 5\n"},
+			edit{file: "test_" + name + ".py", new: fmt.Sprintf(l.test, "__import__('"+name+"').of(50) == 10")})
+		p.Check(pull.Head, "build", "success")
+		pull.WantMerge(report.MergeEnqueued, "")
+	}
+	// The build holds both in the queue, so the second group has both functions.
+	_, groups := p.Queue()
+	p.Run("sweep").WantExit(0, "2 merge groups")
+	if got := p.Status(groups[1], "sigil/api"); got.State != "success" {
+		t.Errorf("got %+v", got)
+	}
+}
