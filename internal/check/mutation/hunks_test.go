@@ -202,7 +202,8 @@ func TestAnEmptyHandlerOfAPromiseHasToBeMissed(t *testing.T) {
 		"await save(a).catch((e) => {\n    throw e;\n  })": false, "await save(a).catch(next).then(() => {})": false,
 		"await save(a).then(() => {\n    done();\n  }).catch(() => {})": true,
 	} {
-		got := slices.ContainsFunc(hunksIn(t, "a.js", fmt.Sprintf(frame, "await save(a)"), fmt.Sprintf(frame, is), nil), func(h *hunk) bool {
+		hunks := hunksIn(t, "a.js", fmt.Sprintf(frame, "await save(a)"), fmt.Sprintf(frame, is), nil)
+		got := slices.ContainsFunc(hunks, func(h *hunk) bool {
 			return len(h.mutants) == 1 && string(h.mutants[0].Apply()) == fmt.Sprintf(frame, strings.Replace(is, "catch", "finally", 1))
 		})
 		if got != want {
@@ -242,7 +243,8 @@ func TestARenamingTakesNoFault(t *testing.T) {
 }
 
 func TestSuppressedErrorsHaveToBeMissed(t *testing.T) {
-	hunks := hunksBetween(t, "def f():\n    save(1)\n", "def f():\n    with contextlib.suppress(OSError, db.Error):\n        save(1)\n", nil)
+	const suppressed = "def f():\n    with contextlib.suppress(OSError, db.Error):\n        save(1)\n"
+	hunks := hunksBetween(t, "def f():\n    save(1)\n", suppressed, nil)
 	if !slices.ContainsFunc(hunks, func(h *hunk) bool { return slices.Equal(tried(h, 9), []string{"with contextlib.suppress():"}) }) {
 		t.Errorf("none of %d hunks has that fault alone", len(hunks))
 	}
