@@ -148,7 +148,21 @@ func (p *braces) opensBlock(own []Token, open int) bool {
 			"extends", "satisfies", "with", "case") || p.family != script && !last.is("return")
 	}
 	return last.is(")", "=>", "->", ">", "|", "||", "?") && (p.family != script || !last.is("|", "||", "?")) ||
-		last.is("]") && p.types || last.quoted && own[0].is("extern")
+		p.types && (last.is("]") || endsInReturnType(own)) || last.quoted && own[0].is("extern")
+}
+
+// endsInReturnType reports whether a TypeScript header ends in a type whose last part is a string or in braces.
+func endsInReturnType(own []Token) bool {
+	if last := own[len(own)-1]; !last.is("}") && !last.quoted {
+		return false
+	}
+	for i, depth := len(own)-1, 0; i > max(0, len(own)-maxHeader); i-- {
+		t := own[i]
+		if depth -= t.nesting(); depth < 0 || depth == 0 && !t.isWord() && !t.quoted && !t.is("{", "[", "|", "&", ".") {
+			return t.is(":") && own[i-1].is(")")
+		}
+	}
+	return false
 }
 
 // classify says what kind of unit a block's header is. open counts the brackets that the block is in.

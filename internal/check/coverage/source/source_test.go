@@ -47,6 +47,12 @@ container: interface A (exempt)
   b : number (exempt)
 export const c = { d : 1 }
 `},
+		{"a.tsx", "function f(): { a: B[] } { g() }\nfunction h(): 'x' | 'y' { return c ? d() : <A b={1} {...e} /> }", `
+function: function f ( ) : { a : B [ ] }
+  g ( )
+function: function h ( ) : "x" | "y"
+  return c ? d ( ) : ( < A b = ( 1 ) ( ... e ) / > )
+`},
 		{"a.py", "class A(B):\n  'doc'\n  @c\n  def d(self):\n    try:\n      e(); f()\n    except G:\n      raise\n", `
 container: class A ( B ) :
   function: @ c def d ( self ) :

@@ -30,6 +30,8 @@ func (s statement) addTokens() {
 			}
 		case s.is(i, "catch") && s.is(i-1, ".") && s.isEmptyHandler(i+1):
 			s.add(s.unit, Unsuppressed, false, replacing(s.start(i), s.end(i), "finally"))
+		case s.opensType(i, inside):
+			i = s.reach(i + 1)
 		case s.is(i, "(", "[", "{"):
 			if brackets = append(brackets, i); i > 0 && makesError().MatchString(s.tokens[i-1].Text) {
 				quietUntil = max(quietUntil, s.reach(i+1))
@@ -51,6 +53,12 @@ func (s statement) addTokens() {
 			s.addOperator(i)
 		}
 	}
+}
+
+// opensType reports whether a token begins a type in braces: an argument of another type, or one in a signature.
+func (s statement) opensType(i, inside int) bool {
+	annotates := s.is(i-1, ":") && s.unit.Kind == source.Function && !s.is(inside, "{")
+	return s.dialect == typeScript && s.is(i, "{") && (annotates || s.is(i-1, "<"))
 }
 
 // isEmptyHandler reports whether the arguments that open at a token end the unit with a function that has nothing in it.
