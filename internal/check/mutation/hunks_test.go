@@ -169,7 +169,7 @@ func TestAnUndoneEditIsTheCodeAsItWas(t *testing.T) {
 		pairs := [][2]string{
 			{"return name", "return clean(name)"}, {"return name.id", "return clean(name, 1).id"}, {"key = a + b", "key = a + clean(b)"},
 			{"save(a, b)", "save(a, clean(b))"}, {"save(a)", "save(clean(a))"}, {"save(a)", "retry(save(a))"},
-			{"return a.b(c)", "return a.trim().b(c)"}, {"return 1", "return add(1, n)"},
+			{"return a.b(c)", "return a.trim().b(c)"}, {"return 1", "return add(1, n)"}, {"save(n)", "save(a.b+n)"},
 		}
 		if path != "a.go" {
 			pairs = append(pairs, [2]string{"await save(a)", "await all([save(a)])"})

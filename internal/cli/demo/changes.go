@@ -27,8 +27,8 @@ const rules = "orders/orders.go"
 
 // route serves a method of an order.
 func route(pattern, method string) edit {
-	const anchor = "\tlog.Fatal("
-	return edit{"main.go", anchor, "\thttp.HandleFunc(\"" + pattern + "\", s.handle((*orders.Order)." + method + "))\n" + anchor}
+	const anchor = "\treturn mux\n"
+	return edit{"main.go", anchor, "\tmux.HandleFunc(\"" + pattern + "\", s.handle((*orders.Order)." + method + "))\n" + anchor}
 }
 
 // test adds a file with one test, which fails if a condition holds of an order of 500 cents.
@@ -36,6 +36,34 @@ func test(file, name, fails string) edit {
 	const text = "package orders\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n" +
 		"\to := Order{Cents: 500}\n\tif %s {\n\t\tt.Errorf(\"the order is %%+v\", o)\n\t}\n}\n"
 	return edit{"orders/" + file + "_test.go", "", fmt.Sprintf(text, name, fails)}
+}
+
+// routeTest is test for an endpoint, so that its route is checked too. send makes a request for 50 cents, and gives the status.
+func routeTest(file, name, method, path, fails string) edit {
+	const text = `package main
+
+import (
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"shop/orders"
+)
+
+func Test%s(t *testing.T) {
+	o := orders.Order{Cents: 500}
+	s := shop{orders: []*orders.Order{&o}}
+	send := func() int {
+		reply := httptest.NewRecorder()
+		s.routes().ServeHTTP(reply, httptest.NewRequest(%q, %q, strings.NewReader("{\"cents\": 50}")))
+		return reply.Code
+	}
+	if %s {
+		t.Errorf("the order is %%+v", o)
+	}
+}
+`
+	return edit{file + "_test.go", "", fmt.Sprintf(text, name, method, path, fails)}
 }
 
 var (
@@ -54,7 +82,7 @@ func (o *Order) Cancel(int) bool {
 }
 `}}}
 	testCancelling = change{"Test cancelling", []edit{
-		test("cancel", "AnOrderIsCancelledOnce", "!o.Cancel(0) || o.Refunded != 500 || o.Cancel(0)"),
+		routeTest("cancel", "AnOrderIsCancelledOnce", "DELETE", "/orders/1", "send() != 200 || o.Refunded != 500 || send() != 422"),
 	}}
 
 	breakRefunds = change{"Simplify the refund check", []edit{dropRefundLimit}}
@@ -87,5 +115,5 @@ func (o *Order) Tip(cents int) bool {
 	o.Cents += cents
 	return true
 }
-`}, test("tip", "ATipIsAdded", "!o.Tip(50) || o.Cents != 550")}}
+`}, routeTest("tip", "ATipIsAdded", "POST", "/orders/1/tips", "send() != 201 || o.Cents != 550")}}
 )

@@ -94,7 +94,8 @@ func (t *tour) chapter(title, text string) {
 func (t *tour) unrun(ctx context.Context) error {
 	t.chapter("A change that nothing ran",
 		"An agent adds an endpoint. The gate builds both versions, and runs the shop's tests and\n"+
-			"scenarios on each. They all pass, and none of them calls the new code.")
+			"scenarios on each. They all pass, and none of them calls the new code.\n"+
+			"Nor does any fail when the gate takes the new route out.")
 	number, err := t.proposeAndJudge(ctx, t.options.Out, addCancelling, verdict{reviewed, decide.ChangeNotRun})
 	if err != nil {
 		return err
@@ -171,7 +172,7 @@ func (t *tour) autonomy(ctx context.Context) error {
 		}
 		err := t.call(ctx, maintainer, http.MethodGet, pullPath(number), "", &pull)
 		if pull.Merged {
-			t.say("\n#%d has landed on main as %s, with every changed line run, and nobody had to read it.",
+			t.say("\n#%d has landed on main as %s, with every changed line run and checked, and nobody had to read it.",
 				number, report.Short(pull.Commit))
 		}
 		return pull.Merged, err

@@ -21,7 +21,7 @@ import (
 func (t *tour) copyStandardLibrary(ctx context.Context, dir string) error {
 	var stderr bytes.Buffer
 	list := exec.CommandContext(ctx, "go", "list", "-export", "-deps", "-f", "{{if .Export}}{{.BuildID}} {{.Export}}{{end}}",
-		"encoding/json", "log", "net/http", "testing", "testing/internal/testdeps")
+		"encoding/json", "log", "net/http", "net/http/httptest", "testing", "testing/internal/testdeps")
 	list.Dir, list.Env, list.Stderr = t.dir, append(os.Environ(), "CGO_ENABLED=0"), &stderr
 	listing, err := list.Output()
 	if err != nil {

@@ -101,7 +101,7 @@ func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault,
 		// What follows must not grow together with what now stands before it, as in "returnname".
 		if next := f.offset(u.Tokens[r.To]); strings.HasSuffix(line, "(") || strings.HasSuffix(line, "[") {
 			at = max(at, next)
-		} else if at == next && !opens(line) && !strings.ContainsRune(",;:.)]}([", rune(f.content[at])) {
+		} else if at == next && !opens(line) && !endsInTightSign(r.Old) && !strings.ContainsRune(",;:.)]}([", rune(f.content[at])) {
 			line += " "
 		}
 	}
@@ -115,6 +115,12 @@ func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault,
 // opens reports whether a word needs no space after some text. After the indentation, one would add to that.
 func opens(text string) bool {
 	return text == "" || strings.ContainsAny(text[len(text)-1:], " \t([{.!")
+}
+
+// endsInTightSign is true of "a+", which was written with no space after it either.
+func endsInTightSign(tokens []source.Token) bool {
+	text := spelled(tokens)
+	return len(tokens) > 1 && strings.Contains("+-*/%", tokens[len(tokens)-1].Text) && text[len(text)-2] != ' '
 }
 
 func joined(text, more string) string {

@@ -18,12 +18,16 @@ type shop struct {
 }
 
 func main() {
-	var s shop
-	http.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
-	http.HandleFunc("POST /orders", s.handle(s.create))
-	http.HandleFunc("GET /orders/{id}", s.handle(show))
-	http.HandleFunc("POST /orders/{id}/refunds", s.handle((*orders.Order).Refund))
-	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil))
+	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), new(shop).routes()))
+}
+
+func (s *shop) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("POST /orders", s.handle(s.create))
+	mux.HandleFunc("GET /orders/{id}", s.handle(show))
+	mux.HandleFunc("POST /orders/{id}/refunds", s.handle((*orders.Order).Refund))
+	return mux
 }
 
 // handle gives an action the order in the path, or else a new one, and the amount in the body. The action may refuse.
