@@ -120,7 +120,7 @@ func opens(text string) bool {
 // endsInTightSign is true of "a+", which was written with no space after it either.
 func endsInTightSign(tokens []source.Token) bool {
 	text := spelled(tokens)
-	return len(tokens) > 1 && strings.Contains("+-*/%", tokens[len(tokens)-1].Text) && text[len(text)-2] != ' '
+	return len(tokens) > 1 && slices.Contains([]string{"+", "-", "*", "/", "%"}, tokens[len(tokens)-1].Text) && text[len(text)-2] != ' '
 }
 
 func joined(text, more string) string {
