@@ -189,7 +189,7 @@ func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, c change, wan
 
 func (t *tour) judge(ctx context.Context, out io.Writer, number int, want verdict) error {
 	if t.options.Serve != nil {
-		return t.awaitVerdict(ctx, out, number, want.exit)
+		return t.awaitVerdict(ctx, out, number, want)
 	}
 	return t.sigil(ctx, out, want, "ci", fmt.Sprintf("%s#%d", repository, number))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
@@ -66,6 +67,26 @@ func TestAChapterChecksWhatTheGateSaid(t *testing.T) {
 	exit = reviewed
 	if err := tr.run(t.Context(), tr.editedExam); !strings.Contains(fmt.Sprint(err), "did not give tests_weakened") {
 		t.Errorf("the right verdict for the wrong reason gave %v", err)
+	}
+}
+
+func TestAStatusOfTheAppHasToGiveTheStorysReason(t *testing.T) {
+	weakened := verdict{reviewed, decide.TestsWeakened}
+	for _, c := range []struct {
+		want        verdict
+		description string
+		fits        bool
+	}{
+		{clean, "sigil: REVIEW — clean (3 tests passed); capped by shadow mode (ceiling: review)", true},
+		{clean, "sigil: REVIEW — 3 tests passed; change not checked", false},
+		{weakened, "sigil: REVIEW — 3 tests passed; tests weakened", true},
+		{weakened, "sigil: REVIEW — 3 tests passed; eval incomplete", false},
+		{weakened, "sigil: BLOCK — 2 tests passed, 1 failed; test failed, tests weakened", false},
+		{verdict{exit: allowed}, "sigil: ALLOW — clean (3 tests passed)", true},
+	} {
+		if err := c.want.checkStatus(c.description); (err == nil) != c.fits {
+			t.Errorf("%q for %+v: got %v", c.description, c.want, err)
+		}
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 )
 
-// stepTimeout is how long the tour waits for the App to do one thing.
-const stepTimeout = 2 * time.Minute
+// stepTimeout is how long the tour waits for the App to do one thing. An eval takes minutes on a busy machine.
+const stepTimeout = 15 * time.Minute
 
 var verdictNames = []string{allowed: "ALLOW", reviewed: "REVIEW", blocked: "BLOCK"}
 
@@ -52,8 +52,20 @@ func (t *tour) startApp(ctx context.Context) (wait func() error, _ error) {
 	return func() error { return <-ended }, nil
 }
 
-// awaitVerdict waits for the App's status on a pull request, and checks it against an exit code of the ci command.
-func (t *tour) awaitVerdict(ctx context.Context, out io.Writer, number, want int) error {
+// checkStatus is an error unless the description of a commit status gives the verdict, for its reason.
+func (v verdict) checkStatus(description string) error {
+	name, reason := verdictNames[v.exit], v.reason.Words()
+	if v == clean {
+		reason = "clean"
+	}
+	if !strings.HasPrefix(description, "sigil: "+name) || !strings.Contains(description, reason) {
+		return fmt.Errorf("the story needs %s", strings.TrimSpace(name+" "+string(v.reason)))
+	}
+	return nil
+}
+
+// awaitVerdict waits for the App's status on a pull request, and checks it.
+func (t *tour) awaitVerdict(ctx context.Context, out io.Writer, number int, want verdict) error {
 	return await(ctx, func() (bool, error) {
 		var combined struct {
 			Statuses []struct {
@@ -70,11 +82,7 @@ func (t *tour) awaitVerdict(ctx context.Context, out io.Writer, number, want int
 		}
 		status := combined.Statuses[0]
 		fmt.Fprintf(out, "#%d  %s\n    %s\n", number, status.Description, status.Page)
-		verdict := verdictNames[want]
-		if !strings.HasPrefix(status.Description, "sigil: "+verdict) {
-			return false, errors.New("the story needs " + verdict)
-		}
-		return true, nil
+		return true, want.checkStatus(status.Description)
 	})
 }
 

@@ -45,23 +45,22 @@ func (t *Transcript) String() string {
 	return t.text.String()
 }
 
-// patience is how long a command may stay silent, and longestWait how long it may go on printing other things.
-const patience, longestWait = 3 * time.Minute, 15 * time.Minute
-
 // Await returns the first group of a pattern, once the command has printed it.
 func (r *Running) Await(pattern string) string {
 	r.t.Helper()
+	return r.AwaitWithin(10*time.Minute, pattern)
+}
+
+// AwaitWithin is Await with a limit of its own.
+func (r *Running) AwaitWithin(limit time.Duration, pattern string) string {
+	r.t.Helper()
 	wanted := regexp.MustCompile(pattern)
-	began := time.Now()
-	for printed, lastPrint := 0, began; ; time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		text := r.stdout.String() + r.Logged.String()
 		if m := wanted.FindStringSubmatch(text); m != nil {
 			return m[1]
 		}
-		if len(text) > printed {
-			printed, lastPrint = len(text), time.Now()
-		}
-		if time.Since(lastPrint) > patience || time.Since(began) > longestWait || strings.Contains(text, "sigil-ci: error:") {
+		if time.Since(began) > limit || strings.Contains(text, "sigil-ci: error:") {
 			r.t.Fatalf("want %s in\n%s", pattern, text)
 		}
 	}

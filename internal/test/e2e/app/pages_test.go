@@ -146,7 +146,8 @@ func TestTheDemoServesItsPages(t *testing.T) {
 	w := world.NewWorld(t, world.Files{"README.md": ""})
 	e2e.UseGoSettings(w, "GOCACHE", "GOFLAGS", "CGO_ENABLED")
 	demo := e2e.Start(w, "demo", "--serve")
-	front := demo.Await(`has landed on main(?s:.*)Open (\S+) and sign in`)
+	// The tour is a dozen evals, on cores that the other suites keep busy.
+	front := demo.AwaitWithin(40*time.Minute, `has landed on main(?s:.*)Open (\S+) and sign in`)
 	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") ||
 		!strings.Contains(page, "Merge group #8") {
 		t.Error(page)
