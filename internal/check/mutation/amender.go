@@ -101,9 +101,9 @@ func (a *amender) run(ctx context.Context, su *suite, m *mutant, p part) (check.
 	return r, a.watcher.TakeTrace().All(), err
 }
 
-// runAgain is run for the mutant that is in place. What a command has compiled is kept.
+// runAgain is run for the last mutant. While that is still in place, what a command has compiled is kept.
 func (a *amender) runAgain(ctx context.Context, su *suite, m *mutant, p part) (check.RerunResult, error) {
-	if !su.needsFreshSide() {
+	if a.unmutatedFor == nil && !su.needsFreshSide() {
 		return su.run(ctx, p, su.counts)
 	}
 	r, _, err := a.run(ctx, su, m, p)

@@ -10,12 +10,11 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 )
 
-// How often a test has to fail with a mutant and then pass without it, to be believed for the first time. After that, two failures
+// How often a test has to fail with a mutant and pass without it, to be believed for the first time. After that, two failures
 // are enough. However flaky a test is, it passes its first run and does that in under 1% of cases; with spare time, in under 0.1%.
 const (
 	leastFailures, leastPasses = 3, 3
 	mostFailures, mostPasses   = 5, 6
-	provenFailures             = 2
 	// spareTime bounds the runs beyond the least, in the whole check.
 	spareTime = 2 * time.Second
 	// maxSuspects bounds the failures that are looked into for one mutant.
@@ -126,26 +125,37 @@ const (
 )
 
 // confirm sees whether a failure comes back with the mutant, which is in place, and stays away without it.
-func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (found conclusion, _ error) {
+// The last failure follows the passes, so that a test which is only down for a while cannot look the same.
+func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f suspect) (conclusion, error) {
 	if !su.whole {
 		p.only = f.id
 	}
-	least, most := leastFailures, mostFailures
-	if f.proven {
-		least, most = provenFailures, provenFailures
-	}
-	failsAgain, err := s.repeat(least-1, most-1, func() (bool, error) {
+	failsAgain := func() (bool, error) {
 		r, err := s.side.runAgain(ctx, su, &m, p)
 		return su.fails(r, p, f), err
-	})
-	if err != nil || !failsAgain {
+	}
+	if !f.proven {
+		// The first failure and the last are apart from these.
+		if failed, err := s.repeat(leastFailures-2, mostFailures-2, failsAgain); err != nil || !failed {
+			return refuted, err
+		}
+		if found, err := s.passesWithout(ctx, su, m, p, f); err != nil || found != confirmed {
+			return found, err
+		}
+		// The mutant may have to be compiled again, and is known not to hang.
+		p.patient = p.patient || f.how != stopped
+	}
+	if failed, err := failsAgain(); err != nil || !failed {
 		return refuted, err
 	}
-	if f.proven {
-		return confirmed, nil
-	}
+	f.proven = true
+	return confirmed, nil
+}
+
+// passesWithout sees whether a failure stays away once the mutant is taken out.
+func (s *session) passesWithout(ctx context.Context, su *suite, m mutant, p part, f suspect) (found conclusion, _ error) {
 	isUsed := false
-	f.proven, err = s.repeat(leastPasses, mostPasses, func() (bool, error) {
+	staysAway, err := s.repeat(leastPasses, mostPasses, func() (bool, error) {
 		r, err := s.side.runWithout(ctx, su, m.path, p)
 		// A group passes by not failing, but a test has to have run.
 		passed := !r.Stopped && !su.fails(r, p, f) && (r.Passed[f.id] || !f.oneTest)
@@ -157,7 +167,7 @@ func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f su
 		isUsed = !su.needsFreshSide()
 		return passed, err
 	})
-	if f.proven {
+	if staysAway {
 		return confirmed, err
 	}
 	return found, err

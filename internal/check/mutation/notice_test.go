@@ -72,6 +72,17 @@ func TestATestIsBelievedOnlyIfTheMutantMakesTheDifference(t *testing.T) {
 	}
 }
 
+func TestATestThatIsDownForAWhileIsNeverBelieved(t *testing.T) {
+	for _, spare := range []time.Duration{-1, time.Hour} {
+		for failures := range 30 {
+			left := failures
+			if believed(t, spare, func(bool) bool { left--; return left >= 0 }) {
+				t.Errorf("with %s to spare, a test that fails %d more times and then recovers is believed", spare, failures)
+			}
+		}
+	}
+}
+
 func TestHowOftenAFlakyTestIsBelieved(t *testing.T) {
 	const evals = 20_000
 	for spare, most := range map[time.Duration]float64{-1: 0.01, time.Hour: 0.001} {

@@ -119,13 +119,10 @@ func goPackagesOf(lost []testLine) (packages []probe.Test) {
 type testVersions struct{ old, same, now *suite }
 
 func (s *session) onlyOldTestsNotice(ctx context.Context, v testVersions, m mutant) (bool, error) {
-	before, err := s.failingWith(ctx, v.old, m)
-	if err != nil || len(before) == 0 {
+	if failed, err := s.failsOnce(ctx, v.old, m); err != nil || !failed {
 		return false, err
 	}
-	// A test that fails in both forms has failed twice, and it has passed twice with no fault.
-	after, err := s.failingWith(ctx, v.same, m)
-	if err != nil || slices.ContainsFunc(after, func(id string) bool { return slices.Contains(before, id) }) {
+	if seen, err := s.try(ctx, []*suite{v.same}, m, crashed); err != nil || seen.by != nil {
 		return false, err
 	}
 	if seen, err := s.try(ctx, []*suite{v.now}, m, crashed); err != nil || seen.how != survived {
@@ -135,18 +132,13 @@ func (s *session) onlyOldTestsNotice(ctx context.Context, v testVersions, m muta
 	return seen.by != nil, err
 }
 
-// failingWith lists what fails in one run with a mutant, apart from what is known to be flaky.
-func (s *session) failingWith(ctx context.Context, su *suite, m mutant) (ids []string, _ error) {
+// failsOnce reports whether anything fails in one run with a mutant, apart from what is known to be flaky.
+func (s *session) failsOnce(ctx context.Context, su *suite, m mutant) (bool, error) {
 	if !su.reaches(m.at) {
-		return nil, nil
+		return false, nil
 	}
 	p, r, built, err := s.firstRun(ctx, su, m)
-	for _, f := range su.suspects(r, p) {
-		if built && !f.flaky && f.how != stopped {
-			ids = append(ids, f.id)
-		}
-	}
-	return ids, err
+	return built && slices.ContainsFunc(su.suspects(r, p), func(f suspect) bool { return !f.flaky && f.how != stopped }), err
 }
 
 func weakenedFinding(m likelyFault, lost []testLine) decide.Finding {

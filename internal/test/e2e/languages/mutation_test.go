@@ -118,11 +118,11 @@ def drain(items):
 def fill(items, more):
     while more:
         items.append(b"." * SIZE)
-        more.clear()
+        more.pop()
 `
 	base := p.landing(t, edit{file: l.code, new: "\nSIZE = 50_000_000\n" + code},
 		l.addTest("not __import__('shop').drain([1]) and not __import__('shop').fill([], [1])"))
-	doc := base.want(t, clean, edit{l.code, "items.pop()", "items.clear()"}, edit{l.code, "more.clear()", "more.pop()"})
+	doc := base.want(t, clean, edit{l.code, "items.pop()", "items.clear()"}, edit{l.code, "more.pop()", "more.clear()"})
 	wantChecked(t, doc, 2)
 }
 
@@ -144,6 +144,20 @@ def test_flaky():
 			p.want(t, "REVIEW change_not_checked", edit{file: l.code, new: taxes[l.folder].code},
 				edit{file: l.tests, new: fmt.Sprintf(flaky, filepath.Join(t.TempDir(), "runs"), fails)})
 		})
+	}
+}
+
+func TestAFlakyTestDoesNotHideThatItWasGutted(t *testing.T) {
+	l := python(t)
+	// Only the gutted form counts, and it is down for one run: its first with a fault.
+	const flaky = `assert refund("bob", "ann", 10, 3)[1]
+    with open(%q, "a") as counter:
+        counter.write(".")
+        assert counter.tell() != 2`
+	p := newProject(t, l.folder, l.mutatedLibrary("isolation = 'none'"), nil)
+	gutted := edit{l.tests, `assert refund("bob", "ann", 10, 3)[1] == 403`, fmt.Sprintf(flaky, filepath.Join(t.TempDir(), "runs"))}
+	if diffs := diffsOf(p.want(t, "REVIEW tests_weakened", gutted)); len(diffs) != 1 || !strings.Contains(diffs[0], "404") {
+		t.Errorf("got %q", diffs)
 	}
 }
 
