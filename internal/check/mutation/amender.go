@@ -116,16 +116,27 @@ func (a *amender) runAgain(ctx context.Context, su *suite, m *mutant, p part) (c
 // runWithout runs a part with no mutant. As in runAgain, a command finds what its last run has left.
 func (a *amender) runWithout(ctx context.Context, su *suite, file string, p part) (check.RerunResult, error) {
 	if a.unmutatedFor != su || su.needsFreshSide() {
-		how := noRebuild
-		if su.files != nil {
-			how = su.rebuilds[file]
+		if err := a.takeOut(ctx, su, file); err != nil {
+			return check.RerunResult{}, err
 		}
-		if err := a.amend(ctx, su, a.sources, map[string][]byte{}, how); err != nil {
-			return check.RerunResult{}, a.asGap(err)
-		}
-		a.unmutatedFor = su
 	}
-	return su.run(ctx, p, func(string) bool { return false })
+	return su.run(ctx, p, neverStop)
+}
+
+// neverStop has a run go on after any failure.
+func neverStop(string) bool { return false }
+
+// takeOut gives a suite the side afresh, with no mutant, after one in a file.
+func (a *amender) takeOut(ctx context.Context, su *suite, file string) error {
+	how := noRebuild
+	if su.files != nil {
+		how = su.rebuilds[file]
+	}
+	if err := a.amend(ctx, su, a.sources, map[string][]byte{}, how); err != nil {
+		return a.asGap(err)
+	}
+	a.unmutatedFor = su
+	return nil
 }
 
 // asGap explains a build that fails with no mutant.

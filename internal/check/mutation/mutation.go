@@ -99,6 +99,7 @@ type session struct {
 	// suites are what could notice a fault in the change as it is: the team's tests, and then the scenarios.
 	suites      []*suite
 	comparisons comparisons
+	credits     []credit
 	// tried counts the mutants so far, and spare is the time left for runs that only add certainty.
 	tried int
 	spare time.Duration

@@ -80,6 +80,11 @@ func (su *suite) fails(r check.RerunResult, p part, f suspect) bool {
 	return slices.ContainsFunc(su.suspects(r, p), func(other suspect) bool { return other.id == f.id })
 }
 
+// passes is true of a group that does not fail, but a test has to have run.
+func (su *suite) passes(r check.RerunResult, p part, f suspect) bool {
+	return !r.Stopped && !su.fails(r, p, f) && (r.Passed[f.id] || !f.oneTest)
+}
+
 // discredit takes in a run with no mutant. Whatever fails there notices nothing.
 func (su *suite) discredit(r check.RerunResult, p part) {
 	for _, f := range su.suspects(r, p) {
@@ -148,6 +153,9 @@ func (s *session) confirm(ctx context.Context, su *suite, m mutant, p part, f su
 	if failed, err := failsAgain(); err != nil || !failed {
 		return refuted, err
 	}
+	if f.proven {
+		s.credit(credit{f, su, p, m.path})
+	}
 	f.proven = true
 	return confirmed, nil
 }
@@ -157,8 +165,7 @@ func (s *session) passesWithout(ctx context.Context, su *suite, m mutant, p part
 	isUsed := false
 	staysAway, err := s.repeat(leastPasses, mostPasses, func() (bool, error) {
 		r, err := s.side.runWithout(ctx, su, m.path, p)
-		// A group passes by not failing, but a test has to have run.
-		passed := !r.Stopped && !su.fails(r, p, f) && (r.Passed[f.id] || !f.oneTest)
+		passed := su.passes(r, p, f)
 		if !passed && su.adapt(isUsed) {
 			found = undecided
 		} else {

@@ -23,6 +23,9 @@ func (s *session) tryHunks(ctx context.Context, hunks []*hunk) error {
 				}
 			}
 		}
+		if _, err := s.recheck(ctx); err != nil {
+			return err
+		}
 		again = false
 		for _, h := range hunks {
 			if h.state == checked && h.noticer.flaky {

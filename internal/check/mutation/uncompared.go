@@ -14,6 +14,7 @@ const (
 	noObstacle    obstacle = "none"
 	noTimeLeft    obstacle = "the time ran out"
 	noMutantsLeft obstacle = "the mutants ran out"
+	flakyTests    obstacle = "a test then failed with no fault"
 	noCodeRan     obstacle = "no code that can take a fault was seen to run"
 )
 

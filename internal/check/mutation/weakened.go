@@ -91,7 +91,12 @@ func (s *session) compareSuite(
 			return []decide.Finding{weakenedFinding(m, lost)}, nil
 		}
 	}
-	if room > 0 {
+	switch allPass, err := s.recheck(ctx); {
+	case err != nil:
+		return nil, err
+	case !allPass:
+		s.comparisons.note(lost, flakyTests)
+	case room > 0:
 		s.comparisons.note(inAnyOf(oldCommand.Trace, lost), noObstacle)
 	}
 	return nil, nil

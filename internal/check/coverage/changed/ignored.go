@@ -14,17 +14,12 @@ func (s *survey) dropErrorChecks(f *codeFile) {
 		if is == nil || was.Kind != source.Function {
 			continue
 		}
-		before, gained := goCallsIn(was), map[string][2]int{}
-		for change, calls := range map[int][]goCall{-1: before, 1: goCallsIn(is)} {
-			for _, c := range calls {
-				counts := gained[c.callee.Name()]
-				counts[c.use] += change
-				gained[c.callee.Name()] = counts
-			}
-		}
-		for _, c := range before {
+		calls := goCallsIn(was)
+		before, after := countUses(calls), countUses(goCallsIn(is))
+		for _, c := range calls {
 			name := c.callee.Name()
-			if c.use == heeded && gained[name][ignored] > 0 && gained[name][heeded] < 0 && !s.redeclared[lastName(c.callee)] {
+			nowIgnored := after[name][ignored] > before[name][ignored] && after[name][heeded] < before[name][heeded]
+			if c.use == heeded && nowIgnored && !s.redeclared[lastName(c.callee)] {
 				f.drop(c.unit, c.callee, "the check of the error from "+name)
 			}
 		}
@@ -44,6 +39,17 @@ type goCall struct {
 	unit   *source.Unit
 	callee source.Part
 	use    errorUse
+}
+
+// countUses gives, for each callee's name, the number of calls with each errorUse.
+func countUses(calls []goCall) map[string][2]int {
+	uses := map[string][2]int{}
+	for _, c := range calls {
+		counts := uses[c.callee.Name()]
+		counts[c.use]++
+		uses[c.callee.Name()] = counts
+	}
+	return uses
 }
 
 func goCallsIn(function *source.Unit) (calls []goCall) {

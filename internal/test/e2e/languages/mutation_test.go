@@ -147,6 +147,29 @@ def test_flaky():
 	}
 }
 
+func TestATestThatGoesDownForGoodNoticesNothing(t *testing.T) {
+	l := python(t)
+	// It goes down once it has been believed: that is, once it has failed, passed and failed again.
+	const test = `
+
+def test_taxes():
+    shop = __import__('shop')
+    right = (shop.tax(50), shop.duty(50)) == (10, 10)
+    with open(%q, "a+") as log:
+        log.seek(0)
+        assert "passfail" not in log.read().partition("fail")[2]
+        log.write("pass" if right else "fail")
+    assert right
+`
+	tax := taxes[l.folder].code
+	p := newProject(t, l.folder, l.mutatedLibrary("isolation = 'none'"), nil)
+	doc := p.want(t, "REVIEW change_not_checked", edit{file: l.code, new: tax + strings.Replace(tax, "tax", "duty", 1)},
+		edit{file: l.tests, new: fmt.Sprintf(test, filepath.Join(t.TempDir(), "runs"))})
+	if m := doc.Mutation; m.Hunks != 2 || m.CheckedHunks != 0 {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestAFlakyTestDoesNotHideThatItWasGutted(t *testing.T) {
 	l := python(t)
 	// Only the gutted form counts, and it is down for one run: its first with a fault.
