@@ -69,6 +69,7 @@ func serve() {
 	http.HandleFunc("/exit", func(http.ResponseWriter, *http.Request) { os.Exit(1) })
 	http.Handle("/moved", http.RedirectHandler("/health", http.StatusFound))
 	http.HandleFunc("/args", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%q", os.Args[2:]) })
+	http.HandleFunc("/print", func(_ http.ResponseWriter, r *http.Request) { fmt.Println(r.URL.RawQuery) })
 	http.HandleFunc("/sh", func(w http.ResponseWriter, r *http.Request) {
 		line, _ := io.ReadAll(r.Body)
 		output, _ := exec.Command("/bin/sh", "-c", string(line)).CombinedOutput()

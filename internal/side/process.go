@@ -32,6 +32,8 @@ type processSide struct {
 	confined bool
 	view     *sandbox.View
 	output   *tail
+	// printing is the service that was launched last. Output may be asked for at any time, even during a Start.
+	printing atomic.Pointer[sandbox.Process]
 	// home and temp are in Scratch. A sandbox has a temp of its own.
 	home, temp string
 
@@ -84,7 +86,12 @@ func newProcessSide(spec Spec) (Side, error) {
 	return s, nil
 }
 
-func (s *processSide) Output() string { return s.output.String() }
+func (s *processSide) Output() string {
+	if service := s.printing.Load(); service != nil {
+		service.Flush()
+	}
+	return s.output.String()
+}
 
 func (s *processSide) Mask(text string) string { return s.output.masked([]byte(text)) }
 
@@ -102,6 +109,7 @@ func (s *processSide) Start(ctx context.Context) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, err
 	}
+	s.printing.Store(service)
 	endpoint, unready := s.awaitReady(ctx, service)
 	if unready == nil {
 		s.service, s.server = service, findServer(endpoint, service.Supervisor(), s.address.port)

@@ -45,6 +45,19 @@ func TestBuildThenServe(t *testing.T) {
 	})
 }
 
+func TestWhatWasPrintedBeforeAReplyIsInTheOutput(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, spec side.Spec) {
+		subject, endpoint := up(t, spec)
+		for i := range 300 {
+			line := fmt.Sprint("line", i)
+			if ask(t, endpoint, "/print?"+line, ""); !strings.HasSuffix(subject.Output(), line+"\n") {
+				t.Fatalf("%s is not there yet", line)
+			}
+		}
+	})
+}
+
 func TestRealToolchains(t *testing.T) {
 	need.Slow(t)
 	for _, row := range []struct{ program, file, source, build, command string }{

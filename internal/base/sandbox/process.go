@@ -24,9 +24,6 @@ import (
 // Subcommand is the first argument with which the executable is run as a supervisor.
 const Subcommand = "__sandbox"
 
-// outputDelay bounds the wait for an escaped process that holds the output open.
-const outputDelay = 2 * time.Second
-
 // Command is a program to run.
 type Command struct {
 	// Executable is a program that imports this package.
@@ -67,6 +64,7 @@ type Process struct {
 	confined   bool
 	// control carries the plan. Its closing, even by the gate's death, is the order to stop.
 	control   *os.File
+	output    *outputPipe
 	listening chan string
 	done      chan struct{}
 	// exit stays nil if the sandbox fails.
@@ -88,12 +86,7 @@ func Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{confined: c.Confinement != nil, control: control, listening: make(chan string, 1), done: make(chan struct{})}
-	if p.supervisor, err = supervisorCommand(c, &theirs); err == nil {
-		started := make(chan error)
-		go p.run(started, events)
-		err = <-started
-	}
-	if err != nil {
+	if err := p.start(c, &theirs, events); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close(), events.Close())
 	}
 	message := plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace}
@@ -106,7 +99,22 @@ func Start(c Command) (*Process, error) {
 	return p, nil
 }
 
-func supervisorCommand(c Command, theirs *childFiles) (*exec.Cmd, error) {
+func (p *Process) start(c Command, theirs *childFiles, events *os.File) (err error) {
+	var output *os.File
+	if p.output, output, err = newOutputPipe(c.Output); err != nil {
+		return err
+	}
+	defer output.Close()
+	go p.output.carry()
+	if p.supervisor, err = supervisorCommand(c, theirs, output); err != nil {
+		return err
+	}
+	started := make(chan error)
+	go p.run(started, events)
+	return <-started
+}
+
+func supervisorCommand(c Command, theirs *childFiles, output io.Writer) (*exec.Cmd, error) {
 	argv := []string{c.Executable, Subcommand}
 	if c.Confinement != nil {
 		var err error
@@ -117,7 +125,7 @@ func supervisorCommand(c Command, theirs *childFiles) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = []string{}
-	cmd.Stdout, cmd.Stderr = cmp.Or(c.Stdout, c.Output), c.Output
+	cmd.Stdout, cmd.Stderr = cmp.Or(c.Stdout, output), output
 	cmd.ExtraFiles = *theirs
 	cmd.WaitDelay = outputDelay
 	// Ctrl-C must reach the gate alone, or the program's death would look like its own fault.
@@ -159,8 +167,12 @@ func (p *Process) run(started chan<- error, events *os.File) {
 	}
 	_, _ = p.control.Close(), events.Close()
 	_ = p.supervisor.Wait()
+	p.output.finish()
 	p.exit = cmp.Or(p.exit, p.overLimit.Load())
 }
+
+// Flush returns once Command.Output has all that the program has printed so far. On a busy machine, that can lag behind its replies.
+func (p *Process) Flush() { p.output.flush() }
 
 // Listening yields the address of Command.Port once it accepts connections.
 func (p *Process) Listening() <-chan string { return p.listening }

@@ -23,7 +23,8 @@ import (
 func TestMain(m *testing.M) {
 	switch role := append(os.Args, "")[1]; role {
 	case "gate":
-		c, err := command(sandbox.Scope{}, "echo started; sleep 600", os.Stdout)
+		c, err := command(sandbox.Scope{}, "echo started; sleep 600", os.Stderr)
+		c.Stdout = os.Stdout // a file is handed on as it is, so the program itself holds the test's pipe
 		if os.Args[2] == "unconfined" {
 			c.Confinement = nil
 		}

@@ -61,7 +61,6 @@ func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 	}
 	// A server that recovers from a handler's panic drops the connection, or answers 500 and prints the trace.
 	dropped := func(run wire.Run) bool { return !run.Passed && run.Disconnected() }
-	serverError := func(run wire.Run) bool { return !run.Passed && run.ServerError }
 	explains := func(panicked func(wire.Run) bool) bool {
 		if file.FreshStart == wire.Repeated && 2*wire.Failed(pr) < len(pr) {
 			return !quarantined && panicked(FirstFailed(file)) // the few later ones may be chance
@@ -73,7 +72,7 @@ func (k *Keeper) crashIn(file wire.FileResult, quarantined bool) (Crash, bool) {
 	}
 	traces := k.sides[wire.PR].traces
 	known := slices.Concat(append(slices.Collect(maps.Values(k.sides[wire.Baseline].traces)), traces[""])...)
-	if explains(serverError) && hasOther(traces[file.ID], known) {
+	if explains(wire.Run.FailedWith500) && hasOther(traces[file.ID], known) {
 		return Crash{Scenario: file.ID, kind: panicKind, how: "the service printed a stack trace and answered 500"}, true
 	}
 	return Crash{}, false

@@ -38,7 +38,7 @@ type keptSide struct {
 	lost error
 	// unseenRestart is true if it dropped a connection, and may have been restarted by someone else since.
 	unseenRestart bool
-	// traces are the stack traces that it had printed when a scenario got a 500, by scenario; under "", before any ran.
+	// traces are the stack traces that it had printed when a scenario got a 500 or had ended with one, by scenario; under "", before any ran.
 	traces map[string][]string
 	// output is what it had printed at its first exit, or else at its first new trace, or else before its first restart.
 	output struct{ atExit, atTrace, atRestart string }
@@ -71,6 +71,10 @@ func (k *Keeper) Targets() (targets []wire.Target) {
 // Inspect implements [observer.Sides].
 func (k *Keeper) Inspect(ctx context.Context, asked wire.Inspection) (string, error) {
 	s := k.sides[asked.Side]
+	if asked.OnlyOutput {
+		s.noteTraces(asked.Scenario)
+		return "", nil
+	}
 	if s.down {
 		last := &s.exits[len(s.exits)-1]
 		last.during = append(last.during, asked.Scenario)
@@ -87,13 +91,17 @@ func (k *Keeper) Inspect(ctx context.Context, asked wire.Inspection) (string, er
 			s.output.atExit = s.Output()
 		}
 	case asked.ServerError || asked.Disconnected:
-		output := s.Output()
-		s.traces[asked.Scenario] = append(s.traces[asked.Scenario], side.StackTraces(output)...)
-		if s.output.atTrace == "" && hasOther(s.traces[asked.Scenario], s.traces[""]) {
-			s.output.atTrace = output
-		}
+		s.noteTraces(asked.Scenario)
 	}
 	return how, nil
+}
+
+func (s *keptSide) noteTraces(scenario string) {
+	output := s.Output()
+	s.traces[scenario] = append(s.traces[scenario], side.StackTraces(output)...)
+	if s.output.atTrace == "" && hasOther(s.traces[scenario], s.traces[""]) {
+		s.output.atTrace = output
+	}
 }
 
 func hasOther(traces, known []string) bool {

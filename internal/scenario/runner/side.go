@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -85,6 +86,15 @@ func (t *trial) inspect(s *side, run wire.Run, patience time.Duration) string {
 		s.down.Store(true)
 	}
 	return answer.Exit
+}
+
+// showLateTraces lets the parent read the output again after the last run, as some servers print a trace only after their 500.
+func (t *trial) showLateTraces(ctx context.Context, result *wire.FileResult) {
+	for side, runs := range result.Runs {
+		if t.job.Watched && ctx.Err() == nil && slices.ContainsFunc(runs, wire.Run.FailedWith500) {
+			t.parent.ask(wire.Report{Inspect: &wire.Inspection{Side: side, Scenario: t.file.ID, OnlyOutput: true}})
+		}
+	}
 }
 
 // awaitLateExits lets the parent see an exit that follows the last reply. The sides are started afresh before any further use.

@@ -53,6 +53,7 @@ func (t *trial) run(ctx context.Context, spare time.Duration) *wire.FileResult {
 	if t.problem != nil {
 		result.LoadError, result.Runs = t.problem, nil
 	}
+	t.showLateTraces(ctx, result)
 	for i, search := range t.searches {
 		result.Found[i] = search.Found()
 	}

@@ -116,6 +116,9 @@ func (r Run) Unanswered() bool { return r.NoReply != httpclient.Replied }
 // Disconnected reports whether the side refused or dropped a connection.
 func (r Run) Disconnected() bool { return r.NoReply == httpclient.Disconnected }
 
+// FailedWith500 reports whether the run failed, and one of its replies had that status.
+func (r Run) FailedWith500() bool { return !r.Passed && r.ServerError }
+
 // Exited reports whether the run ended the service.
 func (r Run) Exited() bool { return r.Exit != "" }
 

@@ -12,6 +12,8 @@ type Inspection struct {
 	// Disconnected and ServerError are those of the run that gave cause to ask.
 	Disconnected bool `json:"disconnected,omitempty"`
 	ServerError  bool `json:"server_error,omitempty"`
+	// OnlyOutput asks for no more than a look at what the service has printed.
+	OnlyOutput bool `json:"only_output,omitempty"`
 }
 
 // Answer is the parent's reply to a question. If it has none, it ends the runner.

@@ -92,6 +92,7 @@ func TestAPanicBlocksAndItsTraceIsShownOnce(t *testing.T) {
 	for name, route := range map[string]string{
 		"a dropped connection": `{"panic": true}`,
 		"a 500":                `{"panic": true, "recover": true}`,
+		"a trace that is late": `{"panic": true, "recover": true, "logsLate": true}`,
 		"every other GET":      `{"panic": true, "every": 2}`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -39,6 +39,8 @@ type route struct {
 	After string
 	// Panic drops the connection with a stack trace that holds Body. With Recover, it answers 500 instead.
 	Panic, Recover bool
+	// LogsLate keeps the trace of the first request to itself, as a logger that lags would at that moment.
+	LogsLate bool
 	// Every, if set, keeps Exit, Drop and Panic to each request of that number.
 	Every int
 	// ExitAfterMS makes it exit with ExitStatus after it has replied, once no route has been asked for in that time.
@@ -135,6 +137,8 @@ func main() {
 		}
 		switch {
 		case behaviour.Every > 0 && (turn+1)%behaviour.Every != 0:
+		case behaviour.LogsLate && turn == 0:
+			status = http.StatusInternalServerError
 		case behaviour.Panic:
 			if behaviour.Recover {
 				defer recoverWith500(w)
