@@ -46,7 +46,7 @@ func evaluate(t *testing.T, change world.Files, given check.Given, beforeHoldout
 	given.Set = &scenario.Set{
 		Visible: []scenario.File{scenario.NewFile("open", "open.lua", []byte(world.Checks("open", "P0")))},
 		Holdouts: []scenario.File{scenario.NewFile(world.Marker, world.Marker+".lua.age",
-			world.Must(keys.Seal([]byte(holdout), []string{holder.Recipient()})))},
+			world.Must(keys.SealText([]byte(holdout), []string{holder.Recipient()})))},
 	}
 	request.Given = given
 	return Run(t.Context(), quietHost, request)
