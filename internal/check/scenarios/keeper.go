@@ -38,7 +38,7 @@ type keptSide struct {
 	lost error
 	// unseenRestart is true if it dropped a connection, and may have been restarted by someone else since.
 	unseenRestart bool
-	// traces are the stack traces that it had printed when a scenario got a 500 or had ended with one, by scenario; under "", before any ran.
+	// traces are the stack traces that it had printed by the end of each scenario that got a 500; under "", before any ran.
 	traces map[string][]string
 	// output is what it had printed at its first exit, or else at its first new trace, or else before its first restart.
 	output struct{ atExit, atTrace, atRestart string }
