@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // rule gives at most one reason.
@@ -154,9 +155,17 @@ func neverAuto(f Facts) (Reason, bool) {
 	}
 	// GitHub's labels ignore letter case.
 	matched := slices.DeleteFunc(slices.Clone(f.Policy.NeverAuto), func(never string) bool {
-		return !slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(tag, never) })
+		// An entry may be a list that was typed as one string.
+		return !slices.ContainsFunc(append(strings.Split(never, ","), never), func(meant string) bool {
+			return slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(Trimmed(tag), Trimmed(meant)) })
+		})
 	})
 	return because(NeverAuto, "a change tagged %s always needs a person", some(matched)), len(matched) > 0
+}
+
+// Trimmed drops the spaces and invisible characters that typing and pasting leave around a name.
+func Trimmed(name string) string {
+	return strings.TrimFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
 
 func baseNotGated(f Facts) (Reason, bool) {

@@ -130,8 +130,12 @@ func (r *reader) checkResetHook(at *place, hook ResetHook, eval Eval) {
 	_, named := eval.Services[hook.Service]
 	r.require(hook.Service == "" || named, at.key("service"), fmt.Sprintf("%q is not in [eval] services", hook.Service),
 		"give its origin there, or remove the key to reset the service under test")
-	for _, name := range sortedKeys(hook.Headers) {
-		r.require(headerName.MatchString(name) && !strings.ContainsAny(hook.Headers[name], "\r\n"), at.key("headers", name),
+	r.checkHeaders(at.key("headers"), hook.Headers)
+}
+
+func (r *reader) checkHeaders(table *place, headers map[string]string) {
+	for _, name := range sortedKeys(headers) {
+		r.require(headerName.MatchString(name) && !strings.ContainsAny(headers[name], "\r\n"), table.key(name),
 			"is not a valid HTTP header", "a name has no spaces or colon, and a value no line break")
 	}
 }

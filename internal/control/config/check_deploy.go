@@ -7,11 +7,7 @@ import (
 	"strings"
 )
 
-const (
-	maxCaches = 64
-	// lowestPort is the first that a process without privileges can listen on.
-	lowestPort = 1024
-)
+const maxCaches = 64
 
 func (r *reader) checkDeploy(at *place, d *Deploy) {
 	if d.Backend == "" {
@@ -25,7 +21,9 @@ func (r *reader) checkDeploy(at *place, d *Deploy) {
 	}
 	r.require(d.HealthCheck == "" || isRequestPath(d.HealthCheck), at.key("health_check"),
 		`must be a URL path that starts with one "/"`, `write it like "/health": the gate supplies each side's host and port`)
+	r.checkHeaders(at.key("health_headers"), d.HealthHeaders)
 	r.checkVariables(at.key("build_env"))
+	r.checkBuildNetwork(at, d)
 	r.checkCaches(at.key("cache"), d.Cache)
 	for i, folder := range d.Toolchains {
 		r.require(path.IsAbs(folder) || strings.HasPrefix(folder, "~/"), at.key("toolchains").item(i),
@@ -39,11 +37,22 @@ func (r *reader) checkDeploy(at *place, d *Deploy) {
 		r.require(d.Compose.Template != "" && d.Compose.Template != ".", at.key("compose", "compose_template"),
 			"is required", `name the compose file, such as ".sigil/compose.yml"`)
 	case BackendNone:
-		for _, key := range []string{"health_check", "network"} {
+		for _, key := range []string{"health_check", "health_headers", "network"} {
 			r.require(!at.has(key), at.key(key), `has no effect with backend = "none"`, "remove it: no service is started")
 		}
 	case BackendContainer, BackendExternal:
 	}
+}
+
+func (r *reader) checkBuildNetwork(deploy *place, d *Deploy) {
+	if d.Isolation == IsolationNone {
+		r.require(!deploy.has("build_network") || d.BuildNetwork == BuildNetworkHost, deploy.key("build_network"),
+			fmt.Sprintf(`cannot be %q with isolation = "none": only the sandbox can cut a build off`, d.BuildNetwork),
+			"remove one of the two keys")
+		d.BuildNetwork = BuildNetworkHost
+	}
+	r.require(len(d.BuildHosts) == 0 || d.BuildNetwork == BuildNetworkPublic, deploy.key("build_hosts"),
+		fmt.Sprintf("has no effect where the build's network is %q", d.BuildNetwork), `remove it, or use the sandbox's "public" network`)
 }
 
 func (r *reader) checkProcess(deploy *place, d *Deploy) {

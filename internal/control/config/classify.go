@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/sigil-ci/sigil-ci/decide"
 )
 
@@ -97,6 +95,9 @@ func (c *Config) governedRoots() map[string]bool {
 	}
 	for _, d := range c.Deploys() {
 		roots[fold(string(d.Compose.Template))] = true
+		if d.Submodules {
+			roots[".gitmodules"] = true
+		}
 	}
 	return roots
 }
@@ -120,19 +121,3 @@ func isGovernance(name string, roots map[string]bool) bool {
 
 // fold goes through upper case so that "ſ" meets "s", as on a file system that ignores case.
 func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
-
-// inAnyCase returns a test of whether a path matches one of the globs, as they are written or with both folded.
-func inAnyCase(globs []Glob) func(name string) bool {
-	folded := make([]Glob, len(globs))
-	for i, glob := range globs {
-		folded[i] = Glob(fold(string(glob)))
-	}
-	return func(name string) bool {
-		return len(globs) > 0 && (MatchAny(folded, fold(name)) || MatchAny(globs, name))
-	}
-}
-
-// MatchAny reports whether a path matches one of the globs, in the same letter case.
-func MatchAny(globs []Glob, name string) bool {
-	return slices.ContainsFunc(globs, func(glob Glob) bool { return doublestar.MatchUnvalidated(string(glob), name) })
-}

@@ -27,6 +27,7 @@ func Default() *Config {
 func (d *Deploy) setDefaults() {
 	*d = Deploy{
 		BuildTimeout:    900 * time.Second,
+		BuildNetwork:    BuildNetworkPublic,
 		StartupTimeout:  120 * time.Second,
 		HealthTimeout:   30 * time.Second,
 		TeardownTimeout: 600 * time.Second,

@@ -36,6 +36,17 @@ const (
 	NetworkHost Network = "host"
 )
 
+// BuildNetwork is what a build can reach.
+type BuildNetwork string
+
+// The networks of a build.
+const (
+	// BuildNetworkPublic reaches public addresses and Deploy.BuildHosts, through the gate's proxy.
+	BuildNetworkPublic BuildNetwork = "public"
+	BuildNetworkHost   BuildNetwork = "host"
+	BuildNetworkNone   BuildNetwork = "none"
+)
+
 // Deploy says how to build and start one side.
 type Deploy struct {
 	Backend Backend `toml:"backend" oneof:"process container compose external none"`
@@ -43,7 +54,15 @@ type Deploy struct {
 	Build        string        `toml:"build"`
 	BuildEnv     Env           `toml:"build_env"`
 	BuildTimeout time.Duration `toml:"build_timeout" unit:"seconds"`
-	Cache        []HomePath    `toml:"cache"`
+	BuildNetwork BuildNetwork  `toml:"build_network" oneof:"public host none"`
+	// BuildHosts are the private hosts that a public build may reach.
+	BuildHosts []Host     `toml:"build_hosts"`
+	Cache      []HomePath `toml:"cache"`
+	// Memory is the most that a side may hold, or 0 for a share of the machine's.
+	Memory Size `toml:"memory"`
+	// Submodules and LFS fetch what a tree only points to.
+	Submodules bool `toml:"submodules"`
+	LFS        bool `toml:"lfs"`
 	// Harness matches start scripts and the settings of tools.
 	Harness []Glob `toml:"harness" json:"-"`
 	// Scripts matches the shell scripts that the command lines name. Parse leaves it empty, as it takes the files to tell.
@@ -52,6 +71,8 @@ type Deploy struct {
 	Toolchains []string `toml:"toolchains"`
 	// HealthCheck is a URL path, or "" if an open port is enough.
 	HealthCheck string `toml:"health_check"`
+	// HealthHeaders go with each request that asks whether the service is up.
+	HealthHeaders map[string]string `toml:"health_headers"`
 	// StartupTimeout runs from the start until the service is healthy.
 	StartupTimeout time.Duration `toml:"startup_timeout" unit:"seconds"`
 	// HealthTimeout runs from the port's opening until the service is healthy.
@@ -96,6 +117,11 @@ func (d Deploy) Templates() []string {
 		return nil
 	}
 	return []string{string(d.Compose.Template)}
+}
+
+// UsesEngine reports whether the sides are built and run by Docker.
+func (d Deploy) UsesEngine() bool {
+	return d.Backend == BackendContainer || d.Backend == BackendCompose
 }
 
 // InHarness reports whether a path is in Harness or Scripts.

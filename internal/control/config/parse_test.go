@@ -53,7 +53,7 @@ func TestDefaults(t *testing.T) {
 		Explore:  config.Explore{Time: 20 * time.Second},
 		Deploy: config.Deploy{
 			Backend: "process", Isolation: "sandbox", Network: "none",
-			BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,
+			BuildNetwork: "public", BuildTimeout: 900 * time.Second, StartupTimeout: 120 * time.Second,
 			HealthTimeout: 30 * time.Second, TeardownTimeout: 600 * time.Second,
 			Process:   config.Process{Command: "./server", WorkingDir: "."},
 			Container: config.Container{Dockerfile: "Dockerfile", Context: "."},

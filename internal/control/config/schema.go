@@ -41,6 +41,8 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) *Schema {
 		properties := map[string]*Schema{"from": {Type: "string", Pattern: variableName.String()}}
 		from := &Schema{Type: "object", Properties: properties, Required: []string{"from"}, Others: false}
 		return &Schema{AnyOf: []*Schema{{Type: "string"}, from}}
+	case *Size:
+		return &Schema{Type: "string"}
 	case *Day:
 		return &Schema{Type: "string", Pattern: `^\d{4}-\d\d-\d\d$`}
 	case *time.Duration:

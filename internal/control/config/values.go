@@ -6,16 +6,15 @@ import (
 	"net/url"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"filippo.io/age"
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/theory/jsonpath"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
@@ -26,9 +25,10 @@ type RepoPath string
 // UnmarshalText cleans the path and refuses one that leaves the repository.
 func (p *RepoPath) UnmarshalText(text []byte) error {
 	const next = `write a path from the repository's root with forward slashes, such as "services/api"`
-	clean := path.Clean(string(text))
+	written := decide.Trimmed(string(text))
+	clean := path.Clean(written)
 	switch {
-	case len(text) == 0, strings.Contains(clean, `\`), strings.ContainsFunc(clean, unicode.IsControl):
+	case written == "", strings.Contains(clean, `\`), strings.ContainsFunc(clean, unicode.IsControl):
 		return hint.With(fmt.Errorf("%q is not a path", text), next)
 	case path.IsAbs(clean), within(clean, ".."), within(clean, "~"):
 		return hint.With(fmt.Errorf("%q leaves the repository", text), next)
@@ -49,26 +49,6 @@ func (p *HomePath) UnmarshalText(text []byte) error {
 			`name the tool's cache under "~/", such as "~/.npm" or "~/.cache/go-build"`)
 	}
 	*p = HomePath(inside)
-	return nil
-}
-
-// Glob matches whole paths from the repository's root; "**" crosses folders.
-type Glob string
-
-// UnmarshalText refuses a pattern that is malformed or could match no path.
-func (g *Glob) UnmarshalText(text []byte) error {
-	pattern := strings.TrimPrefix(string(text), "./")
-	unmatchable := func(part string) bool { return part == "" || part == "." || part == ".." }
-	switch {
-	case !doublestar.ValidatePattern(pattern):
-		return hint.With(fmt.Errorf("%q is not a valid glob", text), "close each [ and {, or escape it with a backslash")
-	case strings.HasPrefix(pattern, "!"):
-		return hint.With(fmt.Errorf("the glob %q cannot be negated", text), "list the paths that should match")
-	case slices.ContainsFunc(strings.Split(pattern, "/"), unmatchable):
-		return hint.With(fmt.Errorf("the glob %q can match no path in the repository", text),
-			`start at the repository's root without a slash, and write a folder as "folder/**"`)
-	}
-	*g = Glob(pattern)
 	return nil
 }
 
