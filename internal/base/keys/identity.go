@@ -22,6 +22,7 @@ import (
 	"github.com/cosmos/btcutil/bech32"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
 )
 
 // Variable is the environment variable that holds an identity file's text.
@@ -41,7 +42,7 @@ type Identity struct {
 // Parse reads an age identity file's text. No error repeats any of it.
 func Parse(text string) (*Identity, error) {
 	var id Identity
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range strings.Split(textfile.Decode([]byte(text)), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || strings.HasPrefix(line, "#") {
 			continue

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
@@ -90,6 +92,15 @@ func TestStockAgeReadsAndWritesTheSameFiles(t *testing.T) {
 	} {
 		if !bytes.Equal(got, plain) {
 			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestAKeyFileThatPowerShellSavedIsRead(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		saved := must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String("# created today\r\n" + dummy + "\r\n"))
+		if id, err := keys.Parse(saved); err != nil || id.Recipient() != must(keys.Parse(dummy)).Recipient() {
+			t.Errorf("got %v, %v", id, err)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"time"
 
 	"gopkg.in/yaml.v3"
 
@@ -47,7 +46,7 @@ type Facts struct {
 	Mode      *decide.Mode           `yaml:"mode"`
 	Trust     *decide.Level          `yaml:"trust"`
 	Frozen    bool                   `yaml:"frozen"`
-	Time      time.Time              `yaml:"time"`
+	Time      Timestamp              `yaml:"time"`
 	Scenarios []Scenario             `yaml:"scenarios"`
 	Holdouts  map[decide.Outcome]int `yaml:"holdouts"`
 	Missing   []decide.Code          `yaml:"missing"`

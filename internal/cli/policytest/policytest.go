@@ -63,7 +63,7 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 	if f.Mode != nil {
 		service.Policy.Mode = *f.Mode
 	}
-	now := cmp.Or(f.Time, j.Now())
+	now := cmp.Or(f.Time.Time, j.Now())
 	r := result.Result{Service: service.Name}
 	for _, s := range f.scenarios() {
 		runs := result.Runs{Total: 2}
