@@ -8,7 +8,7 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X github.com/sigil-ci/sigi
 
 # Services are built with this image's toolchains, so add yours in an image FROM it.
 FROM debian:bookworm-slim
-RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates git && rm -rf /var/lib/apt/lists/* \
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap ca-certificates git git-lfs && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 sigil && install -d -m 700 -o sigil /data /credentials
 COPY --from=build /sigil-ci /usr/local/bin/sigil-ci
 USER sigil

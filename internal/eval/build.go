@@ -137,7 +137,7 @@ func (s *sides) renew(ctx context.Context, failed side.Stage) error {
 	return s.baseline.prepare(s.root, s.baseline.spec)
 }
 
-// exportError tells a tree that can never be written, such as one with a submodule, from a failure of git or the disk.
+// exportError tells a tree that can never be written, such as one with an unsafe path, from a failure of git or the disk.
 func exportError(err error) error {
 	_, git := errors.AsType[*gitrepo.Error](err)
 	if errno, system := errors.AsType[syscall.Errno](err); git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {

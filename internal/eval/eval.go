@@ -29,6 +29,8 @@ type Request struct {
 	Blank result.Result
 	// Export writes a tree into an empty folder.
 	Export func(ctx context.Context, tree, dir string) error
+	// Describe, if set, returns the version that a commit's build is given.
+	Describe func(ctx context.Context, commit string) (string, error)
 	// BaselineGated is true if the baseline is already on a gated branch.
 	BaselineGated bool
 	// Lifted, if set, reports whether the next check is to run although the checks so far block the change.

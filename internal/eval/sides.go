@@ -108,6 +108,12 @@ func (s *sides) prepare(ctx context.Context) error {
 	pr.Name, pr.Endpoint = "pull request", host.PREndpoint
 	baseline.Name, baseline.Endpoint = "baseline", host.BaselineEndpoint
 	baseline.WriteCache, baseline.TreeID = request.BaselineGated, request.Blank.Provenance.BaselineTree
+	if pr.Revision, err = request.revisionOf(ctx, request.Blank.Provenance.Head); err != nil {
+		return err
+	}
+	if baseline.Revision, err = request.revisionOf(ctx, request.Blank.Provenance.Baseline); err != nil {
+		return err
+	}
 	pr.Probe, baseline.Probe = probeOf(s.shared.Measures.PR), probeOf(s.shared.Measures.Baseline)
 	if request.Blank.Provenance.FromFork && len(spec.BuildEnv.Values) > 0 {
 		s.shared.Warn("build_env is withheld from a pull request that may come from a fork")
@@ -125,6 +131,15 @@ func (s *sides) prepare(ctx context.Context) error {
 		return err
 	}
 	return s.baseline.prepare(s.root, baseline)
+}
+
+// revisionOf asks git only where a build line, a check or an image could read the answer.
+func (r Request) revisionOf(ctx context.Context, commit string) (revision side.Revision, err error) {
+	revision.Commit = commit
+	if d := r.Service.Deploy; r.Describe != nil && (d.Build != "" || d.UsesEngine() || len(r.Service.Checks) > 0) {
+		revision.Version, err = r.Describe(ctx, commit)
+	}
+	return revision, err
 }
 
 func probeOf(m *check.Measure) side.Probe {

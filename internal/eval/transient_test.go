@@ -31,8 +31,8 @@ func TestOnlyWhatMayPassIsTransient(t *testing.T) {
 		switch tree {
 		case "full disk":
 			return &os.PathError{Op: "write", Path: dir, Err: syscall.ENOSPC}
-		case "submodule":
-			return errors.New("it has a submodule")
+		case "unsafe":
+			return errors.New("it has an unsafe path")
 		}
 		return os.WriteFile(filepath.Join(dir, tree), nil, 0o600)
 	}
@@ -44,7 +44,7 @@ func TestOnlyWhatMayPassIsTransient(t *testing.T) {
 		{"good", "broken", decide.BaselineDeployFailed, true},
 		{"good", "good", decide.BaselineDeployFailed, true}, // it does not start
 		{"full disk", "good", decide.EvalIncomplete, true},
-		{"submodule", "good", decide.EvalIncomplete, false},
+		{"unsafe", "good", decide.EvalIncomplete, false},
 	} {
 		outcome := eval.Run(t.Context(), eval.Host{LookupEnv: os.LookupEnv, Progress: func(string) {}}, eval.Request{
 			Config: c, Service: service, Checks: eval.Checks(check.Rules{Config: c, Service: service}),

@@ -215,8 +215,9 @@ func (c *Case) request() eval.Request {
 	trees := change.TreesOf(j.Clone.Repo, c.provenance.SubjectTree, c.provenance.BaselineTree)
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
-		Given:  check.Given{Trees: trees, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
-		Export: j.Clone.Repo.Export, BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
+		Given:    check.Given{Trees: trees, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
+		Export:   change.Checkout{Clone: j.Clone, Control: j.Rules.Commit, Deploy: c.Service.Deploy}.Write,
+		Describe: j.describer(), BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
 	}
 }
 

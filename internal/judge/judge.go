@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
@@ -89,6 +90,31 @@ func (j *Judge) LocalChange(ctx context.Context, ref string) (Change, error) {
 	return Change{Name: ref, PR: pr, FromFork: pr != 0, Head: head, Base: j.Rules.Branch, BaseTip: j.Rules.Commit}, nil
 }
 
+// describer returns [eval.Request.Describe], which lists the tags once. A clone that judges for GitHub may have none of its own.
+func (j *Judge) describer() func(ctx context.Context, commit string) (string, error) {
+	var (
+		once sync.Once
+		tags gitrepo.Tags
+		err  error
+	)
+	return func(ctx context.Context, commit string) (string, error) {
+		once.Do(func() {
+			repo, remote := j.Clone.Repo, ""
+			if j.Home != "" {
+				remote = control.Origin
+				repo, err = j.Clone.Online(ctx)
+			}
+			if err == nil {
+				tags, err = repo.ListTags(ctx, remote)
+			}
+		})
+		if err != nil {
+			return "", fmt.Errorf("list the tags: %w", err)
+		}
+		return j.Clone.Repo.Describe(ctx, commit, tags)
+	}
+}
+
 // Solo starts the commit that the rules come from, with no baseline. It is for the rules of a working tree.
 func (j *Judge) Solo(ctx context.Context, service config.Service, use eval.Use) error {
 	c := j.Prepare(ctx, service, Change{Head: j.Rules.Commit, Base: j.Rules.Branch, BaseTip: j.Rules.Commit})
@@ -96,6 +122,10 @@ func (j *Judge) Solo(ctx context.Context, service config.Service, use eval.Use) 
 		return hint.With(errors.New(c.gap.Cause), c.gap.Next)
 	}
 	host := j.Host
-	host.CacheDir += "-working" // the gate's own cache takes only what is on a gated branch
+	// Only a person's own work, on a machine where it may run with all their access, writes the cache that evals read.
+	head, err := j.Clone.Repo.Resolve(ctx, j.Rules.Commit+"^")
+	if err != nil || j.Host.NoSandbox != eval.RunUnconfined || !change.IsOwnWork(ctx, j.Clone, "HEAD", head, head) {
+		host.CacheDir += "-working"
+	}
 	return eval.Solo(ctx, host, c.request(), use)
 }

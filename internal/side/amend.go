@@ -9,12 +9,6 @@ import (
 	"path"
 )
 
-// While a side is amended, its programs may hold spareMemory, and memoryFactor times what any held before.
-const (
-	spareMemory  = 1 << 30
-	memoryFactor = 3
-)
-
 // Amendment is a passing change to a built side. Nothing of it is saved to any cache.
 type Amendment struct {
 	// Files are written into the tree, by their paths there. A nil content removes the file.
@@ -107,12 +101,4 @@ func (s *processSide) probe() Probe {
 		return s.amendment.Probe
 	}
 	return s.spec.Probe
-}
-
-// memoryLimit is 0 unless the side is amended.
-func (s *processSide) memoryLimit() uint64 {
-	if s.amendment == nil {
-		return 0
-	}
-	return spareMemory + memoryFactor*s.peakMemory.Load()
 }

@@ -41,7 +41,7 @@ func (s *processSide) Run(ctx context.Context, c Command) (Result, error) {
 		defer shut()
 		program.Env = append(program.Env, serviceVariable+"="+origin)
 	}
-	program.Env = s.withProbe(override(program.Env, c.Env))
+	program.Env = s.withProbe(override(append(program.Env, s.spec.Revision.env()...), c.Env))
 	program.Stdout = io.MultiWriter(&stdout, outTail)
 	exit, err := s.runToEnd(ctx, program, cmp.Or(c.Timeout, s.spec.Config.BuildTimeout), errTail)
 	if err == nil {
@@ -106,7 +106,7 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 // command holds what all of a side's programs have in common.
 func (s *processSide) command(args []string, network bool) sandbox.Command {
 	c := sandbox.Command{Executable: s.spec.Executable, Args: args, Dir: s.spec.Tree, Output: s.output, Grace: stopGrace}
-	c.Memory = s.memoryLimit()
+	c.Memory = s.memoryBudget()
 	home, temp := s.home, s.temp
 	if s.confined {
 		c.Confinement = &sandbox.Confinement{View: s.view, Tree: s.spec.Tree, Home: s.home, Network: network}

@@ -39,9 +39,10 @@ type containerSide struct {
 	engine docker.Client
 	images []stack.Image
 	port   int
-	// stack and compose are nil for the container backend.
-	stack   *stack.Stack
-	compose []string
+	// These are nil for the container backend. The stack is loaded once the build line has run, which may write a .env.
+	template *stack.Template
+	stack    *stack.Stack
+	compose  []string
 
 	// service and companions are the containers that ran when the side became ready.
 	service    string
@@ -63,11 +64,12 @@ func newContainerSide(spec Spec) (Side, error) {
 	}
 	s := &containerSide{files: files.(*processSide), engine: docker.Client{Name: namePrefix + strings.ToLower(rand.Text()[:16])}}
 	s.spec = s.files.spec
-	artifact := s.engine.Name + ":artifact"
 	if spec.Config.Backend == config.BackendContainer {
 		settings := spec.Config.Container
 		s.port = cmp.Or(settings.Port, privatePort)
-		s.images = []stack.Image{{Tag: artifact, Context: string(settings.Context), Dockerfile: string(settings.Dockerfile)}}
+		s.images = []stack.Image{{
+			Tag: s.engine.Name + ":artifact", Context: string(settings.Context), Dockerfile: string(settings.Dockerfile),
+		}}
 		return s, nil
 	}
 	settings := spec.Config.Compose
@@ -76,14 +78,16 @@ func newContainerSide(spec Spec) (Side, error) {
 		return nil, hint.With(fmt.Errorf("%s is not at the control ref", settings.Template),
 			"merge the template first, or correct compose_template")
 	}
-	if s.stack, err = stack.Load(context.Background(), stack.Template{
-		Path: string(settings.Template), Text: text, Project: s.engine.Name, Artifact: artifact,
-		Service: settings.Service, Port: settings.Port, DefaultPort: privatePort,
-	}); err != nil {
-		return nil, err
+	s.template = new(TemplateOf(settings, text, s.engine.Name, s.readFile))
+	return s, stack.Check(context.Background(), *s.template)
+}
+
+// TemplateOf returns the template that the compose backend loads for a side with this name and these files.
+func TemplateOf(settings config.Compose, text []byte, name string, readFile func(name string) ([]byte, error)) stack.Template {
+	return stack.Template{
+		Path: string(settings.Template), Text: text, Project: name, Artifact: name + ":artifact",
+		Service: settings.Service, Port: settings.Port, DefaultPort: privatePort, ReadFile: readFile,
 	}
-	s.port, s.images = s.stack.Port, s.stack.Builds
-	return s, nil
 }
 
 // takeLock removes what killed runs left on the engine, and lets later runs do the same for this side.

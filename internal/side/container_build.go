@@ -1,16 +1,19 @@
 package side
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 	"github.com/sigil-ci/sigil-ci/internal/side/stack"
 )
@@ -21,7 +24,7 @@ func (s *containerSide) Build(ctx context.Context) (err error) {
 	if err := docker.Ping(ctx); err != nil {
 		return err
 	}
-	if s.stack != nil {
+	if s.template != nil {
 		if s.compose, err = docker.FindCompose(ctx, s.spec.Config.Compose.Command); err != nil {
 			return err
 		}
@@ -31,6 +34,12 @@ func (s *containerSide) Build(ctx context.Context) (err error) {
 	}
 	if err := s.files.Build(ctx); err != nil {
 		return err
+	}
+	if s.template != nil {
+		if s.stack, err = stack.Load(ctx, *s.template); err != nil {
+			return s.failure(StageBuild, s.Mask(err.Error()), cmp.Or(hint.Of(err), "correct the template, or the file that it reads"))
+		}
+		s.port, s.images = s.stack.Port, s.stack.Builds
 	}
 	limited, cancel := context.WithTimeout(ctx, s.spec.Config.BuildTimeout)
 	defer cancel()
@@ -55,9 +64,9 @@ func (s *containerSide) Build(ctx context.Context) (err error) {
 // fetchImages gets the images that are the same for every side, and so are no side's fault.
 func (s *containerSide) fetchImages(ctx context.Context) error {
 	if s.stack != nil {
-		for _, image := range s.stack.Pulls {
-			if err := docker.Fetch(ctx, image); err != nil {
-				return hint.With(fmt.Errorf("get the image %s: %w", image, err),
+		for _, pull := range s.stack.Pulls {
+			if err := docker.Fetch(ctx, pull.Image, pull.Platform); err != nil {
+				return hint.With(fmt.Errorf("get the image %s: %w", pull.Image, err),
 					"check its name in the template, and that the gate's user can pull it")
 			}
 		}
@@ -70,14 +79,26 @@ func (s *containerSide) buildImage(ctx context.Context, image stack.Image) error
 	if err != nil {
 		return s.failure(StageBuild, err.Error(), "commit the Dockerfile and its context as ordinary files, or correct their paths")
 	}
-	next := s.files.nextAfterBuild("build the image from a clean checkout")
 	bases := docker.Bases(build.Text)
 	build.Pull = s.mustPull(ctx, bases)
-	err = s.stepError(ctx, s.engine.Build(ctx, build, s.files.output), StageBuild, "docker build failed for "+image.Dockerfile, next)
+	err = s.engine.Build(ctx, build, s.files.output)
+	next := s.files.nextAfterBuild("build the image from a copy of the files with no .git")
+	err = s.stepError(ctx, err, StageBuild, "docker build failed for "+image.Dockerfile, next)
 	if failure, own := errors.AsType[*Failure](err); own {
 		failure.Bases = bases
+		return cmp.Or(s.registryOutage(ctx, bases, image.Platform), err)
 	}
 	return err
+}
+
+// registryOutage returns an error of the gate's own if a registry did not answer for an image that a failed build starts from.
+func (s *containerSide) registryOutage(ctx context.Context, bases []string, platform string) error {
+	for _, base := range bases {
+		if err := docker.Fetch(ctx, base, platform); err != nil && !docker.IsMisnamed(err) {
+			return hint.With(fmt.Errorf("get the image %s: %w", base, err), "check the image's name, and run the check again")
+		}
+	}
+	return nil
 }
 
 // mustPull reports whether a build has to ask the registry for images that the engine holds. They would hide
@@ -90,7 +111,10 @@ func (s *containerSide) mustPull(ctx context.Context, bases []string) bool {
 
 // planBuild checks each file that the docker command opens with the gate's own rights.
 func (s *containerSide) planBuild(image stack.Image) (build docker.Build, err error) {
-	build = docker.Build{Tag: image.Tag, Target: image.Target, Args: image.Args, SecretArgs: s.spec.BuildEnv.Values}
+	build = docker.Build{
+		Tag: image.Tag, Target: image.Target, Platform: image.Platform, Args: map[string]string{}, SecretArgs: s.spec.BuildEnv.Values,
+		Offline: s.spec.Config.BuildNetwork == config.BuildNetworkNone,
+	}
 	if build.Context, err = s.locate(image.Context); err != nil {
 		return build, err
 	}
@@ -105,22 +129,12 @@ func (s *containerSide) planBuild(image stack.Image) (build docker.Build, err er
 	if build.Text, err = os.ReadFile(build.Dockerfile); err != nil {
 		return build, fmt.Errorf("%s cannot be read", image.Dockerfile)
 	}
+	for _, entry := range s.spec.Revision.env() {
+		// Docker warns of an argument that nothing declares.
+		if name, value, _ := strings.Cut(entry, "="); bytes.Contains(build.Text, []byte(name)) {
+			build.Args[name] = value
+		}
+	}
+	maps.Copy(build.Args, image.Args)
 	return build, nil
-}
-
-// locate follows links to where one of the side's files really is. Nothing can
-// change the answer before it is used: no build line or command is running, and mounts are read-only.
-func (s *containerSide) locate(name string) (string, error) {
-	tree, err := os.OpenRoot(s.spec.Tree)
-	if err != nil {
-		return "", err
-	}
-	defer tree.Close()
-	switch _, err := tree.Stat(path.Clean(name)); {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%s does not exist", name)
-	case err != nil:
-		return "", fmt.Errorf("%s does not lead to one of the side's own files", name)
-	}
-	return filepath.EvalSymlinks(filepath.Join(s.spec.Tree, name))
 }

@@ -56,7 +56,9 @@ func (s *containerSide) launch(ctx context.Context) (string, error) {
 		return s.launchStack(ctx)
 	}
 	name := s.engine.Name + "-service"
-	args := append(s.runArgs(name, network), "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port))
+	memory := strconv.FormatUint(s.files.memory.Bytes, 10)
+	args := append(s.runArgs(name, network), "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port),
+		"--memory", memory, "--memory-swap", memory)
 	if !s.offline() {
 		args = append(args, "--add-host", "host.docker.internal:host-gateway")
 	}
@@ -75,9 +77,13 @@ func (s *containerSide) runArgs(name, network string) []string {
 }
 
 func (s *containerSide) launchStack(ctx context.Context) (string, error) {
-	text, err := s.stack.Render(stack.Placement{Network: s.engine.Name, Closed: s.offline(), Label: s.engine.Label(), Locate: s.locate})
+	text, err := s.stack.Render(stack.Placement{
+		Network: s.engine.Name, Closed: s.offline(), Label: s.engine.Label(), Memory: int64(s.files.memory.Bytes),
+		Locate: s.locate, MakeFolder: s.makeFolder, Save: s.saveFile,
+	})
 	if err != nil {
-		return "", s.failure(StageStart, err.Error(), "commit what the template mounts as an ordinary file or folder")
+		const next = "commit what the template mounts as an ordinary file or folder, or have the build line make it"
+		return "", s.failure(StageStart, err.Error(), next)
 	}
 	file := filepath.Join(s.lock.Path, "compose.yml")
 	if err := os.WriteFile(file, text, 0o600); err != nil {
@@ -129,7 +135,8 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 		if s.offline() {
 			next += ", and it has no way out, so downloads belong in the build"
 		}
-		return s.failure(StageStart, fmt.Sprintf("the service exited with status %d before it was ready", state.ExitCode), next)
+		how, next := describeEnd(state, next)
+		return s.failure(StageStart, "the service "+how+" before it was ready", next)
 	}
 	if relayErr == nil {
 		if state, err = docker.Inspect(ctx, relayName); err != nil {

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -157,7 +160,7 @@ services:
   app:
     image: ${ARTIFACT_REF}
     ports: ["${PORT}:3000"]
-    environment: {PRICE: "$$5 ${HOME:-unset}", PATH: null}
+    environment: {PRICE: "$$5 ${HOME:-unset} ${CURRENCY}", PATH: null}
     volumes: ["../seed:/seed"]
     depends_on: {db: {condition: service_healthy}}
   db:
@@ -173,7 +176,7 @@ volumes:
 		spec.Config.Network = network
 		write(t, spec.Tree, "seed/rows", seed)
 		write(t, spec.Tree, ".sigil/compose.yml", "the side's own template is not read")
-		write(t, spec.Tree, ".sigil/.env", "HOME=chosen")
+		write(t, spec.Tree, ".sigil/.env", "CURRENCY=EUR")
 		return engineUp(t, spec)
 	}
 	closedSide, closed := bring("one", config.NetworkNone)
@@ -182,7 +185,7 @@ volumes:
 	equal(t, "the first side's files", ask(t, closed, "/read", "/seed/rows"), "one")
 	equal(t, "the second side's files", ask(t, open, "/read", "/seed/rows"), "two")
 	equal(t, "writes to its files", ask(t, closed, "/write", "/seed/new"), "false")
-	equal(t, "variables", ask(t, closed, "/env", "PRICE"), "$5 unset")
+	equal(t, "variables", ask(t, closed, "/env", "PRICE"), "$5 unset EUR")
 	eventually(t, "reaching the companion", func() bool { return ask(t, closed, "/dial", "db:3000") == "true" })
 
 	port := listenOnHost(t)
@@ -203,6 +206,56 @@ volumes:
 	}
 	equal(t, "the host is on an open network", hostIsOn(open), true)
 	equal(t, "the host is on a closed network", hostIsOn(closed), false)
+}
+
+func TestAnOrdinaryComposeFileRuns(t *testing.T) {
+	t.Parallel()
+	spec := engineSpec(t, probeImage+serving, `
+services:
+  app:
+    build: ..
+    container_name: shop
+    platform: linux/`+runtime.GOARCH+`
+    labels: {team: shop}
+    stdin_open: true
+    tty: true
+    env_file: ../.env
+    expose: [3000]
+    secrets: [password]
+    ulimits: {nofile: 4096, stack: {soft: 8388608, hard: 8388608}}
+    volumes: ["..:/code", "/code/node_modules", "../data:/data"]
+  debugger: {image: absent, profiles: [debug]}
+secrets:
+  password: {file: ../password.txt}
+`)
+	needSandbox(t)
+	spec.Config.Build = "cp .env.example .env"
+	write(t, spec.Tree, ".env.example", "GREETING='hello there'\n")
+	write(t, spec.Tree, "password.txt", "dummy")
+	_, endpoint := engineUp(t, spec)
+	equal(t, "a variable", ask(t, endpoint, "/env", "GREETING"), "hello there")
+	equal(t, "the secret", ask(t, endpoint, "/read", "/run/secrets/password"), "dummy")
+	for file, want := range map[string]string{"/code/node_modules/a": "true", "/data/a": "true", "/code/a": "false"} {
+		equal(t, "writing "+file, ask(t, endpoint, "/write", file), want)
+	}
+}
+
+func TestARegistryThatIsDownIsNotTheSidesFault(t *testing.T) {
+	t.Parallel()
+	for status, own := range map[int]bool{http.StatusServiceUnavailable: false, http.StatusNotFound: true} {
+		registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/v2/" {
+				w.Header().Set("Content-Type", "application/json")
+				w.WriteHeader(status)
+				fmt.Fprint(w, `{"errors": [{"code": "MANIFEST_UNKNOWN", "message": "manifest unknown"}]}`)
+			}
+		}))
+		err := engineSide(t, engineSpec(t, "FROM "+registry.Listener.Addr().String()+"/base\n", "")).Build(t.Context())
+		registry.Close()
+		if err == nil || errors.As(err, new(*side.Failure)) != own {
+			t.Errorf("%d gave %v", status, err)
+		}
+	}
 }
 
 func TestContainersStartAfreshAndRunCommands(t *testing.T) {
@@ -291,6 +344,17 @@ func TestContainerFailures(t *testing.T) {
 			change: func(_ *testing.T, s *side.Spec) { s.Config.BuildTimeout = 5 * time.Second }},
 		"nothing listens": {steps: `CMD ["/probe", "hang"]`, want: "within 3s",
 			change: func(_ *testing.T, s *side.Spec) { s.Config.StartupTimeout = 3 * time.Second }},
+		"it passes its memory": {steps: `CMD ["/probe", "grow"]`, want: "was stopped at its limit of memory",
+			change: func(_ *testing.T, s *side.Spec) { s.Config.Memory = 64 << 20 }},
+		"a service of Compose passes its memory": {steps: `CMD ["/probe", "grow"]`, want: "was stopped at its limit of memory",
+			template: "services: {app: {image: '${ARTIFACT_REF}', mem_limit: 1g}}",
+			change:   func(_ *testing.T, s *side.Spec) { s.Config.Memory = 64 << 20 }},
+		"a build with no network": {steps: `RUN ["/probe", "online"]`, want: "docker build failed", output: "beyond loopback: false",
+			change: func(_ *testing.T, s *side.Spec) { s.Config.BuildNetwork = config.BuildNetworkNone }},
+		"the version is an argument": {steps: "ARG SIGIL_VERSION\n" + `RUN ["/probe", "print", "SIGIL_VERSION"]` + "\nCOPY absent /",
+			want: "docker build failed", output: "printed v1.2.0", change: func(_ *testing.T, s *side.Spec) { s.Revision.Version = "v1.2.0" }},
+		"an env_file is a link": {template: "services: {app: {image: '${ARTIFACT_REF}', env_file: ../vars}}",
+			change: link("vars"), want: "vars does not lead to one of the side's own files"},
 		"the Dockerfile is a link":  {change: link("Dockerfile"), want: "Dockerfile does not lead to one of the side's own files"},
 		"the ignore file is a link": {change: link(".dockerignore"), want: ".dockerignore is not an ordinary file"},
 		"a mount is a link": {steps: serving, template: "services: {app: {image: '${ARTIFACT_REF}', volumes: ['../seed:/seed']}}",

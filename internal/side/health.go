@@ -1,6 +1,7 @@
 package side
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -29,10 +30,10 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 	if settings.HealthCheck == "" {
 		return nil
 	}
-	const next = "health_check must name a path that answers 2xx, without a redirect; " +
+	const next = "health_check must name a path that answers 2xx, without a redirect, and health_headers gives it any header; " +
 		"if the service is only slow, raise that time-out under [deploy]"
 	return poll(ctx, settings, "GET "+settings.HealthCheck, next, func(ctx context.Context) string {
-		status, problem := get(ctx, endpoint, settings.HealthCheck)
+		status, problem := askHealth(ctx, endpoint, settings)
 		if problem == "" && status/100 != 2 {
 			return fmt.Sprintf("answered %d", status)
 		}
@@ -40,8 +41,8 @@ func awaitHealthy(ctx context.Context, endpoint Endpoint, settings config.Deploy
 	})
 }
 
-// get returns the status of a path, or what kept a reply from coming.
-func get(ctx context.Context, endpoint Endpoint, path string) (status int, problem string) {
+// askHealth returns the status of the health check, or what kept a reply from coming.
+func askHealth(ctx context.Context, endpoint Endpoint, settings config.Deploy) (status int, problem string) {
 	client := &http.Client{
 		// This transport goes directly, whatever proxy the gate itself uses.
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: endpoint.dial},
@@ -49,10 +50,14 @@ func get(ctx context.Context, endpoint Endpoint, path string) (status int, probl
 		// A redirect would let the service send the gate to any address.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.Origin+path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.Origin+settings.HealthCheck, nil)
 	if err != nil {
 		return 0, "is not a valid request"
 	}
+	for name, value := range settings.HealthHeaders {
+		request.Header.Set(name, value)
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, describeConnectionError(err)

@@ -50,10 +50,13 @@ func TestWhatASideCanReach(t *testing.T) {
 	}
 
 	build, service := reach(func(*side.Spec) {})
-	equal(t, "the build", build, "reached: listener.")
+	equal(t, "the build", build, "reached:.")
 	equal(t, "the service", service, "reached:.")
 
-	_, service = reach(func(s *side.Spec) { s.Config.Network = config.NetworkHost })
+	build, service = reach(func(s *side.Spec) {
+		s.Config.Network, s.Config.BuildNetwork = config.NetworkHost, config.BuildNetworkHost
+	})
+	equal(t, "a build on the host's network", build, "reached: listener.")
 	equal(t, "a service on the host's network", service, "reached: listener.")
 
 	// This shows that the probes can succeed.

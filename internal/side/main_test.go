@@ -1,6 +1,7 @@
 package side_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -38,6 +40,8 @@ func TestMain(m *testing.M) {
 		if _, err := net.Dial(os.Args[2], os.Args[3]); err != nil {
 			os.Exit(1)
 		}
+	case "hold":
+		hold(os.Args[2])
 	case "get":
 		response, err := http.Get(os.Args[2])
 		if err != nil {
@@ -61,6 +65,14 @@ func runWithHelperOnPath(m *testing.M) int {
 		panic(err)
 	}
 	return m.Run()
+}
+
+// hold keeps so many MiB until it is ended.
+func hold(mebibytes string) {
+	count, _ := strconv.Atoi(mebibytes)
+	held := bytes.Repeat([]byte{1}, count<<20)
+	time.Sleep(patience)
+	runtime.KeepAlive(held)
 }
 
 // serve answers /sh with the output of the shell line in the request's body.

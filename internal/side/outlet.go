@@ -43,28 +43,22 @@ func openOutlet(ctx context.Context, program *sandbox.Command, service Endpoint)
 		}
 		origin = "http://" + listener.Addr().String()
 	} else {
+		port := privatePort
+		if own, _ := strconv.Atoi(target.Port()); local && own >= lowestPort {
+			port = own // the service then sees the Host that scenarios send
+		}
 		if folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {
 			return "", nil, err
 		}
-		outlet := &sandbox.Outlet{Port: privatePort, Socket: filepath.Join(folder.Path, socketName)}
-		if port, _ := strconv.Atoi(target.Port()); local && port >= lowestPort {
-			outlet.Port = port // the service then sees the Host that scenarios send
-		}
-		if listener, err = net.Listen("unix", outlet.Socket); err != nil {
+		if listener, err = addOutlet(program.Confinement, folder, port); err != nil {
 			return "", nil, errors.Join(err, folder.Remove())
 		}
-		program.Confinement.Outlet, origin = outlet, fmt.Sprintf("http://127.0.0.1:%d", outlet.Port)
+		origin = fmt.Sprintf("http://127.0.0.1:%d", port)
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	if local {
-		go sandbox.Carry(listener, func() (net.Conn, error) {
-			conn, err := service.dial(ctx, "tcp", target.Host)
-			if err == nil {
-				context.AfterFunc(ctx, func() { _ = conn.Close() })
-			}
-			return conn, err
-		})
+		go carry(ctx, listener, service, target.Host)
 	} else {
 		go proxy(ctx, listener, target, origin)
 	}
@@ -72,6 +66,24 @@ func openOutlet(ctx context.Context, program *sandbox.Command, service Endpoint)
 		cancel()
 		_, _ = listener.Close(), folder.Remove() // the next run removes what stays
 	}, nil
+}
+
+// addOutlet returns a listener that gets the connections to a port of a sandbox's own loopback.
+func addOutlet(to *sandbox.Confinement, folder *Root, port int) (net.Listener, error) {
+	outlet := sandbox.Outlet{Port: port, Socket: filepath.Join(folder.Path, fmt.Sprint(port, ".sock"))}
+	to.Outlets = append(to.Outlets, outlet)
+	return net.Listen("unix", outlet.Socket)
+}
+
+// carry joins each connection to one address of an endpoint, until the listener is closed and ctx has ended.
+func carry(ctx context.Context, listener net.Listener, to Endpoint, address string) {
+	sandbox.Carry(listener, func() (net.Conn, error) {
+		conn, err := to.dial(ctx, "tcp", address)
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+		}
+		return conn, err
+	})
 }
 
 // proxy passes requests on to one origin until ctx ends. A program in a sandbox could not check

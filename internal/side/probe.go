@@ -59,6 +59,9 @@ func (s *processSide) exitFailure(stage Stage, exit sandbox.Exit, next string) e
 			return err
 		}
 	}
+	if exit.OutOfMemory {
+		next = nextIfLarge
+	}
 	return s.failure(stage, "the service "+exit.How, next)
 }
 

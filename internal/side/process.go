@@ -45,6 +45,7 @@ type processSide struct {
 	// amendment is nil unless the files differ from the build by one. peakMemory is the most that a program held without one.
 	amendment  *Amendment
 	peakMemory atomic.Uint64
+	memory     sandbox.Budget
 	// slowToStop says that a service of this side did not end on SIGTERM.
 	slowToStop bool
 
@@ -73,6 +74,7 @@ func newProcessSide(spec Spec) (Side, error) {
 		spec:     spec,
 		confined: !spec.Unconfined && spec.Config.Isolation != config.IsolationNone,
 		output:   newTail(spec.BuildEnv.Secrets),
+		memory:   sandbox.Budget{Bytes: memoryOf(spec.Config)},
 		home:     filepath.Join(spec.Scratch, "home"),
 		temp:     filepath.Join(spec.Scratch, "tmp"),
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func (s *processSide) build(ctx context.Context) error {
 	hasBuild := strings.TrimSpace(s.spec.Config.Build) != ""
 	if s.spec.Afresh && hasBuild {
 		return s.runBuild(ctx, s.spec.Config.Build)
+	}
+	if s.spec.WriteCache {
+		cache.Expire(s.spec.CacheDir)
 	}
 	kept, reusable := s.keptBuild()
 	if reusable {
@@ -75,33 +79,69 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	d := s.spec.Config
 	recipe := fmt.Sprintf("%q %q %q %q %q", d.Build, d.Cache, d.Toolchains, s.spec.BuildEnv.Values, s.view.Env())
 	secret := slices.ContainsFunc(slices.Collect(maps.Values(d.BuildEnv)), func(v config.EnvValue) bool { return v.From != "" })
-	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: s.spec.TreeID, Folders: []string{s.spec.Tree, s.home}}
+	inputs := fmt.Sprint(s.spec.TreeID, s.spec.Revision, d.Submodules, d.LFS)
+	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: []string{s.spec.Tree, s.home}}
 	repeatable := s.confined && !secret && !s.probedBuild()
-	return kept, s.spec.WriteCache && kept.Tree != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
+	return kept, s.spec.WriteCache && s.spec.TreeID != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }
 
 func (s *processSide) runBuild(ctx context.Context, line string) error {
+	network := s.spec.Config.BuildNetwork
 	// With -e, a build of several lines fails at the first that does.
-	build := s.command([]string{shell, "-ec", line}, true)
-	build.Env = override(append(build.Env, s.view.DownloadEnv()...), s.spec.BuildEnv.Values)
+	build := s.command([]string{shell, "-ec", line}, network == config.BuildNetworkHost)
+	build.Env = override(slices.Concat(build.Env, s.view.DownloadEnv(), s.spec.Revision.env()), s.spec.BuildEnv.Values)
 	if s.probedBuild() {
 		if err := s.installProbe(); err != nil {
 			return err
 		}
 		build.Env = s.withProbe(build.Env)
 	}
-	exit, err := s.runToEnd(ctx, build, s.spec.Config.BuildTimeout, s.output)
-	switch {
-	case exit.Status == timedOut:
-		return s.failure(StageBuild, fmt.Sprintf("the build did not finish within %s", s.spec.Config.BuildTimeout),
-			"raise build_timeout under [deploy], or keep downloads between builds with cache")
-	case exit.Status != 0:
-		return s.failure(StageBuild, "the build "+exit.How, s.nextAfterBuild("run the build line on a clean checkout"))
+	refused := func() []string { return nil }
+	if s.confined && network == config.BuildNetworkPublic {
+		proxy, shut, err := s.openProxy(ctx, &build)
+		if err != nil {
+			return fmt.Errorf("open the proxy for the %s side's build: %w", s.spec.Name, err)
+		}
+		defer shut()
+		refused = proxy.Refused
 	}
-	return err
+	exit, err := s.runToEnd(ctx, build, s.spec.Config.BuildTimeout, s.output)
+	cause, next := "the build "+exit.How, s.nextAfterBuild("run the build line on a copy of the files with no .git")
+	switch {
+	case exit.Status == 0:
+		return err
+	case exit.Status == timedOut:
+		cause = fmt.Sprintf("the build did not finish within %s", s.spec.Config.BuildTimeout)
+		next = "raise build_timeout under [deploy], or keep downloads between builds with cache"
+	case exit.OutOfMemory:
+		next = nextIfLarge
+	case s.confined && network != config.BuildNetworkHost && noNetwork.MatchString(s.Output()):
+		next += "; " + networkAdvice[network]
+	}
+	if hosts := refused(); len(hosts) > 0 {
+		cause += ", after the gate refused it " + s.Mask(strings.Join(hosts, ", "))
+		next = "a build reaches only public addresses: if it needs that host, list it in build_hosts under [deploy]; otherwise, " + next
+	}
+	return s.failure(StageBuild, cause, next)
+}
+
+// What tools print when they find no repository, or no network. These only choose the advice.
+var (
+	noRepository = regexp.MustCompile(`(?i)not a git repository|unable to detect version|error obtaining VCS status`)
+	noNetwork    = regexp.MustCompile(`(?i)network is unreachable|could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|` +
+		`connection refused|ECONNREFUSED|connect to server|UnknownHost`)
+)
+
+var networkAdvice = map[config.BuildNetwork]string{
+	config.BuildNetworkNone: `with build_network = "none" it can download nothing`,
+	config.BuildNetworkPublic: "it goes out only through $HTTPS_PROXY, so use HTTPS in place of SSH, " +
+		"and list a port of this machine in build_hosts under [deploy]",
 }
 
 func (s *processSide) nextAfterBuild(advice string) string {
+	if noRepository.MatchString(s.Output()) {
+		return "a side has no .git: in place of asking git, have the build read $" + commitVariable + " or $" + versionVariable
+	}
 	if missing := s.spec.BuildEnv.Missing; len(missing) > 0 {
 		advice += "; build_env did not get " + strings.Join(missing, ", ")
 	}

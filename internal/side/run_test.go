@@ -76,6 +76,7 @@ func TestACommandHasNoNetworkEvenIfTheServiceDoes(t *testing.T) {
 	defer listener.Close()
 	spec := newSpec(t)
 	spec.Config.Network, spec.Config.Build = config.NetworkHost, fmt.Sprintf("%s dial tcp %s", helper, listener.Addr())
+	spec.Config.BuildNetwork = config.BuildNetworkHost
 	equal(t, "the dial that the build made", run(t, built(t, spec), spec.Config.Build).Status, 1)
 }
 

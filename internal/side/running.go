@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side/docker"
 )
 
@@ -60,7 +61,7 @@ func listeningIn(table string, port int) (inodes []string) {
 }
 
 // problem says why the server is not the healthy one that became ready, or returns "".
-func (s server) problem(ctx context.Context, healthCheck string) string {
+func (s server) problem(ctx context.Context, settings config.Deploy) string {
 	original := func(inode string) bool { return slices.Contains(s.sockets, inode) }
 	if len(s.sockets) > 0 && !slices.ContainsFunc(listeningSockets(s.pid, s.port), original) {
 		return "the server that became ready no longer listens"
@@ -68,21 +69,21 @@ func (s server) problem(ctx context.Context, healthCheck string) string {
 	// A service that fails a request now and then is still up. One that hangs has had its time.
 	began := time.Now()
 	for try := 1; ; try++ {
-		if cause := s.probe(ctx, healthCheck); cause == "" || try == probeTries || time.Since(began) >= probeTimeout {
+		if cause := s.probe(ctx, settings); cause == "" || try == probeTries || time.Since(began) >= probeTimeout {
 			return cause
 		}
 		time.Sleep(probePause)
 	}
 }
 
-func (s server) probe(ctx context.Context, healthCheck string) (problem string) {
+func (s server) probe(ctx context.Context, settings config.Deploy) (problem string) {
 	// An open port proves nothing, since a relay accepts for it. With no health check, any reply will do.
-	status, problem := get(ctx, s.endpoint, healthCheck)
+	status, problem := askHealth(ctx, s.endpoint, settings)
 	switch {
 	case problem != "":
 		return "a request to it " + problem
-	case healthCheck != "" && status/100 != 2 && status != http.StatusTooManyRequests:
-		return fmt.Sprintf("GET %s answered %d", healthCheck, status)
+	case settings.HealthCheck != "" && status/100 != 2 && status != http.StatusTooManyRequests:
+		return fmt.Sprintf("GET %s answered %d", settings.HealthCheck, status)
 	}
 	return ""
 }
@@ -102,7 +103,7 @@ func (s *processSide) Running(context.Context) error {
 }
 
 func (s *processSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := s.server.problem(ctx, s.spec.Config.HealthCheck); cause != "" {
+	if cause := s.server.problem(ctx, s.spec.Config); cause != "" {
 		return false, s.failure(StageRun, cause, nextAfterExit)
 	}
 	return len(s.server.sockets) > 0, nil
@@ -114,13 +115,14 @@ func (s *containerSide) Running(ctx context.Context) error {
 	}
 	state, err := docker.Inspect(ctx, s.service)
 	if err == nil && !state.Running {
-		return s.failure(StageRun, fmt.Sprintf("the service exited with status %d", state.ExitCode), nextAfterExit)
+		how, next := describeEnd(state, nextAfterExit)
+		return s.failure(StageRun, "the service "+how, next)
 	}
 	return err
 }
 
 func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := s.server.problem(ctx, s.spec.Config.HealthCheck); cause != "" {
+	if cause := s.server.problem(ctx, s.spec.Config); cause != "" {
 		return false, s.failure(StageRun, cause, nextAfterExit)
 	}
 	for _, container := range s.companions {
@@ -128,10 +130,19 @@ func (s *containerSide) Answering(ctx context.Context) (sameServer bool, _ error
 		if state, err := docker.Inspect(ctx, container); err != nil {
 			return false, err
 		} else if !state.Running && state.ExitCode != 0 {
-			return false, s.failure(StageRun, fmt.Sprintf("one of its containers exited with status %d", state.ExitCode), nextAfterExit)
+			how, next := describeEnd(state, nextAfterExit)
+			return false, s.failure(StageRun, "one of its containers "+how, next)
 		}
 	}
 	return len(s.server.sockets) > 0, nil
+}
+
+// describeEnd returns how a container ended, as a predicate, and what to try: otherwise, unless it lacked memory.
+func describeEnd(state docker.State, otherwise string) (how, next string) {
+	if state.OutOfMemory {
+		return "was stopped at its limit of memory", nextIfLarge
+	}
+	return fmt.Sprintf("exited with status %d", state.ExitCode), otherwise
 }
 
 // recordReady notes what runs now that the service is ready.
@@ -151,7 +162,7 @@ func (s *containerSide) recordReady(ctx context.Context, service string, endpoin
 func (s *externalSide) Running(context.Context) error { return nil }
 
 func (s *externalSide) Answering(ctx context.Context) (sameServer bool, _ error) {
-	if cause := (server{endpoint: s.endpoint}).problem(ctx, s.spec.Config.HealthCheck); cause != "" {
+	if cause := (server{endpoint: s.endpoint}).problem(ctx, s.spec.Config); cause != "" {
 		return false, &Failure{Side: s.spec.Name, Stage: StageRun, Cause: cause, next: "check that it is running at " + s.endpoint.Origin}
 	}
 	return false, nil

@@ -33,10 +33,12 @@ type Spec struct {
 	// CacheDir keeps Config.Cache between builds; "" keeps nothing. Repositories
 	// must not share one.
 	CacheDir string
-	// WriteCache must be true only for a commit that is already on a gated branch.
+	// WriteCache must be true only for a commit that is already on a gated branch, or the user's own working tree.
 	WriteCache bool
 	// TreeID identifies the files in Tree. With WriteCache, it lets one build stand in for the next.
 	TreeID string
+	// Revision is given to the build and to commands.
+	Revision Revision
 	// Afresh builds without reading or writing any cache, so that it needs all that a new change's build may need.
 	Afresh bool
 	// OtherBases is the [Failure.Bases] of the side whose failure an Afresh build puts to the test.
@@ -124,7 +126,7 @@ type Result struct {
 	// Status is the exit status, 128 plus the number of a signal that killed it, or -1 if it timed out.
 	Status   int
 	TimedOut bool
-	// OutOfMemory is true if it was killed for its memory, as happens only on an amended side.
+	// OutOfMemory is true if it was killed for its memory.
 	OutOfMemory bool
 	// Stdout is for parsing and must not be shown, as it is not masked. Truncated says that there was more than MaxBytes.
 	Stdout    []byte

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // folder is one repository's files.
@@ -27,7 +28,8 @@ func (h *Host) Tidy(ctx context.Context, limit int64) (total int64, err error) {
 	folders := h.listFolders()
 	for _, f := range folders {
 		err = errors.Join(err, h.ifIdle(f, func() error { return pack(ctx, filepath.Join(f.path, cloneDir)) }))
-		total += sizeOf(f.path)
+		cache.Expire(filepath.Join(f.path, cacheDir))
+		total += cache.SizeOf(f.path)
 	}
 	// A clone goes last, as it remembers the latest tip of its ledger.
 	for _, part := range []string{cacheDir, ""} {
@@ -37,7 +39,7 @@ func (h *Host) Tidy(ctx context.Context, limit int64) (total int64, err error) {
 			}
 			err = errors.Join(err, h.ifIdle(f, func() error {
 				path := filepath.Join(f.path, part)
-				total -= sizeOf(path)
+				total -= cache.SizeOf(path)
 				return h.discard(path)
 			}))
 		}
@@ -86,18 +88,4 @@ func pack(ctx context.Context, clone string) error {
 	repo := &gitrepo.Repo{Dir: clone, Config: []gitrepo.Setting{{Key: "gc.auto", Value: "6700"}, {Key: "gc.autoDetach", Value: "false"}}}
 	_, err := repo.Run(ctx, "gc", "--auto", "--quiet", "--prune=now")
 	return err
-}
-
-func sizeOf(root string) (size int64) {
-	// Files come and go while jobs run; one that cannot be read counts for nothing.
-	_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil
-		}
-		if info, err := entry.Info(); err == nil {
-			size += info.Size()
-		}
-		return nil
-	})
-	return size
 }

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
 // The settings that reach beyond a sandbox, as the operator names them.
@@ -17,10 +20,14 @@ const (
 	hostNetwork = "host-network"
 	noIsolation = "no-isolation"
 	toolchains  = "toolchains"
+	buildHosts  = "build-hosts"
+	imageBuilds = "image-builds"
+	memory      = "memory"
+	submodules  = "submodules"
 )
 
 // Allowances lists all that an operator can allow.
-var Allowances = []string{exec, origins, external, hostNetwork, noIsolation, toolchains}
+var Allowances = []string{exec, origins, external, hostNetwork, noIsolation, toolchains, buildHosts, imageBuilds, memory, submodules}
 
 // Limits is what the operator allows every repository.
 type Limits struct {
@@ -72,6 +79,12 @@ func (l Limits) restrict(c *config.Config) (refusal error) {
 		ownCompose := !slices.Contains([]string{"", "docker compose", "docker-compose"}, d.Compose.Command)
 		check(ownCompose, noIsolation, "a compose_command of its own")
 		check(len(d.Toolchains) > 0, toolchains, "toolchains")
+		check(d.BuildNetwork == config.BuildNetworkHost && d.Isolation != config.IsolationNone, hostNetwork, `build_network = "host"`)
+		check(len(d.BuildHosts) > 0, buildHosts, "build_hosts")
+		// The engine fetches for FROM and ADD from the machine's own network, whatever a build's steps are given.
+		check(d.UsesEngine(), imageBuilds, fmt.Sprintf("backend = %q, whose image builds reach this machine's network", d.Backend))
+		check(d.Memory > side.DefaultMemory(), memory, "more memory than "+humanize.IBytes(uint64(side.DefaultMemory())))
+		check(d.Submodules, submodules, "submodules, which it would fetch from any address")
 	}
 	return refusal
 }

@@ -15,15 +15,21 @@ const plainDeploy = "[deploy]\nbackend = \"process\"\nprocess.command = \"./serv
 // restricted holds each key that can reach beyond a sandbox, with a config that does so and the way out that its refusal names.
 // eval.denied_capabilities is restricted too, but by adding to it.
 var restricted = map[string]struct{ config, hint string }{
-	"deploy.backend":       {"[deploy]\nbackend = \"external\"", "--allow external"},
-	"deploy.build_env":     {plainDeploy + `build_env.X = { from = "DUMMY" }`, "--allow-env DUMMY"},
-	"deploy.isolation":     {plainDeploy + `isolation = "none"`, "--allow no-isolation"},
-	"deploy.network":       {plainDeploy + `network = "host"`, "--allow host-network"},
-	"deploy.toolchains":    {plainDeploy + `toolchains = ["/opt/tool"]`, "--allow toolchains"},
-	"eval.allowed_origins": {plainDeploy + "[eval]\nallowed_origins = [\"https://a.example\"]", "--allow origins"},
-	"eval.services":        {plainDeploy + "[eval]\nservices.a = \"https://a.example\"", "--allow origins"},
-	"ledger.remote":        {plainDeploy + "[ledger]\nremote = \"/srv/ledger.git\"", "remove remote from [ledger]"},
-	"scenario.env":         {plainDeploy + "[scenario.env]\nX = { from = \"DUMMY\" }", "--allow-env DUMMY"},
+	"deploy.backend":                  {"[deploy]\nbackend = \"external\"", "--allow external"},
+	"deploy.build_env":                {plainDeploy + `build_env.X = { from = "DUMMY" }`, "--allow-env DUMMY"},
+	"deploy.build_network":            {plainDeploy + `build_network = "host"`, "--allow host-network"},
+	"deploy.build_hosts":              {plainDeploy + `build_hosts = ["db.example"]`, "--allow build-hosts"},
+	"deploy.memory":                   {plainDeploy + `memory = "100 TiB"`, "--allow memory"},
+	"deploy.submodules":               {plainDeploy + `submodules = true`, "--allow submodules"},
+	"deploy.container.dockerfile":     {"[deploy]\nbackend = \"container\"", "--allow image-builds"},
+	"deploy.compose.compose_template": {"[deploy]\nbackend = \"compose\"\ncompose.compose_template = \"c.yml\"", "--allow image-builds"},
+	"deploy.isolation":                {plainDeploy + `isolation = "none"`, "--allow no-isolation"},
+	"deploy.network":                  {plainDeploy + `network = "host"`, "--allow host-network"},
+	"deploy.toolchains":               {plainDeploy + `toolchains = ["/opt/tool"]`, "--allow toolchains"},
+	"eval.allowed_origins":            {plainDeploy + "[eval]\nallowed_origins = [\"https://a.example\"]", "--allow origins"},
+	"eval.services":                   {plainDeploy + "[eval]\nservices.a = \"https://a.example\"", "--allow origins"},
+	"ledger.remote":                   {plainDeploy + "[ledger]\nremote = \"/srv/ledger.git\"", "remove remote from [ledger]"},
+	"scenario.env":                    {plainDeploy + "[scenario.env]\nX = { from = \"DUMMY\" }", "--allow-env DUMMY"},
 	"deploy.compose.compose_command": {
 		"[deploy]\nbackend = \"compose\"\ncompose = { compose_template = \"c.yml\", compose_command = \"./mine\" }", "--allow no-isolation",
 	},
@@ -32,11 +38,11 @@ var restricted = map[string]struct{ config, hint string }{
 // harmless holds the keys that any repository may set on a shared host, by the reason.
 var harmless = map[string]string{
 	"they run, or name files, only inside a sandbox or a container": `
-		deploy.build deploy.cache deploy.health_check
+		deploy.build deploy.cache deploy.health_check deploy.health_headers
 		checks.command checks.report checks.coverage checks.uses_service
 		deploy.process.command deploy.process.args deploy.process.env deploy.process.working_dir deploy.process.port
-		deploy.container.dockerfile deploy.container.context deploy.container.port
-		deploy.compose.compose_template deploy.compose.service deploy.compose.port`,
+		deploy.container.context deploy.container.port
+		deploy.compose.service deploy.compose.port`,
 	"they send requests only to a side, or to an origin that eval.services was allowed to name": `
 		scenario.reset.method scenario.reset.path scenario.reset.service scenario.reset.headers scenario.reset.body
 		scenario.reset.expected_status`,
@@ -46,7 +52,7 @@ var harmless = map[string]string{
 		coverage.mutants explore.seconds`,
 	"a policy runs with no network, files or environment": `policy.*.opa.enabled policy.*.opa.policy_path policy.*.opa.entrypoint`,
 	"they name the repository's own services, files and branches": `
-		default_service services.*.paths scenarios.path scenarios.service deploy.harness ledger.branch ci.base_branches
+		default_service services.*.paths scenarios.path scenarios.service deploy.harness deploy.lfs ledger.branch ci.base_branches
 		risk.path_rules.r0 risk.path_rules.r1 risk.path_rules.r2 risk.path_rules.r3 risk.tags`,
 	"they are public keys": `keys ledger.signers`,
 	"they decide only the repository's own verdicts and merges": `
@@ -65,6 +71,7 @@ var reviewedChoices = map[string]string{
 	"deploy.backend":           "process container compose external none",
 	"deploy.isolation":         "sandbox none",
 	"deploy.network":           "none host",
+	"deploy.build_network":     "public host none",
 	"eval.denied_capabilities": "http property exec judge intent browser db wasm wasm.*",
 }
 
@@ -141,6 +148,9 @@ func TestARestrictedKeyNeedsItsOwnAllowance(t *testing.T) {
 				}
 			}
 			own := Limits{Allowed: []string{allowance}, Env: map[string]string{"DUMMY": ""}}
+			if strings.Contains(c.config, "compose_command") {
+				own.Allowed = append(own.Allowed, imageBuilds)
+			}
 			allowable = allowable || strings.HasPrefix(c.hint, "--allow-env ")
 			if err := own.restrict(parse(t, c.config)); (err == nil) != allowable {
 				t.Errorf("with %s it gave %v", c.hint, err)
@@ -149,14 +159,16 @@ func TestARestrictedKeyNeedsItsOwnAllowance(t *testing.T) {
 	}
 }
 
-func TestAnOrdinaryConfigNeedsNoAllowance(t *testing.T) {
-	for _, text := range []string{
-		plainDeploy + "build_env.X = \"literal\"\n[scenario.env]\nY = \"literal\"",
-		"[deploy]\nbackend = \"container\"",
-		"[deploy]\nbackend = \"compose\"\ncompose.compose_template = \"c.yml\"",
-		"[deploy]\nbackend = \"compose\"\ncompose = { compose_template = \"c.yml\", compose_command = \"docker-compose\" }",
+func TestAnOrdinaryConfigNeedsNoAllowanceButForImages(t *testing.T) {
+	images := Limits{Allowed: []string{imageBuilds}}
+	for text, limits := range map[string]Limits{
+		plainDeploy + "build_env.X = \"literal\"\n[scenario.env]\nY = \"literal\"":                                          {},
+		plainDeploy + "build_network = \"none\"\nmemory = \"64 MiB\"\nlfs = true":                                           {},
+		"[deploy]\nbackend = \"container\"":                                                                                 images,
+		"[deploy]\nbackend = \"compose\"\ncompose.compose_template = \"c.yml\"":                                             images,
+		"[deploy]\nbackend = \"compose\"\ncompose = { compose_template = \"c.yml\", compose_command = \"docker-compose\" }": images,
 	} {
-		if err := (Limits{}).restrict(parse(t, text)); err != nil {
+		if err := limits.restrict(parse(t, text)); err != nil {
 			t.Errorf("%s\ngave %v", text, err)
 		}
 	}

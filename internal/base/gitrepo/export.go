@@ -1,7 +1,6 @@
 package gitrepo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,69 +9,69 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 )
 
-const (
-	lfsPointerPrefix  = "version https://git-lfs.github.com/spec/"
-	maxLFSPointerSize = 1024
-	maxSymlinkSize    = 4096
-)
+const maxSymlinkSize = 4096
 
-// Export writes a commit or tree into the empty folder dir exactly as it was
-// committed: no attribute, filter or hook applies. A tree that cannot be written
-// whole, because it has submodules or Git LFS files, is refused.
-func (r *Repo) Export(ctx context.Context, treeish, dir string) error {
+// Unfetched is what an exported tree only points to.
+type Unfetched struct {
+	// Submodules are empty folders.
+	Submodules []Entry
+	// Pointers are the files that read as pointers of Git LFS.
+	Pointers []Pointer
+}
+
+// Export writes a commit or tree into the empty folder dir exactly as it was committed: no attribute, filter or hook applies.
+func (r *Repo) Export(ctx context.Context, treeish, dir string) (left Unfetched, _ error) {
 	entries, err := r.listTree(ctx, treeish, nil)
 	if err != nil {
-		return err
+		return left, err
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return err
+		return left, err
 	}
 	defer func() { _ = root.Close() }()
 
-	// Links are made last, so that nothing is ever written through one.
-	entries = slices.Concat(
-		slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Mode == ModeSymlink }),
-		slices.DeleteFunc(entries, func(e Entry) bool { return e.Mode != ModeSymlink }),
-	)
-	ids := make([]string, len(entries))
+	var files, links []Entry
 	made := map[string]bool{".": true}
-	for i, e := range entries {
+	for _, e := range entries {
 		if err := checkExportable(e); err != nil {
-			return err
+			return left, err
 		}
-		if parent := path.Dir(e.Path); !made[parent] {
-			if err := root.MkdirAll(parent, 0o755); err != nil {
-				return err
+		folder := path.Dir(e.Path)
+		switch e.Mode {
+		case ModeSubmodule:
+			folder, left.Submodules = e.Path, append(left.Submodules, e)
+		case ModeSymlink:
+			links = append(links, e)
+		default:
+			files = append(files, e)
+		}
+		if !made[folder] {
+			if err := root.MkdirAll(folder, 0o755); err != nil {
+				return left, err
 			}
-			made[parent] = true
+			made[folder] = true
 		}
+	}
+	// Links are made last, so that nothing is ever written through one.
+	entries = slices.Concat(files, links)
+	ids := make([]string, len(entries))
+	for i, e := range entries {
 		ids[i] = e.ID
 	}
 	w := exporter{root: root, buffer: make([]byte, 1<<16)}
 	defer w.leave()
-	if err := r.streamObjects(ctx, ids, func(i int, content *io.LimitedReader) error {
+	err = r.streamObjects(ctx, ids, func(i int, content *io.LimitedReader) error {
 		entries[i].Size = content.N
 		return w.write(entries[i], content)
-	}); err != nil {
-		return err
-	}
-	if w.usesLFS && w.lfsPointer != "" {
-		return hint.With(fmt.Errorf("%q is stored in Git LFS, which the gate does not fetch", w.lfsPointer),
-			"commit the file itself, or deploy both sides yourself and use the external backend")
-	}
-	return nil
+	})
+	left.Pointers = w.pointers
+	return left, err
 }
 
 func checkExportable(e Entry) error {
-	if e.Mode == ModeSubmodule {
-		return hint.With(fmt.Errorf("%q is a submodule, which the gate does not fetch", e.Path),
-			"vendor its files, or deploy both sides yourself and use the external backend")
-	}
 	for part := range strings.SplitSeq(e.Path, "/") {
 		if part == "" || part == "." || part == ".." || strings.EqualFold(part, ".git") {
 			return fmt.Errorf("the tree holds the unsafe path %q", e.Path)
@@ -87,9 +86,7 @@ type exporter struct {
 	// folder is the one last written to, since root would walk each file's path afresh.
 	folder     *os.Root
 	folderPath string
-	// A pointer alone may be a fixture; with the filter declared it is a missing file.
-	usesLFS    bool
-	lfsPointer string
+	pointers   []Pointer
 }
 
 func (w *exporter) leave() {
@@ -121,11 +118,8 @@ func (w *exporter) write(e Entry, content io.Reader) error {
 		}
 		return w.root.Symlink(string(start), e.Path)
 	}
-	if e.Size < maxLFSPointerSize && bytes.HasPrefix(start, []byte(lfsPointerPrefix)) {
-		w.lfsPointer = e.Path
-	}
-	if path.Base(e.Path) == ".gitattributes" && bytes.Contains(start, []byte("filter=lfs")) {
-		w.usesLFS = true
+	if id := ParsePointer(start); id != "" {
+		w.pointers = append(w.pointers, Pointer{e.Path, id})
 	}
 	perm := os.FileMode(0o644)
 	if e.Mode == ModeExecutable {

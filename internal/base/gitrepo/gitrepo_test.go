@@ -51,7 +51,7 @@ func TestExportWritesWhatWasCommitted(t *testing.T) {
 		"link":           {gitrepo.ModeSymlink, "/nowhere"},
 	}
 	dir := t.TempDir()
-	if err := r.Export(t.Context(), commit(t, r, files), dir); err != nil {
+	if _, err := r.Export(t.Context(), commit(t, r, files), dir); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range files {
@@ -69,17 +69,34 @@ func TestExportWritesWhatWasCommitted(t *testing.T) {
 	}
 }
 
-func TestExportRefusesWhatItCannotWriteWhole(t *testing.T) {
-	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
-	for want, files := range map[string]map[string]file{
-		"submodule": {"vendor/x": {gitrepo.ModeSubmodule, "x"}},
-		"Git LFS": {
-			".gitattributes": plain("*.bin filter=lfs\n"),
-			"big.bin":        plain("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"),
-		},
-	} {
-		if err := r.Export(t.Context(), commit(t, r, files), t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want a refusal that names %s", err, want)
+func TestExportLeavesAnEmptyFolderAndAPointer(t *testing.T) {
+	r, dir := must(gitrepo.InitBare(t.Context(), t.TempDir())), t.TempDir()
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("0", 64) + "\nsize 1\n"
+	left := must(r.Export(t.Context(), commit(t, r, map[string]file{"vendor/x": {gitrepo.ModeSubmodule, "x"}, "big.bin": plain(pointer)}), dir))
+	if len(left.Submodules) != 1 || len(left.Pointers) != 1 || left.Pointers[0].Path != "big.bin" {
+		t.Errorf("it left %+v", left)
+	}
+	if len(must(os.ReadDir(filepath.Join(dir, "vendor/x")))) != 0 || string(must(os.ReadFile(filepath.Join(dir, "big.bin")))) != pointer {
+		t.Error("the folder is not empty, or the pointer was changed")
+	}
+}
+
+func TestDescribeAgreesWithGitAndTakesNoTagThatIsCode(t *testing.T) {
+	ctx := t.Context()
+	r := must(gitrepo.InitBare(ctx, t.TempDir()))
+	first := commit(t, r, map[string]file{"f": plain("1")})
+	second := commit(t, r, map[string]file{"f": plain("2")}, first)
+	third := commit(t, r, map[string]file{"f": plain("3")}, second)
+	if got := must(r.Describe(ctx, third, must(r.ListTags(ctx, "")))); got != "v0.0.0-g"+third[:7] {
+		t.Errorf("with no tag: %s", got)
+	}
+	must(r.Run(ctx, "-c", "user.name=a", "-c", "user.email=a@example.com", "tag", "-m", "a release", "v1.2.0", first))
+	want := must(r.Run(ctx, "describe", "--tags", "--abbrev=7", third))
+	must(r.Run(ctx, "tag", "v2$(id)", second))
+	for _, remote := range []string{"", r.Dir} {
+		tags := must(r.ListTags(ctx, remote))
+		if got := must(r.Describe(ctx, third, tags)) + " " + must(r.Describe(ctx, first, tags)); got != want+" v1.2.0" {
+			t.Errorf("got %s, want %s and the tag", got, want)
 		}
 	}
 }
@@ -88,7 +105,7 @@ func TestExportRefusesAPathThatClimbs(t *testing.T) {
 	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
 	inner := must(r.TreeOf(t.Context(), commit(t, r, map[string]file{"x": plain("x")})))
 	tree := must(r.RunInput(t.Context(), strings.NewReader("040000 tree "+inner+"\t..\n"), "mktree"))
-	err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir())
+	_, err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir())
 	if err == nil || !strings.Contains(err.Error(), "unsafe path") {
 		t.Errorf("got %v", err)
 	}

@@ -23,7 +23,6 @@ const (
 	User = "sigil"
 
 	supervisorPath = "/sigil/supervisor"
-	outletPath     = "/sigil/outlet"
 	userID         = "1000"
 )
 
@@ -35,8 +34,8 @@ type Confinement struct {
 	Tree, Home string
 	// Network shares the host's network. Otherwise it has a loopback of its own.
 	Network bool
-	// Outlet, if set, is the one way out of that loopback.
-	Outlet *Outlet
+	// Outlets are the only ways out of that loopback.
+	Outlets []Outlet
 }
 
 // Outlet carries the connections to a port of a sandbox's own loopback to a Unix socket outside.
@@ -44,6 +43,8 @@ type Outlet struct {
 	Port   int
 	Socket string
 }
+
+func outletPath(port int) string { return fmt.Sprint("/sigil/outlet-", port) }
 
 // commandLine returns bubblewrap and its options, up to the program.
 func (c *Confinement) commandLine(theirs *childFiles) ([]string, error) {
@@ -75,8 +76,8 @@ func (c *Confinement) commandLine(theirs *childFiles) ([]string, error) {
 		}
 		argv = append(argv, "--ro-bind-data", fd, name)
 	}
-	if c.Outlet != nil {
-		argv = append(argv, "--ro-bind", c.Outlet.Socket, outletPath)
+	for _, outlet := range c.Outlets {
+		argv = append(argv, "--ro-bind", outlet.Socket, outletPath(outlet.Port))
 	}
 	// Nothing is ever mounted inside these two, where a build could plant a link for bubblewrap to follow.
 	if c.Tree != "" {

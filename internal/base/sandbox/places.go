@@ -13,7 +13,7 @@ var systemPaths = []string{
 	"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/ld-musl-*.path",
 	"/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf", "/etc/protocols", "/etc/services",
 	"/etc/localtime", "/etc/timezone", "/etc/locale.alias", "/etc/os-release", "/etc/debian_version",
-	"/etc/mime.types", "/etc/fonts", "/etc/java-*", "/etc/python3*", "/etc/perl", "/etc/php",
+	"/etc/mime.types", "/etc/fonts", "/etc/java-*", "/etc/python3*", "/etc/perl", "/etc/php", "/etc/maven/m2.conf", "/etc/maven/logging",
 	"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates",
 	"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/crypto-policies",
 }

@@ -44,8 +44,8 @@ type Command struct {
 	Listener *os.File
 	// Grace is the time between SIGTERM and SIGKILL when it is stopped.
 	Grace time.Duration
-	// Memory, if set, is the most bytes that the program and all that it starts may hold together.
-	Memory uint64
+	// Memory, if set, bounds what the program and all that it starts may hold.
+	Memory *Budget
 }
 
 // Exit is how the program itself ended, as opposed to the sandbox around it.
@@ -72,6 +72,8 @@ type Process struct {
 	// overLimit is set just before the program is killed for its memory.
 	overLimit atomic.Pointer[Exit]
 	peak      atomic.Uint64
+	// running is true once the program has started, before which a sandbox may still show the machine's own folders.
+	running atomic.Bool
 }
 
 // Start runs a program. The caller must Stop it, unless it is Done.
@@ -90,8 +92,10 @@ func Start(c Command) (*Process, error) {
 		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close(), events.Close())
 	}
 	message := plan{Args: c.Args, Dir: c.Dir, Env: c.Env, Port: c.Port, Forward: c.Listener != nil, Grace: c.Grace}
-	if p.confined && c.Confinement.Outlet != nil {
-		message.Outlet = c.Confinement.Outlet.Port
+	if p.confined {
+		for _, outlet := range c.Confinement.Outlets {
+			message.Outlets = append(message.Outlets, outlet.Port)
+		}
 	}
 	// If this write is lost, the supervisor is gone, which run reports.
 	go func() { _ = json.NewEncoder(control).Encode(message) }()
@@ -153,6 +157,7 @@ func (p *Process) run(started chan<- error, events *os.File) {
 		switch {
 		case e.Group != 0:
 			group = e.Group
+			p.running.Store(true)
 		case e.Listening != "":
 			select {
 			case p.listening <- e.Listening:

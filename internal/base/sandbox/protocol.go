@@ -22,9 +22,9 @@ type plan struct {
 	Env     []string
 	Port    int
 	Forward bool
-	// Outlet is the port of Confinement.Outlet, or 0.
-	Outlet int
-	Grace  time.Duration
+	// Outlets are the ports of Confinement.Outlets.
+	Outlets []int
+	Grace   time.Duration
 }
 
 // An event is a message from a supervisor to the gate. One field is set.

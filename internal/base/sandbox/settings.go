@@ -2,10 +2,13 @@ package sandbox
 
 import (
 	"cmp"
+	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // The only variables of the gate's that a program is given.
@@ -13,13 +16,18 @@ var (
 	toolchainVariables = []string{
 		"GOFLAGS", "GOTOOLCHAIN", "JAVA_HOME", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
 	}
+	registryVariables = []string{
+		"GOPROXY", "GOSUMDB", "NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER",
+		"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL",
+	}
 	downloadVariables = []string{
-		"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB",
+		"GONOPROXY", "GOPRIVATE", "GONOSUMDB", "PIP_TRUSTED_HOST",
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	}
 	// Each of these names certificates, which are shown too.
 	certificateVariables = []string{
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE",
+		"CARGO_HTTP_CAINFO",
 	}
 )
 
@@ -35,7 +43,10 @@ func (v *View) addSettings() {
 		return env
 	}
 	v.env = append(v.env, harmless(toolchainVariables)...)
-	v.buildEnv = harmless(downloadVariables)
+	v.buildEnv = harmless(slices.Concat(registryVariables, downloadVariables))
+	for _, name := range registryVariables {
+		v.registries = append(v.registries, cmp.Or(os.Getenv(name), saved[name]))
+	}
 
 	for _, name := range certificateVariables {
 		v.passPaths(name, v.add)
@@ -52,10 +63,32 @@ func (v *View) passPaths(name string, shown func(path string) bool) {
 	}
 }
 
+// Registries returns the URLs of the registries that the gate's own settings name, as in GOPROXY. They may hold passwords.
+func (v *View) Registries() (urls []*url.URL) {
+	settings := v.registries
+	// Go's install holds the default, which a company's name server may point at a mirror of its own.
+	if program, err := exec.LookPath("go"); err == nil {
+		for _, source := range realPaths([]string{program}) {
+			defaults := goSettings(filepath.Join(source, "..", "..", "go.env"))
+			settings = append(slices.Clone(settings), defaults["GOPROXY"], "https://"+defaults["GOSUMDB"])
+		}
+	}
+	separates := func(r rune) bool { return r == ',' || r == '|' || unicode.IsSpace(r) }
+	for _, word := range strings.FieldsFunc(strings.Join(settings, " "), separates) {
+		if u, err := url.Parse(word); err == nil && u.Hostname() != "" {
+			urls = append(urls, u)
+		}
+	}
+	return urls
+}
+
 // savedGoSettings reads what "go env -w" has written.
 func savedGoSettings() map[string]string {
 	configDir, _ := os.UserConfigDir()
-	file := cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env"))
+	return goSettings(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env")))
+}
+
+func goSettings(file string) map[string]string {
 	if !filepath.IsAbs(file) {
 		return nil
 	}

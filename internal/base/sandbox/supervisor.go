@@ -71,12 +71,12 @@ func supervise(control, events *os.File) error {
 		}
 		go Forward(listener, p.Port)
 	}
-	if p.Outlet != 0 {
-		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: p.Outlet})
+	for _, port := range p.Outlets {
+		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 		if err != nil {
 			return err
 		}
-		go Carry(listener, func() (net.Conn, error) { return net.Dial("unix", outletPath) })
+		go Carry(listener, func() (net.Conn, error) { return net.Dial("unix", outletPath(port)) })
 	}
 	if info, err := os.Stat(p.Dir); err != nil || !info.IsDir() {
 		send(event{End: &Exit{How: "has no working folder to start in", Status: 126}})

@@ -29,6 +29,8 @@ type View struct {
 	// routes holds the links on the way to programs.
 	routes        []mount
 	env, buildEnv []string
+	// registries holds the values of registryVariables.
+	registries []string
 }
 
 // A mount shows the real path source at target.

@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
+	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
@@ -66,7 +67,7 @@ func (g *gate) judge(edits world.Files) eval.Outcome {
 	return eval.Run(ctx, host, eval.Request{
 		Config: g.config, Service: service, Checks: command.For(check.Rules{Config: g.config, Service: service}),
 		Given: check.Given{Trees: change.TreesOf(repo, p.SubjectTree, p.BaselineTree)}, Blank: result.Result{Provenance: p},
-		Export: repo.Export, BaselineGated: g.gated, Now: time.Now,
+		Export: change.Checkout{Clone: &control.Clone{Repo: repo}}.Write, BaselineGated: g.gated, Now: time.Now,
 	})
 }
 

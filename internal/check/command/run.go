@@ -144,7 +144,8 @@ func (s *session) read(ctx context.Context, v *version, ended side.Result) (*run
 		return nil, s.gap("look for a test that hangs; if the command is only slow, raise the check's timeout",
 			"did not end within %s on %s", settings.Timeout, v.name)
 	case ended.OutOfMemory:
-		return nil, s.gap("look for a test that takes ever more memory", "was stopped for its memory on %s", v.name)
+		return nil, s.gap("look for a test that takes ever more memory; if the command needs that much, raise memory under [deploy]",
+			"was stopped for its memory on %s", v.name)
 	case ended.Status == notFound || ended.Status == notExecutable:
 		return nil, s.gap("install the program in the build line, or list its folder in toolchains under [deploy]",
 			"could not start a program on %s (status %d)", v.name, ended.Status)

@@ -143,9 +143,11 @@ func TestGitCannotHideAChange(t *testing.T) {
 		"a mode":                  {inline("100755", "a.rb", code), "a.rb"},
 		"a link":                  {inline("120000", "a.rb", code), "a.rb"},
 		"a harmless name for one": {inline("120000", "LICENSE", "a.rb"), "LICENSE"},
-		"a submodule":             {"M 160000 " + strings.Repeat("1", 40) + " lib.rb\n", "lib.rb"},
-		"a huge file":             {inline("100644", "a.rb", code+strings.Repeat("# comment\n", 220_000)), "a.rb"},
-		"an odd path":             {inline("100644", `"-é \"x\"\n*.rb"`, "b"), "-é \"x\"\n*.rb"},
+		"a pointer of Git LFS": {inline("100644", "model.py",
+			"version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat("1", 64)+"\nsize 9\n"), "model.py"},
+		"a submodule": {"M 160000 " + strings.Repeat("1", 40) + " lib.rb\n", "lib.rb"},
+		"a huge file": {inline("100644", "a.rb", code+strings.Repeat("# comment\n", 220_000)), "a.rb"},
+		"an odd path": {inline("100644", `"-é \"x\"\n*.rb"`, "b"), "-é \"x\"\n*.rb"},
 	} {
 		e := b.evalOf(base, nil)
 		b.Serial++

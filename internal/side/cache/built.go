@@ -16,7 +16,8 @@ const (
 	// builtSlots is how many commits' builds are kept for one recipe. A new one takes the place of whichever shares its slot.
 	builtSlots = 3
 	// builtLife bounds how long an upgraded toolchain can go unnoticed.
-	builtLife = 24 * time.Hour
+	builtLife   = 24 * time.Hour
+	builtPrefix = "built-"
 )
 
 // Built is all that one build of a trusted commit left behind.
@@ -30,7 +31,7 @@ type Built struct {
 
 func (b Built) slot() string {
 	recipe, tree := sha256.Sum256([]byte(b.Recipe)), sha256.Sum256([]byte(b.Tree))
-	return filepath.Join(b.Dir, fmt.Sprintf("built-%.8x-%d", recipe, tree[0]%builtSlots))
+	return filepath.Join(b.Dir, fmt.Sprintf("%s%.8x-%d", builtPrefix, recipe, tree[0]%builtSlots))
 }
 
 // Restore makes the folders what they were after the build, if it is kept. After an error they are neither.

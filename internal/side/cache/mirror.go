@@ -3,11 +3,12 @@ package cache
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
+	"path"
 	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -27,6 +28,10 @@ func Copy(ctx context.Context, source, dir string) error {
 type mirror struct {
 	withHoldouts bool
 	workers      errgroup.Group
+
+	mu sync.Mutex
+	// linked holds the names of each file that has several. They are made last, from one copy.
+	linked map[inode][]hardLink
 }
 
 func (m *mirror) fromPath(ctx context.Context, source, dir string) error {
@@ -48,10 +53,14 @@ func (m *mirror) fromRoot(ctx context.Context, from *os.Root, dir string) error 
 	}
 	defer to.Close()
 	m.workers.SetLimit(runtime.GOMAXPROCS(0))
-	return errors.Join(m.contents(ctx, from, to), m.workers.Wait())
+	if err := errors.Join(m.contents(ctx, from, to, "."), m.workers.Wait()); err != nil {
+		return err
+	}
+	return m.makeLinked(from, to)
 }
 
-func (m *mirror) contents(ctx context.Context, from, to *os.Root) error {
+// contents mirrors one folder, which has the given path in the whole.
+func (m *mirror) contents(ctx context.Context, from, to *os.Root, folder string) error {
 	wanted, err := m.list(from)
 	if err != nil {
 		return err
@@ -73,10 +82,12 @@ func (m *mirror) contents(ctx context.Context, from, to *os.Root) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case info.IsDir():
-			err = m.subfolder(ctx, from, to, info)
+			err = m.subfolder(ctx, from, to, info, path.Join(folder, name))
+		case info.Mode().IsRegular() && statOf(info).Nlink > 1:
+			m.noteLinked(path.Join(folder, name), info, kept)
 		case kept:
 		case info.Mode().IsRegular():
-			err = copyFile(from, to, info)
+			err = copyFile(from, to, name, info)
 		case info.Mode().Type() == fs.ModeSymlink:
 			err = copyLink(from, to, name)
 		}
@@ -122,7 +133,7 @@ func unchanged(wanted, old fs.FileInfo) bool {
 }
 
 // subfolder hands the folder to an idle worker, or else does it itself.
-func (m *mirror) subfolder(ctx context.Context, fromParent, toParent *os.Root, info fs.FileInfo) error {
+func (m *mirror) subfolder(ctx context.Context, fromParent, toParent *os.Root, info fs.FileInfo, folder string) error {
 	name := info.Name()
 	if err := toParent.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
@@ -138,36 +149,9 @@ func (m *mirror) subfolder(ctx context.Context, fromParent, toParent *os.Root, i
 	if err != nil {
 		return errors.Join(err, from.Close())
 	}
-	work := func() error { return errors.Join(m.contents(ctx, from, to), from.Close(), to.Close()) }
+	work := func() error { return errors.Join(m.contents(ctx, from, to, folder), from.Close(), to.Close()) }
 	if m.workers.TryGo(work) {
 		return nil
 	}
 	return work()
-}
-
-// copyFile drops set-user-ID bits. On Linux, io.Copy shares the blocks where
-// the file system can, and the copy is still a file of its own.
-func copyFile(from, to *os.Root, info fs.FileInfo) error {
-	source, err := from.Open(info.Name())
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := to.OpenFile(info.Name(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	if err = errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close()); err != nil {
-		return err
-	}
-	return to.Chtimes(info.Name(), info.ModTime(), info.ModTime())
-}
-
-func copyLink(from, to *os.Root, name string) error {
-	target, err := from.Readlink(name)
-	if err != nil {
-		return err
-	}
-	return to.Symlink(target, name)
 }

@@ -26,6 +26,8 @@ const (
 
 var engineVariables = []string{
 	"PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY",
+	// With BuildKit, the client fetches a registry's tokens itself. It passes none of these to a build.
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
 }
 
 // Client acts for one side.
@@ -38,7 +40,7 @@ type Client struct {
 // a Dockerfile can change a label's value, but cannot take a label off.
 func (c Client) Label() string { return "sigil-ci." + c.Name }
 
-// Command prepares a Docker tool with none of the gate's variables but those that find the engine.
+// Command prepares a Docker tool with none of the gate's variables but those that find the engine and its registries.
 func Command(ctx context.Context, output io.Writer, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, outputDelay
@@ -108,15 +110,16 @@ func (c Client) Containers(ctx context.Context, filters ...string) ([]string, er
 
 // State is how a container is doing. PID is the number that the engine's machine gives its first process.
 type State struct {
-	Running       bool
-	PID, ExitCode int
+	Running, OutOfMemory bool
+	PID, ExitCode        int
 }
 
 // Inspect returns a container's state.
 func Inspect(ctx context.Context, container string) (state State, err error) {
-	fields, err := Run(ctx, "container", "inspect", "--format", "{{.State.Running}} {{.State.Pid}} {{.State.ExitCode}}", container)
+	const format = "{{.State.Running}} {{.State.OOMKilled}} {{.State.Pid}} {{.State.ExitCode}}"
+	fields, err := Run(ctx, "container", "inspect", "--format", format, container)
 	if err == nil {
-		_, err = fmt.Sscan(strings.Join(fields, " "), &state.Running, &state.PID, &state.ExitCode)
+		_, err = fmt.Sscan(strings.Join(fields, " "), &state.Running, &state.OutOfMemory, &state.PID, &state.ExitCode)
 	}
 	return state, err
 }

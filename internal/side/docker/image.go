@@ -3,6 +3,7 @@ package docker
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"io"
 	"maps"
 	"regexp"
@@ -21,13 +22,19 @@ type Build struct {
 	SecretArgs map[string]string
 	// Pull asks the registry for the base images even if the engine holds them.
 	Pull bool
+	// Offline gives its steps no network. Platform is "" for the engine's own.
+	Offline  bool
+	Platform string
 }
+
+const cacheNamespace = "BUILDKIT_CACHE_MOUNT_NS"
 
 // Build builds an image with no cache, as the last to write it may have been any pull request.
 func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 	cmd := Command(ctx, output, "docker", "build", "--no-cache", "--force-rm", "--label", c.Label(), "--tag", b.Tag)
 	if _, err := Run(ctx, "buildx", "version"); err == nil {
-		cmd.Args = append(cmd.Args, "--load", "--file", b.Dockerfile)
+		// Builds that run at once share their cache mounts, even with --no-cache, unless each has a name for its own.
+		cmd.Args = append(cmd.Args, "--load", "--file", b.Dockerfile, "--build-arg", cacheNamespace+"="+rand.Text())
 	} else {
 		cmd.Args = append(cmd.Args, "--file", "-")
 		cmd.Stdin = strings.NewReader(labelStages(b.Text, c.Label()))
@@ -35,11 +42,19 @@ func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 	if b.Pull {
 		cmd.Args = append(cmd.Args, "--pull")
 	}
+	if b.Offline {
+		cmd.Args = append(cmd.Args, "--network", "none")
+	}
+	if b.Platform != "" {
+		cmd.Args = append(cmd.Args, "--platform", b.Platform)
+	}
 	if b.Target != "" {
 		cmd.Args = append(cmd.Args, "--target", b.Target)
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Args)) {
-		cmd.Args = append(cmd.Args, "--build-arg", name+"="+b.Args[name])
+		if name != cacheNamespace {
+			cmd.Args = append(cmd.Args, "--build-arg", name+"="+b.Args[name])
+		}
 	}
 	for name, value := range b.SecretArgs {
 		cmd.Args = append(cmd.Args, "--build-arg", name)
@@ -94,13 +109,19 @@ func labelStages(dockerfile []byte, label string) string {
 	return out.String()
 }
 
-// Fetch pulls an image unless the engine has it.
-func Fetch(ctx context.Context, image string) error {
+// Fetch pulls an image unless the engine has it. platform may be "".
+func Fetch(ctx context.Context, image, platform string) error {
 	_, err := Run(ctx, "image", "inspect", "--format", "{{.Id}}", "--", image)
 	if err != nil {
-		_, err = Run(ctx, "pull", "--quiet", "--", image)
+		_, err = Run(ctx, "pull", "--quiet", "--platform="+platform, "--", image)
 	}
 	return err
+}
+
+// IsMisnamed reports whether an error of [Fetch] says that there is no such image, as opposed to a registry that did not answer.
+func IsMisnamed(err error) bool {
+	return regexp.MustCompile(`(?i)not found|manifest unknown|no matching manifest|denied|unauthorized|invalid reference`).
+		MatchString(err.Error())
 }
 
 // EmptyImage makes an image with no files.

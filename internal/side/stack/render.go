@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"gopkg.in/yaml.v3"
@@ -20,6 +21,11 @@ type Placement struct {
 	Label string
 	// Locate returns where one of the side's files really is, unless that is outside them.
 	Locate func(name string) (string, error)
+	// MakeFolder makes a folder among the side's files, and Save a file outside them, whose path it returns.
+	MakeFolder func(name string) error
+	Save       func(content string) (string, error)
+	// Memory is the most bytes that a container may hold.
+	Memory int64
 }
 
 // The types below are all that reaches Compose, in a form that versions 1 and 2 both read.
@@ -35,28 +41,39 @@ type (
 		Labels   []string `yaml:"labels,omitempty"`
 	}
 	service struct {
-		Image       string                   `yaml:"image"`
-		Command     types.ShellCommand       `yaml:"command,omitempty"`
-		Entrypoint  types.ShellCommand       `yaml:"entrypoint,omitempty"`
-		Environment map[string]string        `yaml:"environment,omitempty"`
-		DependsOn   map[string]dependency    `yaml:"depends_on,omitempty"`
-		HealthCheck *types.HealthCheckConfig `yaml:"healthcheck,omitempty"`
-		Hostname    string                   `yaml:"hostname,omitempty"`
-		User        string                   `yaml:"user,omitempty"`
-		WorkingDir  string                   `yaml:"working_dir,omitempty"`
-		Init        *bool                    `yaml:"init,omitempty"`
-		ReadOnly    bool                     `yaml:"read_only,omitempty"`
-		MemLimit    int64                    `yaml:"mem_limit,omitempty"`
-		ShmSize     int64                    `yaml:"shm_size,omitempty"`
-		Tmpfs       []string                 `yaml:"tmpfs,omitempty"`
-		Volumes     []mount                  `yaml:"volumes,omitempty"`
-		Networks    map[string]attachment    `yaml:"networks"`
-		DNS         []string                 `yaml:"dns,omitempty"`
-		ExtraHosts  []string                 `yaml:"extra_hosts,omitempty"`
-		CapDrop     []string                 `yaml:"cap_drop"`
-		SecurityOpt []string                 `yaml:"security_opt"`
-		Logging     types.LoggingConfig      `yaml:"logging"`
-		Labels      []string                 `yaml:"labels"`
+		Image       string                          `yaml:"image"`
+		Command     types.ShellCommand              `yaml:"command,omitempty"`
+		Entrypoint  types.ShellCommand              `yaml:"entrypoint,omitempty"`
+		Environment map[string]string               `yaml:"environment,omitempty"`
+		DependsOn   map[string]dependency           `yaml:"depends_on,omitempty"`
+		HealthCheck *types.HealthCheckConfig        `yaml:"healthcheck,omitempty"`
+		Hostname    string                          `yaml:"hostname,omitempty"`
+		User        string                          `yaml:"user,omitempty"`
+		WorkingDir  string                          `yaml:"working_dir,omitempty"`
+		Init        *bool                           `yaml:"init,omitempty"`
+		ReadOnly    bool                            `yaml:"read_only,omitempty"`
+		MemLimit    int64                           `yaml:"mem_limit,omitempty"`
+		SwapLimit   int64                           `yaml:"memswap_limit,omitempty"`
+		CPUs        float32                         `yaml:"cpus,omitempty"`
+		PidsLimit   int64                           `yaml:"pids_limit,omitempty"`
+		Ulimits     map[string]*types.UlimitsConfig `yaml:"ulimits,omitempty"`
+		Sysctls     map[string]string               `yaml:"sysctls,omitempty"`
+		Platform    string                          `yaml:"platform,omitempty"`
+		StdinOpen   bool                            `yaml:"stdin_open,omitempty"`
+		TTY         bool                            `yaml:"tty,omitempty"`
+		DomainName  string                          `yaml:"domainname,omitempty"`
+		GroupAdd    []string                        `yaml:"group_add,omitempty"`
+		CapAdd      []string                        `yaml:"cap_add,omitempty"`
+		ShmSize     int64                           `yaml:"shm_size,omitempty"`
+		Tmpfs       []string                        `yaml:"tmpfs,omitempty"`
+		Volumes     []mount                         `yaml:"volumes,omitempty"`
+		Networks    map[string]attachment           `yaml:"networks"`
+		DNS         []string                        `yaml:"dns,omitempty"`
+		ExtraHosts  []string                        `yaml:"extra_hosts,omitempty"`
+		CapDrop     []string                        `yaml:"cap_drop"`
+		SecurityOpt []string                        `yaml:"security_opt"`
+		Logging     types.LoggingConfig             `yaml:"logging"`
+		Labels      []string                        `yaml:"labels"`
 	}
 	dependency struct {
 		Condition string `yaml:"condition"`
@@ -85,20 +102,13 @@ func (s *Stack) Render(at Placement) ([]byte, error) {
 	for _, name := range s.project.ServiceNames() {
 		from := s.project.Services[name]
 		to := confined(from, at)
+		to.Networks = map[string]attachment{"default": {s.aliasesOf(from)}}
 		if name == s.Service {
 			to.Environment["PORT"] = cmp.Or(to.Environment["PORT"], strconv.Itoa(s.Port))
 		}
-		for _, volume := range from.Volumes {
-			m := mount{Type: volume.Type, Source: volume.Source, Target: volume.Target, ReadOnly: volume.ReadOnly}
-			if m.Type == types.VolumeTypeBind {
-				var err error
-				if m.Source, err = at.Locate(m.Source); err != nil {
-					return nil, fmt.Errorf("the volumes of service %q: %w", name, err)
-				}
-				// A service that could write here could swap a later service's mount for a link.
-				m.ReadOnly = true
-			}
-			to.Volumes = append(to.Volumes, m)
+		var err error
+		if to.Volumes, err = s.mountsOf(from, at); err != nil {
+			return nil, fmt.Errorf("the volumes of service %q: %w", name, err)
 		}
 		f.Services[name] = to
 	}
@@ -113,7 +123,9 @@ func confined(from types.ServiceConfig, at Placement) service {
 		Image: from.Image, Command: from.Command, Entrypoint: from.Entrypoint, Environment: from.Environment.ToMapping(),
 		DependsOn: map[string]dependency{}, HealthCheck: from.HealthCheck,
 		Hostname: from.Hostname, User: from.User, WorkingDir: from.WorkingDir, Init: from.Init, ReadOnly: from.ReadOnly,
-		MemLimit: int64(from.MemLimit), ShmSize: int64(from.ShmSize), Tmpfs: from.Tmpfs,
+		ShmSize: int64(from.ShmSize), Tmpfs: from.Tmpfs, CPUs: from.CPUS, PidsLimit: from.PidsLimit, Ulimits: from.Ulimits,
+		Sysctls: from.Sysctls, Platform: from.Platform, StdinOpen: from.StdinOpen, TTY: from.Tty, DomainName: from.DomainName,
+		GroupAdd: from.GroupAdd, ExtraHosts: from.ExtraHosts.AsList(":"), CapAdd: from.CapAdd,
 		CapDrop: from.CapDrop, SecurityOpt: []string{"no-new-privileges"}, Labels: []string{at.Label},
 		// The engine's own choice of log may outlive the side, or leave the machine.
 		Logging: types.LoggingConfig{Driver: "json-file", Options: types.Options{"max-size": "1m", "max-file": "2"}},
@@ -124,22 +136,40 @@ func confined(from types.ServiceConfig, at Placement) service {
 	for name, on := range from.DependsOn {
 		to.DependsOn[name] = dependency{on.Condition}
 	}
-	var aliases []string
-	if from.ContainerName != "" {
-		aliases = append(aliases, from.ContainerName)
+	asked := from.MemLimit
+	if from.Deploy != nil && from.Deploy.Resources.Limits != nil {
+		asked = cmp.Or(asked, from.Deploy.Resources.Limits.MemoryBytes)
 	}
-	for _, network := range from.Networks {
+	if to.MemLimit = at.Memory; asked > 0 {
+		to.MemLimit = min(int64(asked), at.Memory)
+	}
+	to.SwapLimit = to.MemLimit
+	if at.Closed {
+		// Older engines pass unknown names to the host's resolver, even from an internal network.
+		to.DNS = []string{"127.0.0.1"}
+	} else if from.ExtraHosts["host.docker.internal"] == nil {
+		to.ExtraHosts = append(to.ExtraHosts, "host.docker.internal:host-gateway")
+	}
+	return to
+}
+
+// aliasesOf returns the other names by which a service is known.
+func (s *Stack) aliasesOf(service types.ServiceConfig) (aliases []string) {
+	if service.ContainerName != "" {
+		aliases = append(aliases, service.ContainerName)
+	}
+	for _, network := range service.Networks {
 		if network != nil {
 			aliases = append(aliases, network.Aliases...)
 		}
 	}
-	slices.Sort(aliases)
-	to.Networks = map[string]attachment{"default": {slices.Compact(aliases)}}
-	if at.Closed {
-		// Older engines pass unknown names to the host's resolver, even from an internal network.
-		to.DNS = []string{"127.0.0.1"}
-	} else {
-		to.ExtraHosts = []string{"host.docker.internal:host-gateway"}
+	for _, other := range s.project.Services {
+		for _, link := range other.Links {
+			if alias, found := strings.CutPrefix(link, service.Name+":"); found {
+				aliases = append(aliases, alias)
+			}
+		}
 	}
-	return to
+	slices.Sort(aliases)
+	return slices.Compact(aliases)
 }

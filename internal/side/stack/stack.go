@@ -8,11 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/loader"
@@ -34,13 +32,18 @@ type Template struct {
 	Port    int
 	// DefaultPort serves when neither the config nor the template names one.
 	DefaultPort int
+	// ReadFile returns one of the side's own files, by its path from their root.
+	ReadFile func(name string) ([]byte, error)
 }
 
 // Image is one to build. Its paths are relative to the side's files.
 type Image struct {
-	Tag, Context, Dockerfile, Target string
-	Args                             map[string]string
+	Tag, Context, Dockerfile, Target, Platform string
+	Args                                       map[string]string
 }
+
+// Pull is an image from a registry. Platform is "" for the engine's own.
+type Pull struct{ Image, Platform string }
 
 // Stack is a template that has passed the checks.
 type Stack struct {
@@ -49,12 +52,14 @@ type Stack struct {
 	Port    int
 	// Builds come from the side's files, and Pulls from a registry.
 	Builds []Image
-	Pulls  []string
+	Pulls  []Pull
 
 	project *types.Project
+	// given holds each service's secrets and configs.
+	given map[string][]givenFile
 }
 
-// Load reads nothing but t: no file, and no variable of the gate's.
+// Load reads nothing but t: no other file, and no variable of the gate's.
 func Load(ctx context.Context, t Template) (*Stack, error) {
 	s, err := load(ctx, t)
 	if err != nil {
@@ -63,27 +68,24 @@ func Load(ctx context.Context, t Template) (*Stack, error) {
 	return s, nil
 }
 
-func load(ctx context.Context, t Template) (*Stack, error) {
-	port := strconv.Itoa(cmp.Or(t.Port, t.DefaultPort))
-	details := types.ConfigDetails{
-		ConfigFiles: []types.ConfigFile{{Filename: "the template", Content: append([]byte{}, t.Text...)}},
-		Environment: types.Mapping{"ARTIFACT_REF": t.Artifact, "PROJECT_NAME": t.Project, "PORT": port},
+// Check returns the error that Load would give whatever the side's files hold, as far as that can be told without them.
+func Check(ctx context.Context, t Template) error {
+	t.ReadFile = func(string) ([]byte, error) { return nil, fs.ErrNotExist }
+	if _, err := Load(ctx, t); !errors.Is(err, ErrLacking) {
+		return err
 	}
-	closed := func(o *loader.Options) {
-		o.SetProjectName(t.Project, true)
-		o.SkipInclude, o.SkipExtends, o.ResolvePaths = true, true, false
-		o.Interpolate.Substitute = substitute
-	}
-	model, err := loader.LoadModelWithContext(ctx, details, closed, func(o *loader.Options) { o.SkipNormalization = true })
-	if err != nil {
-		return nil, err
-	}
-	if err := checkKeys(model, t.Project); err != nil {
-		return nil, err
-	}
+	return nil
+}
+
+func load(ctx context.Context, t Template) (_ *Stack, err error) {
 	s := new(Stack)
-	if s.project, err = loader.LoadWithContext(ctx, details, closed); err != nil {
+	if s.project, err = t.parse(ctx); err != nil {
 		return nil, err
+	}
+	for _, name := range s.project.ServiceNames() {
+		if err := checkValues(s.project.Services[name]); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.chooseService(t); err != nil {
 		return nil, err
@@ -96,21 +98,49 @@ func load(ctx context.Context, t Template) (*Stack, error) {
 		err = hint.With(errors.New("no service uses the side's files, so both sides would be the same"),
 			"give your service image: ${ARTIFACT_REF}")
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, s.readEnvFiles(t)
 }
 
-var bareVariable = regexp.MustCompile(`\$\$|\$([A-Za-z_]\w*)|\$\{(\w+)\}`)
-
-// substitute refuses a variable that Compose would quietly leave empty.
-func substitute(text string, lookup template.Mapping) (string, error) {
-	for _, match := range bareVariable.FindAllStringSubmatch(text, -1) {
-		name := match[1] + match[2]
-		if _, set := lookup(name); !set && name != "" {
-			return "", fmt.Errorf("${%s} is not set: a template has only ${ARTIFACT_REF}, ${PROJECT_NAME} and ${PORT}, "+
-				"and $$ for a dollar sign", name)
+// parse returns the services that Compose would start.
+func (t Template) parse(ctx context.Context) (*types.Project, error) {
+	variables, err := t.variables()
+	if err != nil {
+		return nil, err
+	}
+	details := types.ConfigDetails{
+		ConfigFiles: []types.ConfigFile{{Filename: "the template", Content: append([]byte{}, t.Text...)}}, Environment: variables,
+	}
+	// The loader keeps only the text of an error from substitute.
+	var unset error
+	closed := func(o *loader.Options) {
+		o.SetProjectName(t.Project, true)
+		o.SkipInclude, o.SkipResolveEnvironment, o.SkipResolveLabels, o.ResolvePaths = true, true, true, false
+		o.Profiles = []string{"*"}
+		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
+			value, err := substitute(text, lookup)
+			unset = cmp.Or(unset, err)
+			return value, err
 		}
 	}
-	return template.Substitute(text, lookup)
+	model, err := loader.LoadModelWithContext(ctx, details, closed, func(o *loader.Options) { o.SkipNormalization, o.SkipExtends = true, true })
+	if err != nil {
+		return nil, cmp.Or(unset, err)
+	}
+	if err := checkKeys(model); err != nil {
+		return nil, err
+	}
+	project, err := loader.LoadWithContext(ctx, details, closed)
+	if err != nil {
+		return nil, err
+	}
+	profiles := strings.Fields(strings.ReplaceAll(variables["COMPOSE_PROFILES"], ",", " "))
+	if project, err = project.WithProfiles(append(profiles, project.Services[t.Service].Profiles...)); err != nil {
+		return nil, err
+	}
+	return project.WithoutUnresolvedOptionalDependencies(), nil
 }
 
 func (s *Stack) chooseService(t Template) error {
@@ -134,6 +164,8 @@ func (s *Stack) chooseService(t Template) error {
 	}
 	if len(service.Ports) > 0 {
 		s.Port = int(service.Ports[0].Target)
+	} else if len(service.Expose) > 0 {
+		_, _ = fmt.Sscanf(service.Expose[0], "%d", &s.Port) // it may go on, as in 8000/tcp
 	}
 	s.Port = cmp.Or(t.Port, s.Port, t.DefaultPort)
 	return nil
@@ -149,7 +181,7 @@ func (s *Stack) planImages(t Template) error {
 			continue
 		}
 		// ToMapping leaves out names with no value, which Docker would fill from its own environment.
-		image := Image{Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Args: build.Args.ToMapping()}
+		image := Image{Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Platform: service.Platform, Args: build.Args.ToMapping()}
 		var err error
 		if image.Context, err = inTree(name, "build", path.Dir(t.Path), build.Context); err != nil {
 			return err
@@ -173,42 +205,10 @@ func (s *Stack) planImages(t Template) error {
 			s.project.Services[name] = service
 		case service.Image == t.Artifact:
 			built[t.Artifact] = t.Artifact
-			s.Builds = append(s.Builds, Image{Tag: t.Artifact, Context: ".", Dockerfile: "Dockerfile"})
+			s.Builds = append(s.Builds, Image{Tag: t.Artifact, Context: ".", Dockerfile: "Dockerfile", Platform: service.Platform})
 		default:
-			s.Pulls = append(s.Pulls, service.Image)
+			s.Pulls = append(s.Pulls, Pull{service.Image, service.Platform})
 		}
 	}
 	return nil
-}
-
-// checkMounts makes each source relative to the side's files, and reports whether any is there.
-func (s *Stack) checkMounts(t Template) (mounted bool, err error) {
-	for _, name := range s.project.ServiceNames() {
-		volumes := s.project.Services[name].Volumes
-		for i, volume := range volumes {
-			switch volume.Type {
-			case types.VolumeTypeVolume, types.VolumeTypeTmpfs:
-			case types.VolumeTypeBind:
-				mounted = true
-				if volumes[i].Source, err = inTree(name, "volumes", path.Dir(t.Path), volume.Source); err != nil {
-					return false, err
-				}
-			default:
-				return false, fmt.Errorf("service %q sets volumes of type %s, which is not allowed", name, volume.Type)
-			}
-			if volume.Volume != nil && volume.Volume.Subpath != "" {
-				return false, fmt.Errorf("service %q sets volumes with a subpath, which is not allowed", name)
-			}
-		}
-	}
-	return mounted, nil
-}
-
-func inTree(service, key, from, name string) (string, error) {
-	joined := path.Join(from, name)
-	if path.IsAbs(name) || strings.HasPrefix(name, "~") || strings.Contains(name, ":") || !filepath.IsLocal(joined) {
-		return "", hint.With(fmt.Errorf("service %q sets %s to %q, which is outside the side's files", service, key, name),
-			"use a path in the repository, relative to the template's folder")
-	}
-	return joined, nil
 }

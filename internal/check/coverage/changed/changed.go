@@ -80,7 +80,7 @@ const (
 type version struct {
 	gitrepo.Entry
 	content []byte
-	// read is false if it is too large, or no ordinary file.
+	// read is false if it is too large, no ordinary file, or only a pointer of Git LFS.
 	read bool
 }
 
@@ -134,6 +134,9 @@ func versions(ctx context.Context, tree *change.Tree, paths []string) (map[strin
 	found := map[string]version{}
 	for _, path := range paths {
 		content, read := contents[path]
+		if gitrepo.ParsePointer(content) != "" {
+			content, read = nil, false
+		}
 		found[path] = version{entries[path], content, read}
 	}
 	return found, err

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +34,7 @@ func (r *run) exec(state *lua.LState) int {
 			r.reject(at, wire.Crash, "sigil.exec: %v", err)
 		}
 	}
-	address, err := r.plainAddress(ctx)
+	address, admit, err := r.plainAddress(ctx)
 	check(err)
 	settings := r.engine.job.Exec
 	if r.home == "" {
@@ -64,7 +62,10 @@ func (r *run) exec(state *lua.LState) int {
 	cmd.ExtraFiles = []*os.File{held}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = 200 * time.Millisecond
-	err = cmd.Run()
+	if err = cmd.Start(); err == nil {
+		go admit(cmd.Process.Pid)
+		err = cmd.Wait()
+	}
 	if r.ctx.Err() != nil {
 		r.abort(r.overBudget(at, " in sigil.exec"))
 	} else if cmd.ProcessState == nil {
@@ -78,43 +79,4 @@ func (r *run) exec(state *lua.LState) int {
 		{"status", lua.LNumber(status)}, {"stdout", lua.LString(stdout.Data)}, {"stderr", lua.LString(stderr.Data)},
 		{"stdout_truncated", lua.LBool(stdout.Truncated)}, {"stderr_truncated", lua.LBool(stderr.Truncated)},
 	}.table(state))
-}
-
-// plainAddress returns a URL at which any program reaches the side, until ctx ends.
-// A sandboxed side has only a Unix socket.
-func (r *run) plainAddress(ctx context.Context) (string, error) {
-	reach := r.client.Reach()
-	if reach.Socket == "" {
-		return reach.Own, nil
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	context.AfterFunc(ctx, func() { listener.Close() })
-	go func() {
-		for {
-			outside, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go forward(outside, reach.Socket)
-		}
-	}()
-	return "http://" + listener.Addr().String(), nil
-}
-
-// forward leaves errors to the two ends, which see a connection close.
-func forward(outside net.Conn, socket string) {
-	defer outside.Close()
-	inside, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
-	if err != nil {
-		return
-	}
-	defer inside.Close()
-	go func() {
-		_, _ = io.Copy(inside, outside)
-		_ = inside.CloseWrite()
-	}()
-	_, _ = io.Copy(outside, inside)
 }

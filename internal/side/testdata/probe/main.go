@@ -2,11 +2,13 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -16,6 +18,14 @@ func main() {
 		serve()
 	case "print":
 		fmt.Println("printed", os.Getenv(os.Args[2]))
+	case "grow":
+		for held := [][]byte{}; len(held) < 300; {
+			held = append(held, bytes.Repeat([]byte{1}, 1<<20))
+		}
+	case "online":
+		addresses, _ := net.InterfaceAddrs()
+		fmt.Println("addresses beyond loopback:", slices.ContainsFunc(addresses, isGlobal))
+		os.Exit(1)
 	case "hang":
 		fmt.Println("now hanging")
 		time.Sleep(time.Hour)
@@ -24,6 +34,8 @@ func main() {
 		os.Exit(7)
 	}
 }
+
+func isGlobal(address net.Addr) bool { return address.(*net.IPNet).IP.IsGlobalUnicast() }
 
 func serve() {
 	answer := func(path string, reply func(argument string) any) {

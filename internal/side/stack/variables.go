@@ -1,0 +1,85 @@
+package stack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
+)
+
+// ErrLacking marks an error that a file or a variable would remove, such as one that the build line makes.
+var ErrLacking = errors.New("not among the side's files")
+
+const nextIfLacking = `commit it, or have the build line make it, as in build = "cp .env.example .env"`
+
+// variables returns what the template can use: the gate's own, and those of the .env beside it.
+func (t Template) variables() (types.Mapping, error) {
+	values := types.Mapping{}
+	if err := t.readVariables(path.Join(path.Dir(t.Path), ".env"), values, values.Resolve); !errors.Is(err, ErrLacking) && err != nil {
+		return nil, err
+	}
+	values["ARTIFACT_REF"], values["PROJECT_NAME"] = t.Artifact, t.Project
+	if t.Port != 0 || values["PORT"] == "" {
+		values["PORT"] = strconv.Itoa(cmp.Or(t.Port, t.DefaultPort))
+	}
+	return values, nil
+}
+
+func (t Template) readVariables(name string, into types.Mapping, lookup dotenv.LookupFn) error {
+	data, err := t.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return hint.With(fmt.Errorf("%s is %w", name, ErrLacking), nextIfLacking)
+	} else if err != nil {
+		return err
+	}
+	return dotenv.ParseWithFormat(strings.NewReader(textfile.Decode(data)), name, into, lookup, dotenv.DotEnv)
+}
+
+var bareVariable = regexp.MustCompile(`\$\$|\$([A-Za-z_]\w*)|\$\{(\w+)(?:\}|:?\?)`)
+
+// substitute refuses a variable that Compose would quietly leave empty.
+func substitute(text string, lookup template.Mapping) (string, error) {
+	for _, match := range bareVariable.FindAllStringSubmatch(text, -1) {
+		name := match[1] + match[2]
+		if _, set := lookup(name); !set && name != "" {
+			return "", hint.With(fmt.Errorf("${%s} is not set, as a .env that sets it is %w", name, ErrLacking),
+				fmt.Sprintf("write ${%s:-DEFAULT}, or $$ for a dollar sign; or put it in a .env beside the template, and %s", name, nextIfLacking))
+		}
+	}
+	return template.Substitute(text, lookup)
+}
+
+// readEnvFiles completes each service's environment as Compose does, but from the side's files alone.
+func (s *Stack) readEnvFiles(t Template) error {
+	for _, name := range s.project.ServiceNames() {
+		service := s.project.Services[name]
+		own := service.Environment.Resolve(s.project.Environment.Resolve)
+		known, values := s.project.Environment.Clone().Merge(own.ToMapping()), types.Mapping{}
+		for _, file := range service.EnvFiles {
+			inside, err := inTree(name, "env_file", path.Dir(t.Path), file.Path)
+			if err == nil && file.Format != "" {
+				err = notAllowed(fmt.Sprintf("service %q", name), "an env_file's format")
+			}
+			if err == nil {
+				err = t.readVariables(inside, values, known.Resolve)
+			}
+			if err != nil && (bool(file.Required) || !errors.Is(err, ErrLacking)) {
+				return err
+			}
+		}
+		service.Environment = values.ToMappingWithEquals().OverrideBy(own)
+		s.project.Services[name] = service
+	}
+	return nil
+}
