@@ -88,9 +88,8 @@ func (r *groupRun) judgeService(ctx context.Context, service config.Service) (re
 			c.Bar(hint.With(err, "make it green again, and add it to the queue"))
 		}
 	}
-	decided, err := c.Decide(ctx, judge.Options{
+	decided, err := r.statuses.decide(ctx, name, c, judge.Options{
 		DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, Observe: r.session.observer(outcomePages), Accepted: members.Accepted,
-		Evaluating: func(ctx context.Context) error { return r.statuses.evaluating(ctx, name) },
 	})
 	if err != nil {
 		return report.Report{}, status.Wanted{}, err

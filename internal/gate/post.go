@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
+	"github.com/sigil-ci/sigil-ci/internal/judge"
 )
 
 // statusReserve is how far below GitHub's cap the gate stops. The last status
@@ -47,6 +49,27 @@ func (g *Gate) statusesOf(ctx context.Context, commit string) (_ *commitStatuses
 func (c *commitStatuses) latest(name string) (ghclient.StatusState, status.Kind) {
 	posted, _ := c.posted.Latest(name)
 	return posted.State, status.KindOf(posted.Description)
+}
+
+// decide decides a case, and shows its context as pending while an eval runs. If ctx ends, the status is ended at once and not
+// after the sides' teardown, since a cancelled job has only ten seconds to live.
+func (c *commitStatuses) decide(ctx context.Context, name string, one *judge.Case, options judge.Options) (judge.Decided, error) {
+	var watching sync.WaitGroup
+	decided := make(chan struct{})
+	defer watching.Wait()
+	defer close(decided)
+	options.Evaluating = func(ctx context.Context) error {
+		err := c.evaluating(ctx, name)
+		watching.Go(func() {
+			select {
+			case <-ctx.Done():
+				_ = c.failPending(ctx) // what stays pending is tried again when the run ends
+			case <-decided:
+			}
+		})
+		return err
+	}
+	return one.Decide(ctx, options)
 }
 
 func (c *commitStatuses) evaluating(ctx context.Context, name string) error {

@@ -147,10 +147,9 @@ func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verd
 		err = errors.Join(err, accessErr)
 		change.Fault = cmp.Or(change.Fault, r.faults[service.Name])
 		name := r.session.contextFor(service, change.Base)
-		decided, decideErr := r.session.judge.Prepare(ctx, service, change).Decide(ctx, judge.Options{
+		decided, decideErr := r.statuses.decide(ctx, name, r.session.judge.Prepare(ctx, service, change), judge.Options{
 			DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, NeedEvidence: r.gate.Options.EvidenceDir != "",
-			Observe:    r.session.observer(outcomePages, r.pull.PullSummary),
-			Evaluating: func(ctx context.Context) error { return r.statuses.evaluating(ctx, name) },
+			Observe: r.session.observer(outcomePages, r.pull.PullSummary),
 		})
 		if decideErr != nil {
 			return verdicts, errors.Join(err, decideErr)
