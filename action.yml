@@ -38,7 +38,9 @@ inputs:
   baseline-endpoint:
     description: The baseline's URL, for the external backend
   release-url:
-    description: The address under which a release's archives and checksums.txt are. By default, those of the tag that the Action is used at
+    description: The address under which a release's archives and checksums.txt are. By default, those of the tag or commit that the Action is used at
+  release-token:
+    description: A token that can read the repository of the Action, if that is private
   checksum:
     description: The SHA-256 that the archive must have, besides matching checksums.txt
 
@@ -82,11 +84,12 @@ runs:
         ACTION_REF: ${{ github.action_ref }}
         ACTION_REPOSITORY: ${{ github.action_repository }}
         INPUT_RELEASE_URL: ${{ inputs.release-url }}
+        INPUT_RELEASE_TOKEN: ${{ inputs.release-token }}
         INPUT_CHECKSUM: ${{ inputs.checksum }}
     - id: cache
       name: Restore an earlier build
       if: steps.release.outputs.source-hash != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.release.outputs.binary }}
         key: sigil-ci-${{ runner.os }}-${{ runner.arch }}-${{ steps.release.outputs.source-hash }}
@@ -94,10 +97,13 @@ runs:
       if: steps.release.outputs.source-hash != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action-binary.sh" build
-    # Saved now, before any code of a pull request has run, and whatever the verdict.
+    # Saved before any code of a pull request has run, and only by a sweep: GitHub lets workflow_run
+    # and issue_comment save nothing, and no other run could read what a pull request's had saved.
     - name: Keep the build
-      if: steps.release.outputs.source-hash != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      if: >-
+        steps.release.outputs.source-hash != '' && steps.cache.outputs.cache-hit != 'true' &&
+        contains(fromJSON('["schedule", "workflow_dispatch", "push"]'), github.event_name)
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.release.outputs.binary }}
         key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -15,6 +16,25 @@ func (c *Client) Repository(ctx context.Context, repo Repo) (Repository, error) 
 	op := operation{repo: repo, what: "read " + repo.String(), needs: `"contents: read"`}
 	q, err := query[ofRepository[repositoryNode]](ctx, c, op, repoVariables(repo))
 	return q.Repository.repository(), err
+}
+
+var mergeMethods = []MergeMethod{MethodMerge, MethodSquash, MethodRebase}
+
+type mergeSettings struct{ MergeCommitAllowed, SquashMergeAllowed, RebaseMergeAllowed bool }
+
+// complete relies on GitHub letting no repository turn off every method.
+func (s mergeSettings) complete() bool { return s != mergeSettings{} }
+
+// MergeMethods returns the methods that a repository's settings allow.
+func (c *Client) MergeMethods(ctx context.Context, repo Repo) (allowed []MergeMethod, _ error) {
+	op := operation{repo: repo, what: "read the settings of " + repo.String(), needs: needMetadata}
+	q, err := query[ofRepository[mergeSettings]](ctx, c, op, repoVariables(repo))
+	for i, on := range []bool{q.Repository.MergeCommitAllowed, q.Repository.SquashMergeAllowed, q.Repository.RebaseMergeAllowed} {
+		if on {
+			allowed = append(allowed, mergeMethods[i])
+		}
+	}
+	return allowed, err
 }
 
 // Permission is a person's access to a repository. Maintain shows as write, and triage as read.
@@ -62,6 +82,8 @@ type Rules struct {
 	// RequiredApprovals is the most that any rule asks for.
 	RequiredApprovals       int
 	DismissesStaleApprovals bool
+	// ForbiddenMethods may name a method more than once.
+	ForbiddenMethods []MergeMethod
 	// NotInPlan says that the repository can have no rules, being private on the Free plan. All else is then zero.
 	NotInPlan bool
 }
@@ -99,7 +121,16 @@ func (r *Rules) add(found *github.BranchRules) {
 	r.ForbidsDeletion = r.ForbidsDeletion || len(found.Deletion) > 0
 	r.RestrictsUpdates = r.RestrictsUpdates || len(found.Update) > 0
 	r.MergeQueue = r.MergeQueue || len(found.MergeQueue) > 0
+	if len(found.RequiredLinearHistory) > 0 {
+		r.ForbiddenMethods = append(r.ForbiddenMethods, MethodMerge)
+	}
 	for _, rule := range found.PullRequest {
+		for _, method := range mergeMethods {
+			allowed := rule.Parameters.AllowedMergeMethods
+			if len(allowed) > 0 && !slices.Contains(allowed, github.PullRequestMergeMethod(method)) {
+				r.ForbiddenMethods = append(r.ForbiddenMethods, method)
+			}
+		}
 		r.RequiredApprovals = max(r.RequiredApprovals, rule.Parameters.RequiredApprovingReviewCount)
 		r.DismissesStaleApprovals = r.DismissesStaleApprovals || rule.Parameters.DismissStaleReviewsOnPush
 	}

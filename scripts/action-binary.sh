@@ -8,7 +8,34 @@ mkdir -p "$folder"
 
 fail() { echo "::error title=sigil-ci::$1"; exit 1; }
 sha256() { if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
-fetch() { curl --fail --silent --show-error --location --retry 3 --max-time 300 --output "$folder/$1" --url "$release/$1"; }
+get() { curl --fail --silent --show-error --location --retry 3 --max-time 300 "$@"; }
+# The token goes by a pipe, as anyone on the machine can read a command line. curl sends it to no other host.
+get_private() { get --header @<(echo "Authorization: Bearer $INPUT_RELEASE_TOKEN") "$@"; }
+
+# fetch downloads one of the release's files. Those of a private repository are served only by the API.
+fetch() {
+  if [[ -n "$INPUT_RELEASE_URL" || -z "$INPUT_RELEASE_TOKEN" ]]; then
+    get --output "$folder/$1" --url "$release/$1"
+    return
+  fi
+  local asset
+  asset="$(get_private --url "$GITHUB_API_URL/repos/$ACTION_REPOSITORY/releases/tags/$tag" |
+    jq --exit-status --raw-output --arg name "$1" '.assets[] | select(.name == $name) | .url')" &&
+    get_private --header 'Accept: application/octet-stream' --output "$folder/$1" --url "$asset"
+}
+
+# release_tag prints the release that the Action is used at, by its tag or by that tag's commit, if there is one.
+release_tag() {
+  local version='v[0-9]+\.[0-9]+\.[0-9]+[0-9A-Za-z.+-]*' header=''
+  if [[ "$ACTION_REF" =~ ^$version$ ]]; then
+    echo "$ACTION_REF"
+  elif [[ "$ACTION_REF" =~ ^[0-9a-f]{40}$ ]]; then
+    [ -z "$INPUT_RELEASE_TOKEN" ] || header="Authorization: Basic $(printf 'x-access-token:%s' "$INPUT_RELEASE_TOKEN" | base64 | tr -d '\n')"
+    header="$header" GIT_TERMINAL_PROMPT=0 git -C "$folder" --config-env=http.extraHeader=header \
+      ls-remote --tags "$GITHUB_SERVER_URL/$ACTION_REPOSITORY.git" |
+      sed -nE "s#^${ACTION_REF}[[:space:]]+refs/tags/($version)(\^\{\})?\$#\1#p" | sed -n 1p || true
+  fi
+}
 
 source_hash() {
   cd "$GITHUB_ACTION_PATH"
@@ -21,7 +48,7 @@ download() {
   case "$RUNNER_OS" in
     Linux) os=linux ;;
     macOS) os=darwin ;;
-    *) fail "sigil-ci runs on Linux and macOS; use runs-on: ubuntu-latest" ;;
+    *) fail "sigil-ci runs on Linux and macOS; use runs-on: ubuntu-24.04" ;;
   esac
   case "$RUNNER_ARCH" in
     X64) arch=amd64 ;;
@@ -29,8 +56,9 @@ download() {
     *) arch=other ;;
   esac
   release="${INPUT_RELEASE_URL%/}"
-  if [[ -z "$release" && "$ACTION_REF" =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then
-    release="$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$ACTION_REF"
+  if [ -z "$release" ]; then
+    tag="$(release_tag)"
+    release="${tag:+$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$tag}"
   fi
 
   listed='' archive=''
@@ -39,7 +67,7 @@ download() {
   fi
   if [ -z "$archive" ] || ! fetch "$archive"; then
     [ -z "$INPUT_CHECKSUM" ] || fail "checksum is set, and there is no release archive to check; use the Action at a release's tag, or set release-url"
-    echo "There is no release archive for this ref, so sigil-ci is built from its source."
+    echo "There is no release archive for this ref, so sigil-ci is built from its source. For a private copy, set release-token."
     hash="$(source_hash)"
     echo "source-hash=$hash" >>"$GITHUB_OUTPUT"
     return

@@ -8,8 +8,9 @@ on:
     types: [completed]
   issue_comment:
     types: [created]
+  # A private repository pays a minute for each sweep. In a public one, GitHub stops this after 60 quiet days.
   schedule:
-    - cron: "7,37 * * * *"
+    - cron: "17 */4 * * *"
   workflow_dispatch:
 
 # The gate acts as your App, whose statuses no other workflow can fake.
@@ -19,17 +20,19 @@ permissions:
 jobs:
   gate:
     if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/sigil')
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
-    environment: sigil
+    environment:
+      name: sigil
+      deployment: false # it only holds secrets
     concurrency:
       group: sigil-${{ github.event.workflow_run.head_sha || github.event.issue.number || 'sweep' }}
     steps:
       # These events check out the default branch, so a pull request is never its own judge.
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
         with:
           go-version-file: go.mod
       - uses: ./

@@ -14,16 +14,18 @@ permissions:
 
 jobs:
   gate:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           repository: OWNER/sigil-ci
           ref: REF
+          # For a private copy, set this secret to a token that can read it.
+          token: ${{ secrets.SIGIL_RELEASE_TOKEN || github.token }}
           path: sigil-ci
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
         with:
           go-version-file: sigil-ci/go.mod
           cache-dependency-path: sigil-ci/go.sum
@@ -33,7 +35,7 @@ jobs:
           go install ./cmd/sigil-ci
           sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6.1.0
         with:
           path: repository
           persist-credentials: false

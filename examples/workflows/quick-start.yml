@@ -9,8 +9,9 @@ on:
   merge_group:
   issue_comment:
     types: [created]
+  # A private repository pays a minute for each sweep. In a public one, GitHub stops this after 60 quiet days.
   schedule:
-    - cron: "17 * * * *"
+    - cron: "17 */4 * * *"
   workflow_dispatch:
 
 permissions:
@@ -22,11 +23,12 @@ permissions:
 jobs:
   gate:
     if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/sigil')
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     concurrency:
       group: sigil-${{ github.event.pull_request.number || github.event.issue.number || github.event.merge_group.head_sha || 'sweep' }}
     steps:
+      # The sandbox shows the toolchains on PATH, so set up here those that your build needs.
       - uses: OWNER/sigil-ci@REF
         with:
           age-key: ${{ secrets.AGE_KEY }}

@@ -89,6 +89,9 @@ Exit codes: 0 no check failed, 1 some did, 3 bad usage.`,
 		}
 		defer remove()
 		target := doctor.Target{Judge: working.Judge(rules), Workspace: workspace}
+		if target.Root, err = gitrepo.WorkTree(ctx, env.dir); err != nil {
+			return err
+		}
 		target.GitHub, target.NoGitHub = open.github(*apiURL)
 		target.AppID, _ = strconv.ParseInt(strings.TrimSpace(env.get("SIGIL_APP_ID")), 10, 64) // NoGitHub tells of a bad one
 		checks := doctor.Run(ctx, target)

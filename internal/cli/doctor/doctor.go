@@ -50,6 +50,8 @@ type Target struct {
 	// Judge holds the working tree's rules, and Workspace the clone itself.
 	Judge     *judge.Judge
 	Workspace *judge.Workspace
+	// Root is the top of the working tree.
+	Root string
 	// GitHub is nil if there are no credentials; NoGitHub then says why.
 	GitHub   *ghclient.Client
 	NoGitHub error
@@ -69,6 +71,7 @@ type checker struct {
 // Run runs every check that the config and the credentials make possible.
 func Run(ctx context.Context, target Target) Report {
 	c := &checker{target: target, config: target.Judge.Rules.Config, report: Report{SchemaVersion: report.SchemaVersion}}
+	c.ignored(ctx)
 	if !c.must("config", target.Judge.Rules.Unconfigured, config.Path+" is valid") {
 		return c.report
 	}
@@ -82,6 +85,7 @@ func Run(ctx context.Context, target Target) Report {
 		c.coverage(ctx, service)
 		c.backend(ctx, service)
 	}
+	c.globs(ctx)
 	c.keys()
 	c.remote(ctx)
 	return c.report

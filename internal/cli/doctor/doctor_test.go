@@ -44,13 +44,14 @@ func targetOf(t *testing.T, w *world.World) Target {
 		t.Fatal(err)
 	}
 	t.Cleanup(remove)
-	return Target{Judge: working.Judge(rules), Workspace: workspace, NoGitHub: errors.New("there is no token")}
+	return Target{Judge: working.Judge(rules), Workspace: workspace, Root: w.Clone, NoGitHub: errors.New("there is no token")}
 }
 
 func TestFindingsInTheWorkingTree(t *testing.T) {
 	const process = "[deploy]\nbackend = \"process\"\nprocess.command = \"./run\"\n"
 	sound := world.Files{
-		world.ConfigPath: world.ExternalConfig, "scenarios/api/a.lua": world.Checks("a", "P1"), ".github/workflows/gate.yml": "on: push",
+		world.ConfigPath: world.ExternalConfig, "scenarios/api/a.lua": world.Checks("a", "P1"),
+		".github/workflows/gate.yml": gateWorkflow("push", "acme/sigil-ci@v1", ""),
 	}
 	w := world.NewWorld(t, sound)
 	for _, tc := range []struct {
@@ -64,6 +65,7 @@ func TestFindingsInTheWorkingTree(t *testing.T) {
 		{"no sandbox", world.Files{world.ConfigPath: process + world.ShadowPolicy}, "config:ok scenarios:ok sandbox:failed"},
 		{"no isolation", world.Files{world.ConfigPath: process + "isolation = \"none\"\n" + world.ShadowPolicy},
 			"config:ok scenarios:ok sandbox:warning"},
+		{"no workflow of the gate's", world.Files{".github/workflows/gate.yml": "on: push"}, "config:ok scenarios:ok workflows:warning"},
 		{"the Action's placeholder", world.Files{".github/workflows/gate.yml": gateWorkflow("push", setup.ActionPlaceholder, "")},
 			"config:ok scenarios:ok workflows:failed"},
 	} {

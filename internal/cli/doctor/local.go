@@ -69,11 +69,10 @@ func (c *checker) backend(ctx context.Context, service config.Service) {
 	for _, name := range slices.Concat(d.BuildEnv.Resolve(host.LookupEnv).Missing, c.config.Scenario.Env.Resolve(host.LookupEnv).Missing) {
 		c.add("variables", Warning, "set it wherever the gate runs", "the config reads %s, which is not set here", name)
 	}
-	for _, path := range d.Templates() {
-		_, err := c.target.Judge.Rules.ReadFile(ctx, path, config.MaxSize)
-		c.must("engine", hint.With(err, "add the file, or correct compose_template"), "")
+	if d.Backend == config.BackendCompose {
+		c.template(ctx, d)
 	}
-	if d.Backend == config.BackendContainer || d.Backend == config.BackendCompose {
+	if d.UsesEngine() {
 		c.must("engine", side.ProbeEngine(ctx, d), "Docker answers")
 	}
 	switch {

@@ -23,6 +23,9 @@ const inRulesets = " (Settings, Rules, Rulesets; sigil-ci init prints the gh com
 
 func (c *checker) remote(ctx context.Context) {
 	flows := c.workflows(ctx)
+	if c.merges(flows) {
+		c.waking(flows)
+	}
 	if c.target.GitHub == nil {
 		c.add("github", Skipped, `to check permissions and rules too: GITHUB_TOKEN="$(gh auth token)" sigil-ci doctor`,
 			"%v", c.target.NoGitHub)
@@ -56,7 +59,27 @@ func (c *checker) remote(ctx context.Context) {
 		}
 		c.ledgerRules(ctx, found.Repo, rules)
 	}
+	if !rules.MergeQueue {
+		c.mergeMethod(ctx, found.Repo, rules)
+	}
 	c.merging(flows, found.DefaultBranch, rules.MergeQueue)
+}
+
+func (c *checker) mergeMethod(ctx context.Context, repo ghclient.Repo, rules ghclient.Rules) {
+	method := ghclient.MergeMethod(c.config.CI.MergeMethod)
+	if method == "" {
+		return
+	}
+	allowed, err := c.target.GitHub.MergeMethods(ctx, repo)
+	allowed = slices.DeleteFunc(allowed, func(m ghclient.MergeMethod) bool { return slices.Contains(rules.ForbiddenMethods, m) })
+	switch {
+	case !c.must("merge", err, ""):
+	case slices.Contains(allowed, method):
+		c.ok("merge", "the repository allows merge_method = %q", method)
+	default:
+		c.add("merge", Failed, fmt.Sprintf("allow it in the repository's settings and rulesets, or set merge_method to one of %q", allowed),
+			"merge_method is %q, which the repository has turned off, so nothing would merge", method)
+	}
 }
 
 // merges reports whether the config or a workflow turns auto-merge on.

@@ -33,6 +33,9 @@ func (c *checker) workflows(ctx context.Context) (all []workflow.Workflow) {
 		}
 		all = append(all, w)
 	}
+	if !slices.ContainsFunc(all, runsGate) {
+		c.add("workflows", Warning, "unless you use the App, add them with sigil-ci init, and commit them", "no workflow runs the gate")
+	}
 	return all
 }
 
@@ -62,6 +65,18 @@ func (c *checker) merging(all []workflow.Workflow, branch string, hasQueue bool)
 		c.add("queue", Failed, useAnApp, "%s enqueues with the workflow's own token, which starts no merge_group run", all[ownToken].Path)
 	default:
 		c.ok("queue", "merge groups start the gate")
+	}
+}
+
+// waking finds the checks whose end no workflow of the gate's hears of, so that a merge would wait for the next sweep.
+func (c *checker) waking(all []workflow.Workflow) {
+	gates := slices.DeleteFunc(slices.Clone(all), func(w workflow.Workflow) bool { return !runsGate(w) })
+	for _, other := range all {
+		heard := slices.ContainsFunc(gates, func(w workflow.Workflow) bool { return w.Follows(other) })
+		if len(gates) > 0 && other.RunsOn("pull_request") && !runsGate(other) && !heard {
+			c.add("merge", Warning, "add its name to workflows: under workflow_run in "+gates[0].Path,
+				"the gate does not hear when %s ends, so a merge that waits for it goes on only at the next sweep", other.Path)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/app"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
 )
 
 // The App's settings. Each is a variable, or a file of that name in the folder of credentials.
@@ -47,7 +48,7 @@ func (s *Settings) Get(name string) string {
 	if s.err == nil && !errors.Is(err, fs.ErrNotExist) {
 		s.err = hint.With(err, "run the App as the user who owns "+s.Dir)
 	}
-	return strings.TrimSpace(strings.TrimPrefix(string(saved), "\uFEFF"))
+	return strings.TrimSpace(textfile.Decode(saved))
 }
 
 // Credentials returns the App's secrets. A person's saved identity never stands in for the master key.

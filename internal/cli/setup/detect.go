@@ -2,13 +2,10 @@ package setup
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -25,6 +22,10 @@ type guess struct {
 	Health                      string
 	ComposeFile, ComposeService string
 	Checks                      []suite
+	// Toolchains are the steps of a workflow that install what the build and the checks need.
+	Toolchains []string
+	// Submodules and LFS say that the project has them, and not that its build needs them.
+	Submodules, LFS bool
 }
 
 // language is what one language's files say. The zero value means that the project has none.
@@ -37,6 +38,10 @@ type language struct {
 	command string
 	serves  bool
 	tests   *suite
+	// toolchain holds the steps of a workflow that install the language.
+	toolchain []string
+	// programs matches the first word of a Procfile's line that is for this language, and bin is where its build puts them.
+	programs, bin string
 }
 
 // suite is a [[checks]] entry that runs tests.
@@ -59,7 +64,6 @@ func exitSuite(name, command string) *suite {
 var (
 	healthPath = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
 	fixedPort  = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
-	exposed    = regexp.MustCompile(`(?im)^\s*EXPOSE\s+(\d+)`)
 )
 
 // guess says how the project runs, and adds the tests of each of its languages. backend may be "".
@@ -68,13 +72,18 @@ func (p project) guess(backend config.Backend) guess {
 	if !slices.ContainsFunc(languages, func(l language) bool { return l.tests != nil }) {
 		languages = append(languages, p.makefile()...)
 	}
+	languages = p.withProcfile(languages)
 	g, served := p.deployment(languages, backend)
 	var steps []string
+	if g.ComposeService != "" {
+		steps = p.envFileCopies(g.ComposeFile)
+	}
 	for i, l := range languages {
 		if i != served && l.tests == nil {
 			continue
 		}
 		steps, g.Cache = append(steps, l.prepare...), append(g.Cache, l.cache...)
+		g.Toolchains = append(g.Toolchains, l.toolchain...)
 		if i == served && l.compile != "" {
 			steps = append(steps, l.compile)
 		}
@@ -83,9 +92,10 @@ func (p project) guess(backend config.Backend) guess {
 		}
 	}
 	if g.Backend == config.BackendNone && len(g.Checks) == 0 && len(languages) > 0 {
-		steps, g.Cache = languages[0].prepare, languages[0].cache
+		steps, g.Cache, g.Toolchains = languages[0].prepare, languages[0].cache, languages[0].toolchain
 	}
 	g.Build = strings.Join(steps, "\n")
+	g.Submodules, g.LFS = p.first(".gitmodules") != "", strings.Contains(p.read(".gitattributes"), "filter=lfs")
 	if g.Backend != config.BackendNone {
 		p.findAddress(&g)
 	}
@@ -154,29 +164,38 @@ func (p project) dockerfile() guess {
 	if p.first("Dockerfile") == "" {
 		return guess{}
 	}
-	g := guess{Kind: "a Dockerfile", Backend: config.BackendContainer}
-	if m := exposed.FindStringSubmatch(p.read("Dockerfile")); m != nil {
-		if port, err := strconv.ParseUint(m[1], 10, 16); err == nil {
-			g.Port = int(port)
-		}
-	}
-	return g
+	return guess{Kind: "a Dockerfile", Backend: config.BackendContainer, Port: p.exposedBy("Dockerfile")}
 }
 
-// compose needs a service that is built here. A file with only a database in it is for development.
-func (p project) compose() (_ guess, companions bool) {
-	var file struct {
-		Services map[string]struct{ Build yaml.Node }
+// exposedBy returns the first port that a Dockerfile exposes, or 0.
+func (p project) exposedBy(dockerfile string) int {
+	port, _ := strconv.ParseUint(firstGroup(`(?im)^\s*EXPOSE\s+(\d{1,5})\b`, p.read(dockerfile)), 10, 16)
+	return int(port)
+}
+
+// withProcfile lets a Procfile's web line say what serves, and how it starts.
+func (p project) withProcfile(languages []language) []language {
+	line := func(name string) string { return firstGroup(`(?m)^`+name+`:[ \t]*(\S.*?)\s*$`, p.read("Procfile")) }
+	command := line("web")
+	if command == "" || len(languages) == 0 && p.first("Dockerfile") != "" {
+		return languages
 	}
-	name := p.first("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
-	if yaml.Unmarshal([]byte(p.read(name)), &file) != nil {
-		return guess{}, false
+	if len(languages) == 0 {
+		languages = []language{{kind: "a project with a Procfile"}}
 	}
-	for _, service := range slices.Sorted(maps.Keys(file.Services)) {
-		if build := file.Services[service].Build; !build.IsZero() {
-			g := guess{Kind: "a Compose file", Backend: config.BackendCompose, ComposeFile: name, ComposeService: service}
-			return g, len(file.Services) > 1
+	runs := func(l language) bool { return l.programs != "" && matches(`(^|[\s/])(`+l.programs+`)(\s|$)`, command) }
+	chosen := max(0, slices.IndexFunc(languages, runs))
+	for i := range languages {
+		languages[i].serves = i == chosen
+	}
+	if release := line("release"); release != "" {
+		command = release + " && " + command
+	}
+	// For Go, the line names a program that only a buildpack would make.
+	if l := &languages[chosen]; l.compile == "" {
+		if l.command = command; l.bin != "" {
+			l.command = "export PATH=$PWD/" + l.bin + ":$PATH; " + command
 		}
 	}
-	return guess{}, false
+	return languages
 }

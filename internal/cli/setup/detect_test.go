@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -57,6 +58,15 @@ func TestHowAProjectIsBuiltAndRun(t *testing.T) {
 			"process", venv + "-e .", ".venv/bin/python -m flask --app app:web run --port ${PORT}"},
 		"Django":                       {files{"manage.py": ""}, "process", "", "python3 manage.py runserver --noreload ${PORT}"},
 		"a process before a container": {files{"main.py": "PORT", "Dockerfile": ""}, "process", "", "python3 main.py"},
+		"a Procfile": {files{"requirements.txt": "gunicorn", "package.json": "{}", "index.js": "s.listen(p)",
+			"Procfile": "release: python migrate.py\r\nworker: celery\r\nweb:  gunicorn shop.wsgi \r\n"},
+			"process", venv + "-r requirements.txt", "export PATH=$PWD/.venv/bin:$PATH; python migrate.py && gunicorn shop.wsgi"},
+		"a Procfile for Go": {files{"go.mod": "", "main.go": "package main", "Procfile": "web: bin/shop"},
+			"process", "go build -o .bin/service .", ".bin/service"},
+		"a Procfile alone": {files{"Procfile": "web: ruby app.rb"}, "process", "", "ruby app.rb"},
+		"a sample of .env": {files{"compose.yaml": withDB, ".env.example": "", "docs/.env.sample": ""}, "compose", "cp .env.example .env", ""},
+		"a version from git": {files{"main.py": "PORT", "pyproject.toml": "requires = ['hatch-vcs']\ndependencies = ['a']"}, "process",
+			makeVenv + "\n" + pretendVersion + "\n" + pipInstall + "-e .", ".venv/bin/python main.py"},
 		"companions need Compose":      {files{"main.py": "", "compose.yaml": withDB}, "compose", "", ""},
 		"Compose for development only": {files{"Dockerfile": "", "compose.yaml": onlyDB}, "container", "", ""},
 	} {
@@ -165,5 +175,43 @@ func TestDjangosOwnNamesForTestsAreTests(t *testing.T) {
 	g := projectOf(files{"manage.py": "", "shop/testviews.py": ""}).guess("")
 	if tests := g.Checks[0].Tests; !config.MatchAny(tests, "shop/testviews.py") || config.MatchAny(tests, "shop/views.py") {
 		t.Errorf("got %q", tests)
+	}
+}
+
+func TestWhichServiceOfComposeIsTheWebs(t *testing.T) {
+	for services, want := range map[string]string{
+		`db: {build: db}, web: {build: .}`:                                                                  "web 9000",
+		`a: {build: a, ports: ["5432:5432"]}, shop: {build: ., ports: [{target: 80}]}`:                      "shop 0",
+		`api-worker: {build: .}, site: {build: {context: site, dockerfile: Dev}}`:                           "site 7000",
+		`admin: {build: ., ports: [81], profiles: [tools]}, shop: {build: ., expose: ["80"]}`:               "shop 0",
+		`frontend: {build: a, ports: [3000]}, nginx: {build: b, ports: [80]}, api: {build: ., ports: [81]}`: "api 0",
+		`db: {build: db}, cache: {image: redis}`:                                                            " 0",
+	} {
+		g, _ := projectOf(files{"compose.yml": "services: {" + services + "}", "Dockerfile": "EXPOSE 9000", "site/Dev": "expose 7000"}).compose()
+		if got := fmt.Sprint(g.ComposeService, " ", g.Port); got != want {
+			t.Errorf("%s: got %q", services, got)
+		}
+	}
+}
+
+func TestTheWorkflowsSetUpTheProjectsToolchains(t *testing.T) {
+	const node = `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}, %s}`
+	for want, project := range map[string]files{
+		`go-version: "stable"`:          {"go.mod": "go 1.21"},
+		`node-version: "v22.1"`:         {"package.json": "{}", ".nvmrc": "v22.1\r\n"},
+		`node-version: ">=20 <23"`:      {"package.json": fmt.Sprintf(node, `"engines": {"node": ">=20 <23"}`)},
+		`node-version: "lts/*"`:         {"package.json": "{}", ".nvmrc": "${{ secrets.AGE_KEY }}"},
+		"--global pnpm@9.1.0":           {"package.json": fmt.Sprintf(node, `"packageManager": "pnpm@9.1.0+sha1.a"`), "pnpm-lock.yaml": ""},
+		"--global --force corepack":     {"package.json": fmt.Sprintf(node, `"packageManager": "yarn@4.1.0"`), "yarn.lock": ""},
+		`python-version: ">=3.9 <3.13"`: {"pyproject.toml": `requires-python = ">=3.9,<3.13"`},
+		`python-version: "3.11"`:        {"app.py": "", "runtime.txt": "python-3.11.4"},
+	} {
+		written := files{}
+		if err := (&initRun{Guess: projectOf(project).guess("")}).addWorkflows(written); err != nil {
+			t.Fatal(err)
+		}
+		if got := written[".github/workflows/sigil-gate.yml"]; !strings.Contains(got, want) {
+			t.Errorf("want %s in\n%s", want, got)
+		}
 	}
 }

@@ -36,7 +36,9 @@ func (p project) golang() language {
 	l := language{
 		kind: "a Go module", cache: []string{"~/.cache/go-build", "~/go/pkg/mod"},
 		compile: "go build -o .bin/service " + ShellWord(main), command: ".bin/service",
-		serves: len(mains) > 0 && (listens.MatchString(code) || matches(`\b(gin\.(Default|New)|echo\.New|fiber\.New)\(`, code)),
+		// The version in go.mod is only the oldest that will do.
+		toolchain: []string{usesStep(setupGo, "go-version", "stable", "cache: false")},
+		serves:    len(mains) > 0 && (listens.MatchString(code) || matches(`\b(gin\.(Default|New)|echo\.New|fiber\.New)\(`, code)),
 	}
 	if len(p.matching(`_test\.go$`)) > 0 {
 		l.tests = &suite{Name: "go-test", Command: "go test -json ./...", Format: config.FormatGoTest, prepare: []string{warmGoTests}}

@@ -19,12 +19,13 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/sigil-ci/sigil-ci/examples/workflows"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/side/stack"
 )
 
 //go:embed templates
@@ -54,8 +55,10 @@ type initRun struct {
 	Guess   guess
 	// Written and Kept are paths in the repository. A file that exists is kept.
 	Written, Kept []string
-	// Ignored are those of them that the gate needs and "git add" would pass over.
+	// Ignored are those of them that "git add" would have passed over.
 	Ignored []string
+	// Refusal says why the gate would not accept the Compose file, if it would not.
+	Refusal string
 	// OwnersFile is the CODEOWNERS file, and OwnerLines what it still lacks, if it was there already.
 	OwnersFile, OwnerLines string
 	// Own and CI are nil if there was a config already.
@@ -83,7 +86,7 @@ func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
 		o.Person = "maintainer"
 	}
 	done := &initRun{Options: o, Guess: p.guess(o.Backend)}
-	files, err := done.rules(p)
+	files, err := done.rules(ctx, p)
 	if err == nil {
 		err = done.addWorkflows(files)
 	}
@@ -102,18 +105,27 @@ func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
 			done.Written = append(done.Written, name)
 		}
 	}
-	if err := done.findIgnored(ctx, repo); err != nil {
+	if err := done.unignore(ctx, repo); err != nil {
 		return "", err
 	}
 	return done.render("next.txt")
 }
 
-func (i *initRun) findIgnored(ctx context.Context, repo *gitrepo.Repo) error {
-	forEditors := editorFiles()
-	needed := slices.DeleteFunc(slices.Concat(i.Written, i.Kept), func(name string) bool { return forEditors[name] != "" })
-	listed, err := repo.Run(ctx, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, needed...)...)
-	i.Ignored = strings.FieldsFunc(listed, func(r rune) bool { return r == 0 })
+// unignore tells git of the files that it would pass over, so that "git add --all" takes them like the others.
+func (i *initRun) unignore(ctx context.Context, repo *gitrepo.Repo) (err error) {
+	ours := slices.DeleteFunc(slices.Concat(i.Written, i.Kept), func(name string) bool {
+		return name == luaSettings && slices.Contains(i.Kept, name)
+	})
+	if i.Ignored, err = Ignored(ctx, repo, ours); err == nil && len(i.Ignored) > 0 {
+		_, err = repo.Run(ctx, append([]string{"add", "--force", "--intent-to-add", "--"}, i.Ignored...)...)
+	}
 	return err
+}
+
+// Ignored lists the files at or under paths that "git add" would pass over. repo is the top of a working tree.
+func Ignored(ctx context.Context, repo *gitrepo.Repo, paths []string) ([]string, error) {
+	listed, err := repo.Run(ctx, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, paths...)...)
+	return strings.FieldsFunc(listed, func(r rune) bool { return r == 0 }), err
 }
 
 func createFile(name, text string) error {
@@ -129,7 +141,7 @@ func createFile(name, text string) error {
 }
 
 // rules returns the config and, for a service, a first scenario, unless the repository has a config.
-func (i *initRun) rules(p project) (map[string]string, error) {
+func (i *initRun) rules(ctx context.Context, p project) (map[string]string, error) {
 	if _, err := fs.Stat(p.files, config.Path); err == nil {
 		existing, err := config.Parse([]byte(p.read(config.Path)))
 		if err != nil {
@@ -156,9 +168,15 @@ func (i *initRun) rules(p project) (map[string]string, error) {
 			return nil, err
 		}
 	}
-	if _, err := config.Parse([]byte(files[config.Path])); err != nil {
+	written, err := config.Parse([]byte(files[config.Path]))
+	if err != nil {
 		return nil, hint.With(fmt.Errorf("nothing was written, as the config would not be valid: %w", err),
 			"give --service a name of letters, digits and dashes")
+	}
+	if settings := written.Deploy.Compose; p.first(string(settings.Template)) != "" {
+		if err := stack.Check(ctx, side.TemplateOf(settings, []byte(p.read(string(settings.Template))), "side", nil)); err != nil {
+			i.Refusal = strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; ")
+		}
 	}
 	return files, nil
 }
@@ -218,21 +236,6 @@ func tomlKey(key string) string {
 		return tomlString(key)
 	}
 	return key
-}
-
-func (i *initRun) addWorkflows(files map[string]string) error {
-	examples := map[string]string{"sigil-signal.yml": "sigil-signal.yml", "sigil-gate.yml": "sigil-gate.yml"}
-	if i.Options.Quick {
-		examples = map[string]string{"sigil.yml": "quick-start.yml"}
-	}
-	for name, example := range examples {
-		text, err := workflows.Files.ReadFile(example)
-		if err != nil {
-			return err
-		}
-		files[".github/workflows/"+name] = strings.ReplaceAll(string(text), ActionPlaceholder, i.Options.Action)
-	}
-	return nil
 }
 
 // addCodeOwners leaves an existing file alone: its last match wins, so even added lines would override some.

@@ -144,9 +144,19 @@ func TestThePlaceholderIsKnownUntilItAsksMore(t *testing.T) {
 	}
 }
 
-func TestAnIgnoredConfigIsAddedByForce(t *testing.T) {
-	o := newInit(t, world.Files{".gitignore": "*.toml\n*.json\n"})
-	if next := world.Must(o.Run(t.Context())); !strings.Contains(next, "  git add --force .sigil/sigil.toml   #") {
+func TestWhatGitIgnoresIsCommittedAllTheSame(t *testing.T) {
+	o := newInit(t, world.Files{".gitignore": ".*\n", ".env": "dummy"})
+	next, repo := world.Must(o.Run(t.Context())), &gitrepo.Repo{Dir: o.Root}
+	world.Must(repo.Run(t.Context(), "add", "--all"))
+	staged := strings.Fields(world.Must(repo.Run(t.Context(), "diff", "--cached", "--name-only")))
+	if !slices.Equal(staged, listed(next, "wrote")) || len(staged) != 8 || !strings.Contains(next, "Git ignores 7 of these") {
+		t.Errorf("git took %q, after\n%s", staged, next)
+	}
+}
+
+func TestARefusedComposeFileIsNamedAtOnce(t *testing.T) {
+	o := newInit(t, world.Files{"compose.yml": "services: {web: {build: ., privileged: true}, db: {image: postgres}}"})
+	if next := world.Must(o.Run(t.Context())); !strings.Contains(next, `Edit this first: compose.yml: service "web" sets privileged`) {
 		t.Error(next)
 	}
 }

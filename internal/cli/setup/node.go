@@ -12,7 +12,8 @@ import (
 )
 
 type packageFile struct {
-	Main                          string
+	Main, PackageManager          string
+	Engines                       json.RawMessage
 	Bin                           json.RawMessage
 	Scripts                       map[string]string
 	Dependencies, DevDependencies map[string]string
@@ -34,6 +35,7 @@ func (p project) node() language {
 	default:
 		l.prepare, l.cache = []string{"npm install --include=dev"}, []string{"~/.npm"}
 	}
+	l.toolchain, l.programs, l.bin = p.nodeToolchain(manifest, manager), `node|npm|npx|yarn|pnpm|next`, "node_modules/.bin"
 	if manifest.Scripts["build"] != "" {
 		l.prepare = append(l.prepare, "npm run build")
 	}
@@ -52,6 +54,20 @@ func (p project) node() language {
 	l.serves = byFramework || matches(listens, p.read(entry)) ||
 		start != "" && matches(listens, p.code(".js", ".cjs", ".mjs", ".ts", ".mts"))
 	return l
+}
+
+// nodeToolchain also installs the package manager, as a hosted runner has no pnpm, and only the first Yarn.
+func (p project) nodeToolchain(manifest packageFile, manager string) []string {
+	wanted := firstGroup(`"node"\s*:\s*"([^"]*)"`, string(manifest.Engines))
+	steps := []string{usesStep(setupNode, "node-version", firstVersion(p.read(".nvmrc"), p.read(".node-version"), wanted, "lts/*"))}
+	switch version := firstGroup(`^`+manager+`@([\d.]+)`, manifest.PackageManager); {
+	case manager == "pnpm":
+		byLock := map[string]string{"5": "7", "6": "8"}[firstGroup(`lockfileVersion: '?(\d+)`, p.read("pnpm-lock.yaml"))]
+		steps = append(steps, "- run: npm install --global pnpm@"+cmp.Or(version, byLock, "10"))
+	case manager == "yarn" && version != "" && !strings.HasPrefix(version, "1."):
+		steps = append(steps, "- run: npm install --global --force corepack")
+	}
+	return steps
 }
 
 // nodeTests asks Node's own runner for a JUnit report. Others may need a plug-in for that, so their exit status has to do.

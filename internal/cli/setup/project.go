@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
 )
 
 // project is a repository's files, as git lists them.
@@ -39,9 +38,7 @@ func (p project) read(name string) string {
 		return ""
 	}
 	text, _ := fs.ReadFile(p.files, name)
-	// PowerShell saves "pip freeze > requirements.txt" as UTF-16.
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	return strings.ReplaceAll(textfile.Decode(text), "\r\n", "\n")
 }
 
 var (

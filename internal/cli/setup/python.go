@@ -14,6 +14,8 @@ import (
 const (
 	makeVenv   = "python3 -m venv .venv"
 	pipInstall = ".venv/bin/pip install "
+	// pretendVersion is for a package that asks git for its version.
+	pretendVersion = `export SETUPTOOLS_SCM_PRETEND_VERSION=$(echo $SIGIL_VERSION | grep -oE '[0-9]+([.][0-9]+)*' | head -1)`
 )
 
 func (p project) python() language {
@@ -25,10 +27,16 @@ func (p project) python() language {
 	}
 	usesPytest := hasTests && (!django || p.first("pytest.ini") != "" || strings.Contains(settings, "DJANGO_SETTINGS_MODULE"))
 	l, python := language{kind: "a Python project"}, "python3"
+	l.toolchain = []string{usesStep(setupPython, "python-version", p.pythonVersion())}
+	l.programs = `python[\d.]*|gunicorn|uvicorn|hypercorn|daphne|flask|fastapi|waitress-serve|uwsgi|manage\.py`
 	if wanted := p.pipArguments(hasTests); len(wanted) > 0 {
+		l.bin = ".venv/bin"
 		python, l.prepare, l.cache = ".venv/bin/python", []string{makeVenv}, []string{"~/.cache/pip"}
 		if slices.Contains(wanted, "--group") {
 			l.prepare = append(l.prepare, pipInstall+"'pip>=25.1'")
+		}
+		if slices.Contains(wanted, "-e") && matches(`setuptools[-_]scm|use_scm_version|hatch-vcs`, settings+p.read("setup.py")) {
+			l.prepare = append(l.prepare, pretendVersion)
 		}
 		if usesPytest {
 			wanted = append(wanted, "pytest")
@@ -52,6 +60,12 @@ func (p project) python() language {
 		l.tests.Tests = append(slices.Clone(l.tests.Tests), "**/test*.py") // what Django discovers
 	}
 	return l
+}
+
+func (p project) pythonVersion() string {
+	required := firstGroup(`(?m)^requires-python\s*=\s*["']([^"']*)`, p.read("pyproject.toml"))
+	asRange := strings.NewReplacer(",", " ", "~=", ">=", "==", "").Replace(required)
+	return firstVersion(p.read(".python-version"), firstGroup(`python-(\d+\.\d+)`, p.read("runtime.txt")), asRange, "3.x")
 }
 
 // pipArguments says what has to be installed. The project itself is editable, so that the files that run are those of the change.

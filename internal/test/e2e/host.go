@@ -51,15 +51,16 @@ func UseGoSettings(w *world.World, names ...string) {
 const offline = "SIGIL_E2E_OFFLINE"
 
 // Offline runs the test again in a network namespace that has only loopback,
-// and reports whether this is that run.
-func Offline(t *testing.T) bool {
+// and reports whether this is that run. mounts are further options for bubblewrap.
+func Offline(t *testing.T, mounts ...string) bool {
 	t.Helper()
 	if os.Getenv(offline) != "" {
 		return true
 	}
 	world.NeedSandbox(t)
-	cmd := exec.CommandContext(t.Context(), "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
-		world.Must(os.Executable()), "-test.v", "-test.run", "^"+t.Name()+"$")
+	args := append([]string{"--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"}, mounts...)
+	args = append(args, world.Must(os.Executable()), "-test.v", "-test.run", "^"+t.Name()+"$")
+	cmd := exec.CommandContext(t.Context(), "bwrap", args...)
 	cmd.Env = append(os.Environ(), offline+"=1")
 	if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS: "+t.Name())) {
 		t.Errorf("%v\n%s", err, out)

@@ -51,7 +51,8 @@ func (q *request) repository(r *hub.Repo) object {
 	}
 	return object{
 		"__typename": "Repository", "id": r.NodeID(), "databaseId": r.ID, "name": r.Name, "nameWithOwner": r.FullName(),
-		"url": q.site.RepoPage(r), "isPrivate": r.Private,
+		"url": q.site.RepoPage(r), "isPrivate": r.Private, "mergeCommitAllowed": !r.Forbidden[hub.MergeCommit],
+		"squashMergeAllowed": !r.Forbidden[hub.Squash], "rebaseMergeAllowed": !r.Forbidden[hub.Rebase],
 		"defaultBranchRef": q.reading(r, "contents", func(arguments) (any, error) {
 			if r.Tip(r.DefaultBranch) == nil {
 				return nil, nil

@@ -1,20 +1,16 @@
 package action
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"crypto/sha256"
 	"encoding/pem"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,33 +62,6 @@ func TestStockGHReadsTheTwin(t *testing.T) {
 	}
 }
 
-// serveRelease serves the built command as a release, and again under /spoiled with a wrong checksum.
-func serveRelease(t *testing.T) string {
-	var archive bytes.Buffer
-	packed, binary := world.Must(gzip.NewWriterLevel(&archive, gzip.NoCompression)), world.Must(os.ReadFile(e2e.SigilPath()))
-	members := tar.NewWriter(packed)
-	if err := members.WriteHeader(&tar.Header{Name: "sigil-ci", Mode: 0o755, Size: int64(len(binary))}); err != nil {
-		t.Fatal(err)
-	}
-	world.Must(members.Write(binary))
-	members.Close()
-	packed.Close()
-	name := fmt.Sprintf("sigil-ci_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
-	served := world.Files{
-		"/good/checksums.txt": fmt.Sprintf("%x  %s\n", sha256.Sum256(archive.Bytes()), name), "/good/" + name: archive.String(),
-		"/spoiled/checksums.txt": fmt.Sprintf("%x  %s\n", sha256.Sum256(nil), name), "/spoiled/" + name: "something else",
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, ok := served[r.URL.Path]; ok {
-			fmt.Fprint(w, body)
-		} else {
-			http.NotFound(w, r)
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 // cacheStandIn is actions/cache's restore or save, on a folder of the test's.
 const cacheStandIn = `
 inputs: {path: {}, key: {}}
@@ -105,26 +74,67 @@ runs:
     - {id: do, shell: bash, env: {KEPT: "%s/${{ inputs.key }}", FILE: "${{ inputs.path }}"}, run: '%s'}
 `
 
+// pinned matches a step that uses another repository's action by its commit.
+var pinned = regexp.MustCompile(`uses: ([\w-]+/[\w-]+)[\w/]*@([0-9a-f]{40}) # v`)
+
+func TestEveryActionIsPinnedToACommit(t *testing.T) {
+	files := slices.Concat(world.GlobIn(world.ProjectRoot, ".github/workflows/*"), world.GlobIn(world.ProjectRoot, "examples/workflows/*.yml"))
+	for _, path := range append(files, filepath.Join(world.ProjectRoot, "action.yml")) {
+		for _, step := range regexp.MustCompile(`\buses: .*`).FindAllString(world.ReadFile(path), -1) {
+			if !pinned.MatchString(step) && step != "uses: ./" && step != "uses: OWNER/sigil-ci@REF" {
+				t.Errorf("%s: %s", path, step)
+			}
+		}
+	}
+}
+
+// underAct runs the clone's workflows for an event. standIns are the folders that take the place of other repositories' actions.
+func underAct(w *world.World, path, event, payload string, standIns world.Files, flags ...string) (string, error) {
+	world.WriteFiles(w.T, w.Clone, world.Files{"event.json": payload})
+	args := append([]string{
+		event, "-P", "ubuntu-24.04=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server",
+		"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1", "--action-offline-mode", "--eventpath", "event.json",
+		"--local-repository", "OWNER/sigil-ci@REF=" + world.ProjectRoot,
+		"--env", "GITHUB_API_URL=" + w.URL, "--env", "GITHUB_SERVER_URL=" + w.URL, "--env", "GITHUB_REPOSITORY=" + w.Repo,
+		"--secret", "GITHUB_TOKEN", "--secret", "AGE_KEY",
+	}, flags...)
+	for _, file := range append(world.GlobIn(w.Clone, ".github/workflows/*"), filepath.Join(world.ProjectRoot, "action.yml")) {
+		for _, m := range pinned.FindAllStringSubmatch(world.ReadFile(file), -1) {
+			args = append(args, "--local-repository", m[1]+"@"+m[2]+"="+standIns[m[1]])
+		}
+	}
+	cmd := exec.CommandContext(w.T.Context(), need.Program(w.T, "act"), args...)
+	cmd.Dir, cmd.Env = w.Clone, []string{"PATH=" + path, "ACT_DISABLE_VERSION_CHECK=1", "GOPROXY=off"}
+	for _, name := range []string{"HOME", "GOCACHE", "GOMODCACHE", "GITHUB_TOKEN", "AGE_KEY", "GOFLAGS", "SIGIL_APP_PRIVATE_KEY"} {
+		cmd.Env = append(cmd.Env, name+"="+w.Env[name])
+	}
+	out, err := cmd.CombinedOutput()
+	if strings.Contains(string(out), "AGE-SECRET-KEY-1") || strings.Contains(string(out), w.Env["GITHUB_TOKEN"]) {
+		w.T.Errorf("a secret is in the log:\n%s", out)
+	}
+	return string(out), err
+}
+
 func TestTheQuickStartUnderAct(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	// At start-up act looks for an outside address.
-	if act := need.Program(t, "act"); e2e.Offline(t) {
-		quickStartUnderAct(t, act)
+	if need.Program(t, "act"); e2e.Offline(t) {
+		quickStartUnderAct(t)
 	}
 }
 
-func quickStartUnderAct(t *testing.T, act string) {
+func quickStartUnderAct(t *testing.T) {
 	w, release, dir := world.NewWorld(t, world.Project(2, world.ShadowPolicy)), serveRelease(t), t.TempDir()
 	world.WriteFiles(t, dir, world.Files{
 		"cache/restore/action.yml": fmt.Sprintf(cacheStandIn, dir, `if cp "$KEPT" "$FILE"; then echo hit=true >>"$GITHUB_OUTPUT"; fi`),
 		"cache/save/action.yml":    fmt.Sprintf(cacheStandIn, dir, `cp "$FILE" "$KEPT"`),
 	})
 	e2e.UseGoSettings(w, "GOCACHE", "GOMODCACHE", "GOFLAGS") // so that the Action's build finds its dependencies compiled
-	run := func(p *world.Pull, with string) (string, error) {
+	run := func(event string, p *world.Pull, with string) (string, error) {
 		workflow := strings.Replace(world.ReadFile(world.ProjectRoot, "examples/workflows/quick-start.yml"),
 			"- uses:", "- id: sigil\n        uses:", 1) + "          " + with + `
-      - run: echo "outputs=$D/$M/$C/$P/$R/$E"; head -1 "$REPORT"
+      - run: echo "outputs=$D/$M/$C/$P/$R/$E"; head -1 "${REPORT:-/dev/null}"
         env:
           D: ${{ steps.sigil.outputs.decision }}
           M: ${{ steps.sigil.outputs.policy-mode }}
@@ -134,27 +144,13 @@ func quickStartUnderAct(t *testing.T, act string) {
           E: ${{ steps.sigil.outputs.eval-id }}
           REPORT: ${{ steps.sigil.outputs.report }}
 `
-		world.WriteFiles(t, w.Clone, world.Files{".github/workflows/sigil.yml": workflow, "event.json": p.Event("opened")})
-		cmd := exec.CommandContext(t.Context(), act, "pull_request", "-P", "ubuntu-latest=-self-hosted",
-			"--container-daemon-socket", "-", "--no-cache-server",
-			"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1", "--action-offline-mode", "--eventpath", "event.json",
-			"--local-repository", "OWNER/sigil-ci@REF="+world.ProjectRoot,
-			"--local-repository", "actions/cache@v4="+filepath.Join(dir, "cache"),
-			"--env", "GITHUB_API_URL="+w.URL, "--env", "GITHUB_SERVER_URL="+w.URL, "--env",
-			"GITHUB_REPOSITORY="+w.Repo, "--secret", "GITHUB_TOKEN", "--secret", "AGE_KEY")
-		cmd.Dir, cmd.Env = w.Clone, []string{"PATH=" + os.Getenv("PATH"), "ACT_DISABLE_VERSION_CHECK=1", "GOPROXY=off"}
-		for _, name := range []string{"HOME", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GITHUB_TOKEN", "AGE_KEY"} {
-			cmd.Env = append(cmd.Env, name+"="+w.Env[name])
-		}
-		out, err := cmd.CombinedOutput()
-		if strings.Contains(string(out), "AGE-SECRET-KEY-1") || strings.Contains(string(out), w.Env["GITHUB_TOKEN"]) {
-			t.Errorf("a secret is in the log:\n%s", out)
-		}
-		return string(out), err
+		world.WriteFiles(t, w.Clone, world.Files{".github/workflows/sigil.yml": workflow})
+		return underAct(w, os.Getenv("PATH"), event, p.Event("opened"), world.Files{"actions/cache": filepath.Join(dir, "cache")})
 	}
+	event := "pull_request"
 	want := func(p *world.Pull, with string, passes bool, texts ...string) string {
 		t.Helper()
-		out, err := run(p, with)
+		out, err := run(event, p, with)
 		for _, text := range texts {
 			if (err == nil) != passes || !strings.Contains(out, text) {
 				t.Fatalf("with %s: %v; want %q in\n%s", with, err, text, out)
@@ -173,6 +169,12 @@ func quickStartUnderAct(t *testing.T, act string) {
 	want(broken, "release-url: "+release+"/absent", true, "built from its source",
 		"Main Build sigil-ci", "outputs=BLOCK/shadow/review/false//20")
 	broken.WantStatus("failure", "sigil: BLOCK — 1/2 passed, 1 failed, 1 regression")
+	if kept := world.GlobIn(dir, "sigil-ci-*"); len(kept) > 0 {
+		t.Errorf("a pull request's run saved %s", kept)
+	}
+	event = "schedule"
+	want(broken, "", true, "Main Keep the build")
+	event = "pull_request"
 	if out := want(broken, "", true, "outputs=BLOCK/"); strings.Contains(out, "Main Build sigil-ci") {
 		t.Errorf("it built again:\n%s", out)
 	}

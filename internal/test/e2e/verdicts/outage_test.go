@@ -31,7 +31,8 @@ func TestAnOutageIsNotBlamedOnTheChange(t *testing.T) {
 	// The build downloads what the cache lacks of the packages that the tree lists. A failed download spoils the cache.
 	build := fmt.Sprintf(`test ! -e broken; test ! -e ~/packages/spoiled; mkdir -p ~/packages; for p in $(cat packages); do
 		test -e ~/packages/$p || curl -sf --noproxy '*' %s/$p >~/packages/$p || { touch ~/packages/spoiled; exit 1; }; done`, registry.URL)
-	config := world.DeployConfig(fmt.Sprintf("build = %q\ncache = ['~/packages']", build)) + world.ShadowPolicy
+	config := world.DeployConfig(fmt.Sprintf("build = %q\ncache = ['~/packages']\nbuild_hosts = ['%s']", build, registry.Listener.Addr())) +
+		world.ShadowPolicy
 	w := world.NewWorld(t, world.Project(2, "").With(world.Files{world.ConfigPath: config, "packages": "old"}))
 	w.Open(w.Harmless()).CI().Want("REVIEW shadow_mode_cap")
 

@@ -30,6 +30,9 @@ func countWork(t testing.TB, buildSeconds int) (builds, runs []int) {
 	// Each side serves what its build made, and the service then spoils it.
 	build := fmt.Sprintf(`build = "sleep %d; curl -s --noproxy '*' %s/built; cp made.json routes/r1.json; mkdir -m 700 ~/data"`,
 		buildSeconds, counter.URL)
+	if world.NoSandbox() == nil {
+		build += fmt.Sprintf("\nbuild_hosts = ['%s']", counter.Listener.Addr())
+	}
 	config := strings.Replace(world.DeployConfig(build), `process.command = "`,
 		`process.command = "test $(stat -c %a ~/data) = 700 && mkdir started && `, 1)
 	const evalTable = "[eval]\nruns_per_scenario = 3\nallowed_origins = [%q]"
