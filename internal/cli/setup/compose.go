@@ -1,7 +1,10 @@
 package setup
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -9,7 +12,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/side/stack"
 )
 
 // composeService is what tells a web service from its companions. Compose lets each key have several shapes.
@@ -25,39 +31,54 @@ func (p project) compose() (_ guess, companions bool) {
 	if yaml.Unmarshal([]byte(p.read(name)), &file) != nil {
 		return guess{}, false
 	}
+	isBuilt := func(name string) bool { return file.Services[name].isBuilt() }
 	chosen, best := "", 0
 	for _, candidate := range slices.Sorted(maps.Keys(file.Services)) {
-		if s := file.Services[candidate]; !s.Build.IsZero() {
-			if score := s.webScore(candidate); score > best {
-				chosen, best = candidate, score
-			}
+		s := file.Services[candidate]
+		// A stock proxy may be the only one that says where a built service answers.
+		isFront := s.listsPorts() && slices.ContainsFunc(s.dependencies(), isBuilt) && matches(`(?i)proxy|nginx|web|front`, candidate)
+		if !s.isBuilt() && !isFront {
+			continue
+		}
+		if score := s.webScore(candidate, s.listsPorts() || p.exposedBy(s.dockerfile()) != 0); score > best {
+			chosen, best = candidate, score
 		}
 	}
 	if chosen == "" {
 		return guess{}, false
 	}
 	g := guess{Kind: "a Compose file", Backend: config.BackendCompose, ComposeFile: name, ComposeService: chosen}
-	if s := file.Services[chosen]; s.Ports.IsZero() && s.Expose.IsZero() {
+	if s := file.Services[chosen]; !s.listsPorts() {
 		g.Port = p.exposedBy(s.dockerfile())
 	}
 	return g, len(file.Services) > 1
 }
 
+func (s composeService) isBuilt() bool    { return !s.Build.IsZero() }
+func (s composeService) listsPorts() bool { return !s.Ports.IsZero() || !s.Expose.IsZero() }
+
+// dependencies returns the items of a list, or the keys of a mapping.
+func (s composeService) dependencies() (names []string) {
+	for _, node := range s.DependsOn.Content {
+		names = append(names, node.Value)
+	}
+	return names
+}
+
 // webScore is higher the more a service looks like the one that users talk to, and 0 for a store of data.
-func (s composeService) webScore(name string) (score int) {
+func (s composeService) webScore(name string, hasPort bool) (score int) {
 	const (
 		stores     = `(?i)(^|[-_.])(db|database|postgres(ql)?|postgis|pg|mysql|mariadb|mongo(db)?|redis|cache|rabbitmq|kafka)($|[-_.\d])`
 		storePorts = `\b(5432|3306|27017|6379|11211|5672|9092|9200|1433)\b`
 	)
 	ports, _ := yaml.Marshal([]yaml.Node{s.Ports, s.Expose}) // only to be searched
-	hasPorts := !s.Ports.IsZero() || !s.Expose.IsZero()
-	if matches(storePorts, string(ports)) || !hasPorts && matches(stores, name) {
+	if matches(storePorts, string(ports)) || !s.listsPorts() && matches(stores, name) {
 		return 0
 	}
 	// Each sign outweighs all that follow it.
 	for _, sign := range []bool{
-		s.Profiles.IsZero(), !matches(`(?i)worker|celery|cron|migrat|test|proxy|nginx`, name), hasPorts,
-		matches(`(?i)api|backend|server`, name), matches(`(?i)web|app`, name), !s.DependsOn.IsZero(), true,
+		s.Profiles.IsZero(), !matches(`(?i)worker|celery|cron|migrat|test`, name), hasPort, s.isBuilt(), !matches(`(?i)proxy|nginx`, name),
+		s.listsPorts(), matches(`(?i)api|backend|server`, name), matches(`(?i)web|app`, name), !s.DependsOn.IsZero(), true,
 	} {
 		if score *= 2; sign {
 			score++
@@ -85,4 +106,23 @@ func (p project) envFileCopies(composeFile string) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// refusalOf says why the gate would not accept the project's Compose file, unless the build may supply what is lacking.
+func (p project) refusalOf(ctx context.Context, settings config.Compose) string {
+	read := func(name string) ([]byte, error) {
+		if p.first(name) == "" {
+			return nil, fs.ErrNotExist
+		}
+		return []byte(p.read(name)), nil
+	}
+	text, err := read(string(settings.Template))
+	if err != nil {
+		return ""
+	}
+	_, err = stack.Load(ctx, side.TemplateOf(settings, text, "side", read))
+	if err == nil || errors.Is(err, stack.ErrLacking) && len(p.envFileCopies(string(settings.Template))) > 0 {
+		return ""
+	}
+	return strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; ")
 }

@@ -185,6 +185,7 @@ func TestWhichServiceOfComposeIsTheWebs(t *testing.T) {
 		`api-worker: {build: .}, site: {build: {context: site, dockerfile: Dev}}`:                           "site 7000",
 		`admin: {build: ., ports: [81], profiles: [tools]}, shop: {build: ., expose: ["80"]}`:               "shop 0",
 		`frontend: {build: a, ports: [3000]}, nginx: {build: b, ports: [80]}, api: {build: ., ports: [81]}`: "api 0",
+		`backend: {build: b}, proxy: {image: nginx, ports: [80], depends_on: [backend]}`:                    "proxy 0",
 		`db: {build: db}, cache: {image: redis}`:                                                            " 0",
 	} {
 		g, _ := projectOf(files{"compose.yml": "services: {" + services + "}", "Dockerfile": "EXPOSE 9000", "site/Dev": "expose 7000"}).compose()

@@ -24,8 +24,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
-	"github.com/sigil-ci/sigil-ci/internal/side"
-	"github.com/sigil-ci/sigil-ci/internal/side/stack"
 )
 
 //go:embed templates
@@ -173,11 +171,7 @@ func (i *initRun) rules(ctx context.Context, p project) (map[string]string, erro
 		return nil, hint.With(fmt.Errorf("nothing was written, as the config would not be valid: %w", err),
 			"give --service a name of letters, digits and dashes")
 	}
-	if settings := written.Deploy.Compose; p.first(string(settings.Template)) != "" {
-		if err := stack.Check(ctx, side.TemplateOf(settings, []byte(p.read(string(settings.Template))), "side", nil)); err != nil {
-			i.Refusal = strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; ")
-		}
-	}
+	i.Refusal = p.refusalOf(ctx, written.Deploy.Compose)
 	return files, nil
 }
 

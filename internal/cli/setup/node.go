@@ -13,7 +13,7 @@ import (
 
 type packageFile struct {
 	Main, PackageManager          string
-	Engines                       json.RawMessage
+	Engines, Workspaces           json.RawMessage
 	Bin                           json.RawMessage
 	Scripts                       map[string]string
 	Dependencies, DevDependencies map[string]string
@@ -25,7 +25,7 @@ func (p project) node() language {
 	l := language{kind: "a Node package"}
 	manager := "npm"
 	switch {
-	case len(manifest.Dependencies)+len(manifest.DevDependencies) == 0:
+	case len(manifest.Dependencies)+len(manifest.DevDependencies)+len(manifest.Workspaces) == 0:
 	case p.first("pnpm-lock.yaml") != "":
 		manager, l.prepare, l.cache = "pnpm", []string{"pnpm install --frozen-lockfile"}, []string{"~/.local/share/pnpm"}
 	case p.first("yarn.lock") != "":

@@ -75,7 +75,7 @@ func inTree(service, key, from, name string) (string, error) {
 	joined := path.Join(from, name)
 	if path.IsAbs(name) || strings.HasPrefix(name, "~") || strings.Contains(name, ":") || !filepath.IsLocal(joined) {
 		return "", hint.With(fmt.Errorf("service %q sets %s to %q, which is outside the side's files", service, key, name),
-			"use a path in the repository, relative to the template's folder")
+			"use a path in the repository, from the template's folder; or remove it, in a copy that compose_template points to")
 	}
 	return joined, nil
 }
