@@ -25,19 +25,24 @@ func (c *Client) RequestedReviewers(ctx context.Context, repo Repo, number int) 
 	})
 }
 
-// Pushers lists everyone who moved a branch of head to the commit, latest first: by a push, by creating the branch or
-// by merging into it. It asks with repo's token. The list is empty where GitHub will not say, as for a private or
-// deleted fork, a zero head or an old server.
-func (c *Client) Pushers(ctx context.Context, repo, head Repo, branch, sha string) ([]Actor, error) {
-	if err := checkCommit(sha); err != nil || head == (Repo{}) {
-		return nil, err
+// Push is a move of a branch to a commit: by a push, by creating the branch or by merging into it.
+type Push struct {
+	By  Actor
+	SHA string
+}
+
+// Pushes lists the moves of a branch of head, latest first. It asks with repo's token. The list is empty where
+// GitHub will not say, as for a private or deleted fork, a zero head or an old server.
+func (c *Client) Pushes(ctx context.Context, repo, head Repo, branch string) ([]Push, error) {
+	if head == (Repo{}) {
+		return nil, nil
 	}
 	if !head.valid() {
 		return nil, badRepo(head.String())
 	}
 	op := operation{repo: repo, what: fmt.Sprintf("read the pushes to %q in %s", branch, head), mayBeHidden: true}
 	page := github.ListRepositoryActivityOptions{Ref: "refs/heads/" + branch, PerPage: 100}
-	var pushers []Actor
+	var pushes []Push
 	for range pageLimit {
 		err := c.call(ctx, op, func(s session) error {
 			moves, resp, err := s.rest.Repositories.ListRepositoryActivities(ctx, head.Owner, head.Name, &page)
@@ -46,8 +51,8 @@ func (c *Client) Pushers(ctx context.Context, repo, head Repo, branch, sha strin
 			}
 			for _, move := range moves {
 				by := Actor{Login: move.GetActor().GetLogin(), IsBot: move.GetActor().GetType() == "Bot"}
-				if move.GetAfter() == sha && by.Login != "" && !slices.Contains(pushers, by) {
-					pushers = append(pushers, by)
+				if push := (Push{by, move.GetAfter()}); by.Login != "" && !slices.Contains(pushes, push) {
+					pushes = append(pushes, push)
 				}
 			}
 			page.After = resp.After
@@ -55,7 +60,7 @@ func (c *Client) Pushers(ctx context.Context, repo, head Repo, branch, sha strin
 		})
 		switch {
 		case errors.Is(err, ErrNotFound), errors.Is(err, ErrForbidden), err == nil && page.After == "":
-			return pushers, nil
+			return pushes, nil
 		case err != nil:
 			return nil, err
 		}

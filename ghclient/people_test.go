@@ -58,11 +58,14 @@ func TestAForcePushIsDatedSinceItMovesApprovals(t *testing.T) {
 	same(t, "queue events", len(got.QueueEvents), 0)
 }
 
-func (w *session) pushers(pull *world.Pull) []ghclient.Actor {
+func (w *session) pushers(pull *world.Pull) (ofHead []ghclient.Actor) {
 	w.T.Helper()
-	got, err := w.client.Pushers(w.T.Context(), acmeAPI, w.read(pull).HeadRepo, pull.Branch, pull.Head)
-	succeed(w.T, err)
-	return got
+	for _, push := range world.Must(w.client.Pushes(w.T.Context(), acmeAPI, w.read(pull).HeadRepo, pull.Branch)) {
+		if push.SHA == pull.Head {
+			ofHead = append(ofHead, push.By)
+		}
+	}
+	return ofHead
 }
 
 // pagesOfOne makes a short REST list take several pages.
@@ -92,7 +95,7 @@ func TestPushers(t *testing.T) {
 	same(t, "all who pushed", w.pushers(pull), []ghclient.Actor{{Login: admin}, {Login: "agent[bot]", IsBot: true}})
 
 	w.Fault(`"kind": "error", "path": "*/activity"`)
-	wantKind(t, errOf(w.client.Pushers(t.Context(), acmeAPI, acmeAPI, pull.Branch, pull.Head)), ghclient.ErrUnavailable)
+	wantKind(t, errOf(w.client.Pushes(t.Context(), acmeAPI, acmeAPI, pull.Branch)), ghclient.ErrUnavailable)
 }
 
 func TestPushersOfAReadersFork(t *testing.T) {

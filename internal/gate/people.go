@@ -109,7 +109,7 @@ type pullHead struct {
 }
 
 // contributorsTo returns the people besides its author whose own work a head is:
-// whoever pushed it, and whoever asked a coding agent for it. They cannot let it through.
+// whoever pushed it or one of its commits, and whoever asked a coding agent for it. They cannot let it through.
 func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head string) ([]string, error) {
 	if s.judge.Rules.Config.CI.AllowSelfOverride {
 		return nil, nil
@@ -118,30 +118,36 @@ func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head s
 	if logins, known := s.gate.contributors[key]; known {
 		return logins, nil
 	}
-	pushers, err := s.gate.github.Pushers(ctx, s.gate.repo, pull.HeadRepo, pull.HeadBranch, head)
+	pushes, err := s.gate.github.Pushes(ctx, s.gate.repo, pull.HeadRepo, pull.HeadBranch)
 	if err != nil {
 		return nil, err
 	}
 	var logins []string
-	for _, pusher := range pushers {
-		logins = append(logins, pusher.Login)
+	for _, push := range pushes {
+		if push.SHA == head {
+			logins = append(logins, push.By.Login)
+		}
 	}
-	// GitHub does not say who pushed to a private fork. What the commit says of itself is then all that there is.
-	unknown := len(pushers) == 0
+	// GitHub does not say who pushed to a private fork. What the commits say of themselves is then all that there is.
+	unknown := len(logins) == 0
 	if unknown && pull.ForcePushedBy.Login != "" {
 		logins = append(logins, pull.ForcePushedBy.Login)
 	}
-	byAgent := slices.ContainsFunc(pushers, func(pusher ghclient.Actor) bool { return pusher.IsBot })
-	if unknown || byAgent || pull.Author.IsBot {
+	byAgent := pull.Author.IsBot || slices.ContainsFunc(pushes, func(push ghclient.Push) bool { return push.By.IsBot })
+	byAnother := slices.ContainsFunc(pushes, func(push ghclient.Push) bool { return !slices.Contains(logins, push.By.Login) })
+	if unknown || byAgent || byAnother {
 		commits, err := s.gate.github.CommitAuthors(ctx, s.gate.repo, pull.Number)
-		if err != nil {
+		if errors.Is(err, ghclient.ErrRefused) && !unknown && !byAgent {
+			// There are too many commits to list, so any push may have brought one.
+			for _, push := range pushes {
+				logins = append(logins, push.By.Login)
+			}
+		} else if err != nil {
 			return nil, err
 		}
 		for _, commit := range commits {
-			if pull.Author.IsBot || byAgent && commit.SHA == head {
-				logins = append(logins, commit.Authors...) // an agent names the person who asked as an author
-			}
-			if unknown && commit.SHA == head {
+			logins = append(logins, makersOf(commit, pushes, pull.Author.IsBot)...)
+			if unknown {
 				logins = append(append(logins, commit.Authors...), commit.Committer)
 			}
 		}
@@ -151,4 +157,17 @@ func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head s
 	}
 	s.gate.contributors[key] = logins
 	return logins, nil
+}
+
+// makersOf returns who pushed a commit and, if it is an agent's work, its authors, among whom an agent names the person who asked.
+func makersOf(commit ghclient.CommitAuthors, pushes []ghclient.Push, byAgent bool) (logins []string) {
+	for _, push := range pushes {
+		if push.SHA == commit.SHA {
+			logins, byAgent = append(logins, push.By.Login), byAgent || push.By.IsBot
+		}
+	}
+	if byAgent {
+		logins = append(logins, commit.Authors...)
+	}
+	return logins
 }

@@ -42,6 +42,21 @@ func TestWhoeverPushedTheHeadCannotApproveIt(t *testing.T) {
 	wantBarred(p)
 }
 
+func TestWhoeverPushedAnEarlierCommitCannotApproveUntilItIsGone(t *testing.T) {
+	need.Slow(t)
+	w := shadowWorld(t)
+	p := w.Open(w.Harmless())
+	p.PushAs("reviewer", p.Head, w.Harmless())
+	p.PushAs("author", p.Head, w.Harmless())
+	wantBarred(p)
+	p.PushAs("author", w.Tip("main"), w.Harmless())
+	p.CI().WantExit(1)
+	w.Pass(2 * time.Second)
+	p.Review("reviewer", "APPROVE")
+	p.CI().WantExit(1)
+	p.WantStatus("success", "sigil: REVIEW — approved by @reviewer")
+}
+
 func TestWhoeverAskedAnAgentCannotApproveItsWork(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
