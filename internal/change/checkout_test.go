@@ -52,7 +52,9 @@ func TestASubmoduleComesOnlyFromTheControlRefsAddress(t *testing.T) {
 	}
 	for want, files := range map[string]world.Files{
 		`"vendor/lib": git fetch`: {".gitmodules": declaring("../other.git"), "vendor/lib": "commit " + other},
-		"gives no address for it": {".gitmodules": strings.ReplaceAll(declaring("../other.git"), "lib", "new"), "vendor/new": "commit " + other},
+		"gives no address for it": {
+			".gitmodules": strings.ReplaceAll(declaring("../other.git"), "lib", "new"), "vendor/new": "commit " + other,
+		},
 	} {
 		if got, err := write(true, imported(t, repo, files)); got != "" || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %q and %v, want %s", got, err, want)

@@ -75,7 +75,8 @@ func TestTheUsualToolsFindTheProxyByThemselves(t *testing.T) {
 	company := httptest.NewServer(onward)
 	defer company.Close()
 	t.Setenv("HTTPS_PROXY", company.URL)
-	certificate := write(t, t.TempDir(), "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw})))
+	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw})
+	certificate := write(t, t.TempDir(), "ca.pem", string(encoded))
 	for name := range strings.FieldsSeq("SSL_CERT_FILE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS PIP_CERT REQUESTS_CA_BUNDLE CARGO_HTTP_CAINFO") {
 		t.Setenv(name, certificate)
 	}

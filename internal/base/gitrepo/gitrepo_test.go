@@ -72,7 +72,8 @@ func TestExportWritesWhatWasCommitted(t *testing.T) {
 func TestExportLeavesAnEmptyFolderAndAPointer(t *testing.T) {
 	r, dir := must(gitrepo.InitBare(t.Context(), t.TempDir())), t.TempDir()
 	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("0", 64) + "\nsize 1\n"
-	left := must(r.Export(t.Context(), commit(t, r, map[string]file{"vendor/x": {gitrepo.ModeSubmodule, "x"}, "big.bin": plain(pointer)}), dir))
+	files := map[string]file{"vendor/x": {gitrepo.ModeSubmodule, "x"}, "big.bin": plain(pointer)}
+	left := must(r.Export(t.Context(), commit(t, r, files), dir))
 	if len(left.Submodules) != 1 || len(left.Pointers) != 1 || left.Pointers[0].Path != "big.bin" {
 		t.Errorf("it left %+v", left)
 	}

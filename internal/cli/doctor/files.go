@@ -55,7 +55,8 @@ func (c *checker) globs(ctx context.Context) {
 	for _, service := range c.services {
 		for _, tag := range service.Policy.NeverAuto {
 			if _, known := c.config.Risk.Tags[tag]; !known && strings.Contains(tag, "*") {
-				c.add("globs", Failed, "give the paths a name in [risk.tags], and list that", "%q in never_auto is read as a tag, not a glob", tag)
+				c.add("globs", Failed, "give the paths a name in [risk.tags], and list that",
+					"%q in never_auto is read as a tag, not a glob", tag)
 			}
 		}
 	}

@@ -21,6 +21,7 @@ func (t *Timestamp) UnmarshalYAML(node *yaml.Node) (err error) {
 	for _, clock := range []string{"", "T15:04", "T15:04:05"} {
 		for _, zone := range []string{"", "-07", "-07:00", "-0700"} {
 			if t.Time, err = time.Parse("2006-1-2"+clock+zone, text); err == nil {
+				t.Time = t.UTC()
 				return nil
 			}
 		}

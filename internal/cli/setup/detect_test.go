@@ -64,7 +64,8 @@ func TestHowAProjectIsBuiltAndRun(t *testing.T) {
 		"a Procfile for Go": {files{"go.mod": "", "main.go": "package main", "Procfile": "web: bin/shop"},
 			"process", "go build -o .bin/service .", ".bin/service"},
 		"a Procfile alone": {files{"Procfile": "web: ruby app.rb"}, "process", "", "ruby app.rb"},
-		"a sample of .env": {files{"compose.yaml": withDB, ".env.example": "", "docs/.env.sample": ""}, "compose", "cp .env.example .env", ""},
+		"a sample of .env": {files{"compose.yaml": withDB, ".env.example": "", "docs/.env.sample": ""},
+			"compose", "cp .env.example .env", ""},
 		"a version from git": {files{"main.py": "PORT", "pyproject.toml": "requires = ['hatch-vcs']\ndependencies = ['a']"}, "process",
 			makeVenv + "\n" + pretendVersion + "\n" + pipInstall + "-e .", ".venv/bin/python main.py"},
 		"companions need Compose":      {files{"main.py": "", "compose.yaml": withDB}, "compose", "", ""},
@@ -188,7 +189,8 @@ func TestWhichServiceOfComposeIsTheWebs(t *testing.T) {
 		`backend: {build: b}, proxy: {image: nginx, ports: [80], depends_on: [backend]}`:                    "proxy 0",
 		`db: {build: db}, cache: {image: redis}`:                                                            " 0",
 	} {
-		g, _ := projectOf(files{"compose.yml": "services: {" + services + "}", "Dockerfile": "EXPOSE 9000", "site/Dev": "expose 7000"}).compose()
+		p := projectOf(files{"compose.yml": "services: {" + services + "}", "Dockerfile": "EXPOSE 9000", "site/Dev": "expose 7000"})
+		g, _ := p.compose()
 		if got := fmt.Sprint(g.ComposeService, " ", g.Port); got != want {
 			t.Errorf("%s: got %q", services, got)
 		}

@@ -72,7 +72,8 @@ func TestWhatABuildAndASideMayUse(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	for line, want := range map[string]string{
-		`memory = 4096`: "want a size", `memory = "4096"`: "want a size", `memory = "1,5 GiB"`: "want a size", `memory = "4 MB"`: "at least",
+		`memory = 4096`: "want a size", `memory = "4096"`: "want a size",
+		`memory = "1,5 GiB"`: "want a size", `memory = "4 MB"`: "at least",
 		`build_hosts = ["https://a.example"]`: "no scheme", `build_hosts = ["a.example/npm"]`: "no scheme",
 		`build_hosts = ["a.example, b.example"]`: "want a host", `build_hosts = ["localhost"]`: "needs a port",
 		"build_hosts = ['a']\nbuild_network = 'none'": "has no effect",

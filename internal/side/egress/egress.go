@@ -62,7 +62,9 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
 	handler := goproxy.NewProxyHttpServer()
 	handler.Logger, handler.Tr, handler.KeepAcceptEncoding = quiet, onward, true
 	handler.ConnectDialWithReq = func(_ *http.Request, _, target string) (net.Conn, error) { return p.tunnel(ctx, handler, target) }
-	handler.ConnectionErrHandler = func(client io.Writer, _ *goproxy.ProxyCtx, err error) { _ = replyTo(nil, err).Write(client) }
+	handler.ConnectionErrHandler = func(client io.Writer, _ *goproxy.ProxyCtx, err error) {
+		_ = replyTo(nil, err).Write(client) //nolint:bodyclose // Write closes it
+	}
 	handler.OnRequest().DoFunc(func(r *http.Request, _ *goproxy.ProxyCtx) (*http.Request, *http.Response) {
 		goproxy.RemoveProxyHeaders(&goproxy.ProxyCtx{Proxy: handler}, r)
 		transport := direct

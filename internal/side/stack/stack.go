@@ -125,7 +125,8 @@ func (t Template) parse(ctx context.Context) (*types.Project, error) {
 			return value, err
 		}
 	}
-	model, err := loader.LoadModelWithContext(ctx, details, closed, func(o *loader.Options) { o.SkipNormalization, o.SkipExtends = true, true })
+	asWritten := func(o *loader.Options) { o.SkipNormalization, o.SkipExtends = true, true }
+	model, err := loader.LoadModelWithContext(ctx, details, closed, asWritten)
 	if err != nil {
 		return nil, cmp.Or(unset, err)
 	}
@@ -181,7 +182,9 @@ func (s *Stack) planImages(t Template) error {
 			continue
 		}
 		// ToMapping leaves out names with no value, which Docker would fill from its own environment.
-		image := Image{Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Platform: service.Platform, Args: build.Args.ToMapping()}
+		image := Image{
+			Tag: fmt.Sprintf("%s:%d", t.Project, i), Target: build.Target, Platform: service.Platform, Args: build.Args.ToMapping(),
+		}
 		var err error
 		if image.Context, err = inTree(name, "build", path.Dir(t.Path), build.Context); err != nil {
 			return err

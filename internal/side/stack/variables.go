@@ -43,7 +43,9 @@ func (t Template) readVariables(name string, into types.Mapping, lookup dotenv.L
 	} else if err != nil {
 		return err
 	}
-	return dotenv.ParseWithFormat(strings.NewReader(textfile.Decode(data)), name, into, lookup, dotenv.DotEnv)
+	// The parser would take all the lines after a comment that ends in a lone CR for that comment.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(textfile.Decode(data))
+	return dotenv.ParseWithFormat(strings.NewReader(text), name, into, lookup, dotenv.DotEnv)
 }
 
 var bareVariable = regexp.MustCompile(`\$\$|\$([A-Za-z_]\w*)|\$\{(\w+)(?:\}|:?\?)`)
@@ -54,7 +56,7 @@ func substitute(text string, lookup template.Mapping) (string, error) {
 		name := match[1] + match[2]
 		if _, set := lookup(name); !set && name != "" {
 			return "", hint.With(fmt.Errorf("${%s} is not set, as a .env that sets it is %w", name, ErrLacking),
-				fmt.Sprintf("write ${%s:-DEFAULT}, or $$ for a dollar sign; or put it in a .env beside the template, and %s", name, nextIfLacking))
+				"write ${"+name+":-DEFAULT}, or $$ for a dollar sign; or put it in a .env beside the template, and "+nextIfLacking)
 		}
 	}
 	return template.Substitute(text, lookup)

@@ -93,7 +93,8 @@ func initUnderAct(t *testing.T, language string, project world.Files, release st
 	world.WriteFiles(t, w.Clone, world.Files{gate: forAct})
 	world.WriteFiles(t, standIn, world.Files{
 		"setup/action.yml":         fmt.Sprintf(setupStandIn, language, toolCache),
-		"cache/restore/action.yml": fmt.Sprintf(cacheStandIn, standIn, "false"), "cache/save/action.yml": fmt.Sprintf(cacheStandIn, standIn, "false"),
+		"cache/restore/action.yml": fmt.Sprintf(cacheStandIn, standIn, "false"),
+		"cache/save/action.yml":    fmt.Sprintf(cacheStandIn, standIn, "false"),
 	})
 	standIns := world.Files{"actions/setup-" + language: filepath.Join(standIn, "setup"), "actions/cache": filepath.Join(standIn, "cache")}
 	p := w.Open(world.Files{"README.md": "words"})

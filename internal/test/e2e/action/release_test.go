@@ -88,7 +88,8 @@ func TestAPrivateCopyThatIsPinnedByCommitGetsItsRelease(t *testing.T) {
 			"GITHUB_SERVER_URL": w.URL, "GITHUB_API_URL": api.URL, "ACTION_REPOSITORY": w.Repo, "ACTION_REF": row.ref,
 			"INPUT_RELEASE_TOKEN": row.token, "INPUT_RELEASE_URL": "", "INPUT_CHECKSUM": "",
 		}, "bash", filepath.Join(world.ProjectRoot, "scripts/action-binary.sh"), "download")
-		if found := len(world.GlobIn(temp, "sigil-ci-bin/sigil-ci")) == 1; found != row.found || found == strings.Contains(out, "release-token") {
+		found := len(world.GlobIn(temp, "sigil-ci-bin/sigil-ci")) == 1
+		if found != row.found || found == strings.Contains(out, "release-token") {
 			t.Errorf("%+v gave:\n%s", row, out)
 		}
 	}

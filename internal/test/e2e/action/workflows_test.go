@@ -78,7 +78,8 @@ runs:
 var pinned = regexp.MustCompile(`uses: ([\w-]+/[\w-]+)[\w/]*@([0-9a-f]{40}) # v`)
 
 func TestEveryActionIsPinnedToACommit(t *testing.T) {
-	files := slices.Concat(world.GlobIn(world.ProjectRoot, ".github/workflows/*"), world.GlobIn(world.ProjectRoot, "examples/workflows/*.yml"))
+	files := slices.Concat(world.GlobIn(world.ProjectRoot, ".github/workflows/*"),
+		world.GlobIn(world.ProjectRoot, "examples/workflows/*.yml"))
 	for _, path := range append(files, filepath.Join(world.ProjectRoot, "action.yml")) {
 		for _, step := range regexp.MustCompile(`\buses: .*`).FindAllString(world.ReadFile(path), -1) {
 			if !pinned.MatchString(step) && step != "uses: ./" && step != "uses: OWNER/sigil-ci@REF" {
