@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -67,15 +68,7 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
 	}
 	handler.OnRequest().DoFunc(func(r *http.Request, _ *goproxy.ProxyCtx) (*http.Request, *http.Response) {
 		goproxy.RemoveProxyHeaders(&goproxy.ProxyCtx{Proxy: handler}, r)
-		transport := direct
-		upstream, err := p.upstreamFor(ctx, r.URL.Scheme, HostOf(r.URL))
-		if upstream != nil {
-			transport = onward
-		}
-		var reply *http.Response
-		if err == nil {
-			reply, err = transport.RoundTrip(r)
-		}
+		reply, err := p.forward(ctx, r, direct, onward)
 		if err != nil {
 			reply = replyTo(r, err)
 		}
@@ -94,6 +87,27 @@ func HostOf(u *url.URL) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443"))
 }
 
+// errUpstream takes the place of errors that could show the gate's own proxy.
+var errUpstream = errors.New("the gate's own proxy did not pass the request on")
+
+// forward sends a request that is in plain HTTP.
+func (p *Proxy) forward(ctx context.Context, r *http.Request, direct, onward http.RoundTripper) (*http.Response, error) {
+	upstream, err := p.upstreamFor(ctx, r.URL.Scheme, HostOf(r.URL))
+	switch {
+	case err != nil:
+		return nil, err
+	case upstream == nil:
+		return direct.RoundTrip(r)
+	case strings.EqualFold(r.Method, http.MethodTrace):
+		return nil, errUpstream // it could echo the password
+	}
+	reply, err := onward.RoundTrip(r)
+	if err != nil {
+		return nil, errUpstream
+	}
+	return reply, nil
+}
+
 func (p *Proxy) tunnel(ctx context.Context, handler *goproxy.ProxyHttpServer, target string) (net.Conn, error) {
 	upstream, err := p.upstreamFor(ctx, "https", target)
 	if err != nil {
@@ -109,7 +123,11 @@ func (p *Proxy) tunnel(ctx context.Context, handler *goproxy.ProxyHttpServer, ta
 	if dial == nil {
 		return nil, errors.New("the gate's own proxy must be an http or https one")
 	}
-	return dial("tcp", target)
+	conn, err := dial("tcp", target)
+	if err != nil {
+		return nil, errUpstream
+	}
+	return conn, nil
 }
 
 // dial checks each address as it is connected to, so that a name cannot resolve differently afterwards.
@@ -135,8 +153,10 @@ func connect(ctx context.Context, target string, check func(network, address str
 // upstreamFor returns the proxy to pass a request on to, if there is one and the target may be reached.
 func (p *Proxy) upstreamFor(ctx context.Context, scheme, target string) (*url.URL, error) {
 	upstream, err := p.Upstream(&url.URL{Scheme: scheme, Host: target})
-	if upstream == nil || lists(p.Hosts, target) {
-		return upstream, err
+	if err != nil {
+		return nil, errUpstream
+	} else if upstream == nil || lists(p.Hosts, target) {
+		return upstream, nil
 	}
 	name, _ := split(target)
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", name)

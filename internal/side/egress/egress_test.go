@@ -45,6 +45,7 @@ func TestWhatAListedHostCovers(t *testing.T) {
 	for target, want := range map[string]bool{
 		"NPM.corp.example.:443": true, "a.b.dev.example:8443": true, "[fd00::1]:80": true, "[fd00::2]:1": true,
 		"x.npm.corp.example:443": false, "a.dev.example:443": false, "mydev.example:8443": false, "[fd00::1]:81": false,
+		"[::ffff:127.0.0.1%.dev.example]:8443": false,
 	} {
 		if lists(hosts, target) != want {
 			t.Errorf("%s: want %v", target, want)
@@ -128,6 +129,10 @@ func TestTheGatesOwnProxyGetsItsPasswordAndNoPrivateTarget(t *testing.T) {
 		get(listed.URL)
 		if want := listed.Listener.Addr().String() + " Basic Z2F0ZTpkdW1teQ=="; asked.Load() != want {
 			t.Errorf("it was asked for %v, want %s", asked.Load(), want)
+		}
+		company.Close()
+		if got := get(listed.URL); strings.Contains(got, upstream.Host) {
+			t.Errorf("the build is told %s", got)
 		}
 	}
 }

@@ -52,7 +52,9 @@ func lists(hosts []string, target string) bool {
 	return slices.ContainsFunc(hosts, func(host string) bool {
 		wanted, wantedPort := split(host)
 		domain, below := strings.CutPrefix(wanted, "*")
-		return (wantedPort == "" || wantedPort == port) && (name == wanted || below && strings.HasSuffix(name, domain))
+		// An address can end in anything, as its zone.
+		below = below && strings.HasSuffix(name, domain) && !strings.ContainsAny(name, ":%")
+		return (wantedPort == "" || wantedPort == port) && (name == wanted || below)
 	})
 }
 
