@@ -64,6 +64,9 @@ func (c *Clone) At(ctx context.Context, commit, branch string) (*Snapshot, error
 		if err := s.findScripts(ctx); err != nil {
 			return nil, err
 		}
+		if err := s.Config.AddFolders(func() ([]string, error) { return s.repo.ListFolders(ctx, commit) }); err != nil {
+			return nil, fmt.Errorf("find the folders that the config names: %w", err)
+		}
 	}
 	return s, nil
 }

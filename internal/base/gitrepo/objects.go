@@ -39,6 +39,15 @@ func (r *Repo) ListTree(ctx context.Context, treeish string, paths ...string) ([
 	return r.listTree(ctx, treeish, paths, "--long")
 }
 
+// ListFolders lists the paths of all the folders of a commit or tree, submodules among them.
+func (r *Repo) ListFolders(ctx context.Context, treeish string) (paths []string, _ error) {
+	entries, err := r.listTree(ctx, treeish, nil, "-d")
+	for _, e := range entries {
+		paths = append(paths, e.Path)
+	}
+	return paths, err
+}
+
 // listTree gives sizes only with --long, for which git opens every object.
 func (r *Repo) listTree(ctx context.Context, treeish string, paths []string, flags ...string) ([]Entry, error) {
 	if err := r.needTrees(ctx, treeish); err != nil {

@@ -25,7 +25,8 @@ func wantSaid(t *testing.T, r Report, name, state string, texts ...string) {
 
 func TestWhatGitIgnoresAndWhatMatchesNothing(t *testing.T) {
 	w := world.NewWorld(t, world.Files{
-		world.ConfigPath: world.ExternalConfig + "[risk.path_rules]\nr3 = ['auth', 'biling/**']", "auth/login.py": "",
+		world.ConfigPath: world.ExternalConfig + "[risk.path_rules]\nr3 = ['auth', 'biling/**']\nr0 = ['docs']",
+		"auth/login.py":  "", "docs/a.txt": "",
 	})
 	world.WriteFiles(t, w.Clone, world.Files{".gitignore": ".*\n", ".github/workflows/gate.yml": "on: push", ".sigil/.DS_Store": ""})
 	r := Run(t.Context(), targetOf(t, w))

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -38,21 +39,39 @@ func (g *Glob) UnmarshalText(text []byte) error {
 func (g Glob) readings() []string {
 	all := []string{string(g)}
 	if strings.Contains(all[0], `\`) {
-		windows := strings.ReplaceAll(all[0], `\`, "/")
-		all = append(all, strings.TrimPrefix(strings.TrimPrefix(windows, "./"), "/"))
+		all = append(all, strings.ReplaceAll(all[0], `\`, "/"))
 	}
-	if last := all[len(all)-1]; strings.Contains(last, ", ") {
-		all = append(all, "{"+strings.ReplaceAll(last, ", ", ",")+"}")
+	if last := all[len(all)-1]; strings.Contains(last, ",") {
+		if listed := splitList(strings.ReplaceAll(last, ", ", ",")); listed[0] != last {
+			all = append(all, listed...)
+		}
+	}
+	for i := 1; i < len(all); i++ {
+		all[i] = strings.Trim(strings.TrimPrefix(strings.TrimSpace(all[i]), "./"), "/")
 	}
 	return all
 }
 
-// matches takes a pattern that ends in a plain name for a folder too. Unless strict, that name must have no
-// extension, or a change could hide code in a folder named like an exempt file.
+// splitList splits at the commas that are outside any brackets.
+func splitList(text string) (items []string) {
+	start, depth := 0, 0
+	for i, r := range text {
+		switch {
+		case r == '{', r == '[':
+			depth++
+		case r == '}', r == ']':
+			depth--
+		case r == ',' && depth == 0:
+			items, start = append(items, text[start:i]), i+1
+		}
+	}
+	return append(items, text[start:])
+}
+
+// matches takes, if strict, a pattern for that of a folder too. One that ends in "/*" is for a folder's own files alone.
 func (g Glob) matches(name string, strict bool) bool {
 	return slices.ContainsFunc(g.readings(), func(pattern string) bool {
-		last := strings.TrimPrefix(path.Base(pattern), ".")
-		mayBeFolder := !strings.ContainsAny(last, "*?") && (strict || !strings.Contains(last, "."))
+		mayBeFolder := strict && path.Base(pattern) != "*"
 		return doublestar.MatchUnvalidated(pattern, name) || mayBeFolder && doublestar.MatchUnvalidated(pattern+"/**", name)
 	})
 }
@@ -60,6 +79,42 @@ func (g Glob) matches(name string, strict bool) bool {
 // MatchAny reports whether a path matches one of the globs, in the same letter case.
 func MatchAny(globs []Glob, name string) bool {
 	return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, false) })
+}
+
+// AddFolders lets each glob that makes the gate more lenient, and that names one of the control ref's folders, match what is
+// in it. Otherwise a change could hide code in a new folder that is named like an exempt file. list is called only if needed.
+func (c *Config) AddFolders(list func() ([]string, error)) (err error) {
+	folders := sync.OnceValue(func() (found []string) {
+		found, err = list()
+		return found
+	})
+	complete := func(globs *[]Glob) {
+		for _, glob := range *globs {
+			for _, pattern := range glob.readings() {
+				names := func(folder string) bool { return doublestar.MatchUnvalidated(pattern, folder) }
+				isPlain := !strings.ContainsAny(path.Base(pattern), "*?") && !slices.Contains(UsualTests, glob)
+				if isPlain && slices.ContainsFunc(folders(), names) {
+					*globs = append(slices.Clip(*globs), Glob(pattern+"/**"))
+				}
+			}
+		}
+	}
+	completeTables := func(coverage *Coverage, checks []Check) {
+		if coverage != nil {
+			complete(&coverage.Ignore)
+		}
+		for i := range checks {
+			complete(&checks[i].Tests)
+		}
+	}
+	complete(&c.Risk.PathRules.R0)
+	completeTables(&c.Coverage, c.Checks)
+	for name, service := range c.Services {
+		complete(&service.Paths)
+		completeTables(service.Coverage, service.Checks)
+		c.Services[name] = service
+	}
+	return err
 }
 
 // inAnyCase returns the test for globs that make the gate stricter: whether a path matches one, as written or with both folded.
@@ -85,7 +140,8 @@ func (c *Config) IdleGlobs(paths []string) (idle []IdleGlob) {
 	defaults := slices.Concat(UsualTests, Default().Risk.PathRules.R0)
 	look := func(key string, globs []Glob, strict bool) {
 		for _, glob := range globs {
-			matches := func(name string) bool { return glob.matches(name, false) }
+			isFolder := func(pattern string) bool { return slices.Contains(globs, Glob(pattern+"/**")) }
+			matches := func(name string) bool { return glob.matches(name, slices.ContainsFunc(glob.readings(), isFolder)) }
 			if strict {
 				matches = inAnyCase([]Glob{glob})
 			}

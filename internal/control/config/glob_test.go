@@ -23,6 +23,7 @@ func TestAGlobGuardsWhatItsWriterMeant(t *testing.T) {
 	for _, glob := range []string{
 		`auth`, `Auth`, `./auth`, `auth\**`, `.\auth\**`, `\auth\*.py`, `auth\login.py`, ` auth/** `, "\u00a0auth/**\u200b",
 		`**/auth`, `{billing,auth}`, `{billing, auth}/**`, `billing/**, auth/**`,
+		`billing/**, auth`, `auth,billing`, `auth/,billing`, `{auth,*.sql}`,
 	} {
 		c := parsed(t, fmt.Sprintf("harness = ['%s']\n[risk]\npath_rules.r3 = ['%[1]s']\ntags.login = ['%[1]s']", glob))
 		if got := c.Classify([]string{"auth/login.py"}); got.Risk != decide.R3 || len(got.Tags) != 1 || len(got.Governance) != 1 {
@@ -36,10 +37,16 @@ func TestAGlobGuardsWhatItsWriterMeant(t *testing.T) {
 
 func TestAGlobExemptsNoMoreThanItsWriterMeant(t *testing.T) {
 	c := parsed(t, `[risk.path_rules]
-		r0 = ['docs', 'README.md', 'notes/*', 'app/\[id\]/*.txt']`)
+		r0 = ['docs', 'README.md', '**/LICENSE', 'notes/*', 'app/\[id\]/*.txt']`)
+	if err := c.AddFolders(func() ([]string, error) { return []string{"docs", "docs/a", "notes", "notes/deep"}, nil }); err != nil {
+		t.Fatal(err)
+	}
+	if idle := c.IdleGlobs([]string{"docs/a/b.txt", "README.md", "LICENSE", "notes/a", "app/[id]/a.txt"}); idle != nil {
+		t.Errorf("%v are said to match nothing", idle)
+	}
 	for name, want := range map[string]decide.Risk{
 		"docs/a/b.txt": decide.R0, "app/[id]/a.txt": decide.R0, "notes/a": decide.R0,
-		"README.md/main.go": decide.R1, "notes/deep/a.go": decide.R1, "Docs/a.go": decide.R1,
+		"README.md/main.go": decide.R1, "pages/LICENSE/a.js": decide.R1, "notes/deep/a.go": decide.R1, "Docs/a.go": decide.R1,
 	} {
 		if got := c.Classify([]string{name}).Risk; got != want {
 			t.Errorf("%s is %v", name, got)
