@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -24,6 +27,8 @@ type Checkout struct {
 	// Control is the commit whose .gitmodules counts. A change's own could have the gate fetch anything that its token can read.
 	Control string
 	Deploy  config.Deploy
+	// FromFork limits submodules to those that anybody can read, since the build can pass them on.
+	FromFork bool
 }
 
 // Write writes a tree into an empty folder, with its submodules and its files in Git LFS if the config asks for them.
@@ -60,34 +65,49 @@ func (c Checkout) holderOf(ctx context.Context, online *gitrepo.Repo, module git
 		return nil, err
 	}
 	own := filepath.Join(online.Dir, "modules", name)
-	if _, err := os.Stat(filepath.Join(own, "HEAD")); err == nil && filepath.IsLocal(name) {
+	if _, err := os.Stat(filepath.Join(own, "HEAD")); err == nil && filepath.IsLocal(name) && !c.FromFork {
 		if repo, err := gitrepo.InitBare(ctx, own); err == nil {
 			if _, err := repo.TreeOf(ctx, module.ID); err == nil {
 				return repo, nil
 			}
 		}
 	}
+	return c.fetch(ctx, online, written, module.ID)
+}
+
+func (c Checkout) fetch(ctx context.Context, online *gitrepo.Repo, written, commit string) (*gitrepo.Repo, error) {
 	origin, originErr := online.RemoteURL(ctx, control.Origin)
-	transport, err := online.TransportSettings(ctx)
-	if err = errors.Join(originErr, err); err != nil {
+	settings, err := online.TransportSettings(ctx)
+	if err = errors.Join(originErr, err, os.MkdirAll(c.Clone.StateDir("submodules"), 0o750)); err != nil {
 		return nil, err
 	}
 	address := submoduleAddress(origin, written)
-	repo, err := gitrepo.InitBare(ctx, c.Clone.StateDir("submodules", fmt.Sprintf("%.8x", sha256.Sum256([]byte(address)))))
-	if err != nil {
-		return nil, err
+	protocols, next := "https:http:ssh", "push the submodule's commit, and give the gate a token that can read that repository too"
+	if c.FromFork {
+		settings = []gitrepo.Setting{{Key: "credential.helper"}, {Key: "http.extraHeader"}}
+		protocols, next = "https:http", "a pull request that may come from a fork gets only public submodules: push it to a branch here"
 	}
-	protocols := "GIT_ALLOW_PROTOCOL=https:http:ssh"
 	if filepath.IsAbs(strings.TrimPrefix(origin, "file://")) {
 		protocols += ":file"
 	}
-	repo = repo.With(transport...).WithEnv(protocols)
-	if err := repo.Fetch(ctx, address, module.ID); err != nil {
-		return nil, hint.With(err, "push the submodule's commit, and give the gate a token that can read that repository too")
+	// Both sides ask at once, and git cannot make one repository twice.
+	dir := c.Clone.StateDir("submodules", fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, address, c.FromFork))))
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
 	}
-	// The next fetch leaves out what a ref reaches. Losing a race for it costs nothing.
-	_, _ = repo.Run(ctx, "update-ref", "refs/sigil/latest", module.ID)
-	return repo, nil
+	defer lock.Close()
+	repo, err := gitrepo.InitBare(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	repo = repo.With(settings...).WithEnv("GIT_ALLOW_PROTOCOL=" + protocols)
+	if err := repo.Fetch(ctx, address, commit); err != nil {
+		return nil, hint.With(err, next)
+	}
+	// The next fetch leaves out what a ref reaches.
+	_, err = repo.Run(ctx, "update-ref", "refs/sigil/latest", commit)
+	return repo, err
 }
 
 // declaration returns the name and the address that the control ref gives the submodule at a path.

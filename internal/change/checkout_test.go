@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
@@ -39,17 +40,22 @@ func TestASubmoduleComesOnlyFromTheControlRefsAddress(t *testing.T) {
 	repo := world.Must(control.OwnClone(t.Context(), t.TempDir(), w.URL+"/acme/api.git"))
 	declaring := func(address string) string { return "[submodule \"lib\"]\npath = vendor/lib\nurl = " + address + "\n" }
 	trunk := imported(t, repo, world.Files{".gitmodules": declaring("../library.git"), "vendor/lib": "commit " + library})
+	fromFork := false
 	write := func(on bool, tree string) (string, error) {
 		dir, clone := t.TempDir(), &control.Clone{Repo: repo.With(gitrepo.TokenAuth(w.URL, "twin-maintainer")...)}
-		err := Checkout{clone, trunk, config.Deploy{Submodules: on}}.Write(t.Context(), tree, dir)
+		err := Checkout{clone, trunk, config.Deploy{Submodules: on}, fromFork}.Write(t.Context(), tree, dir)
 		text, _ := os.ReadFile(filepath.Join(dir, "vendor/lib/lib.txt"))
 		return string(text), err
 	}
-	for on, want := range map[bool]string{false: "", true: "the library"} {
-		if got, err := write(on, trunk); got != want || err != nil {
-			t.Errorf("submodules = %v gave %q, %v", on, got, err)
-		}
+	var sides sync.WaitGroup
+	for _, on := range []bool{false, true, true, true} {
+		sides.Go(func() {
+			if got, err := write(on, trunk); (got == "the library") != on || err != nil {
+				t.Errorf("submodules = %v gave %q, %v", on, got, err)
+			}
+		})
 	}
+	sides.Wait()
 	for want, files := range map[string]world.Files{
 		`"vendor/lib": git fetch`: {".gitmodules": declaring("../other.git"), "vendor/lib": "commit " + other},
 		"gives no address for it": {
@@ -58,6 +64,13 @@ func TestASubmoduleComesOnlyFromTheControlRefsAddress(t *testing.T) {
 	} {
 		if got, err := write(true, imported(t, repo, files)); got != "" || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %q and %v, want %s", got, err, want)
+		}
+	}
+	fromFork = true
+	for _, private := range []bool{true, false} {
+		w.API("maintainer", "PATCH", "/repos/acme/library", fmt.Sprintf(`{"private": %v}`, private), nil)
+		if got, err := write(true, trunk); (got == "") != private || (err != nil) != private {
+			t.Errorf("with private = %v, a fork got %q, %v", private, got, err)
 		}
 	}
 }

@@ -216,7 +216,7 @@ func (c *Case) request() eval.Request {
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
 		Given:    check.Given{Trees: trees, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
-		Export:   change.Checkout{Clone: j.Clone, Control: j.Rules.Commit, Deploy: c.Service.Deploy}.Write,
+		Export:   change.Checkout{Clone: j.Clone, Control: j.Rules.Commit, Deploy: c.Service.Deploy, FromFork: c.Change.FromFork}.Write,
 		Describe: j.describer(), BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
 	}
 }
