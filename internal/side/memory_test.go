@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/test/need"
 )
 
 // limit leaves room for the supervisor and a helper, which are this test program, with the race detector's own memory.
@@ -33,6 +34,15 @@ func TestASideThatPassesItsMemoryIsStopped(t *testing.T) {
 	must(t, subject.Running(t.Context()))
 	start(t, subject)
 	equal(t, "half after a fresh start", run(t, subject, half).Status, 0)
+}
+
+func TestStartingProgramsCountsNoMemoryTwice(t *testing.T) {
+	needSandbox(t)
+	need.Program(t, "python3")
+	spec := newSpec(t)
+	spec.Config.Memory = limit
+	spec.Config.Build = `python3 -c 'import subprocess; held = b"x" * (220 << 20); [subprocess.run("true") for _ in range(1500)]'`
+	built(t, spec)
 }
 
 func TestTheDefaultLimitIsAShareOfTheMachine(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -18,6 +19,7 @@ const (
 	shortestPoll   = 25 * time.Millisecond
 	longestPoll    = 250 * time.Millisecond
 	bytesPerSecond = 8 << 30
+	rereadings     = 3
 )
 
 // Budget is memory that programs share. The one whose growth passes it is killed. It needs /proc.
@@ -49,6 +51,10 @@ func (p *Process) watchMemory(budget *Budget) {
 		if uint64(budget.held.Load()-mine+now) > budget.Bytes/2 {
 			now = p.held(proportional)
 		}
+		// One process may fork between two readings, so that its pages count twice.
+		for try := 0; try < rereadings && uint64(budget.held.Load()-mine+now) > budget.Bytes; try++ {
+			now = min(now, p.held(proportional))
+		}
 		p.peak.Store(max(p.Peak(), uint64(now)))
 		grown := now - mine
 		mine = now
@@ -63,8 +69,10 @@ func (p *Process) watchMemory(budget *Budget) {
 
 // held sums the memory of the program's processes, and the files that a sandbox keeps in memory.
 func (p *Process) held(measure func(pid int) int64) (bytes int64) {
-	for pids := []int{p.supervisor.Process.Pid}; len(pids) > 0; pids = append(pids[1:], children(pids[0])...) {
-		bytes += measure(pids[0])
+	for pids := []int{p.supervisor.Process.Pid}; len(pids) > 0; pids = pids[1:] {
+		parent := pids[0]
+		pids = append(pids, slices.DeleteFunc(children(parent), func(child int) bool { return sharesMemory(parent, child) })...)
+		bytes += measure(parent)
 	}
 	if !p.confined || !p.running.Load() {
 		return bytes

@@ -44,3 +44,10 @@ func children(parent int) (pids []int) {
 	}
 	return pids
 }
+
+// sharesMemory reports whether a child still runs in its parent's memory, as one does between vfork and exec.
+func sharesMemory(parent, child int) bool {
+	const compareMemory = 1 // KCMP_VM
+	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(parent), uintptr(child), compareMemory, 0, 0, 0)
+	return errno == 0 && order == 0
+}

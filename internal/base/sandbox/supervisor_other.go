@@ -13,3 +13,5 @@ func harden() error {
 
 // children finds none: only Linux hands orphans to a supervisor.
 func children(int) []int { return nil }
+
+func sharesMemory(int, int) bool { return false }
