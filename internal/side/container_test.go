@@ -223,7 +223,7 @@ services:
     expose: [3000]
     secrets: [password]
     ulimits: {nofile: 4096, stack: {soft: 8388608, hard: 8388608}}
-    volumes: ["..:/code", "/code/node_modules", "../data:/data"]
+    volumes: ["..:/code", "/code/node_modules", "../data:/data", "../logs:/code/logs"]
   debugger: {image: absent, profiles: [debug]}
 secrets:
   password: {file: ../password.txt}
@@ -235,7 +235,7 @@ secrets:
 	_, endpoint := engineUp(t, spec)
 	equal(t, "a variable", ask(t, endpoint, "/env", "GREETING"), "hello there")
 	equal(t, "the secret", ask(t, endpoint, "/read", "/run/secrets/password"), "dummy")
-	for file, want := range map[string]string{"/code/node_modules/a": "true", "/data/a": "true", "/code/a": "false"} {
+	for file, want := range map[string]string{"/code/node_modules/a": "true", "/data/a": "true", "/code/logs/a": "true", "/code/a": "false"} {
 		equal(t, "writing "+file, ask(t, endpoint, "/write", file), want)
 	}
 }

@@ -19,10 +19,7 @@ var (
 		healthcheck hostname image init labels links logging mem_limit mem_reservation memswap_limit networks pids_limit platform
 		ports privileged profiles pull_policy read_only restart secrets security_opt shm_size stdin_open stop_grace_period
 		stop_signal sysctls tmpfs tty ulimits user volumes working_dir`)
-	nestedKeys = map[string][]string{
-		"build":   strings.Fields(`args cache_from cache_to context dockerfile labels no_cache platforms pull tags target`),
-		"extends": {"service"},
-	}
+	buildKeys   = strings.Fields(`args cache_from cache_to context dockerfile labels no_cache platforms pull tags target`)
 	networkKeys = strings.Fields(`attachable driver enable_ipv6 internal labels name`)
 	volumeKeys  = strings.Fields(`driver labels name`)
 	fileKeys    = strings.Fields(`content environment file labels name`)
@@ -35,11 +32,20 @@ var usualCapabilities = strings.Fields(
 // table is a YAML mapping before it has been given a type.
 type table = map[string]any
 
-// checkKeys runs before the template is given types, which would read the files that some keys name.
-func checkKeys(model table) error {
-	if err := onlyKeys("the top level", model, topKeys); err != nil {
-		return err
+// checkSources refuses the keys for which the loader would read another file.
+func checkSources(model table) error {
+	services, _ := model["services"].(table)
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		service, _ := services[name].(table)
+		extends, _ := service["extends"].(table)
+		if err := onlyKeys(fmt.Sprintf("the extends of service %q", name), extends, []string{"service"}); err != nil {
+			return err
+		}
 	}
+	return onlyKeys("the top level", model, topKeys)
+}
+
+func checkKeys(model table) error {
 	for _, section := range []struct {
 		kind, driver string
 		keys         []string
@@ -54,11 +60,9 @@ func checkKeys(model table) error {
 			if err := onlyKeys(owner, entry, section.keys); err != nil {
 				return err
 			}
-			for _, key := range slices.Sorted(maps.Keys(nestedKeys)) {
-				nested, _ := entry[key].(table)
-				if err := onlyKeys(fmt.Sprintf("the %s of %s", key, owner), nested, nestedKeys[key]); err != nil {
-					return err
-				}
+			build, _ := entry["build"].(table)
+			if err := onlyKeys("the build of "+owner, build, buildKeys); err != nil {
+				return err
 			}
 			if driver, set := entry["driver"]; set && driver != section.driver {
 				return hint.With(fmt.Errorf("%s sets driver to %q, which is not allowed", owner, driver), "remove the key")

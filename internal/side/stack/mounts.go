@@ -2,11 +2,13 @@ package stack
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -64,8 +66,16 @@ func (s *Stack) give(t Template, service, key string, from types.FileObjectConfi
 	switch {
 	case from.File != "":
 		file.path, err = inTree(service, key, path.Dir(t.Path), from.File)
+		if err == nil {
+			if _, readErr := t.ReadFile(file.path); errors.Is(readErr, fs.ErrNotExist) {
+				err = lacking(file.path)
+			}
+		}
 	case from.Environment != "":
-		file.content, err = substitute("${"+from.Environment+"}", s.project.Environment.Resolve)
+		var set bool
+		if file.content, set = s.project.Environment.Resolve(from.Environment); !set {
+			err = unset(from.Environment)
+		}
 	}
 	s.given[service] = append(s.given[service], file)
 	return err
@@ -83,21 +93,23 @@ func inTree(service, key, from, name string) (string, error) {
 // mountsOf returns a service's mounts. The side's files are read-only, as a service that could write there could swap a
 // later service's mount for a link.
 func (s *Stack) mountsOf(service types.ServiceConfig, at Placement) (mounts []mount, err error) {
-	for _, volume := range service.Volumes {
-		if err := makeMountPoint(service.Volumes, volume, at); err != nil {
-			return nil, err
+	volumes := slices.Clone(service.Volumes)
+	for i, volume := range volumes {
+		if volume.Type == types.VolumeTypeBind && s.isMissing(volume.Source, at) {
+			// Compose would make an empty folder, as for a database's files.
+			volumes[i].Type, volumes[i].Source = types.VolumeTypeVolume, fmt.Sprintf("folder-%.4x", sha256.Sum256([]byte(volume.Source)))
 		}
 	}
-	for _, volume := range service.Volumes {
+	for _, volume := range volumes {
 		m := mount{Type: volume.Type, Source: volume.Source, Target: volume.Target, ReadOnly: volume.ReadOnly}
 		if m.Type == types.VolumeTypeBind {
 			m.ReadOnly = true
-			if m.Source, err = at.Locate(m.Source); errors.Is(err, fs.ErrNotExist) {
-				// Compose would make an empty folder, as for a database's files.
-				m = mount{Type: types.VolumeTypeVolume, Target: m.Target}
-			} else if err != nil {
-				return nil, err
-			}
+			m.Source, err = at.Locate(m.Source)
+		} else {
+			err = makeMountPoint(volumes, volume, at)
+		}
+		if err != nil {
+			return nil, err
 		}
 		mounts = append(mounts, m)
 	}
@@ -116,11 +128,19 @@ func (s *Stack) mountsOf(service types.ServiceConfig, at Placement) (mounts []mo
 	return mounts, nil
 }
 
+// isMissing keeps its first answer, as a mount point may be made at that very path.
+func (s *Stack) isMissing(name string, at Placement) bool {
+	if _, err := at.Locate(name); errors.Is(err, fs.ErrNotExist) {
+		s.missing = append(s.missing, name)
+	}
+	return slices.Contains(s.missing, name)
+}
+
 // makeMountPoint makes the folder for a volume inside a read-only mount, such as /app/node_modules in /app, which Docker cannot.
 func makeMountPoint(all []types.ServiceVolumeConfig, volume types.ServiceVolumeConfig, at Placement) error {
 	for _, outer := range all {
 		inside, nested := strings.CutPrefix(path.Clean(volume.Target), path.Clean(outer.Target)+"/")
-		if nested && outer.Type == types.VolumeTypeBind && volume.Type != types.VolumeTypeBind {
+		if nested && outer.Type == types.VolumeTypeBind {
 			if err := at.MakeFolder(path.Join(outer.Source, inside)); err != nil {
 				return err
 			}

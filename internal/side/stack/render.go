@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,9 +97,6 @@ func (s *Stack) Render(at Placement) ([]byte, error) {
 		Networks: map[string]resource{"default": {Name: at.Network, External: true}},
 		Volumes:  map[string]resource{},
 	}
-	for name := range s.project.Volumes {
-		f.Volumes[name] = resource{Labels: []string{at.Label}}
-	}
 	for _, name := range s.project.ServiceNames() {
 		from := s.project.Services[name]
 		to := confined(from, at)
@@ -109,6 +107,11 @@ func (s *Stack) Render(at Placement) ([]byte, error) {
 		var err error
 		if to.Volumes, err = s.mountsOf(from, at); err != nil {
 			return nil, fmt.Errorf("the volumes of service %q: %w", name, err)
+		}
+		for _, m := range to.Volumes {
+			if m.Type == types.VolumeTypeVolume && m.Source != "" {
+				f.Volumes[m.Source] = resource{Labels: []string{at.Label}}
+			}
 		}
 		f.Services[name] = to
 	}
@@ -147,6 +150,9 @@ func confined(from types.ServiceConfig, at Placement) service {
 	if at.Closed {
 		// Older engines pass unknown names to the host's resolver, even from an internal network.
 		to.DNS = []string{"127.0.0.1"}
+		// With IPv6, the machine has a link-local address on the network after all.
+		to.Sysctls = maps.Clone(to.Sysctls)
+		maps.DeleteFunc(to.Sysctls, func(name, _ string) bool { return strings.Contains(name, "ipv6") })
 	} else if from.ExtraHosts["host.docker.internal"] == nil {
 		to.ExtraHosts = append(to.ExtraHosts, "host.docker.internal:host-gateway")
 	}

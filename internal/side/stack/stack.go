@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/loader"
-	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -57,6 +57,8 @@ type Stack struct {
 	project *types.Project
 	// given holds each service's secrets and configs.
 	given map[string][]givenFile
+	// missing lists the mounted paths that the side was found to lack.
+	missing []string
 }
 
 // Load reads nothing but t: no other file, and no variable of the gate's.
@@ -113,35 +115,57 @@ func (t Template) parse(ctx context.Context) (*types.Project, error) {
 	details := types.ConfigDetails{
 		ConfigFiles: []types.ConfigFile{{Filename: "the template", Content: append([]byte{}, t.Text...)}}, Environment: variables,
 	}
-	// The loader keeps only the text of an error from substitute.
-	var unset error
+	var marking substitution
 	closed := func(o *loader.Options) {
 		o.SetProjectName(t.Project, true)
 		o.SkipInclude, o.SkipResolveEnvironment, o.SkipResolveLabels, o.ResolvePaths = true, true, true, false
-		o.Profiles = []string{"*"}
-		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
-			value, err := substitute(text, lookup)
-			unset = cmp.Or(unset, err)
-			return value, err
-		}
+		o.Profiles, o.Interpolate.Substitute = []string{"*"}, marking.apply
 	}
-	asWritten := func(o *loader.Options) { o.SkipNormalization, o.SkipExtends = true, true }
-	model, err := loader.LoadModelWithContext(ctx, details, closed, asWritten)
+	modelOf := func(extended bool) (table, error) {
+		asWritten := func(o *loader.Options) { o.SkipNormalization, o.SkipExtends = true, !extended }
+		return loader.LoadModelWithContext(ctx, details, closed, asWritten)
+	}
+	model, err := modelOf(false)
 	if err != nil {
-		return nil, cmp.Or(unset, err)
+		return nil, marking.explain(err)
 	}
+	if err := checkSources(model); err != nil {
+		return nil, err
+	}
+	if model, err = modelOf(true); err != nil {
+		return nil, err
+	}
+	profiles := t.keepActive(model, variables)
 	if err := checkKeys(model); err != nil {
 		return nil, err
 	}
-	project, err := loader.LoadWithContext(ctx, details, closed)
-	if err != nil {
-		return nil, err
+	if mark := unsetMark.FindStringSubmatch(fmt.Sprint(model)); mark != nil {
+		return nil, unset(mark[1])
 	}
-	profiles := strings.Fields(strings.ReplaceAll(variables["COMPOSE_PROFILES"], ",", " "))
-	if project, err = project.WithProfiles(append(profiles, project.Services[t.Service].Profiles...)); err != nil {
-		return nil, err
+	project, err := loader.LoadWithContext(ctx, details, closed, loader.WithProfiles(profiles))
+	if err != nil {
+		return nil, marking.explain(err)
 	}
 	return project.WithoutUnresolvedOptionalDependencies(), nil
+}
+
+// keepActive takes out of a model what Compose would not start or use, and returns the profiles that are active.
+func (t Template) keepActive(model table, variables types.Mapping) []string {
+	services, _ := model["services"].(table)
+	profilesOf := func(name string) (profiles []string) {
+		service, _ := services[name].(table)
+		listed, _ := service["profiles"].([]any)
+		for _, profile := range listed {
+			profiles = append(profiles, fmt.Sprint(profile))
+		}
+		return profiles
+	}
+	active := append(strings.Fields(strings.ReplaceAll(variables["COMPOSE_PROFILES"], ",", " ")), profilesOf(t.Service)...)
+	maps.DeleteFunc(services, func(name string, _ any) bool {
+		return !types.ServiceConfig{Profiles: profilesOf(name)}.HasProfile(active)
+	})
+	maps.DeleteFunc(model, func(key string, _ any) bool { return strings.HasPrefix(key, "x-") || key == "name" })
+	return active
 }
 
 func (s *Stack) chooseService(t Template) error {
@@ -167,6 +191,8 @@ func (s *Stack) chooseService(t Template) error {
 		s.Port = int(service.Ports[0].Target)
 	} else if len(service.Expose) > 0 {
 		_, _ = fmt.Sscanf(service.Expose[0], "%d", &s.Port) // it may go on, as in 8000/tcp
+	} else {
+		_, _ = fmt.Sscanf(s.project.Environment["PORT"], "%d", &s.Port)
 	}
 	s.Port = cmp.Or(t.Port, s.Port, t.DefaultPort)
 	return nil

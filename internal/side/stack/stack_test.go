@@ -37,6 +37,10 @@ func TestRefusals(t *testing.T) {
 		app + "secrets: {key: {external: true}}":                               `secret "key" sets external`,
 		app + "    env_file: ../.env":                                          ".env is not among the side's files",
 		app + "    extends: {file: ../other.yml, service: app}":                `the extends of service "app" sets file`,
+		app + "    secrets: [key]\nsecrets: {key: {file: key}}":                ".sigil/key is not among the side's files",
+		app + "    extends: base\n  base: {image: a, pid: host}":               `service "app" sets pid`,
+		app + "    ports: ['${UNSET}:80']":                                     "${UNSET} is not set",
+		app + "    user: ${UNSET:?set it}":                                     "${UNSET} is not set",
 		app + "include: [other.yml]":                                           "the top level sets include",
 		app + "networks: {out: {external: true}}":                              `network "out" sets external`,
 		app + "networks: {out: {driver: macvlan}}":                             `network "out" sets driver`,
@@ -125,15 +129,15 @@ services:
     profiles: !reset []
     ports: ["${PORT}:${PORT}"]
     env_file: [../first.env, {path: ../absent.env, required: false}, ../last.env]
-    environment: {OWN: own, TAG: , FROM_THE_GATE: , SINCE: 2024-03-04, QUOTED: "2024-03-04"}
+    environment: {OWN: "${TAG:+own}${UNSET:+$UNSET}", TAG: , FROM_THE_GATE: , SINCE: 2024-03-04, QUOTED: "2024-03-04"}
     links: ["db:database"]
     secrets: [key, {source: token, target: api}]
     configs: [{source: settings, target: /etc/app.ini}]
     labels: {sigil-ci.other: ""}
     logging: {driver: syslog}
     deploy: {resources: {limits: {memory: 64M}}}
-  db: {image: "postgres:${TAG}", container_name: shop-db, mem_limit: 8g}
-  admin: {image: adminer, profiles: [tools]}
+  db: {image: "postgres:${TAG:-${UNSET}}", container_name: shop-db, mem_limit: 8g}
+  admin: {image: "adminer:${UNSET}", profiles: [tools], network_mode: host}
   mail: {image: mail, profiles: [mail]}
 secrets: {key: {file: ../key.txt}, token: {environment: TAG}}
 configs: {settings: {content: "tag=${TAG}"}}
@@ -141,7 +145,7 @@ networks: {default: {name: shared}}
 `, map[string]string{
 		".sigil/.env": "\xff\xfeT\x00A\x00G\x00=\x001\x007\x00\r\x00\n\x00" +
 			strings.Join(strings.Split("PORT=3000\nARTIFACT_REF=other\nCOMPOSE_PROFILES=mail\n", ""), "\x00") + "\x00",
-		"first.env": "\ufeff# ours\r\nA=first\r\nB=first\r\nOWN=file\r\n", "last.env": "# later\rexport B=\"last ${TAG}\"\r",
+		"key.txt": "dummy", "first.env": "\ufeff# ours\r\nA=first\r\nB=first\r\nOWN=file\r\n", "last.env": "# later\rexport B=\"last ${TAG}\"\r",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -171,5 +175,17 @@ networks: {default: {name: shared}}
 	got := fmt.Sprintln(app.MemLimit>>20, db.MemLimit>>20, app.Logging.Driver, app.Labels, db.Networks["default"].Aliases, app.Volumes)
 	if got != want+"\n" {
 		t.Errorf("got %swant %s", got, want)
+	}
+}
+
+func TestThePortOfDotEnvCountsAndAClosedNetworkHasNoIPv6(t *testing.T) {
+	const sysctls = "    sysctls: {net.core.somaxconn: 9, net.ipv6.conf.all.disable_ipv6: 0}"
+	s, err := loadWith(t, app+sysctls, map[string]string{".sigil/.env": "PORT=3000"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := s.Render(stack.Placement{Closed: true})
+	if err != nil || s.Port != 3000 || !strings.Contains(string(text), "somaxconn") || strings.Contains(string(text), "ipv6") {
+		t.Errorf("got the port %d, %v and\n%s", s.Port, err, text)
 	}
 }

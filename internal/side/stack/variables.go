@@ -23,6 +23,15 @@ var ErrLacking = errors.New("not among the side's files")
 
 const nextIfLacking = `commit it, or have the build line make it, as in build = "cp .env.example .env"`
 
+func lacking(file string) error {
+	return hint.With(fmt.Errorf("%s is %w", file, ErrLacking), nextIfLacking)
+}
+
+func unset(name string) error {
+	return hint.With(fmt.Errorf("${%s} is not set, as a .env that sets it is %w", name, ErrLacking),
+		"write ${"+name+":-DEFAULT}, or $$ for a dollar sign; or put it in a .env beside the template, and "+nextIfLacking)
+}
+
 // variables returns what the template can use: the gate's own, and those of the .env beside it.
 func (t Template) variables() (types.Mapping, error) {
 	values := types.Mapping{}
@@ -39,7 +48,7 @@ func (t Template) variables() (types.Mapping, error) {
 func (t Template) readVariables(name string, into types.Mapping, lookup dotenv.LookupFn) error {
 	data, err := t.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return hint.With(fmt.Errorf("%s is %w", name, ErrLacking), nextIfLacking)
+		return lacking(name)
 	} else if err != nil {
 		return err
 	}
@@ -48,18 +57,47 @@ func (t Template) readVariables(name string, into types.Mapping, lookup dotenv.L
 	return dotenv.ParseWithFormat(strings.NewReader(text), name, into, lookup, dotenv.DotEnv)
 }
 
-var bareVariable = regexp.MustCompile(`\$\$|\$([A-Za-z_]\w*)|\$\{(\w+)(?:\}|:?\?)`)
+var (
+	bareVariable     = regexp.MustCompile(`\$\$|\$[A-Za-z_]\w*|\$\{\w+\}`)
+	requiredVariable = regexp.MustCompile(`\$\{(\w+):?\?`)
+	unsetMark        = regexp.MustCompile(`sigil-unset-(\w+)`)
+)
 
-// substitute refuses a variable that Compose would quietly leave empty.
-func substitute(text string, lookup template.Mapping) (string, error) {
-	for _, match := range bareVariable.FindAllStringSubmatch(text, -1) {
-		name := match[1] + match[2]
-		if _, set := lookup(name); !set && name != "" {
-			return "", hint.With(fmt.Errorf("${%s} is not set, as a .env that sets it is %w", name, ErrLacking),
-				"write ${"+name+":-DEFAULT}, or $$ for a dollar sign; or put it in a .env beside the template, and "+nextIfLacking)
+// A substitution marks where Compose would quietly leave a variable empty. That counts only if
+// the mark ends up in a service that is started.
+type substitution struct {
+	// unset is the first such variable, which may also be why the template does not load at all.
+	unset string
+}
+
+func (s *substitution) apply(text string, lookup template.Mapping) (string, error) {
+	isUnset := func(name string) bool {
+		_, set := lookup(name)
+		if !set {
+			s.unset = cmp.Or(s.unset, name)
 		}
+		return !set
 	}
-	return template.Substitute(text, lookup)
+	for _, match := range requiredVariable.FindAllStringSubmatch(text, -1) {
+		isUnset(match[1])
+	}
+	return template.Substitute(bareVariable.ReplaceAllStringFunc(text, func(use string) string {
+		if name := strings.Trim(use, "${}"); name != "" && isUnset(name) {
+			return "sigil-unset-" + name + "-"
+		}
+		return use
+	}), lookup)
+}
+
+// explain puts first a variable that is not set, as that could be behind an error of the loader's.
+func (s *substitution) explain(err error) error {
+	switch {
+	case s.unset == "":
+		return err
+	case unsetMark.MatchString(err.Error()):
+		return unset(s.unset)
+	}
+	return fmt.Errorf("%w, and %w", unset(s.unset), err)
 }
 
 // readEnvFiles completes each service's environment as Compose does, but from the side's files alone.
