@@ -133,7 +133,7 @@ func (s *Session) contributorsTo(ctx context.Context, pull ghclient.Pull, head s
 	if unknown && pull.ForcePushedBy.Login != "" {
 		logins = append(logins, pull.ForcePushedBy.Login)
 	}
-	byAgent := pull.Author.IsBot || slices.ContainsFunc(pushes, func(push ghclient.Push) bool { return push.By.IsBot })
+	byAgent := pull.Author.IsBot || slices.ContainsFunc(pushes, func(push ghclient.Push) bool { return push.By.IsBot && push.SHA == head })
 	byAnother := slices.ContainsFunc(pushes, func(push ghclient.Push) bool { return !slices.Contains(logins, push.By.Login) })
 	if unknown || byAgent || byAnother {
 		commits, err := s.gate.github.CommitAuthors(ctx, s.gate.repo, pull.Number)
@@ -164,6 +164,8 @@ func makersOf(commit ghclient.CommitAuthors, pushes []ghclient.Push, byAgent boo
 	for _, push := range pushes {
 		if push.SHA == commit.SHA {
 			logins, byAgent = append(logins, push.By.Login), byAgent || push.By.IsBot
+		} else if push.By.Login == commit.Committer || slices.Contains(commit.Authors, push.By.Login) {
+			logins = append(logins, push.By.Login) // GitHub names only the last commit of a push
 		}
 	}
 	if byAgent {
