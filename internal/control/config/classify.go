@@ -36,9 +36,9 @@ func (c *Config) Classify(paths []string) PathClasses {
 	changes := PathClasses{unaffected: c.unaffectedBy(paths)}
 	governed := c.governedRoots()
 	rules := c.Risk.PathRules
-	inHarness, inR1, inR2, inR3 := inAnyCase(c.harness()), inAnyCase(rules.R1), inAnyCase(rules.R2), inAnyCase(rules.R3)
+	isHarness, inR1, inR2, inR3 := inHarness(c.harness()), inAnyCase(rules.R1), inAnyCase(rules.R2), inAnyCase(rules.R3)
 	for _, name := range paths {
-		governs := isGovernance(name, governed) || inHarness(name)
+		governs := isGovernance(name, governed) || isHarness(name)
 		if governs {
 			changes.Governance = append(changes.Governance, name)
 			changes.EditsConfig = changes.EditsConfig || fold(name) == Path

@@ -118,13 +118,21 @@ func (c *Config) AddFolders(list func() ([]string, error)) (err error) {
 }
 
 // inAnyCase returns the test for globs that make the gate stricter: whether a path matches one, as written or with both folded.
-func inAnyCase(globs []Glob) func(name string) bool {
+func inAnyCase(globs []Glob) func(name string) bool { return foldedMatcher(globs, true) }
+
+// inHarness takes no script for a folder: a folder is among them only because a link could take its place.
+func inHarness(harness, scripts []Glob) func(name string) bool {
+	written, found := inAnyCase(harness), foldedMatcher(scripts, false)
+	return func(name string) bool { return written(name) || found(name) }
+}
+
+func foldedMatcher(globs []Glob, strict bool) func(name string) bool {
 	folded := make([]Glob, len(globs))
 	for i, glob := range globs {
 		folded[i] = Glob(fold(string(glob)))
 	}
 	match := func(globs []Glob, name string) bool {
-		return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, true) })
+		return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, strict) })
 	}
 	return func(name string) bool { return len(globs) > 0 && (match(folded, fold(name)) || match(globs, name)) }
 }

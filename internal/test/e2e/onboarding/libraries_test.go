@@ -69,8 +69,9 @@ func TestDoctorSaysWhatCannotBeMeasured(t *testing.T) {
 		".gitignore": ".*\n", "go.mod": "module a\n", "a.go": "package a\n", "a_test.go": "", "fast/a.rs": "",
 	})
 	delete(w.Env, "GITHUB_TOKEN")
-	o := w.Run("init", "--action", "acme/sigil-ci@v1").WantExit(0)
-	w.Run("doctor").WantExit(1, "git add --force .sigil/sigil.toml")
-	e2e.Shell(w, printedCommands(o, "git add --force")).WantExit(0)
+	w.Run("init", "--action", "acme/sigil-ci@v1").WantExit(0)
+	w.Git(w.Clone, "reset", "--quiet", ".github")
+	w.Run("doctor").WantExit(1, "git add --force .github/CODEOWNERS .github/workflows/sigil-gate.yml", "no workflow runs the gate")
+	w.Run("init").WantExit(0, "Git ignores 3 of these")
 	w.Run("doctor").WantExit(0, "api runs go-test", "the gate itself measures Go (1 file)", "nothing measures Rust (1 file)")
 }
