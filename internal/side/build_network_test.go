@@ -86,7 +86,7 @@ func TestTheUsualToolsFindTheProxyByThemselves(t *testing.T) {
 		"pip3": "pip3 download --disable-pip-version-check --retries 0 --index-url URL a",
 		"git":  "git ls-remote URL",
 		"cargo": `cargo init --vcs none --name a; echo 'b = { version = "1", registry = "own" }' >>Cargo.toml
-			CARGO_REGISTRIES_OWN_INDEX=sparse+URL/ cargo fetch`,
+			CARGO_REGISTRIES_OWN_INDEX=sparse+URL/ cargo fetch || CARGO_REGISTRIES_OWN_INDEX=URL cargo fetch # before 1.68`,
 		"mvn": `echo '<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>URL</url></mirror></mirrors></settings>' >s.xml
 			keytool -importcert -noprompt -file "$SSL_CERT_FILE" -keystore trusted -storepass public
 			mvn -B -s s.xml -Djavax.net.ssl.trustStore=trusted -Djavax.net.ssl.trustStorePassword=public a:b:1:c`,
