@@ -235,7 +235,9 @@ secrets:
 	_, endpoint := engineUp(t, spec)
 	equal(t, "a variable", ask(t, endpoint, "/env", "GREETING"), "hello there")
 	equal(t, "the secret", ask(t, endpoint, "/read", "/run/secrets/password"), "dummy")
-	for file, want := range map[string]string{"/code/node_modules/a": "true", "/data/a": "true", "/code/logs/a": "true", "/code/a": "false"} {
+	for file, want := range map[string]string{
+		"/code/node_modules/a": "true", "/data/a": "true", "/code/logs/a": "true", "/code/a": "false",
+	} {
 		equal(t, "writing "+file, ask(t, endpoint, "/write", file), want)
 	}
 }

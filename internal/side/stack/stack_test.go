@@ -145,7 +145,8 @@ networks: {default: {name: shared}}
 `, map[string]string{
 		".sigil/.env": "\xff\xfeT\x00A\x00G\x00=\x001\x007\x00\r\x00\n\x00" +
 			strings.Join(strings.Split("PORT=3000\nARTIFACT_REF=other\nCOMPOSE_PROFILES=mail\n", ""), "\x00") + "\x00",
-		"key.txt": "dummy", "first.env": "\ufeff# ours\r\nA=first\r\nB=first\r\nOWN=file\r\n", "last.env": "# later\rexport B=\"last ${TAG}\"\r",
+		"key.txt": "dummy", "first.env": "\ufeff# ours\r\nA=first\r\nB=first\r\nOWN=file\r\n",
+		"last.env": "# later\rexport B=\"last ${TAG}\"\r",
 	})
 	if err != nil {
 		t.Fatal(err)
