@@ -126,7 +126,7 @@ func (d Deploy) UsesEngine() bool {
 
 // InHarness reports whether a path is in Harness or Scripts.
 func (d Deploy) InHarness(name string) bool {
-	return slices.ContainsFunc(d.Harness, func(glob Glob) bool { return glob.matches(name, true) }) || MatchAny(d.Scripts, name)
+	return anyMatches(d.Harness, name, true) || MatchAny(d.Scripts, name)
 }
 
 // Deploys lists [deploy] and each service's own table.

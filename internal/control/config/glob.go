@@ -77,8 +77,10 @@ func (g Glob) matches(name string, strict bool) bool {
 }
 
 // MatchAny reports whether a path matches one of the globs, in the same letter case.
-func MatchAny(globs []Glob, name string) bool {
-	return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, false) })
+func MatchAny(globs []Glob, name string) bool { return anyMatches(globs, name, false) }
+
+func anyMatches(globs []Glob, name string, strict bool) bool {
+	return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, strict) })
 }
 
 // AddFolders lets each glob that makes the gate more lenient, and that names one of the control ref's folders, match what is
@@ -131,10 +133,9 @@ func foldedMatcher(globs []Glob, strict bool) func(name string) bool {
 	for i, glob := range globs {
 		folded[i] = Glob(fold(string(glob)))
 	}
-	match := func(globs []Glob, name string) bool {
-		return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, strict) })
+	return func(name string) bool {
+		return len(globs) > 0 && (anyMatches(folded, fold(name), strict) || anyMatches(globs, name, strict))
 	}
-	return func(name string) bool { return len(globs) > 0 && (match(folded, fold(name)) || match(globs, name)) }
 }
 
 // IdleGlob is a glob of the file that matches no path.
