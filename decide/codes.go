@@ -14,6 +14,7 @@ const (
 	ScanFinding            Code = "scan_finding"
 	ChangeNotRun           Code = "change_not_run"
 	ChangeNotChecked       Code = "change_not_checked"
+	FeatureIncomplete      Code = "feature_incomplete"
 	HoldoutFailed          Code = "holdout_failed"
 	LowSatisfaction        Code = "low_satisfaction"
 	NewFlake               Code = "new_flake"
@@ -93,6 +94,7 @@ var table = []row{
 	{Regression, failure, Review, "", "fix the regression; if the new behaviour is intended, update the scenario in this pull request"},
 	{HoldoutFailed, failure, Review, "holdout failed",
 		"check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited"},
+	{FeatureIncomplete, failure, Review, "feature incomplete", "make the rest of the feature's scenarios pass"},
 	{LowSatisfaction, threshold, Review, "",
 		"make the failing scenarios pass; if they fail on the base branch too, fix or quarantine them there"},
 	{NewFlake, failure, Review, "new flake", "look for a race, a slow path or shared state in the change"},

@@ -61,7 +61,7 @@ var harmless = map[string]string{
 		holdout.feedback holdout.max_attempts holdout.max_attempts_per_author
 		policy.*.mode policy.*.min_satisfaction policy.*.min_confidence policy.*.max_regression_rate policy.*.window
 		policy.*.max_human_override policy.*.max_bad_rate policy.*.trust_decay_days policy.*.settle policy.*.audit_rate
-		policy.*.never_auto policy.*.auto_authors
+		policy.*.never_auto policy.*.auto_authors policy.*.new_scenarios
 		ci.status_context ci.comment ci.auto_merge ci.merge_method ci.approvers ci.approval_resolves_review ci.allow_self_override
 		ci.ignore_checks`,
 }

@@ -146,9 +146,19 @@ type Policy struct {
 	AuditRate         float64       `toml:"audit_rate" min:"0" max:"1"`
 	NeverAuto         []string      `toml:"never_auto"`
 	// AutoAuthors is empty if installed Apps and everyone with write access may get ALLOW.
-	AutoAuthors []Login `toml:"auto_authors"`
-	OPA         OPA     `toml:"opa"`
+	AutoAuthors  []Login      `toml:"auto_authors"`
+	NewScenarios NewScenarios `toml:"new_scenarios" oneof:"review allow"`
+	OPA          OPA          `toml:"opa"`
 }
+
+// NewScenarios is what becomes of a change that adds visible scenarios, and leaves the other rules alone.
+type NewScenarios string
+
+// Under NewScenariosAllow, scenarios that only send requests and pass on the change need no person.
+const (
+	NewScenariosReview NewScenarios = "review"
+	NewScenariosAllow  NewScenarios = "allow"
+)
 
 // OPA is a service's Rego policy.
 type OPA struct {

@@ -49,6 +49,7 @@ func (p *Policy) setDefaults() {
 		MaxBadRate:        0.02,
 		TrustDecayDays:    7,
 		Settle:            24 * time.Hour,
+		NewScenarios:      NewScenariosReview,
 		OPA:               OPA{Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second},
 	}
 }

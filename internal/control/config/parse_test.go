@@ -62,7 +62,7 @@ func TestDefaults(t *testing.T) {
 		Policy: config.Policy{
 			MinSatisfaction: 0.95, MinConfidence: 0.8, MaxRegressionRate: 0.05,
 			Window: 10, MaxHumanOverride: 0.1, MaxBadRate: 0.02, TrustDecayDays: 7, Settle: 24 * time.Hour,
-			OPA: config.OPA{Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second},
+			NewScenarios: config.NewScenariosReview, OPA: config.OPA{Entrypoint: "data.sigil.decide", Timeout: 30 * time.Second},
 		},
 		MaxEvalAge: 24 * time.Hour, MaxLedgerStaleness: time.Minute,
 	})

@@ -7,12 +7,14 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 const (
-	defaultBudget = 30 * time.Second
-	maxListLength = 100
+	defaultBudget  = 30 * time.Second
+	maxListLength  = 100
+	maxFeatureName = 100
 	// maxWait keeps any number that a script gives within a time.Duration.
 	maxWait = 24 * time.Hour
 )
@@ -36,7 +38,8 @@ func (r *run) runFunction(returned lua.LValue) *lua.LFunction {
 // declaration checks the table that a scenario returns, and gives the scenario with what it declares.
 func (r *run) declaration(returned lua.LValue) *Scenario {
 	r.runFunction(returned)
-	table := r.fields(returned, "the scenario", "title", "description", "priority", "tags", "endpoints", "budget", "policy", "run")
+	table := r.fields(returned, "the scenario",
+		"title", "description", "priority", "tags", "endpoints", "awaiting", "replaces", "budget", "policy", "run")
 	d := *r.scenario
 
 	priority := table.RawGetString("priority")
@@ -50,6 +53,10 @@ func (r *run) declaration(returned lua.LValue) *Scenario {
 	d.Meta.Title = r.engine.clean(lua.LVAsString(title), maxLine)
 	d.Meta.Tags = r.stringList(table.RawGetString("tags"), "tags")
 	d.Meta.Endpoints = r.stringList(table.RawGetString("endpoints"), "endpoints")
+	d.Meta.Awaiting, d.Meta.Replaces = r.feature(table.RawGetString("awaiting")), r.stringList(table.RawGetString("replaces"), "replaces")
+	if d.Meta.Awaiting == "" && len(d.Meta.Replaces) > 0 {
+		r.malformed(`replaces needs awaiting, as in awaiting = "refunds"; once the feature is built, remove both`)
+	}
 
 	if value := r.fields(table.RawGetString("budget"), "budget", "max_seconds").RawGetString("max_seconds"); value != lua.LNil {
 		seconds, _ := value.(lua.LNumber)
@@ -64,6 +71,19 @@ func (r *run) declaration(returned lua.LValue) *Scenario {
 		}
 	}
 	return &d
+}
+
+// feature reads the name in awaiting. Letter case and the spaces around it do not make another feature of it.
+func (r *run) feature(value lua.LValue) string {
+	if value == lua.LNil {
+		return ""
+	}
+	text, _ := value.(lua.LString)
+	name := strings.ToLower(strings.Join(strings.Fields(decide.Trimmed(string(text))), " "))
+	if name == "" || len(name) > maxFeatureName {
+		r.malformed(`awaiting is %s (want a feature's name of at most %d bytes, such as "refunds")`, r.render(value, maxLine), maxFeatureName)
+	}
+	return r.engine.clean(name, maxLine)
 }
 
 // fields returns a table that has no other keys than these; nil is an empty one.

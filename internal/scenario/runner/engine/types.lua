@@ -8,6 +8,8 @@
 ---@field description? string
 ---@field tags? string[]
 ---@field endpoints? string[] Such as "GET /orders/{id}".
+---@field awaiting? string The feature that it describes. It counts for nothing until a change makes it pass.
+---@field replaces? string[] The ids of scenarios that may fail once this one is fulfilled.
 ---@field budget? { max_seconds: number }
 ---@field policy? { capabilities: ("http"|"property"|"exec")[] }
 

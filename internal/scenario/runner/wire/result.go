@@ -88,6 +88,9 @@ type Meta struct {
 	Priority  string   `json:"priority,omitempty"`
 	Tags      []string `json:"tags,omitempty"`
 	Endpoints []string `json:"endpoints,omitempty"`
+	// Awaiting is the feature that it describes, in lower case. Replaces holds the ids of scenarios that may fail once that is built.
+	Awaiting string   `json:"awaiting,omitempty"`
+	Replaces []string `json:"replaces,omitempty"`
 }
 
 // Run is one run of a scenario on one side.
