@@ -22,6 +22,25 @@ func (v *View) Pull(ctx context.Context, service string, pr int) ([]Entry, error
 	return v.entriesIn(ctx, pullPath(service, pr))
 }
 
+// Pulls is [View.Pull] for several pull requests, whose entries it fetches together.
+func (v *View) Pulls(ctx context.Context, service string, prs []int) (map[int][]Entry, error) {
+	paths := make([]string, len(prs))
+	for i, pr := range prs {
+		paths[i] = pullPath(service, pr)
+	}
+	part, err := v.walk(ctx, filetree.Paths(paths...))
+	if err != nil {
+		return nil, err
+	}
+	pulls := map[int][]Entry{}
+	for i, pr := range prs {
+		if pulls[pr], err = parseEntries(part.Files[paths[i]]); err != nil {
+			return nil, err
+		}
+	}
+	return pulls, nil
+}
+
 // Filter selects entries. Its zero value selects all.
 type Filter struct {
 	Service string
@@ -116,6 +135,22 @@ func (v *View) Report(ctx context.Context, service, evalID string) (Report, erro
 	}
 	file := func(ext string) []byte { return bytes.Clone(part.Files[path(ext)]) }
 	return Report{Service: service, EvalID: evalID, Markdown: file(markdownExt), Result: file(resultExt), Sealed: file(sealedExt)}, nil
+}
+
+// Results returns the public results of some evals by their ids, and fetches them together. It leaves out those that are not stored.
+func (v *View) Results(ctx context.Context, service string, evalIDs []string) (map[string][]byte, error) {
+	paths := make([]string, len(evalIDs))
+	for i, id := range evalIDs {
+		paths[i] = evalPath(service, id, resultExt)
+	}
+	part, err := v.walk(ctx, filetree.Paths(paths...))
+	results := map[string][]byte{}
+	for i, id := range evalIDs {
+		if file, stored := part.Files[paths[i]]; stored {
+			results[id] = bytes.Clone(file)
+		}
+	}
+	return results, err
 }
 
 // State holds the entries that are in force for a service. Each may be absent.

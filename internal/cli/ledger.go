@@ -162,7 +162,7 @@ With GITHUB_TOKEN set, it starts a new ledger in place of one that is another re
 func trustCommand(out *console, open *wiring) *cobra.Command {
 	show := calibrationCommand(out, open, &cobra.Command{
 		Use:     "show",
-		Short:   "Show the trust level, and the gate's verdicts against what people did",
+		Short:   "Show the trust level, the gate's verdicts against what people did, and the share that merged unread",
 		Example: "  sigil-ci trust show --service api\n  sigil-ci trust show --format html > trust.html",
 	}, func(r calibration.Record) printable { return r.Summary() })
 	history := calibrationCommand(out, open, &cobra.Command{

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -29,13 +28,8 @@ type Backtest struct {
 		NotAffected Fates `json:"not_affected"`
 	} `json:"summary"`
 	// Unread is the changes that would have been allowed, of those that affect the service.
-	Unread struct {
-		Changes int     `json:"changes"`
-		Of      int     `json:"of"`
-		Share   float64 `json:"share"`
-	} `json:"merged_unread"`
-	// Reasons run from the most frequent.
-	Reasons []ReasonCount  `json:"reason_counts"`
+	Unread  Share          `json:"merged_unread"`
+	Reasons ReasonCounts   `json:"reason_counts"`
 	Trust   trust.Forecast `json:"trust"`
 }
 
@@ -45,13 +39,6 @@ type Fates struct {
 	Reverted int `json:"reverted"`
 	// Repaired counts those that stayed, and that a later fix probably repaired.
 	Repaired int `json:"repaired"`
-}
-
-// ReasonCount counts the changes that had a reason, and those that had no other.
-type ReasonCount struct {
-	Code    decide.Code `json:"code"`
-	Changes int         `json:"changes"`
-	Alone   int         `json:"alone"`
 }
 
 // PastChange is one merged change, with the gate's verdict on it.
@@ -82,7 +69,7 @@ type LaterFix struct {
 // NewBacktest returns a backtest with no change in it yet.
 func NewBacktest(service, control string) Backtest {
 	return Backtest{
-		SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}, Reasons: []ReasonCount{},
+		SchemaVersion: SchemaVersion, Service: service, ControlCommit: control, Changes: []PastChange{}, Reasons: ReasonCounts{},
 	}
 }
 
@@ -109,10 +96,13 @@ func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	}
 	t.Changes = slices.Insert(t.Changes, 0, c)
 	if c.Affected {
-		t.Unread.Changes, t.Unread.Of = t.Summary.Allow.Stayed+t.Summary.Allow.Reverted, t.Unread.Of+1
-		t.Unread.Share = float64(t.Unread.Changes) / float64(t.Unread.Of)
+		t.Unread.Add(c.Decision == decide.Allow)
 	}
-	t.countReasons(c.Reasons)
+	var codes []decide.Code
+	for _, r := range c.Reasons {
+		codes = append(codes, r.Code)
+	}
+	t.Reasons.Add(codes)
 }
 
 func (t *Backtest) rowFor(v Report) *Fates {
@@ -127,17 +117,4 @@ func (t *Backtest) rowFor(v Report) *Fates {
 		return &t.Summary.Unjudged
 	}
 	return &t.Summary.Review
-}
-
-func (t *Backtest) countReasons(reasons []decide.Reason) {
-	for _, r := range reasons {
-		i := slices.IndexFunc(t.Reasons, func(counted ReasonCount) bool { return counted.Code == r.Code })
-		if i < 0 {
-			i, t.Reasons = len(t.Reasons), append(t.Reasons, ReasonCount{Code: r.Code})
-		}
-		if t.Reasons[i].Changes++; len(reasons) == 1 {
-			t.Reasons[i].Alone++
-		}
-	}
-	slices.SortFunc(t.Reasons, func(a, b ReasonCount) int { return cmp.Or(b.Changes-a.Changes, cmp.Compare(a.Code, b.Code)) })
 }

@@ -99,15 +99,8 @@ func (t Backtest) writeFates(b *strings.Builder) {
 }
 
 func (t Backtest) writeReasons(b *strings.Builder) {
-	fmt.Fprintf(b, "\n%d of %s (%.0f%%) would have merged unread.\n",
-		t.Unread.Changes, decide.Count(t.Unread.Of, "change"), 100*t.Unread.Share)
-	rows := []string{"Reasons for the rest\tChanges\tAs the only reason"}
-	for _, r := range t.Reasons {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d", r.Code, r.Changes, r.Alone))
-	}
-	if len(rows) > 1 {
-		writeTable(b, rows)
-	}
+	fmt.Fprintf(b, "\n%d of %s (%s) would have merged unread.\n", t.Unread.Changes, decide.Count(t.Unread.Of, "change"), t.Unread.Percent())
+	_ = t.Reasons.WriteTable(b, "Changes") // a strings.Builder cannot fail
 }
 
 // writeMisses lists the changes that went wrong, and first those that the gate would have allowed.

@@ -47,6 +47,7 @@ type Summary struct {
 	Table         []Row    `json:"table"`
 	Disagreements []Sample `json:"disagreements"`
 	Bad           []Sample `json:"bad"`
+	Unread
 }
 
 // Row counts the ended pull requests that got one verdict on their final head.
@@ -114,7 +115,7 @@ func (r Record) Summary() Summary {
 		SchemaVersion: report.SchemaVersion, Service: r.Service, Mode: r.Mode, Level: standing.Level, Earned: standing.Earned,
 		Decay: standing.Decay, Caps: standing.Caps, Next: standing.Next, Missing: standing.Missing,
 		Counts: standing.Counts, Settling: standing.Settling, BadRateBound: standing.BadRateBound, MaxBadRate: r.Policy.MaxBadRate,
-		Table: r.table(), Disagreements: only(trust.Disagreement), Bad: only(trust.Bad),
+		Table: r.table(), Disagreements: only(trust.Disagreement), Bad: only(trust.Bad), Unread: UnreadOf(r.Entries),
 	}
 	for _, e := range r.Entries {
 		switch e.Kind {
@@ -129,14 +130,8 @@ func (r Record) Summary() Summary {
 }
 
 func (r Record) table() []Row {
-	pulls := map[int][]ledger.Entry{}
-	for _, e := range r.Entries {
-		if e.PR != 0 {
-			pulls[e.PR] = append(pulls[e.PR], e)
-		}
-	}
 	table := []Row{{Verdict: "clean"}, {Verdict: "review"}, {Verdict: "block"}, {Verdict: "unjudged"}}
-	for _, entries := range pulls {
+	for _, entries := range byPull(r.Entries) {
 		e, ended := ledger.EndingOf(entries)
 		if !ended {
 			continue

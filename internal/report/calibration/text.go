@@ -68,6 +68,8 @@ func (s Summary) WriteText(w io.Writer, _ report.Style) error {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", row.Label(), row.Merged, row.Undone, row.Objected, row.Closed)
 	}
 	_ = table.Flush() // b keeps an error for its own Flush
+	fmt.Fprintf(b, "\n%s\n", s.Headline())
+	_ = s.Reasons.WriteTable(b, "Pull requests")
 	for i, list := range [][]Sample{s.Bad, s.Disagreements} {
 		if len(list) > 0 {
 			fmt.Fprintf(b, "\n%s\n", []string{"Bad", "Disagreements"}[i])
