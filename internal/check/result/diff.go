@@ -29,6 +29,10 @@ type Change struct {
 	// Kind and Request are empty in a result that was stored before changes had them.
 	Kind    diff.Kind `json:"kind"`
 	Message string    `json:"message"`
+	// Before and After are short excerpts of the baseline's reply and the change's, at the place that differs. One is "" if its reply
+	// has nothing there. Both are if the bodies were compared by hashes, or the result was stored before changes had them.
+	Before string `json:"before"`
+	After  string `json:"after"`
 	// Request is a line of shell that sends a request which showed the change.
 	Request string `json:"request"`
 }
@@ -55,7 +59,9 @@ func NewResponseDiff(seen []SeenChange, needsPerson func(diff.Kind) bool) (d Res
 	slices.SortStableFunc(distinct, func(a, b SeenChange) int { return a.Kind.Compare(b.Kind) })
 	var unlisted []string
 	for i, c := range distinct {
-		change := Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, Message: c.Message, Request: c.Request}
+		change := Change{
+			Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, Message: c.Message, Before: c.Before, After: c.After, Request: c.Request,
+		}
 		if i < maxChanges {
 			d.List = append(d.List, change)
 		}

@@ -45,8 +45,9 @@ func TestAChangesKeyCoversNothingElse(t *testing.T) {
 	one, other := seen("GET /", diff.Breaking, "1"), seen("GET /", diff.Breaking, "2")
 	reworded := one
 	reworded.Message, reworded.Request = "in 3 of 9 runs", "curl"
+	reworded.Before, reworded.After = "total: 1", "total: 2"
 	if !slices.Equal(keysOf(one, other), keysOf(other, reworded, one)) {
-		t.Error("the key depends on the message, the request or the order")
+		t.Error("the key depends on the message, the excerpts, the request or the order")
 	}
 	for _, worse := range [][]result.SeenChange{{other}, {one, other}, {seen("GET /", diff.Access, "1")}} {
 		if slices.Equal(keysOf(one), keysOf(worse...)) {

@@ -43,6 +43,10 @@ type Change struct {
 	Field   string `json:"field"`
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`
+	// Before and After are short excerpts of the baseline's reply and the change's, at the place that differs. One is "" if its reply
+	// has nothing there. Both are if the bodies were compared by hashes.
+	Before string `json:"before"`
+	After  string `json:"after"`
 	// Request is a command that sends one of the requests which showed it.
 	Request string `json:"request"`
 	// Digest tells it from other changes of the field. Unlike the message, it holds nothing that varies by chance.

@@ -255,7 +255,7 @@ func (c *comparison) candidates() (all []candidate) {
 		}
 		consider(f)
 	}
-	d := describer{comparison: c, best: best, documents: map[*Exchange]*document{}}
+	d := describer{comparison: c, best: best, documents: map[*Exchange]*document{}, bodies: map[*Exchange]any{}}
 	for _, name := range slices.Sorted(maps.Keys(best)) {
 		f := best[name]
 		if d.explainedByAnother(f) {

@@ -13,17 +13,31 @@ type describer struct {
 	// best has each field's leading finding.
 	best      map[string]finding
 	documents map[*Exchange]*document
+	bodies    map[*Exchange]any
 }
 
+// keptReplies bounds the replies that a describer holds in parsed form.
+const keptReplies = 4
+
 func (d describer) document(e *Exchange) *document {
-	const kept = 4
 	if d.documents[e] == nil {
-		if len(d.documents) >= kept {
+		if len(d.documents) >= keptReplies {
 			clear(d.documents)
 		}
 		d.documents[e] = d.reader.read(e)
 	}
 	return d.documents[e]
+}
+
+// decoded returns the value of a body that has been read as JSON.
+func (d describer) decoded(e *Exchange) any {
+	if d.bodies[e] == nil {
+		if len(d.bodies) >= keptReplies {
+			clear(d.bodies)
+		}
+		d.bodies[e], _ = Decode(e.Reply.Body) // its document came from the same call
+	}
+	return d.bodies[e]
 }
 
 // explainedByAnother reports whether a finding only follows from one of a field above or below it.
@@ -50,9 +64,10 @@ func (d describer) explainedByAnother(f finding) bool {
 
 // change takes the marks of the field that are in every run of the change, and in none of the baseline.
 func (d describer) change(f finding, constant []mark) Change {
-	was, now := d.reference.fields[f.field], d.document(d.turn[f.pair].now).fields[f.field]
+	p := d.turn[f.pair]
+	was, now := side{d.reference.fields[f.field], d.source}, side{d.document(p.now).fields[f.field], p.now}
 	if f.paired {
-		was = d.document(d.turn[f.pair].was).fields[f.field]
+		was = side{d.document(p.was).fields[f.field], p.was}
 	}
 	subject := "`" + d.show(f.field) + "`"
 	if f.field == "" {
@@ -60,11 +75,13 @@ func (d describer) change(f finding, constant []mark) Change {
 	} else if what, name, _ := strings.Cut(f.field, " "); what == "header" || what == "cookie" {
 		subject = "the " + what + " `" + d.show(name) + "`"
 	}
-	message := subject + " " + d.predicate(f, was, now)
+	message := subject + " " + d.predicate(f, was.field, now.field)
 	if !f.paired {
 		message += howOften(f.tally)
 	}
-	return Change{Field: d.show(f.field), Kind: f.kind, Message: message, Digest: d.digest(f, now, constant)}
+	c := Change{Field: d.show(f.field), Kind: f.kind, Message: message, Digest: d.digest(f, now.field, constant)}
+	c.Before, c.After = d.beforeAndAfter(f, was, now)
+	return c
 }
 
 // digest takes a field that never varies whole, and of any other the nodes and words that every run has lost or gained.
@@ -138,13 +155,15 @@ func (d describer) predicate(f finding, was, now *field) string {
 	return fmt.Sprintf("was %s, is now %s", before, after)
 }
 
-func joined(nodes []node, separator string) string {
-	texts := make([]string, len(nodes))
+func texts(nodes []node) []string {
+	all := make([]string, len(nodes))
 	for i, n := range nodes {
-		texts[i] = n.text
+		all[i] = n.text
 	}
-	return strings.Join(texts, separator)
+	return all
 }
+
+func joined(nodes []node, separator string) string { return strings.Join(texts(nodes), separator) }
 
 // item shows the steady values of an item that a mark names.
 func (d describer) item(m mark) string {
@@ -162,11 +181,10 @@ func (d describer) item(m mark) string {
 	return strings.Join(values, ", ")
 }
 
-// passage shows the node of a text or a page that a finding is about.
-func (d describer) passage(f finding, was, now *field) string {
-	partners := align(was.nodes, now.nodes)
+// locate returns the baseline's node of a text or a page that a finding is about, or unmatched for an insertion, and the byte in it.
+func locate(f finding, was, now *field) (at, offset int) {
 	remaining := surplus(now.nodes, was.nodes, func(n node) string { return n.text })
-	at, offset := unmatched, 0
+	at = unmatched
 	switch {
 	case f.aspect == edited:
 		at = f.node
@@ -179,6 +197,14 @@ func (d describer) passage(f finding, was, now *field) string {
 	case f.aspect != moreNodes:
 		at = slices.IndexFunc(was.nodes, func(n node) bool { return remaining[n.text] > 0 })
 	}
+	return at, offset
+}
+
+// passage shows the node of a text or a page that a finding is about.
+func (d describer) passage(f finding, was, now *field) string {
+	partners := align(was.nodes, now.nodes)
+	remaining := surplus(now.nodes, was.nodes, func(n node) string { return n.text })
+	at, offset := locate(f, was, now)
 	if at == unmatched {
 		return "gains " + d.gained(was, now, func(node) bool { return true })
 	}
@@ -198,37 +224,49 @@ func (d describer) passage(f finding, was, now *field) string {
 
 // gained shows the first stretch of inserted nodes that starts with a wanted one.
 func (d describer) gained(was, now *field, wanted func(node) bool) string {
+	from, to := inserted(was, now, wanted)
+	return "`" + d.show(strings.TrimSpace(joined(now.nodes[from:to], ""))) + "`"
+}
+
+// inserted returns the first stretch of now's nodes that have no partner, and that starts with a wanted one.
+func inserted(was, now *field, wanted func(node) bool) (from, to int) {
 	paired := make([]bool, len(now.nodes))
 	for _, partner := range align(was.nodes, now.nodes) {
 		if partner != unmatched {
 			paired[partner] = true
 		}
 	}
-	from := slices.IndexFunc(now.nodes, wanted)
+	from = slices.IndexFunc(now.nodes, wanted)
 	for i, n := range slices.Backward(now.nodes) {
 		if !paired[i] && wanted(n) {
 			from = i
 		}
 	}
 	from = max(from, 0)
-	to := min(from+1, len(now.nodes))
+	to = min(from+1, len(now.nodes))
 	for to < len(now.nodes) && !paired[to] {
 		to++
 	}
-	return "`" + d.show(strings.TrimSpace(joined(now.nodes[from:to], ""))) + "`"
+	return from, to
 }
 
-// excerpts shows two texts from a little before the first place, at or after about offset, where they differ.
+// excerpts shows two texts for a message, from a little before where they differ.
 func (d describer) excerpts(was, now string, offset int) (before, after string) {
+	before, after = d.around(was, now, offset, maxShown)
+	return d.show(before), d.show(after)
+}
+
+// around masks two texts. If their first difference, at or after about offset, would not be within some bytes, it drops their start.
+func (d describer) around(was, now string, offset, within int) (before, after string) {
 	const lead = 30
 	was, now = d.Hide(was), d.Hide(now) // before any cut
 	at := min(offset, len(was), len(now))
 	for offset == 0 && at < len(was) && at < len(now) && was[at] == now[at] {
 		at++
 	}
-	if at < maxShown-lead {
-		return d.show(was), d.show(now)
+	if at < within-lead {
+		return was, now
 	}
-	from := func(text string) string { return "…" + d.show(strings.ToValidUTF8(text[at-lead:], "")) }
+	from := func(text string) string { return "…" + strings.ToValidUTF8(text[at-lead:], "") }
 	return from(was), from(now)
 }

@@ -24,13 +24,13 @@ func (s *scenario) compare(t turn) []candidate {
 	if undisturbed := t.where(func(p pair) bool { return !p.afterFailure }); 3*len(undisturbed) >= 2*len(t) {
 		t = undisturbed
 	}
-	status, t := s.whole(t, (*Exchange).Outcome)
+	status, t := s.whole(t, (*Exchange).Outcome, s.replyExcerpt)
 	if !status.dismissed() {
 		status.Kind = s.statusKind(usual, status.example)
 		status.Message, status.standing = statusOpening+status.Message, status.worth(status.Kind)
 		status.holds = status.holds && (s.runs > 1 || !usual.Failed())
 	}
-	media, t := s.whole(t, func(e *Exchange) string { return strconv.Quote(e.media()) })
+	media, t := s.whole(t, func(e *Exchange) string { return strconv.Quote(e.media()) }, s.mediaExcerpt)
 	media.Message = "the content type " + media.Message
 	found = append(found, status, media, s.slower(t))
 	if slices.ContainsFunc(t, func(p pair) bool { return !p.was.sameReply(p.now) }) {
@@ -58,6 +58,7 @@ func (s *scenario) faults(t turn, usual *Exchange, faulty func(*Exchange) bool) 
 		}
 	}
 	change := Change{Kind: Crash, Message: statusOpening + "was " + usual.Outcome() + ", is now " + example.Outcome()}
+	change.Before, change.After = s.replyExcerpt(usual), s.replyExcerpt(example)
 	if usual.Failed() {
 		change.Kind = Breaking
 	}
@@ -80,7 +81,7 @@ func howOften(n tally) string {
 }
 
 // whole compares a reading that stands for all the rest of the reply. It also returns the pairs that have the usual one on both sides.
-func (s *scenario) whole(t turn, read func(*Exchange) string) (found candidate, agreeing turn) {
+func (s *scenario) whole(t turn, read, excerpt func(*Exchange) string) (found candidate, agreeing turn) {
 	if len(t) == 0 {
 		return found, nil
 	}
@@ -109,6 +110,9 @@ func (s *scenario) whole(t turn, read func(*Exchange) string) (found candidate, 
 	}
 	was, now := read(t[index].was), read(t[index].now)
 	found.Change = Change{Kind: Breaking, Message: fmt.Sprintf("was %s, is now %s%s", s.show(was), s.show(now), howOften(n))}
+	if found.holds {
+		found.Before, found.After = excerpt(t[index].was), excerpt(t[index].now)
+	}
 	if found.example = t[index].now; len(values) == 1 {
 		found.Digest = digest(was, now)
 	}
@@ -177,8 +181,9 @@ func (s *scenario) slower(t turn) candidate {
 	if settled := lately && n.pairs >= runsToTime && luck < certain/10; !settled && s.more() == MoreRuns {
 		found.needs = MoreRuns
 	}
-	message := fmt.Sprintf("it took %d ms, and now takes %d ms", was.Milliseconds(), now.Milliseconds())
-	return candidate{Change{Kind: Slower, Message: message}, found, t[0].now}
+	change := Change{Kind: Slower, Before: fmt.Sprint(was.Milliseconds(), " ms"), After: fmt.Sprint(now.Milliseconds(), " ms")}
+	change.Message = "it took " + change.Before + ", and now takes " + change.After
+	return candidate{change, found, t[0].now}
 }
 
 // medians takes the lower of two middle values.

@@ -109,7 +109,7 @@ func (c classifier) differences(direct, later []diff.Change) (all []difference) 
 	}
 	if !slices.ContainsFunc(all, func(d difference) bool { return d.Kind != diff.Additive }) {
 		for _, seen := range later {
-			d := difference{diff.Change{Endpoint: c.endpoint, Kind: seen.Kind}, seen}
+			d := difference{diff.Change{Endpoint: c.endpoint, Kind: seen.Kind, Before: seen.Before, After: seen.After}, seen}
 			d.Message = "a later " + seen.Endpoint + " differs: " + seen.Message
 			if c.isAddition && seen.Kind != diff.Crash {
 				d.Kind, d.Field = c.kindOfAddition(seen), c.addedField()
