@@ -1,8 +1,10 @@
 package diff
 
 import (
+	"bytes"
 	"hash/maphash"
 	"maps"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,6 +17,8 @@ import (
 const (
 	// maxRequestBody is the largest body that a command spells out.
 	maxRequestBody = 800
+	// maxPart is the same for one part of a multipart body that does not fit whole.
+	maxPart = 200
 	// maxCommand bounds a command, in bytes.
 	maxCommand = 1200
 )
@@ -30,13 +34,35 @@ type Request struct {
 	// bodyHash stands for the body, even if that was too long to keep.
 	bodyHash uint64
 	longBody bool
+	// emptiedParts is true if some parts of a multipart body have lost their content.
+	emptiedParts bool
 }
 
 func (r Request) reduced() Request {
 	r.bodyHash = maphash.Bytes(hashSeed, r.Body)
+	if len(r.Body) > maxRequestBody || slices.Contains(r.Body, 0) {
+		r = r.withoutLargeParts()
+	}
 	if len(r.Body) > maxRequestBody {
 		r.Body, r.longBody = nil, true
 	}
+	return r
+}
+
+// withoutLargeParts empties the long and the binary parts of a multipart body, so that a command can still spell out the others.
+func (r Request) withoutLargeParts() Request {
+	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if parameters["boundary"] == "" {
+		return r
+	}
+	delimiter, endOfHeader := []byte("\r\n--"+parameters["boundary"]), []byte("\r\n\r\n")
+	parts := bytes.Split(r.Body, delimiter)
+	for i, part := range parts {
+		if _, content, _ := bytes.Cut(part, endOfHeader); len(content) > maxPart || slices.Contains(content, 0) {
+			parts[i], r.emptiedParts = part[:len(part)-len(content)], true
+		}
+	}
+	r.Body = bytes.Join(parts, delimiter)
 	return r
 }
 
@@ -55,7 +81,7 @@ func (r Request) asksTheSame(other Request) bool {
 func (c Comparer) Command(e *Exchange) string {
 	r := e.Request
 	quote := func(text string) string { return shellQuote(e.withoutHost(c.Hide(text))) }
-	line, whole := "curl -i", true
+	line, whole := "curl -i", !r.emptiedParts
 	add := func(text string) {
 		if len(line)+len(text) > maxCommand {
 			whole = false

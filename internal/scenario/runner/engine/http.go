@@ -21,16 +21,16 @@ var methods = []string{
 	http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions,
 }
 
-// verbs returns get, post and the rest for a named service, or for the side's own if service is empty.
-func verbs(service string) library {
+// verbs returns get, post and the rest for a named service, or for the side's own if service is empty. s is nil outside a session.
+func verbs(service string, s *session) library {
 	var lib library
 	for _, method := range methods {
 		lib = append(lib, libraryEntry{strings.ToLower(method), shared(func(r *run, state *lua.LState) int {
 			r.use(state, httpCapability)
-			if service != "" && state.Get(1).Type() == lua.LTTable {
+			if (service != "" || s != nil) && state.Get(1).Type() == lua.LTTable {
 				state.Remove(1) // called as service:get(…)
 			}
-			return pushAll(state, r.send(state, r.readRequest(state, method, service)))
+			return pushAll(state, r.send(state, r.readRequest(state, method, service, s)))
 		})})
 	}
 	return lib
@@ -41,7 +41,14 @@ func (r *run) service(state *lua.LState) int {
 	if _, known := r.engine.job.Services[name]; !known || name == "" {
 		r.reject(r.caller(state), wire.Pinning, "there is no service %q: name it in [eval] services", name)
 	}
-	return pushAll(state, verbs(name).table(state))
+	table := verbs(name, nil).table(state)
+	table.RawSetString("session", shared(func(r *run, state *lua.LState) int {
+		if state.Get(1) == table {
+			state.Remove(1) // called as service:session(…)
+		}
+		return r.openSession(state, name)
+	}))
+	return pushAll(state, table)
 }
 
 func (r *run) send(state *lua.LState, req request) lua.LValue {
@@ -53,6 +60,9 @@ func (r *run) send(state *lua.LState, req request) lua.LValue {
 	}
 	reply, err := r.do(ctx, state, req)
 	if err == nil {
+		if req.session != nil {
+			req.session.jar = req.session.jar.With(reply.Cookies)
+		}
 		if reply.Own {
 			r.search.Read(reply.Body)
 		}
@@ -100,10 +110,6 @@ func (r *run) replyTable(state *lua.LState, reply *httpclient.Reply) (*lua.LTabl
 		}
 		headerValues.RawSetString(strings.ToLower(name), values)
 	}
-	cookies := state.CreateTable(0, len(reply.Cookies))
-	for _, cookie := range reply.Cookies {
-		cookies.RawSetString(cookie.Name, lua.LString(cookie.Value))
-	}
 	body, parsed := string(reply.Body), lua.LNil
 	if diff.IsJSON(reply.Header.Get("Content-Type")) {
 		// A body that is not the JSON it claims to be can still be tested as text.
@@ -113,14 +119,19 @@ func (r *run) replyTable(state *lua.LState, reply *httpclient.Reply) (*lua.LTabl
 		}
 	}
 	// A failure shows the start of this table, so what says most comes first.
-	return library{
+	table := library{
 		{"status", lua.LNumber(reply.Status)},
 		{"body", lua.LString(body)},
 		{"headers", headers},
 		{"json", parsed},
 		{"elapsed_ms", lua.LNumber(float64(reply.Elapsed) / float64(time.Millisecond))},
 		{"url", lua.LString(reply.URL)},
-		{"cookies", cookies},
+		{"cookies", cookieTable(state, reply.Cookies)},
 		{"header_values", headerValues},
-	}.table(state), nil
+	}.table(state)
+	if r.replyMeta == nil {
+		r.replyMeta = withMethods(state, library{{"select", shared((*run).selectInReply)}})
+	}
+	table.Metatable = r.replyMeta
+	return table, nil
 }

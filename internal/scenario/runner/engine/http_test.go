@@ -30,6 +30,8 @@ func testService() http.Handler {
 		w.Header()["Set-Cookie"] = []string{"session=a=1; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "theme=dark"}
 		http.Redirect(w, r, "/echo?in", http.StatusFound)
 	})
+	mux.HandleFunc("/set", func(w http.ResponseWriter, r *http.Request) { w.Header()["Set-Cookie"] = r.URL.Query()["cookie"] })
+	mux.HandleFunc("/parts", listParts)
 	mux.HandleFunc("/broken", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
 	mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
@@ -51,7 +53,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(map[string]string{
 		"method": r.Method, "path": r.URL.Path, "query": r.URL.RawQuery, "host": r.Host,
 		"body": string(body), "type": r.Header.Get("Content-Type"), "custom": r.Header.Get("X-Custom"),
-		"cookie": strings.Join(r.Header["Cookie"], " | "),
+		"authorization": r.Header.Get("Authorization"), "cookie": strings.Join(r.Header["Cookie"], " | "),
 	})
 }
 

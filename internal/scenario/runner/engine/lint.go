@@ -30,12 +30,16 @@ type Remark struct {
 // Names lists every function and value under sigil, as in "sigil.gen.int".
 func Names() (names []string) {
 	libs := allowed()
-	for prefix, lib := range map[string]library{"sigil.": libs.sigil, "sigil.json.": libs.json, "sigil.gen.": libs.gen} {
-		for _, entry := range lib {
-			names = append(names, prefix+entry.name)
+	for _, entry := range libs.sigil {
+		names = append(names, "sigil."+entry.name)
+	}
+	for _, module := range libs.modules() {
+		names = append(names, "sigil."+module.name)
+		for _, entry := range module.library {
+			names = append(names, "sigil."+module.name+"."+entry.name)
 		}
 	}
-	return append(names, "sigil.json", "sigil.gen", "sigil.json.null")
+	return append(names, "sigil.json.null")
 }
 
 // linter reads one file's calls. It sees only names as they are written.
@@ -76,7 +80,7 @@ func (l *linter) visit(expr ast.Expr) {
 	switch e := expr.(type) {
 	case *ast.AttrGetExpr:
 		parent, name := label(e.Object), label(e)
-		inLibrary := parent == "sigil" || parent == "sigil.gen" || parent == "sigil.json"
+		inLibrary := parent == "sigil" || slices.ContainsFunc(allowed().modules(), func(m module) bool { return parent == "sigil."+m.name })
 		switch {
 		case parent == "sigil" && unsupported(strings.TrimPrefix(name, "sigil.")):
 			l.remark(e.Line(), true, "%s is not supported by sigil-ci", name)
@@ -86,6 +90,17 @@ func (l *linter) visit(expr ast.Expr) {
 	case *ast.FuncCallExpr:
 		if e.Func != nil {
 			l.call(e.Func.Line(), label(e.Func), e.Args)
+		} else if e.Method == "select" && len(e.Args) == 1 {
+			l.selector(e.Args[0])
+		}
+	}
+}
+
+// selector only warns, as the method may be one of the scenario's own.
+func (l *linter) selector(arg ast.Expr) {
+	if text, literal := arg.(*ast.StringExpr); literal {
+		if _, err := parseSelector(text.Value); err != nil {
+			l.remark(arg.Line(), false, "%v", err)
 		}
 	}
 }
@@ -104,9 +119,11 @@ func (l *linter) call(line int, name string, args []ast.Expr) {
 		l.remark(line, false, "[scenario.env] gives %s no value", text.Value)
 	case name == "sigil.service" && literal && job.Services[text.Value] == "":
 		l.remark(line, true, "there is no service %q in [eval] services", text.Value)
+	case name == "sigil.hmac" && literal && hashes[text.Value] == nil:
+		l.remark(line, true, "%s", unknownHash)
 	case name == "expect" && alwaysTrue(first):
 		l.remark(line, false, "this expectation cannot fail; the condition goes first, then the message")
-	case name == "sigil.service", name != verb && slices.Contains(methods, strings.ToUpper(verb)):
+	case name == "sigil.service", name == "sigil.session", name != verb && slices.Contains(methods, strings.ToUpper(verb)):
 		l.needs(line, name, httpCapability)
 	case name == "sigil.exec":
 		l.needs(line, name, execCapability)

@@ -20,6 +20,10 @@ func TestLint(t *testing.T) {
 		`expect(sigil.service("mail"))`:        {`no service "mail"`, true},
 		`expect(sigil.env("TOKEN"))`:           {"gives TOKEN no value", false},
 		`expect("it works", 1 == 2)`:           {"cannot fail", false},
+		`expect(sigil.hex.encod("a"))`:         {"there is no sigil.hex.encod", true},
+		`expect(sigil.hmac("md4", "k", "a"))`:  {`takes "sha1"`, true},
+		`expect(sigil.get("/"):select("a["))`:  {"is no CSS selector", false},
+		`expect(sigil.session():select("a"))`:  {},
 		`sigil.get("/")`:                       {"nothing is expected", false},
 	} {
 		_, remarks := e.Lint(t.Context(), scenario.NewFile("a", "s/a.lua", []byte(around("", body))), false)

@@ -18,6 +18,8 @@ type Call struct {
 	// Exchange has no reply yet.
 	diff.Exchange
 	NoRedirects bool
+	// Jar has a session's cookies. Those for the request's own path are also in its header.
+	Jar httpclient.Jar
 	// Timeout is 0 unless the scenario sets one.
 	Timeout time.Duration
 }
@@ -52,7 +54,7 @@ func (r *run) do(ctx context.Context, state *lua.LState, req request) (*httpclie
 	if !own {
 		return nil, ErrStop
 	}
-	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Timeout: req.timeout}
+	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Jar: req.Jar, Timeout: req.timeout}
 	r.exchanges = append(r.exchanges, e)
 	return r.sender(r.ctx, call)
 }

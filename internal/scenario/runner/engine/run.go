@@ -54,6 +54,8 @@ type run struct {
 	// trial is the innermost attempt under way, if any.
 	trial         *trial
 	generatorMeta *lua.LTable
+	replyMeta     *lua.LTable
+	lastPage      page
 	exchanges     []diff.Exchange
 	// home is the folder of sigil.exec's commands, once there is one.
 	home string

@@ -3,6 +3,7 @@ package engine
 import (
 	"maps"
 	"math"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -55,9 +56,25 @@ func (lib library) table(state *lua.LState) *lua.LTable {
 	return lib.fill(state.CreateTable(0, len(lib)))
 }
 
+// withMethods returns a metatable. Methods are kept out of a table itself, so that it can be listed, shown and encoded as data.
+func withMethods(state *lua.LState, methods library) *lua.LTable {
+	return library{{"__index", methods.table(state)}}.table(state)
+}
+
 // libraries is the allow-list: a script can reach nothing that is not named here.
 type libraries struct {
 	base, strings, table, math, os, coroutine, utf8, sigil, sigilMeta, json, gen library
+	base64, hex, url                                                             library
+}
+
+// module is a table under sigil.
+type module struct {
+	name string
+	library
+}
+
+func (l *libraries) modules() []module {
+	return []module{{"json", l.json}, {"gen", l.gen}, {"base64", l.base64}, {"hex", l.hex}, {"url", l.url}}
 }
 
 var allowed = sync.OnceValue(func() *libraries {
@@ -91,11 +108,14 @@ var allowed = sync.OnceValue(func() *libraries {
 		os:        newLibrary(stock.RawGetString("os"), "clock date time", nil),
 		coroutine: newLibrary(stock.RawGetString("coroutine"), "create resume running status wrap yield", nil),
 		utf8:      utf8Library(),
-		sigil: slices.Concat(verbs(""), library{{"check", checkFunction}}, ownLibrary(map[string]builtin{
+		sigil: slices.Concat(verbs("", nil), library{{"check", checkFunction}}, ownLibrary(map[string]builtin{
 			"service": (*run).service, "env": (*run).env, "log": (*run).log, "attach": (*run).attach, "sleep": (*run).sleep,
-			"eventually": (*run).eventually, "exec": (*run).exec,
+			"eventually": (*run).eventually, "exec": (*run).exec, "session": (*run).session, "sha256": (*run).sha256, "hmac": (*run).hmac,
 		})),
 		gen:       ownLibrary(generators),
+		base64:    ownLibrary(map[string]builtin{"encode": (*run).base64Encode, "decode": decoder("base64", decodeBase64)}),
+		hex:       ownLibrary(map[string]builtin{"encode": encoder(encodeHex), "decode": decoder("hex", decodeHex)}),
+		url:       ownLibrary(map[string]builtin{"encode": encoder(encodeURL), "decode": decoder("url", url.QueryUnescape)}),
 		sigilMeta: ownLibrary(map[string]builtin{"__index": (*run).missingSigilField}),
 		json:      ownLibrary(map[string]builtin{"encode": (*run).jsonEncode, "decode": (*run).jsonDecode, "array": (*run).jsonArray}),
 	}
@@ -115,10 +135,11 @@ func (r *run) newState() *lua.LState {
 	stringMeta.RawSetString("__index", stringTable)
 	state.SetMetatable(lua.LString(""), stringMeta)
 
-	sigil, json := libs.sigil.table(state), libs.json.table(state)
-	json.RawSetString("null", r.json.null)
-	sigil.RawSetString("json", json)
-	sigil.RawSetString("gen", libs.gen.table(state))
+	sigil := libs.sigil.table(state)
+	for _, module := range libs.modules() {
+		sigil.RawSetString(module.name, module.table(state))
+	}
+	sigil.RawGetString("json").(*lua.LTable).RawSetString("null", r.json.null)
 	sigil.Metatable = libs.sigilMeta.table(state)
 
 	library{

@@ -15,10 +15,15 @@
 
 ---@alias sigil.Values table<string, string|number|boolean|(string|number)[]>
 
+---@alias sigil.File { filename: string, content: string, content_type?: string }
+---@alias sigil.Login { user: string, password: string }|[string, string]
+
 ---@class sigil.Options
 ---@field headers? sigil.Values
 ---@field query? sigil.Values
 ---@field form? sigil.Values Sent as a URL-encoded body.
+---@field multipart? table<string, string|number|boolean|sigil.File|(string|number|sigil.File)[]> Fields and files.
+---@field basic_auth? sigil.Login
 ---@field timeout_ms? number
 ---@field base_url? string Another allowed origin.
 ---@field follow_redirects? boolean
@@ -32,12 +37,19 @@
 ---@field body string With any Content-Encoding undone.
 ---@field json any The decoded body, if it is JSON.
 ---@field elapsed_ms number
+---@field select fun(self: sigil.Reply, css: string): sigil.Element[] The elements of an HTML reply that match.
+
+---@class sigil.Element
+---@field tag string
+---@field text string All the text inside it, with white space folded.
+---@field attrs table<string, string>
+---@field select fun(self: sigil.Element, css: string): sigil.Element[] The elements inside it that match.
 
 ---A table body is sent as JSON, and a string as it is.
 ---@alias sigil.Send fun(path: string, body?: table|string, opts?: sigil.Options): sigil.Reply
 ---@alias sigil.Fetch fun(path: string, body_or_opts?: sigil.Options|table|string, opts?: sigil.Options): sigil.Reply
 
----@class sigil.Service
+---@class sigil.Verbs
 ---@field get sigil.Fetch
 ---@field head sigil.Fetch
 ---@field delete sigil.Fetch
@@ -45,6 +57,14 @@
 ---@field put sigil.Send
 ---@field patch sigil.Send
 ---@field options sigil.Send
+
+---@class sigil.Session: sigil.Verbs
+---@field headers sigil.Values Sent with each request that has none of the same name.
+---@field basic_auth? sigil.Login
+---@field cookies fun(): table<string, string> The values of the cookies that it holds, by name.
+
+---@class sigil.Service: sigil.Verbs
+---@field session fun(opts?: { headers?: sigil.Values, basic_auth?: sigil.Login }): sigil.Session Keeps cookies, as a browser does.
 
 ---@class sigil: sigil.Service
 sigil = {}
@@ -97,6 +117,50 @@ function sigil.sleep(seconds) end
 ---@param opts? { cwd?: string, env?: table<string, string>, stdin?: string }
 ---@return { status: integer, stdout: string, stderr: string, stdout_truncated: boolean, stderr_truncated: boolean }
 function sigil.exec(line, opts) end
+
+---@param text string
+---@return string hex
+function sigil.sha256(text) end
+
+---@param hash "sha1"|"sha256"|"sha384"|"sha512"
+---@param key string
+---@param text string
+---@return string hex
+function sigil.hmac(hash, key, text) end
+
+sigil.base64 = {}
+
+---@param text string
+---@param opts? { url?: boolean } With url, it uses the alphabet for URLs and no padding, as a JWT does.
+---@return string
+function sigil.base64.encode(text, opts) end
+
+---Takes either alphabet, with or without padding.
+---@param text string
+---@return string
+function sigil.base64.decode(text) end
+
+sigil.hex = {}
+
+---@param text string
+---@return string
+function sigil.hex.encode(text) end
+
+---@param text string
+---@return string
+function sigil.hex.decode(text) end
+
+sigil.url = {}
+
+---Escapes text for a path segment or a query value.
+---@param text string
+---@return string
+function sigil.url.encode(text) end
+
+---Undoes percent escapes, and takes + for a space.
+---@param text string
+---@return string
+function sigil.url.decode(text) end
 
 sigil.json = {}
 

@@ -42,6 +42,8 @@ type Request struct {
 	Header           http.Header
 	Body             []byte
 	NoRedirects      bool
+	// Jar has a session's cookies, which replace any of the same name in Header.
+	Jar Jar
 	// WithinReach takes a redirect that would leave the Reach for the reply, and not for an error.
 	WithinReach bool
 }
@@ -166,6 +168,15 @@ func (c *Client) URL(r Request) (*url.URL, error) {
 		return nil, err
 	}
 	return h.address.url(), nil
+}
+
+// Cookies returns the Cookie header that Do first sends, or "" if there is none.
+func (c *Client) Cookies(r Request) string {
+	h, err := c.firstHop(r)
+	if err != nil {
+		return "" // Do reports it
+	}
+	return h.jar.header(h.site(), h.header["Cookie"])
 }
 
 func (c *Client) firstHop(r Request) (*hop, error) {

@@ -4,22 +4,41 @@ import (
 	"cmp"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 )
 
+// longestAge is the 400 days to which browsers cut a Max-Age, in seconds.
+const longestAge = 400 * 24 * 60 * 60
+
 // Cookie is a name and a value, as the server wrote them.
-type Cookie struct{ Name, Value string }
+type Cookie struct {
+	Name, Value string
+
+	// scope is the zero value if a browser would refuse the cookie.
+	scope  scope
+	secure bool
+	// expires is the zero value if it never does.
+	expires time.Time
+}
+
+func (c Cookie) expired() bool { return !c.expires.IsZero() && !c.expires.After(time.Now()) }
 
 // parseCookie reads a Set-Cookie line. net/http gets only its attributes, as it refuses
 // names and values that browsers take.
-func parseCookie(line string) (_ Cookie, attributes *http.Cookie, ok bool) {
+func parseCookie(line string, from site) (_ Cookie, ok bool) {
 	pair, rest, _ := strings.Cut(line, ";")
 	name, value, named := strings.Cut(pair, "=")
-	cookie := Cookie{strings.TrimSpace(name), strings.TrimSpace(value)}
+	cookie := Cookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)}
 	attributes, err := http.ParseSetCookie("name=;" + rest)
-	return cookie, attributes, err == nil && named && cookie.Name != ""
+	if err != nil || !named || cookie.Name == "" {
+		return Cookie{}, false
+	}
+	cookie.scope, cookie.secure, cookie.expires = scopeOf(attributes, from), attributes.Secure, attributes.Expires
+	if attributes.MaxAge != 0 {
+		cookie.expires = time.Now().Add(time.Duration(min(attributes.MaxAge, longestAge)) * time.Second)
+	}
+	return cookie, true
 }
 
 // site is what decides which cookies a request gets.
@@ -48,59 +67,19 @@ func (c scope) covers(s site) bool {
 	return onPath && (s.origin == c.origin || c.domain != "" && s.within(c.domain))
 }
 
-type keptCookie struct {
-	Cookie
-	scope           scope
-	secure, expired bool
-}
-
-// jar holds the cookies of one request's redirects. Unlike net/http/cookiejar, it remembers
-// a deletion, which has to remove a cookie that the scenario gave.
-type jar []keptCookie
-
-func (j *jar) keep(from site, cookie Cookie, attributes *http.Cookie) {
+func scopeOf(attributes *http.Cookie, from site) scope {
 	to := scope{domain: strings.ToLower(strings.TrimPrefix(attributes.Domain, ".")), path: attributes.Path}
 	isIP := net.ParseIP(from.host) != nil
 	switch {
 	case attributes.Secure && !from.secure():
-		return
+		return scope{}
 	case to.domain == "", to.domain == from.host && (isIP || !strings.Contains(from.host, ".")):
 		to.origin, to.domain = from.origin, ""
 	case isIP, !strings.Contains(to.domain, "."), !from.within(to.domain):
-		return
+		return scope{}
 	}
 	if !strings.HasPrefix(to.path, "/") {
 		to.path = cmp.Or(from.path[:max(strings.LastIndex(from.path, "/"), 0)], "/")
 	}
-	past := !attributes.Expires.IsZero() && attributes.Expires.Before(time.Now())
-	kept := keptCookie{cookie, to, attributes.Secure, attributes.MaxAge < 0 || attributes.MaxAge == 0 && past}
-	if i := slices.IndexFunc(*j, func(c keptCookie) bool { return c.Name == cookie.Name && c.scope == to }); i >= 0 {
-		(*j)[i] = kept
-	} else {
-		*j = append(*j, kept)
-	}
-}
-
-// header returns one Cookie header: the given cookies that no redirect has replaced, then the jar's.
-func (j *jar) header(to site, given []string) string {
-	apply := slices.DeleteFunc(slices.Clone(*j), func(c keptCookie) bool { return !c.scope.covers(to) || c.secure && !to.secure() })
-	written := strings.Join(given, "; ")
-	if len(apply) == 0 {
-		return written
-	}
-	var pairs []string
-	for pair := range strings.SplitSeq(written, ";") {
-		name, _, _ := strings.Cut(pair, "=")
-		replaced := slices.ContainsFunc(apply, func(c keptCookie) bool { return c.Name == strings.TrimSpace(name) })
-		if pair = strings.TrimSpace(pair); pair != "" && !replaced {
-			pairs = append(pairs, pair)
-		}
-	}
-	slices.SortStableFunc(apply, func(a, b keptCookie) int { return len(b.scope.path) - len(a.scope.path) })
-	for _, c := range apply {
-		if !c.expired {
-			pairs = append(pairs, c.Name+"="+c.Value)
-		}
-	}
-	return strings.Join(pairs, "; ")
+	return to
 }

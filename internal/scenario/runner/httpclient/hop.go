@@ -21,7 +21,7 @@ type hop struct {
 	host string
 	// first is where the request began, and alias that origin by the name in its Host header.
 	first, alias origin
-	jar          jar
+	jar          Jar
 }
 
 func newHop(r Request, to address) *hop {
@@ -29,6 +29,9 @@ func newHop(r Request, to address) *hop {
 	maps.Copy(h.header, r.Header)
 	h.first = originOf(&to.parts)
 	h.alias = originOf(h.named())
+	// The jar's own cookies follow a redirect by their scope, even if the header spells them out.
+	h.jar = r.Jar
+	h.header["Cookie"] = h.jar.at(h.site()).others(h.header["Cookie"])
 	return h
 }
 
@@ -84,11 +87,11 @@ func (h *hop) site() site {
 // keepCookies takes a response's cookies for the hops to come, and returns them.
 func (h *hop) keepCookies(header http.Header) (set []Cookie) {
 	for _, line := range header.Values("Set-Cookie") {
-		if cookie, attributes, ok := parseCookie(line); ok {
-			h.jar.keep(h.site(), cookie, attributes)
+		if cookie, ok := parseCookie(line, h.site()); ok {
 			set = append(set, cookie)
 		}
 	}
+	h.jar = h.jar.With(set)
 	return set
 }
 

@@ -22,6 +22,8 @@ const (
 	minFragment = 4
 	// minPath keeps a secret URL with a common path, such as /api/v1, from masking that path in every request.
 	minPath = 12
+	// minKey keeps a short word that happens to decode from masking the bytes that it decodes to.
+	minKey = 8
 )
 
 // Masker hides a fixed set of secrets. The zero value hides nothing.
@@ -38,6 +40,9 @@ func New(secrets []string) Masker {
 				forms = append(forms, encodings(remnant)...)
 			}
 		}
+		for _, key := range decodings(strings.TrimSpace(secret)) {
+			forms = append(forms, encodings(key)...)
+		}
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= minFragment {
 				forms = append(forms, line)
@@ -48,10 +53,10 @@ func New(secrets []string) Masker {
 	return Masker{slices.DeleteFunc(slices.Compact(forms), func(f string) bool { return f == "" })}
 }
 
-// remnants returns what is left of a secret that is put unescaped into a URL or a header, once it has been sent or parsed.
+// remnants returns what is left of a secret that is put unescaped into a URL, a header or a page, once it has been sent or parsed.
 func remnants(secret string) []string {
 	sent, _, _ := strings.Cut(secret, "#")
-	all := []string{sent, http.CanonicalHeaderKey(secret)}
+	all := []string{sent, http.CanonicalHeaderKey(secret), strings.Join(strings.Fields(secret), " ")}
 	if path, query, found := strings.Cut(sent, "?"); found {
 		all = append(all, httpclient.EscapePath(path)+"?"+httpclient.EscapeQuery(query))
 	}
@@ -66,6 +71,19 @@ func remnants(secret string) []string {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// decodings returns the keys that a secret stands for if it is in hex or Base64, as a scenario may decode it to sign with it.
+func decodings(secret string) (keys []string) {
+	unpadded := strings.TrimRight(secret, "=")
+	for _, decode := range []func(string) ([]byte, error){
+		hex.DecodeString, base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString,
+	} {
+		if key, err := decode(unpadded); err == nil && len(key) >= minKey {
+			keys = append(keys, string(key))
+		}
+	}
+	return keys
 }
 
 func encodings(secret string) []string {

@@ -47,6 +47,10 @@ func TestWhatIsLeftOfASecretThatARequestTakesApartIsHidden(t *testing.T) {
 		{"dummy-passWord", "Dummy-Password: 1", "***: 1"},
 		{"https://service.invalid/hooks/dummyToken", "GET /hooks/dummyToken", "GET ***"},
 		{"https://service.invalid/api", "GET /api", "GET /api"},
+		{"dummy  pass\tword", "<p>dummy pass word</p>", "<p>***</p>"},
+		{"ZHVtbXkta2V5IQ==", "signed with dummy-key!", "signed with ***"},
+		{"64756d6d792d6b6579", "signed with dummy-key", "signed with ***"},
+		{"6162", "about", "about"},
 		{"a#dummyPassword", "a cat", "a cat"},
 	} {
 		if got := New([]string{c.secret}).Hide(c.text); got != c.want {
