@@ -155,7 +155,9 @@ func isVariable(path string, slot vary.Slot) bool {
 func (p *planner) asOthers(s *step, base variation) (all []variation) {
 	as := func(donor *step) {
 		v := base
-		v.anonymous, v.donor = donor == nil, donor
+		if v.anonymous = donor == nil; donor != nil {
+			v.donor = donor.lendingTo(s)
+		}
 		all = append(all, v)
 	}
 	if s.user == "" {

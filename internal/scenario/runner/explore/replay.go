@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -40,9 +39,10 @@ type pass struct {
 	script   *script
 	patience time.Duration
 	// step is nil if nothing is varied. With no batch, the replay stops there.
-	step    *step
-	batch   []variation
-	donated map[*step]http.Header
+	step  *step
+	batch []variation
+	// donated has the request that each donor was about to send.
+	donated map[*step]diff.Request
 
 	// requests and own are the scenario's, by step.
 	requests []diff.Request
@@ -70,15 +70,16 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 			p.passed = p.script.Replay(ctx, p.client, seed(number), p.send)
 			return p
 		}
-		if both[side] = (&pass{script: s, step: at, batch: batch, donated: map[*step]http.Header{}}); !x.sides.Reset(ctx, side) {
+		if both[side] = (&pass{script: s, step: at, batch: batch, donated: map[*step]diff.Request{}}); !x.sides.Reset(ctx, side) {
 			return
 		}
 		for i, v := range batch {
-			if donor := v.donor; donor != nil && both[side].donated[donor] == nil {
+			donor := v.donor
+			if _, asked := both[side].donated[donor]; donor != nil && !asked {
 				// It stops before the step, so that its session is still open.
-				both[side].donated[donor] = http.Header{}
+				both[side].donated[donor] = diff.Request{}
 				if requests := run(&pass{script: donor.script, step: donor}, i+1).requests; len(requests) > donor.index {
-					both[side].donated[donor] = credentialsOf(requests[donor.index])
+					both[side].donated[donor] = requests[donor.index]
 				}
 			}
 		}
@@ -130,7 +131,7 @@ func (p *pass) exchange(ctx context.Context, to []diff.Exchange, call engine.Cal
 	defer cancel()
 	r := call.Request
 	reply, err := p.client.Do(ctx, httpclient.Request{
-		Method: r.Method, Path: r.Target, Header: r.Header, Body: r.Body, NoRedirects: call.NoRedirects, WithinReach: true,
+		Method: r.Method, Path: r.Target, Header: r.Header, Body: r.Body, Jar: call.Jar, NoRedirects: call.NoRedirects, WithinReach: true,
 	})
 	return append(to, diff.Append(nil, call.Answered(reply, err))...), reply, err
 }
@@ -148,6 +149,11 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 		varied := call
 		varied.Timeout = 0
 		varied.Request, varied.Endpoint = v.request(p.step, p.requests, p.donated[v.donor]), v.endpoint(p.step)
+		// The jar would put back what was varied, or add to it after a redirect.
+		sameCookies := slices.Equal(varied.Request.Header["Cookie"], call.Request.Header["Cookie"])
+		if !sameCookies || v.anonymous || v.donor != nil || v.route != nil {
+			varied.Jar = nil
+		}
 		exchanges, got, failure := p.exchange(ctx, p.varied, varied)
 		if p.varied, p.sent = exchanges, append(p.sent, varied.Request); !first.after {
 			reply, err = got, failure

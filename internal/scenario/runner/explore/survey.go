@@ -2,7 +2,6 @@ package explore
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -130,49 +128,4 @@ func withIDs(endpoint, other string) string {
 		}
 	}
 	return strings.Join(segments, "/")
-}
-
-func credentialsOf(r diff.Request) http.Header {
-	credentials := http.Header{}
-	for name, values := range r.Header {
-		if vary.IsCredential(name) {
-			credentials[name] = values
-		}
-	}
-	return credentials
-}
-
-// userOf names who sends a step, given two runs: by the credentials if they are fixed, and else by the request that got them.
-// Users that each run makes up are all one, since any other run has another.
-func userOf(first, last *pass, index int) string {
-	credentials := credentialsOf(first.requests[index])
-	if len(credentials) == 0 {
-		return ""
-	}
-	if fixed := fmt.Sprint(credentials); fixed == fmt.Sprint(credentialsOf(last.requests[index])) {
-		return fixed
-	}
-	for i, e := range first.own[:index] {
-		if login, again := first.requests[i], last.requests[i]; issued(&e, credentials) {
-			if login.Target != again.Target || string(login.Body) != string(again.Body) {
-				break
-			}
-			return fmt.Sprint(login.Target, login.Header, string(login.Body))
-		}
-	}
-	return "made up"
-}
-
-// issued reports whether a reply holds the token of some credentials.
-func issued(e *diff.Exchange, credentials http.Header) bool {
-	const shortestToken = 8
-	reply := fmt.Sprint(e.Reply.Header, e.Reply.Redirects, string(e.Reply.Body))
-	for _, values := range credentials {
-		for token := range strings.FieldsFuncSeq(values[0], func(r rune) bool { return strings.ContainsRune(" ;=", r) }) {
-			if len(token) >= shortestToken && strings.Contains(reply, token) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -76,14 +76,15 @@ func pathOf(endpoint string) string {
 }
 
 // request makes the varied request from a run's, which end with the step's own.
-func (v variation) request(s *step, run []diff.Request, donated http.Header) diff.Request {
+func (v variation) request(s *step, run []diff.Request, donated diff.Request) diff.Request {
 	r := run[cmp.Or(v.again, s).index]
 	if r.Header = r.Header.Clone(); v.route != nil {
 		r = v.route.from(r, s, run)
 	}
 	if v.anonymous || v.donor != nil {
 		maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return vary.IsCredential(name) })
-		maps.Copy(r.Header, donated)
+		maps.Copy(r.Header, credentialsOf(donated))
+		r = vary.WithFormTokenOf(r, donated)
 	}
 	for _, edit := range slices.Concat(v.edits, v.dropped) {
 		r = edit.Apply(r)

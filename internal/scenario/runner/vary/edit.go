@@ -87,6 +87,8 @@ func (e Edit) Apply(r diff.Request) diff.Request {
 	case Field:
 		if body := jsontext.Value(r.Body); isForm(r) {
 			r.Body = []byte(e.inPairs(string(r.Body), "&", url.QueryEscape))
+		} else if form, isMultipart := readMultipart(r); isMultipart {
+			r.Body = e.inMultipart(form)
 		} else if body.IsValid() {
 			r.Body = e.inJSON(body, slices.Collect(jsontext.Pointer(e.Place.Name).Tokens()))
 		}

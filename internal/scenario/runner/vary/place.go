@@ -70,7 +70,7 @@ type Slot struct {
 	Typed bool
 }
 
-// Bounds on the fields of a JSON body that are varied.
+// Bounds on the fields of a body that are varied.
 const maxFields, maxDepth = 40, 3
 
 // transportHeaders say where a request goes and how it travels, and are never varied.
@@ -96,6 +96,8 @@ func slotsOf(r diff.Request) (slots []Slot) {
 	slots = append(slots, pairSlots(Parameter, query, "&")...)
 	if isForm(r) {
 		slots = append(slots, pairSlots(Field, string(r.Body), "&")...)
+	} else if form, isMultipart := readMultipart(r); isMultipart {
+		slots = append(slots, form.slots()...)
 	} else if jsontext.Value(r.Body).IsValid() {
 		fields := jsonSlots(r.Body, "", maxDepth)
 		slots = append(slots, fields[:min(len(fields), maxFields)]...)
@@ -125,7 +127,8 @@ func isForm(r diff.Request) bool {
 // TakesFields reports whether the body is a form or a JSON object.
 func TakesFields(r diff.Request) bool {
 	body := jsontext.Value(r.Body)
-	return isForm(r) || body.Kind() == '{' && body.IsValid()
+	_, isMultipart := readMultipart(r)
+	return isForm(r) || isMultipart || body.Kind() == '{' && body.IsValid()
 }
 
 func pairSlots(part Part, text, separator string) (slots []Slot) {

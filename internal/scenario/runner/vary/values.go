@@ -161,7 +161,7 @@ func IsCredential(header string) bool {
 
 // IsCredential reports whether the place says who is asking.
 func (p Place) IsCredential() bool {
-	return p.Part == Cookie || p.Part == Header && IsCredential(p.Name)
+	return p.Part == Cookie || p.Part == Header && IsCredential(p.Name) || p.isFormToken()
 }
 
 // Forged returns wrong values for a credential. A secret is never altered, as the rest of it could no longer be masked.

@@ -76,3 +76,25 @@ func TestHeadersThatSayWhereARequestGoesAreLeftAlone(t *testing.T) {
 		t.Errorf("got %v and %v", slots, added)
 	}
 }
+
+func TestAnEditOfAMultipartFormLeavesItsOtherParts(t *testing.T) {
+	part := func(disposition, content string) string {
+		return "--b\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n" + content + "\r\n"
+	}
+	title, file := part(`name="title"`, "May"), part(`name="list"; filename="a.bin"`, "\x00\xff\r\n--")
+	r := diff.Request{Header: http.Header{"Content-Type": {"multipart/form-data; boundary=b"}}, Body: []byte(title + file + "--b--\r\n")}
+	for edit, want := range map[Edit]string{
+		{Named(Field, "title"), Text("a&b")}:    part(`name="title"`, "a&b") + file,
+		{Named(Field, "title"), Value{}}:        file,
+		{Named(Field, "list"), Text("")}:        title + part(`name="list"; filename="a.bin"`, ""),
+		{Named(Field, "draft"), Literal("1")}:   part(`name="draft"`, "1") + title + file,
+		{Named(Parameter, "page"), Text("two")}: title + file,
+	} {
+		if got := string(edit.Apply(r).Body); got != want+"--b--\r\n" {
+			t.Errorf("%s: got %q", edit, got)
+		}
+	}
+	if r.Body = []byte(title + file); TakesFields(r) {
+		t.Error("a form that is cut short was taken for a whole one")
+	}
+}
