@@ -123,8 +123,15 @@ func (q *request) commit(r *hub.Repo, c *gitstore.Commit) object {
 		contexts := listing("StatusCheckRollupContext", q.checks(r, c.SHA), func(o object) object { return o })
 		return object{"__typename": "StatusCheckRollup", "state": strings.ToUpper(state), "contexts": contexts}, nil
 	}
+	status := func(arguments) (any, error) {
+		contexts := slices.DeleteFunc(q.checks(r, c.SHA), func(o object) bool { return o["__typename"] != "StatusContext" })
+		if len(contexts) == 0 {
+			return nil, nil
+		}
+		return object{"__typename": "Status", "contexts": contexts}, nil
+	}
 	return object{
-		"__typename": "Commit", "oid": c.SHA, "message": c.Message,
+		"__typename": "Commit", "oid": c.SHA, "message": c.Message, "status": q.reading(r, "statuses", status),
 		"statusCheckRollup": q.reading(r, "statuses", q.reading(r, "checks", rollup)),
 		"authors":           func(args arguments) (any, error) { return connection("GitActor", args, hub.Authors(c), q.gitActor) },
 		"committer":         func(arguments) (any, error) { return q.gitActor(c.Committer), nil },

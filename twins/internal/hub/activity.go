@@ -52,6 +52,7 @@ var (
 	Dequeued    = TimelineKind{"REMOVED_FROM_MERGE_QUEUE_EVENT", "RemovedFromMergeQueueEvent"}
 	Retargeted  = TimelineKind{"BASE_REF_CHANGED_EVENT", "BaseRefChangedEvent"}
 	ForcePushed = TimelineKind{"HEAD_REF_FORCE_PUSHED_EVENT", "HeadRefForcePushedEvent"}
+	Readied     = TimelineKind{"READY_FOR_REVIEW_EVENT", "ReadyForReviewEvent"}
 )
 
 // TimelineItem is something that happened to a pull request.

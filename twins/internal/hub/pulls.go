@@ -200,6 +200,7 @@ func (p *Pull) SetDraft(by *Account, draft bool) error {
 		p.announce(Event{Action: "converted_to_draft", Sender: by})
 	default:
 		p.Draft = false
+		p.record(TimelineItem{Kind: Readied, Actor: by})
 		p.announce(Event{Action: "ready_for_review", Sender: by})
 	}
 	return nil
