@@ -91,7 +91,8 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 				t.add(f, pr)
 			}
 		}
-		if e.Result.Coverage = t.summary(); c.Coverage.Mode == config.CoverageReport {
+		e.Result.Coverage, e.Result.Measured = t.summary(), t.measuredFiles()
+		if c.Coverage.Mode == config.CoverageReport {
 			return nil, nil
 		}
 		return c.findings(t), nil

@@ -78,6 +78,24 @@ func TestTheModeAndTheLimitSayWhatNeedsAPerson(t *testing.T) {
 	}
 }
 
+func TestTheResultSaysOfEachChangedLineWhetherItRan(t *testing.T) {
+	b := newBench(t)
+	var alternating strings.Builder
+	for i := range maxRanges {
+		fmt.Fprintf(&alternating, "a%d # RAN\nb%d # UNRUN\n", i, i)
+	}
+	e, _ := b.run(reported, files{"b.py": "a\nold() # UNRUN\nb # RAN"}, files{
+		"a.py": alternating.String(), "b.py": "a\nb\nc # RAN\nd # RAN\n# a comment\ne # RAN\nf # UNRUN\n\ng # UNRUN",
+	})
+	want := []result.MeasuredFile{
+		{File: "b.py", Side: result.OnPR, Run: result.Ranges{{3, 4}, {6, 6}}, Unrun: result.Ranges{{7, 7}, {9, 9}}},
+		{File: "b.py", Side: result.OnBaseline, Unrun: result.Ranges{{2, 2}}},
+	}
+	if difference := cmp.Diff(want, e.Result.Measured); difference != "" {
+		t.Error(difference)
+	}
+}
+
 func TestCoverageThatDoesNotArriveIsAGapUnlessItIsOnlyReported(t *testing.T) {
 	b := newBench(t)
 	for mode, isGap := range map[string]bool{"review": true, "report": false} {

@@ -10,6 +10,9 @@ import (
 // maxListed bounds each list in the result.
 const maxListed = 200
 
+// maxRanges bounds the ranges of all the measured files together, which the ledger keeps for good.
+const maxRanges = 2000
+
 // tally is what became of all the changed lines.
 type tally struct {
 	changed, run int
@@ -17,6 +20,7 @@ type tally struct {
 	unmeasured   []changed.File
 	// dropping holds the files that have drops.
 	dropping []changed.File
+	measured []result.MeasuredFile
 }
 
 // unrun is changed lines that never ran, with no other code between them.
@@ -35,11 +39,14 @@ const (
 )
 
 func (u unrun) span() result.Lines {
-	span := result.Lines{File: u.file.Path, Line: u.lines[0].Number, EndLine: u.lines[len(u.lines)-1].Number, Side: result.OnPR}
-	if u.file.OnBaseline {
-		span.Side = result.OnBaseline
+	return result.Lines{File: u.file.Path, Line: u.lines[0].Number, EndLine: u.lines[len(u.lines)-1].Number, Side: sideOf(u.file)}
+}
+
+func sideOf(f changed.File) result.SideName {
+	if f.OnBaseline {
+		return result.OnBaseline
 	}
-	return span
+	return result.OnPR
 }
 
 func (t *tally) add(f changed.File, e evidence) {
@@ -73,18 +80,40 @@ func (t *tally) add(f changed.File, e evidence) {
 
 func (t *tally) addLines(f changed.File, h changed.Hunk, why cause, ran func(changed.Line) bool) {
 	t.changed += len(h.Lines)
-	open := false
+	measured, open := t.measuredFile(f), false
 	for _, line := range h.Lines {
-		switch {
-		case ran(line):
+		if ran(line) {
 			t.run, open = t.run+1, false
-		case open:
+			measured.Run.Add(line.Number)
+			continue
+		}
+		measured.Unrun.Add(line.Number)
+		if open {
 			last := &t.unrun[len(t.unrun)-1]
 			last.lines = append(last.lines, line)
-		default:
+		} else {
 			t.unrun, open = append(t.unrun, unrun{f, []changed.Line{line}, why}), true
 		}
 	}
+}
+
+// measuredFile returns the entry of the file whose hunks are being added.
+func (t *tally) measuredFile(f changed.File) *result.MeasuredFile {
+	if n := len(t.measured); n == 0 || t.measured[n-1].File != f.Path || t.measured[n-1].Side != sideOf(f) {
+		t.measured = append(t.measured, result.MeasuredFile{File: f.Path, Side: sideOf(f)})
+	}
+	return &t.measured[len(t.measured)-1]
+}
+
+// measuredFiles leaves out whole files past the bound, so that each one that is listed is complete.
+func (t tally) measuredFiles() (files []result.MeasuredFile) {
+	room := maxRanges
+	for _, f := range t.measured {
+		if ranges := len(f.Run) + len(f.Unrun); ranges <= room {
+			files, room = append(files, f), room-ranges
+		}
+	}
+	return files
 }
 
 func (t tally) summary() *result.Coverage {

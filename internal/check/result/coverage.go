@@ -1,6 +1,10 @@
 package result
 
-import "github.com/sigil-ci/sigil-ci/decide"
+import (
+	"slices"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+)
 
 // CoverageCheck is the name of the check that fills [Result.Coverage].
 const CoverageCheck = "coverage"
@@ -30,3 +34,29 @@ const (
 	OnPR       = decide.OnPR
 	OnBaseline = decide.OnBaseline
 )
+
+// MeasuredFile says of each changed line of a file, on one side, whether it ran.
+// Unlike a range of [Coverage], one of these spans no line that does not count, such as a comment.
+type MeasuredFile struct {
+	File  string   `json:"file"`
+	Side  SideName `json:"side"`
+	Run   Ranges   `json:"run,omitempty"`
+	Unrun Ranges   `json:"unrun,omitempty"`
+}
+
+// Ranges holds line numbers as pairs of a first and a last.
+type Ranges [][2]int
+
+// Add puts a line at the end.
+func (r *Ranges) Add(line int) {
+	if last := len(*r) - 1; last >= 0 && (*r)[last][1] == line-1 {
+		(*r)[last][1] = line
+	} else {
+		*r = append(*r, [2]int{line, line})
+	}
+}
+
+// Has reports whether a line is in one of the ranges.
+func (r Ranges) Has(line int) bool {
+	return slices.ContainsFunc(r, func(span [2]int) bool { return span[0] <= line && line <= span[1] })
+}

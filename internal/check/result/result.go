@@ -28,6 +28,8 @@ type Result struct {
 	Tests []Test `json:"tests,omitempty"`
 	// Coverage is nil unless it was measured.
 	Coverage *Coverage `json:"coverage,omitempty"`
+	// Measured has the lines behind Coverage, for as many files as fit. A result from before it was stored has none.
+	Measured []MeasuredFile `json:"measured,omitempty"`
 	// Mutation is nil unless there was something to put a fault into.
 	Mutation *Mutation `json:"mutation,omitempty"`
 	Preview  *Preview  `json:"preview,omitempty"`
