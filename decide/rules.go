@@ -153,14 +153,19 @@ func neverAuto(f Facts) (Reason, bool) {
 			tags = append(tags, s.Tags...)
 		}
 	}
+	matched := f.Policy.NeverAutoAmong(tags...)
+	return because(NeverAuto, "a change tagged %s always needs a person", some(matched)), len(matched) > 0
+}
+
+// NeverAutoAmong returns the entries of NeverAuto that match any of the tags.
+func (p Policy) NeverAutoAmong(tags ...string) []string {
 	// GitHub's labels ignore letter case.
-	matched := slices.DeleteFunc(slices.Clone(f.Policy.NeverAuto), func(never string) bool {
+	return slices.DeleteFunc(slices.Clone(p.NeverAuto), func(never string) bool {
 		// An entry may be a list that was typed as one string.
 		return !slices.ContainsFunc(append(strings.Split(never, ","), never), func(meant string) bool {
 			return slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(Trimmed(tag), Trimmed(meant)) })
 		})
 	})
-	return because(NeverAuto, "a change tagged %s always needs a person", some(matched)), len(matched) > 0
 }
 
 // Trimmed drops the spaces and invisible characters that typing and pasting leave around a name.

@@ -53,7 +53,7 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 			UntrustedAuthor: c.Change.UntrustedAuthor,
 		},
 	}
-	facts.Authority.AuditDraw = c.auditDraw()
+	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded()
 	if a.failure == nil {
 		facts.Rego, a.failure = c.askRego(ctx, facts, now)
 	}
@@ -134,6 +134,20 @@ func (c *Case) auditDraw() float64 {
 		return 0
 	}
 	return float64(binary.BigEndian.Uint64(c.Judge.Identity.Hash("audit", strconv.Itoa(c.Change.PR)))>>11) / (1 << 53)
+}
+
+// guarded lists the changed files that need a person, without the names of sealed ones.
+func (c *Case) guarded() result.Guarded {
+	policy := c.Service.DecidePolicy()
+	listed := func(paths []string) []string { return paths[:min(len(paths), result.MaxListed)] }
+	public := slices.DeleteFunc(slices.Clone(c.classes.Governance), isSealed)
+	g := result.Guarded{Governance: listed(public), Sealed: len(c.classes.Governance) - len(public)}
+	tags := slices.DeleteFunc(slices.Clone(c.classes.Tags), func(tag string) bool { return len(policy.NeverAutoAmong(tag)) == 0 })
+	tagged := c.Judge.Rules.Config.Tagged(c.paths, tags)
+	if len(policy.NeverAutoAmong(c.Change.Labels...)) == 0 && !slices.ContainsFunc(tagged, isSealed) {
+		g.NeverAuto = listed(tagged)
+	}
+	return g
 }
 
 // publicPaths replaces sealed files' names, which are part of what a holdout hides.

@@ -25,15 +25,15 @@ type Source struct {
 	InBaseline map[string]bool
 }
 
-// Places returns the files and lines of the change that the report names, in the order in which it names them.
+// Places returns the files and lines of the change that the report names.
 func (v Report) Places() (places []decide.Lines) {
 	for _, c := range v.Result.Checks {
 		for _, f := range ownFindings(c) {
 			places = append(places, f.Place())
 		}
 	}
-	for _, item := range v.notRun() {
-		places = append(places, item.at)
+	for _, p := range passagesOf(v.Result) {
+		places = append(places, p.Lines)
 	}
 	return slices.DeleteFunc(places, func(at decide.Lines) bool { return !fs.ValidPath(at.File) || len(at.File) > maxLinkedPath })
 }

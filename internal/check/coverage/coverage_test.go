@@ -136,12 +136,12 @@ func TestAKeyCoversOnlyWhatWasSeen(t *testing.T) {
 
 func TestTheLastFindingStandsForExactlyTheRest(t *testing.T) {
 	b, edits := newBench(t), files{}
-	for i := range maxListed + 10 {
+	for i := range result.MaxListed + 10 {
 		edits[fmt.Sprintf("%03d.sql", i)] = "1"
 	}
 	e, findings := b.run(tested, files{"a": ""}, edits)
 	last := findings[len(findings)-1]
-	if len(findings) != maxFindings+1 || last.Count != len(edits)-maxFindings || len(e.Result.Coverage.Unmeasured) != maxListed {
+	if len(findings) != maxFindings+1 || last.Count != len(edits)-maxFindings || len(e.Result.Coverage.Unmeasured) != result.MaxListed {
 		t.Fatalf("got %d findings, of which the last is %+v", len(findings), last)
 	}
 	if _, other := b.run(tested, files{"a": ""}, edits.With(files{"205.sql": "2"})); other[maxFindings].Key == last.Key {

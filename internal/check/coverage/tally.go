@@ -7,9 +7,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// maxListed bounds each list in the result.
-const maxListed = 200
-
 // maxRanges bounds the ranges of all the measured files together, which the ledger keeps for good.
 const maxRanges = 2000
 
@@ -118,10 +115,10 @@ func (t tally) measuredFiles() (files []result.MeasuredFile) {
 
 func (t tally) summary() *result.Coverage {
 	c := &result.Coverage{ChangedLines: t.changed, RunLines: t.run, Unrun: []result.Lines{}, Unmeasured: []string{}}
-	for _, u := range t.unrun[:min(len(t.unrun), maxListed)] {
+	for _, u := range t.unrun[:min(len(t.unrun), result.MaxListed)] {
 		c.Unrun = append(c.Unrun, u.span())
 	}
-	for _, f := range t.unmeasured[:min(len(t.unmeasured), maxListed)] {
+	for _, f := range t.unmeasured[:min(len(t.unmeasured), result.MaxListed)] {
 		c.Unmeasured = append(c.Unmeasured, f.Path)
 	}
 	return c

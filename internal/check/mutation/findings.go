@@ -18,9 +18,6 @@ const (
 	kindUncompared = "uncompared"
 )
 
-// maxUnnoticed bounds the faults that a result lists. The findings have the rest.
-const maxUnnoticed = 200
-
 func byPlace(hunks []*hunk) []*hunk {
 	return slices.SortedStableFunc(slices.Values(hunks), func(a, b *hunk) int {
 		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.span().Line, b.span().Line))
@@ -46,7 +43,7 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 			m.CheckedHunks++
 		case h.state != unchecked:
 			m.UnreachedHunks++
-		case len(m.Unnoticed) < maxUnnoticed:
+		case len(m.Unnoticed) < result.MaxListed: // the findings have the rest
 			m.Unnoticed = append(m.Unnoticed, result.Fault{Lines: h.finding().Place(), Diff: h.unnoticed.Diff()})
 		}
 		m.Hunks++

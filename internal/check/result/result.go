@@ -9,6 +9,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 )
 
+// MaxListed bounds each of a result's lists of lines and files.
+const MaxListed = 200
+
 // Result is the public outcome of one eval.
 type Result struct {
 	ID      string `json:"id"`
@@ -33,6 +36,8 @@ type Result struct {
 	// Mutation is nil unless there was something to put a fault into.
 	Mutation *Mutation `json:"mutation,omitempty"`
 	Preview  *Preview  `json:"preview,omitempty"`
+	// Guarded is set anew for each decision.
+	Guarded Guarded `json:"guarded,omitzero"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.

@@ -61,6 +61,16 @@ func (c *Config) Classify(paths []string) PathClasses {
 	return changes
 }
 
+// Tagged returns those of the paths that have any of the tags.
+func (c *Config) Tagged(paths, tags []string) []string {
+	var globs []Glob
+	for _, tag := range tags {
+		globs = append(globs, c.Risk.Tags[tag]...)
+	}
+	isTagged := inAnyCase(globs)
+	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !isTagged(name) })
+}
+
 func (c *Config) unaffectedBy(paths []string) map[string]bool {
 	if len(paths) == 0 {
 		return nil // an empty list may be a failure to list, so every service is judged
