@@ -162,13 +162,14 @@ func publicPaths(paths []string) []string {
 func isSealed(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".age") }
 
 func (c *Case) reproduce() string {
-	ref := c.Change.Head
-	if c.Change.FromFork {
-		ref = fmt.Sprintf("pull/%d/head", c.Change.PR) // this form withholds build_env
-	}
-	command := fmt.Sprintf("sigil-ci eval %s --service %s", ref, c.Service.Name)
+	flags := " --service " + c.Service.Name
 	if c.Service.Deploy.Backend == config.BackendExternal {
-		command += " --pr-endpoint URL --baseline-endpoint URL"
+		flags += " --pr-endpoint URL --baseline-endpoint URL"
+	}
+	command := "sigil-ci check" + flags
+	if c.Change.FromFork {
+		const forOthers = "\n# If the fork is not yours, this withholds build_env from it: sigil-ci eval pull/%d/head%s"
+		command += fmt.Sprintf(forOthers, c.Change.PR, flags)
 	}
 	return command
 }

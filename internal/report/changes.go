@@ -10,15 +10,64 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// maxRequest is a little more than the runner makes.
-const maxRequest = 1300
+// maxRequest and maxExcerpt are a little more than the runner makes.
+const maxRequest, maxExcerpt = 1300, 800
 
-// changeLines lists up to most changed replies, the gravest first, each above the request that shows it.
-func changeLines(changes result.ResponseDiff, most int) (lines []string) {
-	listed := slices.Clone(changes.List)
-	slices.SortStableFunc(listed, func(a, b result.Change) int {
+func gravestFirst(changes result.ResponseDiff) []result.Change {
+	return slices.SortedStableFunc(slices.Values(changes.List), func(a, b result.Change) int {
 		return cmp.Or(a.Kind.Compare(b.Kind), cmp.Compare(a.Endpoint, b.Endpoint))
 	})
+}
+
+// beforeAndAfter shows a changed reply as the lines of a diff. There are none if the change has no excerpts that differ.
+func beforeAndAfter(c result.Change) (lines []string) {
+	if c.Before == c.After {
+		return nil
+	}
+	split := func(excerpt string) []string {
+		return strings.Split(clip(Inert(cmp.Or(excerpt, "(not there)")), maxExcerpt), "\n")
+	}
+	before, after := split(c.Before), split(c.After)
+	shared, start, end := min(len(before), len(after)), 0, 0
+	for start < shared && before[start] == after[start] {
+		start++
+	}
+	for start+end < shared && before[len(before)-1-end] == after[len(after)-1-end] {
+		end++
+	}
+	add := func(sign string, some []string) {
+		for _, line := range some {
+			lines = append(lines, sign+" "+line)
+		}
+	}
+	add(" ", before[:start])
+	add("-", before[start:len(before)-end])
+	add("+", after[start:len(after)-end])
+	add(" ", after[len(after)-end:])
+	return lines
+}
+
+// writeChanges shows as many changed replies as a budget of bytes allows, the gravest first.
+func writeChanges(b *strings.Builder, changes result.ResponseDiff, budget int) {
+	if len(changes.List) == 0 {
+		return
+	}
+	b.WriteString("\n#### Changed replies, before and after\n")
+	writeWithin(b, &budget, gravestFirst(changes), func(c result.Change) string {
+		section := fmt.Sprintf("\n**%s** %s\n", Prose(cmp.Or(string(c.Kind), "changed")), Code(brief(c.Endpoint+": "+c.Message)))
+		if lines := beforeAndAfter(c); lines != nil {
+			section += "\n" + codeBlock("diff", strings.Join(lines, "\n"))
+		}
+		return section
+	})
+	if more := changes.Total - len(changes.List); more > 0 {
+		fmt.Fprintf(b, "\nThe eval found %d more than it kept.\n", more)
+	}
+}
+
+// changeLines lists up to most changed replies, the gravest first, each above the request that shows it.
+func changeLines(changes result.ResponseDiff, most int, withExcerpts bool) (lines []string) {
+	listed := gravestFirst(changes)
 	listed = listed[:min(len(listed), most)]
 	for i, c := range listed {
 		line := c.Endpoint + ": " + c.Message
@@ -26,6 +75,11 @@ func changeLines(changes result.ResponseDiff, most int) (lines []string) {
 			line = string(c.Kind) + " " + line
 		}
 		lines = append(lines, clip(InertLine(line), maxMessage))
+		if withExcerpts {
+			for _, excerpt := range beforeAndAfter(c) {
+				lines = append(lines, "  "+excerpt)
+			}
+		}
 		// A cut would spoil the request, and so would InertLine, which joins its spaces.
 		request := Inert(strings.ReplaceAll(c.Request, "\n", " "))
 		if request != "" && len(request) <= maxRequest && (i+1 == len(listed) || listed[i+1].Request != c.Request) {
@@ -48,6 +102,8 @@ func explorationLine(x *result.Exploration) string {
 	}
 	return line
 }
+
+const previewTitle = "The change's own config and scenarios, which do not count"
 
 // previewLines shows up to most scenarios, those that failed first.
 func previewLines(p *result.Preview, most int) (lines []string) {
@@ -74,18 +130,4 @@ func previewLines(p *result.Preview, most int) (lines []string) {
 		lines = append(lines, "scenarios: "+brief(p.Problem))
 	}
 	return lines
-}
-
-// section is a titled block of text from the change.
-type section struct {
-	title string
-	lines []string
-}
-
-// asides returns what a verdict shows besides its outcomes, with up to most items in each.
-func (v Report) asides(most int) []section {
-	return slices.DeleteFunc([]section{
-		{"Replies that changed where no assertion looks", changeLines(v.Result.Diff, most)},
-		{"The change's own config and scenarios, which do not count", previewLines(v.Result.Preview, most)},
-	}, func(s section) bool { return len(s.lines) == 0 })
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // MarkerPrefix opens every comment that the gate writes.
@@ -19,17 +18,7 @@ const (
 func Marker(service string) string { return MarkerPrefix + ":" + service + " -->" }
 
 // Summary returns the report, short enough for a check run.
-func (v Report) Summary() string { return v.within(maxComment) }
-
-// within returns the report with as many details as fit into some bytes.
-func (v Report) within(limit int) string {
-	for budget := commentDetailBytes; ; budget /= 2 {
-		var b strings.Builder
-		if v.writeMarkdown(&b, budget); b.Len() <= limit || budget == 0 {
-			return b.String()
-		}
-	}
-}
+func (v Report) Summary() string { return v.page().within(maxComment) }
 
 // Comment returns the pull request's comment: the report, and the same facts as JSON.
 func (v Report) Comment() (string, error) {
@@ -41,8 +30,8 @@ func (v Report) Comment() (string, error) {
 	if v.ReportURL != "" {
 		end = fmt.Sprintf("\n[Full report](%s)\n", v.ReportURL)
 	}
-	end += fmt.Sprintf("\n<details><summary>JSON</summary>\n\n%s\n</details>\n", codeBlock("json", string(facts)))
-	return start + v.within(maxComment-len(start)-len(end)) + end, nil
+	end += folded("JSON", "\n"+codeBlock("json", string(facts)))
+	return start + v.page().within(maxComment-len(start)-len(end)) + end, nil
 }
 
 // cuttable is a list in a document that may be shortened.
@@ -65,18 +54,14 @@ func (v Report) commentJSON() ([]byte, error) {
 	for i := range doc.Tests {
 		doc.Tests[i].Failure = clip(doc.Tests[i].Failure, maxMessage)
 	}
-	for i := range doc.Reasons {
-		doc.Reasons[i].Message, doc.Reasons[i].Next = brief(doc.Reasons[i].Message), brief(doc.Reasons[i].Next)
-	}
 	doc.DecideError, doc.Warnings = orNull(brief(v.Decision.Failure)), slices.Clone(doc.Warnings[:min(len(doc.Warnings), maxListed)])
-	for i, warning := range doc.Warnings {
-		doc.Warnings[i] = brief(warning)
-	}
+	clipTexts(&doc, maxMessage, maxNext)
 	if doc.Mutation != nil {
 		doc.Mutation = new(*doc.Mutation)
 	}
 	for {
 		lists := []cuttable{cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges)}
+		lists = append(lists, cuttableOf(&doc.Reading.Passages))
 		if c := doc.Coverage; c != nil {
 			lists = append(lists, cuttableOf(&c.Unrun), cuttableOf(&c.Unmeasured))
 		}
@@ -87,13 +72,28 @@ func (v Report) commentJSON() ([]byte, error) {
 			lists = append(lists, cuttableOf(&doc.Checks[i].Findings))
 		}
 		longest := slices.MaxFunc(lists, func(a, b cuttable) int { return a.length - b.length })
-		if facts, err := marshalInert(doc); err != nil || len(facts) <= commentJSONBytes || longest.length == 0 {
+		if facts, err := marshalInert(doc); err != nil || len(facts) <= commentJSONBytes {
 			return facts, err
+		}
+		if longest.length == 0 {
+			const shortest = 60
+			clipTexts(&doc, shortest, shortest)
+			return marshalInert(doc)
 		}
 		for _, list := range lists {
 			if list.length > longest.length/2 {
 				list.halve()
 			}
 		}
+	}
+}
+
+// clipTexts shortens a document's reasons and warnings, in place.
+func clipTexts(doc *Document, message, next int) {
+	for i, r := range doc.Reasons {
+		doc.Reasons[i].Message, doc.Reasons[i].Next = clip(InertLine(r.Message), message), clip(InertLine(r.Next), next)
+	}
+	for i, warning := range doc.Warnings {
+		doc.Warnings[i] = clip(InertLine(warning), message)
 	}
 }

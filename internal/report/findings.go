@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -18,12 +17,6 @@ type item struct {
 	diff string
 }
 
-// list is a titled list of items.
-type list struct {
-	title string
-	items []item
-}
-
 func aboutScenarios(c decide.Check) bool {
 	return c.Name == decide.ScenariosCheck || c.Name == result.BehaviourCheck
 }
@@ -36,56 +29,33 @@ func ownFindings(c decide.Check) []decide.Finding {
 	return c.Untallied()
 }
 
-// lists returns the findings that no other section shows, and what never ran.
-func (v Report) lists() []list {
+// byConcern returns the passages as items, in one group for each concern.
+func byConcern(passages []Passage) (groups [][]item) {
+	for i, p := range passages {
+		if i == 0 || p.Concern != passages[i-1].Concern {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], item{p.Label(), p.Lines, p.Message, p.Diff})
+	}
+	return groups
+}
+
+// otherFindings returns those that are no passage, and that no test, scenario or changed reply shows.
+func (v Report) otherFindings() (items []item) {
 	type testName struct{ check, id string }
 	shown := map[testName]bool{}
 	for _, t := range v.Result.Tests {
 		shown[testName{t.Check, t.ID}] = heldAgainstChange(t)
 	}
-	// Each kind has a list, so that many of one cannot crowd out another.
-	const weakened, scanned, unchecked, other = 0, 1, 2, 3
-	lists := []list{
-		{title: "Tests that were weakened"}, {title: "What scanners found"}, {title: "Changes that nothing checked"}, {title: "Findings"},
-	}
 	for _, c := range v.Result.Checks {
 		for _, f := range ownFindings(c) {
 			asTest := (f.Code == decide.TestFailed || f.Code == decide.NewFlake) && shown[testName{c.Name, f.Subject}]
-			in := other
-			switch {
-			case asTest, f.Code == decide.ChangeNotRun && v.Result.Coverage != nil && f.Kind != decide.KindDropped:
-				continue
-			case f.Code == decide.TestsWeakened:
-				in = weakened
-			case f.Code == decide.ScanFinding:
-				in = scanned
-			case f.Code == decide.ChangeNotChecked:
-				in = unchecked
+			asCoverage := f.Code == decide.ChangeNotRun && v.Result.Coverage != nil
+			if !asTest && !asCoverage && concernOf(f) == "" {
+				items = append(items, item{string(f.Code), f.Place(), f.Message, f.Diff})
 			}
-			lists[in].items = append(lists[in].items, item{string(f.Code), f.Place(), f.Message, f.Diff})
 		}
-	}
-	if lists[unchecked].items == nil {
-		lists[unchecked].items = unnoticed(v.Result.Mutation)
-	}
-	return slices.DeleteFunc(append(lists, list{"Changes that nothing ran", v.notRun()}), func(l list) bool { return len(l.items) == 0 })
-}
-
-// notRun comes from the coverage and not the findings, as it is shown even where the config tolerates it.
-func (v Report) notRun() (items []item) {
-	c := v.Result.Coverage
-	if c == nil {
-		return nil
-	}
-	for _, at := range c.Unrun {
-		if at.Side == decide.OnBaseline {
-			items = append(items, item{label: "deleted, and never ran", at: at})
-		} else {
-			items = append(items, item{label: "never ran", at: at})
-		}
-	}
-	for _, file := range c.Unmeasured {
-		items = append(items, item{label: "nothing measures", at: decide.Lines{File: file, Side: decide.OnPR}})
 	}
 	return items
 }
@@ -119,30 +89,14 @@ func (i item) text() string {
 	return text
 }
 
-func (v Report) writeList(b *strings.Builder, l list, budget int) {
-	fmt.Fprintf(b, "\n#### %s\n\n", l.title)
-	writeWithin(b, &budget, l.items, func(i item) string {
-		line := "- " + Prose(i.label) + ":"
-		if i.at.File != "" {
-			line += " " + v.linked(i.at)
-		}
-		line = strings.TrimSpace(line+" "+Prose(brief(i.message))) + "\n"
-		if i.diff != "" {
-			line += "\n" + codeBlock("diff", i.diff) + "\n"
-		}
-		return line
-	})
-}
-
-// writeWithin writes as many items as a budget of bytes allows, and counts the rest.
-func writeWithin[T any](b *strings.Builder, budget *int, items []T, markdown func(T) string) {
-	for i, item := range items {
-		text := markdown(item)
-		if len(text) > *budget {
-			fmt.Fprintf(b, "\n…and %d more.\n", len(items)-i)
-			return
-		}
-		*budget -= len(text)
-		b.WriteString(text)
+func (v Report) itemLine(i item) string {
+	line := "- " + Prose(i.label) + ":"
+	if i.at.File != "" {
+		line += " " + v.linked(i.at)
 	}
+	line = strings.TrimSpace(line+" "+Prose(brief(i.message))) + "\n"
+	if i.diff != "" {
+		line += "\n" + codeBlock("diff", i.diff) + "\n"
+	}
+	return line
 }

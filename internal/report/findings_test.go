@@ -28,7 +28,7 @@ func decided(r result.Result) report.Report {
 		Eval: r.Facts(0), Policy: decide.Policy{Mode: decide.ModeAuto}, Change: decide.Change{BaseGated: true},
 		Authority: decide.Authority{Trust: decide.TrustMedium, Recorded: true},
 	}
-	return report.Report{Result: r, Decision: decide.Decide(facts), Reproduce: "sigil-ci eval head"}
+	return report.Report{Result: r, Decision: decide.Decide(facts), Reproduce: "sigil-ci check"}
 }
 
 func wantAll(t *testing.T, text string, parts ...string) {
@@ -91,8 +91,8 @@ func TestFailedTestsAreShownWorstFirstWithHowToReproduceThem(t *testing.T) {
 	}
 	wantAll(t, text.String(), "regression  pkg.TestX  (unit; failed 3 of 3 runs, 0 of 1 on the baseline)\n    got 1\n    want 2\n\n"+
 		"  flaky  pkg.TestSlow  (unit; failed 1 of 2 runs; held against nobody)")
-	wantAll(t, v.Summary(), "**regression** `pkg.TestX`", "got 1\nwant 2", "held against nobody", "sigil-ci eval head")
-	if strings.Contains(v.Summary(), "#### Findings") {
+	wantAll(t, v.Summary(), "**regression** `pkg.TestX`", "got 1\nwant 2", "held against nobody", "sigil-ci check")
+	if strings.Contains(v.Summary(), "- test\\_failed") {
 		t.Errorf("the test is listed twice in\n%s", v.Summary())
 	}
 	if onlyFlake := decided(result.Result{Tests: []result.Test{flake}}).Summary(); strings.Contains(onlyFlake, "reproduce") {

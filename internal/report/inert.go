@@ -57,7 +57,8 @@ func Code(text string) string {
 	return fence + text + fence
 }
 
-var plainWords = regexp.MustCompile(`^[\p{L}\p{N} ,;%'"/=()_-]*$`)
+// plainWords has a colon only before a space, where it starts no link and no emoji.
+var plainWords = regexp.MustCompile(`^(?:[\p{L}\p{N} ,;%'"/=()_-]|: )*$`)
 
 // Prose returns text as it is if Markdown and GitHub can make nothing of it, and
 // as a code span otherwise.

@@ -28,6 +28,7 @@ type Document struct {
 	ModeCapReason *decide.Code    `json:"mode_cap_reason"`
 	DecideError   *string         `json:"decide_error"`
 	TrustLevel    decide.Level    `json:"trust_level"`
+	Reading       Reading         `json:"reading"`
 	EvalFields
 	Affected  bool     `json:"affected"`
 	DryRun    bool     `json:"dry_run"`
@@ -82,7 +83,7 @@ func (v Report) Document() Document {
 		HeadSHA: v.Result.Provenance.Head, BaselineSHA: v.Result.Provenance.Baseline,
 		Decision: v.Decision.Verdict, Reasons: orEmpty(v.Decision.Reasons),
 		PolicyMode: v.Mode, ModeCeiling: strings.ToLower(v.Mode.Ceiling().String()), ModeCapped: capped, ModeCapReason: orNull(capCode),
-		DecideError: orNull(v.Decision.Failure), TrustLevel: v.Trust.Level, EvalFields: evalFieldsOf(v.Result),
+		DecideError: orNull(v.Decision.Failure), TrustLevel: v.Trust.Level, Reading: v.Reading(), EvalFields: evalFieldsOf(v.Result),
 		Affected: !v.NotAffected, DryRun: v.DryRun, ReportURL: orNull(v.ReportURL), Merge: v.Merge, Warnings: orEmpty(v.Warnings),
 	}
 }

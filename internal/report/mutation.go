@@ -19,14 +19,3 @@ func mutationLine(m *result.Mutation) string {
 	}
 	return line
 }
-
-// unnoticed lists the faults that are no findings, as the config only reports them.
-func unnoticed(m *result.Mutation) (items []item) {
-	if m == nil {
-		return nil
-	}
-	for _, f := range m.Unnoticed {
-		items = append(items, item{label: "not noticed", at: f.Lines, diff: f.Diff})
-	}
-	return items
-}

@@ -145,7 +145,7 @@ func failuresIn(r result.Result, codes []decide.Code) (failures int) {
 		}
 	}
 	for _, s := range r.Scenarios {
-		if s.Outcome == decide.AlreadyFailing && !s.Quarantined && slices.Contains(codes, decide.LowSatisfaction) {
+		if failsOnBothSides(s) && slices.Contains(codes, decide.LowSatisfaction) {
 			failures++
 		}
 	}

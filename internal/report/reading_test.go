@@ -41,6 +41,7 @@ func (e *examined) neverRan() {
 
 func (e *examined) repliesChange() {
 	e.finds(decide.BehaviourChanged, "", 0, 0)
+	e.Checks[len(e.Checks)-1].Name = result.BehaviourCheck
 	e.Diff = result.ResponseDiff{Total: 1, Review: true, List: []result.Change{{
 		Endpoint: "GET /orders/{id}", Field: "total", Kind: "breaking", Message: "`total` was a number, is now a string",
 		Before: "total: 12", After: `total: "12"`, Request: "curl -i orders/7",

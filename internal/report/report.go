@@ -30,7 +30,7 @@ type Report struct {
 	Source    Source
 	// KeyHolders are the names of those who can open the sealed report.
 	KeyHolders []string
-	// Reproduce is the command that runs the same eval on a clone.
+	// Reproduce is the shell that runs the same checks on a working tree, apart from the holdouts.
 	Reproduce string
 	// Resolution is how a person has ruled on the decision, if one has.
 	Resolution string

@@ -24,7 +24,7 @@ var hostile = []string{
 	"@victim", "<img src=victim>", "[victim](http://victim.example)", "www.victim.example", "` @victim `", "``` @victim",
 	"x\n```\n@victim\n````\n@victim", "x\n\n# @victim", "\n::error::victim", "\r  ::stop-commands::victim", "a ##[error]victim",
 	"\x1b[2Jvictim", "\u2028::error::victim", "</details>@victim", strings.Repeat("`", 300) + " @victim", "a\\` @victim",
-	"a](b) @victim [c", "a]: victim", "a) @victim (", `a "@victim"`, "a&#64;victim",
+	"a](b) @victim [c", "a]: victim", "a) @victim (", `a "@victim"`, "a&#64;victim", "mailto:victim", ":victim: a",
 }
 
 // code matches what a page shows as code, and the start of a link to one of the repository's files.
@@ -42,7 +42,9 @@ func saying(text string, scenarios int) report.Report {
 	}
 	for i := range min(scenarios, 100) {
 		message, request := fmt.Sprintf("%.300s", text), fmt.Sprintf("%d %.1200s", i, text)
-		r.Diff.List = append(r.Diff.List, result.Change{Endpoint: "GET /", Kind: "breaking", Message: message, Request: request})
+		r.Diff.List = append(r.Diff.List, result.Change{
+			Endpoint: "GET /", Kind: "breaking", Message: message, Before: text, After: "now\n" + text, Request: request,
+		})
 	}
 	r = r.WithChecks()
 	other := decide.Finding{Key: decide.Key{Code: decide.BehaviourChanged, Subject: text}, Message: text, File: "a.go"}
@@ -61,7 +63,7 @@ func saying(text string, scenarios int) report.Report {
 			found = append(found, decide.Finding{Key: key, Message: name, Next: name, File: name, Line: i + 1})
 		}
 	}
-	r.Checks = append(r.Checks, decide.Finished("unit", found))
+	r.Checks, r.Guarded.Governance = append(r.Checks, decide.Finished("unit", found)), []string{name}
 	facts := decide.Facts{Eval: r.Facts(0), Change: decide.Change{Base: text, GovernancePaths: []string{text}}}
 	return located(report.Report{Subject: text, Result: r, Decision: decide.Decide(facts), Warnings: []string{text}, Reproduce: text})
 }
@@ -128,7 +130,7 @@ func TestThousandsOfFindingsLeaveSomeOfEachKindInTheComment(t *testing.T) {
 		t.Fatalf("the comment has %d bytes, and the report %d (%v)", len(comment), len(v.Markdown()), err)
 	}
 	for _, want := range []string{
-		"- never ran: [", "- scan\\_finding: [", "(unit; failed", "(P0; failed", `"changed_lines":3000`, " more.",
+		"- never ran: [", "- a scanner found: [", "```diff", "(unit; failed", "(P0; failed", `"changed_lines":3000`, " more.",
 	} {
 		if !strings.Contains(comment, want) {
 			t.Errorf("the comment lacks %q", want)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -49,6 +50,9 @@ func (v Report) WriteText(w io.Writer, style Style) error {
 	}
 	for _, r := range v.Decision.Reasons {
 		fmt.Fprintf(&b, "  %-*s  %s\n", width, r.Code, InertLine(r.Message))
+	}
+	if reading := v.Reading(); reading.Extent != ReadNothing {
+		labelled(&b, "To read", reading.Summary)
 	}
 	v.writeDetails(&b)
 	for _, step := range v.nextSteps() {
@@ -98,16 +102,19 @@ func (v Report) writeDetails(b *strings.Builder) {
 		fmt.Fprintf(b, "\n  %s:\n", v.outputTitle())
 		indented(b, v.Result.Output)
 	}
-	for _, l := range v.lists() {
-		fmt.Fprintf(b, "\n  %s:\n", l.title)
-		for _, item := range l.items {
-			indented(b, item.text())
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(b, "\n  %s:\n", title)
+			indented(b, strings.Join(lines, "\n"))
 		}
 	}
-	for _, aside := range v.asides(math.MaxInt) {
-		fmt.Fprintf(b, "\n  %s:\n", aside.title)
-		indented(b, strings.Join(aside.lines, "\n"))
+	var flagged []string
+	for _, item := range slices.Concat(append(byConcern(passagesOf(v.Result)), v.otherFindings())...) {
+		flagged = append(flagged, item.text())
 	}
+	section("What the checks flagged", flagged)
+	section("Changed replies, before and after", changeLines(v.Result.Diff, math.MaxInt, true))
+	section(previewTitle, previewLines(v.Result.Preview, math.MaxInt))
 	if b.Len() > start {
 		b.WriteString("\n")
 	}

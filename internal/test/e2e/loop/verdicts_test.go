@@ -63,12 +63,13 @@ func TestARegressionIsBlockedAndNothingSpeaksOfACap(t *testing.T) {
 	out := w.Run(p.Name()).WantExit(2, "BLOCK", "scenarios/api/r1.lua:4",
 		`expect(sigil.get("/r1").status == 200)`, "left:  500", "right: 200", "Next: ")
 	p.WantStatus("failure", "sigil: BLOCK — 7/8 passed, 1 failed, 1 regression")
-	prose, facts, _ := strings.Cut(p.GateComments()[0].Body, "<details>")
-	if !strings.Contains(prose, "left:  500") || !strings.Contains(prose, "sigil-ci eval "+p.Head) ||
+	prose, rest, _ := strings.Cut(p.GateComments()[0].Body, "<details>")
+	rest, facts, _ := strings.Cut(rest, "<summary>JSON")
+	if !strings.Contains(prose, "left:  500") || !strings.Contains(prose, "sigil-ci check --service api\n") ||
 		!strings.Contains(facts, `"mode_capped":false`) {
 		t.Errorf("the comment is %s%s", prose, facts)
 	}
-	if text := out.Stdout + prose; strings.Contains(text, "cap") || strings.Contains(text, "ceiling") {
+	if text := out.Stdout + prose + rest; strings.Contains(text, "cap") || strings.Contains(text, "ceiling") {
 		t.Errorf("it speaks of a cap: %s", text)
 	}
 
