@@ -87,8 +87,12 @@ func (a Accepted) Beyond(e Eval, policy Policy) []Reason {
 	rest := Eval{Scenarios: slices.Clone(e.Scenarios), Holdouts: a.otherHoldouts(e.Holdouts)}
 	rest.Gaps = slices.DeleteFunc(slices.Clone(e.Gaps), func(gap Gap) bool { return slices.ContainsFunc(a.gaps, gap.same) })
 	for i, s := range e.Scenarios {
-		if a.outcomes[s.key()] {
+		switch {
+		case !a.outcomes[s.key()]:
+		case s.Outcome.Counts():
 			rest.Scenarios[i].Outcome, rest.Scenarios[i].Agrees = Passed, true
+		default:
+			rest.Scenarios[i].Owed = false
 		}
 	}
 	left := maps.Clone(a.findings)

@@ -41,7 +41,15 @@ const (
 	Regressed      Outcome = "regression"
 	NewlyFlaky     Outcome = "new_flake"
 	Flaky          Outcome = "flaky"
+	// Awaiting describes a feature that is not built, and Fulfilled one that the change builds.
+	Awaiting  Outcome = "awaiting"
+	Fulfilled Outcome = "fulfilled"
+	// Replaced fails, as a scenario that is fulfilled says that it may.
+	Replaced Outcome = "replaced"
 )
+
+// Counts reports whether a scenario with this outcome has any part in the totals.
+func (o Outcome) Counts() bool { return o != Awaiting && o != Replaced }
 
 // Priority is how much a scenario matters.
 type Priority string
@@ -67,7 +75,12 @@ type Scenario struct {
 	Quarantined bool
 	// Digest stands for where and how it failed.
 	Digest string
+	// Feature is what it awaits or fulfils. Owed is true if it is still awaiting, although the change has begun that feature.
+	Feature string
+	Owed    bool
 }
+
+func (s Scenario) counts() bool { return !s.Quarantined && s.Outcome.Counts() }
 
 // Holdout is the result of one hidden scenario. It has no name, so that no
 // reason can leak one.

@@ -163,14 +163,16 @@ func (c Check) Failing() bool {
 // IsFailure reports whether no second run of the same inputs undoes the finding.
 func (f Finding) IsFailure() bool { return f.Code.is(failure) }
 
-// key names a scenario's outcome. Only that of a regression or a new flake has a code.
+// key names a scenario's outcome. Only one that is held against the change has a code.
 func (s Scenario) key() Key {
 	key := Key{Subject: s.ID}
-	switch s.Outcome {
-	case Regressed:
+	switch {
+	case s.Outcome == Regressed:
 		key.Code, key.Digest = Regression, s.Digest
-	case NewlyFlaky:
+	case s.Outcome == NewlyFlaky:
 		key.Code = NewFlake
+	case s.Owed:
+		key.Code = FeatureIncomplete
 	default:
 		key.Kind = string(s.Outcome)
 	}

@@ -36,6 +36,8 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 		reason = regression(f, subjects, blocking)
 	case code == NewFlake:
 		reason.Message = fmt.Sprintf("%s became unreliable: %s", unreliable(f.Eval, total), named)
+	case code == FeatureIncomplete:
+		reason.Message = incompleteFeatures(f.Eval)
 	case code == BehaviourChanged:
 		reason.Message = fmt.Sprintf("the responses show %s that no assertion covers", Count(total, "change"))
 	case code == ChangeNotRun:

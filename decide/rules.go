@@ -132,6 +132,8 @@ func noScenarios(f Facts) (Reason, bool) {
 	message := "the service has no test or scenario that counts"
 	if f.Eval.Tally().Skipped > 0 {
 		message = "every scenario is newer than the baseline and fails on both sides"
+	} else if len(f.Eval.Features()) > 0 {
+		message += ", as its scenarios await features that are not built"
 	}
 	return because(NoScenarios, "%s", message), f.Eval.showsNothing()
 }
@@ -149,7 +151,7 @@ func governanceChanged(f Facts) (Reason, bool) {
 func neverAuto(f Facts) (Reason, bool) {
 	tags := slices.Clone(f.Change.Tags)
 	for _, s := range f.Eval.Scenarios {
-		if !s.Quarantined && s.Outcome != Passed {
+		if !s.Quarantined && s.Outcome != Passed && s.Outcome != Awaiting {
 			tags = append(tags, s.Tags...)
 		}
 	}

@@ -2,10 +2,10 @@ package decide
 
 import "slices"
 
-// Tally sums up the scenarios and holdouts of an eval, quarantined ones aside.
+// Tally sums up the scenarios and holdouts of an eval, apart from the quarantined, the awaiting and the replaced.
 type Tally struct {
 	Total int `json:"total"`
-	// Passed counts the passed and the flaky.
+	// Passed counts the passed, the fulfilled and the flaky.
 	Passed int `json:"passed"`
 	// Failed counts the rest of those that were not skipped.
 	Failed      int `json:"failed"`
@@ -28,7 +28,7 @@ func (t Tally) mostlyFailing() bool { return t.Failed > t.Passed }
 func (t *Tally) add(o Outcome) {
 	t.Total++
 	switch o {
-	case Passed, Flaky:
+	case Passed, Fulfilled, Flaky:
 		t.Passed++
 	case Skipped:
 		t.Skipped++
@@ -55,12 +55,14 @@ func (e Eval) tally(excuseIntended bool) Tally {
 		t.add(o)
 	}
 	for _, s := range e.Scenarios {
-		if !s.Quarantined {
+		if s.counts() {
 			add(s.Outcome, s.Intended)
 		}
 	}
 	for _, h := range e.Holdouts {
-		add(h.Outcome, h.Intended)
+		if h.Outcome.Counts() {
+			add(h.Outcome, h.Intended)
+		}
 	}
 	return t
 }
@@ -110,7 +112,7 @@ func (e Eval) testsCounted() bool {
 
 func (e Eval) agreement() (agreeing, total int) {
 	for _, s := range e.Scenarios {
-		if s.Quarantined {
+		if !s.counts() {
 			continue
 		}
 		total++

@@ -132,8 +132,9 @@ type Eval struct {
 	Runner *observer.Session
 	// Job is what it was started with.
 	Job wire.Job
-	// Counted are the runs of the visible scenarios that loaded and are not in quarantine.
-	Counted []wire.FileResult
+	// Counted are the runs of the visible scenarios that loaded, and are not in quarantine, awaiting or replaced.
+	Counted  []wire.FileResult
+	Features Features
 }
 
 // Warn adds a warning to the result.

@@ -42,8 +42,9 @@ func (d EvidenceDir) Write(record *evidence.Record, published result.Result) err
 	}
 	for _, s := range published.Scenarios {
 		// The journal has a scenario's first runs, even if they were made again on fresh sides and then passed.
-		redone := s.Outcome == decide.Passed && len(record.Reported[s.ID]) > 0 && record.Reported[s.ID][0].Failed > 0
-		if s.Outcome == decide.Flaky || s.Outcome == decide.Skipped || s.Quarantined || redone {
+		passed := s.Outcome == decide.Passed || s.Outcome == decide.Fulfilled
+		redone := passed && len(record.Reported[s.ID]) > 0 && record.Reported[s.ID][0].Failed > 0
+		if s.Outcome == decide.Flaky || s.Outcome == decide.Skipped || !s.Outcome.Counts() || s.Quarantined || redone {
 			claim.Excused = append(claim.Excused, s.ID)
 		}
 	}

@@ -73,7 +73,7 @@ func Preview(ctx context.Context, host Host, request Request, edited, helpers []
 		job.Resets = slices.DeleteFunc(job.Resets, func(hook wire.Reset) bool { return hook.Service != "" })
 		files, err := scenarios.RunJob(ctx, job, keeper, nil)
 		for _, file := range files {
-			one := result.Previewed{ID: file.ID, Passed: true}
+			one := result.Previewed{ID: file.ID, Passed: true, Feature: file.Meta.Awaiting}
 			if failure := file.Failure(); failure != nil {
 				one.Passed, one.Failure = false, fmt.Sprintf("%.*s", maxPreviewText, failure.Text())
 			}

@@ -41,23 +41,47 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 			return nil, check.ErrNothingToCheck
 		}
 		var seen, explored []result.SeenChange
+		expected := expectedIn(e)
 		for _, file := range e.Counted {
 			for _, change := range file.Changes {
-				seen = append(seen, result.SeenChange{Change: change, File: file.Path})
+				seen = append(seen, result.SeenChange{Change: change, File: file.Path, ExpectedFor: expected.Feature(change)})
 			}
 		}
 		if c.Exploration != nil {
-			explored, err = c.Exploration.run(ctx, e)
+			explored, err = c.Exploration.run(ctx, e, expected)
 		}
 		// What a scenario saw keeps its key, whether or not exploration has had the time to see it too.
 		explored = slices.DeleteFunc(explored, func(found result.SeenChange) bool {
 			return slices.ContainsFunc(seen, func(s result.SeenChange) bool {
-				return s.Endpoint == found.Endpoint && s.Field == found.Field && s.Kind == found.Kind
+				return s.Endpoint == found.Endpoint && s.Field == found.Field && s.Kind == found.Kind && s.ExpectedFor == ""
 			})
 		})
 		e.Result.Diff, findings = result.NewResponseDiff(append(seen, explored...), c.NeedsPerson)
 		return findings, err
 	}, nil
+}
+
+// fulfilledIn returns the ids of the scenarios that the change fulfils.
+func fulfilledIn(e *check.Eval) map[string]bool {
+	fulfilled := map[string]bool{}
+	for _, s := range e.Result.Scenarios {
+		if s.Outcome == decide.Fulfilled {
+			fulfilled[s.ID] = true
+		}
+	}
+	return fulfilled
+}
+
+func expectedIn(e *check.Eval) diff.Expected {
+	expected, fulfilled := diff.Expected{}, fulfilledIn(e)
+	for _, file := range e.Counted {
+		if fulfilled[file.ID] {
+			for _, endpoint := range file.Called {
+				expected.Add(endpoint, file.Meta.Awaiting)
+			}
+		}
+	}
+	return expected
 }
 
 // NeedsPerson reports whether a changed reply of some kind is a finding.

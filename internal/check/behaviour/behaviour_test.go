@@ -43,7 +43,7 @@ func TestWhereThereIsNoExplorationAndNoBudget(t *testing.T) {
 func TestSidesWithoutTheirSandboxAreLeftAlone(t *testing.T) {
 	// With its sandbox, this eval would fail for its lack of trees.
 	for _, unconfined := range []bool{true, false} {
-		if _, err := checkFor(t, process).Exploration.run(t.Context(), &check.Eval{Unconfined: unconfined}); err == nil != unconfined {
+		if _, err := checkFor(t, process).Exploration.run(t.Context(), &check.Eval{Unconfined: unconfined}, nil); err == nil != unconfined {
 			t.Errorf("unconfined %v: got %v", unconfined, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -54,7 +55,7 @@ func (x *Exploration) confirming() time.Duration { return max(2*x.Search, leastC
 func (x *Exploration) budget() time.Duration { return x.Search + x.confirming() + 2*x.Startup }
 
 // run explores, unless nothing that ships has changed or the sides may not be used.
-func (x *Exploration) run(ctx context.Context, e *check.Eval) (seen []result.SeenChange, _ error) {
+func (x *Exploration) run(ctx context.Context, e *check.Eval, expected diff.Expected) (seen []result.SeenChange, _ error) {
 	if e.Unconfined {
 		return nil, nil
 	}
@@ -70,12 +71,16 @@ func (x *Exploration) run(ctx context.Context, e *check.Eval) (seen []result.See
 		return nil, check.Transient{Err: fmt.Errorf("read the code near the changed lines: %w", err)}
 	}
 	job := x.job(e)
-	job.Explore = &wire.Exploration{Search: x.Search, Confirm: x.confirming(), Dictionary: words}
+	job.Explore = &wire.Exploration{Search: x.Search, Confirm: x.confirming(), Dictionary: words, Fulfilled: fulfilledIn(e), Expected: expected}
 	if job.Scenarios, job.Explore.Far = nearestFirst(e, files, near); len(job.Scenarios) == 0 {
 		return nil, nil
 	}
 	e.Progress("exploring around the scenarios")
-	explored, err := unmeasured(ctx, e, func() (wire.Explored, error) { return x.explore(ctx, e, job) })
+	var explored wire.Explored
+	err = e.Unmeasured(ctx, func() (err error) {
+		explored, err = x.explore(ctx, e, job)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +88,7 @@ func (x *Exploration) run(ctx context.Context, e *check.Eval) (seen []result.See
 		Scenarios: explored.Scenarios, Variations: explored.Variations, OutOfTime: explored.OutOfTime,
 	}
 	for _, c := range explored.Changes {
-		seen = append(seen, result.SeenChange(c))
+		seen = append(seen, result.SeenChange{Change: c.Change, File: c.File})
 	}
 	return seen, nil
 }
@@ -129,19 +134,4 @@ func (x *Exploration) explore(ctx context.Context, e *check.Eval, job wire.Job) 
 		return explored, check.Transient{Err: lost}
 	}
 	return explored, cmp.Or(keeper.ChangeLost(), error(check.Transient{Err: err}))
-}
-
-// unmeasured does work whose lines do not count as run. It ends a measured side's service, which would report them later.
-func unmeasured(ctx context.Context, e *check.Eval, work func() (wire.Explored, error)) (explored wire.Explored, err error) {
-	for side, m := range map[*check.Side]*check.Measure{&e.PR: e.Measures.PR, &e.Baseline: e.Measures.Baseline} {
-		if m == nil || m.Probe == nil {
-			continue
-		}
-		if err := m.Probe.Collect(ctx); err != nil {
-			return explored, fmt.Errorf("read the service's coverage: %w", err)
-		}
-		defer m.Probe.Checkpoint()()
-		defer func() { err = cmp.Or(err, side.Reset(ctx)) }()
-	}
-	return work()
 }

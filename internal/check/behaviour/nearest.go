@@ -20,7 +20,7 @@ const (
 	slowRun = time.Second
 )
 
-// nearestFirst lists the scenarios that can pass on both sides, by how near the change they ran. far holds those that are known
+// nearestFirst lists the scenarios that can pass on both sides or are fulfilled, by how near the change they ran. far holds those that are known
 // to have run nothing near it.
 func nearestFirst(e *check.Eval, files []changed.File, near dictionary.Lines) (listed []scenario.File, far map[string]bool) {
 	var reached map[string]probe.Reached
@@ -28,8 +28,9 @@ func nearestFirst(e *check.Eval, files []changed.File, near dictionary.Lines) (l
 		reached = e.Measures.PR.Scenarios
 	}
 	distances, slow, passed := map[string]int{}, map[string]int{}, func(run wire.Run) bool { return run.Passed }
+	fulfilled := fulfilledIn(e)
 	for _, ran := range e.Counted {
-		if slices.ContainsFunc(ran.Runs[wire.PR], passed) && slices.ContainsFunc(ran.Runs[wire.Baseline], passed) {
+		if fulfilled[ran.ID] || slices.ContainsFunc(ran.Runs[wire.PR], passed) && slices.ContainsFunc(ran.Runs[wire.Baseline], passed) {
 			distances[ran.ID] = distance(reached[ran.ID], near)
 			if !slices.ContainsFunc(ran.Runs[wire.Baseline], func(run wire.Run) bool { return run.Elapsed < slowRun }) {
 				slow[ran.ID] = 1

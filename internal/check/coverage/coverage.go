@@ -166,7 +166,7 @@ func (c Check) evidenceOf(ctx context.Context, e *check.Eval, m *check.Measure, 
 			return found, fmt.Errorf("read the service's coverage: %w", err)
 		}
 	}
-	found.probed = m.Probe.Profile()
+	found.probed = m.Probed()
 	// Nothing is missing if the team's own reports describe every file that the probe watched.
 	for _, f := range files {
 		if probe.Measures(f.Path) && f.Source != nil && (evidence{reported: m.Reported}).readingsOf(f) == nil {

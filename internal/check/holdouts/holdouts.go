@@ -100,7 +100,7 @@ func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario
 	keeper := scenarios.NewKeeper(&e.PR, &e.Baseline)
 	ran, runErr := e.Runner.Holdouts(files, helpers, keeper)
 	_, finishErr := e.Runner.Finish()
-	phase := scenarios.Phase{Files: ran, Total: len(files), Keeper: keeper, Hidden: true}
+	phase := scenarios.Phase{Files: ran, Total: len(files), Keeper: keeper, Hidden: true, Features: e.Features}
 	if lost := c.Scenarios.CheckBaseline(phase); lost != nil {
 		// How and where it ended could tell what a holdout sent.
 		e.Sealed.Holdouts = &sealed.HoldoutDetail{Error: lost.Error(), Output: keeper.Output(wire.Baseline)}
@@ -142,7 +142,7 @@ func (c Check) sumUp(phase scenarios.Phase, given check.Given) (result.Holdouts,
 			continue
 		}
 		s, run := compared[file.ID], scenarios.FirstFailed(file)
-		if s.Outcome != decide.Passed {
+		if s.Outcome != decide.Passed && s.Outcome != decide.Fulfilled && s.Outcome.Counts() {
 			detail.Scenarios = append(detail.Scenarios, sealed.Scenario{Label: label, Scenario: s, Logs: run.Lines()})
 		}
 		if s.Quarantined {

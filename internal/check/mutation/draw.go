@@ -13,7 +13,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
-	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 )
 
 // byPlainness lists the kinds of fault, first those that are least likely to leave a program's meaning as it was.
@@ -81,11 +80,8 @@ func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
 	if err != nil {
 		return nil, check.Transient{Err: err}
 	}
-	byScenarios, reached := probe.Reached{}, probe.Reached{}
-	for lines := range maps.Values(m.Scenarios) {
-		byScenarios.Add(lines)
-	}
-	reached.Add(byScenarios)
+	byScenarios := m.ReachedBy(func(id string) bool { return !m.Discounted[id] && !m.Own[id] })
+	reached := m.ReachedBy(func(id string) bool { return !m.Discounted[id] })
 	for _, command := range s.eval.Suites {
 		reached.Add(command.Trace.All())
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +43,8 @@ type scenarioRunner struct {
 
 func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenarioRunner {
 	r := &scenarioRunner{eval: e, needsPerson: needsPerson, known: map[string]bool{}, differed: map[string]bool{}}
-	r.reached = withLateLines(e.Measures.PR)
+	e.Measures.PR.TakeLateLines()
+	r.reached = e.Measures.PR.Scenarios
 	for _, file := range e.Counted {
 		if wire.Failed(file.Runs[wire.PR]) == 0 {
 			r.steady = append(r.steady, file)
@@ -54,19 +54,6 @@ func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenari
 		}
 	}
 	return r
-}
-
-// withLateLines lays on every scenario the lines that the service reached when none was running, as after a last reply.
-func withLateLines(m *check.Measure) map[string]probe.Reached {
-	late := m.Probe.TakeTrace().All()
-	for _, reached := range m.Scenarios {
-		for path, lines := range reached {
-			maps.DeleteFunc(late[path], func(line int, _ bool) bool { return lines[line] })
-		}
-	}
-	late.Add(m.Scenarios[""])
-	m.Scenarios[""] = late
-	return m.Scenarios
 }
 
 func changeID(scenario string, c diff.Change) string {
@@ -146,7 +133,9 @@ func (r *scenarioRunner) job(p part, withBaseline bool) wire.Job {
 	wanted := map[string]bool{}
 	for _, file := range r.steady {
 		if wanted[file.ID] = p.scenarios == nil || slices.Contains(p.scenarios, file.ID); wanted[file.ID] {
-			budget += runsToCompare * slowdown * file.Runs[wire.PR][0].Elapsed
+			for _, runs := range file.Runs {
+				budget += runsToCompare * slowdown * runs[0].Elapsed / time.Duration(len(file.Runs))
+			}
 		}
 	}
 	job.Scenarios = slices.DeleteFunc(slices.Clone(job.Scenarios), func(f scenario.File) bool { return !wanted[f.ID] })

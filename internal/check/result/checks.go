@@ -21,6 +21,7 @@ var place = regexp.MustCompile(`^.*?\.lua:\d+:`)
 func (s Scenario) facts() decide.Scenario {
 	facts := decide.Scenario{
 		ID: s.ID, Priority: s.Priority, Tags: s.Tags, Outcome: s.Outcome, Intended: s.Intended, Quarantined: s.Quarantined,
+		Feature: s.Feature, Owed: s.Owed,
 	}
 	// A shared flake is not the change's. But a scenario that hardly ever passes can vouch for little.
 	facts.Agrees = s.PR.Failed == 0 || s.PR.Failed == s.PR.Total || s.Outcome == decide.Flaky && 4*s.PR.Failed <= 3*s.PR.Total
@@ -31,7 +32,7 @@ func (s Scenario) facts() decide.Scenario {
 	return facts
 }
 
-// ScenarioFindings returns one finding for each scenario that the change broke or made unreliable.
+// ScenarioFindings returns one finding for each scenario that the change broke, made unreliable or still owes.
 func ScenarioFindings(scenarios []Scenario) (findings []decide.Finding) {
 	for _, s := range scenarios {
 		if f, found := s.facts().Finding(); found {
@@ -64,4 +65,21 @@ func (r Result) WithChecks() Result {
 		holdouts.Status, holdouts.AfterBlock = decide.CheckSkipped, r.Holdouts.State == HoldoutsSkipped && r.Complete()
 	}
 	return r
+}
+
+// MarkOwed finds the scenarios that are still awaiting a feature which the change has begun. One passing run begins it:
+// the scenario would be an ordinary one on the next baseline, and the hidden ones would never come to count.
+func MarkOwed(scenarios []Scenario) {
+	isOpen := func(s Scenario) bool {
+		return !s.Quarantined && (s.Outcome == decide.Awaiting || s.Outcome == decide.Fulfilled)
+	}
+	begun := map[string]bool{}
+	for _, s := range scenarios {
+		if isOpen(s) && s.PR.Failed < s.PR.Total {
+			begun[s.Feature] = true
+		}
+	}
+	for i, s := range scenarios {
+		scenarios[i].Owed = isOpen(s) && s.Outcome == decide.Awaiting && begun[s.Feature]
+	}
 }

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ type Change struct {
 	After  string `json:"after"`
 	// Request is a line of shell that sends a request which showed the change.
 	Request string `json:"request"`
+	// ExpectedFor is the feature whose fulfilled scenarios call the endpoint, if the change is expected for that reason.
+	ExpectedFor string `json:"expected_for"`
 }
 
 // SeenChange is a change as one scenario saw it.
@@ -42,30 +45,37 @@ type SeenChange struct {
 	diff.Change
 	// File is the scenario's.
 	File string
+	// ExpectedFor is as in [Change].
+	ExpectedFor string
 }
 
-// NewResponseDiff lists one change for each endpoint, field and kind, and returns findings for the kinds that need a person.
-// A finding's key covers all that any scenario saw of its change, and the last one's all that is not listed.
+// NewResponseDiff lists one change for each endpoint, field and kind, and returns findings for the kinds that need a person,
+// unless they are expected. A finding's key covers all that any scenario saw of its change, and the last one's all that is not listed.
 func NewResponseDiff(seen []SeenChange, needsPerson func(diff.Kind) bool) (d ResponseDiff, findings []decide.Finding) {
 	var distinct []SeenChange
-	digests := map[diff.Change][]string{}
-	identity := func(c SeenChange) diff.Change { return diff.Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind} }
+	digests := map[Change][]string{}
+	identity := func(c SeenChange) Change {
+		return Change{Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, ExpectedFor: c.ExpectedFor}
+	}
 	for _, c := range seen {
 		if digests[identity(c)] == nil {
 			distinct = append(distinct, c)
 		}
 		digests[identity(c)] = append(digests[identity(c)], c.Digest)
 	}
-	slices.SortStableFunc(distinct, func(a, b SeenChange) int { return a.Kind.Compare(b.Kind) })
+	slices.SortStableFunc(distinct, func(a, b SeenChange) int {
+		return cmp.Or(strings.Compare(a.ExpectedFor, b.ExpectedFor), a.Kind.Compare(b.Kind))
+	})
 	var unlisted []string
 	for i, c := range distinct {
 		change := Change{
 			Endpoint: c.Endpoint, Field: c.Field, Kind: c.Kind, Message: c.Message, Before: c.Before, After: c.After, Request: c.Request,
+			ExpectedFor: c.ExpectedFor,
 		}
 		if i < maxChanges {
 			d.List = append(d.List, change)
 		}
-		if !needsPerson(c.Kind) {
+		if c.ExpectedFor != "" || !needsPerson(c.Kind) {
 			continue
 		}
 		if found := change.finding(c.File, digestOfSet(digests[identity(c)])); i < maxChanges {

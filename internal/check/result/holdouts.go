@@ -50,10 +50,10 @@ type HoldoutSteps struct {
 // Add counts one holdout.
 func (h *Holdouts) Add(outcome decide.Outcome, intended bool) {
 	// Telling these apart would reveal more than whether it failed.
-	if outcome == decide.Flaky {
+	if outcome == decide.Flaky || outcome == decide.Fulfilled {
 		outcome = decide.Passed
 	}
-	intended = intended && outcome != decide.Passed && outcome != decide.Skipped
+	intended = intended && isFailure(outcome)
 	i := slices.IndexFunc(h.Groups, func(g HoldoutGroup) bool { return g.Outcome == outcome && g.Intended == intended })
 	if i >= 0 {
 		h.Groups[i].Count++
@@ -68,15 +68,21 @@ func (h *Holdouts) Add(outcome decide.Outcome, intended bool) {
 	})
 }
 
-// Failed returns how many holdouts failed on the pull request, skipped ones aside.
-func (h Holdouts) Failed() int {
-	failed := 0
+func isFailure(o decide.Outcome) bool { return o.Counts() && o != decide.Passed && o != decide.Skipped }
+
+// Failed returns how many holdouts failed on the pull request, of those that count.
+func (h Holdouts) Failed() int { return h.count(isFailure) }
+
+// Uncounted returns how many await a feature that the change does not build, or have been replaced.
+func (h Holdouts) Uncounted() int { return h.count(func(o decide.Outcome) bool { return !o.Counts() }) }
+
+func (h Holdouts) count(matches func(decide.Outcome) bool) (n int) {
 	for _, g := range h.Groups {
-		if g.Outcome != decide.Passed && g.Outcome != decide.Skipped {
-			failed += g.Count
+		if matches(g.Outcome) {
+			n += g.Count
 		}
 	}
-	return failed
+	return n
 }
 
 func (h Holdouts) facts() (each []decide.Holdout) {

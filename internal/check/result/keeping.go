@@ -41,17 +41,24 @@ func (r Result) Keeping(earlier Result) Result {
 // blame orders outcomes by how much they hold against a change.
 var blame = map[decide.Outcome]int{decide.NewlyFlaky: 1, decide.Regressed: 2}
 
+func (s Scenario) blame() int {
+	if s.Owed {
+		return blame[decide.NewlyFlaky]
+	}
+	return blame[s.Outcome]
+}
+
 func keepScenarios(now, earlier []Scenario) []Scenario {
 	if len(now) < len(earlier) {
 		now, earlier = earlier, now // a stored result must list the whole set
 	}
 	now = slices.Clone(now)
 	for _, was := range earlier {
-		if blame[was.Outcome] == 0 {
+		if was.blame() == 0 {
 			continue
 		}
 		i := slices.IndexFunc(now, func(s Scenario) bool { return s.ID == was.ID })
-		if i >= 0 && blame[now[i].Outcome] < blame[was.Outcome] {
+		if i >= 0 && now[i].blame() < was.blame() {
 			now[i] = was
 		}
 	}

@@ -79,6 +79,11 @@ type Scenario struct {
 	// Intended is true if the pull request edits or deletes the scenario's file.
 	Intended    bool `json:"intended,omitempty"`
 	Quarantined bool `json:"quarantined,omitempty"`
+	// Feature is set if it is awaiting or fulfilled. Owed is true if it is still awaiting, although the change has begun that feature.
+	Feature string `json:"feature,omitempty"`
+	Owed    bool   `json:"owed,omitempty"`
+	// ReplacedBy is the visible scenario that lets a replaced one fail.
+	ReplacedBy string `json:"replaced_by,omitempty"`
 }
 
 // Runs counts a scenario's runs on one side.
@@ -149,4 +154,6 @@ type Previewed struct {
 	ID      string `json:"id"`
 	Passed  bool   `json:"passed"`
 	Failure string `json:"failure,omitempty"`
+	// Feature is the one that it awaits, if any. It is then meant to fail.
+	Feature string `json:"feature,omitempty"`
 }

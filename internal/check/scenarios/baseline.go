@@ -30,9 +30,10 @@ func (c Check) CheckBaseline(p Phase) error {
 	if len(baseline.exits) > 0 && !c.Restartable {
 		return lost("%s", baseline.exits[0].how)
 	}
-	counted, fatal := 0, 0
+	counted, fatal, exits := 0, 0, p.unawaitedExits()
 	for _, file := range p.Files {
-		if file.LoadError != nil || c.quarantined(file) {
+		// The fix for a request that hangs or crashes can be awaited. The runner has seen to it that the baseline was up.
+		if file.LoadError != nil || c.quarantined(file) || c.Restartable && isAwaited(file) && len(exits) == 0 {
 			continue
 		}
 		counted++
@@ -47,9 +48,9 @@ func (c Check) CheckBaseline(p Phase) error {
 		switch {
 		case 2*count(runs, wire.Run.Unanswered) > len(runs):
 			return lost("it gave no reply in the scenario %s", file.ID)
-		case len(baseline.exits) > 0:
+		case len(exits) > 0:
 			// It may have been dying, or have lost what earlier scenarios had stored.
-			return lost("%s, so its failure in the scenario %s shows nothing", baseline.exits[0].how, file.ID)
+			return lost("%s, so its failure in the scenario %s shows nothing", exits[0].how, file.ID)
 		case baseline.unseenRestart:
 			return lost("it dropped a connection, so its failure in the scenario %s shows nothing", file.ID)
 		}
@@ -58,6 +59,15 @@ func (c Check) CheckBaseline(p Phase) error {
 		return lost("%s in %d of %s", baseline.exits[0].how, fatal, decide.Count(counted, "scenario"))
 	}
 	return nil
+}
+
+// unawaitedExits returns the baseline's exits, apart from those that an awaiting scenario causes in every run.
+func (p Phase) unawaitedExits() []exit {
+	return slices.DeleteFunc(slices.Clone(p.Keeper.sides[wire.Baseline].exits), func(e exit) bool {
+		return slices.ContainsFunc(p.Files, func(file wire.FileResult) bool {
+			return file.ID == e.during[0] && file.LoadError == nil && isAwaited(file) && every(file.Runs[wire.Baseline], wire.Run.Exited)
+		})
+	})
 }
 
 // ChangeLost returns why the change could not be kept up, if it could not.

@@ -31,6 +31,8 @@ type Phase struct {
 	Total  int
 	Keeper *Keeper
 	Hidden bool
+	// Features is what the visible scenarios have shown, if these are the holdouts.
+	Features check.Features
 }
 
 // Comparison is a phase's results. It is public only for the visible scenarios.
@@ -38,6 +40,7 @@ type Comparison struct {
 	// Scenarios has an entry for each file that loaded, in their order.
 	Scenarios []result.Scenario
 	Crashes   []Crash
+	Features  check.Features
 }
 
 // Compare adds up the runs of a phase.
@@ -45,13 +48,20 @@ func (c Check) Compare(p Phase, given check.Given) (all Comparison) {
 	files := slices.DeleteFunc(slices.Clone(p.Files), func(file wire.FileResult) bool { return file.LoadError != nil })
 	for _, file := range files {
 		outcome, hint := outcomeOf(file, p.Total, given.Newer[file.Path])
+		if isAwaited(file) {
+			outcome, hint = p.awaitedOutcome(file)
+		}
 		s := describe(file, outcome)
-		s.Quarantined, s.Hint, s.Intended = c.quarantined(file), hint, outcome != decide.Passed && given.Edited[file.Path]
+		s.Quarantined, s.Hint, s.Intended = c.quarantined(file), hint, s.PR.Failed > 0 && given.Edited[file.Path]
 		mayBeChance := outcome == decide.Flaky || outcome == decide.NewlyFlaky && !file.Failures().Worse(p.Total)
 		if crash, found := p.Keeper.crashIn(file, s.Quarantined); found && !mayBeChance {
 			all.Crashes, s.Intended = append(all.Crashes, crash), false // no edit makes a crash the new behaviour
 		}
 		all.Scenarios = append(all.Scenarios, s)
+	}
+	if all.Features.Replaced = p.replace(files, all.Scenarios); !p.Hidden {
+		result.MarkOwed(all.Scenarios)
+		all.Features.Built = builtFeatures(all.Scenarios)
 	}
 	reconsiderFlakes(files, all.Scenarios)
 	if !slices.ContainsFunc(all.Crashes, func(crash Crash) bool { return crash.kind == exitKind }) {
@@ -129,7 +139,7 @@ func outcomeOf(file wire.FileResult, scenarios int, newer bool) (_ decide.Outcom
 func reconsiderFlakes(files []wire.FileResult, results []result.Scenario) {
 	var change, baseline int
 	for i, s := range results {
-		if f, again := files[i].Failures(), files[i].Replayed; !s.Quarantined && !isMostlyFailing(f) && s.Outcome != decide.Regressed {
+		if f, again := files[i].Failures(), files[i].Replayed; isCounted(s) && !isMostlyFailing(f) && s.Outcome != decide.Regressed {
 			baseline += f.Baseline + again.Baseline
 			if s.Outcome != decide.NewlyFlaky {
 				change += f.Change + again.Change
@@ -150,18 +160,25 @@ func reconsiderFlakes(files []wire.FileResult, results []result.Scenario) {
 // isMostlyFailing reports a scenario that is broken on the baseline, and so says nothing of how noisy the service is.
 func isMostlyFailing(f chance.Failures) bool { return 4*f.OnBaseline() > 3*f.Runs }
 
-// describe gives a scenario that did not pass its counts and its first failure.
+// describe gives a scenario that did not simply pass its counts, and its first failure if it has one.
 func describe(file wire.FileResult, outcome decide.Outcome) result.Scenario {
 	s := result.Scenario{ID: file.ID, Outcome: outcome}
 	if outcome == decide.Passed {
 		return s
 	}
-	f, failure := file.Failures(), FirstFailed(file).Failure
-	s.Title, s.Priority, s.Tags = file.Meta.Title, decide.Priority(file.Meta.Priority), file.Meta.Tags
+	f := file.Failures()
+	s.Title, s.Priority, s.Tags, s.File = file.Meta.Title, decide.Priority(file.Meta.Priority), file.Meta.Tags, file.Path
 	s.PR, s.Baseline = result.Runs{Total: f.Runs, Failed: f.OnChange()}, result.Runs{Total: f.Runs, Failed: f.OnBaseline()}
-	s.Failure, s.FailureClass, s.File, s.Line = failure.Text(), string(failure.Class), file.Path, lineIn(file.Path, failure)
+	if isAwaited(file) {
+		s.Feature = file.Meta.Awaiting
+	}
+	if failure := FirstFailed(file).Failure; failure != nil {
+		s.Failure, s.FailureClass, s.Line = failure.Text(), string(failure.Class), lineIn(file.Path, failure)
+	}
 	return s
 }
+
+func isCounted(s result.Scenario) bool { return !s.Quarantined && s.Outcome.Counts() }
 
 func (c Check) quarantined(file wire.FileResult) bool { return slices.Contains(c.Quarantined, file.ID) }
 

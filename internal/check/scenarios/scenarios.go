@@ -10,6 +10,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -68,13 +69,21 @@ func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings [
 	keeper := NewKeeper(&e.PR, &e.Baseline)
 	keeper.Progress = e.Progress
 	job.Targets, job.Exec.Scratch = keeper.Targets(), e.Scratch
+	if job, err = setApart(ctx, job); err != nil {
+		return nil, check.Transient{Err: err}
+	}
+	// Other checks run parts of it, and count none of what that reaches.
 	e.Job = job
+	e.Job.Apart = 0
 	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
 	options := observer.Options{Progress: progress, Sides: keeper}
 	if c.Restartable {
-		options = traced(ctx, options, e.Measures.PR)
+		options = traced(ctx, options, wire.PR, e.Measures.PR)
+	}
+	if c.Restartable && job.Apart > 0 {
+		options = traced(ctx, options, wire.Baseline, e.Measures.Baseline)
 	}
 	if e.Runner, err = observer.Start(ctx, options, job); err != nil {
 		return nil, check.Transient{Err: err}
@@ -96,23 +105,29 @@ func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]de
 		}
 		return nil, check.Transient{Err: lost}
 	}
-	if exits := keeper.sides[wire.Baseline].exits; len(exits) > 0 {
+	if exits := phase.unawaitedExits(); len(exits) > 0 {
 		e.Warn("the baseline had %s during the scenarios: %s", decide.Count(len(exits), "exit"), exits[0].how)
 	}
+	compared := c.Compare(phase, e.Given)
+	e.Features = compared.Features
+	discount(e.Measures, compared.Scenarios)
 	noteFound(e.Measures, files)
+	counted := map[string]bool{}
+	for _, s := range compared.Scenarios {
+		counted[s.ID] = isCounted(s)
+	}
 	var unloadable []wire.FileResult
 	for _, file := range files {
 		if file.LoadError != nil {
 			unloadable = append(unloadable, file)
 			continue
 		}
-		if !c.quarantined(file) {
+		if counted[file.ID] {
 			e.Counted = append(e.Counted, file)
 		}
 		e.Sealed.AddVisible(file.ID, FirstFailed(file).Lines())
 	}
-	compared := c.Compare(phase, e.Given)
-	e.Result.Scenarios = compared.Scenarios
+	e.Result.Scenarios = slices.SortedFunc(slices.Values(compared.Scenarios), func(a, b result.Scenario) int { return cmp.Compare(a.ID, b.ID) })
 	findings, lost := compared.Findings(), keeper.ChangeLost()
 	if len(findings) > 0 || lost != nil {
 		e.Result.Output = keeper.Output(wire.PR)

@@ -27,8 +27,8 @@ func noteFound(measures check.Measures, files []wire.FileResult) {
 	for side, texts := range soughtIn(measures) {
 		for _, file := range files {
 			for _, i := range file.Found[side] {
-				if 0 <= i && i < len(texts) {
-					bySide(measures)[side].Texts[texts[i]] = true
+				if m := bySide(measures)[side]; 0 <= i && i < len(texts) && !m.Discounted[file.ID] {
+					m.Texts[texts[i]] = true
 				}
 			}
 		}

@@ -56,7 +56,7 @@ func TestLinesAreLaidOnTheScenariosThatRanThem(t *testing.T) {
 		must(reply.Body.Close())
 	}
 
-	options := traced(t.Context(), observer.Options{Sides: keeper}, measure)
+	options := traced(t.Context(), observer.Options{Sides: keeper}, wire.PR, measure)
 	get("/sale")
 	options.Ran([]string{"first"})
 	get("/")

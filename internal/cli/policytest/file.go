@@ -61,6 +61,7 @@ type Scenario struct {
 	Priority decide.Priority `yaml:"priority"`
 	Tags     []string        `yaml:"tags"`
 	Intended bool            `yaml:"intended"`
+	Feature  string          `yaml:"feature"`
 	Count    int             `yaml:"count"`
 }
 
@@ -147,7 +148,10 @@ func parse(file string, data []byte) (cases []Case, _ error) {
 	return cases, nil
 }
 
-var outcomes = []decide.Outcome{decide.Passed, decide.Skipped, decide.AlreadyFailing, decide.Regressed, decide.NewlyFlaky, decide.Flaky}
+var outcomes = []decide.Outcome{
+	decide.Passed, decide.Skipped, decide.AlreadyFailing, decide.Regressed, decide.NewlyFlaky, decide.Flaky,
+	decide.Awaiting, decide.Fulfilled, decide.Replaced,
+}
 
 func (c Case) check() error {
 	if c.Expect.Decision == decide.Undecided {

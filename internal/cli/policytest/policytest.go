@@ -69,15 +69,20 @@ func (f Facts) decide(ctx context.Context, j *judge.Judge, service config.Servic
 		runs := result.Runs{Total: 2}
 		if s.Outcome == decide.Flaky || s.Outcome == decide.NewlyFlaky {
 			runs.Failed = 1
+		} else if !s.Outcome.Counts() {
+			runs.Failed = runs.Total
 		}
 		r.Scenarios = append(r.Scenarios, result.Scenario{
-			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended,
+			ID: s.ID, Outcome: s.Outcome, Priority: s.Priority, Tags: s.Tags, PR: runs, Intended: s.Intended, Feature: s.Feature,
 			Quarantined: j.Rules.Config.Eval.Quarantined(s.ID, now),
 		})
 	}
+	result.MarkOwed(r.Scenarios)
 	for outcome, count := range f.Holdouts {
 		r.Holdouts.State = result.HoldoutsRan
-		r.Holdouts.Groups = append(r.Holdouts.Groups, result.HoldoutGroup{Outcome: outcome, Count: count})
+		for range count {
+			r.Holdouts.Add(outcome, false)
+		}
 	}
 	for _, code := range f.Missing {
 		r = r.WithGap(decide.Gap{Code: code, Cause: "the case says so"})

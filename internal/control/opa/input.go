@@ -56,6 +56,8 @@ type Scenario struct {
 	Tags        []string        `json:"tags"`
 	Intended    bool            `json:"intended"`
 	Quarantined bool            `json:"quarantined"`
+	// Feature is "" unless it is awaiting or fulfilled.
+	Feature string `json:"feature"`
 }
 
 // InputFor gathers a policy's input. Lists are never null, which Rego cannot count.
@@ -71,7 +73,8 @@ func InputFor(service string, facts decide.Facts, pull PullRequest, change Chang
 		},
 	}
 	for _, s := range facts.Eval.Scenarios {
-		in.Eval.Scenarios = append(in.Eval.Scenarios, Scenario{s.ID, s.Outcome, s.Priority, list(s.Tags), s.Intended, s.Quarantined})
+		one := Scenario{s.ID, s.Outcome, s.Priority, list(s.Tags), s.Intended, s.Quarantined, s.Feature}
+		in.Eval.Scenarios = append(in.Eval.Scenarios, one)
 	}
 	for _, reason := range decide.Decide(facts).Reasons {
 		if reason.Code.IsFinding() {

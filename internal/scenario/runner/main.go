@@ -65,6 +65,9 @@ func serve(args []string) error {
 	if job.Explore != nil {
 		return w.explore()
 	}
+	if job.OnlyLoad {
+		return w.declare()
+	}
 	deadline := time.Now().Add(job.Budget)
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()

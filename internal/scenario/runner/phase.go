@@ -23,8 +23,10 @@ type phase struct {
 	comparer *diff.Comparer
 	// searches are nil unless texts are sought in a side's replies, as they never are in a holdout's.
 	searches [2]*sought.Search
-	// batches is nil unless the job is traced, as the holdouts never are.
-	batches *batches
+	// traced is true if the parent is told which scenarios have run, as it never is of the holdouts.
+	traced bool
+	// apart is [wire.Job.Apart].
+	apart int
 	// redoing is true if the scenarios have all had their runs once.
 	redoing bool
 
@@ -40,17 +42,26 @@ type phase struct {
 func (p *phase) run(ctx context.Context, started func(i int), ended func(*wire.FileResult)) evidence.Stop {
 	trials := make([]*trial, len(p.files))
 	var finished atomic.Int64
-	p.each(ctx, len(p.files), started, func(i int) {
-		trials[i] = &trial{phase: p, file: p.files[i]}
-		var result *wire.FileResult
-		p.batches.during(p.files[i].ID, func() { result = trials[i].run(ctx, p.spareFor(i)) })
-		if ctx.Err() == nil {
-			ended(result)
-			p.parent.send(wire.Report{Result: result})
-			finished.Add(1)
+	runRange := func(from, to int, apart bool) {
+		var told *batches
+		if p.traced {
+			told = newBatches(p.parent, to-from)
 		}
-	})
-	p.batches.finish()
+		p.each(ctx, to-from, func(i int) { started(from + i) }, func(i int) {
+			t := p.newTrial(p.files[from+i], apart)
+			trials[from+i] = t
+			var result *wire.FileResult
+			told.during(t.file.ID, func() { result = t.run(ctx, p.spareFor(from+i)) })
+			if ctx.Err() == nil {
+				ended(result)
+				p.parent.send(wire.Report{Result: result})
+				finished.Add(1)
+			}
+		})
+		told.finish()
+	}
+	runRange(0, len(p.files)-p.apart, false)
+	runRange(len(p.files)-p.apart, len(p.files), true)
 	stop := evidence.Finished
 	if int(finished.Load()) < len(p.files) {
 		stop = evidence.OutOfBudget
@@ -61,6 +72,16 @@ func (p *phase) run(ctx context.Context, started func(i int), ended func(*wire.F
 	}
 	p.parent.send(wire.Report{PhaseEnd: stop})
 	return stop
+}
+
+func (p *phase) newTrial(file scenario.File, apart bool) *trial {
+	t := &trial{phase: p, file: file, searches: p.searches}
+	if apart {
+		for i, texts := range p.job.Sought {
+			t.searches[i] = sought.For(texts)
+		}
+	}
+	return t
 }
 
 // each starts work for 0 to count-1 in order, as many at once as the job allows, until ctx ends.

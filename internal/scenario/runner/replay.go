@@ -134,7 +134,7 @@ func (t *trial) replay(ctx context.Context, start, suspects int) {
 		}
 	}
 	if t.replies.wanted != diff.Enough {
-		t.doubts.changes, t.replies.wanted = t.comparer.Weigh(t.replies.baseline, t.replies.pr)
+		t.doubts.changes = t.weighReplies()
 		t.releaseReplies()
 	}
 	if !t.doubts.background {

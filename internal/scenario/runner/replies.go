@@ -15,9 +15,11 @@ const (
 	maxKeptBytes = 128 << 20
 )
 
-// replies is what the sides answered in a scenario's runs that passed on both.
+// replies is what the sides answered in a scenario's runs that passed on both or, while there is none, that fulfilled it.
 type replies struct {
 	pr, baseline []diff.Run
+	// fulfilled is true if they are from runs that passed on the change alone, of a scenario that awaits a feature.
+	fulfilled bool
 	// wanted is what the comparison still needs.
 	wanted diff.Evidence
 	// counted is their part of the phase's keptBytes.
@@ -25,12 +27,30 @@ type replies struct {
 }
 
 func (t *trial) keepReplies(runs round, start, number int) {
-	full := start == 0 && len(t.replies.pr) >= maxComparedRuns
-	if t.comparer == nil || wire.Failed(runs) > 0 || full || t.doubts.background || start > 0 && t.replies.wanted == diff.Enough {
+	if t.comparer == nil || !runs[wire.PR].Passed || t.doubts.background || start > 0 && t.replies.wanted == diff.Enough {
 		return
 	}
-	t.replies.pr = append(t.replies.pr, diff.Run{Start: start, Number: number, Exchanges: runs[wire.PR].Exchanges})
-	t.replies.baseline = append(t.replies.baseline, diff.Run{Start: start, Number: number, Exchanges: runs[wire.Baseline].Exchanges})
+	pr, baseline := runs[wire.PR].Exchanges, runs[wire.Baseline].Exchanges
+	switch fulfils := !runs[wire.Baseline].Passed; {
+	case fulfils && (t.loaded.Meta.Awaiting == "" || len(t.replies.pr) > 0 && !t.replies.fulfilled):
+		return
+	case fulfils:
+		t.replies.fulfilled, baseline = true, diff.UntilParting(baseline, pr)
+	case t.replies.fulfilled && start == 0:
+		t.replies = replies{} // it has passed on the baseline after all
+	}
+	if start > 0 || len(t.replies.pr) < maxComparedRuns {
+		t.replies.pr = append(t.replies.pr, diff.Run{Start: start, Number: number, Exchanges: pr})
+		t.replies.baseline = append(t.replies.baseline, diff.Run{Start: start, Number: number, Exchanges: baseline})
+	}
+}
+
+// weighReplies returns the changes so far, and notes what evidence is still wanted.
+func (t *trial) weighReplies() (changes []diff.Change) {
+	comparer := *t.comparer
+	comparer.OnlyUnexpected = t.replies.fulfilled
+	changes, t.replies.wanted = comparer.Weigh(t.replies.baseline, t.replies.pr)
+	return changes
 }
 
 // compareReplies runs the scenario again for as long as a difference could be chance.
@@ -38,8 +58,11 @@ func (t *trial) compareReplies(ctx context.Context, result *wire.FileResult, dea
 	if len(t.replies.pr) == 0 {
 		return
 	}
+	if t.replies.fulfilled {
+		result.Called = t.comparer.Endpoints(t.replies.pr)
+	}
 	for added := 0; t.going(ctx); added++ {
-		result.Changes, t.replies.wanted = t.comparer.Weigh(t.replies.baseline, t.replies.pr)
+		result.Changes = t.weighReplies()
 		if t.replies.wanted != diff.MoreRuns || added == maxComparedRuns || time.Now().After(deadline) {
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -26,6 +27,8 @@ const (
 type trial struct {
 	*phase
 	file scenario.File
+	// searches are the phase's, or its own if it runs apart.
+	searches [2]*sought.Search
 	// loaded is set only while it runs, as a phase can have thousands.
 	loaded *engine.Scenario
 	// problem is a fault of the scenario itself.

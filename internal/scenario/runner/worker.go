@@ -42,13 +42,11 @@ func (w *worker) connect(targets []wire.Target) (err error) {
 }
 
 func (w *worker) visible(ctx context.Context) (evidence.Stop, error) {
-	p := &phase{worker: w, files: w.job.Scenarios, last: w.job.Holdouts == 0}
+	p := &phase{worker: w, files: w.job.Scenarios, last: w.job.Holdouts == 0, apart: w.job.Apart}
 	for i, texts := range w.job.Sought {
 		p.searches[i] = sought.For(texts)
 	}
-	if w.job.Traced {
-		p.batches = newBatches(w.parent, len(p.files))
-	}
+	p.traced = w.job.Traced
 	if w.job.Diff && len(w.sides) == 2 {
 		comparer, err := w.engine.Comparer()
 		if err != nil {
@@ -78,4 +76,18 @@ func (w *worker) holdouts(ctx context.Context, given wire.HoldoutPhase) evidence
 				w.journal.EndHoldout()
 			}
 		})
+}
+
+// declare does a job that only loads its scenarios. One that cannot load is left out, and says why when it is run.
+func (w *worker) declare() error {
+	ctx, cancel := context.WithTimeout(context.Background(), w.job.Budget)
+	defer cancel()
+	declared := wire.Declared{Scenarios: map[string]wire.Meta{}}
+	for _, file := range w.job.Scenarios {
+		if loaded, problem := w.engine.Load(ctx, file); problem == nil {
+			declared.Scenarios[file.ID] = loaded.Meta
+		}
+	}
+	w.parent.send(wire.Report{Declared: &declared})
+	return w.parent.sendErr
 }

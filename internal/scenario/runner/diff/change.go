@@ -67,6 +67,9 @@ func (c Change) IsOneWord() bool { return c.Field != "" && oneWord.MatchString(c
 // maxChanges bounds the changes of one scenario.
 const maxChanges = 100
 
+// moreEnding ends the message of a change that stands for others too, which may be of any endpoint.
+const moreEnding = " more changes in this scenario"
+
 // bounded puts the gravest changes first, drops repeats, and lets the last change stand for all that do not fit.
 func bounded(found []Change) (changes []Change) {
 	slices.SortStableFunc(found, func(a, b Change) int { return a.Kind.Compare(b.Kind) })
@@ -86,7 +89,7 @@ func bounded(found []Change) (changes []Change) {
 			parts = append(parts, c.Endpoint, c.Field, string(c.Kind), c.Digest)
 		}
 	}
-	rest[0].Message += fmt.Sprintf("; and %d more changes in this scenario", len(rest)-1)
+	rest[0].Message += fmt.Sprintf("; and %d%s", len(rest)-1, moreEnding)
 	rest[0].Digest = digest(parts...)
 	return changes[:maxChanges]
 }

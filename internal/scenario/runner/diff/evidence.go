@@ -52,6 +52,8 @@ type Comparer struct {
 	Hide func(text string) string
 	// Restartable is false if the sides cannot be started afresh.
 	Restartable bool
+	// OnlyUnexpected leaves out the kinds of change that can be expected.
+	OnlyUnexpected bool
 }
 
 // maxShown bounds each piece of the service's text in a message, in bytes.
@@ -70,6 +72,9 @@ func (c Comparer) Weigh(baseline, change []Run) ([]Change, Evidence) {
 	for _, t := range turns(baseline, change) {
 		s.seeded = s.seeded || t.seeded()
 		for _, found := range s.compare(t) {
+			if c.OnlyUnexpected && found.Kind.CanBeExpected() {
+				continue
+			}
 			if needs = needs.And(found.needs); found.holds {
 				found.Endpoint, found.Request = c.show(t.endpoint()), c.Command(found.example)
 				changes = append(changes, found.Change)

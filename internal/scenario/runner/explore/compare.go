@@ -39,14 +39,17 @@ func (x *explorer) compare(ctx context.Context, s *step, v variation, samples []
 	if showsNothing(s, v, got) {
 		return nil, diff.Enough
 	}
+	endpoint := x.comparer.Hide(v.endpoint(s))
 	direct, needs := x.weigh(samples, how, sample.direct)
 	direct = slices.DeleteFunc(direct, func(c diff.Change) bool {
 		// The reply to OPTIONS lists the methods, so a new one changes it.
 		listsMethods := got.request.Method == http.MethodOptions && (c.Field == "header allow" || c.Field == "" && !c.IsStatus())
-		return x.isKnown(c) || listsMethods || c.Field == "header allow" && lacksRoute(&got.was)
+		// The kind of a changed status depends on what was varied.
+		expected := !c.IsStatus() && x.isExpected(endpoint, c)
+		return x.isKnown(c) || expected || listsMethods || c.Field == "header allow" && lacksRoute(&got.was)
 	})
 	var later []diff.Change
-	if !got.outcomesDiffer() || v.adds || v.route != nil {
+	if !s.script.fulfilled && (!got.outcomesDiffer() || v.adds || v.route != nil) {
 		var more diff.Evidence
 		later, more = x.weigh(samples, how, sample.later)
 		later = slices.DeleteFunc(later, func(c diff.Change) bool {
@@ -59,7 +62,7 @@ func (x *explorer) compare(ctx context.Context, s *step, v variation, samples []
 	if len(direct)+len(later) == 0 {
 		return nil, needs
 	}
-	c := classifier{v: v, got: got, endpoint: x.comparer.Hide(v.endpoint(s))}
+	c := classifier{step: s, v: v, got: got, endpoint: endpoint, isExpected: x.isExpected}
 	// Random values are ruled out first, as asking the baseline takes many replays.
 	c.isAddition = (len(samples) > 1 || got.outcomesDiffer()) && x.isAddition(ctx, s, v, got)
 	found := c.differences(direct, later)
@@ -67,6 +70,11 @@ func (x *explorer) compare(ctx context.Context, s *step, v variation, samples []
 		found[i].Request = cmp.Or(found[i].Request, x.comparer.Command(&got.now))
 	}
 	return slices.DeleteFunc(found, func(d difference) bool { return x.found[identityOf(d.Change)] }), needs
+}
+
+func (x *explorer) isExpected(endpoint string, c diff.Change) bool {
+	c.Endpoint = endpoint
+	return x.Expected.Feature(c) != ""
 }
 
 func (x *explorer) isKnown(c diff.Change) bool {
@@ -91,9 +99,11 @@ func showsNothing(s *step, v variation, got sample) bool {
 
 // classifier gives the changes of one variation their kinds, as the response diff cannot know what was varied.
 type classifier struct {
-	v        variation
-	got      sample
-	endpoint string
+	step       *step
+	v          variation
+	got        sample
+	endpoint   string
+	isExpected func(endpoint string, c diff.Change) bool
 	// isAddition is true if the variation has a route or a name that means nothing to the baseline.
 	isAddition bool
 }
@@ -105,7 +115,9 @@ func (c classifier) differences(direct, later []diff.Change) (all []difference) 
 		if d.Kind == diff.Additive && c.isAddition {
 			d.Field = c.addedField()
 		}
-		all = append(all, d)
+		if !c.isExpected(c.endpoint, d.Change) && (!c.step.script.fulfilled || !d.Kind.CanBeExpected()) {
+			all = append(all, d)
+		}
 	}
 	if !slices.ContainsFunc(all, func(d difference) bool { return d.Kind != diff.Additive }) {
 		for _, seen := range later {
@@ -114,7 +126,9 @@ func (c classifier) differences(direct, later []diff.Change) (all []difference) 
 			if c.isAddition && seen.Kind != diff.Crash {
 				d.Kind, d.Field = c.kindOfAddition(seen), c.addedField()
 			}
-			all = append(all, d)
+			if !c.isExpected(c.endpoint, d.Change) || !c.isExpected(seen.Endpoint, d.Change) {
+				all = append(all, d)
+			}
 		}
 	}
 	// A name is added to a request of someone else's only to see if it gets that through.
@@ -127,6 +141,8 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 	was, now := &c.got.was, &c.got.now
 	opened := seen.IsStatus() && !was.Succeeded() && now.Succeeded()
 	switch {
+	case seen.IsStatus() && c.partsAsUnvaried(seen):
+		return diff.Breaking
 	case seen.IsStatus() && now.Failed():
 		return diff.Crash
 	case seen.Kind == diff.Access, seen.Kind == diff.Slower:
@@ -141,6 +157,19 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 		return diff.Breaking
 	}
 	return seen.Kind
+}
+
+// partsAsUnvaried reports whether a changed status is no news, as the sides answer the step's own request differently too. A 5xx is
+// none if the change gives that one anyway. A success is none unless the baseline refused the request for what was varied.
+func (c classifier) partsAsUnvaried(seen diff.Change) bool {
+	switch was, now := &c.got.was, &c.got.now; {
+	case !c.step.sidesPart(), c.v.anonymous && seen.Kind == diff.Access:
+		return false
+	case now.Failed():
+		return now.Outcome() == c.step.onChange
+	default:
+		return was.Outcome() == c.step.Outcome()
+	}
 }
 
 // kindOfAddition classes a later difference that an addition causes. One that gets a refused request through has given a right.

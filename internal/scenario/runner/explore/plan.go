@@ -53,19 +53,29 @@ func (x *explorer) plan(scripts []*script) []group {
 	for _, s := range scripts {
 		steps = append(steps, s.steps...)
 	}
+	rank := map[bool]int{true: 1}
+	// A request that several scenarios make is varied in one that shows every kind of difference, if there is one.
+	slices.SortStableFunc(steps, func(a, b *step) int { return rank[a.script.fulfilled] - rank[b.script.fulfilled] })
 	for _, s := range steps {
-		if s.user != "" && s.Succeeded() && !slices.ContainsFunc(x.donors, func(d *step) bool { return d.user == s.user }) {
+		// Once the sides have parted, a login may be good on the change alone.
+		lends := s.user != "" && s.Succeeded() && !slices.ContainsFunc(s.script.steps[:s.index+1], (*step).sidesPart)
+		if lends && !slices.ContainsFunc(x.donors, func(d *step) bool { return d.user == s.user }) {
 			x.donors = append(x.donors, s)
 		}
 	}
 	x.donors = x.donors[:min(len(x.donors), maxDonors)]
 	p := planner{explorer: x, planned: map[string]bool{}}
 	for _, s := range steps {
-		p.addEdits(s, variation{refused: !s.Succeeded()}, s.request, s.Outcome())
-		p.addRoutes(s)
-		p.addRepeats(s)
+		if s.sidesPart() {
+			p.addEdits(s, variation{}, s.request, s.Outcome()+" and "+s.onChange)
+		} else {
+			p.addEdits(s, variation{refused: !s.Succeeded()}, s.request, s.Outcome())
+		}
+		if !s.script.fulfilled {
+			p.addRoutes(s)
+			p.addRepeats(s)
+		}
 	}
-	rank := map[bool]int{true: 1}
 	place, named := map[*script]int{}, map[*step]bool{}
 	for _, s := range steps {
 		place[s.script], named[s] = slices.Index(scripts, s.script), x.isNamed(s)

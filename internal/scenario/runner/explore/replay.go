@@ -35,6 +35,7 @@ func inTurn(number int) order { return order{number % 2, 1 - number%2} }
 
 // pass is one replay on one side.
 type pass struct {
+	side     int
 	client   *httpclient.Client
 	script   *script
 	patience time.Duration
@@ -63,7 +64,7 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 	}
 	on := func(side int) {
 		run := func(p *pass, number int) *pass {
-			p.client, p.patience = x.sides.Client(side), leastPatience+2*p.script.elapsed
+			p.side, p.client, p.patience = side, x.sides.Client(side), leastPatience+2*p.script.elapsed
 			if p.script.steps == nil {
 				p.patience = x.Search
 			}
@@ -118,7 +119,9 @@ func (p *pass) send(ctx context.Context, call engine.Call) (*httpclient.Reply, e
 
 // isOnCourse reports whether the requests so far were answered as usual. If not, something has been used up or left behind.
 func (p *pass) isOnCourse() bool {
-	return slices.EqualFunc(p.own, p.script.steps[:len(p.own)], func(e diff.Exchange, s *step) bool { return e.Outcome() == s.Outcome() })
+	return slices.EqualFunc(p.own, p.script.steps[:len(p.own)], func(e diff.Exchange, s *step) bool {
+		return e.Outcome() == s.outcomeOn(p.side)
+	})
 }
 
 func (p *pass) sendOwn(ctx context.Context, call engine.Call) (reply *httpclient.Reply, err error) {

@@ -17,13 +17,15 @@ import (
 // maxSteps bounds the requests of one scenario that are varied.
 const maxSteps = 100
 
-// script is a scenario that passes on both sides, and what it asks when nothing is varied.
+// script is a scenario that passes on both sides or is fulfilled, and what it asks when nothing is varied.
 type script struct {
 	*engine.Scenario
 	path    string
 	far     bool
 	elapsed time.Duration
 	steps   []*step
+	// fulfilled is true if it passes on the change alone. Its requests are varied only to see if access, a crash or the time differs.
+	fulfilled bool
 }
 
 // step is one of a script's requests, with the baseline's reply.
@@ -35,7 +37,18 @@ type step struct {
 	request diff.Request
 	// user tells one login from another. It is "" without credentials.
 	user string
+	// onChange is the change's outcome. It differs from the baseline's only in a fulfilled script.
+	onChange string
 }
+
+func (s *step) outcomeOn(side int) string {
+	if side == wire.PR {
+		return s.onChange
+	}
+	return s.Outcome()
+}
+
+func (s *step) sidesPart() bool { return s.onChange != s.Outcome() }
 
 func (s *step) writes() bool { return writes(s.request.Method) }
 
@@ -59,7 +72,7 @@ func (x *explorer) survey(ctx context.Context, e *engine.Engine, files []scenari
 		if problem != nil {
 			continue // it needs a capability that exploration denies
 		}
-		if s := (&script{Scenario: loaded, path: file.Path, far: x.Far[file.ID]}); x.learn(ctx, s) {
+		if s := (&script{Scenario: loaded, path: file.Path, far: x.Far[file.ID], fulfilled: x.Fulfilled[file.ID]}); x.learn(ctx, s) {
 			scripts = append(scripts, s)
 		}
 	}
@@ -67,12 +80,15 @@ func (x *explorer) survey(ctx context.Context, e *engine.Engine, files []scenari
 }
 
 // learn finds a script's steps: the requests that two runs on each side make and get answered alike.
+// In a fulfilled script, each side need only agree with itself.
 func (x *explorer) learn(ctx context.Context, s *script) (replayable bool) {
 	var runs [][2]*pass
 	for range 2 {
 		began := time.Now()
 		both := x.replay(ctx, s, nil, nil, together)
-		if s.elapsed = time.Since(began); !both[wire.PR].passed || !both[wire.Baseline].passed {
+		baseline := both[wire.Baseline]
+		failsAsMeant := s.fulfilled && !baseline.left(httpclient.TimedOut) && !baseline.left(httpclient.Disconnected)
+		if s.elapsed = time.Since(began); !both[wire.PR].passed || !baseline.passed && !failsAsMeant {
 			x.restartIfEnded(both)
 			break
 		}
@@ -83,16 +99,22 @@ func (x *explorer) learn(ctx context.Context, s *script) (replayable bool) {
 	}
 	first, last := runs[0][wire.Baseline], runs[len(runs)-1][wire.Baseline]
 	for i, e := range first.own[:min(len(first.own), maxSteps)] {
+		st := &step{Exchange: e, script: s, index: i, request: first.requests[i], onChange: e.Outcome()}
+		if onChange := runs[0][wire.PR].own; s.fulfilled && i < len(onChange) {
+			st.onChange = onChange[i].Outcome()
+		}
 		differs := func(p *pass) bool {
-			return i >= len(p.own) || p.own[i].Site != e.Site || p.own[i].Outcome() != e.Outcome()
+			return i >= len(p.own) || p.own[i].Site != e.Site || p.own[i].Outcome() != st.outcomeOn(p.side)
 		}
 		if slices.ContainsFunc(runs, func(both [2]*pass) bool { return slices.ContainsFunc(both[:], differs) }) {
 			break
 		}
-		e.Endpoint = withIDs(e.Endpoint, last.own[i].Endpoint)
-		st := &step{Exchange: e, script: s, index: i, request: first.requests[i], user: userOf(first, last, i)}
-		if s.steps = append(s.steps, st); x.endpoints[e.Endpoint] == nil || !x.endpoints[e.Endpoint].Succeeded() {
-			x.endpoints[e.Endpoint] = st
+		st.Endpoint, st.user = withIDs(e.Endpoint, last.own[i].Endpoint), userOf(first, last, i)
+		if s.steps = append(s.steps, st); s.fulfilled {
+			continue
+		}
+		if known := x.endpoints[st.Endpoint]; known == nil || !known.Succeeded() {
+			x.endpoints[st.Endpoint] = st
 		}
 		x.noteKnown(st, runs)
 	}

@@ -15,6 +15,9 @@ type Exploration struct {
 	Dictionary vary.Dictionary `json:"dictionary"`
 	// Far holds the ids of the scenarios that are known to run nothing near the change. The job lists the nearest first.
 	Far map[string]bool `json:"far,omitempty"`
+	// Fulfilled holds the ids of the scenarios that pass on the change alone. What is Expected for their features is not reported.
+	Fulfilled map[string]bool `json:"fulfilled,omitempty"`
+	Expected  diff.Expected   `json:"expected,omitempty"`
 }
 
 // Explored is what an exploration did and found.

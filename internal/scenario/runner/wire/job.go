@@ -81,9 +81,14 @@ type Job struct {
 
 	// Explore, if set, is all that the job does.
 	Explore *Exploration `json:"explore,omitempty"`
+	// OnlyLoad has the runner do nothing but say what the scenarios declare.
+	OnlyLoad bool `json:"only_load,omitempty"`
 
 	Helpers   []scenario.File `json:"helpers,omitempty"`
 	Scenarios []scenario.File `json:"scenarios,omitempty"`
+	// Apart counts the last scenarios, which may turn out to count for nothing. They begin once the others have ended,
+	// and what each one runs and finds is told separately.
+	Apart int `json:"apart,omitempty"`
 	// Holdouts is how many holdouts the service has, whether or not they run.
 	Holdouts int `json:"holdouts"`
 }
@@ -165,6 +170,8 @@ func (j *Job) Validate() error {
 		return fmt.Errorf("the job has %d targets (want 1 or 2)", len(j.Targets))
 	case j.Runs < 1 || j.Concurrency < 1 || j.Budget <= 0 || j.Holdouts < 0:
 		return errors.New("runs per scenario, concurrency and the budget must each be above 0")
+	case j.Apart < 0 || j.Apart > len(j.Scenarios):
+		return fmt.Errorf("the job sets %d of its %d scenarios apart", j.Apart, len(j.Scenarios))
 	case j.MemoryLimit > MaxMemory:
 		return errors.New("the memory limit cannot be above 1 GiB")
 	case j.Concurrency > 1 && len(j.Resets) > 0:

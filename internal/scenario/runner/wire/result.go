@@ -26,6 +26,8 @@ type Report struct {
 	Ran []string `json:"ran,omitempty"`
 	// Explored is the only result of a job with an exploration.
 	Explored *Explored `json:"explored,omitempty"`
+	// Declared is the only result of a job that only loads its scenarios.
+	Declared *Declared `json:"declared,omitempty"`
 	// PhaseEnd says that the phase is over, and why.
 	PhaseEnd evidence.Stop `json:"phase_end,omitempty"`
 }
@@ -45,7 +47,10 @@ type FileResult struct {
 	// OutOfTime is true if the runs called for another, and there was no time for it.
 	OutOfTime bool `json:"out_of_time,omitempty"`
 	// Found holds the indexes in Job.Sought of the texts that each side's replies have had so far, in any scenario.
+	// For one of Job.Apart, it holds those of its own replies.
 	Found [2][]int `json:"found,omitzero"`
+	// Called lists the endpoints that it called on the change, if it awaits a feature, passed only there, and replies are compared.
+	Called []string `json:"called,omitempty"`
 	Provisional
 }
 
@@ -91,6 +96,11 @@ type Meta struct {
 	// Awaiting is the feature that it describes, in lower case. Replaces holds the ids of scenarios that may fail once that is built.
 	Awaiting string   `json:"awaiting,omitempty"`
 	Replaces []string `json:"replaces,omitempty"`
+}
+
+// Declared holds what each scenario that loads says about itself, by its id.
+type Declared struct {
+	Scenarios map[string]Meta `json:"scenarios"`
 }
 
 // Run is one run of a scenario on one side.
