@@ -75,10 +75,15 @@ func (s *processSide) runToEnd(ctx context.Context, c sandbox.Command, timeout t
 	}
 }
 
-func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
+func (s *processSide) serviceCommand(listener *os.File, outlets []sandbox.Outlet) sandbox.Command {
 	process := s.spec.Config.Process
-	port := strconv.Itoa(s.address.port)
-	expand := strings.NewReplacer("${PORT}", port).Replace
+	env := map[string]string{"PORT": strconv.Itoa(s.address.port)}
+	maps.Copy(env, s.stubs.variables)
+	var uses []string
+	for name, value := range env {
+		uses = append(uses, "${"+name+"}", value)
+	}
+	expand := strings.NewReplacer(uses...).Replace
 
 	args := []string{shell, "-c", expand(strings.TrimSpace(process.Command))}
 	if len(process.Args) > 0 {
@@ -88,7 +93,6 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 			args = append(args, expand(arg))
 		}
 	}
-	env := map[string]string{"PORT": port}
 	for name, value := range process.Env {
 		env[name] = expand(value)
 	}
@@ -97,6 +101,9 @@ func (s *processSide) serviceCommand(listener *os.File) sandbox.Command {
 	c.Dir = filepath.Join(c.Dir, string(process.WorkingDir))
 	c.Env = s.withProbe(override(c.Env, env))
 	c.Port, c.Listener = s.address.port, listener
+	if s.confined {
+		c.Confinement.Outlets = outlets
+	}
 	if s.slowToStop || s.confined && !c.Confinement.Network {
 		c.Grace = briefGrace
 	}

@@ -78,15 +78,16 @@ func newContainerSide(spec Spec) (Side, error) {
 		return nil, hint.With(fmt.Errorf("%s is not at the control ref", settings.Template),
 			"merge the template first, or correct compose_template")
 	}
-	s.template = new(TemplateOf(settings, text, s.engine.Name, s.readFile))
+	s.template = new(TemplateOf(spec.Config, text, s.engine.Name, s.readFile))
 	return s, stack.Check(context.Background(), *s.template)
 }
 
 // TemplateOf returns the template that the compose backend loads for a side with this name and these files.
-func TemplateOf(settings config.Compose, text []byte, name string, readFile func(name string) ([]byte, error)) stack.Template {
+func TemplateOf(d config.Deploy, text []byte, name string, readFile func(name string) ([]byte, error)) stack.Template {
+	settings := d.Compose
 	return stack.Template{
 		Path: string(settings.Template), Text: text, Project: name, Artifact: name + ":artifact",
-		Service: settings.Service, Port: settings.Port, DefaultPort: privatePort, ReadFile: readFile,
+		Service: settings.Service, Port: settings.Port, DefaultPort: privatePort, Stubs: stackVariables(d.Stubs), ReadFile: readFile,
 	}
 }
 
@@ -129,7 +130,7 @@ func (s *containerSide) Mask(text string) string { return s.files.Mask(text) }
 func (s *containerSide) stopService(ctx context.Context) error {
 	s.service = ""
 	s.settle()
-	return errors.Join(s.engine.Sweep(ctx, true), os.RemoveAll(filepath.Dir(s.socket())))
+	return errors.Join(s.engine.Sweep(ctx, true), s.files.stubs.close(), os.RemoveAll(filepath.Dir(s.socket())), os.RemoveAll(s.stubsFolder()))
 }
 
 func (s *containerSide) Stop(ctx context.Context) (err error) {

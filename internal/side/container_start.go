@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,11 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/side/stack"
 )
 
+// relayFolder is where a relay sees the folder of its sockets.
+const relayFolder = "/socket"
+
+const nextIfNoRelay = "the Docker engine must run on this machine, and see the gate's executable and " + locksFolder + " at the same paths"
+
 func (s *containerSide) relayImage() string { return s.engine.Name + ":relay" }
 func (s *containerSide) socket() string     { return filepath.Join(s.lock.Path, "relay", socketName) }
 func (s *containerSide) offline() bool      { return s.spec.Config.Network != config.NetworkHost }
@@ -27,9 +33,8 @@ func (s *containerSide) Start(ctx context.Context) (Endpoint, error) {
 	}
 	startup, cancel := context.WithTimeout(ctx, s.spec.Config.StartupTimeout)
 	defer cancel()
-	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: s.socket()}
-
 	service, err := s.launch(startup)
+	endpoint := Endpoint{Origin: fmt.Sprintf("http://127.0.0.1:%d", s.port), Socket: s.socket(), Stubs: s.files.stubs.address}
 	s.interrupted = startup.Err() != nil
 	if err == nil {
 		err = s.awaitReady(ctx, startup, service, endpoint)
@@ -52,19 +57,37 @@ func (s *containerSide) launch(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
+	hosts := s.hostOptions()
+	if len(s.spec.Config.Stubs) > 0 {
+		if err := s.startStubs(ctx, network); err != nil {
+			return "", err
+		}
+		network, hosts = "container:"+s.stubsRelay(), nil // the names of hosts come with that network
+	}
 	if s.stack != nil {
 		return s.launchStack(ctx)
 	}
 	name := s.engine.Name + "-service"
-	memory := strconv.FormatUint(s.files.memory.Bytes, 10)
-	args := append(s.runArgs(name, network), "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port),
-		"--memory", memory, "--memory-swap", memory)
-	if !s.offline() {
-		args = append(args, "--add-host", "host.docker.internal:host-gateway")
+	args := slices.Concat(s.runArgs(name, network), hosts, s.memoryOptions())
+	args = append(args, "--cap-drop", "NET_RAW", "--env", "PORT="+strconv.Itoa(s.port))
+	for _, variable := range override(nil, s.files.stubs.variables) {
+		args = append(args, "--env", variable)
 	}
 	run := docker.Command(ctx, s.files.output, "docker", append(args, s.images[0].Tag)...)
 	run.Stdout = nil
 	return name, s.stepError(ctx, run.Run(), StageStart, "its container could not be started", "check the image's CMD, ENTRYPOINT and USER")
+}
+
+func (s *containerSide) hostOptions() []string {
+	if s.offline() {
+		return nil
+	}
+	return []string{"--add-host", "host.docker.internal:host-gateway"}
+}
+
+func (s *containerSide) memoryOptions() []string {
+	memory := strconv.FormatUint(s.files.memory.Bytes, 10)
+	return []string{"--memory", memory, "--memory-swap", memory}
 }
 
 func (s *containerSide) runArgs(name, network string) []string {
@@ -146,24 +169,29 @@ func (s *containerSide) awaitReady(ctx, startup context.Context, service string,
 		}
 		relayErr = fmt.Errorf("it exited with status %d", state.ExitCode)
 	}
-	return hint.With(fmt.Errorf("run the relay to the %s side: %w", s.spec.Name, relayErr),
-		"the Docker engine must run on this machine, and see the gate's executable and "+locksFolder+" at the same paths")
+	return hint.With(fmt.Errorf("run the relay to the %s side: %w", s.spec.Name, relayErr), nextIfNoRelay)
 }
 
 func (s *containerSide) startRelay(ctx context.Context, name, service, socket string) error {
 	if err := os.Mkdir(filepath.Dir(socket), 0o700); err != nil {
 		return err
 	}
+	args := []string{relay.Subcommand, relayFolder + "/" + socketName, strconv.Itoa(s.port)}
+	return s.runRelay(ctx, name, "container:"+service, filepath.Dir(socket), nil, args)
+}
+
+// runRelay starts the gate's executable with relayArgs, in a container that can write only the folder of its sockets.
+func (s *containerSide) runRelay(ctx context.Context, name, network, sockets string, options, relayArgs []string) error {
 	// DAC_OVERRIDE lets the container's root use the files of the gate's user.
-	args := append(s.runArgs(name, "container:"+service), "--read-only", "--cap-drop", "ALL", "--cap-add", "DAC_OVERRIDE",
-		"--mount", bind(filepath.Dir(socket), "/socket"), "--mount", bind(s.spec.Executable, "/relay")+",readonly")
+	args := append(s.runArgs(name, network), "--read-only", "--cap-drop", "ALL", "--cap-add", "DAC_OVERRIDE",
+		"--mount", bind(sockets, relayFolder), "--mount", bind(s.spec.Executable, "/relay")+",readonly")
 	// A gate that was built with cgo needs the machine's C library.
 	for _, folder := range []string{"/lib", "/lib64", "/usr/lib", "/usr/lib64"} {
 		if _, err := os.Stat(folder); err == nil {
 			args = append(args, "--mount", bind(folder, folder)+",readonly")
 		}
 	}
-	_, err := docker.Run(ctx, append(args, s.relayImage(), "/relay", relay.Subcommand, "/socket/"+socketName, strconv.Itoa(s.port))...)
+	_, err := docker.Run(ctx, slices.Concat(args, options, []string{s.relayImage(), "/relay"}, relayArgs)...)
 	return err
 }
 

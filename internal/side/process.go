@@ -53,6 +53,7 @@ type processSide struct {
 	service *sandbox.Process
 	server  server
 	address serviceAddress
+	stubs   stubs
 }
 
 func newProcessSide(spec Spec) (Side, error) {
@@ -138,7 +139,12 @@ func (s *processSide) launch() (_ *sandbox.Process, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("make an address for the %s side: %w", s.spec.Name, err)
 	}
-	return sandbox.Start(s.serviceCommand(listener))
+	outlets, err := s.openStubs()
+	if err != nil {
+		_ = listener.Close() // it may be nil
+		return nil, err
+	}
+	return sandbox.Start(s.serviceCommand(listener, outlets))
 }
 
 // awaitReady gives up as soon as the service exits.
@@ -153,6 +159,7 @@ func (s *processSide) awaitReady(ctx context.Context, service *sandbox.Process) 
 	select {
 	case address := <-service.Listening():
 		endpoint := s.address.endpoint(address)
+		endpoint.Stubs = s.stubs.address
 		return endpoint, awaitHealthy(ctx, endpoint, settings)
 	case <-ctx.Done():
 		return Endpoint{}, &notReady{
@@ -193,7 +200,7 @@ func (s *processSide) stopService(ctx context.Context) error {
 		s.stopProgram(ctx, s.service)
 		s.slowToStop = s.slowToStop || time.Since(asked) >= stopGrace
 	}
-	err := s.address.release()
+	err := errors.Join(s.address.release(), s.stubs.close())
 	s.service, s.address = nil, serviceAddress{}
 	return err
 }

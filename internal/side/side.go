@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -146,6 +147,8 @@ type Endpoint struct {
 	// Socket, if set, is the Unix socket that every connection to Origin must go
 	// through. Both sides then have the same Origin.
 	Socket string
+	// Stubs is nil unless the side has some. They last as long as this start.
+	Stubs *stub.Address
 }
 
 // Stage is a step of a deployment.

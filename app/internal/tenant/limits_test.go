@@ -46,6 +46,7 @@ var harmless = map[string]string{
 	"they send requests only to a side, or to an origin that eval.services was allowed to name": `
 		scenario.reset.method scenario.reset.path scenario.reset.service scenario.reset.headers scenario.reset.body
 		scenario.reset.expected_status`,
+	"a stub answers only its own side, and connects to nothing": `deploy.stubs`,
 	"they only take time, which the job's own time-out bounds": `
 		checks.timeout deploy.build_timeout deploy.startup_timeout deploy.health_timeout deploy.teardown_timeout
 		eval.runs_per_scenario eval.budget_seconds eval.scenario_concurrency policy.*.opa.timeout_seconds

@@ -75,7 +75,7 @@ func (c *checker) template(ctx context.Context, d config.Deploy) {
 	if !c.must("template", hint.With(err, "add the file, or correct compose_template"), "") {
 		return
 	}
-	_, err = stack.Load(ctx, side.TemplateOf(d.Compose, text, "side", read))
+	_, err = stack.Load(ctx, side.TemplateOf(d, text, "side", read))
 	if errors.Is(err, stack.ErrLacking) && d.Build != "" {
 		c.add("template", Skipped, "sigil-ci scenario run shows whether the build line makes it", "%v", err)
 		return

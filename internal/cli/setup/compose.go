@@ -120,7 +120,7 @@ func (p project) refusalOf(ctx context.Context, settings config.Compose) string 
 	if err != nil {
 		return ""
 	}
-	_, err = stack.Load(ctx, side.TemplateOf(settings, text, "side", read))
+	_, err = stack.Load(ctx, side.TemplateOf(config.Deploy{Compose: settings}, text, "side", read))
 	if err == nil || errors.Is(err, stack.ErrLacking) && len(p.envFileCopies(string(settings.Template))) > 0 {
 		return ""
 	}

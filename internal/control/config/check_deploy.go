@@ -25,6 +25,7 @@ func (r *reader) checkDeploy(at *place, d *Deploy) {
 	r.checkVariables(at.key("build_env"))
 	r.checkBuildNetwork(at, d)
 	r.checkCaches(at.key("cache"), d.Cache)
+	r.checkStubs(at, d)
 	for i, folder := range d.Toolchains {
 		r.require(path.IsAbs(folder) || strings.HasPrefix(folder, "~/"), at.key("toolchains").item(i),
 			fmt.Sprintf("lists %q, which is not an absolute path", folder), `write it like "/opt/tool" or "~/.tool"`)

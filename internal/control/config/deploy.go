@@ -80,9 +80,11 @@ type Deploy struct {
 	TeardownTimeout time.Duration `toml:"teardown_timeout" unit:"seconds"`
 	Isolation       Isolation     `toml:"isolation" oneof:"sandbox none"`
 	Network         Network       `toml:"network" oneof:"none host"`
-	Process         Process       `toml:"process"`
-	Container       Container     `toml:"container"`
-	Compose         Compose       `toml:"compose"`
+	// Stubs stand in for what the service calls.
+	Stubs     []StubName `toml:"stubs"`
+	Process   Process    `toml:"process"`
+	Container Container  `toml:"container"`
+	Compose   Compose    `toml:"compose"`
 }
 
 // Process is the process backend's table.

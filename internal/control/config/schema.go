@@ -43,6 +43,8 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) *Schema {
 		return &Schema{AnyOf: []*Schema{{Type: "string"}, from}}
 	case *Size:
 		return &Schema{Type: "string"}
+	case *StubName:
+		return &Schema{Type: "string", Pattern: stubName.String()}
 	case *Day:
 		return &Schema{Type: "string", Pattern: `^\d{4}-\d\d-\d\d$`}
 	case *time.Duration:

@@ -1,4 +1,4 @@
-// Package relay carries the gate's connections into a container's network.
+// Package relay carries the gate's connections into a container's network, and the service's calls out to its stubs.
 //
 // The relay is the gate's own executable, run in a container that shares the
 // service's network and nothing else. It listens on a Unix socket that the
@@ -22,6 +22,10 @@ const Subcommand = "__relay"
 func init() {
 	if len(os.Args) == 4 && os.Args[1] == Subcommand {
 		fmt.Fprintln(os.Stderr, serve(os.Args[2], os.Args[3]))
+		os.Exit(1)
+	}
+	if len(os.Args) > 4 && os.Args[1] == OutSubcommand {
+		fmt.Fprintln(os.Stderr, serveOut(os.Args[2], os.Args[3], os.Args[4:]))
 		os.Exit(1)
 	}
 }

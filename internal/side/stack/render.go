@@ -103,6 +103,7 @@ func (s *Stack) Render(at Placement) ([]byte, error) {
 		to.Networks = map[string]attachment{"default": {s.aliasesOf(from)}}
 		if name == s.Service {
 			to.Environment["PORT"] = cmp.Or(to.Environment["PORT"], strconv.Itoa(s.Port))
+			maps.Copy(to.Environment, s.stubs)
 		}
 		var err error
 		if to.Volumes, err = s.mountsOf(from, at); err != nil {

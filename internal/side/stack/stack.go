@@ -30,6 +30,8 @@ type Template struct {
 	Port    int
 	// DefaultPort serves when neither the config nor the template names one.
 	DefaultPort int
+	// Stubs holds the variables with the URLs of the stubs. The template can use them, and Service gets them anyway.
+	Stubs map[string]string
 	// ReadFile returns one of the side's own files, by its path from their root.
 	ReadFile func(name string) ([]byte, error)
 }
@@ -53,6 +55,7 @@ type Stack struct {
 	Pulls  []Pull
 
 	project *types.Project
+	stubs   map[string]string
 	// given holds each service's secrets and configs.
 	given map[string][]givenFile
 	// missing lists the mounted paths that the side was found to lack.
@@ -78,7 +81,7 @@ func Check(ctx context.Context, t Template) error {
 }
 
 func load(ctx context.Context, t Template) (_ *Stack, err error) {
-	s := new(Stack)
+	s := &Stack{stubs: t.Stubs}
 	if s.project, err = t.parse(ctx); err != nil {
 		return nil, err
 	}

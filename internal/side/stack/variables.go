@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"strconv"
@@ -39,6 +40,7 @@ func (t Template) variables() (types.Mapping, error) {
 		return nil, err
 	}
 	values["ARTIFACT_REF"], values["PROJECT_NAME"] = t.Artifact, t.Project
+	maps.Copy(values, t.Stubs)
 	if t.Port != 0 || values["PORT"] == "" {
 		values["PORT"] = strconv.Itoa(cmp.Or(t.Port, t.DefaultPort))
 	}

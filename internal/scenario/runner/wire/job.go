@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
@@ -72,6 +73,8 @@ type Job struct {
 	Services           map[string]string   `json:"services,omitempty"`
 	DeniedCapabilities []string            `json:"denied_capabilities,omitempty"`
 	Exec               Exec                `json:"exec"`
+	// Stubs names the stubs that each target has.
+	Stubs []string `json:"stubs,omitempty"`
 	// Diff compares the two sides' replies in the visible scenarios, apart from the JSON paths, headers and cookies in DiffIgnore.
 	Diff       bool     `json:"diff,omitempty"`
 	DiffIgnore []string `json:"diff_ignore,omitempty"`
@@ -107,6 +110,8 @@ type Target struct {
 	Origin string `json:"origin"`
 	// Socket, if set, is the Unix socket that is dialled for Origin.
 	Socket string `json:"socket,omitempty"`
+	// Stubs is nil unless the job has some.
+	Stubs *stub.Address `json:"stubs,omitempty"`
 }
 
 // EnvValue is what sigil.env returns for one name.
@@ -177,6 +182,8 @@ func (j *Job) Validate() error {
 	case j.Concurrency > 1 && len(j.Resets) > 0:
 		return hint.With(errors.New("reset hooks cannot be used while scenarios run concurrently"),
 			"set scenario_concurrency = 1, or remove the hooks")
+	case j.Concurrency > 1 && len(j.Stubs) > 0:
+		return errors.New("stubs cannot be used while scenarios run concurrently")
 	}
 	for _, reset := range j.Resets {
 		if _, known := j.Services[reset.Service]; reset.Service != "" && !known {
@@ -184,6 +191,9 @@ func (j *Job) Validate() error {
 		}
 	}
 	for _, target := range j.Targets {
+		if len(j.Stubs) > 0 && target.Stubs == nil {
+			return errors.New("the job has stubs, and one of its targets has none")
+		}
 		if err := j.Reach(target).Validate(); err != nil {
 			return err
 		}

@@ -37,6 +37,16 @@ func main() {
 
 func isGlobal(address net.Addr) bool { return address.(*net.IPNet).IP.IsGlobalUnicast() }
 
+func get(address string) any {
+	reply, err := http.Get(address)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	body, _ := io.ReadAll(reply.Body)
+	return fmt.Sprint(reply.StatusCode, " ", string(body))
+}
+
 func serve() {
 	answer := func(path string, reply func(argument string) any) {
 		http.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
@@ -65,6 +75,10 @@ func serve() {
 		}
 		return "none"
 	})
+	answer("/get", get)
+	if stub := os.Getenv("STUB_PAYMENTS"); stub != "" {
+		fmt.Println("at start-up:", get(stub))
+	}
 	fmt.Println("serving")
 	panic(http.ListenAndServe(":"+os.Getenv("PORT"), nil))
 }
