@@ -42,6 +42,10 @@ func (c Check) job(set *scenario.Set, env config.ResolvedEnv) wire.Job {
 	if c.Eval.RunsPerScenario == 0 {
 		job.Spare = min(spareTime, c.Eval.Budget/10)
 	}
+	for _, name := range c.Stubs {
+		// A call does not say which run it belongs to, so a side can have only one run at a time.
+		job.Stubs, job.Concurrency = append(job.Stubs, string(name)), 1
+	}
 	for name, value := range env.Values {
 		job.Env[name] = wire.EnvValue{Value: value, Secret: c.Scenario.Env[name].From != ""}
 	}

@@ -21,6 +21,7 @@ type Check struct {
 	Service  string
 	Eval     config.Eval
 	Scenario config.Scenario
+	Stubs    []config.StubName
 	// Quarantined lists the scenarios that count for nothing now.
 	Quarantined []string
 	// Restartable is false if someone else runs the sides.
@@ -29,7 +30,7 @@ type Check struct {
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
-	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario}
+	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario, Stubs: r.Service.Deploy.Stubs}
 	c.Restartable = r.Service.Deploy.Backend != config.BackendExternal
 	for _, id := range slices.Sorted(maps.Keys(c.Eval.Quarantine)) {
 		if c.Eval.Quarantined(id, r.Now) {

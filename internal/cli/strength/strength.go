@@ -91,7 +91,8 @@ func inOrder(a, b Fault) int {
 }
 
 func through(job wire.Job, p *proxy) wire.Job {
-	job.Targets, job.Concurrency, job.Resets = []wire.Target{{Origin: p.address}}, 1, slices.Clone(job.Resets)
+	job.Targets = []wire.Target{{Origin: p.address, Stubs: job.Targets[0].Stubs}}
+	job.Concurrency, job.Resets = 1, slices.Clone(job.Resets)
 	for i, hook := range job.Resets {
 		if hook.Service == "" {
 			job.Resets[i].Headers = map[string]string{resetHeader: "1"}

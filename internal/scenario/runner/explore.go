@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/explore"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -25,6 +26,8 @@ func (w *worker) explore() error {
 type exploredSides struct{ *worker }
 
 func (s exploredSides) Client(side int) *httpclient.Client { return s.sides[side].client }
+
+func (s exploredSides) Stubs(side int) *stub.Address { return s.sides[side].stubs }
 
 func (s exploredSides) Reset(ctx context.Context, side int) bool {
 	_, ready := s.reset(ctx, s.Client(side), "")

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -20,8 +21,16 @@ type side struct {
 	// inUse is shared by ordinary runs. A restart, and a run that may end the service, have it to themselves.
 	inUse  sync.RWMutex
 	client *httpclient.Client
+	stubs  *stub.Address
 	// down is true from when an exit is noticed until the restart.
 	down atomic.Bool
+}
+
+// connect points the side at a target.
+func (s *side) connect(job *wire.Job, target wire.Target) (err error) {
+	s.stubs = target.Stubs
+	s.client, err = httpclient.NewClient(job.Reach(target))
+	return err
 }
 
 // trouble is what a scenario has done to the services so far.
@@ -119,11 +128,9 @@ func (w *worker) restartIfDown(s *side) {
 func (w *worker) restart(sides ...int) {
 	targets := w.parent.ask(wire.Report{Restart: sides}).Targets
 	for _, i := range sides {
-		client, err := httpclient.NewClient(w.job.Reach(targets[i]))
-		if err != nil {
+		if err := w.sides[i].connect(w.job, targets[i]); err != nil {
 			panic(err) // the gate made the address, and the rest of the job was validated
 		}
-		w.sides[i].client = client
 		w.sides[i].down.Store(false)
 	}
 }

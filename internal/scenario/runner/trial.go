@@ -145,7 +145,7 @@ func (t *trial) once(ctx context.Context, s *side, number int) (wire.Run, *wire.
 	}
 	// The seed is the same on both sides, and does not depend on what else runs.
 	seed := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.job.Seed, t.file.ID, number))
-	return t.loaded.Run(ctx, s.client, seed, t.searches[s.index])
+	return t.loaded.WithStubs(s.stubs).Run(ctx, s.client, seed, t.searches[s.index])
 }
 
 func (t *trial) add(result *wire.FileResult, runs round) {

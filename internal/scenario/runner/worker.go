@@ -7,7 +7,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -32,9 +31,9 @@ func newWorker(job *wire.Job, memory memlimit.Limit, parent *parent, journal io.
 }
 
 // connect points the first sides at targets.
-func (w *worker) connect(targets []wire.Target) (err error) {
+func (w *worker) connect(targets []wire.Target) error {
 	for i, target := range targets {
-		if w.sides[i].client, err = httpclient.NewClient(w.job.Reach(target)); err != nil {
+		if err := w.sides[i].connect(w.job, target); err != nil {
 			return err
 		}
 	}

@@ -40,6 +40,7 @@ func (k Kind) Compare(other Kind) int {
 type Change struct {
 	Endpoint string `json:"endpoint"`
 	// Field is a path in the body, such as items[*].price; "header NAME" or "cookie NAME"; or "" for the reply as a whole.
+	// For a call to a stub it is as in "call payments POST /charges", and then any such part of that call.
 	Field   string `json:"field"`
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`

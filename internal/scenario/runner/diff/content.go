@@ -197,7 +197,7 @@ func (c *comparison) judge(m mark, pairs []int) (f finding) {
 	f = finding{mark: m, kind: Breaking, pair: pairs[0]}
 	wanted := ofValue
 	switch {
-	case m.aspect == added && !isActiveField(m.field), m.aspect == moreNodes && c.reference.fields[m.field].form == htmlForm:
+	case c.isAddition(m) && c.source.callee == nil: // whoever gets a call acts on all of it
 		f.kind, wanted = Additive, ofAddition
 	case m.aspect <= activated, m.aspect == added:
 		wanted = ofStructure
@@ -205,6 +205,10 @@ func (c *comparison) judge(m mark, pairs []int) (f finding) {
 	f.tally = count(c.turn, func(i int) bool { _, found := slices.BinarySearch(pairs, i); return found })
 	f.standing = c.weigh(f.tally, wanted)
 	return f
+}
+
+func (c *comparison) isAddition(m mark) bool {
+	return m.aspect == added && !isActiveField(m.field) || m.aspect == moreNodes && c.reference.fields[m.field].form == htmlForm
 }
 
 // outranks orders the findings of one field: one that holds, then one that is not additive, then the one that says most.
@@ -230,8 +234,8 @@ func (c *comparison) candidates() (all []candidate) {
 	keyed := c.keyedByNoise()
 	isData := func(name string) bool { return keyed[c.presences[name].parent] }
 	for m, pairs := range c.seen {
-		if f := c.judge(m, pairs); f.kind != Additive || len(pairs) == len(c.turn) || !isData(m.field) {
-			consider(f)
+		if !c.isAddition(m) || len(pairs) == len(c.turn) || !isData(m.field) {
+			consider(c.judge(m, pairs))
 		}
 		if len(pairs) == len(c.turn) {
 			constant[m.field] = append(constant[m.field], m)

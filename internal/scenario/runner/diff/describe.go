@@ -72,7 +72,9 @@ func (d describer) change(f finding, constant []mark) Change {
 	subject := "`" + d.show(f.field) + "`"
 	if f.field == "" {
 		subject = "the body"
-	} else if what, name, _ := strings.Cut(f.field, " "); what == "header" || what == "cookie" {
+	} else if f.field == pathField {
+		subject = "the path"
+	} else if what, name, _ := strings.Cut(f.field, " "); slices.Contains([]string{"header", "cookie", "parameter", "field"}, what) && name != "" {
 		subject = "the " + what + " `" + d.show(name) + "`"
 	}
 	message := subject + " " + d.predicate(f, was.field, now.field)

@@ -32,8 +32,10 @@ type Exchange struct {
 	// Site is the line that sent it.
 	Site, Endpoint string
 	// Host is the side's own address, as in "127.0.0.1:8080".
-	Host    string
-	Request Request
+	Host string
+	// StubURLs are those of the side's stubs, by name.
+	StubURLs map[string]string
+	Request  Request
 	// At is when the reply ended.
 	At time.Time
 	// There is no Reply if NoReply is set, or if what came is Unusable, such as broken gzip or endless redirects.
@@ -43,7 +45,12 @@ type Exchange struct {
 
 	// summary replaces a body that is not kept.
 	summary *document
-	// bodiesBefore is the bytes of the run's earlier bodies.
+	// calls went to the side's stubs from when the request was sent until the next was, and hold callBytes.
+	calls     []Exchange
+	callBytes int
+	// callee is set if it stands for such a call.
+	callee *callee
+	// bodiesBefore is the bytes of the run's earlier bodies and calls.
 	bodiesBefore int
 	// replaces is true of one past maxExchanges that has taken the place of its site's first, for having another outcome.
 	replaces bool
@@ -95,7 +102,7 @@ func (e *Exchange) sameReply(other *Exchange) bool {
 
 func (e *Exchange) size() int {
 	const overhead = 400
-	size := overhead + cap(e.Reply.Body) + len(e.Request.Target) + len(e.Request.Body) + e.summary.size()
+	size := overhead + cap(e.Reply.Body) + len(e.Request.Target) + len(e.Request.Body) + e.summary.size() + e.callBytes
 	size += headerSize(e.Request.Header) + headerSize(e.Reply.Header)
 	for _, hop := range e.Reply.Redirects {
 		size += headerSize(hop.Header)
@@ -107,7 +114,7 @@ func (e *Exchange) size() int {
 func Append(run []Exchange, e Exchange) []Exchange {
 	if len(run) > 0 {
 		last := &run[len(run)-1]
-		e.bodiesBefore = last.bodiesBefore + len(last.Reply.Body)
+		e.bodiesBefore = last.bodiesBefore + len(last.Reply.Body) + last.callBytes
 	}
 	if len(run) < maxExchanges {
 		return append(run, e.reduced())
@@ -132,9 +139,9 @@ func (e *Exchange) reduced() Exchange {
 		e.Reply.Redirects[i].Header = reducedHeader(hop.Header)
 	}
 	body := e.Reply.Body
-	for _, host := range e.hostSpellings() {
+	for host, name := range e.hostSpellings {
 		if bytes.Contains(body, []byte(host)) {
-			body = bytes.ReplaceAll(body, []byte(host), []byte(ownHost))
+			body = bytes.ReplaceAll(body, []byte(host), []byte(name))
 		}
 	}
 	if len(body) > MaxBody || len(body) > smallBody && e.bodiesBefore > maxBodies {
@@ -146,17 +153,23 @@ func (e *Exchange) reduced() Exchange {
 	return *e
 }
 
-func (e *Exchange) hostSpellings() []string {
-	if e.Host == "" {
-		return nil
+// hostSpellings yields the addresses of the side's stubs and its own, each with what stands for it.
+func (e *Exchange) hostSpellings(yield func(host, name string) bool) {
+	both := func(host, name string) bool { return yield(host, name) && yield(url.QueryEscape(host), name) }
+	for name, address := range e.StubURLs {
+		if !both(strings.TrimPrefix(address, "http://"), "stub-"+name) {
+			return
+		}
 	}
-	return []string{e.Host, url.QueryEscape(e.Host)}
+	if e.Host != "" {
+		both(e.Host, ownHost)
+	}
 }
 
-// withoutHost replaces the side's address in text.
+// withoutHost replaces the side's addresses in text.
 func (e *Exchange) withoutHost(text string) string {
-	for _, host := range e.hostSpellings() {
-		text = strings.ReplaceAll(text, host, ownHost)
+	for host, name := range e.hostSpellings {
+		text = strings.ReplaceAll(text, host, name)
 	}
 	return text
 }

@@ -86,7 +86,10 @@ func splitHeader(name, value string, add func(name, parent, value string)) {
 			}
 		}
 	default:
-		add("header "+strings.ToLower(name), noParent, value)
+		if !strings.Contains(name, " ") { // one with a space is a part of a call, and already has its field's name
+			name = "header " + strings.ToLower(name)
+		}
+		add(name, noParent, value)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // compare returns the turn's differences that have not been dismissed.
 func (s *scenario) compare(t turn) []candidate {
 	usual := t.usual((*Exchange).Outcome)
-	faulty := func(e *Exchange) bool { return e.Failed() && e.Outcome() != usual.Outcome() }
+	faulty := func(e *Exchange) bool { return e.Failed() && e.Outcome() != usual.Outcome() && !e.FailedForStub(usual) }
 	found := []candidate{s.faults(t, usual, faulty)}
 
 	// A service may fail at random on both sides, which must not make noise of all else.
@@ -24,6 +24,7 @@ func (s *scenario) compare(t turn) []candidate {
 	if undisturbed := t.where(func(p pair) bool { return !p.afterFailure }); 3*len(undisturbed) >= 2*len(t) {
 		t = undisturbed
 	}
+	calls := s.outbound(t)
 	status, t := s.whole(t, (*Exchange).Outcome, s.replyExcerpt)
 	if !status.dismissed() {
 		status.Kind = s.statusKind(usual, status.example)
@@ -36,7 +37,7 @@ func (s *scenario) compare(t turn) []candidate {
 	if slices.ContainsFunc(t, func(p pair) bool { return !p.was.sameReply(p.now) }) {
 		found = append(found, s.content(t)...)
 	}
-	return slices.DeleteFunc(found, candidate.dismissed)
+	return slices.DeleteFunc(append(found, calls...), candidate.dismissed)
 }
 
 // faults looks for failures that the change has more often than the baseline.

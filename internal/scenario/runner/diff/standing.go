@@ -52,6 +52,8 @@ func (s standing) worth(kind Kind) standing {
 type progress struct {
 	runs, starts int
 	restartable  bool
+	// sparse is true of calls to stubs, which few runs may have: one in the background, or one that fills a cache.
+	sparse bool
 }
 
 // more asks for the cheapest evidence that is left.
@@ -128,6 +130,12 @@ func (p progress) weigh(n tally, wanted proof) standing {
 func (p progress) inEveryRun(n tally, wanted proof) standing {
 	// Few runs send the later requests of a loop that polls.
 	rare := 2*n.pairs < p.runs
+	if rare && p.sparse {
+		if n.firstRuns == n.pairs {
+			return p.inFirstRuns(n, wanted)
+		}
+		rare = 8*n.pairs < p.runs
+	}
 	switch {
 	case n.pairs >= runsToConfirm:
 		return standing{true, p.restartUnless(n.starts >= int(wanted))}

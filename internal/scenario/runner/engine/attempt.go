@@ -8,6 +8,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -90,7 +91,7 @@ func (r *run) eventually(state *lua.LState) int {
 	description := at.chunk.descriptionAbove(at.line)
 	for deadline, earlier := time.Now().Add(timeout), len(r.exchanges); ; {
 		// How often it had to ask is not behaviour, so the diff sees only the last attempt.
-		r.exchanges = r.exchanges[:earlier]
+		r.exchanges = diff.Truncate(r.exchanges, earlier)
 		results, failure := r.attempt(state, at, body)
 		if failure == nil {
 			r.conclusion(description, nil)

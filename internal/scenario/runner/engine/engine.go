@@ -12,6 +12,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/mask"
@@ -58,6 +59,7 @@ type Scenario struct {
 	chunk        *chunk
 	budget       time.Duration
 	capabilities []string
+	stubs        *stub.Address
 }
 
 // Load compiles the file and checks the table that it returns.
@@ -83,7 +85,7 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 func (s *Scenario) Run(
 	ctx context.Context, client *httpclient.Client, seed [32]byte, search *sought.Search,
 ) (_ wire.Run, loadProblem *wire.Failure) {
-	outcome, unloadable := newRun(s, client, seed).perform(ctx, s.budget, func(r *run, state *lua.LState) {
+	outcome, unloadable := newRun(s, client, seed).performWithStubs(ctx, s.budget, func(r *run, state *lua.LState) {
 		r.search = search
 		r.drive(state)
 	})

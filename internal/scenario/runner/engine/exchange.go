@@ -32,7 +32,8 @@ func (r *run) exchangeOf(state *lua.LState, req request) (_ diff.Exchange, isOwn
 	target := "/" + strings.TrimPrefix(strings.TrimPrefix(sent.RequestURI(), strings.TrimSuffix(own.EscapedPath(), "/")), "/")
 	return diff.Exchange{
 		Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints),
-		Host: own.Host, Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
+		Host: own.Host, StubURLs: r.scenario.stubURLs(),
+		Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
 	}, true
 }
 

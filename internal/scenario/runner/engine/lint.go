@@ -92,6 +92,8 @@ func (l *linter) visit(expr ast.Expr) {
 			l.call(e.Func.Line(), label(e.Func), e.Args)
 		} else if e.Method == "select" && len(e.Args) == 1 {
 			l.selector(e.Args[0])
+		} else if e.Method == "on" && len(e.Args) == 3 {
+			l.plan(e.Args[0], e.Args[1])
 		}
 	}
 }
@@ -101,6 +103,16 @@ func (l *linter) selector(arg ast.Expr) {
 	if text, literal := arg.(*ast.StringExpr); literal {
 		if _, err := parseSelector(text.Value); err != nil {
 			l.remark(arg.Line(), false, "%v", err)
+		}
+	}
+}
+
+// plan only warns, as selector does.
+func (l *linter) plan(methodArg, pathArg ast.Expr) {
+	method, literal := methodArg.(*ast.StringExpr)
+	if path, alsoLiteral := pathArg.(*ast.StringExpr); literal && alsoLiteral {
+		if why := whyUnplannable(method.Value, path.Value); why != "" {
+			l.remark(method.Line(), false, "%s", why)
 		}
 	}
 }
@@ -119,11 +131,14 @@ func (l *linter) call(line int, name string, args []ast.Expr) {
 		l.remark(line, false, "[scenario.env] gives %s no value", text.Value)
 	case name == "sigil.service" && literal && job.Services[text.Value] == "":
 		l.remark(line, true, "there is no service %q in [eval] services", text.Value)
+	case name == "sigil.stub" && literal && l.scenario.engine.whyNoStub(text.Value) != "":
+		l.remark(line, true, "%s", l.scenario.engine.whyNoStub(text.Value))
 	case name == "sigil.hmac" && literal && hashes[text.Value] == nil:
 		l.remark(line, true, "%s", unknownHash)
 	case name == "expect" && alwaysTrue(first):
 		l.remark(line, false, "this expectation cannot fail; the condition goes first, then the message")
-	case name == "sigil.service", name == "sigil.session", name != verb && slices.Contains(methods, strings.ToUpper(verb)):
+	case name == "sigil.service", name == "sigil.session", name == "sigil.stub",
+		name != verb && slices.Contains(methods, strings.ToUpper(verb)):
 		l.needs(line, name, httpCapability)
 	case name == "sigil.exec":
 		l.needs(line, name, execCapability)

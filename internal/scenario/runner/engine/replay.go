@@ -9,6 +9,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/outbound"
 )
 
 // Call is a request that a replayed scenario wants to send to the side's own service.
@@ -22,6 +23,8 @@ type Call struct {
 	Jar httpclient.Jar
 	// Timeout is 0 unless the scenario sets one.
 	Timeout time.Duration
+	// Recorder has the calls to the side's stubs, for the Sender to take. It may be nil.
+	Recorder *outbound.Recorder
 }
 
 // A Sender answers a replay's calls, with whatever requests it likes.
@@ -36,7 +39,7 @@ const replayAllowance = time.Minute
 // Replay runs the scenario with send in the place of the client, which only says where the side is. A failed expectation does
 // not end it, so that its later requests are still made. A request to any other origin does, and is not sent.
 func (s *Scenario) Replay(ctx context.Context, client *httpclient.Client, seed [32]byte, send Sender) (passed bool) {
-	outcome, _ := newRun(s, client, seed).perform(ctx, s.budget+replayAllowance, func(r *run, state *lua.LState) {
+	outcome, _ := newRun(s, client, seed).performWithStubs(ctx, s.budget+replayAllowance, func(r *run, state *lua.LState) {
 		r.sender = send
 		r.drive(state)
 	})
@@ -46,15 +49,17 @@ func (s *Scenario) Replay(ctx context.Context, client *httpclient.Client, seed [
 // do sends a request, or hands it to the replay's sender.
 func (r *run) do(ctx context.Context, state *lua.LState, req request) (*httpclient.Reply, error) {
 	if r.sender == nil {
+		diff.AddCalls(r.exchanges, r.recorder.Take()) // those since the last reply
 		reply, err := r.client.Do(ctx, req.Request)
 		r.note(state, req, reply, err)
+		diff.AddCalls(r.exchanges, r.recorder.Take())
 		return reply, err
 	}
 	e, own := r.exchangeOf(state, req)
 	if !own {
 		return nil, ErrStop
 	}
-	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Jar: req.Jar, Timeout: req.timeout}
+	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Jar: req.Jar, Timeout: req.timeout, Recorder: r.recorder}
 	r.exchanges = append(r.exchanges, e)
 	return r.sender(r.ctx, call)
 }

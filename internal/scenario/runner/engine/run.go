@@ -14,6 +14,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/outbound"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -34,6 +35,8 @@ type run struct {
 	limit    time.Duration
 	// sender is nil unless this is a replay.
 	sender Sender
+	// recorder is nil unless the side has stubs.
+	recorder *outbound.Recorder
 
 	// driving is false at the file's top level and true inside its run function.
 	driving bool

@@ -111,6 +111,7 @@ var allowed = sync.OnceValue(func() *libraries {
 		sigil: slices.Concat(verbs("", nil), library{{"check", checkFunction}}, ownLibrary(map[string]builtin{
 			"service": (*run).service, "env": (*run).env, "log": (*run).log, "attach": (*run).attach, "sleep": (*run).sleep,
 			"eventually": (*run).eventually, "exec": (*run).exec, "session": (*run).session, "sha256": (*run).sha256, "hmac": (*run).hmac,
+			"stub": (*run).stub,
 		})),
 		gen:       ownLibrary(generators),
 		base64:    ownLibrary(map[string]builtin{"encode": (*run).base64Encode, "decode": decoder("base64", decodeBase64)}),

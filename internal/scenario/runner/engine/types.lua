@@ -84,6 +84,31 @@ function invariant(name, opts) end
 ---@return sigil.Service
 function sigil.service(name) end
 
+---@class sigil.StubReply
+---@field status? integer 200 if unset.
+---@field headers? table<string, string|number|(string|number)[]>
+---@field json? any Sent as JSON.
+---@field body? string Sent as it is.
+
+---@class sigil.StubCall
+---@field method string
+---@field path string As it was sent, without the query.
+---@field query table<string, string>
+---@field headers table<string, string> By lower-case name.
+---@field body string With any Content-Encoding undone.
+---@field json any The decoded body, if it is JSON.
+---@field form? table<string, string> The fields of a URL-encoded body.
+
+---@class sigil.Stub
+---@field url string Where the service finds it.
+---@field on fun(self: sigil.Stub, method: string, path: string, reply: sigil.StubReply|sigil.StubReply[]) Plans a reply, or some in turn.
+---@field calls fun(self: sigil.Stub): sigil.StubCall[] Its calls so far in this run.
+
+---A stub named in [deploy] stubs. Each run starts with no plans and no calls, and an unplanned call gets 501.
+---@param name string
+---@return sigil.Stub
+function sigil.stub(name) end
+
 ---Records a condition, and never fails the run.
 ---@param condition any
 ---@param label? string

@@ -123,7 +123,7 @@ func (c classifier) differences(direct, later []diff.Change) (all []difference) 
 		for _, seen := range later {
 			d := difference{diff.Change{Endpoint: c.endpoint, Kind: seen.Kind, Before: seen.Before, After: seen.After}, seen}
 			d.Message = "a later " + seen.Endpoint + " differs: " + seen.Message
-			if c.isAddition && seen.Kind != diff.Crash {
+			if c.isAddition && seen.Kind != diff.Crash && !seen.IsCall() {
 				d.Kind, d.Field = c.kindOfAddition(seen), c.addedField()
 			}
 			if !c.isExpected(c.endpoint, d.Change) || !c.isExpected(seen.Endpoint, d.Change) {
@@ -143,9 +143,9 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 	switch {
 	case seen.IsStatus() && c.partsAsUnvaried(seen):
 		return diff.Breaking
-	case seen.IsStatus() && now.Failed():
+	case seen.IsStatus() && now.Failed() && !now.FailedForStub(was):
 		return diff.Crash
-	case seen.Kind == diff.Access, seen.Kind == diff.Slower:
+	case seen.Kind == diff.Access, seen.Kind == diff.Slower, seen.IsCall():
 		return seen.Kind
 	case c.isAddition && c.v.route != nil && lacksRoute(was) && !c.v.route.exists:
 		return diff.Additive

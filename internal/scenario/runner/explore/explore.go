@@ -9,15 +9,18 @@ import (
 	"context"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
-// Sides are the two services, by [wire.PR] and [wire.Baseline]. Client and Reset are called for both at once.
+// Sides are the two services, by [wire.PR] and [wire.Baseline]. Client, Stubs and Reset are called for both at once.
 type Sides interface {
 	Client(side int) *httpclient.Client
+	// Stubs is nil for a side that has none.
+	Stubs(side int) *stub.Address
 	// Reset sends the reset hooks, and reports whether they worked.
 	Reset(ctx context.Context, side int) bool
 	// Restart starts both afresh.

@@ -68,7 +68,7 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 			if p.script.steps == nil {
 				p.patience = x.Search
 			}
-			p.passed = p.script.Replay(ctx, p.client, seed(number), p.send)
+			p.passed = p.script.WithStubs(x.sides.Stubs(side)).Replay(ctx, p.client, seed(number), p.send)
 			return p
 		}
 		if both[side] = (&pass{script: s, step: at, batch: batch, donated: map[*step]diff.Request{}}); !x.sides.Reset(ctx, side) {
@@ -133,10 +133,13 @@ func (p *pass) exchange(ctx context.Context, to []diff.Exchange, call engine.Cal
 	ctx, cancel := context.WithTimeout(ctx, min(p.patience, cmp.Or(call.Timeout, p.patience)))
 	defer cancel()
 	r := call.Request
+	call.Recorder.Take() // those since the last reply are not this request's
 	reply, err := p.client.Do(ctx, httpclient.Request{
 		Method: r.Method, Path: r.Target, Header: r.Header, Body: r.Body, Jar: call.Jar, NoRedirects: call.NoRedirects, WithinReach: true,
 	})
-	return append(to, diff.Append(nil, call.Answered(reply, err))...), reply, err
+	to = append(to, diff.Append(nil, call.Answered(reply, err))...)
+	diff.AddCalls(to, call.Recorder.Take())
+	return to, reply, err
 }
 
 // sendBatch sends variations until one may have changed something, and returns the reply that the scenario goes on with.
@@ -166,6 +169,7 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 			break
 		}
 	}
+	diff.AddCalls(p.varied, call.Recorder.TakeLate())
 	p.deadline = time.Now().Add(2*p.script.elapsed + overtime)
 	switch {
 	case first.replaces(p.step):

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -72,6 +73,7 @@ type portals [2]*httpclient.Client
 
 func (s portals) Client(side int) *httpclient.Client { return s[side] }
 func (portals) Reset(context.Context, int) bool      { return true }
+func (portals) Stubs(int) *stub.Address              { return nil }
 func (portals) Restart()                             {}
 func (portals) Ended(int, time.Duration) bool        { return false }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/stub"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -172,6 +173,8 @@ func newShops(t *testing.T, baseline, change []string) *shops {
 }
 
 func (s *shops) Client(side int) *httpclient.Client { return s.clients[side] }
+
+func (s *shops) Stubs(int) *stub.Address { return nil }
 
 func (s *shops) Reset(context.Context, int) bool { return true }
 
