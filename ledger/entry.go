@@ -1,6 +1,10 @@
 package ledger
 
-import "time"
+import (
+	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
+)
 
 // FormatVersion is the newest entry format that this package reads, and the one it writes.
 const FormatVersion = 1
@@ -113,6 +117,14 @@ type Decision struct {
 	Members []int `json:"members,omitempty"`
 	// Landed is true if Head is the commit that merging its one member put on Base.
 	Landed bool `json:"landed,omitempty"`
+}
+
+// Codes lists the codes of its reasons.
+func (d *Decision) Codes() (codes []decide.Code) {
+	for _, r := range d.Reasons {
+		codes = append(codes, decide.Code(r.Code))
+	}
+	return codes
 }
 
 // Reason is one ground for a stored decision.

@@ -92,10 +92,13 @@ func (c *console) printVerdicts(verdicts []report.Report) (err error) {
 	return err
 }
 
-func (c *console) style() report.Style {
+func (c *console) isTerminal() bool {
 	file, ok := c.stdout.(*os.File)
-	terminal := ok && term.IsTerminal(int(file.Fd()))
-	return report.Style{Colour: terminal && c.env.get("NO_COLOR") == "" && c.env.get("TERM") != "dumb"}
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (c *console) style() report.Style {
+	return report.Style{Colour: c.isTerminal() && c.env.get("NO_COLOR") == "" && c.env.get("TERM") != "dumb"}
 }
 
 func (c *console) progress(line string) {

@@ -58,6 +58,7 @@ A crash ends by a signal, which a shell shows as 128 or more.`,
 		policyCommand(env, out, open), schemaCommand(out), generateTypesCommand(env, out), twinCommand(out))
 	section("Records", trustCommand(out, open), ledgerCommand(env, out, open), reportCommand(out, open), replayCommand(out, open),
 		evidenceCommand(env, out))
+	section("Reviewing", inboxCommand(out, open))
 	section("Overruling the gate", overrideCommand(out, open), incidentCommand(env, out, open), freezeCommand(out, open))
 	completeFlags(env, root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 )
 
@@ -20,9 +21,38 @@ const (
 	KindChecksDue
 )
 
-const checksDueWords = "; the skipped checks must run first"
+const (
+	checksDueWords     = "; the skipped checks must run first"
+	sinceOverrideWords = "; new since the override"
+)
 
-// KindOf is the only reader of a posted status's description.
+// Said is what a posted status's description says. Nothing outside this file reads one.
+type Said struct {
+	Kind Kind
+	// Words are what follows the verdict, or all of it if there is none.
+	Words  string
+	Blocks bool
+	// SinceOverride is true if there are findings that the override in force does not cover.
+	SinceOverride bool
+	// Failed is true for the words that the gate posts when it could not decide, or can post no more.
+	Failed bool
+}
+
+// Read takes a description apart.
+func Read(description string) Said {
+	said := Said{
+		Kind: KindOf(description), Words: strings.TrimPrefix(description, "sigil: "),
+		Blocks: strings.HasPrefix(description, describe(decide.Block, "")), SinceOverride: strings.HasSuffix(description, sinceOverrideWords),
+		Failed: description == DecideFailed.Description || description == UsedUp.Description ||
+			strings.HasPrefix(description, Incomplete.Description),
+	}
+	if _, words, found := strings.Cut(description, " — "); found && said.Kind != KindForeign {
+		said.Words = words
+	}
+	return said
+}
+
+// KindOf returns the kind of a posted status, by its description.
 func KindOf(description string) Kind {
 	switch {
 	case description == NotAffected.Description:

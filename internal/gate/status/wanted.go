@@ -93,7 +93,7 @@ func Of(f Facts) Wanted {
 		default:
 			// To accept the new findings, a person needs the id of an eval that has them.
 			w.DecisionDue = w.DecisionDue || len(d.Added) > 0
-			w.Description = report.WithSuffix(w.Description, "; new since the override")
+			w.Description = report.WithSuffix(w.Description, sinceOverrideWords)
 		}
 	}
 	if w.State == Held && f.ApprovalResolves && resolvable(d) {
@@ -131,10 +131,11 @@ func needsReport(code decide.Code) bool {
 
 // resolvable reports whether an approval is enough: the change was examined in full. Age is looked at apart.
 func resolvable(d *judge.Redecision) bool {
-	codes := slices.Clone(d.Added)
-	for _, reason := range d.Recorded.Reasons {
-		codes = append(codes, decide.Code(reason.Code))
-	}
+	return ApprovalSuffices(slices.Concat(d.Added, d.Recorded.Codes()))
+}
+
+// ApprovalSuffices reports whether a REVIEW with these reasons can do without an override.
+func ApprovalSuffices(codes []decide.Code) bool {
 	return !slices.ContainsFunc(codes, func(code decide.Code) bool {
 		return code == decide.DecideFailed || code.MeansMissingEvidence() && code != decide.EvalExpired
 	})

@@ -98,10 +98,7 @@ func heldBack(merge ledger.Ending, entries []ledger.Entry) (codes []decide.Code,
 		if d == nil || e.Seq > merge.EndSeq || d.Head != merge.Head || d.Base != merge.Base {
 			continue
 		}
-		for _, reason := range d.Reasons {
-			codes = append(codes, decide.Code(reason.Code))
-		}
-		if merge.Objected {
+		if codes = d.Codes(); merge.Objected {
 			codes = append(codes, personObjected)
 		}
 		return codes, d.Verdict == ledger.Allow && !merge.Objected
