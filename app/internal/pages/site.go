@@ -1,6 +1,6 @@
 // Package pages renders the App's pages on the server. A viewer signs in with
 // GitHub, and GitHub is asked on each request what they can read. The pages show
-// only what is in the ledger's plain text, so none can show a holdout.
+// only the ledger's plain text, pull requests and files that are not sealed, so none can show a holdout.
 package pages
 
 import (
@@ -8,7 +8,7 @@ import (
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
-	_ "embed" // for the templates and their style
+	"embed"
 	"errors"
 	"html/template"
 	"io"
@@ -16,8 +16,10 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/sigil-ci/sigil-ci/app/internal/diffview"
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -26,8 +28,8 @@ import (
 )
 
 var (
-	//go:embed pages.html
-	source string
+	//go:embed *.html
+	sources embed.FS
 	//go:embed pages.css
 	style string
 
@@ -63,9 +65,12 @@ func (s *Site) Mount(root *http.ServeMux) error {
 	if err != nil {
 		return err
 	}
-	s.templates, err = template.New("").Funcs(template.FuncMap{"text": report.InertLine}).Parse(source)
+	s.templates, err = template.New("").Funcs(template.FuncMap{
+		"text": report.InertLine, "visible": diffview.Visible, "visibleLines": visibleLines,
+		"short": report.Short, "count": decide.Count, "evalPath": EvalPath,
+	}).ParseFS(sources, "*.html")
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", s.signedIn(s.repositories))
+	mux.Handle("GET /{$}", s.signedIn(s.front))
 	mux.Handle("GET /repos/{owner}/{name}", s.inRepository(s.repository))
 	mux.Handle("GET /repos/{owner}/{name}/services/{service}", s.inRepository(s.service))
 	mux.Handle("GET /repos/{owner}/{name}/services/{service}/evals/{id}", s.inRepository(s.eval))
@@ -87,9 +92,10 @@ type page struct {
 	Repo    string
 	Problem *problem
 
-	Repositories []listedRepository
-	Overview     *overview
-	Body         template.HTML
+	Front    *front
+	Report   *evalReport
+	Overview *overview
+	Body     template.HTML
 }
 
 type problem struct{ What, Next string }

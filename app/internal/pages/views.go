@@ -1,19 +1,13 @@
 package pages
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"html/template"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
@@ -30,37 +24,19 @@ const (
 	recentDecisions = 50
 )
 
-type listedRepository struct {
-	Name     string
-	Services []store.Service
-}
-
-func (s *Site) repositories(r *http.Request, viewer *ghclient.Client) (page, error) {
-	visible, err := viewer.Visible(r.Context())
-	if err != nil {
-		return page{}, asViewer(err)
-	}
-	services, err := s.Store.Services(r.Context())
-	p := page{template: "repositories", Title: "Repositories"}
-	for _, repo := range visible {
-		if s.Tenants.Serves(repo.Repo.Owner) {
-			p.Repositories = append(p.Repositories, listedRepository{repo.Repo.String(), services[repo.ID]})
-		}
-	}
-	slices.SortFunc(p.Repositories, func(a, b listedRepository) int {
-		setUpFirst := min(len(b.Services), 1) - min(len(a.Services), 1)
-		return cmp.Or(setUpFirst, strings.Compare(a.Name, b.Name))
-	})
-	return p, err
-}
-
 // overview is a repository's own page.
 type overview struct {
 	Services  []tenant.ServiceTrust
+	Unread    []serviceUnread
 	Work      []row
 	Decisions []row
 	// Recipient and Signer are set for an admin.
 	Recipient, Signer string
+}
+
+type serviceUnread struct {
+	Service string
+	calibration.Unread
 }
 
 // row is a job or a decision.
@@ -97,7 +73,8 @@ func (s *Site) repository(ctx context.Context, req repoRequest) (page, error) {
 	}
 	for _, assessed := range req.services {
 		entries, readErr := req.ledger.Recent(ctx, assessed.Service.Name, s.Tenants.Now().Add(-recentPeriod))
-		err = errors.Join(err, readErr)
+		unread, unreadErr := calibration.ReadUnread(ctx, req.ledger, assessed.Service.Name)
+		o.Unread, err = append(o.Unread, serviceUnread{assessed.Service.Name, unread}), errors.Join(err, readErr, unreadErr)
 		for _, e := range entries {
 			if e.Decision != nil {
 				o.Decisions = append(o.Decisions, withPull(decisionRow(repo, e), e.PR))
@@ -156,32 +133,5 @@ func (s *Site) service(ctx context.Context, req repoRequest) (page, error) {
 		Service: service.Name, Mode: service.Policy.Mode, Policy: record.TrustPolicy(service),
 		Entries: entries, Home: s.githubURL(req.tenant.Repo), Now: s.Tenants.Now(),
 	}.Section()
-	return p, err
-}
-
-func (s *Site) eval(ctx context.Context, req repoRequest) (page, error) {
-	p := page{template: "body", Title: "Eval report"}
-	if req.problem != nil {
-		return p, nil
-	}
-	entry, found, err := req.ledger.FindEval(ctx, req.evalID)
-	if err != nil || !found || entry.Service != req.service {
-		return p, cmp.Or(err, errNoPage)
-	}
-	if entry.PR != 0 {
-		titles, err := s.Store.Titles(ctx, req.tenant.ID)
-		if err != nil {
-			return p, err
-		}
-		p.Title = fmt.Sprintf("#%d %s", entry.PR, titles[entry.PR])
-	}
-	files, err := req.ledger.Report(ctx, entry.Service, entry.Eval.ID)
-	if err != nil {
-		return p, err
-	}
-	// By default goldmark leaves out raw HTML and links that could run anything.
-	var html bytes.Buffer
-	err = goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(files.Markdown, &html)
-	p.Body = template.HTML(html.String())
 	return p, err
 }

@@ -61,6 +61,14 @@ func (s *Store) Titles(ctx context.Context, repoID int64) (map[int]string, error
 	return titles, err
 }
 
+// Judged returns the ids of the repositories with a recently judged pull request.
+func (s *Store) Judged(ctx context.Context) (map[int64]bool, error) {
+	var id int64
+	judged := map[int64]bool{}
+	err := s.forEach(ctx, []any{&id}, func() { judged[id] = true }, `SELECT DISTINCT repo FROM sigil_titles`)
+	return judged, err
+}
+
 // Expire drops the titles and the crash counts that no job has touched for 30 days.
 func (s *Store) Expire(ctx context.Context) error {
 	old := ` WHERE seen_at < ` + s.sql.seconds + ` - 30 * 86400`

@@ -28,6 +28,9 @@ func TestWhatThePagesListIsKeptByRepository(t *testing.T) {
 		if got := fmt.Sprint(titles, services, titlesErr, err); got != want {
 			t.Errorf("it holds %s", got)
 		}
+		if judged, err := s.Judged(ctx); err != nil || fmt.Sprint(judged) != "map[1:true 2:true]" {
+			t.Errorf("the judged repositories are %v, %v", judged, err)
+		}
 
 		rerun, sweep := pull(1, reconcile.JudgePull, 2), pull(1, reconcile.SweepAll, 0)
 		rerun.Rerun = true

@@ -60,3 +60,11 @@ func (r *Ranges) Add(line int) {
 func (r Ranges) Has(line int) bool {
 	return slices.ContainsFunc(r, func(span [2]int) bool { return span[0] <= line && line <= span[1] })
 }
+
+// Count returns how many lines the ranges hold.
+func (r Ranges) Count() (lines int) {
+	for _, span := range r {
+		lines += span[1] - span[0] + 1
+	}
+	return lines
+}
