@@ -151,6 +151,8 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 		return diff.Additive
 	case opened && !was.Failed() && (c.v.hasOtherCredentials() || c.isAddition && c.v.adds && c.v.refused):
 		return diff.Access
+	case seen.IsStatus() && c.v.hasOtherCredentials() && c.got.acceptsWrite():
+		return diff.Access
 	case c.isAddition:
 		return diff.Additive
 	case seen.IsStatus():
@@ -170,6 +172,12 @@ func (c classifier) partsAsUnvaried(seen diff.Change) bool {
 	default:
 		return was.Outcome() == c.step.Outcome()
 	}
+}
+
+// acceptsWrite reports whether a form that was refused is now taken, and only the page that it leads to is refused.
+func (s sample) acceptsWrite() bool {
+	refused := func(e diff.Exchange) bool { return !e.Failed() && e.Reply.Status >= http.StatusBadRequest }
+	return writes(s.request.Method) && refused(s.was) && len(s.was.Reply.Redirects) == 0 && refused(s.now) && len(s.now.Reply.Redirects) > 0
 }
 
 // kindOfAddition classes a later difference that an addition causes. One that gets a refused request through has given a right.

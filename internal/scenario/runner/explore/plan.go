@@ -12,9 +12,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
 
-// maxDonors bounds the other users whose credentials a request is tried with.
-const maxDonors = 4
-
 // tier orders the kinds of variation, the likeliest to matter first.
 type tier int
 
@@ -56,14 +53,7 @@ func (x *explorer) plan(scripts []*script) []group {
 	rank := map[bool]int{true: 1}
 	// A request that several scenarios make is varied in one that shows every kind of difference, if there is one.
 	slices.SortStableFunc(steps, func(a, b *step) int { return rank[a.script.fulfilled] - rank[b.script.fulfilled] })
-	for _, s := range steps {
-		// Once the sides have parted, a login may be good on the change alone.
-		lends := s.user != "" && s.Succeeded() && !slices.ContainsFunc(s.script.steps[:s.index+1], (*step).sidesPart)
-		if lends && !slices.ContainsFunc(x.donors, func(d *step) bool { return d.user == s.user }) {
-			x.donors = append(x.donors, s)
-		}
-	}
-	x.donors = x.donors[:min(len(x.donors), maxDonors)]
+	x.donors = donorsAmong(steps)
 	p := planner{explorer: x, planned: map[string]bool{}}
 	for _, s := range steps {
 		if s.sidesPart() {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -38,6 +37,10 @@ func (s *portal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.sessions[id] = v
 	w.Header().Set("Set-Cookie", "sessionid="+id+"; Path=/")
 	w.Header().Set("Content-Type", "text/html")
+	if r.URL.Path == "/prices" && status == http.StatusOK && r.Method == http.MethodPost {
+		w.Header().Set("Location", "/prices")
+		status = http.StatusSeeOther
+	}
 	w.WriteHeader(status)
 	if r.URL.Path == "/form" {
 		_, _ = fmt.Fprintf(w, `<input name="csrf_token" value="%s">`, v.token)
@@ -50,10 +53,14 @@ func (s *portal) answer(r *http.Request, v *visit) int {
 	switch route := r.Method + " " + r.URL.Path; {
 	case route == "GET /metrics" && refuses("password", password == "dummy-password"):
 		return http.StatusUnauthorized
+	case route == "GET /form" && r.URL.Query().Has("broken"):
+		return http.StatusConflict
 	case route == "GET /form", route == "GET /metrics":
 	case route == "GET /account" && refuses("login", v.user != ""):
 		return http.StatusUnauthorized
-	case route == "GET /account", route == "POST /basket":
+	case route == "GET /prices" && v.user != "admin":
+		return http.StatusForbidden
+	case route == "GET /account", route == "GET /prices":
 	case route != "POST /login" && route != "POST /prices":
 		return http.StatusNotFound
 	case r.FormValue("csrf_token") != v.token && (s.lacks != "token" || route == "POST /login"):
@@ -78,18 +85,18 @@ func (portals) Restart()                             {}
 func (portals) Ended(int, time.Duration) bool        { return false }
 
 func TestSessionsFormsAndBasicAuthAreVaried(t *testing.T) {
-	const signIn = `local s = sigil.session()
+	const admin = `local s = sigil.session()
 		local function token() return s.get("/form"):select("input")[1].attrs.value end
-		s.post("/login", nil, { form = { user = %q, csrf_token = token() } })
+		s.post("/login", nil, { form = { user = "admin", csrf_token = token() } })
 		expect(s.get("/account").status == 200)
 		local list = { filename = "list.csv", content = "pen,\0" }
-		local res = s.post("/prices", nil, { multipart = { csrf_token = token(), title = "May", list = list } })`
-	const (
-		admin    = signIn + ` expect(res.status == 200)`
-		watching = `expect(sigil.get("/metrics", { basic_auth = { "ann", "dummy-password" } }).status == 200)`
-	)
-	customer, _, _ := strings.Cut(fmt.Sprintf(signIn, "ann"), "local list")
-	customer += `s.post("/basket", nil, { form = { csrf_token = token() } })`
+		local res = s.post("/prices", nil, { multipart = { csrf_token = token(), title = "May", list = list } })
+		expect(res.status == 200)`
+	const watching = `expect(sigil.get("/metrics", { basic_auth = { "ann", "dummy-password" } }).status == 200)`
+	// The customer is only ever refused, and still has a session to lend.
+	customer := `local s = sigil.session()
+		s.post("/login", nil, { form = { user = "ann", csrf_token = s.get("/form"):select("input")[1].attrs.value } })
+		s.post("/basket", nil, { form = { csrf_token = s.get("/form?broken"):select("input")[1].attrs.value } })`
 	for lacks, want := range map[string]string{
 		"nothing":  "",
 		"login":    "access GET /account",
@@ -110,7 +117,7 @@ func TestSessionsFormsAndBasicAuthAreVaried(t *testing.T) {
 				}
 				both[side] = client
 			}
-			explored := run(t, jobOf(vary.Dictionary{}, fmt.Sprintf(admin, "admin"), customer, watching), both)
+			explored := run(t, jobOf(vary.Dictionary{}, admin, customer, watching), both)
 			if got := listed(explored); got != want || explored.Scenarios != 3 || explored.OutOfTime {
 				t.Errorf("got %q from %+v", got, explored)
 			}

@@ -11,6 +11,25 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
 
+// maxDonors bounds the other users whose credentials a request is tried with.
+const maxDonors = 4
+
+// donorsAmong returns a step of each user. One who is only ever refused comes last, and only with credentials that the run
+// has made, as fixed ones are then likely to be wrong on purpose.
+func donorsAmong(steps []*step) (donors []*step) {
+	isMadeInRun := func(s *step) bool { return s.user != fmt.Sprint(credentialsOf(s.request)) }
+	for _, suits := range []func(*step) bool{(*step).Succeeded, isMadeInRun} {
+		for _, s := range steps {
+			// Once the sides have parted, a login may be good on the change alone.
+			lends := s.user != "" && suits(s) && !slices.ContainsFunc(s.script.steps[:s.index+1], (*step).sidesPart)
+			if lends && !slices.ContainsFunc(donors, func(d *step) bool { return d.user == s.user }) {
+				donors = append(donors, s)
+			}
+		}
+	}
+	return donors[:min(len(donors), maxDonors)]
+}
+
 func credentialsOf(r diff.Request) http.Header {
 	credentials := http.Header{}
 	for name, values := range r.Header {
@@ -76,14 +95,17 @@ func signsIn(r diff.Request) bool {
 }
 
 // lendingTo returns the step of the same user whose credentials suit another. A form is refused with the cookies of one session and
-// the token of another, so for one that has a token it is the first step that has one too.
+// the token of another, so for one that has a token it is a step that has one too, and if possible one that was accepted.
 func (s *step) lendingTo(borrower *step) *step {
-	if vary.HasFormToken(borrower.request) {
-		for _, later := range s.script.steps[s.index:] {
-			if later.user == s.user && later.Succeeded() && vary.HasFormToken(later.request) {
-				return later
-			}
-		}
+	if !vary.HasFormToken(borrower.request) {
+		return s
 	}
-	return s
+	forms := slices.DeleteFunc(slices.Clone(s.script.steps[s.index:]), func(later *step) bool {
+		return later.user != s.user || !vary.HasFormToken(later.request) ||
+			slices.ContainsFunc(s.script.steps[:later.index], (*step).sidesPart)
+	})
+	if len(forms) == 0 {
+		return s
+	}
+	return forms[max(slices.IndexFunc(forms, (*step).Succeeded), 0)]
 }
