@@ -78,12 +78,12 @@ type row struct {
 	verdict Verdict
 	// words name it in a status, and are empty where the status's counts say it already.
 	words string
-	next  string
+	// next is its usual step. steps.go suits that to the rest of a verdict.
+	next string
 }
 
 const (
-	askForReview  = "ask a maintainer to review the pull request"
-	reviewToTrust = askForReview + "; merging it earns the gate trust"
+	reviewToTrust = AskForReview + "; merging it earns the gate trust"
 	removeCause   = "remove the cause, then run the check again"
 )
 
@@ -91,46 +91,47 @@ const (
 var table = []row{
 	{TestFailed, failure, Block, "test failed", "fix the change, so that the failing tests pass"},
 	{ServiceExited, failure, Block, "service exited", "read the service's output, and fix the crash"},
-	{Regression, failure, Review, "", "fix the regression; if the new behaviour is intended, update the scenario in this pull request"},
+	{Regression, failure, Review, "", "make the scenario pass again; if the new behaviour is wanted, " + replaceFirst},
 	{HoldoutFailed, failure, Review, "holdout failed",
 		"check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited"},
 	{FeatureIncomplete, failure, Review, "feature incomplete", "make the rest of the feature's scenarios pass"},
-	{LowSatisfaction, threshold, Review, "",
-		"make the failing scenarios pass; if they fail on the base branch too, fix or quarantine them there"},
-	{NewFlake, failure, Review, "new flake", "look for a race, a slow path or shared state in the change"},
-	{TestsWeakened, failure, Review, "tests weakened", "keep the baseline's tests passing as they were, or " + askForReview},
-	{ScanFinding, failure, Review, "scan finding", "fix what the scanner found, or " + askForReview},
-	{LowConfidence, threshold, Review, "low confidence", "make the scenarios repeatable with a reset hook or generated data"},
-	{BehaviourChanged, difference, Review, "behaviour changed", "undo the changed responses, or " + askForReview},
-	{ChangeNotRun, difference, Review, "change not run", "add a test that runs these lines, or " + askForReview},
-	{ChangeNotChecked, difference, Review, "change not checked", "add a test that fails with the fault shown, or " + askForReview},
+	{LowSatisfaction, threshold, Review, "", "take the step for each failure, and this goes with them"},
+	{NewFlake, failure, Review, "new flake", "find and remove the race, slow path or shared state that the change adds"},
+	{TestsWeakened, failure, Review, "tests weakened",
+		"put the baseline's tests back as they were, and make them pass; if they are meant to change, " + AskForReview},
+	{ScanFinding, failure, Review, "scan finding", "fix what the scanner found; if the scanner is wrong, " + AskForReview},
+	{LowConfidence, threshold, Review, "low confidence", "make the scenarios repeatable with a reset hook or generated data, " + OnItsOwn},
+	{BehaviourChanged, difference, Review, "behaviour changed", "make the reply what it was; if the new one is wanted, " + specifyFirst},
+	{ChangeNotRun, difference, Review, "change not run", "add a test that runs these lines"},
+	{ChangeNotChecked, difference, Review, "change not checked", "add a test that fails with the fault shown"},
 
 	{PRDeployFailed, gap, Block, "the change does not start", "make the service build and become healthy, then push again"},
 	{BaselineDeployFailed, gap, Review, "the baseline does not start",
 		"repair the base branch or the [deploy] settings, then run the check again"},
 	{EvalIncomplete, gap, Review, "eval incomplete", removeCause},
 	{HoldoutsUnavailable, gap, Review, "holdouts unavailable", "set AGE_KEY to an identity listed in [keys], then run the check again"},
-	{AttemptsExhausted, gap, Review, "attempts exhausted", askForReview},
+	{AttemptsExhausted, gap, Review, "attempts exhausted", AskForReview},
 	{NotConfigured, gap, Review, "not configured", "merge a valid .sigil/sigil.toml into the control branch"},
 	{MergeConflict, gap, Review, "merge conflict", "merge or rebase the base branch into this one and resolve the conflicts"},
 	{NoScenarios, noEvidence, Review, "no scenarios",
 		"add [[checks]], or scenarios under scenarios/<service>/, on the control branch, or update this branch to one that has them"},
 	{EvalExpired, noEvidence, Review, "eval expired", "run the eval again"},
 
-	{GovernanceFilesChanged, aboutChange, Review, "governance files changed", askForReview + ", or move these files to one of their own"},
-	{NeverAuto, aboutChange, Review, "tagged never_auto", askForReview},
-	{BaseNotGated, aboutChange, Review, "base not gated", "retarget the pull request, or add the branch to base_branches in [ci]"},
-	{OPAPolicy, aboutChange, Review, "team policy", "meet the team's policy, or " + askForReview},
+	{GovernanceFilesChanged, aboutChange, Review, "governance files changed", moveOut},
+	{NeverAuto, aboutChange, Review, "tagged never_auto", AskForReview},
+	{BaseNotGated, aboutChange, Review, "base not gated",
+		"retarget the pull request; if its base is to be gated, add that to base_branches in [ci], " + OnItsOwn},
+	{OPAPolicy, aboutChange, Review, "team policy", "meet the team's policy; if no edit can, " + AskForReview},
 
 	{ShadowModeCap, modeLimit, Review, "", reviewToTrust},
 	{AdvisoryModeCap, modeLimit, Review, "", reviewToTrust},
-	{PolicyModeUnsetCap, modeLimit, Review, "", askForReview + ", and set mode in [policy.<service>]"},
+	{PolicyModeUnsetCap, modeLimit, Review, "", AskForReview + ", and set mode in [policy.<service>]"},
 	{TrustInsufficient, hold, Review, "trust insufficient", reviewToTrust},
 	{LedgerStale, hold, Review, "ledger stale",
 		`give the token "contents: write" and let it push to the ledger branch, then run the check again`},
 	{Frozen, hold, Review, "frozen", "wait until the freeze is cleared, or ask a maintainer for an override"},
-	{AuthorNotTrusted, hold, Review, "author not trusted", askForReview + ", or to list its author in auto_authors"},
-	{AuditSample, hold, Review, "audit sample", askForReview},
+	{AuthorNotTrusted, hold, Review, "author not trusted", AskForReview + ", or to list its author in auto_authors"},
+	{AuditSample, hold, Review, "audit sample", AskForReview},
 	{DecideFailed, unfinished, Review, "decide failed", removeCause},
 }
 
@@ -155,6 +156,11 @@ func (c Code) IsGap() bool { return c.is(gap) }
 // MeansMissingEvidence reports whether c says that the change was not fully
 // examined, as opposed to examined and found wanting.
 func (c Code) MeansMissingEvidence() bool { return c.is(gap, noEvidence, unlisted) }
+
+// NeedsOverride reports whether an approval cannot lift c. An expired eval needs neither, but a new run.
+func (c Code) NeedsOverride() bool {
+	return c == DecideFailed || c.MeansMissingEvidence() && c != EvalExpired
+}
 
 // CausedByChange reports whether c says that the change broke or altered something, as opposed to finding it so.
 func (c Code) CausedByChange() bool { return c.is(failure, difference) || c == PRDeployFailed }

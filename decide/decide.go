@@ -43,6 +43,8 @@ type Decision struct {
 	Reasons []Reason
 	// Failure says why deciding could not be finished, if it could not.
 	Failure string
+	// Frozen is true if the service is, even where the freeze is not among the reasons.
+	Frozen bool
 }
 
 // Has reports whether the decision has a reason with this code.
@@ -85,7 +87,11 @@ func Decide(f Facts) Decision {
 	if len(reasons) == 0 {
 		return Decision{Verdict: Allow}
 	}
-	return Decision{Verdict: reasons[0].Verdict, Reasons: reasons, Failure: f.Failure}
+	d := Decision{Verdict: reasons[0].Verdict, Reasons: reasons, Failure: f.Failure, Frozen: f.Authority.Frozen}
+	for i, r := range reasons {
+		reasons[i].Next = d.asking(r.Next)
+	}
+	return d
 }
 
 // Incomplete returns the decision on a change of which nothing is known but this cause.

@@ -126,7 +126,9 @@ type Change struct {
 	BaseGated bool
 	// GovernancePaths are the changed paths that control the gate.
 	GovernancePaths []string
-	EditsConfig     bool
+	// OnlyGovernance is true if it changes no other path.
+	OnlyGovernance bool
+	EditsConfig    bool
 	// Risk is the highest class among the changed paths.
 	Risk Risk
 	// Tags are the pull request's labels and the tags of its changed paths.

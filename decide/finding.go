@@ -83,7 +83,7 @@ type Finding struct {
 	OnBaseline bool `json:"on_baseline,omitempty"`
 	// Diff, if set, shows a fault that went unnoticed: a line after "- " and, unless it was dropped, what it became after "+ ".
 	Diff string `json:"diff,omitempty"`
-	// Next replaces the code's usual next step, if set.
+	// Next replaces the code's usual next step, if set. [Decision.WithSteps] sets it on every finding.
 	Next string `json:"next,omitempty"`
 	// Count, if set, is how many findings this one stands for, where they cannot be listed.
 	Count int `json:"count,omitempty"`

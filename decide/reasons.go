@@ -1,18 +1,13 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
-// maxSteps bounds the next steps that one reason gives.
-const maxSteps = 3
-
 // reasonFor sums up the findings of one code. Its verdict is the strictest of theirs.
 func reasonFor(code Code, findings []Finding, f Facts) Reason {
-	var subjects, messages, steps []string
+	var subjects, messages []string
 	total, blocking := 0, 0
 	for _, finding := range findings {
 		messages = append(messages, finding.Located())
@@ -21,16 +16,12 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 		} else if finding.Subject != "" {
 			subjects = append(subjects, finding.Subject)
 		}
-		if step := finding.NextStep(); len(steps) < maxSteps && !slices.Contains(steps, step) {
-			steps = append(steps, step)
-		}
 		total += max(finding.Count, 1)
 		if finding.Verdict() == Block {
 			blocking++
 		}
 	}
 	reason := because(code, "%s", some(messages))
-	reason.Next = strings.Join(steps, "; ")
 	switch named := someOf(subjects, total); {
 	case code == Regression:
 		reason = regression(f, subjects, blocking)
@@ -58,9 +49,6 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 	}
 	return reason
 }
-
-// NextStep says what to do about the finding.
-func (f Finding) NextStep() string { return cmp.Or(f.Next, f.Code.row().next) }
 
 // unreliable counts new flakes, as scenarios and tests.
 func unreliable(e Eval, total int) string {

@@ -54,7 +54,7 @@ func TestAReasonGivesTheMeasuredCountAndEachNextStepOnce(t *testing.T) {
 	f.Eval.Coverage = &decide.Coverage{ChangedLines: 10, RunLines: 8}
 	got := decide.Decide(f).Reasons[0]
 	if got.Message != "2 changed lines never ran: a.go:3-9; nothing measures a.rb, a.rb" ||
-		got.Next != (decide.Finding{Key: key}).NextStep()+"; set coverage" {
+		got.Next != "(1) add a test that runs these lines; (2) set coverage" {
 		t.Errorf("got %+v", got)
 	}
 }

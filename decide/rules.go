@@ -34,8 +34,14 @@ func evalReasons(f Facts) []Reason {
 		}
 	}
 	reasons := apply(f, lowSatisfaction, lowConfidence, noScenarios, evalExpired)
+	advice := adviceOn(f.Eval)
+	for i, r := range reasons {
+		reasons[i].Next = advice.inTurn(r.Code, r.Next)
+	}
 	for code, findings := range byCode {
-		reasons = append(reasons, reasonFor(code, findings, f))
+		reason := reasonFor(code, findings, f)
+		reason.Next = advice.stepsFor(findings)
+		reasons = append(reasons, reason)
 	}
 	slices.SortStableFunc(reasons, func(a, b Reason) int { return cmp.Compare(a.Code.position(), b.Code.position()) })
 	return append(gapReasons(gaps, f.Change), reasons...)
@@ -78,7 +84,6 @@ func regression(f Facts, ids []string, critical int) Reason {
 	switch rate, limit := f.Eval.tally(true).RegressionRate(), f.Policy.MaxRegressionRate; {
 	case len(intended) == len(ids):
 		reason.Message += " (intended: the pull request changes the scenario too)"
-		reason.Next = "ask a maintainer to review the new behaviour"
 	case critical > 0:
 		reason.Message += fmt.Sprintf(" (%d of priority P0)", critical)
 	case rate > limit:
@@ -92,17 +97,22 @@ func lowSatisfaction(f Facts) (Reason, bool) {
 	t := f.Eval.Tally()
 	// A failed holdout has its one reason, and adds no second of the same weight.
 	besidesHoldouts := share(t.Passed+failedHoldouts(f.Eval.Holdouts), t.Counted())
+	low := func(format string, args ...any) Reason {
+		reason := because(LowSatisfaction, format, args...)
+		reason.Next = satisfactionStep(f.Eval)
+		return reason
+	}
 	passed := fmt.Sprintf("%d of %d scenarios passed (%s)", t.Passed, t.Counted(), percent(t.Satisfaction()))
 	switch {
 	case f.Eval.tally(true).mostlyFailing():
-		reason := because(LowSatisfaction, "%s, under half", passed)
+		reason := low("%s, under half", passed)
 		reason.Verdict = Block
 		return reason, true
 	case t.Counted() > 0 && besidesHoldouts < f.Policy.MinSatisfaction:
-		return because(LowSatisfaction, "%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
+		return low("%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
 	}
 	unsound := f.Eval.ids(func(s Scenario) bool { return s.Priority == P0 && s.Outcome == AlreadyFailing })
-	return because(LowSatisfaction, "a P0 scenario is already failing: %s", some(unsound)), len(unsound) > 0
+	return low("a P0 scenario is already failing: %s", some(unsound)), len(unsound) > 0
 }
 
 func lowConfidence(f Facts) (Reason, bool) {
@@ -145,7 +155,9 @@ func evalExpired(f Facts) (Reason, bool) {
 
 func governanceChanged(f Facts) (Reason, bool) {
 	paths := f.Change.GovernancePaths
-	return because(GovernanceFilesChanged, "the pull request changes files that control the gate: %s", some(paths)), len(paths) > 0
+	reason := because(GovernanceFilesChanged, "the pull request changes files that control the gate: %s", some(paths))
+	reason.Next = governanceStep(f.Change)
+	return reason, len(paths) > 0
 }
 
 func neverAuto(f Facts) (Reason, bool) {

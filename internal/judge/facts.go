@@ -50,7 +50,7 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 		Change: decide.Change{
 			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.classes.Governance),
 			EditsConfig: c.classes.EditsConfig, Risk: c.classes.Risk, Tags: slices.Concat(c.Change.Labels, c.classes.Tags),
-			UntrustedAuthor: c.Change.UntrustedAuthor,
+			UntrustedAuthor: c.Change.UntrustedAuthor, OnlyGovernance: len(c.classes.Governance) == len(c.paths),
 		},
 	}
 	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded()

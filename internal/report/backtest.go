@@ -78,7 +78,7 @@ func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	c.Decision, c.Reasons, c.Counts = v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally()
 	c.Affected, c.RevertedBy = !v.NotAffected, orNull(revertedBy)
 	c.Findings, c.Coverage = []decide.Finding{}, v.Result.Coverage.WithLists()
-	for _, check := range v.Result.Checks {
+	for _, check := range v.Decision.WithSteps(v.Result.Facts(0)) {
 		c.Findings = append(c.Findings, check.Findings...)
 	}
 	if v.Result.ReusedFrom != "" {

@@ -32,7 +32,8 @@ func TestAnyChecksFindingsReachJSONAndAnnotations(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `{"name":"holdouts","status":"skipped","findings":[]},{"name":"lint","status":"failed","seconds":0.25,` +
-		`"findings":[{"code":"new_flake","subject":"a","kind":"unused","message":"unused","file":"a.go","line":9}]}]`
+		`"findings":[{"code":"new_flake","subject":"a","kind":"unused","message":"unused","file":"a.go","line":9,` +
+		`"next":"find and remove the race, slow path or shared state that the change adds"}]}]`
 	if !strings.Contains(verdict.String(), want) || !strings.Contains(eval.String(), want) {
 		t.Errorf("got %s\nand %s", &verdict, &eval)
 	}

@@ -21,7 +21,7 @@ func (e Eval) Document() EvalDocument {
 	r := e.Result
 	return EvalDocument{
 		SchemaVersion: SchemaVersion, Service: r.Service, EvalID: r.ID, HeadSHA: r.Provenance.Head, BaselineSHA: r.Provenance.Baseline,
-		Status: e.Result.Status(), Gaps: orEmpty(r.Gaps), EvalFields: evalFieldsOf(r), Warnings: orEmpty(e.Result.Warnings),
+		Status: e.Result.Status(), Gaps: orEmpty(r.Gaps), EvalFields: evalFieldsOf(r, decide.Decision{}), Warnings: orEmpty(e.Result.Warnings),
 	}
 }
 
@@ -46,7 +46,7 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	for _, gap := range e.Result.Gaps {
 		labelled(&b, "Next", gap.NextStep())
 	}
-	for _, step := range findingsSteps(e.Result.Checks) {
+	for _, step := range findingsSteps(e.Result) {
 		labelled(&b, "Next", step)
 	}
 	labelled(&b, "Eval", v.evalLine())
@@ -59,24 +59,25 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 }
 
 // findingsWords names the kinds of finding that the counts do not show, since an eval can pass and still need a person.
-func findingsWords(checks []decide.Check) []string {
-	return distinctTexts(checks, func(f decide.Finding) string { return f.Code.Words() })
-}
-
-// findingsSteps returns the first few next steps of the findings that are not about scenarios.
-func findingsSteps(checks []decide.Check) []string {
-	steps := distinctTexts(checks, decide.Finding.NextStep)
-	return steps[:min(len(steps), maxListed)]
-}
-
-// distinctTexts lists, once each, what textOf says of the findings that are not about scenarios.
-func distinctTexts(checks []decide.Check, textOf func(decide.Finding) string) (texts []string) {
+func findingsWords(checks []decide.Check) (all []string) {
 	for _, c := range checks {
 		for _, f := range ownFindings(c) {
-			if text := textOf(f); text != "" && !slices.Contains(texts, text) {
-				texts = append(texts, text)
+			if words := f.Code.Words(); words != "" && !slices.Contains(all, words) {
+				all = append(all, words)
 			}
 		}
 	}
-	return texts
+	return all
+}
+
+// findingsSteps returns the first few next steps of the findings, once each.
+func findingsSteps(r result.Result) (steps []string) {
+	for _, c := range (decide.Decision{}).WithSteps(r.Facts(0)) {
+		for _, f := range c.Findings {
+			if len(steps) < maxListed && !slices.Contains(steps, f.Next) {
+				steps = append(steps, f.Next)
+			}
+		}
+	}
+	return steps
 }

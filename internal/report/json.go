@@ -64,12 +64,13 @@ type Holdouts struct {
 	Steps  []result.HoldoutSteps `json:"steps,omitempty"`
 }
 
-func evalFieldsOf(r result.Result) EvalFields {
+func evalFieldsOf(r result.Result, d decide.Decision) EvalFields {
 	facts := r.Facts(0)
 	return EvalFields{
 		Satisfaction: facts.Satisfaction(), Confidence: facts.Confidence(), Counts: facts.Tally(), Scenarios: orEmpty(r.Scenarios),
 		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(), Mutation: r.Mutation,
-		Checks: orEmpty(r.Checks), Holdouts: Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
+		Checks:     orEmpty(d.WithSteps(facts)),
+		Holdouts:   Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
 		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
 		Exploration: r.Exploration,
 	}
@@ -83,8 +84,9 @@ func (v Report) Document() Document {
 		HeadSHA: v.Result.Provenance.Head, BaselineSHA: v.Result.Provenance.Baseline,
 		Decision: v.Decision.Verdict, Reasons: orEmpty(v.Decision.Reasons),
 		PolicyMode: v.Mode, ModeCeiling: strings.ToLower(v.Mode.Ceiling().String()), ModeCapped: capped, ModeCapReason: orNull(capCode),
-		DecideError: orNull(v.Decision.Failure), TrustLevel: v.Trust.Level, Reading: v.Reading(), EvalFields: evalFieldsOf(v.Result),
-		Affected: !v.NotAffected, DryRun: v.DryRun, ReportURL: orNull(v.ReportURL), Merge: v.Merge, Warnings: orEmpty(v.Warnings),
+		DecideError: orNull(v.Decision.Failure), TrustLevel: v.Trust.Level, Reading: v.Reading(),
+		EvalFields: evalFieldsOf(v.Result, v.Decision),
+		Affected:   !v.NotAffected, DryRun: v.DryRun, ReportURL: orNull(v.ReportURL), Merge: v.Merge, Warnings: orEmpty(v.Warnings),
 	}
 }
 

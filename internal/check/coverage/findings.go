@@ -15,20 +15,20 @@ import (
 // maxFindings bounds the findings for unrun lines, and those for unmeasured files. One more stands for the rest.
 const maxFindings = 50
 
-const orReview = ", or ask a maintainer to review the pull request"
+const requestFirst = "first merge a scenario that requests this page or file, " + decide.OnItsOwn
 
 func (c Check) findings(t tally) []decide.Finding {
 	var lines, files []decide.Finding
 	if t.changed-t.run > c.Coverage.MaxUnrunLines {
 		for _, u := range t.unrun {
-			lines = append(lines, u.finding())
+			lines = append(lines, u.finding(c.Commands))
 		}
 		check.NumberRepeats(lines)
 	}
 	for _, f := range t.unmeasured {
-		next := c.howToMeasure(f) + orReview
+		next := c.howToMeasure(f)
 		if f.Migrates() {
-			next = "ask a maintainer to review the migration: no test shows what it does to existing data"
+			next = decide.AskForReview + ", as no test shows what the migration does to existing data"
 		}
 		files = append(files, decide.Finding{
 			Key:     decide.Key{Code: decide.ChangeNotRun, Subject: f.Path, Kind: result.KindUnmeasured, Digest: f.Digest},
@@ -48,14 +48,14 @@ func dropped(files []changed.File) (findings []decide.Finding) {
 			findings = append(findings, decide.Finding{
 				Key:     decide.Key{Code: decide.ChangeNotRun, Subject: f.Path, Kind: result.KindDropped, Digest: digest},
 				Message: d.What + " was dropped, and no test missed it", File: f.Path, Line: d.Line, OnBaseline: true,
-				Next: "put back what was dropped if it is a guard" + orReview,
+				Next: "put back what was dropped; if it has to go, " + decide.AskForReview,
 			})
 		}
 	}
 	return findings
 }
 
-func (u unrun) finding() decide.Finding {
+func (u unrun) finding(hasTests bool) decide.Finding {
 	var text strings.Builder
 	for _, line := range u.lines {
 		text.WriteString(line.Digest)
@@ -68,14 +68,18 @@ func (u unrun) finding() decide.Finding {
 	if span.EndLine > span.Line {
 		f.EndLine = span.EndLine
 	}
+	if !hasTests {
+		f.Next = decide.CoverByScenario
+	}
 	switch {
 	case u.file.OnBaseline:
 		f.Kind, f.Message = result.KindDeleted, decide.Count(len(u.lines), "deleted line")+" never ran on the baseline"
-		f.Next = "first merge a test or a scenario that runs the deleted lines" + orReview
+		f.Next = "first merge a test or a scenario that runs the deleted lines, " + decide.OnItsOwn + "; if nothing can, " +
+			decide.AskForReview
 	case u.cause == notLoaded:
 		f.Message = "the file was never loaded"
 	case u.cause == notServed:
-		f.Message, f.Next = "no reply had the text of "+lines, "first merge a scenario that requests this page or file"+orReview
+		f.Message, f.Next = "no reply had the text of "+lines, requestFirst
 	}
 	return f
 }
@@ -83,15 +87,15 @@ func (u unrun) finding() decide.Finding {
 func (c Check) howToMeasure(f changed.File) string {
 	switch {
 	case f.Opaque || f.Source != nil && !f.Source.Language.IsCode():
-		return "list the file in [coverage] ignore if it needs no test"
+		return "if the file never needs a test, first list it in [coverage] ignore, " + decide.OnItsOwn + "; if it does, " + decide.AskForReview
 	case f.Source == nil:
-		return "first merge a scenario that requests this page or file"
+		return requestFirst
 	case probe.Measures(f.Path) && c.Commands:
 		return "have the tests run the file as it is or with a source map, and split a very large change"
 	case probe.Measures(f.Path):
-		return "add [[checks]] with the command that runs the tests"
+		return "first add [[checks]] with the command that runs the tests, " + decide.OnItsOwn
 	}
-	return "set coverage in [[checks]] to an LCOV, Cobertura or JaCoCo report that describes the file"
+	return "first set coverage in [[checks]] to an LCOV, Cobertura or JaCoCo report that describes the file, " + decide.OnItsOwn
 }
 
 // bounded folds the findings past maxFindings into one, whose key holds for exactly those.
@@ -106,6 +110,6 @@ func bounded(findings []decide.Finding, kind, what string) []decide.Finding {
 	}
 	return append(findings[:maxFindings:maxFindings], decide.Finding{
 		Key:     decide.Key{Code: decide.ChangeNotRun, Subject: "the rest of the change", Kind: kind, Digest: decide.Digest(keys.String())},
-		Message: fmt.Sprintf("%d more %s", len(rest), what), Count: len(rest),
+		Message: fmt.Sprintf("%d more %s", len(rest), what), Count: len(rest), Next: rest[0].Next,
 	})
 }

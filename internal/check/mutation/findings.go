@@ -59,6 +59,9 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 		switch {
 		case h.state == unchecked:
 			f := h.finding()
+			if f.Next == "" && !s.check.hasTests() {
+				f.Next = decide.CoverByScenario
+			}
 			if slices.ContainsFunc(findings, func(other decide.Finding) bool { return other.Place() == f.Place() }) {
 				continue // one fault is enough to say that a line needs a test
 			}
@@ -82,7 +85,7 @@ func (h *hunk) finding() decide.Finding {
 		Message: "nothing failed when " + string(h.unnoticed.Kind), File: h.path, Line: h.unnoticed.Line(), Diff: h.unnoticed.Diff(),
 	}
 	if h.onBaseline {
-		f.OnBaseline, f.Next = true, "put the statement back; if it has to go, ask a maintainer to review the pull request"
+		f.OnBaseline, f.Next = true, "put the statement back; if it has to go, "+decide.AskForReview
 	}
 	return f
 }
@@ -97,11 +100,11 @@ func unreachedFinding(hunks []*hunk) decide.Finding {
 		Key:     decide.Key{Code: decide.ChangeNotChecked, Subject: at.File, Kind: kindUnreached, Digest: decide.Digest(digests.String())},
 		Message: "no fault could be tried in " + decide.Count(len(hunks), "hunk") + " that only the change's own tests ran",
 		File:    at.File, Line: at.Line, EndLine: hunks[len(hunks)-1].span().EndLine,
-		Next: "split the pull request, as there are only so many mutants for one, or ask a maintainer to review it",
+		Next: decide.SplitForMutants,
 	}
 	if hunks[0].unreadable {
 		f.Message = "no fault could be tried, as the file has syntax that the gate cannot read for sure"
-		f.Next = "ask a maintainer to review the pull request"
+		f.Next = decide.AskForReview
 	}
 	return f
 }

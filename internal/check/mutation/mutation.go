@@ -49,6 +49,10 @@ func (Check) Name() string { return result.MutationCheck }
 
 func (c Check) isOff() bool { return c.Coverage.Mode == config.CoverageOff || c.Coverage.Mutants == 0 }
 
+func (c Check) hasTests() bool {
+	return slices.ContainsFunc(c.Commands, func(command config.Check) bool { return command.Format != config.FormatSARIF })
+}
+
 // Needs implements [check.Check]. It leaves the change's service stopped, but the holdouts start both sides afresh anyway.
 func (c Check) Needs() check.Needs {
 	if c.isOff() {

@@ -156,7 +156,7 @@ func weakenedFinding(m likelyFault, lost []testLine) decide.Finding {
 	}
 }
 
-const restoreAssertions = "put back what the tests asserted, or ask a maintainer to review the pull request"
+const restoreAssertions = "put back what the tests asserted; if it is meant to change, " + decide.AskForReview
 
 func digestOf(lost []testLine) string {
 	var text strings.Builder

@@ -98,7 +98,14 @@ func digestOfSet(texts []string) string {
 func (c Change) finding(file, digest string) decide.Finding {
 	subject := strings.TrimSpace(c.Endpoint + " " + c.Field)
 	key := decide.Key{Code: decide.BehaviourChanged, Subject: subject, Kind: string(c.Kind), Digest: digest}
-	return decide.Finding{Key: key, Message: c.Endpoint + ": " + c.Message, File: file}
+	return decide.Finding{Key: key, Message: c.Endpoint + ": " + c.Message, File: file, Next: stepsByKind[c.Kind]}
+}
+
+// stepsByKind has the kinds that no awaiting scenario excuses, so that the usual step would lead nowhere.
+var stepsByKind = map[diff.Kind]string{
+	diff.Access: "refuse the request as the baseline does; if it is meant to get through, " + decide.AskForReview,
+	diff.Crash:  "fix the crash that the request shows",
+	diff.Slower: "make the request as fast as it was; if it has to be slower, " + decide.AskForReview,
 }
 
 func moreChanges(count int, digest string) decide.Finding {
