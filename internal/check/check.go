@@ -93,6 +93,8 @@ type Given struct {
 	Identity *keys.Identity
 	// HoldoutsBarred, if set, says why holdouts must not run.
 	HoldoutsBarred *decide.Gap
+	// LeaveHoldouts skips them with no gap. It is only for a verdict that is neither recorded nor posted.
+	LeaveHoldouts bool
 }
 
 // Eval is one eval in progress, as its checks share it.
@@ -135,6 +137,8 @@ type Eval struct {
 	// Counted are the runs of the visible scenarios that loaded, and are not in quarantine, awaiting or replaced.
 	Counted  []wire.FileResult
 	Features Features
+	// Added is set in Prepare if the change adds scenarios that may count as its own tests do.
+	Added *AddedScenarios
 }
 
 // Warn adds a warning to the result.

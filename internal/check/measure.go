@@ -48,6 +48,13 @@ func (m *Measure) Probed() profile.Profile {
 	return ran
 }
 
+// CountAsOwn notes a scenario that the change adds, and whether what it ran counts. m may be nil.
+func (m *Measure) CountAsOwn(id string, counts bool) {
+	if m != nil {
+		m.Own[id], m.Discounted[id] = true, !counts
+	}
+}
+
 // ReachedBy returns what the service reached during the scenarios whose ids match.
 func (m *Measure) ReachedBy(matches func(id string) bool) probe.Reached {
 	all := probe.Reached{}

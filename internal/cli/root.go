@@ -34,7 +34,7 @@ Exit codes: 0 ALLOW, 1 REVIEW, 2 BLOCK, 3 bad usage or the result was not posted
 A crash ends by a signal, which a shell shows as 128 or more.`,
 		Example: `  sigil-ci demo
   sigil-ci ci acme/api#42 --service api
-  sigil-ci eval HEAD && sigil-ci decide HEAD`,
+  sigil-ci check`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -52,8 +52,8 @@ A crash ends by a signal, which a shell shows as 128 or more.`,
 	}
 	section("Getting started", demoCommand(env, out), initCommand(env, out, open), doctorCommand(env, out, open),
 		backtestCommand(out, open))
-	section("Judging", ciCommand(env, out, open), evalCommand(env, out, open), decideCommand(out, open), sweepCommand(env, out, open),
-		serveCommand(env, out), appCommand(env, out), actionCommand(env, out, open))
+	section("Judging", checkCommand(env, out, open), ciCommand(env, out, open), evalCommand(env, out, open), decideCommand(out, open),
+		sweepCommand(env, out, open), serveCommand(env, out), appCommand(env, out), actionCommand(env, out, open))
 	section("Scenarios and rules", scenarioCommand(env, out, open), runCommand(env, out), keysCommand(env, out, open),
 		policyCommand(env, out, open), schemaCommand(out), generateTypesCommand(env, out), twinCommand(out))
 	section("Records", trustCommand(out, open), ledgerCommand(env, out, open), reportCommand(out, open), replayCommand(out, open),

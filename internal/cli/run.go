@@ -21,6 +21,7 @@ func selectionFlags(cmd *cobra.Command, s *workbench.Selection) {
 	cmd.Flags().StringArrayVar(&s.Filters, "filter", nil, "only scenarios with this in their id or title, or whose id fits this glob")
 	cmd.Flags().StringSliceVar(&s.Tags, "tag", nil, "only scenarios with one of these tags")
 	cmd.Flags().StringSliceVar(&s.ExcludeTags, "exclude-tag", nil, "no scenario with one of these tags")
+	cmd.Flags().StringVar(&s.Feature, "feature", "", "only scenarios that await this feature; in a run, they then have to pass")
 }
 
 func seedFlag(cmd *cobra.Command, s *workbench.Selection) {
@@ -83,7 +84,7 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 bad usage.`,
 				return err
 			}
 		}
-		return printResults(out, results)
+		return printResults(out, selection, results)
 	})
 }
 
@@ -145,9 +146,12 @@ func runInto(ctx context.Context, out *console, results *workbench.Results, job 
 	return err
 }
 
-func printResults(out *console, all ...*workbench.Results) (err error) {
+func printResults(out *console, chosen workbench.Selection, all ...*workbench.Results) (err error) {
 	total := 0
 	for _, results := range all {
+		if chosen.Feature == "" {
+			results.Excuse()
+		}
 		total += results.Counts.Total
 		out.exitIf(results.Counts.Failed > 0, exitFail)
 	}

@@ -105,9 +105,22 @@ func (o *scenarioOptions) deploy(ctx context.Context, j *judge.Judge, s config.S
 	})
 }
 
+// run starts the working tree, if any scenario is chosen, and runs each once.
+func (o *scenarioOptions) run(
+	ctx context.Context, out *console, j *judge.Judge, s config.Service, chosen wire.Job,
+) (*workbench.Results, error) {
+	results := workbench.NewResults(s.Name, chosen.Seed)
+	if len(chosen.Scenarios) == 0 {
+		return results, nil
+	}
+	return results, o.deploy(ctx, j, s, chosen, func(job wire.Job, keeper *scenarios.Keeper) error {
+		return runInto(ctx, out, results, job, keeper)
+	})
+}
+
 func noService(s config.Service) error {
 	return hint.With(fmt.Errorf(`scenarios need a service, and %s has backend = "none", which starts none`, s.Name),
-		"commit, and run its [[checks]] with sigil-ci eval HEAD; for scenarios, choose another backend in [deploy], or pass --endpoint URL")
+		"run its [[checks]] with sigil-ci check; for scenarios, choose another backend in [deploy], or pass --endpoint URL")
 }
 
 func scenarioRunCommand(out *console, open *wiring) *cobra.Command {
@@ -124,32 +137,47 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 it did not start, or bad 
 	return withRun(cmd, func(ctx context.Context, _ []string) error {
 		var all []*workbench.Results
 		err := o.eachService(ctx, open, func(j *judge.Judge, service config.Service, chosen wire.Job) error {
-			results := workbench.NewResults(service.Name, chosen.Seed)
+			results, err := o.run(ctx, out, j, service, chosen)
 			all = append(all, results)
-			if len(chosen.Scenarios) == 0 {
-				return nil
-			}
-			return o.deploy(ctx, j, service, chosen, func(job wire.Job, keeper *scenarios.Keeper) error {
-				return runInto(ctx, out, results, job, keeper)
-			})
+			return err
 		})
 		if err != nil {
 			return err
 		}
-		return printResults(out, all...)
+		return printResults(out, o.selection, all...)
 	})
 }
 
 func scenarioListCommand(out *console, open *wiring) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the scenarios, with their priorities and tags", Example: "  sigil-ci scenario list --tag payment",
+		Use:   "list",
+		Short: "List the scenarios, and the features that they await",
+		Long: `List the working tree's scenarios, with those that await a feature under its name. A feature is
+listed for as long as its scenarios say so. --pending runs them, and so leaves out what is built.`,
+		Example: "  sigil-ci scenario list --tag payment\n  sigil-ci scenario list --pending --format json",
 	}
 	formatFlag(cmd, out)
 	o := scenarioFlags(cmd)
 	selectionFlags(cmd, &o.selection)
+	pending := cmd.Flags().Bool("pending", false, "start the working tree, and list only the awaiting scenarios that still fail")
 	return withRun(cmd, func(ctx context.Context, _ []string) error {
-		return o.eachService(ctx, open, func(_ *judge.Judge, service config.Service, job wire.Job) error {
-			return out.print(workbench.List(service.Name, runner.Inspect(ctx, job), job.Holdouts))
+		return o.eachService(ctx, open, func(j *judge.Judge, service config.Service, job wire.Job) error {
+			files := runner.Inspect(ctx, job)
+			if !*pending {
+				return out.print(workbench.List(service.Name, files, job.Holdouts))
+			}
+			job.Scenarios = nil
+			for _, file := range files {
+				if file.Meta.Awaiting != "" {
+					job.Scenarios = append(job.Scenarios, file.File)
+				}
+			}
+			results, err := o.run(ctx, out, j, service, job)
+			if err != nil {
+				return err
+			}
+			results.Excuse()
+			return out.print(workbench.Pending(results, job.Holdouts))
 		})
 	})
 }
@@ -162,8 +190,12 @@ func scenarioLintCommand(out *console, open *wiring) *cobra.Command {
 	formatFlag(cmd, out)
 	o := scenarioFlags(cmd)
 	return withRun(cmd, func(ctx context.Context, _ []string) error {
-		return o.eachService(ctx, open, func(_ *judge.Judge, service config.Service, job wire.Job) error {
-			lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job))
+		return o.eachService(ctx, open, func(j *judge.Judge, service config.Service, job wire.Job) error {
+			set, err := j.Rules.Scenarios(ctx, service)
+			if err != nil {
+				return err
+			}
+			lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job), set)
 			out.exitIf(lint.Errors > 0, exitFail)
 			return out.print(lint)
 		})

@@ -88,6 +88,21 @@ func (c *Clone) Local(ctx context.Context, controlRef string) (*Snapshot, error)
 	return s, hint.With(err, "name the revision that holds the config with --control-ref, such as --control-ref main")
 }
 
+// Offline returns the rules at the control ref as the clone has it, and never asks origin. Without a control ref it takes
+// origin's default branch or, in a repository that has none, its own main or master.
+func (c *Clone) Offline(ctx context.Context, controlRef string) (*Snapshot, error) {
+	if controlRef != "" {
+		return c.atRevision(ctx, controlRef, c.LikelyDefaultBranch(ctx))
+	}
+	for _, ref := range []string{Origin + "/HEAD", Origin + "/main", Origin + "/master", BranchRef("main"), BranchRef("master")} {
+		if _, err := c.Repo.Resolve(ctx, ref); err == nil {
+			return c.atRevision(ctx, ref, "main")
+		}
+	}
+	return nil, hint.With(errors.New("this clone has no origin/HEAD, main or master to take the rules from"),
+		"fetch the default branch, or name it with --control-ref")
+}
+
 // atRevision loads the rules at a local revision. One that is no branch stands for fallback.
 func (c *Clone) atRevision(ctx context.Context, rev, fallback string) (*Snapshot, error) {
 	commit, err := c.Repo.Resolve(ctx, rev)

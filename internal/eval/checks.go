@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/added"
 	"github.com/sigil-ci/sigil-ci/internal/check/behaviour"
 	"github.com/sigil-ci/sigil-ci/internal/check/command"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage"
@@ -20,9 +21,8 @@ import (
 
 // Checks returns the checks of an eval, in the order in which they run.
 func Checks(r check.Rules) []check.Check {
-	return append(command.For(r),
-		scenarios.For(r),
-		behaviour.For(r),
+	checks := append(command.For(r), scenarios.For(r), behaviour.For(r))
+	return append(append(checks, added.For(r)...),
 		coverage.For(r),
 		mutation.For(r),
 		holdouts.For(r),

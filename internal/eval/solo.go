@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +58,7 @@ func (s *sides) useAlone(ctx context.Context, use Use) error {
 
 // Preview runs a change's own new and edited scenarios against it. The author wrote
 // them, so they get a service of their own, which is sent no holdout and bears on no
-// verdict, and neither exec, variables nor other origins.
+// verdict, and neither exec, secrets nor other origins.
 func Preview(ctx context.Context, host Host, request Request, edited, helpers []scenario.File) (ran []result.Previewed, problem string) {
 	if len(edited) > maxPreviewed {
 		edited, problem = edited[:maxPreviewed], fmt.Sprintf("only the first %d of %d were run", maxPreviewed, len(edited))
@@ -67,10 +66,9 @@ func Preview(ctx context.Context, host Host, request Request, edited, helpers []
 	host.Progress("previewing the change's own scenarios")
 	host.Progress = func(string) {}
 	err := newSides(host, request).useAlone(ctx, func(job wire.Job, keeper *scenarios.Keeper) error {
-		job.Scenarios, job.Helpers, job.Budget = edited, helpers, min(job.Budget, previewBudget)
-		job.Env, job.Services, job.AllowedOrigins = nil, nil, nil
-		job.DeniedCapabilities = append(slices.Clone(job.DeniedCapabilities), "exec")
-		job.Resets = slices.DeleteFunc(job.Resets, func(hook wire.Reset) bool { return hook.Service != "" })
+		targets := job.Targets
+		job = scenarios.For(check.Rules{Config: request.Config, Service: request.Service}).AuthorsJob(edited, helpers, "exec")
+		job.Targets, job.Seed, job.Runs, job.Budget = targets, request.Blank.Provenance.Seed, 1, min(job.Budget, previewBudget)
 		files, err := scenarios.RunJob(ctx, job, keeper, nil)
 		for _, file := range files {
 			one := result.Previewed{ID: file.ID, Passed: true, Feature: file.Meta.Awaiting}

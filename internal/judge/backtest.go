@@ -96,6 +96,9 @@ func (c *Case) evalOnce(ctx context.Context) (result.Result, error) {
 	if c.gap != nil {
 		return c.notRun(*c.gap, c.gapErr).Result, nil
 	}
+	if err := c.awaitAsThen(ctx); err != nil {
+		return result.Result{}, fmt.Errorf("read the baseline's scenarios: %w", err)
+	}
 	if err := c.useControlHarness(ctx); err != nil {
 		return result.Result{}, fmt.Errorf("take the harness from the control ref: %w", err)
 	}

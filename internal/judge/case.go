@@ -63,6 +63,8 @@ type Case struct {
 	barred bool
 	// past is true in a backtest, where nobody reviews.
 	past bool
+	// leavesHoldouts is true for an author's own check, which has no key.
+	leavesHoldouts bool
 	// landing is set if the change has been merged already.
 	landing *landing
 	// lifted is [eval.Request.Lifted].
@@ -204,7 +206,7 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 		return c.notRun(eval.GapFor(ctx, err), err)
 	}
 	request := c.request()
-	request.Given.Newer, request.Given.HoldoutsBarred = newer, barred
+	request.Given.Newer, request.Given.HoldoutsBarred, request.Given.LeaveHoldouts = newer, barred, c.leavesHoldouts
 	outcome := eval.Run(ctx, c.Judge.Host, request)
 	outcome.Result.Preview = c.preview(ctx, request, outcome.Result)
 	return outcome

@@ -48,7 +48,7 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 	facts := decide.Facts{
 		Policy: c.Service.DecidePolicy(), Eval: r.Facts(age), Authority: a.facts,
 		Change: decide.Change{
-			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.classes.Governance),
+			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.governance(r)),
 			EditsConfig: c.classes.EditsConfig, Risk: c.classes.Risk, Tags: slices.Concat(c.Change.Labels, c.classes.Tags),
 			UntrustedAuthor: c.Change.UntrustedAuthor, OnlyGovernance: len(c.classes.Governance) == len(c.paths),
 		},
@@ -65,6 +65,15 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 		KeyHolders: slices.Sorted(maps.Keys(c.Judge.Rules.Config.Keys)), Reproduce: c.reproduce(), Warnings: slices.Clone(r.Warnings),
 		Merge: report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"},
 	}
+}
+
+// governance returns the changed paths that control the gate, without the scenarios that an eval has admitted if the policy still does.
+func (c *Case) governance(r result.Result) []string {
+	if c.Service.Policy.NewScenarios != config.NewScenariosAllow {
+		return c.classes.Governance
+	}
+	admitted := r.Admitted()
+	return slices.DeleteFunc(slices.Clone(c.classes.Governance), func(path string) bool { return admitted[path] })
 }
 
 // askRego leaves a merge group alone: it has no author or labels, and each member has had its answer.
@@ -161,11 +170,16 @@ func publicPaths(paths []string) []string {
 
 func isSealed(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".age") }
 
-func (c *Case) reproduce() string {
+func (c *Case) serviceFlags() string {
 	flags := " --service " + c.Service.Name
 	if c.Service.Deploy.Backend == config.BackendExternal {
 		flags += " --pr-endpoint URL --baseline-endpoint URL"
 	}
+	return flags
+}
+
+func (c *Case) reproduce() string {
+	flags := c.serviceFlags()
 	command := "sigil-ci check" + flags
 	if c.Change.FromFork {
 		const forOthers = "\n# If the fork is not yours, this withholds build_env from it: sigil-ci eval pull/%d/head%s"

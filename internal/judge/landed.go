@@ -109,6 +109,9 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 	if !c.Affected() {
 		return nil // the service's paths have changed since
 	}
+	if err := c.awaitAsThen(ctx); err != nil {
+		return fmt.Errorf("read the baseline's scenarios: %w", err)
+	}
 	c.landing = &l
 	j.Host.Progress(fmt.Sprintf("#%d landed as a tree that had not been judged; judging %s", l.pr, report.Short(change.Head)))
 	decided, err := c.Decide(ctx, options)
@@ -128,8 +131,9 @@ func (j *Judge) judgeLanding(ctx context.Context, view *ledger.View, service con
 // What was failing before it, or a transient failure, is not its doing.
 func (l landing) newFinding(v report.Report, service config.Service, transient bool) (decide.Reason, bool) {
 	for _, reason := range l.known.Beyond(v.Result.Facts(0), service.DecidePolicy()) {
-		// Lines that nothing ran or checked are not shown to be broken.
-		broke := reason.Code.CausedByChange() && reason.Code != decide.ChangeNotRun && reason.Code != decide.ChangeNotChecked
+		// Lines that nothing ran or checked are not shown to be broken, nor is a feature whose scenarios may have come later.
+		unproven := []decide.Code{decide.ChangeNotRun, decide.ChangeNotChecked, decide.FeatureIncomplete}
+		broke := reason.Code.CausedByChange() && !slices.Contains(unproven, reason.Code)
 		if broke || reason.Code == decide.EvalIncomplete && !transient && l.tries()+1 >= quickTries {
 			return reason, true
 		}

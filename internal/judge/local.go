@@ -59,7 +59,7 @@ func (c *Case) DecideKept(ctx context.Context) (verdict report.Report) {
 }
 
 func (c *Case) kept() (result.Result, error) {
-	again := "run " + c.reproduce()
+	again := fmt.Sprintf("run sigil-ci eval %s%s", c.Change.Name, c.serviceFlags())
 	data, err := os.ReadFile(c.latestPath())
 	if err == nil {
 		data, err = os.ReadFile(c.Judge.Clone.StateDir("evals", string(data)+".json"))

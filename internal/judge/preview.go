@@ -15,7 +15,7 @@ import (
 
 // preview tries the rules that the change proposes, or returns nil if it proposes none.
 func (c *Case) preview(ctx context.Context, request eval.Request, judged result.Result) *result.Preview {
-	if len(c.classes.Governance) == 0 || len(c.Change.Members) > 0 || c.past || ctx.Err() != nil {
+	if len(c.governance(judged)) == 0 || len(c.Change.Members) > 0 || c.past || ctx.Err() != nil {
 		return nil
 	}
 	var p result.Preview
@@ -37,7 +37,8 @@ func (c *Case) preview(ctx context.Context, request eval.Request, judged result.
 		p.Problem = err.Error()
 		return &p
 	}
-	switch edited := slices.DeleteFunc(set.Visible, func(f scenario.File) bool { return !c.edited[f.Path] }); {
+	admitted := judged.Admitted()
+	switch edited := slices.DeleteFunc(set.Visible, func(f scenario.File) bool { return !c.edited[f.Path] || admitted[f.Path] }); {
 	case len(edited) == 0 && p.Config == "":
 		return nil
 	case len(edited) == 0:

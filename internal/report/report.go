@@ -24,6 +24,8 @@ type Report struct {
 	// There is then no eval, and the verdict stands in no merge's way.
 	NotAffected bool
 	DryRun      bool
+	// Local is true for the verdict on a working tree, whose ALLOW means only that nothing was found.
+	Local bool
 	// Recorded is true if the decision is on the ledger's remote.
 	Recorded  bool
 	ReportURL string

@@ -11,6 +11,8 @@ import (
 type Probe interface {
 	// ChangesBuild reports whether the build needs the probe too, and so gives other files with it.
 	ChangesBuild() bool
+	// ID is the same for two probes that watch the same code in the same way.
+	ID() string
 	// Install writes the probe's files below Places.Home, and forgets what has run so far. It is called after
 	// each build, and before one that it changes. The second time, the change's code may have left links anywhere there.
 	Install(Places) error

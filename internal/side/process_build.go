@@ -80,8 +80,11 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	recipe := fmt.Sprintf("%q %q %q %q %q", d.Build, d.Cache, d.Toolchains, s.spec.BuildEnv.Values, s.view.Env())
 	secret := slices.ContainsFunc(slices.Collect(maps.Values(d.BuildEnv)), func(v config.EnvValue) bool { return v.From != "" })
 	inputs := fmt.Sprint(s.spec.TreeID, s.spec.Revision, d.Submodules, d.LFS)
+	if s.probedBuild() {
+		inputs += s.probe().ID()
+	}
 	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: []string{s.spec.Tree, s.home}}
-	repeatable := s.confined && !secret && !s.probedBuild()
+	repeatable := s.confined && !secret
 	return kept, s.spec.WriteCache && s.spec.TreeID != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }
 

@@ -30,21 +30,34 @@ func (s *session) gatherCoverage(ctx context.Context, undo rollBacks) error {
 		if v.measure == nil {
 			continue
 		}
-		runs, err := s.measuredRuns(ctx, v, undo[v])
-		if err != nil {
-			return s.asGap(v, err)
+		if v.measure.Reported == nil {
+			v.measure.Reported = profile.Profile{}
 		}
-		for _, r := range runs {
-			// A command that fails often ends before it writes its coverage. Its lines then count as not measured.
-			if r.noCoverage != nil && !slices.ContainsFunc(r.Entries, failed) {
-				return r.noCoverage
-			}
-			if v.measure.Reported == nil {
-				v.measure.Reported = profile.Profile{}
-			}
-			v.measure.Reported.Add(r.coverage)
+		if v.keptCoverage != nil {
+			v.keptCoverage.addTo(v.measure)
+		} else if err := s.measure(ctx, v, undo[v]); err != nil {
+			return err
 		}
 		v.measure.Lines = append(v.measure.Lines, s.check.Entry.Command)
+	}
+	return nil
+}
+
+func (s *session) measure(ctx context.Context, v *version, undo func()) error {
+	runs, err := s.measuredRuns(ctx, v, undo)
+	if err != nil {
+		return s.asGap(v, err)
+	}
+	for _, r := range runs {
+		// A command that fails often ends before it writes its coverage. Its lines then count as not measured.
+		if r.noCoverage != nil && !slices.ContainsFunc(r.Entries, failed) {
+			return r.noCoverage
+		}
+		v.measure.Reported.Add(r.coverage)
+	}
+	// What a run with a failure has left out, the next may not.
+	if v == s.baseline && len(runs) == 1 && !slices.ContainsFunc(runs[0].Entries, failed) {
+		s.keepCoverage()
 	}
 	return nil
 }

@@ -38,6 +38,8 @@ type version struct {
 	runs []*run
 	// kept is true while the runs are those of an earlier eval.
 	kept bool
+	// keptCoverage is set if an earlier eval has measured it.
+	keptCoverage *keptCoverage
 	// took is how long its last whole run lasted.
 	took  time.Duration
 	paths *reportpath.Tree

@@ -70,7 +70,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 	if err != nil {
 		return nil, c.gap(ctx, e, check.Transient{Err: fmt.Errorf("find the changed lines: %w", err)})
 	}
-	served := len(e.Given.Set.Visible) > 0
+	served := len(e.Given.Set.Visible) > 0 || e.Added != nil
 	edited := slices.DeleteFunc(slices.Clone(files), func(f changed.File) bool { return f.OnBaseline })
 	deleted := slices.DeleteFunc(slices.Clone(files), func(f changed.File) bool { return !f.OnBaseline || len(f.Hunks) == 0 })
 	e.Measures = check.Measures{PR: c.measure(edited, served), Baseline: c.measure(deleted, served)}
@@ -126,6 +126,7 @@ func (c Check) changedFiles(ctx context.Context, e *check.Eval) ([]changed.File,
 // measure returns what to record of one side, or nil if nothing that ran there could vouch for a line.
 func (c Check) measure(files []changed.File, served bool) *check.Measure {
 	m := &check.Measure{Files: files, Reported: profile.Profile{}, Texts: map[string]bool{}}
+	m.Discounted, m.Own = map[string]bool{}, map[string]bool{}
 	sources, units := map[string][]byte{}, map[string][]*source.Unit{}
 	reported, textBytes := false, 0
 	for _, f := range files {
@@ -160,7 +161,7 @@ func (c Check) evidenceOf(ctx context.Context, e *check.Eval, m *check.Measure, 
 	if m.Probe == nil {
 		return found, nil
 	}
-	if c.Service != "" && len(e.Given.Set.Visible) > 0 && e.Runner != nil {
+	if c.Service != "" && (len(e.Given.Set.Visible) > 0 && e.Runner != nil || e.Added != nil) {
 		m.Lines = append(m.Lines, c.Service)
 		if err := m.Probe.Collect(ctx); err != nil {
 			return found, fmt.Errorf("read the service's coverage: %w", err)

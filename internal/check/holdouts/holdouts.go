@@ -52,6 +52,10 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 		return nil, check.ErrNothingToCheck
 	}
 	*public = result.Holdouts{State: result.HoldoutsUnavailable, Total: len(given.Set.Holdouts)}
+	if given.LeaveHoldouts {
+		public.State = result.HoldoutsSkipped
+		return nil, check.ErrNothingToCheck
+	}
 	if given.Identity == nil {
 		return nil, decide.Gap{Code: decide.HoldoutsUnavailable, Cause: "there is no key to open the holdouts with"}
 	}

@@ -119,7 +119,11 @@ func (c Check) newSession(e *check.Eval, tests testEdits) *session {
 		}
 	}
 	if m := e.Measures.PR; m != nil && m.Scenarios != nil && contained {
-		s.suites = append(s.suites, newSuite(newScenarioRunner(e, behaviour.Check{Mode: c.Replies}.NeedsPerson)))
+		m.TakeLateLines()
+		s.suites = append(s.suites, newSuite(newScenarioRunner(e, e.Job, e.Counted, behaviour.Check{Mode: c.Replies}.NeedsPerson)))
+		if e.Added != nil {
+			s.suites = append(s.suites, newSuite(newScenarioRunner(e, e.Added.Job, e.Added.Admitted, nil)))
+		}
 	}
 	return s
 }

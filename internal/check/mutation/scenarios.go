@@ -28,7 +28,9 @@ const (
 // scenarioRunner runs visible scenarios against the change's side and its baseline. A failure's id is a
 // scenario's, then a line break and, for a reply that differs from the baseline's, where it does.
 type scenarioRunner struct {
-	eval        *check.Eval
+	eval *check.Eval
+	// whole is the job that runs are cut from. needsPerson is nil if it must not be run on the baseline.
+	whole       wire.Job
 	needsPerson func(diff.Kind) bool
 	// reached is by scenario, and under "" what any may have.
 	reached map[string]probe.Reached
@@ -41,11 +43,12 @@ type scenarioRunner struct {
 	startup time.Duration
 }
 
-func newScenarioRunner(e *check.Eval, needsPerson func(diff.Kind) bool) *scenarioRunner {
-	r := &scenarioRunner{eval: e, needsPerson: needsPerson, known: map[string]bool{}, differed: map[string]bool{}}
-	e.Measures.PR.TakeLateLines()
-	r.reached = e.Measures.PR.Scenarios
-	for _, file := range e.Counted {
+func newScenarioRunner(e *check.Eval, whole wire.Job, ran []wire.FileResult, needsPerson func(diff.Kind) bool) *scenarioRunner {
+	r := &scenarioRunner{
+		eval: e, whole: whole, needsPerson: needsPerson,
+		reached: e.Measures.PR.Scenarios, known: map[string]bool{}, differed: map[string]bool{},
+	}
+	for _, file := range ran {
 		if wire.Failed(file.Runs[wire.PR]) == 0 {
 			r.steady = append(r.steady, file)
 		}
@@ -77,7 +80,7 @@ func (r *scenarioRunner) run(ctx context.Context, p part, counts func(string) bo
 	if isScenario {
 		p.scenarios = []string{id}
 	}
-	withBaseline := !isScenario || reply != ""
+	withBaseline := r.needsPerson != nil && (!isScenario || reply != "")
 	if result, started, err := r.startSides(ctx, withBaseline); !started {
 		return result, err
 	}
@@ -127,9 +130,9 @@ func (r *scenarioRunner) startSides(ctx context.Context, withBaseline bool) (_ c
 	return check.RerunResult{}, false, check.Transient{Err: err}
 }
 
-// job is the eval's own, cut down to a part. Its differences are confirmed by further jobs, and not by restarts.
+// job is the whole one, cut down to a part. Its differences are confirmed by further jobs, and not by restarts.
 func (r *scenarioRunner) job(p part, withBaseline bool) wire.Job {
-	job, budget := r.eval.Job, slack
+	job, budget := r.whole, slack
 	wanted := map[string]bool{}
 	for _, file := range r.steady {
 		if wanted[file.ID] = p.scenarios == nil || slices.Contains(p.scenarios, file.ID); wanted[file.ID] {

@@ -38,6 +38,8 @@ type Result struct {
 	Preview  *Preview  `json:"preview,omitempty"`
 	// Guarded is set anew for each decision.
 	Guarded Guarded `json:"guarded,omitzero"`
+	// Added lists the visible scenarios that the change adds, if the policy can admit them.
+	Added []AddedScenario `json:"added_scenarios,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
 	Gaps []decide.Gap `json:"gaps,omitempty"`
 	// Output is the end of what a failing side printed before any holdout ran.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
@@ -20,6 +21,23 @@ func RunJob(
 	if keeper != nil {
 		options.Sides = keeper
 	}
+	return runAlone(ctx, options, job, keeper)
+}
+
+// RunMeasured is RunJob on the change's side, which has just been started. It records what each scenario reaches. The texts in their
+// replies count once noteTexts is called, for the scenarios that have not been discounted by then.
+func RunMeasured(ctx context.Context, e *check.Eval, job wire.Job) (_ []wire.FileResult, noteTexts func(), _ error) {
+	keeper, measures := NewKeeper(&e.PR), check.Measures{PR: e.Measures.PR}
+	job.Targets, job.Apart, job.Sought = keeper.Targets(), len(job.Scenarios), soughtIn(measures)
+	options := observer.Options{Sides: keeper}
+	if job.Restartable {
+		options = traced(ctx, options, wire.PR, e.Measures.PR)
+	}
+	files, err := runAlone(ctx, options, job, keeper)
+	return files, func() { noteFound(measures, files) }, err
+}
+
+func runAlone(ctx context.Context, options observer.Options, job wire.Job, keeper *Keeper) ([]wire.FileResult, error) {
 	session, err := observer.Start(ctx, options, job)
 	if err != nil {
 		return nil, err

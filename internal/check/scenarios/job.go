@@ -3,7 +3,9 @@ package scenarios
 import (
 	"cmp"
 	"crypto/rand"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -28,6 +30,17 @@ func (c Check) JobIn(e *check.Eval) wire.Job {
 	job := c.job(e.Given.Set, e.Resolve("[scenario.env]", c.Scenario.Env))
 	job.Seed, job.Restartable = e.Result.Provenance.Seed, c.Restartable
 	e.Secrets = append(e.Secrets, job.Secrets()...)
+	return job
+}
+
+// AuthorsJob returns a job for scenarios that a change's author wrote, with no target yet. They get no secret, no other origin, and
+// none of the capabilities in denied.
+func (c Check) AuthorsJob(files, helpers []scenario.File, denied ...string) wire.Job {
+	job := c.job(&scenario.Set{Visible: files, Helpers: helpers}, c.Scenario.Env.Resolve(func(string) (string, bool) { return "", false }))
+	maps.DeleteFunc(job.Env, func(_ string, value wire.EnvValue) bool { return value.Secret })
+	job.Services, job.AllowedOrigins, job.Restartable, job.Spare = nil, nil, c.Restartable, 0
+	job.DeniedCapabilities = slices.Concat(job.DeniedCapabilities, denied)
+	job.Resets = slices.DeleteFunc(job.Resets, func(hook wire.Reset) bool { return hook.Service != "" })
 	return job
 }
 

@@ -50,7 +50,6 @@ func discount(measures check.Measures, scenarios []result.Scenario) {
 		if m == nil {
 			continue
 		}
-		m.Discounted = map[string]bool{}
 		for _, s := range scenarios {
 			m.Discounted[s.ID] = s.Outcome == decide.Awaiting || s.Outcome == decide.Replaced && side == wire.PR
 		}

@@ -38,7 +38,7 @@ func (c *checker) scenarios(ctx context.Context, service config.Service) {
 		return
 	}
 	job := scenarios.JobFor(c.config, service, set, j.Host.LookupEnv)
-	switch lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job)); {
+	switch lint := workbench.LintOf(service.Name, runner.Inspect(ctx, job), set); {
 	case lint.Errors > 0:
 		first := lint.Remarks[slices.IndexFunc(lint.Remarks, func(r runner.Remark) bool { return r.Error })]
 		c.add("scenarios", Failed, "sigil-ci scenario lint lists them all",

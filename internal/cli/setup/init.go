@@ -59,6 +59,8 @@ type initRun struct {
 	Refusal string
 	// OwnersFile is the CODEOWNERS file, and OwnerLines what it still lacks, if it was there already.
 	OwnersFile, OwnerLines string
+	// AgentsPassage is offered for AGENTS.md, unless that tells of the gate already.
+	AgentsPassage string
 	// Own and CI are nil if there was a config already.
 	Own, CI *keys.Identity
 	// CIKeyFile holds CI's identity, outside the repository.
@@ -105,6 +107,11 @@ func (o Init) Run(ctx context.Context) (nextSteps string, _ error) {
 	}
 	if err := done.unignore(ctx, repo); err != nil {
 		return "", err
+	}
+	if !strings.Contains(p.read("AGENTS.md"), "sigil-ci check") {
+		if done.AgentsPassage, err = done.render("agents.md"); err != nil {
+			return "", err
+		}
 	}
 	return done.render("next.txt")
 }

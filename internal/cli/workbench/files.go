@@ -149,6 +149,8 @@ type Selection struct {
 	// Filters are parts of an id or a title, or globs of an id. One must match.
 	Filters           []string
 	Tags, ExcludeTags []string
+	// Feature, if set, takes only the scenarios that await it.
+	Feature string
 	// Seed is drawn on first use, if it is empty.
 	Seed string
 }
@@ -157,7 +159,7 @@ type Selection struct {
 func (s *Selection) Apply(ctx context.Context, job wire.Job) wire.Job {
 	s.Seed = cmp.Or(s.Seed, strings.ToLower(rand.Text()[:8]))
 	job.Seed = s.Seed
-	if len(s.Filters)+len(s.Tags)+len(s.ExcludeTags) == 0 {
+	if len(s.Filters)+len(s.Tags)+len(s.ExcludeTags) == 0 && s.Feature == "" {
 		return job
 	}
 	inspected := runner.Inspect(ctx, job)
@@ -180,5 +182,6 @@ func (s *Selection) takes(file runner.Inspection) bool {
 	}
 	broken := file.Meta.Priority == ""
 	return (len(s.Filters) == 0 || slices.ContainsFunc(s.Filters, matches)) &&
+		(s.Feature == "" || broken || file.Meta.Awaiting == wire.FeatureName(s.Feature)) &&
 		(len(s.Tags) == 0 || broken || slices.ContainsFunc(s.Tags, tagged)) && !slices.ContainsFunc(s.ExcludeTags, tagged)
 }

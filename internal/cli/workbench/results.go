@@ -15,11 +15,13 @@ import (
 // Status is how a scenario went.
 type Status string
 
-// The statuses. Errored means that it could not load.
+// The statuses. Errored means that it could not load. The last two have failed, as they may.
 const (
-	Passed  Status = "passed"
-	Failed  Status = "failed"
-	Errored Status = "error"
+	Passed   Status = "passed"
+	Failed   Status = "failed"
+	Errored  Status = "error"
+	Awaiting Status = "awaiting"
+	Replaced Status = "replaced"
 )
 
 // Results is one run of some scenarios against one service.
@@ -28,9 +30,11 @@ type Results struct {
 	Service       string `json:"service,omitempty"`
 	Seed          string `json:"seed"`
 	Counts        struct {
-		Total  int `json:"total"`
-		Passed int `json:"passed"`
-		Failed int `json:"failed"`
+		Total    int `json:"total"`
+		Passed   int `json:"passed"`
+		Failed   int `json:"failed"`
+		Awaiting int `json:"awaiting"`
+		Replaced int `json:"replaced"`
 	} `json:"counts"`
 	Scenarios []Result `json:"scenarios"`
 }
@@ -74,10 +78,45 @@ func (r *Results) Add(files []wire.FileResult) {
 	}
 }
 
+// Excuse lets those scenarios fail that await a feature, or that one which passes replaces. With no baseline, nothing can tell a feature
+// that is not built from one that is broken.
+func (r *Results) Excuse() {
+	replaced := map[string]bool{}
+	for _, s := range r.Scenarios {
+		for _, id := range s.Replaces {
+			replaced[id] = replaced[id] || s.Status == Passed
+		}
+	}
+	for i, s := range r.Scenarios {
+		switch {
+		case s.Status != Failed:
+			continue
+		case replaced[s.ID]:
+			r.Scenarios[i].Status = Replaced
+			r.Counts.Replaced++
+		case s.Awaiting != "":
+			r.Scenarios[i].Status = Awaiting
+			r.Counts.Awaiting++
+		default:
+			continue
+		}
+		r.Counts.Failed--
+	}
+}
+
 // WriteText gives a line to each scenario, with its failure and what it logged.
 func (r *Results) WriteText(w io.Writer, style report.Style) error {
 	var b strings.Builder
 	for _, s := range r.Scenarios {
+		switch s.Status {
+		case Awaiting:
+			fmt.Fprintf(&b, "skip  %s (awaits %s)\n", report.InertLine(s.ID), report.InertLine(s.Awaiting))
+			continue
+		case Replaced:
+			fmt.Fprintf(&b, "skip  %s (replaced)\n", report.InertLine(s.ID))
+			continue
+		case Passed, Failed, Errored:
+		}
 		fmt.Fprintf(&b, "%s  %s (%.0f ms)\n", style.Passed(s.Status == Passed), report.InertLine(s.ID), s.ElapsedMS)
 		for line := range strings.Lines(strings.TrimSpace(s.Failure + "\n" + strings.Join(s.Lines(), "\n"))) {
 			fmt.Fprintln(&b, report.Inert(fmt.Sprintf("      %.2000s", strings.TrimSuffix(line, "\n"))))
@@ -87,7 +126,10 @@ func (r *Results) WriteText(w io.Writer, style report.Style) error {
 		b.WriteString("No scenario matched.\n")
 	} else {
 		fmt.Fprintf(&b, "%d of %s passed (--seed %s)\n",
-			r.Counts.Passed, decide.Count(r.Counts.Total, "scenario"), report.InertLine(r.Seed))
+			r.Counts.Passed, decide.Count(r.Counts.Passed+r.Counts.Failed, "scenario"), report.InertLine(r.Seed))
+	}
+	if r.Counts.Awaiting > 0 {
+		fmt.Fprintf(&b, "%d more failed and await a feature; --feature NAME shows why\n", r.Counts.Awaiting)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -98,6 +140,7 @@ type junitSuite struct {
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
 	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr,omitempty"`
 	Cases    []junitCase `xml:"testcase"`
 }
 
@@ -108,6 +151,7 @@ type junitCase struct {
 	Seconds string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
 	Output  string        `xml:"system-out,omitempty"`
 }
 
@@ -136,6 +180,9 @@ func WriteJUnit(w io.Writer, all ...*Results) error {
 			case Errored:
 				c.Error = problem
 				suite.Errors++
+			case Awaiting, Replaced:
+				c.Skipped = &junitProblem{string(s.Status), s.FailureClass, report.Inert(s.Failure)}
+				suite.Skipped++
 			case Passed:
 			}
 			suite.Cases = append(suite.Cases, c)

@@ -105,7 +105,7 @@ func TestListAndLintTellOfAScenarioThatDoesNotLoad(t *testing.T) {
 		t.Errorf("got %q, want %q", listing, want)
 	}
 	files[1].Remarks = append(files[1].Remarks, runner.Remark{Message: "it looks odd"})
-	lint := textOf(t, LintOf("api", files).WriteText)
+	lint := textOf(t, LintOf("api", files, &scenario.Set{}).WriteText)
 	if !strings.HasPrefix(lint, "warning: it looks odd\nerror: broken.lua") ||
 		!strings.HasSuffix(lint, "1 error and 1 warning in 4 files\n") {
 		t.Errorf("the lint is %q", lint)

@@ -73,7 +73,7 @@ type Explore struct {
 const maxChecks = 32
 
 // builtInChecks are the names that the gate's own checks have or will have.
-var builtInChecks = []string{"scenarios", "behaviour", "coverage", "mutation", "holdouts"}
+var builtInChecks = []string{"scenarios", "behaviour", "new_scenarios", "coverage", "mutation", "holdouts"}
 
 func (r *reader) checkChecks(list *place, checks []Check) {
 	if len(checks) > maxChecks {

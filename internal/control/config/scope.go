@@ -48,3 +48,6 @@ func (c *Config) harness() (harness, scripts []Glob) {
 	}
 	return harness, scripts
 }
+
+// InHarness returns a test for the paths that are governance paths as a part of the harness.
+func (s Scope) InHarness() func(name string) bool { return inHarness(s.Harness, s.Scripts) }

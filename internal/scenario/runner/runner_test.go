@@ -190,7 +190,8 @@ func TestSidesRunTogetherWithTheSameSeedsOverTheirOwnSockets(t *testing.T) {
 		job.Targets = append(job.Targets, wire.Target{Origin: sharedOrigin, Socket: socket})
 	}
 	results := complete(t, job)
-	if got := fmt.Sprint(results[0].Meta, results[0].Counts(), results[1].Counts()); got != "{T P1 [x] []} [{3 0} {3 0}] [{3 0} {3 0}]" {
+	got := fmt.Sprint(results[0].Meta, results[0].Counts(), results[1].Counts())
+	if got != "{T P1 [x] []  []} [{3 0} {3 0}] [{3 0} {3 0}]" {
 		t.Error(got)
 	}
 	mu.Lock()

@@ -7,7 +7,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -73,13 +72,13 @@ func (r *run) declaration(returned lua.LValue) *Scenario {
 	return &d
 }
 
-// feature reads the name in awaiting. Letter case and the spaces around it do not make another feature of it.
+// feature reads the name in awaiting.
 func (r *run) feature(value lua.LValue) string {
 	if value == lua.LNil {
 		return ""
 	}
 	text, _ := value.(lua.LString)
-	name := strings.ToLower(strings.Join(strings.Fields(decide.Trimmed(string(text))), " "))
+	name := wire.FeatureName(string(text))
 	if name == "" || len(name) > maxFeatureName {
 		r.malformed(`awaiting is %s (want a feature's name of at most %d bytes, such as "refunds")`, r.render(value, maxLine), maxFeatureName)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
@@ -96,6 +97,11 @@ type Meta struct {
 	// Awaiting is the feature that it describes, in lower case. Replaces holds the ids of scenarios that may fail once that is built.
 	Awaiting string   `json:"awaiting,omitempty"`
 	Replaces []string `json:"replaces,omitempty"`
+}
+
+// FeatureName returns a feature's name as it is compared. Letter case and spacing do not make another feature of it.
+func FeatureName(typed string) string {
+	return strings.ToLower(strings.Join(strings.Fields(decide.Trimmed(typed)), " "))
 }
 
 // Declared holds what each scenario that loads says about itself, by its id.
