@@ -53,7 +53,7 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 			UntrustedAuthor: c.Change.UntrustedAuthor, OnlyGovernance: len(c.classes.Governance) == len(c.paths),
 		},
 	}
-	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded()
+	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded(c.governance(r))
 	if a.failure == nil {
 		facts.Rego, a.failure = c.askRego(ctx, facts, now)
 	}
@@ -146,11 +146,11 @@ func (c *Case) auditDraw() float64 {
 }
 
 // guarded lists the changed files that need a person, without the names of sealed ones.
-func (c *Case) guarded() result.Guarded {
+func (c *Case) guarded(governance []string) result.Guarded {
 	policy := c.Service.DecidePolicy()
 	listed := func(paths []string) []string { return paths[:min(len(paths), result.MaxListed)] }
-	public := slices.DeleteFunc(slices.Clone(c.classes.Governance), isSealed)
-	g := result.Guarded{Governance: listed(public), Sealed: len(c.classes.Governance) - len(public)}
+	public := slices.DeleteFunc(slices.Clone(governance), isSealed)
+	g := result.Guarded{Governance: listed(public), Sealed: len(governance) - len(public)}
 	tags := slices.DeleteFunc(slices.Clone(c.classes.Tags), func(tag string) bool { return len(policy.NeverAutoAmong(tag)) == 0 })
 	tagged := c.Judge.Rules.Config.Tagged(c.paths, tags)
 	if len(policy.NeverAutoAmong(c.Change.Labels...)) == 0 && !slices.ContainsFunc(tagged, isSealed) {

@@ -72,6 +72,12 @@ func (j *Judge) Replay(ctx context.Context, id string) (original, again result.R
 	if c.gap != nil {
 		return original, again, hint.With(errors.New(c.gap.Cause), c.gap.Next)
 	}
+	if c.provenance.ScenarioSet != p.ScenarioSet {
+		// It may be the eval of a merge that had landed.
+		if err := c.awaitAsThen(ctx); err != nil {
+			return original, again, err
+		}
+	}
 	if c.provenance.SubjectTree != p.SubjectTree || c.provenance.ScenarioSet != p.ScenarioSet {
 		return original, again, fmt.Errorf("the commits of eval %s no longer give the tree and the scenarios that it ran", id)
 	}

@@ -43,17 +43,19 @@ type Fates struct {
 
 // PastChange is one merged change, with the gate's verdict on it.
 type PastChange struct {
-	Commit     string           `json:"commit"`
-	PR         int              `json:"pr,omitempty"`
-	Subject    string           `json:"subject"`
-	MergedAt   time.Time        `json:"merged_at"`
-	Affected   bool             `json:"affected"`
-	Decision   decide.Verdict   `json:"decision"`
-	Reasons    []decide.Reason  `json:"reasons"`
-	Findings   []decide.Finding `json:"findings"`
-	Coverage   *decide.Coverage `json:"coverage"`
-	Counts     decide.Tally     `json:"counts"`
-	RevertedBy *string          `json:"reverted_by"`
+	Commit   string           `json:"commit"`
+	PR       int              `json:"pr,omitempty"`
+	Subject  string           `json:"subject"`
+	MergedAt time.Time        `json:"merged_at"`
+	Affected bool             `json:"affected"`
+	Decision decide.Verdict   `json:"decision"`
+	Reasons  []decide.Reason  `json:"reasons"`
+	Findings []decide.Finding `json:"findings"`
+	Coverage *decide.Coverage `json:"coverage"`
+	Counts   decide.Tally     `json:"counts"`
+	// Fulfils names the features whose visible scenarios it all fulfils.
+	Fulfils    []string `json:"fulfils"`
+	RevertedBy *string  `json:"reverted_by"`
 	// RepairedBy is nil for a change that was reverted.
 	RepairedBy *LaterFix `json:"repaired_by"`
 }
@@ -76,7 +78,7 @@ func NewBacktest(service, control string) Backtest {
 // Add counts a change that is newer than those so far. revertedBy is the commit that undid it, or "".
 func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	c.Decision, c.Reasons, c.Counts = v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally()
-	c.Affected, c.RevertedBy = !v.NotAffected, orNull(revertedBy)
+	c.Affected, c.RevertedBy, c.Fulfils = !v.NotAffected, orNull(revertedBy), orEmpty(builtFeatures(v.Result))
 	c.Findings, c.Coverage = []decide.Finding{}, v.Result.Coverage.WithLists()
 	for _, check := range v.Decision.WithSteps(v.Result.Facts(0)) {
 		c.Findings = append(c.Findings, check.Findings...)

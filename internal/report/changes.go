@@ -15,8 +15,15 @@ const maxRequest, maxExcerpt = 1300, 800
 
 func gravestFirst(changes result.ResponseDiff) []result.Change {
 	return slices.SortedStableFunc(slices.Values(changes.List), func(a, b result.Change) int {
-		return cmp.Or(a.Kind.Compare(b.Kind), cmp.Compare(a.Endpoint, b.Endpoint))
+		return cmp.Or(cmp.Compare(a.ExpectedFor, b.ExpectedFor), a.Kind.Compare(b.Kind), cmp.Compare(a.Endpoint, b.Endpoint))
 	})
+}
+
+func kindOf(c result.Change) string {
+	if c.ExpectedFor != "" {
+		return "expected for " + c.ExpectedFor + ":"
+	}
+	return string(c.Kind)
 }
 
 // beforeAndAfter shows a changed reply as the lines of a diff. There are none if the change has no excerpts that differ.
@@ -54,7 +61,7 @@ func writeChanges(b *strings.Builder, changes result.ResponseDiff, budget int) {
 	}
 	b.WriteString("\n#### Changed replies, before and after\n")
 	writeWithin(b, &budget, gravestFirst(changes), func(c result.Change) string {
-		section := fmt.Sprintf("\n**%s** %s\n", Prose(cmp.Or(string(c.Kind), "changed")), Code(brief(c.Endpoint+": "+c.Message)))
+		section := fmt.Sprintf("\n**%s** %s\n", Prose(brief(cmp.Or(kindOf(c), "changed"))), Code(brief(c.Endpoint+": "+c.Message)))
 		if lines := beforeAndAfter(c); lines != nil {
 			section += "\n" + codeBlock("diff", strings.Join(lines, "\n"))
 		}
@@ -72,7 +79,7 @@ func changeLines(changes result.ResponseDiff, most int, withExcerpts bool) (line
 	for i, c := range listed {
 		line := c.Endpoint + ": " + c.Message
 		if c.Kind != "" {
-			line = string(c.Kind) + " " + line
+			line = kindOf(c) + " " + line
 		}
 		lines = append(lines, clip(InertLine(line), maxMessage))
 		if withExcerpts {
@@ -117,10 +124,14 @@ func previewLines(p *result.Preview, most int) (lines []string) {
 		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return s.Passed }),
 		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return !s.Passed }))
 	for _, s := range listed[:min(len(listed), most)] {
+		name := s.ID
+		if s.Feature != "" {
+			name += " (awaits " + s.Feature + ")"
+		}
 		if s.Passed {
-			lines = append(lines, "passed  "+brief(s.ID))
+			lines = append(lines, "passed  "+brief(name))
 		} else {
-			lines = append(lines, "failed  "+brief(s.ID), "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
+			lines = append(lines, "failed  "+brief(name), "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
 		}
 	}
 	if more := len(listed) - most; more > 0 {

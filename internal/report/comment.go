@@ -61,7 +61,7 @@ func (v Report) commentJSON() ([]byte, error) {
 	}
 	for {
 		lists := []cuttable{cuttableOf(&doc.Tests), cuttableOf(&doc.Scenarios), cuttableOf(&doc.ResponseChanges)}
-		lists = append(lists, cuttableOf(&doc.Reading.Passages))
+		lists = append(lists, cuttableOf(&doc.Reading.Passages), cuttableOf(&doc.Features), cuttableOf(&doc.AddedScenarios))
 		if c := doc.Coverage; c != nil {
 			lists = append(lists, cuttableOf(&c.Unrun), cuttableOf(&c.Unmeasured))
 		}

@@ -39,40 +39,44 @@ type Document struct {
 
 // EvalFields is the part of a document that comes from the eval alone.
 type EvalFields struct {
-	Checks          []decide.Check      `json:"checks"`
-	Tests           []result.Test       `json:"tests"`
-	Coverage        *decide.Coverage    `json:"coverage"`
-	Mutation        *result.Mutation    `json:"mutation"`
-	Satisfaction    float64             `json:"satisfaction"`
-	Confidence      float64             `json:"confidence"`
-	Counts          decide.Tally        `json:"counts"`
-	Scenarios       []result.Scenario   `json:"scenarios"`
-	Holdouts        Holdouts            `json:"holdouts"`
-	Provenance      result.Provenance   `json:"provenance"`
-	ReusedFrom      string              `json:"reused_from,omitempty"`
-	Output          string              `json:"output,omitempty"`
-	ResponseChanges []result.Change     `json:"response_changes"`
-	Exploration     *result.Exploration `json:"exploration"`
-	Preview         *result.Preview     `json:"preview,omitempty"`
+	Checks          []decide.Check         `json:"checks"`
+	Tests           []result.Test          `json:"tests"`
+	Coverage        *decide.Coverage       `json:"coverage"`
+	Mutation        *result.Mutation       `json:"mutation"`
+	Satisfaction    float64                `json:"satisfaction"`
+	Confidence      float64                `json:"confidence"`
+	Counts          decide.Tally           `json:"counts"`
+	Scenarios       []result.Scenario      `json:"scenarios"`
+	Features        []decide.Feature       `json:"features"`
+	AddedScenarios  []result.AddedScenario `json:"added_scenarios"`
+	Holdouts        Holdouts               `json:"holdouts"`
+	Provenance      result.Provenance      `json:"provenance"`
+	ReusedFrom      string                 `json:"reused_from,omitempty"`
+	Output          string                 `json:"output,omitempty"`
+	ResponseChanges []result.Change        `json:"response_changes"`
+	Exploration     *result.Exploration    `json:"exploration"`
+	Preview         *result.Preview        `json:"preview,omitempty"`
 }
 
 // Holdouts is what JSON says about the hidden scenarios.
 type Holdouts struct {
-	State  result.HoldoutState   `json:"state"`
-	Total  int                   `json:"total"`
-	Failed int                   `json:"failed"`
-	Steps  []result.HoldoutSteps `json:"steps,omitempty"`
+	State  result.HoldoutState `json:"state"`
+	Total  int                 `json:"total"`
+	Failed int                 `json:"failed"`
+	// Uncounted are those that await a feature which the change does not build, or that are replaced.
+	Uncounted int                   `json:"uncounted"`
+	Steps     []result.HoldoutSteps `json:"steps,omitempty"`
 }
 
 func evalFieldsOf(r result.Result, d decide.Decision) EvalFields {
-	facts := r.Facts(0)
+	facts, h := r.Facts(0), r.Holdouts
 	return EvalFields{
 		Satisfaction: facts.Satisfaction(), Confidence: facts.Confidence(), Counts: facts.Tally(), Scenarios: orEmpty(r.Scenarios),
 		Tests: orEmpty(r.Tests), Coverage: r.Coverage.WithLists(), Mutation: r.Mutation,
 		Checks:     orEmpty(d.WithSteps(facts)),
-		Holdouts:   Holdouts{r.Holdouts.State, r.Holdouts.Total, r.Holdouts.Failed(), r.Holdouts.Steps},
+		Holdouts:   Holdouts{h.State, h.Total, h.Failed(), h.Uncounted(), h.Steps},
 		Provenance: r.Provenance, ReusedFrom: r.ReusedFrom, Output: r.Output, ResponseChanges: orEmpty(r.Diff.List), Preview: r.Preview,
-		Exploration: r.Exploration,
+		Exploration: r.Exploration, Features: facts.Features(), AddedScenarios: orEmpty(r.Added),
 	}
 }
 

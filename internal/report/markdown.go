@@ -96,6 +96,8 @@ func (p page) rest(budget int) string {
 	for _, warning := range p.Warnings[:min(len(p.Warnings), maxListed)] {
 		paragraph(&b, "Warning", warning)
 	}
+	paragraph(&b, "Features", featuresLine(p.Result))
+	paragraph(&b, "Added scenarios", addedLine(p.Result))
 	paragraph(&b, "Coverage", coverageLine(p.Result.Coverage))
 	paragraph(&b, "Mutation", mutationLine(p.Result.Mutation))
 	paragraph(&b, "Exploration", explorationLine(p.Result.Exploration))

@@ -33,7 +33,7 @@ type Reading struct {
 	// Lines counts the distinct lines of the passages, and ChangedLines the changed lines that need to run.
 	Lines        int `json:"lines"`
 	ChangedLines int `json:"changed_lines"`
-	// Files counts the files to read whole, and Replies the changed replies.
+	// Files counts the files to read whole, and Replies the changed replies that no feature expects.
 	Files   int `json:"files"`
 	Replies int `json:"replies"`
 	// Failures counts the tests and visible scenarios whose failure is among the reasons.
@@ -56,7 +56,7 @@ func (v Report) Reading() Reading {
 
 // ReadingOf is [Report.Reading] for a stored result, given the verdict on it and the codes of its reasons.
 func ReadingOf(r result.Result, verdict decide.Verdict, codes []decide.Code) Reading {
-	reading := Reading{Passages: orEmpty(passagesOf(r)), Replies: r.Diff.Total, Failures: failuresIn(r, codes)}
+	reading := Reading{Passages: orEmpty(passagesOf(r)), Replies: r.Diff.Total - r.Diff.Expected, Failures: failuresIn(r, codes)}
 	reading.Lines, reading.Files = linesIn(reading.Passages, r.Coverage), filesIn(reading.Passages)+r.Guarded.Sealed
 	if r.Coverage != nil {
 		reading.ChangedLines = r.Coverage.ChangedLines

@@ -81,14 +81,14 @@ func (v Report) nextSteps() []string {
 	return steps
 }
 
-var worstFirst = []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.AlreadyFailing, decide.Flaky, decide.Skipped}
+var worstFirst = []decide.Outcome{decide.Regressed, decide.NewlyFlaky, decide.Awaiting, decide.AlreadyFailing, decide.Flaky, decide.Skipped}
 
 // notPassed returns the visible scenarios worth a reader's time, worst first.
 func (v Report) notPassed() []result.Scenario {
 	var listed []result.Scenario
 	for _, outcome := range worstFirst {
 		for _, s := range v.Result.Scenarios {
-			if s.Outcome == outcome {
+			if s.Outcome == outcome && (s.Outcome != decide.Awaiting || s.Owed) {
 				listed = append(listed, s)
 			}
 		}

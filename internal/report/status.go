@@ -39,6 +39,9 @@ func (v Report) summary() string {
 	} else {
 		parts = counts(v.Result.Facts(0))
 	}
+	if built := len(builtFeatures(v.Result)); built > 0 && !v.Decision.Has(decide.HoldoutFailed) {
+		parts = append(parts, "fulfils "+decide.Count(built, "feature"))
+	}
 	if _, capped := v.Decision.Cap(); capped {
 		parts = append(parts, fmt.Sprintf("capped by %s mode (ceiling: review)", v.Mode))
 	}

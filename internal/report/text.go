@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -43,7 +44,11 @@ func (s Style) Passed(passed bool) string {
 // WriteText writes the verdict for a terminal: the answer, the reasons, the next step.
 func (v Report) WriteText(w io.Writer, style Style) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n", heading(v.Subject, v.Result), v.summary())
+	title := heading(v.Subject, v.Result)
+	if v.Local {
+		title = fmt.Sprintf("%s against %s (%s)", v.Subject, cmp.Or(Short(v.Result.Provenance.Baseline), "no baseline"), v.Result.Service)
+	}
+	fmt.Fprintf(&b, "%s: %s\n", title, v.summary())
 	width := 0
 	for _, r := range v.Decision.Reasons {
 		width = max(width, len(r.Code))
@@ -60,10 +65,15 @@ func (v Report) WriteText(w io.Writer, style Style) error {
 	}
 	labelled(&b, "Resolved", v.Resolution)
 	labelled(&b, "Trust", v.trustLine())
-	if v.Decision.Verdict == decide.Allow {
+	switch allowed := v.Decision.Verdict == decide.Allow; {
+	case v.Local && allowed:
+		labelled(&b, "Next", "push it; whether it merges unread also depends on the holdouts, the mode and trust")
+	case allowed:
 		labelled(&b, "Merge", v.Merge.Reason)
 	}
-	labelled(&b, "Eval", v.evalLine())
+	if !v.Local {
+		labelled(&b, "Eval", v.evalLine())
+	}
 	labelled(&b, "Report", v.ReportURL)
 	for _, warning := range v.Warnings {
 		labelled(&b, "Warning", warning)
@@ -118,6 +128,8 @@ func (v Report) writeDetails(b *strings.Builder) {
 	if b.Len() > start {
 		b.WriteString("\n")
 	}
+	labelled(b, "Features", featuresLine(v.Result))
+	labelled(b, "Added scenarios", addedLine(v.Result))
 	labelled(b, "Coverage", coverageLine(v.Result.Coverage))
 	labelled(b, "Mutation", mutationLine(v.Result.Mutation))
 	labelled(b, "Exploration", explorationLine(v.Result.Exploration))
@@ -158,6 +170,9 @@ func scenarioNote(s result.Scenario) string {
 func holdoutLine(h result.Holdouts) string {
 	switch h.State {
 	case result.HoldoutsRan:
+		if uncounted := h.Uncounted(); uncounted > 0 {
+			return fmt.Sprintf("%d of %d failed; not counted, as awaiting or replaced: %d", h.Failed(), h.Total-uncounted, uncounted)
+		}
 		return fmt.Sprintf("%d of %d failed", h.Failed(), h.Total)
 	case result.HoldoutsWithheld:
 		return "results withheld"

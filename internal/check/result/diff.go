@@ -18,6 +18,8 @@ type ResponseDiff struct {
 	// List holds the gravest of Total.
 	List  []Change `json:"list,omitempty"`
 	Total int      `json:"total,omitempty"`
+	// Expected counts those of Total that are expected for a feature.
+	Expected int `json:"expected,omitempty"`
 	// Review is true if a person has to look at some of them.
 	Review bool `json:"review,omitempty"`
 }
@@ -75,7 +77,11 @@ func NewResponseDiff(seen []SeenChange, needsPerson func(diff.Kind) bool) (d Res
 		if i < maxChanges {
 			d.List = append(d.List, change)
 		}
-		if c.ExpectedFor != "" || !needsPerson(c.Kind) {
+		if c.ExpectedFor != "" {
+			d.Expected++
+			continue
+		}
+		if !needsPerson(c.Kind) {
 			continue
 		}
 		if found := change.finding(c.File, digestOfSet(digests[identity(c)])); i < maxChanges {

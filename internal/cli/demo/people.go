@@ -54,14 +54,14 @@ func (t *tour) commitAndPush(ctx context.Context, branch, message string, edits 
 		[]string{"push", "origin", "HEAD:refs/heads/" + branch})
 }
 
-// propose opens a pull request as the agent.
-func (t *tour) propose(ctx context.Context, c change) (int, error) {
+// proposeAs opens a pull request.
+func (t *tour) proposeAs(ctx context.Context, token string, c change) (int, error) {
 	if err := t.push(ctx, c.branch(), c.title, c.edits...); err != nil {
 		return 0, err
 	}
 	var pull struct{ Number int }
 	body := fmt.Sprintf(`{"title":%q,"head":%q,"base":"main"}`, c.title, c.branch())
-	err := t.call(ctx, agent, http.MethodPost, repoPath+"/pulls", body, &pull)
+	err := t.call(ctx, token, http.MethodPost, repoPath+"/pulls", body, &pull)
 	return pull.Number, err
 }
 

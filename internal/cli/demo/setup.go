@@ -25,6 +25,8 @@ type tour struct {
 	clone    *gitrepo.Repo
 	env      map[string]string
 	chapters int
+	// recipients can open a holdout: the command's key, and the App's for this repository.
+	recipients []string
 	// pages is the App's address, if there is one.
 	pages string
 }
@@ -52,11 +54,17 @@ func (t *tour) setUp(ctx context.Context) error {
 		return err
 	}
 	var created struct {
+		ID int64
 		CloneURL string `json:"clone_url"`
 	}
 	if err := t.call(ctx, maintainer, http.MethodPost, "/orgs/acme/repos", `{"name":"shop"}`, &created); err != nil {
 		return err
 	}
+	apps, err := identity.ForRepository(created.ID)
+	if err != nil {
+		return err
+	}
+	t.recipients = []string{identity.Recipient(), apps.Recipient()}
 	t.clone = &gitrepo.Repo{
 		Dir: work, Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
 		Config: append(gitrepo.TokenAuth(t.options.GitHub, maintainer),
