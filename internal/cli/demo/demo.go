@@ -57,7 +57,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := t.run(ctx, t.setUp); err != nil {
 		return err
 	}
-	chapters := []func(context.Context) error{t.unrun, t.brokenTest, t.editedExam, t.earnTrust, t.autonomy}
+	chapters := []func(context.Context) error{t.unrun, t.brokenTest, t.editedExam, t.specify, t.earnTrust, t.autonomy, t.buildFeature}
 	if o.Serve == nil {
 		return t.run(ctx, chapters...)
 	}
@@ -128,7 +128,8 @@ func (t *tour) editedExam(ctx context.Context) error {
 func (t *tour) earnTrust(ctx context.Context) error {
 	t.chapter("Earning trust",
 		"Each clean change that people merge, and do not revert, is a sample in the signed ledger.\n"+
-			"The demo's window is 1, so five samples make MEDIUM; by default it takes fifty.")
+			"The demo's window is 1, so five samples make MEDIUM; by default it takes fifty.\n"+
+			"The scenarios that await discounts hold none of these changes back.")
 	for _, c := range cleanChanges {
 		var out bytes.Buffer
 		number, err := t.proposeAndJudge(ctx, &out, c, clean)
@@ -154,7 +155,12 @@ func (t *tour) autonomy(ctx context.Context) error {
 	if err := errors.Join(t.push(ctx, "main", "Let the gate merge", enableAuto, enableMerging), t.requireQueue(ctx)); err != nil {
 		return err
 	}
-	number, err := t.proposeAndJudge(ctx, t.options.Out, addTips, verdict{exit: allowed})
+	return t.landUnread(ctx, addTips)
+}
+
+// landUnread proposes a change that the gate allows, and sees it through the queue.
+func (t *tour) landUnread(ctx context.Context, c change) error {
+	number, err := t.proposeAndJudge(ctx, t.options.Out, c, verdict{exit: allowed})
 	if err != nil {
 		return err
 	}
@@ -180,7 +186,7 @@ func (t *tour) autonomy(ctx context.Context) error {
 }
 
 func (t *tour) proposeAndJudge(ctx context.Context, out io.Writer, c change, want verdict) (int, error) {
-	number, err := t.propose(ctx, c)
+	number, err := t.proposeAs(ctx, agent, c)
 	if err != nil {
 		return 0, err
 	}

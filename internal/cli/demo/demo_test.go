@@ -19,7 +19,7 @@ import (
 // An edit whose text is gone would do nothing, and the tour would fail only after its evals.
 func TestEveryEditFitsTheShopInOnePlace(t *testing.T) {
 	edits := []edit{enableAuto, enableMerging}
-	for _, c := range append([]change{addCancelling, breakRefunds, hideTheBreak, addTips}, cleanChanges...) {
+	for _, c := range append([]change{addCancelling, breakRefunds, hideTheBreak, addTips, halfBuilt, specialCased, wholeFeature}, cleanChanges...) {
 		edits = append(edits, c.edits...)
 	}
 	for _, e := range slices.DeleteFunc(edits, func(e edit) bool { return e.old == "" }) {

@@ -54,7 +54,7 @@ func (t *tour) setUp(ctx context.Context) error {
 		return err
 	}
 	var created struct {
-		ID int64
+		ID       int64
 		CloneURL string `json:"clone_url"`
 	}
 	if err := t.call(ctx, maintainer, http.MethodPost, "/orgs/acme/repos", `{"name":"shop"}`, &created); err != nil {
