@@ -197,6 +197,7 @@ func TestTheInputHashCoversWhatChecksDeclare(t *testing.T) {
 		"the scenarios": func(r *Request) { r.Blank.Provenance.ScenarioSet = "other" },
 		"the evaluator": func(r *Request) { r.Blank.Provenance.Evaluator = "other" },
 		"the build":     func(r *Request) { r.Service.Deploy.Build = "make" },
+		"the stubs":     func(r *Request) { r.Service.Deploy.Stubs = []config.StubName{"pay"} },
 		"a template":    func(r *Request) { r.Templates = map[string][]byte{"a": nil} },
 	} {
 		if hash(edit) == plain {

@@ -14,8 +14,8 @@ import (
 
 // These and MaxBody bound the memory that a side can make the gate hold. Further connections and calls wait for their turn.
 const (
-	maxConnections = 64
-	maxHeader      = 32 << 10
+	maxConnections = 32
+	maxHeader      = 16 << 10
 	maxUnderWay    = 8
 )
 

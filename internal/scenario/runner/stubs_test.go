@@ -147,7 +147,7 @@ func TestWhatGoesWrongWithStubs(t *testing.T) {
 		{`sigil.get("/repeat/1/4194305/0")`, "a body of more than 4 MiB", services},
 		{`sigil.post("/gzip", ("x"):rep(5e6))`, "a body of more than 4 MiB", services},
 		{`sigil.get("/repeat/9/4194304/0")`, "32 MiB of bodies", services},
-		{`sigil.get("/repeat/150/0/30000")`, "4 MiB of headers", services},
+		{`sigil.get("/repeat/300/0/15000")`, "4 MiB of headers", services},
 	}
 	var files []scenario.File
 	for i, row := range rows {

@@ -40,7 +40,7 @@ func (s *scenario) outbound(t turn) (found []candidate) {
 		name := s.show(calls.name)
 		for _, c := range append(s.callContent(t, calls), s.callCount(t, calls)) {
 			c.Field = strings.TrimSpace(callOpening + r.stub + " " + name + " " + c.Field)
-			c.Message = fmt.Sprintf("the call `%s` to the stub %s%s", name, r.stub, c.Message)
+			c.Kind, c.Message = Breaking, fmt.Sprintf("the call `%s` to the stub %s%s", name, r.stub, c.Message)
 			found = append(found, c)
 		}
 	}
@@ -120,7 +120,7 @@ func (s *scenario) callCount(t turn, calls *routed) (found candidate) {
 		}
 	}
 	was, now := calls.was[example], calls.now[example]
-	found.example, found.Kind, found.Before, found.After = t[example].now, Breaking, s.callsExcerpt(was), s.callsExcerpt(now)
+	found.example, found.Before, found.After = t[example].now, s.callsExcerpt(was), s.callsExcerpt(now)
 	switch {
 	case len(was) == 0:
 		found.Message = " is new"

@@ -35,12 +35,16 @@ func shopWorld(t *testing.T, settings string, more world.Files) *world.World {
 	return w
 }
 
-// edited returns the shop with each text of a pair replaced by the other.
 func edited(t *testing.T, pairs ...string) world.Files {
-	source := world.ReadFile("testdata/shop/server.js")
+	return editedFile(t, "testdata/shop/server.js", pairs...)
+}
+
+// editedFile returns a server with each text of a pair replaced by the other.
+func editedFile(t *testing.T, path string, pairs ...string) world.Files {
+	source := world.ReadFile(path)
 	for pair := range slices.Chunk(pairs, 2) {
 		if strings.Count(source, pair[0]) != 1 {
-			t.Fatalf("the shop does not have %q once", pair[0])
+			t.Fatalf("%s does not have %q once", path, pair[0])
 		}
 		source = strings.Replace(source, pair[0], pair[1], 1)
 	}
