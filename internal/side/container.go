@@ -130,7 +130,8 @@ func (s *containerSide) Mask(text string) string { return s.files.Mask(text) }
 func (s *containerSide) stopService(ctx context.Context) error {
 	s.service = ""
 	s.settle()
-	return errors.Join(s.engine.Sweep(ctx, true), s.files.stubs.close(), os.RemoveAll(filepath.Dir(s.socket())), os.RemoveAll(s.stubsFolder()))
+	return errors.Join(s.engine.Sweep(ctx, true), s.files.stubs.close(),
+		os.RemoveAll(filepath.Dir(s.socket())), os.RemoveAll(s.stubsFolder()))
 }
 
 func (s *containerSide) Stop(ctx context.Context) (err error) {

@@ -42,7 +42,7 @@ func (s *stubs) open(names []config.StubName, listen func(index int) (_ net.List
 		cancel()
 		serving.Wait()
 	}
-	gateway := stub.NewGateway(s.address.Socket)
+	gateway := stub.NewGateway(s.address.Socket, len(names))
 	for i, name := range names {
 		listener, url, err := listen(i)
 		if err != nil {

@@ -14,20 +14,22 @@ import (
 
 // These and MaxBody bound the memory that a side can make the gate hold. Further connections and calls wait for their turn.
 const (
-	maxConnections = 32
+	// maxConnections is shared out among its stubs.
+	maxConnections = 128
 	maxHeader      = 16 << 10
-	maxUnderWay    = 8
+	maxUnderWay    = 4
 )
 
 // Gateway is the HTTP server of one side's stubs.
 type Gateway struct {
-	socket   string
-	underWay chan struct{}
+	socket          string
+	connectionsEach int
+	underWay        chan struct{}
 }
 
-// NewGateway returns a gateway that hands calls to whoever listens at socket.
-func NewGateway(socket string) *Gateway {
-	return &Gateway{socket: socket, underWay: make(chan struct{}, maxUnderWay)}
+// NewGateway returns a gateway for so many stubs, which hands calls to whoever listens at socket.
+func NewGateway(socket string, stubs int) *Gateway {
+	return &Gateway{socket: socket, connectionsEach: maxConnections / stubs, underWay: make(chan struct{}, maxUnderWay)}
 }
 
 // Serve takes the calls to one stub until ctx ends, and then closes the listener.
@@ -42,7 +44,7 @@ func (g *Gateway) Serve(ctx context.Context, name string, listener net.Listener)
 	// The idle connections of a service's pool would use up maxConnections.
 	server.SetKeepAlivesEnabled(false)
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	_ = server.Serve(netutil.LimitListener(listener, maxConnections)) // it ends only when it is closed
+	_ = server.Serve(netutil.LimitListener(listener, g.connectionsEach)) // it ends only when it is closed
 }
 
 func (g *Gateway) pass(name string, w http.ResponseWriter, r *http.Request) {

@@ -24,7 +24,7 @@ func serve(t *testing.T) (address, socket string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	socket = filepath.Join(folder, "calls")
-	go stub.NewGateway(socket).Serve(t.Context(), "pay", listener)
+	go stub.NewGateway(socket, 1).Serve(t.Context(), "pay", listener)
 	return listener.Addr().String(), socket
 }
 
@@ -66,16 +66,20 @@ func TestCallsPassAsTheyAreAndGoNowhereElse(t *testing.T) {
 	stop, err := stub.Answer(socket, echo)
 	must(t, err)
 	defer stop()
+	head := func(line, headers string) string {
+		return line + " HTTP/1.1\r\nHost: " + host + "\r\n" + headers + "\r\n"
+	}
+	chunked := head("PUT /", "Transfer-Encoding: chunked\r\n") + "2\r\nab\r\n0\r\n\r\n"
+	long := head("GET /", "X: "+strings.Repeat("x", 24<<10)+"\r\n")
 	for request, want := range map[string]string{
-		"GET /a/../%2f?b=;%zz HTTP/1.1\r\nHost: a\r\nX: \xff\r\n\r\n":                         `202 pay GET /a/../%2f?b=;%zz "\xff" 0 false`,
-		"PUT / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n": `202 pay PUT / "" 2 false`,
-		"OPTIONS * HTTP/1.1\r\nHost: a\r\n\r\n":                                               `202 pay OPTIONS * "" 0 false`,
-		"GET / HTTP/1.1\r\nHost: " + host + "\r\n\r\n":                                        `202 pay GET / "" 0 false`,
-		"GET " + other.URL + "/ HTTP/1.1\r\nHost: " + host + "\r\n\r\n":                       "202 pay GET " + other.URL + `/ "" 0 false`,
-		"CONNECT " + host + " HTTP/1.1\r\nHost: " + host + "\r\n\r\n":                         "202 pay CONNECT " + host + ` "" 0 false`,
-		"GET / HTTP/1.1\r\nHost: a\r\nX: " + strings.Repeat("x", 24<<10) + "\r\n\r\n":         "431 431 Request Header Fields Too Large",
-		post(stub.MaxBody):     `202 pay POST / "" 4194304 false`,
-		post(stub.MaxBody + 1): `202 pay POST / "" 0 true`,
+		head("GET /a/../%2f?b=;%zz", "X: \xff\r\n"): `202 pay GET /a/../%2f?b=;%zz "\xff" 0 false`,
+		head("OPTIONS *", ""):                       `202 pay OPTIONS * "" 0 false`,
+		head("GET "+other.URL+"/", ""):              "202 pay GET " + other.URL + `/ "" 0 false`,
+		head("CONNECT "+host, ""):                   "202 pay CONNECT " + host + ` "" 0 false`,
+		chunked:                                     `202 pay PUT / "" 2 false`,
+		long:                                        "431 431 Request Header Fields Too Large",
+		post(stub.MaxBody):                          `202 pay POST / "" 4194304 false`,
+		post(stub.MaxBody + 1):                      `202 pay POST / "" 0 true`,
 	} {
 		if got := send(t, address, request); got != want {
 			t.Errorf("%.60q: got %q, want %q", request, got, want)
@@ -100,7 +104,7 @@ func TestACallGets501UnlessSomeoneAnswers(t *testing.T) {
 
 	stop, err := stub.Answer(socket, echo)
 	must(t, err)
-	for range 100 { // more than may be connected at once
+	for range 150 { // more than may be connected at once
 		want("during a run", "202")
 	}
 	stop()

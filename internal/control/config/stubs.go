@@ -41,11 +41,12 @@ func (r *reader) checkStubs(deploy *place, d *Deploy) {
 	case len(d.Stubs) == 0:
 		return
 	case d.Backend == BackendExternal || d.Backend == BackendNone:
-		r.require(false, at, fmt.Sprintf("cannot be used with backend = %q: only a service that the gate starts can be given them", d.Backend),
+		r.require(false, at, fmt.Sprintf("cannot be used with backend = %q: the gate must start the service", d.Backend),
 			`remove it, or use the "process", "container" or "compose" backend`)
 		return
 	case len(d.Stubs) > MaxStubs:
-		r.require(false, at, fmt.Sprintf("lists more than %d stubs", MaxStubs), "let one stub stand for several services, each under a path")
+		r.require(false, at, fmt.Sprintf("lists more than %d stubs", MaxStubs),
+			"let one stub stand for several services, each under a path")
 		return
 	}
 	var variables []string

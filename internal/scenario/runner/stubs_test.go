@@ -36,7 +36,7 @@ func stubbedJob(t *testing.T, files []scenario.File, sides ...stubbed) wire.Job 
 		}
 		t.Cleanup(func() { _ = os.RemoveAll(folder) })
 		at := &stub.Address{Socket: filepath.Join(folder, "calls"), URLs: map[string]string{}}
-		gateway := stub.NewGateway(at.Socket)
+		gateway := stub.NewGateway(at.Socket, len(job.Stubs))
 		for _, name := range job.Stubs {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
@@ -160,7 +160,8 @@ func TestWhatGoesWrongWithStubs(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, row := range rows {
-		if got := results[i].Failure(); got == nil || !strings.Contains(got.Message, row.want) || (results[i].LoadError != nil) != row.loadError {
+		got := results[i].Failure()
+		if got == nil || !strings.Contains(got.Message, row.want) || (results[i].LoadError != nil) != row.loadError {
 			t.Errorf("%s: got %+v, want %q", row.body, got, row.want)
 		}
 	}
@@ -198,7 +199,8 @@ func TestCallsAreComparedInVisibleScenariosAlone(t *testing.T) {
 	for _, c := range results[0].Changes {
 		got = append(got, fmt.Sprint(c.Kind, " ", c.Endpoint, ": ", c.Field))
 	}
-	if want := []string{"breaking POST /orders: call pay POST /charges amount", "breaking POST /close: call mail POST /send"}; !slices.Equal(got, want) {
+	want := []string{"breaking POST /orders: call pay POST /charges amount", "breaking POST /close: call mail POST /send"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 

@@ -62,6 +62,9 @@ func (d describer) explainedByAnother(f finding) bool {
 	return false
 }
 
+// namedParts are the words that a field can start with, before the name of such a part.
+var namedParts = []string{"header", "cookie", "parameter", "field"}
+
 // change takes the marks of the field that are in every run of the change, and in none of the baseline.
 func (d describer) change(f finding, constant []mark) Change {
 	p := d.turn[f.pair]
@@ -74,7 +77,7 @@ func (d describer) change(f finding, constant []mark) Change {
 		subject = "the body"
 	} else if f.field == pathField {
 		subject = "the path"
-	} else if what, name, _ := strings.Cut(f.field, " "); slices.Contains([]string{"header", "cookie", "parameter", "field"}, what) && name != "" {
+	} else if what, name, named := strings.Cut(f.field, " "); named && slices.Contains(namedParts, what) {
 		subject = "the " + what + " `" + d.show(name) + "`"
 	}
 	message := subject + " " + d.predicate(f, was.field, now.field)

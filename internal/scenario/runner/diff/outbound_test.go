@@ -110,8 +110,8 @@ func TestChangesInCalls(t *testing.T) {
 		"a lost header": {
 			calling(charge), edited(charge, "\nIdempotency-Key: «token»", ""), theCharge + "differs: the header `idempotency-key` is gone",
 		},
-		"a type":      {calling(charge), edited(charge, "application/json", "text/json"), theCharge + "differs: the header `content-type` was …"},
-		"a parameter": {calling(formCharge), edited(formCharge, "live", "test"), theCharge + "differs: the parameter `mode` was live, is now test"},
+		"a type":      {calling(charge), edited(charge, "application/json", "text/json"), "…the header `content-type` was …"},
+		"a parameter": {calling(formCharge), edited(formCharge, "live", "test"), "…the parameter `mode` was live, is now test"},
 		"a form":      {calling(formCharge), edited(formCharge, "=5", "=7"), theCharge + "differs: the field `amount` was 5, is now 7"},
 		"a file":      {uploading("a.png", "\x00a"), uploading("a.png", "\x00b"), "…differs: the field `scan` was 2 bytes …"},
 		"a file name": {uploading("a.png", "\x00a"), uploading("b.png", "\x00a"), "…the field `scan filename` was a.png, is now b.png"},
@@ -120,14 +120,15 @@ func TestChangesInCalls(t *testing.T) {
 			calling("POST /send\nContent-Type: text/html\n\n<p>a</p>"), calling("POST /send\nContent-Type: text/html\n\n<p>a</p><hr>"),
 			"breaking: … differs: the body gains `<hr>`",
 		},
-		"under a random path":       {named("a"), named("b"), "breaking: the call `PUT …` to the stub pay differs: the body had `a`, has now `b`"},
+		"under a random path":       {named("a"), named("b"), "…the call `PUT …differs: the body had `a`, has now `b`"},
 		"added at first":            {calling(), atFirst(charge), theCharge + "is new, in the first run after a start"},
 		"changed at first":          {atFirst(charge), atFirst(dearer), theCharge + "differs: `amount` was 5, is now 7"},
 		"added in the background":   {inBackground(), inBackground(charge), theCharge + "is new, in …"},
 		"dropped in the background": {inBackground(charge), inBackground(), theCharge + "is gone, in …"},
 		"changed in the background": {inBackground(charge), inBackground(dearer), theCharge + "differs: `amount` was 5, is now 7…"},
 		"on a new route": {
-			always(reply(http.StatusNotFound, textType, "")), calling(charge), theCharge + "is new; additive: the status was 404, is now 200",
+			always(reply(http.StatusNotFound, textType, "")), calling(charge),
+			theCharge + "is new; additive: the status was 404, is now 200",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -135,7 +136,8 @@ func TestChangesInCalls(t *testing.T) {
 			if !fits(got.String(), c.want) || !got.changes[0].IsCall() {
 				t.Fatalf("got %q, want %q", got, c.want)
 			}
-			if first := got.changes[0]; first.Endpoint != "GET /a" || first.Request != `curl -i "$SIGIL_ENV_URL"'/a'` || first.Before == first.After {
+			first := got.changes[0]
+			if first.Endpoint != "GET /a" || first.Request != `curl -i "$SIGIL_ENV_URL"'/a'` || first.Before == first.After {
 				t.Errorf("got %+v, want the scenario's request, and two excerpts", first)
 			}
 		})

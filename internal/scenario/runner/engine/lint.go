@@ -88,11 +88,12 @@ func (l *linter) visit(expr ast.Expr) {
 			l.remark(e.Line(), true, "there is no %s", name)
 		}
 	case *ast.FuncCallExpr:
-		if e.Func != nil {
+		switch {
+		case e.Func != nil:
 			l.call(e.Func.Line(), label(e.Func), e.Args)
-		} else if e.Method == "select" && len(e.Args) == 1 {
+		case e.Method == "select" && len(e.Args) == 1:
 			l.selector(e.Args[0])
-		} else if e.Method == "on" && len(e.Args) == 3 {
+		case e.Method == "on" && len(e.Args) == 3:
 			l.plan(e.Args[0], e.Args[1])
 		}
 	}

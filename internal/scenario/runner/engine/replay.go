@@ -59,7 +59,9 @@ func (r *run) do(ctx context.Context, state *lua.LState, req request) (*httpclie
 	if !own {
 		return nil, ErrStop
 	}
-	call := Call{Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Jar: req.Jar, Timeout: req.timeout, Recorder: r.recorder}
+	call := Call{
+		Step: len(r.exchanges), Exchange: e, NoRedirects: req.NoRedirects, Jar: req.Jar, Timeout: req.timeout, Recorder: r.recorder,
+	}
 	r.exchanges = append(r.exchanges, e)
 	return r.sender(r.ctx, call)
 }

@@ -158,7 +158,8 @@ func (r *Recorder) keep(call stub.Call) (excess string) {
 	case len(r.calls) == maxCalls:
 		return fmt.Sprintf("the service called its stubs more than %d times in one run", maxCalls)
 	case r.heads > maxHeads || r.bodies > maxBodies:
-		return fmt.Sprintf("the service sent its stubs more than %d MiB of headers or %d MiB of bodies in one run", maxHeads>>20, maxBodies>>20)
+		return fmt.Sprintf("the service sent its stubs more than %d MiB of headers or %d MiB of bodies in one run",
+			maxHeads>>20, maxBodies>>20)
 	}
 	r.calls = append(r.calls, call)
 	return ""
