@@ -26,6 +26,21 @@ func kindOf(c result.Change) string {
 	return string(c.Kind)
 }
 
+// splitExpected sets apart the changes that a fulfilled feature accounts for.
+func splitExpected(all result.ResponseDiff) (unexpected, expected result.ResponseDiff) {
+	for _, c := range all.List {
+		if c.ExpectedFor == "" {
+			unexpected.List = append(unexpected.List, c)
+		} else {
+			expected.List = append(expected.List, c)
+		}
+	}
+	unexpected.Total, expected.Total = all.Total-all.Expected, all.Expected
+	return unexpected, expected
+}
+
+const changesTitle = "Changed replies, before and after"
+
 // beforeAndAfter shows a changed reply as the lines of a diff. There are none if the change has no excerpts that differ.
 func beforeAndAfter(c result.Change) (lines []string) {
 	if c.Before == c.After {
@@ -55,11 +70,11 @@ func beforeAndAfter(c result.Change) (lines []string) {
 }
 
 // writeChanges shows as many changed replies as a budget of bytes allows, the gravest first.
-func writeChanges(b *strings.Builder, changes result.ResponseDiff, budget int) {
+func writeChanges(b *strings.Builder, title string, changes result.ResponseDiff, budget int) {
 	if len(changes.List) == 0 {
 		return
 	}
-	b.WriteString("\n#### Changed replies, before and after\n")
+	b.WriteString("\n#### " + title + "\n")
 	writeWithin(b, &budget, gravestFirst(changes), func(c result.Change) string {
 		section := fmt.Sprintf("\n**%s** %s\n", Prose(brief(cmp.Or(kindOf(c), "changed"))), Code(brief(c.Endpoint+": "+c.Message)))
 		if lines := beforeAndAfter(c); lines != nil {

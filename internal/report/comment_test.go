@@ -85,6 +85,14 @@ func TestWhatMustBeFixedOrExplainsAWaitIsNotFolded(t *testing.T) {
 			func(e *examined) { e.Gaps, e.Output = []decide.Gap{{Cause: "time ran out"}}, "listening" },
 			[]string{"the whole change", "time ran out", "listening", "Next: "}, nil,
 		},
+		"a reply that a feature accounts for, and one that it does not": {
+			func(e *examined) {
+				e.repliesChange()
+				e.Diff.List, e.Diff.Total = append(e.Diff.List, result.Change{After: "refund: 5", ExpectedFor: "refunds"}), 150
+				e.Diff.Expected = 149
+			},
+			[]string{"**To read:** 1 changed reply;", "- total: 12"}, []string{"+ refund: 5", "expected for refunds"},
+		},
 		"a freeze": {
 			func(e *examined) { e.facts.Authority.Frozen, e.facts.Authority.FreezeReason = true, "an outage" }, []string{"an outage"}, nil,
 		},

@@ -124,6 +124,7 @@ func isCut(r result.Result) bool {
 		lengths = append(lengths, len(r.Mutation.Unnoticed))
 	}
 	standsForMore := func(f decide.Finding) bool { return f.Count > 0 && concernOf(f) != "" }
-	return slices.Max(lengths) >= result.MaxListed || r.Diff.Total > len(r.Diff.List) ||
+	replies, _ := splitExpected(r.Diff)
+	return slices.Max(lengths) >= result.MaxListed || replies.Total > len(replies.List) ||
 		slices.ContainsFunc(r.Checks, func(c decide.Check) bool { return slices.ContainsFunc(c.Findings, standsForMore) })
 }

@@ -108,6 +108,8 @@ func (p page) rest(budget int) string {
 	if p.reading.Extent == ReadNothing {
 		p.writeFlagged(&b, budget)
 	}
+	_, expected := splitExpected(p.Result.Diff)
+	writeChanges(&b, "Replies that a fulfilled feature changes", expected, budget)
 	p.failures(false).write(&b, budget)
 	if !p.outputMatters() {
 		p.writeOutput(&b)
@@ -178,7 +180,8 @@ func (p page) writeFlagged(b *strings.Builder, budget int) {
 	if note := p.mergeNote(); note != "" {
 		b.WriteString("\n" + note + "\n")
 	}
-	writeChanges(b, p.Result.Diff, budget)
+	unexpected, _ := splitExpected(p.Result.Diff)
+	writeChanges(b, changesTitle, unexpected, budget)
 }
 
 func (p page) writeReasons(b *strings.Builder, title string, reasons []decide.Reason) {

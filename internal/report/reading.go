@@ -56,7 +56,8 @@ func (v Report) Reading() Reading {
 
 // ReadingOf is [Report.Reading] for a stored result, given the verdict on it and the codes of its reasons.
 func ReadingOf(r result.Result, verdict decide.Verdict, codes []decide.Code) Reading {
-	reading := Reading{Passages: orEmpty(passagesOf(r)), Replies: r.Diff.Total - r.Diff.Expected, Failures: failuresIn(r, codes)}
+	replies, _ := splitExpected(r.Diff)
+	reading := Reading{Passages: orEmpty(passagesOf(r)), Replies: replies.Total, Failures: failuresIn(r, codes)}
 	reading.Lines, reading.Files = linesIn(reading.Passages, r.Coverage), filesIn(reading.Passages)+r.Guarded.Sealed
 	if r.Coverage != nil {
 		reading.ChangedLines = r.Coverage.ChangedLines

@@ -123,7 +123,7 @@ func (v Report) writeDetails(b *strings.Builder) {
 		flagged = append(flagged, item.text())
 	}
 	section("What the checks flagged", flagged)
-	section("Changed replies, before and after", changeLines(v.Result.Diff, math.MaxInt, true))
+	section(changesTitle, changeLines(v.Result.Diff, math.MaxInt, true))
 	section(previewTitle, previewLines(v.Result.Preview, math.MaxInt))
 	if b.Len() > start {
 		b.WriteString("\n")
