@@ -92,15 +92,18 @@ func (a advice) inTurn(code Code, step string) string {
 }
 
 // maxSteps bounds the next steps that one reason gives.
-const maxSteps = 3
+const maxSteps = 4
 
 // stepsFor gives the findings' steps as one text, and numbers them if they differ.
 func (a advice) stepsFor(findings []Finding) string {
 	var steps []string
 	for _, f := range findings {
-		if step := a.stepFor(f); len(steps) < maxSteps && !slices.Contains(steps, step) {
+		if step := a.stepFor(f); len(steps) <= maxSteps && !slices.Contains(steps, step) {
 			steps = append(steps, step)
 		}
+	}
+	if len(steps) > maxSteps {
+		steps[maxSteps] = "take the steps of the other findings"
 	}
 	if len(steps) > 1 {
 		for i, step := range steps {

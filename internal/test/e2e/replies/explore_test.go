@@ -73,6 +73,7 @@ func TestExplorationFindsWhatNoScenarioAsks(t *testing.T) {
 		"access GET /account: without credentials, the status was 401, is now 200\n  curl -i \"$SIGIL_ENV_URL\"'/account'\n",
 		"crash GET /products: with the parameter `limit` = \"abc\", the status was 400, is now 500\n" +
 			"  curl -i \"$SIGIL_ENV_URL\"'/products?limit=abc' -H 'X-Api-Key: ***'\n",
+		"```diff\n- 401\n- {\"error\": \"who?\"}\n+ 200\n+ {\"name\": \"admin\"", "```diff\n- total: 101\n+ total: 111\n```",
 		`--data-raw '{"count":37,"product":"pen"}'`, " variations of the requests of 2 scenarios\n",
 	} {
 		if !strings.Contains(body, shown) || strings.Contains(body+out.String(), "dummy-") {
