@@ -67,6 +67,53 @@ func TestGatingGoHTTPBin(t *testing.T) {
 	w.WantNothingLeft()
 }
 
+func TestGatingTheFlaskShop(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	world.NeedSandbox(t)
+	if err := exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", "import flask_login, flask_wtf").Run(); err != nil {
+		need.Skip(t, "Flask, Flask-Login or Flask-WTF is not installed")
+	}
+	tree := folder(filepath.Join(world.ProjectRoot, "examples/flask"))
+	tree[world.ConfigPath] += "\n[explore]\nseconds = 5\n"
+	w := world.NewWorld(t, tree)
+	w.Run("scenario", "lint").WantExit(0, "0 errors and 0 warnings")
+	judge := func(path, was, now string) world.Outcome {
+		t.Helper()
+		if strings.Count(tree[path], was) != 1 {
+			t.Fatalf("%s does not have %q once", path, was)
+		}
+		return w.Open(world.Files{path: strings.Replace(tree[path], was, now, 1)}).CI()
+	}
+
+	// No scenario asserts the amount, so only the comparison of the stub's calls can notice a fault in this line.
+	harmless := judge("shop.py", "charge(order.id, order.total)", "charge(reference=order.id, cents=order.total)")
+	if doc := harmless.Want("REVIEW shadow_mode_cap"); doc.Counts.Passed != 8 || len(doc.ResponseChanges) > 0 ||
+		doc.Coverage.RunLines != 1 || doc.Mutation.CheckedHunks != 1 || doc.Exploration.Variations == 0 {
+		t.Errorf("got %s", harmless)
+	}
+
+	for _, c := range []struct{ path, was, now, regressed string }{
+		{"shop.py", "MAX_CONTENT_LENGTH=", "WTF_CSRF_CHECK_DEFAULT=False, MAX_CONTENT_LENGTH=", "accounts/forged_form"},
+		{"payments.py", "hmac.compare_digest(expected.encode(), signature.encode())", `signature.startswith("sha256=")`, "payments/webhook"},
+	} {
+		for _, s := range judge(c.path, c.was, c.now).Want("BLOCK regression low_satisfaction").Scenarios {
+			if regressed := s.Outcome == decide.Regressed; regressed != (s.ID == c.regressed) {
+				t.Errorf("with %s, %s is %s", c.now, s.ID, s.Outcome)
+			}
+		}
+	}
+
+	cheaper := judge("payments.py", `"amount": cents`, `"amount": cents // 100`)
+	// Mutation adds reasons of its own, whose number depends on the faults that it draws.
+	doc := cheaper.WantExit(1).Docs()[0]
+	if changes := doc.ResponseChanges; !strings.HasPrefix(world.Summary(doc), "REVIEW behaviour_changed ") || doc.Counts.Passed != 8 ||
+		len(changes) != 1 || changes[0].Endpoint != "POST /orders" || changes[0].Field != "call payments POST /charges amount" {
+		t.Errorf("got %s", cheaper)
+	}
+	w.WantNothingLeft()
+}
+
 func TestTheProjectGatesItself(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
