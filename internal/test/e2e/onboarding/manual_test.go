@@ -38,18 +38,25 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	rego := filepath.Join(world.ProjectRoot, "docs/rego.md")
-	lua := examplesIn("lua", manualPages()...)
+	helper := examplesIn("lua", filepath.Join(world.ProjectRoot, "docs/scenarios.md"))[1]
 	tree := world.Files{
 		world.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0],
 		"cases.yaml":                  examplesIn("yaml", rego)[0],
-		"scenarios/api/lib/carts.lua": lua[1],
+		"scenarios/api/lib/carts.lua": helper,
 	}
-	for i, text := range slices.Delete(lua, 1, 2) {
-		tree[fmt.Sprintf("scenarios/api/s%d.lua", i)] = text
+	for i, text := range examplesIn("lua", manualPages()...) {
+		if text != helper && strings.Contains("\n"+text, "\nreturn {") {
+			tree[fmt.Sprintf("scenarios/api/s%d.lua", i)] = text
+		} else { // a few lines out of a scenario are linted as a helper is, without being loaded
+			tree[fmt.Sprintf("scenarios/api/lib/s%d.lua", i)] = text
+		}
 	}
 	w := world.NewWorld(t, tree)
-	w.Run("scenario", "lint").WantExit(0, "0 errors and 0 warnings")
 	w.Run("policy", "test", "cases.yaml").WantExit(0)
+	world.WriteFiles(t, w.Clone, world.Files{
+		world.ConfigPath: "[services.api.deploy]\nbackend = 'process'\nprocess.command = './server'\nstubs = ['payments', 'mail-out']\n",
+	})
+	w.Run("scenario", "lint").WantExit(0, "0 errors and 0 warnings")
 
 	compiler := jsonschema.NewCompiler()
 	if err := compiler.AddResource("schema", world.Must(jsonschema.UnmarshalJSON(strings.NewReader(w.Run("schema").Stdout)))); err != nil {
