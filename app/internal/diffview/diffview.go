@@ -117,7 +117,7 @@ func Read(ctx context.Context, clone *control.Clone, r result.Result) (d Diff, _
 	for i, change := range public[:len(public)-d.Unlisted] {
 		d.Files = append(d.Files, File{ID: fmt.Sprint("f", i+1), FileChange: change})
 	}
-	contents, err := readContents(ctx, clone.Repo, d.Files)
+	texts, err := readTexts(ctx, clone.Repo, d.Files)
 	if err != nil {
 		return Diff{}, err
 	}
@@ -125,7 +125,7 @@ func Read(ctx context.Context, clone *control.Clone, r result.Result) (d Diff, _
 	for i := range d.Files {
 		f := &d.Files[i]
 		if f.NotShown == "" {
-			f.compare(contents[f.Old.ID], contents[f.New.ID], marks, min(room, maxFileRows))
+			f.show(texts[i].rows(), marks, min(room, maxFileRows))
 		}
 		marks.addToFile(f)
 		room = max(room-len(f.Rows), 0)
@@ -162,33 +162,4 @@ func withoutSealed(changes []gitrepo.FileChange) []gitrepo.FileChange {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(changes), func(e gitrepo.FileChange) bool { return hidden[e.Old.Path] || hidden[e.New.Path] })
-}
-
-// readContents reads both sides of the files that fit, by their objects' ids, and says of the others why they do not.
-func readContents(ctx context.Context, repo *gitrepo.Repo, files []File) (map[string][]byte, error) {
-	contents := map[string][]byte{}
-	var ids []string
-	room := int64(maxBytes)
-	for i, f := range files {
-		switch size := f.Old.Size + f.New.Size; {
-		case size > maxFileBytes:
-			files[i].NotShown = tooLarge
-		case size > room:
-			files[i].NotShown = noRoom
-		default:
-			room -= size
-			for _, side := range []gitrepo.Entry{f.Old, f.New} {
-				if side.Mode == gitrepo.ModeSubmodule {
-					contents[side.ID] = []byte("Submodule at " + side.ID + "\n")
-				} else if side.ID != "" {
-					ids = append(ids, side.ID)
-				}
-			}
-		}
-	}
-	blobs, err := repo.ReadBlobs(ctx, ids)
-	for i, blob := range blobs {
-		contents[ids[i]] = blob
-	}
-	return contents, err
 }

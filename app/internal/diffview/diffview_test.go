@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -238,33 +239,45 @@ func TestTheDiffIsOfTheTreesThatWereJudged(t *testing.T) {
 	}
 }
 
-func TestAlignedRowsSpellBothTexts(t *testing.T) {
+func TestTheRowsOfAFileSpellBothItsTexts(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
-	words := append(strings.SplitAfter(lines("w", 1, 40), "\n"), "\n", "}\n", "+++ \n", "@@ -1,1 +1,1 @@\n", "\\ x\n", "end")
-	for range 2000 {
-		var before []string
-		for range random.IntN(40) {
-			before = append(before, words[random.IntN(len(words))])
+	words := []string{"a\n", "b\n", "c\r", "\n", "}\n", "diff --git 0 0\n", "@@ -1,1 +1,1 @@\n", "\\ x\n", "end"}
+	base, edits := world.Files{}, world.Files{}
+	for i := range 200 {
+		var text []string
+		for range random.IntN(30) {
+			text = append(text, words[random.IntN(len(words))])
 		}
-		after := slices.Clone(before)
-		for range random.IntN(4) {
-			at := random.IntN(len(after) + 1)
-			after = slices.Replace(after, at, min(at+random.IntN(3), len(after)), words[random.IntN(len(words))])
+		base[strconv.Itoa(i)] = strings.Join(text, "")
+		for range 1 + random.IntN(3) {
+			at := random.IntN(len(text) + 1)
+			text = slices.Replace(text, at, min(at+random.IntN(3), len(text)), words[random.IntN(len(words))])
 		}
-		texts := [2]string{strings.Join(before, ""), strings.Join(after, "")}
+		edits[strconv.Itoa(i)] = strings.Join(text, "")
+	}
+	w := world.NewWorld(t, base)
+	repo := world.Must(gitrepo.Open(t.Context(), w.Desk))
+	var files []File
+	for _, c := range world.Must(repo.FileChanges(t.Context(), w.Tip("main"), w.Open(edits).Head)) {
+		files = append(files, File{FileChange: c})
+	}
+	all := world.Must(readTexts(t.Context(), repo, files))
+	if len(all) < 150 {
+		t.Fatalf("only %d files differ", len(all))
+	}
+	for i, texts := range all {
 		var spelled [2]string
 		var counts [2]int
-		for _, row := range align([]byte(texts[0]), []byte(texts[1])) {
+		for _, row := range texts.rows() {
 			for side, number := range []int{row.Old, row.New} {
 				if number == counts[side]+1 {
 					spelled[side], counts[side] = spelled[side]+row.Text, number
 				}
 			}
 		}
-		for side := range texts {
-			if strings.TrimRight(spelled[side], "\n") != strings.TrimRight(texts[side], "\n") {
-				t.Fatalf("%q gave %q", texts, spelled)
-			}
+		if want := [2]string{base[files[i].Path()], edits[files[i].Path()]}; spelled != want {
+			t.Fatalf("%q gave %q", want, spelled)
 		}
 	}
 }

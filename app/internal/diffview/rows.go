@@ -1,14 +1,10 @@
 package diffview
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 )
@@ -17,13 +13,6 @@ const (
 	contextLines = 3
 	// maxLineLength is in characters.
 	maxLineLength = 500
-)
-
-// Why a file has no rows.
-const (
-	binary   = "It is a binary file."
-	tooLarge = "It is too large to show."
-	noRoom   = "The page has no room for it."
 )
 
 // Row is one line of a file.
@@ -51,17 +40,8 @@ func (r Row) numberOn(side decide.SideName) int {
 	return r.New
 }
 
-// compare sets at most room rows. If the whole change does not fit, the lines to read come first.
-func (f *File) compare(before, after []byte, marks marks, room int) {
-	if bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0 {
-		f.NotShown = binary
-		return
-	}
-	if bytes.Count(before, []byte("\n"))+bytes.Count(after, []byte("\n")) > maxFileLines {
-		f.NotShown = tooLarge
-		return
-	}
-	all := align(before, after)
+// show marks all of a file's rows, and keeps at most room of them. If the whole change does not fit, the lines to read come first.
+func (f *File) show(all []Row, marks marks, room int) {
 	onBaseline, onPR := marks.both(f.FileChange)
 	for i := range all {
 		row := &all[i]
@@ -92,36 +72,6 @@ func count(rows []Row, match func(Row) bool) (n int) {
 		}
 	}
 	return n
-}
-
-// align returns every line of both texts, those that they share only once.
-func align(before, after []byte) (rows []Row) {
-	oldLines := slices.Collect(strings.Lines(string(before)))
-	old, next := 0, 0
-	keepUntil := func(last int) {
-		for old < last {
-			old, next = old+1, next+1
-			rows = append(rows, Row{Old: old, New: next, Text: oldLines[old-1]})
-		}
-	}
-	_, hunks, _ := strings.Cut(string(diff.Diff("", before, "", after)), "+++ \n")
-	for line := range strings.Lines(hunks) {
-		switch line[0] {
-		case '@':
-			first, _ := strconv.Atoi(line[len("@@ -"):strings.IndexByte(line, ',')]) // the library wrote the number
-			keepUntil(first - 1)
-		case ' ':
-			keepUntil(old + 1)
-		case '-':
-			old++
-			rows = append(rows, Row{Old: old, Text: line[1:]})
-		case '+':
-			next++
-			rows = append(rows, Row{New: next, Text: line[1:]})
-		}
-	}
-	keepUntil(len(oldLines))
-	return rows
 }
 
 // around returns the rows that are wanted, with their context.

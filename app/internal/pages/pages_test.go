@@ -44,7 +44,7 @@ func newFixture(t *testing.T) *fixture {
 		ClientSecret string `json:"client_secret"`
 	}
 	w.API("maintainer", "POST", "/__twin/apps", fmt.Sprintf(`{"name": "gate", "owners": ["acme", "stranger"], "callback_urls": [%q],
-		"permissions": {"contents": "write"}}`, server.URL+pages.CallbackPath), &app)
+		"permissions": {"contents": "write", "statuses": "write", "pull_requests": "write"}}`, server.URL+pages.CallbackPath), &app)
 	github := world.Must(ghclient.New(ghclient.Options{APIURL: w.URL, AppID: app.ID, PrivateKey: []byte(app.PEM), Attempts: 1}))
 	quiet := slog.New(slog.DiscardHandler)
 	site := &pages.Site{

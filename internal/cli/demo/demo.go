@@ -67,7 +67,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = t.run(ctx, chapters...); err != nil {
+	if err = t.run(ctx, append(chapters, t.leaveForReview)...); err != nil {
 		stop()
 	} else {
 		t.say("\nOpen %s and sign in as maintainer. Ctrl-C ends the demo.", t.pages)

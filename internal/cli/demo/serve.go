@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/app"
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 )
 
@@ -50,6 +51,21 @@ func (t *tour) startApp(ctx context.Context) (wait func() error, _ error) {
 	}()
 	t.say("\nThe App is running at %s, and hears of each pull request by webhook.", t.pages)
 	return func() error { return <-ended }, nil
+}
+
+// explainRefusals changes a reply that no scenario looks at, and adds a rule that no test tries.
+var explainRefusals = change{"Explain a missing order, and refuse tiny refunds", []edit{
+	{"main.go", "http.NotFound(w, r)", `http.Error(w, "there is no such order", http.StatusNotFound)`},
+	{rules, "\to.Refunded += cents\n", "\tif o.Refunded > 9999 && cents < o.Refunded/100 {\n\t\treturn false\n\t}\n\to.Refunded += cents\n"},
+}}
+
+// leaveForReview gives the inbox a pull request whose page has lines and a reply to read.
+func (t *tour) leaveForReview(ctx context.Context) error {
+	t.chapter("What is left for a person",
+		"The agent changes an error's text, and adds a rule that no test tries. The App's first page\n"+
+			"lists the pull request, and its report shows the lines and the reply to read.")
+	_, err := t.proposeAndJudge(ctx, t.options.Out, explainRefusals, verdict{reviewed, decide.ChangeNotRun})
+	return err
 }
 
 // checkStatus is an error unless the description of a commit status gives the verdict, for its reason.

@@ -54,6 +54,18 @@ func (tab *Tab) Eval(expression string) string {
 	return run(tab, chromedp.Evaluate[string](expression))
 }
 
+// Flaws names what is wrong with one of the App's pages, none of which has an image or a script. Hostile text sets the title to "run".
+func (tab *Tab) Flaws() string {
+	return tab.Eval(`Object.entries({
+		"a script ran": document.title == "run",
+		"markup came alive": document.querySelector("img, script, a[href^=javascript]") != null,
+		"it is too wide": document.documentElement.scrollWidth > innerWidth,
+		"a box cuts off its content": [...document.querySelectorAll("main *")].some(
+			e => getComputedStyle(e).overflowX == "hidden" && e.scrollWidth > e.clientWidth),
+		"it has no style": getComputedStyle(document.body).margin != "0px",
+	}).filter(([, found]) => found).map(([flaw]) => flaw).join(", ")`)
+}
+
 // Resize sets the window's width in CSS pixels.
 func (tab *Tab) Resize(width int) { run(tab, chromedp.EmulateViewport(int64(width), 600)) }
 

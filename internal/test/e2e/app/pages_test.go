@@ -45,18 +45,16 @@ func showcase(t *testing.T, database string) (in *installation, repo *world.Worl
 	in = newInstallation(t)
 	repo = in.Sibling("acme/shop", world.Project(2, world.ShadowPolicy))
 	recipient := in.identityOf(repo).Recipient()
+	holdout := string(world.Must(keys.Seal([]byte(world.Checks("secret?"+world.Marker, "P1")), []string{recipient})))
 	repo.Land(world.Files{
-		world.ConfigPath:                   world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient),
-		"routes/" + world.Marker + ".json": "{}",
-		"scenarios/api/" + world.Marker +
-			".lua.age": string(world.Must(keys.Seal([]byte(world.Checks(world.Marker, "P1")), []string{recipient}))),
+		world.ConfigPath:     world.DeployConfig("") + world.ShadowPolicy + fmt.Sprintf("[keys]\napp = %q", recipient),
+		"routes/secret.json": "{}", "scenarios/api/" + world.Marker + ".lua.age": holdout,
 	})
 	repo.SeedTrust(in.identityOf(repo))
 	in.serve(database)
-	branch := "hostile"
-	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), world.Breaking(world.Marker)),
-		"main", fmt.Sprintf(`, "title": %q`, hostileTitle))
-	p.AwaitStatus("sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed")
+	branch, change := "hostile", world.Breaking("secret").With(world.Files{"scenarios/api/" + world.Marker + "2.lua.age": holdout})
+	p := repo.OpenBranch(branch, repo.Commit(branch, repo.Tip("main"), change), "main", fmt.Sprintf(`, "title": %q`, hostileTitle))
+	p.AwaitStatus("sigil: BLOCK — 2/3 passed, 1 failed, 1 regression; holdout failed, governance files changed")
 	report = p.Status(p.Head, "sigil/api").TargetURL
 	admin := signIn(t, in.front, "maintainer")
 	world.Eventually(t, time.Minute, "true", func() string {
@@ -74,6 +72,7 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 		in.Sibling("stranger/shop", world.Project(1, world.ShadowPolicy))
 		repo.SetRole("reader", "pull")
 		repo.API("maintainer", "DELETE", "~/collaborators/outsider", "", nil)
+		repo.Open(repo.Harmless()).AwaitStatus("sigil: REVIEW — clean (3/3 passed); capped by shadow mode (ceiling: review)")
 		repo.Open(world.Files{"routes/r1.json": `{"hang": true}`}).AwaitStatus("sigil: evaluating")
 		admin, reader, outsider := signIn(t, in.front, "maintainer"), signIn(t, in.front, "reader"), signIn(t, in.front, "outsider")
 		want := func(client *http.Client, address string, status int, has, lacks string) {
@@ -85,6 +84,8 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 		}
 		home, recipient := in.front+"/repos/acme/shop", in.identityOf(repo).Recipient()
 		want(admin, in.front, 200, `badge MEDIUM`, "stranger")
+		want(reader, in.front, 200, "acme/shop#2", "acme/shop#1")
+		want(reader, report, 200, `<td class="text">{&#34;then&#34;: 500}`, "no diff to show")
 		want(admin, home, 200, recipient, "Nothing is waiting")
 		want(reader, home, 200, "holdout failed", recipient)
 		want(reader, home+"/services/api", 200, "<svg", recipient)
@@ -126,10 +127,8 @@ func TestThePagesInChromium(t *testing.T) {
 		}
 		for _, width := range []int{1100, 375} {
 			tab.Resize(width)
-			const flaws = `[document.title == "run", document.querySelector("img, script, a[href^=javascript]") != null,
-		document.documentElement.scrollWidth > innerWidth, getComputedStyle(document.body).margin != "0px"].join()`
-			if got := tab.Eval(flaws); got != "false,false,false,false" {
-				t.Errorf("%s at %d: a script ran, markup came alive, it is too wide, it has no style: %s", address, width, got)
+			if flaws := tab.Flaws(); flaws != "" {
+				t.Errorf("%s at %d: %s", address, width, flaws)
 			}
 		}
 	}
@@ -152,18 +151,31 @@ func TestTheDemoServesItsPages(t *testing.T) {
 		!strings.Contains(page, "Merge group #8") {
 		t.Error(page)
 	}
+	report := demo.Await(`(?s)What is left for a person.*\n\s+(http\S+/evals/\S+)`)
+	for address, texts := range map[string][]string{
+		front:  {"Explain a missing order", "never ran: orders/orders.go", "changed reply: GET"},
+		report: {`class="added unrun"`, `class="added run"`, "<pre>404 page not found", "<pre>there is no such order"},
+	} {
+		_, page := get(signIn(t, front, "maintainer"), address)
+		for _, text := range texts {
+			if !strings.Contains(page, text) {
+				t.Errorf("%s lacks %s:\n%s", address, text, page)
+			}
+		}
+	}
 	if *screenshots != "" {
 		tab := browser.Open(t)
 		tab.Visit(front)
 		tab.Submit("button")
 		for name, address := range map[string]string{
-			"list":       front,
+			"inbox":      front,
 			"repository": front + "/repos/acme/shop",
 			"service":    front + "/repos/acme/shop/services/shop",
-			"report":     demo.Await(`#2 .*\n\s+(\S+)`),
+			"report":     report,
+			"blocked":    demo.Await(`#2 .*\n\s+(\S+)`),
 		} {
 			tab.Visit(address)
-			for _, width := range []int{1000, 375} {
+			for _, width := range []int{1280, 390} {
 				tab.Resize(width)
 				world.WriteFiles(t, *screenshots, world.Files{fmt.Sprintf("%s-%d.png", name, width): string(tab.Screenshot())})
 			}
