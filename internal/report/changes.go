@@ -26,8 +26,8 @@ func kindOf(c result.Change) string {
 	return string(c.Kind)
 }
 
-// splitExpected sets apart the changes that a fulfilled feature accounts for.
-func splitExpected(all result.ResponseDiff) (unexpected, expected result.ResponseDiff) {
+// SplitExpected sets apart the changes that a fulfilled feature accounts for.
+func SplitExpected(all result.ResponseDiff) (unexpected, expected result.ResponseDiff) {
 	for _, c := range all.List {
 		if c.ExpectedFor == "" {
 			unexpected.List = append(unexpected.List, c)

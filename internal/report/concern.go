@@ -124,7 +124,7 @@ func isCut(r result.Result) bool {
 		lengths = append(lengths, len(r.Mutation.Unnoticed))
 	}
 	standsForMore := func(f decide.Finding) bool { return f.Count > 0 && concernOf(f) != "" }
-	replies, _ := splitExpected(r.Diff)
+	replies, _ := SplitExpected(r.Diff)
 	return slices.Max(lengths) >= result.MaxListed || replies.Total > len(replies.List) ||
 		slices.ContainsFunc(r.Checks, func(c decide.Check) bool { return slices.ContainsFunc(c.Findings, standsForMore) })
 }

@@ -108,7 +108,7 @@ func (p page) rest(budget int) string {
 	if p.reading.Extent == ReadNothing {
 		p.writeFlagged(&b, budget)
 	}
-	_, expected := splitExpected(p.Result.Diff)
+	_, expected := SplitExpected(p.Result.Diff)
 	writeChanges(&b, "Replies that a fulfilled feature changes", expected, budget)
 	p.failures(false).write(&b, budget)
 	if !p.outputMatters() {
@@ -180,7 +180,7 @@ func (p page) writeFlagged(b *strings.Builder, budget int) {
 	if note := p.mergeNote(); note != "" {
 		b.WriteString("\n" + note + "\n")
 	}
-	unexpected, _ := splitExpected(p.Result.Diff)
+	unexpected, _ := SplitExpected(p.Result.Diff)
 	writeChanges(b, changesTitle, unexpected, budget)
 }
 

@@ -56,7 +56,7 @@ func (v Report) Reading() Reading {
 
 // ReadingOf is [Report.Reading] for a stored result, given the verdict on it and the codes of its reasons.
 func ReadingOf(r result.Result, verdict decide.Verdict, codes []decide.Code) Reading {
-	replies, _ := splitExpected(r.Diff)
+	replies, _ := SplitExpected(r.Diff)
 	reading := Reading{Passages: orEmpty(passagesOf(r)), Replies: replies.Total, Failures: failuresIn(r, codes)}
 	reading.Lines, reading.Files = linesIn(reading.Passages, r.Coverage), filesIn(reading.Passages)+r.Guarded.Sealed
 	if r.Coverage != nil {

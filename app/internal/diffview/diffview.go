@@ -45,6 +45,8 @@ type File struct {
 	gitrepo.FileChange
 	// Unmeasured is true if nothing could show whether its change runs.
 	Unmeasured bool
+	// Guarded is true if its path needs a person, whatever the checks show.
+	Guarded bool
 	// Findings are about the file, and have no row to stand under.
 	Findings []decide.Finding
 	// NotShown says why it has no rows, if it is not that its text is the same.

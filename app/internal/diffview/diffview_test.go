@@ -39,6 +39,9 @@ func describe(d Diff) string {
 		if f.Unmeasured {
 			b.WriteString("  unmeasured\n")
 		}
+		if f.Guarded {
+			b.WriteString("  guarded\n")
+		}
 		for _, finding := range f.Findings {
 			fmt.Fprintf(&b, "  [%s]\n", finding.Message)
 		}
@@ -90,6 +93,7 @@ func TestLinesAreMarkedOnlyWithWhatIsKnown(t *testing.T) {
 		finding(decide.ChangeNotChecked, "unnoticed", "new.py", 1, 0), finding(decide.ChangeNotRun, "never ran", "new.py", 4, 6),
 		finding(decide.ScanFinding, "scanned", "a.sql", 0, 0),
 	}}}
+	r.Guarded.NeverAuto = []string{"README.md"}
 	released := r
 	r.Measured = []result.MeasuredFile{
 		{File: "new.py", Side: result.OnPR, Run: result.Ranges{{1, 1}, {3, 3}}, Unrun: result.Ranges{{4, 4}, {6, 6}}},
@@ -121,10 +125,11 @@ new.py renamed from old.py
   12 16 a12
   13 17 a13
   14 18 a14
+README.md added
+  guarded
+  0 1 words
 gone.py deleted
   1 0 g run
-README.md added
-  0 1 words
 `)
 	for at, anchor := range map[decide.Lines]string{
 		r.Coverage.Unrun[0]: "f2R4", r.Coverage.Unrun[1]: "f2L11", {File: "a.sql"}: "f1", {File: "new.py", Line: 24}: "f2", {File: "other"}: "",

@@ -27,8 +27,10 @@ type fileOnSide struct {
 type fileMarks struct {
 	run, unrun, unchecked result.Ranges
 	// exact is false if unrun has only the ranges of the summary, and run nothing.
-	exact, unmeasured bool
-	findings          []decide.Finding
+	exact bool
+	// unmeasured and guarded are about the whole file, and are kept on the change's side.
+	unmeasured, guarded bool
+	findings            []decide.Finding
 }
 
 type marks map[fileOnSide]*fileMarks
@@ -55,6 +57,9 @@ func marksOf(r result.Result) marks {
 		for _, path := range c.Unmeasured {
 			m.of(path, decide.OnPR).unmeasured = true
 		}
+	}
+	for _, path := range slices.Concat(r.Guarded.Governance, r.Guarded.NeverAuto) {
+		m.of(path, decide.OnPR).guarded = true
 	}
 	for _, check := range r.Checks {
 		for _, finding := range check.Findings {
@@ -117,16 +122,19 @@ func (m marks) both(e gitrepo.FileChange) (before, after *fileMarks) {
 	return m.of(e.Old.Path, decide.OnBaseline), m.of(e.New.Path, decide.OnPR)
 }
 
-func (m marks) unmeasured(e gitrepo.FileChange) bool {
-	return m.of(e.Old.Path, decide.OnPR).unmeasured || m.of(e.New.Path, decide.OnPR).unmeasured
+// whole returns what is said of a file as a whole, under either of its names.
+func (m marks) whole(e gitrepo.FileChange) (unmeasured, guarded bool) {
+	was, is := m.of(e.Old.Path, decide.OnPR), m.of(e.New.Path, decide.OnPR)
+	return was.unmeasured || is.unmeasured, was.guarded || is.guarded
 }
 
 // urgency is highest for a file with lines to read, and lowest for one of which nothing is said.
 func (m marks) urgency(e gitrepo.FileChange) int {
+	unmeasured, guarded := m.whole(e)
 	switch before, after := m.both(e); {
 	case len(before.unrun)+len(after.unrun)+len(before.findings)+len(after.findings) > 0:
 		return 3
-	case m.unmeasured(e):
+	case unmeasured, guarded:
 		return 2
 	case before.exact || after.exact:
 		return 1
@@ -136,7 +144,7 @@ func (m marks) urgency(e gitrepo.FileChange) int {
 
 // addToFile gives a file what is said of it as a whole, and the findings whose rows it does not show.
 func (m marks) addToFile(f *File) {
-	f.Unmeasured = m.unmeasured(f.FileChange)
+	f.Unmeasured, f.Guarded = m.whole(f.FileChange)
 	before, after := m.both(f.FileChange)
 	f.Findings = slices.DeleteFunc(slices.Concat(before.findings, after.findings), func(finding decide.Finding) bool {
 		return slices.ContainsFunc(f.Rows, func(row Row) bool { return slices.Contains(row.Findings, finding) })

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -40,13 +41,33 @@ type evalReport struct {
 // Summary is what the status said besides the verdict.
 func (e evalReport) Summary() string { return status.Read(e.Decision.Description).Words }
 
-// Folded is true if the top of the page already shows all that the verdict rests on.
-func (e evalReport) Folded() bool {
-	return e.Reading != nil && e.Reading.Extent != report.ReadWhole && e.Reading.Failures == 0
+// ReportFirst is true if lines and replies are not what the verdict rests on. The stored report then opens the page.
+func (e evalReport) ReportFirst() bool {
+	return e.Decision == nil || e.Decision.Verdict == ledger.Block ||
+		slices.ContainsFunc(e.Decision.Codes(), func(c decide.Code) bool { return c.MeansMissingEvidence() || c == decide.DecideFailed })
 }
 
-// UnlistedReplies counts the changed replies that the result has no room for.
-func (e evalReport) UnlistedReplies() int { return e.Result.Diff.Total - len(e.Result.Diff.List) }
+// Replies returns the changed replies to read, those that changed in the same way together.
+func (e evalReport) Replies() (groups [][]result.Change) {
+	unexpected, _ := report.SplitExpected(e.Result.Diff)
+	for _, c := range unexpected.List {
+		i := slices.IndexFunc(groups, func(group []result.Change) bool {
+			first := group[0]
+			return c.Before != c.After && first.Kind == c.Kind && first.Field == c.Field && first.Before == c.Before && first.After == c.After
+		})
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], c)
+	}
+	return groups
+}
+
+// UnlistedReplies counts those that the result has no room for.
+func (e evalReport) UnlistedReplies() int {
+	unexpected, _ := report.SplitExpected(e.Result.Diff)
+	return unexpected.Total - len(unexpected.List)
+}
 
 // Unmarked says why a line without a mark may have run all the same, unless there is no such reason.
 func (e evalReport) Unmarked() string {

@@ -87,7 +87,7 @@ func TestTheInboxSpansWhatTheViewerCanRead(t *testing.T) {
 	unrun := &result.Coverage{ChangedLines: 2, RunLines: 1, Unrun: []result.Lines{{File: "a.py", Line: 2, EndLine: 2, Side: result.OnPR}}}
 	first := shop.review(oldest, result.Result{Coverage: unrun}, decide.ChangeNotRun)
 	shop.Pass(time.Hour)
-	bank.review(bank.open("The middle", bank.Harmless()), result.Result{}, decide.EvalIncomplete)
+	gap := bank.review(bank.open("The middle", bank.Harmless()), result.Result{}, decide.EvalIncomplete)
 	shop.Pass(time.Hour)
 	shop.review(newest, result.Result{}, decide.ShadowModeCap)
 	admin, reader := f.signIn("maintainer", "/"), f.signIn("reader", "/")
@@ -100,10 +100,20 @@ func TestTheInboxSpansWhatTheViewerCanRead(t *testing.T) {
 	f.want(reader, first, 200, "To read: 1 of 2 changed lines", `href="#f1R2"`, "may or may not have run", `id="f1R1" class="added "`,
 		`id="f1R2" class="added unrun"`, "The full report", "!a later report")
 
+	t.Log("replies that changed in the same way are shown once, and those of a fulfilled feature are left to the report")
+	replies := result.ResponseDiff{Total: 5, Expected: 1, List: []result.Change{
+		{Endpoint: "GET /a", Before: "was", After: "is"}, {Endpoint: "GET /b", Message: "it hangs"}, {Endpoint: "GET /c", Before: "was", After: "is"},
+		{Endpoint: "GET /expected", ExpectedFor: "refunds"},
+	}}
+	f.want(reader, shop.review(shop.open("Replies", shop.Harmless()), result.Result{Diff: replies}, decide.BehaviourChanged), 200,
+		"GET /a", "GET /c", "<pre>was", "<pre>is", "GET /b", "it hangs", "And 1 more", "The change", "The stored report", "!/expected")
+	f.want(reader, "/", 200, "changed reply: GET /c", "and 1 more", "!/expected")
+	f.want(admin, gap, 200, "The stored report", "The change", "!To read")
+
 	t.Log("a report outlives its head, and says that there is a later one")
 	oldest.Push(shop.Harmless())
 	f.want(reader, first, 200, `id="f1R2"`, "!a later report")
-	f.want(reader, shop.review(oldest, result.Result{}, decide.ShadowModeCap), 200, "The stored report", "Coverage was not measured")
+	f.want(reader, shop.review(oldest, result.Result{}, decide.ShadowModeCap), 200, "Coverage was not measured", "The stored report")
 	f.want(reader, first, 200, "a later report")
 	lost := result.Result{Provenance: result.Provenance{Head: strings.Repeat("a", 40)}, Coverage: unrun}
 	f.want(reader, shop.review(newest, lost, decide.ShadowModeCap), 200, "<code>a.py:2", "commits could not be fetched", "The stored report")

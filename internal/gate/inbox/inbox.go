@@ -171,7 +171,8 @@ func addReadings(ctx context.Context, view *ledger.View, service string, items [
 		stored, readErr := result.Unmarshal(results[item.EvalID])
 		if err = errors.Join(err, readErr); readErr == nil {
 			items[i].Reading = new(report.ReadingOf(stored.Anonymous(), item.verdict, item.Reasons))
-			items[i].Changes = append(item.Changes, stored.Diff.List...)
+			replies, _ := report.SplitExpected(stored.Diff)
+			items[i].Changes = append(item.Changes, replies.List...)
 		}
 	}
 	return err

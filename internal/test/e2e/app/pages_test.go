@@ -148,7 +148,7 @@ func TestTheDemoServesItsPages(t *testing.T) {
 	// The tour is a dozen evals, on cores that the other suites keep busy.
 	front := demo.AwaitWithin(40*time.Minute, `has landed on main(?s:.*)Open (\S+) and sign in`)
 	if _, page := get(signIn(t, front, "maintainer"), front+"/repos/acme/shop"); !strings.Contains(page, "Simplify the refund check") ||
-		!strings.Contains(page, "Merge group #8") {
+		!strings.Contains(page, "Merge group #9") {
 		t.Error(page)
 	}
 	report := demo.Await(`(?s)What is left for a person.*\n\s+(http\S+/evals/\S+)`)
