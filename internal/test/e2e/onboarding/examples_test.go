@@ -95,7 +95,7 @@ func TestGatingTheFlaskShop(t *testing.T) {
 
 	for _, c := range []struct{ path, was, now, regressed string }{
 		{"shop.py", "MAX_CONTENT_LENGTH=", "WTF_CSRF_CHECK_DEFAULT=False, MAX_CONTENT_LENGTH=", "accounts/forged_form"},
-		{"payments.py", "hmac.compare_digest(expected.encode(), signature.encode())", `signature.startswith("sha256=")`, "payments/webhook"},
+		{"payments.py", "hmac.compare_digest(expected.encode(), signature.encode())", `signature != ""`, "payments/webhook"},
 	} {
 		for _, s := range judge(c.path, c.was, c.now).Want("BLOCK regression low_satisfaction").Scenarios {
 			if regressed := s.Outcome == decide.Regressed; regressed != (s.ID == c.regressed) {
