@@ -89,7 +89,7 @@ func Decide(f Facts) Decision {
 	}
 	d := Decision{Verdict: reasons[0].Verdict, Reasons: reasons, Failure: f.Failure, Frozen: f.Authority.Frozen}
 	for i, r := range reasons {
-		reasons[i].Next = d.asking(r.Next)
+		reasons[i].Next = d.suit(r.Next)
 	}
 	return d
 }

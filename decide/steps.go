@@ -15,6 +15,8 @@ const (
 	OnItsOwn = "in a pull request of its own"
 	// CoverByScenario is for a service with no tests, whose lines only a merged scenario can run.
 	CoverByScenario = "first merge a scenario that checks what these lines do, " + OnItsOwn + " and with " + awaiting + " if it needs them"
+	// AddScenario takes its place where a change may add scenarios.
+	AddScenario = "add a scenario that checks what these lines do, and uses nothing but http"
 	// SplitForMutants is for a change with more hunks than mutants.
 	SplitForMutants = "split the pull request, as there are only so many mutants for one"
 )
@@ -133,8 +135,12 @@ func governanceStep(c Change) string {
 	return moveOut
 }
 
-// asking adds to a step that leaves something to a person why an approval would not be enough, if it would not.
-func (d Decision) asking(step string) string {
+// suit fits a step to the reasons that come from no eval. To one that leaves something to a person, it adds why an approval
+// would not be enough, if it would not.
+func (d Decision) suit(step string) string {
+	if d.Has(GovernanceFilesChanged) { // its step moves scenario files out
+		step = strings.ReplaceAll(step, AddScenario, CoverByScenario)
+	}
 	const format = "%s; while %s, that takes an override and not an approval"
 	switch i := slices.IndexFunc(d.Reasons, func(r Reason) bool { return r.Verdict == Block || r.Code.NeedsOverride() }); {
 	case !strings.Contains(step, AskForReview):
@@ -154,7 +160,7 @@ func (d Decision) WithSteps(e Eval) []Check {
 	for i := range checks {
 		checks[i].Findings = slices.Clone(checks[i].Findings)
 		for j, f := range checks[i].Findings {
-			checks[i].Findings[j].Next = d.asking(a.stepFor(f))
+			checks[i].Findings[j].Next = d.suit(a.stepFor(f))
 		}
 	}
 	return checks

@@ -50,6 +50,7 @@ var troubles = map[string]edit{
 	"unrun":          findsCode(decide.ChangeNotRun),
 	"unchecked":      findsCode(decide.ChangeNotChecked),
 	"no tests":       finds(decide.Finding{Key: decide.Key{Code: decide.ChangeNotRun}, Next: decide.CoverByScenario}),
+	"may add":        finds(decide.Finding{Key: decide.Key{Code: decide.ChangeNotRun}, Next: decide.AddScenario}),
 	"too many hunks": finds(decide.Finding{Key: decide.Key{Code: decide.ChangeNotChecked}, Next: decide.SplitForMutants}),
 	"deleted": finds(decide.Finding{
 		Key: decide.Key{Code: decide.ChangeNotRun}, File: "a.py", Line: 3, EndLine: 5, OnBaseline: true, Next: "test the deleted lines",
@@ -59,11 +60,12 @@ var troubles = map[string]edit{
 	}),
 
 	"regression": scenarioAt(0, func(s *decide.Scenario) { s.Outcome = decide.Regressed }),
-	"intended":   both(governs("scenarios/s1.lua"), scenarioAt(1, func(s *decide.Scenario) { s.Outcome, s.Intended = decide.Regressed, true })),
-	"flake":      scenarioAt(2, func(s *decide.Scenario) { s.Outcome, s.Agrees = decide.NewlyFlaky, false }),
-	"unsteady":   scenarioAt(7, func(s *decide.Scenario) { s.Outcome, s.Agrees = decide.Flaky, false }),
-	"broken":     scenarioAt(3, func(s *decide.Scenario) { s.Outcome = decide.AlreadyFailing }),
-	"fulfilled":  scenarioAt(4, func(s *decide.Scenario) { s.Outcome = decide.Fulfilled }),
+	"intended": both(governs("scenarios/s1.lua"),
+		scenarioAt(1, func(s *decide.Scenario) { s.Outcome, s.Intended = decide.Regressed, true })),
+	"flake":     scenarioAt(2, func(s *decide.Scenario) { s.Outcome, s.Agrees = decide.NewlyFlaky, false }),
+	"unsteady":  scenarioAt(7, func(s *decide.Scenario) { s.Outcome, s.Agrees = decide.Flaky, false }),
+	"broken":    scenarioAt(3, func(s *decide.Scenario) { s.Outcome = decide.AlreadyFailing }),
+	"fulfilled": scenarioAt(4, func(s *decide.Scenario) { s.Outcome = decide.Fulfilled }),
 	"half built": both(
 		scenarioAt(5, func(s *decide.Scenario) { s.Outcome = decide.Fulfilled }),
 		scenarioAt(6, func(s *decide.Scenario) { s.Outcome, s.Owed = decide.Awaiting, true })),
@@ -105,6 +107,7 @@ func stepsWith(names ...string) (decide.Decision, map[decide.Code][]string) {
 func TestAStepSuitsTheRestOfItsVerdict(t *testing.T) {
 	const (
 		review  = "ask a maintainer to review the pull request"
+		test    = "add a test that runs these lines"
 		own     = "in a pull request of its own"
 		replace = `first merge a scenario for it that has awaiting = "FEATURE" and replaces the old one, ` + own
 		reply   = `make the reply what it was; if the new one is wanted, first merge a scenario for it with awaiting = "FEATURE", ` + own
@@ -116,9 +119,9 @@ func TestAStepSuitsTheRestOfItsVerdict(t *testing.T) {
 		code     decide.Code
 		want     string
 	}{
-		{"unrun", decide.ChangeNotRun, "add a test that runs these lines"},
+		{"unrun", decide.ChangeNotRun, test},
 		{"reply", decide.BehaviourChanged, reply},
-		{"reply,unrun", decide.ChangeNotRun, "take the step for behaviour_changed first; if this remains, add a test that runs these lines"},
+		{"reply,unrun", decide.ChangeNotRun, "take the step for behaviour_changed first; if this remains, " + test},
 		{"reply,half built", decide.BehaviourChanged, "take the step for feature_incomplete first; if this remains, " + reply},
 		{"regression", decide.Regression, "make the scenario pass again; if the new behaviour is wanted, " + replace},
 		{"intended", decide.Regression, "take the scenario's edit out of this pull request; for the new behaviour, " + replace},
@@ -128,10 +131,13 @@ func TestAStepSuitsTheRestOfItsVerdict(t *testing.T) {
 		{"broken,strict", decide.LowSatisfaction, "fix or quarantine what fails on the base branch too, " + own},
 		{"workflow", decide.GovernanceFilesChanged, move},
 		{"only scenarios", decide.GovernanceFilesChanged, review},
+		{"may add", decide.ChangeNotRun, decide.AddScenario},
+		{"may add,intended holdout", decide.ChangeNotRun, decide.CoverByScenario},
 		{"deleted", decide.ChangeNotRun, "test the deleted lines"},
 		{"deleted,guard", decide.ChangeNotRun, "put it back"},
 		{"too many hunks", decide.ChangeNotChecked, decide.SplitForMutants},
-		{"too many hunks,fulfilled", decide.ChangeNotChecked, review + ", as it has more hunks than mutants and a feature must be built in one"},
+		{"too many hunks,fulfilled", decide.ChangeNotChecked,
+			review + ", as it has more hunks than mutants and a feature must be built in one"},
 		{"never_auto", decide.NeverAuto, review},
 		{"never_auto,gap", decide.NeverAuto, review + "; while eval_incomplete stands" + notBy},
 		{"never_auto,test failed", decide.NeverAuto, review + "; while test_failed stands" + notBy},
@@ -154,6 +160,7 @@ var contradictions = [][2]string{
 	{"make the scenario pass again", "add a test"},
 	{"make the scenario pass again", "make the rest of the feature"},
 	{"take the scenario's edit out", "read the service's output"},
+	{"add a scenario", "move these files"},
 	{"split the pull request", "make the rest of the feature"},
 	{"test the deleted lines", "put it back"},
 	{"make the scenarios repeatable", "find and remove the race"},

@@ -168,7 +168,8 @@ func TestWhatIsFoldedIsCutBeforeWhatIsToRead(t *testing.T) {
 	if strings.Count(alone, "/blob/head/") != 100 || strings.Count(alone, "```diff") != 20 || strings.Count(comment, "**flaky**") > 6 {
 		t.Errorf("the wrong part was cut from\n%s", comment)
 	}
-	if tags := regexp.MustCompile(`(?m)^</?details>`).FindAllString(comment, -1); strings.Join(tags, "") != strings.Repeat("<details></details>", 3) {
+	tags := regexp.MustCompile(`(?m)^</?details>`).FindAllString(comment, -1)
+	if strings.Join(tags, "") != strings.Repeat("<details></details>", 3) {
 		t.Errorf("got the tags %q", tags)
 	}
 }

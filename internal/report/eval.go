@@ -21,7 +21,8 @@ func (e Eval) Document() EvalDocument {
 	r := e.Result
 	return EvalDocument{
 		SchemaVersion: SchemaVersion, Service: r.Service, EvalID: r.ID, HeadSHA: r.Provenance.Head, BaselineSHA: r.Provenance.Baseline,
-		Status: e.Result.Status(), Gaps: orEmpty(r.Gaps), EvalFields: evalFieldsOf(r, decide.Decision{}), Warnings: orEmpty(e.Result.Warnings),
+		Status: e.Result.Status(), Gaps: orEmpty(r.Gaps),
+		EvalFields: evalFieldsOf(r, decide.Decision{}), Warnings: orEmpty(e.Result.Warnings),
 	}
 }
 

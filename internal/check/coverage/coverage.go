@@ -35,11 +35,13 @@ type Check struct {
 	Commands, Reports bool
 	// Service is the line that starts a process backend's service, or "".
 	Service string
+	// Step replaces the usual next step for lines that never ran, if set.
+	Step string
 }
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
-	c := Check{Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name)}
+	c := Check{Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Step: r.StepWithoutTests()}
 	for _, command := range r.Service.Checks {
 		c.Tests = append(c.Tests, command.Tests...)
 		c.Commands, c.Reports = c.Commands || command.Format != config.FormatSARIF, c.Reports || command.Coverage != ""

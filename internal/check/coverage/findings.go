@@ -21,7 +21,7 @@ func (c Check) findings(t tally) []decide.Finding {
 	var lines, files []decide.Finding
 	if t.changed-t.run > c.Coverage.MaxUnrunLines {
 		for _, u := range t.unrun {
-			lines = append(lines, u.finding(c.Commands))
+			lines = append(lines, u.finding(c.Step))
 		}
 		check.NumberRepeats(lines)
 	}
@@ -55,7 +55,7 @@ func dropped(files []changed.File) (findings []decide.Finding) {
 	return findings
 }
 
-func (u unrun) finding(hasTests bool) decide.Finding {
+func (u unrun) finding(step string) decide.Finding {
 	var text strings.Builder
 	for _, line := range u.lines {
 		text.WriteString(line.Digest)
@@ -63,13 +63,10 @@ func (u unrun) finding(hasTests bool) decide.Finding {
 	span, lines := u.span(), decide.Count(len(u.lines), "line")
 	f := decide.Finding{
 		Key:     decide.Key{Code: decide.ChangeNotRun, Subject: span.File, Kind: result.KindUnrun, Digest: decide.Digest(text.String())},
-		Message: lines + " never ran", File: span.File, Line: span.Line, OnBaseline: u.file.OnBaseline,
+		Message: lines + " never ran", File: span.File, Line: span.Line, OnBaseline: u.file.OnBaseline, Next: step,
 	}
 	if span.EndLine > span.Line {
 		f.EndLine = span.EndLine
-	}
-	if !hasTests {
-		f.Next = decide.CoverByScenario
 	}
 	switch {
 	case u.file.OnBaseline:
@@ -87,7 +84,8 @@ func (u unrun) finding(hasTests bool) decide.Finding {
 func (c Check) howToMeasure(f changed.File) string {
 	switch {
 	case f.Opaque || f.Source != nil && !f.Source.Language.IsCode():
-		return "if the file never needs a test, first list it in [coverage] ignore, " + decide.OnItsOwn + "; if it does, " + decide.AskForReview
+		return "if the file never needs a test, first list it in [coverage] ignore, " + decide.OnItsOwn +
+			"; if it does, " + decide.AskForReview
 	case f.Source == nil:
 		return requestFirst
 	case probe.Measures(f.Path) && c.Commands:

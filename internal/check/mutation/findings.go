@@ -59,9 +59,7 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 		switch {
 		case h.state == unchecked:
 			f := h.finding()
-			if f.Next == "" && !s.check.hasTests() {
-				f.Next = decide.CoverByScenario
-			}
+			f.Next = cmp.Or(f.Next, s.check.Step)
 			if slices.ContainsFunc(findings, func(other decide.Finding) bool { return other.Place() == f.Place() }) {
 				continue // one fault is enough to say that a line needs a test
 			}

@@ -33,6 +33,8 @@ type Check struct {
 	// Build is the line that builds a side. RunsService is true if the service runs from the files that it leaves.
 	Build       string
 	RunsService bool
+	// Step replaces the usual next step for a fault that went unnoticed, if set.
+	Step string
 }
 
 // For returns the check under some rules.
@@ -41,6 +43,7 @@ func For(r check.Rules) Check {
 	return Check{
 		Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Commands: r.Service.Checks,
 		Replies: r.Config.Eval.ResponseDiff, Build: d.Build, RunsService: d.Backend == config.BackendProcess,
+		Step: r.StepWithoutTests(),
 	}
 }
 
@@ -48,10 +51,6 @@ func For(r check.Rules) Check {
 func (Check) Name() string { return result.MutationCheck }
 
 func (c Check) isOff() bool { return c.Coverage.Mode == config.CoverageOff || c.Coverage.Mutants == 0 }
-
-func (c Check) hasTests() bool {
-	return slices.ContainsFunc(c.Commands, func(command config.Check) bool { return command.Format != config.FormatSARIF })
-}
 
 // Needs implements [check.Check]. It leaves the change's service stopped, but the holdouts start both sides afresh anyway.
 func (c Check) Needs() check.Needs {

@@ -31,7 +31,7 @@ func TestAChangeShowsBothRepliesWhereTheyDiffer(t *testing.T) {
 		"an emptied list": {json(`{"all":[1,2]}`), json(`{"all":[]}`), "all: [1, 2]", "all: []"},
 		"a lost member":   {json(`[{"n":1},{"n":1}]`), json(`[{"n":1},{}]`), `[*]: {"n": 1}, {"n": 1}`, `[*]: {"n": 1}, {}`},
 		"a long value":    {json(`{"a":"` + long + `old"}`), json(`{"a":"` + long + `new"}`), `a: … word old"`, `a: … word new"`},
-		"a header":        {header("Cache-Control: no-store"), header("Cache-Control: public"), "cache-control: no-store", "cache-control: public"},
+		"a header":        {header("Vary: Cookie"), header("Vary: Accept"), "vary: Cookie", "vary: Accept"},
 		"a cookie's flag": {header("Set-Cookie: a=1; Secure"), header("Set-Cookie: a=1"), "cookie a secure:", ""},
 		"a line":          {text("«token»\nb\nc\nd\ne\n"), text("«token»\nb\nC\nd\ne\n"), "b\nc\nd", "b\nC\nd"},
 		"a new line":      {text("a\nb\nc\n"), text("a\nb\nnew\nc\n"), "b\nc", "b\nnew\nc"},

@@ -2,10 +2,10 @@ package replies
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -24,7 +24,8 @@ func TestTheCommentOpensWithWhatAPersonHasToRead(t *testing.T) {
 		"slice(0, limit), startedAs }", "slice(0, limit), startedAs: 7, key: req.headers['x-api-key'] }",
 		"  order.state = 'paid';\n", "  if (order.total > 1e6) {\n    return [402, { error: 'too much' }];\n  }\n  order.state = 'paid';\n",
 	).With(world.Files{"docs/terms.md": "All sales are final.", ".github/CODEOWNERS": "* @ann", ".sigil/secret-name.age": "sealed"}))
-	w.PostWithToken(w.Env["GITHUB_TOKEN"], p.Issue("/comments"), string(world.Must(json.Marshal(map[string]string{"body": firstReleaseComment}))))
+	old := world.Must(json.Marshal(map[string]string{"body": firstReleaseComment}))
+	w.PostWithToken(w.Env["GITHUB_TOKEN"], p.Issue("/comments"), string(old))
 
 	out := p.CI("--comment")
 	doc := out.Want("REVIEW behaviour_changed change_not_run governance_files_changed never_auto")
@@ -53,10 +54,11 @@ func TestTheCommentOpensWithWhatAPersonHasToRead(t *testing.T) {
 	var steps []string
 	for _, c := range doc.Checks {
 		for _, f := range c.Findings {
-			steps = append(steps, strings.Split(f.Next, ";")[0])
+			steps = append(steps, f.Next)
 		}
 	}
-	if want := []string{"make the reply what it was", "take the step for behaviour_changed first"}; !slices.Equal(steps, want) {
+	if len(steps) != 2 || !strings.HasPrefix(steps[0], "make the reply what it was") ||
+		steps[1] != "take the step for behaviour_changed first; if this remains, "+decide.CoverByScenario {
 		t.Errorf("got the steps %q", steps)
 	}
 
