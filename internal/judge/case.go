@@ -207,6 +207,9 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 	}
 	request := c.request()
 	request.Given.Newer, request.Given.HoldoutsBarred, request.Given.LeaveHoldouts = newer, barred, c.leavesHoldouts
+	if c.Change.BaseTip != c.provenance.Baseline {
+		request.Given.NewerTip = c.Change.BaseTip
+	}
 	outcome := eval.Run(ctx, c.Judge.Host, request)
 	outcome.Result.Preview = c.preview(ctx, request, outcome.Result)
 	return outcome

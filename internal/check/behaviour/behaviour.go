@@ -5,6 +5,7 @@ package behaviour
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -18,20 +19,29 @@ type Check struct {
 	Mode config.DiffMode
 	// Exploration is nil if the rules allow none.
 	Exploration *Exploration
+	// BuildsTip is the time that the base's tip may take to build and start. It is 0 if the gate starts no sides.
+	BuildsTip time.Duration
 }
 
 // For returns the check under some rules.
-func For(r check.Rules) Check { return Check{r.Config.Eval.ResponseDiff, explorationFor(r)} }
+func For(r check.Rules) Check {
+	c := Check{Mode: r.Config.Eval.ResponseDiff, Exploration: explorationFor(r)}
+	if d := r.Service.Deploy; c.Mode != config.DiffOff && d.Backend != config.BackendExternal && d.Backend != config.BackendNone {
+		c.BuildsTip = d.BuildTimeout + d.StartupTimeout
+	}
+	return c
+}
 
 // Name implements [check.Check].
 func (Check) Name() string { return result.BehaviourCheck }
 
 // Needs has no sides, as what the scenarios saw is listed even after a BLOCK.
 func (c Check) Needs() check.Needs {
-	if c.Exploration == nil {
-		return check.Needs{}
+	needs := check.Needs{Time: c.BuildsTip}
+	if c.Exploration != nil {
+		needs.Time += c.Exploration.budget()
 	}
-	return check.Needs{Time: c.Exploration.budget()}
+	return needs
 }
 
 // Prepare implements [check.Check].
@@ -41,7 +51,7 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 			return nil, check.ErrNothingToCheck
 		}
 		var seen, explored []result.SeenChange
-		expected := expectedIn(e)
+		expected := c.expected(ctx, e)
 		for _, file := range e.Counted {
 			for _, change := range file.Changes {
 				seen = append(seen, result.SeenChange{Change: change, File: file.Path, ExpectedFor: expected.Feature(change)})
@@ -59,29 +69,6 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 		e.Result.Diff, findings = result.NewResponseDiff(append(seen, explored...), c.NeedsPerson)
 		return findings, err
 	}, nil
-}
-
-// fulfilledIn returns the ids of the scenarios that the change fulfils.
-func fulfilledIn(e *check.Eval) map[string]bool {
-	fulfilled := map[string]bool{}
-	for _, s := range e.Result.Scenarios {
-		if s.Outcome == decide.Fulfilled {
-			fulfilled[s.ID] = true
-		}
-	}
-	return fulfilled
-}
-
-func expectedIn(e *check.Eval) diff.Expected {
-	expected, fulfilled := diff.Expected{}, fulfilledIn(e)
-	for _, file := range e.Counted {
-		if fulfilled[file.ID] {
-			for _, endpoint := range file.Called {
-				expected.Add(endpoint, file.Meta.Awaiting)
-			}
-		}
-	}
-	return expected
 }
 
 // NeedsPerson reports whether a changed reply of some kind is a finding.

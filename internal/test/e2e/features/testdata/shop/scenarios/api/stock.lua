@@ -1,0 +1,6 @@
+return {
+  priority = "P1",
+  run = function()
+    expect(sigil.get("/count").status == 200)
+  end,
+}
