@@ -42,7 +42,7 @@ func TestTheManualsConfigsScenariosAndPoliciesLoad(t *testing.T) {
 	tree := world.Files{
 		world.ConfigPath: examplesIn("toml", rego)[0], ".sigil/api.rego": examplesIn("rego", rego)[0],
 		"cases.yaml":                  examplesIn("yaml", rego)[0],
-		"scenarios/api/lib/carts.lua": helper,
+		"scenarios/api/lib/carts.lua": helper, "scenarios/api/orders/no-refunds.lua": world.Checks("refunds", "P1"),
 	}
 	for i, text := range examplesIn("lua", manualPages()...) {
 		if text != helper && strings.Contains("\n"+text, "\nreturn {") {
