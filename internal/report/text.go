@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/logtext"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
@@ -108,9 +109,12 @@ func (v Report) writeDetails(b *strings.Builder) {
 		indented(b, s.Failure)
 		indented(b, s.Hint)
 	}
-	if v.Result.Output != "" {
+	if output := v.Result.Output; output != "" {
+		if v.Local {
+			output = logtext.Tail(output, maxOutput) // an access log would push the failure off the screen; JSON has it all
+		}
 		fmt.Fprintf(b, "\n  %s:\n", v.outputTitle())
-		indented(b, v.Result.Output)
+		indented(b, output)
 	}
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {

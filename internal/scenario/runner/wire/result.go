@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/evidence"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
@@ -101,7 +101,8 @@ type Meta struct {
 
 // FeatureName returns a feature's name as it is compared. Letter case and spacing do not make another feature of it.
 func FeatureName(typed string) string {
-	return strings.ToLower(strings.Join(strings.Fields(decide.Trimmed(typed)), " "))
+	isSpace := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) } // pasted text has invisible ones
+	return strings.ToLower(strings.Join(strings.FieldsFunc(typed, isSpace), " "))
 }
 
 // Declared holds what each scenario that loads says about itself, by its id.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/e2e"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
@@ -19,12 +21,9 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 
 func filesIn(folder string) world.Files {
 	tree, files := world.Files{}, os.DirFS("testdata/"+folder)
-	_ = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, _ error) error {
-		if entry.Type().IsRegular() {
-			tree[path] = string(world.Must(fs.ReadFile(files, path)))
-		}
-		return nil
-	})
+	for _, path := range world.Must(doublestar.Glob(files, "**", doublestar.WithFilesOnly(), doublestar.WithFailOnPatternNotExist())) {
+		tree[path] = string(world.Must(fs.ReadFile(files, path)))
+	}
 	return tree
 }
 
