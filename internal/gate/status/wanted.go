@@ -136,9 +136,7 @@ func resolvable(d *judge.Redecision) bool {
 
 // ApprovalSuffices reports whether a REVIEW with these reasons can do without an override.
 func ApprovalSuffices(codes []decide.Code) bool {
-	return !slices.ContainsFunc(codes, func(code decide.Code) bool {
-		return code == decide.DecideFailed || code.MeansMissingEvidence() && code != decide.EvalExpired
-	})
+	return !slices.ContainsFunc(codes, decide.Code.NeedsOverride)
 }
 
 func (f Facts) withApproval(w Wanted, from time.Time) Wanted {
