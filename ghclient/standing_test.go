@@ -42,7 +42,9 @@ func TestStandingsTakeOneCallWithATokenThatOnlyReads(t *testing.T) {
 	same(t, "the first", got[0], ghclient.Standing{
 		Number: 1, Title: "A change", URL: w.URL + "/acme/api/pull/1", Author: ghclient.Actor{Login: "author"},
 		HeadSHA: pull.Head, BaseBranch: "main", ReadyAt: later, UpdatedAt: last,
-		Statuses: ghclient.Statuses{{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: last}},
+		Statuses: ghclient.Statuses{
+			{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: last},
+		},
 		Reviews: []ghclient.Review{
 			{Author: ghclient.Actor{Login: "reviewer"}, State: ghclient.ReviewApproved, SubmittedAt: opening},
 			{Author: ghclient.Actor{Login: "maintainer"}, State: ghclient.ReviewChangesRequested, CommitSHA: pull.Head, SubmittedAt: last},

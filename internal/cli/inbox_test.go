@@ -43,7 +43,8 @@ func wantInbox(t *testing.T, out world.Outcome, want string) (box inbox.Inbox) {
 func TestTheInboxNeedsOnlyATokenThatReads(t *testing.T) {
 	w := newWorld(t, world.Files{"scenarios/api/r1.lua": world.Checks("r1", "P0")})
 	const settings = world.ExternalConfig + "[eval]\nruns_per_scenario = 2\n"
-	w.Land(world.Files{world.ConfigPath: fmt.Sprintf("%s[ledger.signers]\nci = %q\n", settings, world.SignerOf(w.Identity))})
+	listed := fmt.Sprintf("%s[ledger.signers]\nci = %q\n", settings, world.SignerOf(w.Identity))
+	w.Land(world.Files{world.ConfigPath: listed})
 	same := answering(t, 200, `{"total": 3}`)
 	judge := func(p *world.Pull, endpoint, want string) *world.Pull {
 		p.CI("--pr-endpoint", endpoint, "--baseline-endpoint", same).Want(want)
@@ -85,6 +86,16 @@ func TestTheInboxNeedsOnlyATokenThatReads(t *testing.T) {
 		t.Errorf("got %q", rows)
 	}
 	w.Clone = clone
+
+	t.Log("every service counts, and a BLOCK from one gives the pull request back to its author")
+	w.Land(world.Files{world.ConfigPath: "default_service = 'api'\n" + listed + "[services.api]\n[services.web]\n"})
+	for commit, state := range map[string]string{changed.Head: "failure", gap.Head: "pending"} {
+		w.API("builder", "POST", "~/statuses/"+commit,
+			fmt.Sprintf(`{"context": "sigil/web", "state": %q, "description": "sigil: BLOCK — test failed"}`, state), nil)
+	}
+	wantInbox(t, w.Run("inbox", "--format", "json", "--service", "api"), waiting)
+	wantInbox(t, w.Run("inbox", "--format", "json"),
+		"#1 override [eval_incomplete], #4 verdict [], #5 verdict [], #7 verdict [], #7 verdict []")
 
 	t.Log("a ledger that the reader cannot verify hides nothing, and nor does an eval that never ends")
 	w.Land(world.Files{world.ConfigPath: settings})

@@ -21,6 +21,8 @@ func (g *Gate) Inbox(ctx context.Context, repository ghclient.Repository, pulls 
 	if why := s.judge.Rules.Unconfigured; errors.Is(why, control.ErrNoConfig) {
 		return inbox.Inbox{}, why
 	}
-	box := inbox.Read(ctx, inbox.Source{Repository: g.repo.String(), Pulls: pulls, Judge: s.judge, Services: s.services, Context: s.contextFor})
+	box := inbox.Read(ctx, inbox.Source{
+		Repository: g.repo.String(), Pulls: pulls, Judge: s.judge, Services: s.services, Context: s.contextFor,
+	})
 	return box, context.Cause(ctx)
 }

@@ -132,7 +132,8 @@ gone.py deleted
   1 0 g run
 `)
 	for at, anchor := range map[decide.Lines]string{
-		r.Coverage.Unrun[0]: "f2R4", r.Coverage.Unrun[1]: "f2L11", {File: "a.sql"}: "f1", {File: "new.py", Line: 24}: "f2", {File: "other"}: "",
+		r.Coverage.Unrun[0]: "f2R4", r.Coverage.Unrun[1]: "f2L11", {File: "a.sql"}: "f1",
+		{File: "new.py", Line: 24}: "f2", {File: "other"}: "",
 	} {
 		if got := d.Anchor(at); got != anchor {
 			t.Errorf("%s is at %q, want %q", at, got, anchor)

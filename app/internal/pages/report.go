@@ -53,7 +53,8 @@ func (e evalReport) Replies() (groups [][]result.Change) {
 	for _, c := range unexpected.List {
 		i := slices.IndexFunc(groups, func(group []result.Change) bool {
 			first := group[0]
-			return c.Before != c.After && first.Kind == c.Kind && first.Field == c.Field && first.Before == c.Before && first.After == c.After
+			return c.Before != c.After && first.Kind == c.Kind && first.Field == c.Field &&
+				first.Before == c.Before && first.After == c.After
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -126,7 +127,9 @@ func (s *Site) eval(ctx context.Context, req repoRequest) (page, error) {
 func (s *Site) addDecision(ctx context.Context, req repoRequest, pull int, e *evalReport) error {
 	e.PullURL = fmt.Sprintf("%s/pull/%d", s.githubURL(req.tenant.Repo), pull)
 	entries, err := req.ledger.Pull(ctx, req.service, pull)
-	own, found := record.Last(entries, func(entry ledger.Entry) bool { return entry.Decision != nil && entry.Decision.EvalID == req.evalID })
+	own, found := record.Last(entries, func(entry ledger.Entry) bool {
+		return entry.Decision != nil && entry.Decision.EvalID == req.evalID
+	})
 	if err != nil || !found {
 		return err
 	}

@@ -102,8 +102,8 @@ func TestTheInboxSpansWhatTheViewerCanRead(t *testing.T) {
 
 	t.Log("replies that changed in the same way are shown once, and those of a fulfilled feature are left to the report")
 	replies := result.ResponseDiff{Total: 5, Expected: 1, List: []result.Change{
-		{Endpoint: "GET /a", Before: "was", After: "is"}, {Endpoint: "GET /b", Message: "it hangs"}, {Endpoint: "GET /c", Before: "was", After: "is"},
-		{Endpoint: "GET /expected", ExpectedFor: "refunds"},
+		{Endpoint: "GET /a", Before: "was", After: "is"}, {Endpoint: "GET /b", Message: "it hangs"},
+		{Endpoint: "GET /c", Before: "was", After: "is"}, {Endpoint: "GET /expected", ExpectedFor: "refunds"},
 	}}
 	f.want(reader, shop.review(shop.open("Replies", shop.Harmless()), result.Result{Diff: replies}, decide.BehaviourChanged), 200,
 		"GET /a", "GET /c", "<pre>was", "<pre>is", "GET /b", "it hangs", "And 1 more", "The change", "The stored report", "!/expected")
@@ -116,7 +116,8 @@ func TestTheInboxSpansWhatTheViewerCanRead(t *testing.T) {
 	f.want(reader, shop.review(oldest, result.Result{}, decide.ShadowModeCap), 200, "Coverage was not measured", "The stored report")
 	f.want(reader, first, 200, "a later report")
 	lost := result.Result{Provenance: result.Provenance{Head: strings.Repeat("a", 40)}, Coverage: unrun}
-	f.want(reader, shop.review(newest, lost, decide.ShadowModeCap), 200, "<code>a.py:2", "commits could not be fetched", "The stored report")
+	f.want(reader, shop.review(newest, lost, decide.ShadowModeCap), 200,
+		"<code>a.py:2", "commits could not be fetched", "The stored report")
 
 	merged := &ledger.Outcome{Event: ledger.Merged, Head: newest.Head, Base: "main", At: shop.Now()}
 	shop.record(ledger.Batch{Entries: []ledger.Entry{{Kind: ledger.KindPROutcome, Service: "api", PR: newest.Number, Outcome: merged}}})
@@ -138,8 +139,8 @@ func TestHostileTextStaysTextInChromium(t *testing.T) {
 	)
 	shop := f.addGated("acme/shop", world.Files{oldPath: shared + tail + "\tguard(" + hostile + ")\n"})
 	pull := shop.open(hostile, world.Files{
-		oldPath: world.Deleted, path: shared + "\tran()\n\tunchecked(" + hostile + ")\n\t" + strings.Repeat("unrun", 90) + "\u202e\n" + tail,
-		"logo.png": "\x00", "schema.sql": hostile, "scenarios/api/" + world.Marker + ".lua.age": world.Marker,
+		path:    shared + "\tran()\n\tunchecked(" + hostile + ")\n\t" + strings.Repeat("unrun", 90) + "\u202e\n" + tail,
+		oldPath: world.Deleted, "logo.png": "\x00", "schema.sql": hostile, "scenarios/api/" + world.Marker + ".lua.age": world.Marker,
 	})
 	unchecked := decide.Finding{Key: decide.Key{Code: decide.ChangeNotChecked}, Message: hostile, Diff: "- " + hostile, File: path, Line: 6}
 	report := shop.review(pull, result.Result{
@@ -152,7 +153,10 @@ func TestHostileTextStaysTextInChromium(t *testing.T) {
 			{File: oldPath, Side: result.OnBaseline, Unrun: result.Ranges{{45, 45}}},
 		},
 		Diff: result.ResponseDiff{Total: 1, List: []result.Change{
-			{Endpoint: "GET /" + hostile, Kind: "breaking", Message: hostile, Before: "1\n" + hostile, After: "2" + hostile, Request: hostile},
+			{
+				Endpoint: "GET /" + hostile, Kind: "breaking", Message: hostile, Request: hostile,
+				Before: "1\n" + hostile, After: "2" + hostile,
+			},
 		}},
 	}, decide.ChangeNotRun, decide.ChangeNotChecked, decide.BehaviourChanged)
 	shop.open(strings.Repeat("W", 250), shop.Harmless())
@@ -176,7 +180,8 @@ func TestHostileTextStaysTextInChromium(t *testing.T) {
 	} {
 		tab.Visit(f.url + page.path)
 		for selector, want := range page.texts {
-			if got := tab.Eval("[...document.querySelectorAll(" + strconv.Quote(selector) + ")].map(e => '|' + e.textContent).join('')"); got != want {
+			texts := "[...document.querySelectorAll(" + strconv.Quote(selector) + ")].map(e => '|' + e.textContent).join('')"
+			if got := tab.Eval(texts); got != want {
 				t.Errorf("%s: %s has %q, want %q", name, selector, got, want)
 			}
 		}
@@ -195,7 +200,8 @@ func TestHostileTextStaysTextInChromium(t *testing.T) {
 
 	t.Log("each link of what to read leads to its line or its file")
 	tab.Visit(f.url + report)
-	const targets = `[...document.querySelectorAll(".passages a")].map(a => (a.click(), document.querySelector(":target").className)).join()`
+	const targets = `[...document.querySelectorAll(".passages a")]
+		.map(a => (a.click(), document.querySelector(":target").className)).join()`
 	if got := tab.Eval(targets); got != "added unchecked,added unrun,deleted unrun,file" {
 		t.Errorf("the links lead to %s", got)
 	}

@@ -172,7 +172,7 @@ func addReadings(ctx context.Context, view *ledger.View, service string, items [
 		if err = errors.Join(err, readErr); readErr == nil {
 			items[i].Reading = new(report.ReadingOf(stored.Anonymous(), item.verdict, item.Reasons))
 			replies, _ := report.SplitExpected(stored.Diff)
-			items[i].Changes = append(item.Changes, replies.List...)
+			items[i].Changes = append(items[i].Changes, replies.List...)
 		}
 	}
 	return err

@@ -55,6 +55,7 @@ var (
 func TestWhoIsNeeded(t *testing.T) {
 	running, failed := posted(ghclient.StatusPending, "sigil: evaluating"), decided(5, "head", ledger.Block, decide.TestFailed)
 	checksDue := posted(ghclient.StatusFailure, "sigil: BLOCK — overridden by @a; the skipped checks must run first")
+	incomplete := posted(ghclient.StatusFailure, status.Incomplete.Description)
 	approved, objected := reviewed(6, "head", ghclient.ReviewApproved), reviewed(6, "head", ghclient.ReviewChangesRequested)
 	overridden := recorded(ledger.Entry{Override: &ledger.Override{Head: "head", To: ledger.RuleAllow}})
 	unread, stalled := func(f *facts) { f.unread = true }, func(f *facts) { f.stalled = true }
@@ -70,7 +71,7 @@ func TestWhoIsNeeded(t *testing.T) {
 			"another tool's red status":        {posted(ghclient.StatusError, "BLOCK"), unrun},
 		},
 		Override: {
-			"a gap":                     {posted(ghclient.StatusFailure, status.Incomplete.Description), decided(5, "head", ledger.Review, decide.EvalIncomplete)},
+			"a gap":                     {incomplete, decided(5, "head", ledger.Review, decide.EvalIncomplete)},
 			"a code of a later version": {red, decided(5, "head", ledger.Review, "newer")},
 			"a freeze":                  {red, unrun, func(f *facts) { f.onlyOverrides = true }},
 			"a faked green on a BLOCK":  {green, failed},
@@ -112,6 +113,7 @@ func TestWhoIsNeeded(t *testing.T) {
 
 func TestSinceWhenItHasWaited(t *testing.T) {
 	earlier := decided(2, "earlier", ledger.Review, decide.ChangeNotRun)
+	closed := recorded(ledger.Entry{Outcome: &ledger.Outcome{Event: ledger.Closed}})
 	for name, c := range map[string]struct {
 		given []fact
 		want  int
@@ -122,7 +124,7 @@ func TestSinceWhenItHasWaited(t *testing.T) {
 		"after a review":                 {[]fact{red, earlier, reviewed(3, "earlier", ghclient.ReviewChangesRequested), unrun}, 5},
 		"after a BLOCK":                  {[]fact{red, earlier, decided(3, "broken", ledger.Block), unrun}, 5},
 		"after a conflict":               {[]fact{red, decided(2, "earlier", ledger.Review, decide.MergeConflict), unrun}, 5},
-		"after it was closed":            {[]fact{red, earlier, recorded(ledger.Entry{Outcome: &ledger.Outcome{Event: ledger.Closed}}), unrun}, 5},
+		"after it was closed":            {[]fact{red, earlier, closed, unrun}, 5},
 		"after it was a draft":           {[]fact{red, unrun, func(f *facts) { f.pull.ReadyAt = hour(8) }}, 8},
 		"an ALLOW that was withdrawn":    {[]fact{red, earlier, decided(5, "head", ledger.Allow)}, 20},
 		"never judged":                   {nil, 1},

@@ -42,7 +42,7 @@ func (i Item) Pointers() (lines []string) {
 		return nil
 	}
 	for _, p := range i.Reading.Passages {
-		lines = append(lines, report.InertLine(p.Label()+": "+cmp.Or(p.Lines.String(), p.Message)))
+		lines = append(lines, report.InertLine(p.Label()+": "+cmp.Or(p.String(), p.Message)))
 	}
 	// Many lines must not crowd out the replies.
 	lines = lines[:min(len(lines), maxPointers-min(len(i.Changes), 2))]

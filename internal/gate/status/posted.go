@@ -42,7 +42,8 @@ type Said struct {
 func Read(description string) Said {
 	said := Said{
 		Kind: KindOf(description), Words: strings.TrimPrefix(description, "sigil: "),
-		Blocks: strings.HasPrefix(description, describe(decide.Block, "")), SinceOverride: strings.HasSuffix(description, sinceOverrideWords),
+		Blocks:        strings.HasPrefix(description, describe(decide.Block, "")),
+		SinceOverride: strings.HasSuffix(description, sinceOverrideWords),
 		Failed: description == DecideFailed.Description || description == UsedUp.Description ||
 			strings.HasPrefix(description, Incomplete.Description),
 	}

@@ -83,7 +83,8 @@ func unreadAmong(pulls map[int][]ledger.Entry) Unread {
 	u := Unread{Reasons: report.ReasonCounts{}}
 	for _, merge := range merges[:min(len(merges), latestMerges)] {
 		codes, allowed := heldBack(merge, pulls[merge.PR])
-		onlyAuthority := len(codes) > 0 && !slices.ContainsFunc(codes, func(c decide.Code) bool { return !slices.Contains(liftedByAuthority, c) })
+		onlyAuthority := len(codes) > 0 &&
+			!slices.ContainsFunc(codes, func(c decide.Code) bool { return !slices.Contains(liftedByAuthority, c) })
 		u.Merged.Add(allowed)
 		u.WouldHave.Add(allowed || onlyAuthority)
 		u.Reasons.Add(codes)

@@ -81,7 +81,8 @@ shadow_mode_cap       1              1
 			t.Errorf("%s lacks %s", document, field)
 		}
 	}
-	if !strings.Contains(html, `44% <span class="quiet">4 of 9`) || !strings.Contains(html, "<code>audit_sample</code></th><td>1</td><td>0") {
+	if !strings.Contains(html, `44% <span class="quiet">4 of 9`) ||
+		!strings.Contains(html, "<code>audit_sample</code></th><td>1</td><td>0") {
 		t.Error(html)
 	}
 }
