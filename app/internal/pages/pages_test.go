@@ -174,7 +174,7 @@ func TestWhatEachViewerSees(t *testing.T) {
 	f.want(admin, "/", 200, "maintainer", "acme/shop", "badge MEDIUM", "acme/api", "not set up", "!stranger")
 	f.want(outsider, "/", 200, "acme/api", "!acme/shop")
 	f.want(admin, home, 200, home+"/services/api", "Mode: auto", identity.Recipient(),
-		"!Nothing is waiting", "!There has been none")
+		"!No job is waiting or running", "!There has been none")
 	f.want(reader, home, 200, "In progress", "waiting", "Merge group bbbbbbb", "Sweep", "/acme/shop/pull/11", "Commit ccccccc",
 		"Recent decisions", "badge BLOCK", title, "api: 1 regression", report, shop.Now().UTC().Format("2006-"), " · report",
 		"Merge group #8 #9", "Merge of #6", "!"+identity.Recipient())

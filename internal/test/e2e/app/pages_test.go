@@ -86,7 +86,7 @@ func TestViewersSeeOnlyWhatTheyCanRead(t *testing.T) {
 		want(admin, in.front, 200, `badge MEDIUM`, "stranger")
 		want(reader, in.front, 200, "acme/shop#2", "acme/shop#1")
 		want(reader, report, 200, `<td class="text">{&#34;then&#34;: 500}`, "no diff to show")
-		want(admin, home, 200, recipient, "Nothing is waiting")
+		want(admin, home, 200, recipient, "No job is waiting or running")
 		want(reader, home, 200, "holdout failed", recipient)
 		want(reader, home+"/services/api", 200, "<svg", recipient)
 		want(reader, report, 200, "1 of 1 failed", "<img")
