@@ -98,15 +98,30 @@ func encodings(secret string) []string {
 		html.EscapeString(secret), inner(strconv.Quote(secret)),
 		inner(string(asJSON)), strings.ReplaceAll(inner(string(asJSON)), "/", `\/`),
 	}
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		forms = append(forms, encoding.EncodeToString([]byte(secret)))
-		// Inside longer text, such as Basic credentials, the secret starts at any of
-		// three offsets, and the characters at its ends depend on its neighbours.
-		for offset := range 3 {
-			encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
-			if from, to := (offset*8+5)/6, (offset+len(secret))*8/6; to-from >= minFragment {
-				forms = append(forms, encoded[from:to])
-			}
+	for _, encoded := range inBase64(secret) {
+		for _, escape := range base64Escapes {
+			forms = append(forms, strings.ReplaceAll(strings.ReplaceAll(encoded, "/", escape.slash), "+", escape.plus))
+		}
+	}
+	return forms
+}
+
+// base64Escapes are what becomes of Base64's two signs as it is, in a URL or a form, in JSON and in HTML.
+var base64Escapes = []struct{ plus, slash string }{
+	{"+", "/"}, {"-", "_"},
+	{"%2B", "%2F"}, {"%2b", "%2f"}, {"%2B", "/"}, {"+", "%2F"}, {"%252B", "%252F"}, {" ", "/"},
+	{"+", `\/`}, {`\u002B`, "/"}, {`\u002b`, "/"},
+	{"&#43;", "/"}, {"&#x2B;", "/"}, {"+", "&#x2F;"},
+}
+
+func inBase64(secret string) []string {
+	forms := []string{base64.RawStdEncoding.EncodeToString([]byte(secret))}
+	// Inside longer text, such as Basic credentials, the secret starts at any of
+	// three offsets, and the characters at its ends depend on its neighbours.
+	for offset := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), secret...))
+		if from, to := (offset*8+5)/6, (offset+len(secret))*8/6; to-from >= minFragment {
+			forms = append(forms, encoded[from:to])
 		}
 	}
 	return forms

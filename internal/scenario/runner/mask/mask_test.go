@@ -58,3 +58,23 @@ func TestWhatIsLeftOfASecretThatARequestTakesApartIsHidden(t *testing.T) {
 		}
 	}
 }
+
+func TestBase64ThatIsEscapedAgainIsHidden(t *testing.T) {
+	const secret, inHex = "dummy?secret~val>>>???", "64756d6d79fbeffeaaffffff"
+	key, _ := hex.DecodeString(inHex)
+	m := New([]string{secret, inHex})
+	for _, plain := range []string{secret, "u:" + secret, string(key)} {
+		encoded := base64.StdEncoding.EncodeToString([]byte(plain))
+		if !strings.Contains(encoded, "/") {
+			t.Fatalf("%s has nothing to escape", encoded)
+		}
+		for _, text := range []string{
+			url.QueryEscape(encoded), url.PathEscape(encoded), url.QueryEscape(url.QueryEscape(encoded)),
+			strings.ReplaceAll(encoded, "+", " "), strings.ReplaceAll(encoded, "/", `\/`),
+		} {
+			if got, _, _ := strings.Cut(m.Hide(text), "%"); !strings.Contains(got, replacement) || len(got) > 10 {
+				t.Errorf("Hide(%q) = %q", text, m.Hide(text))
+			}
+		}
+	}
+}
