@@ -67,7 +67,8 @@ func Preview(ctx context.Context, host Host, request Request, edited, helpers []
 	host.Progress = func(string) {}
 	err := newSides(host, request).useAlone(ctx, func(job wire.Job, keeper *scenarios.Keeper) error {
 		targets := job.Targets
-		job = scenarios.For(check.Rules{Config: request.Config, Service: request.Service}).AuthorsJob(edited, helpers, "exec")
+		rules := check.Rules{Config: request.Config, Service: request.Service}
+		job = scenarios.For(rules).AuthorsJob(edited, helpers, host.LookupEnv, "exec")
 		job.Targets, job.Seed, job.Runs, job.Budget = targets, request.Blank.Provenance.Seed, 1, min(job.Budget, previewBudget)
 		files, err := scenarios.RunJob(ctx, job, keeper, nil)
 		for _, file := range files {

@@ -81,7 +81,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 		}
 		return nil, check.ErrNothingToCheck
 	}
-	job := c.Scenarios.AuthorsJob(own, e.Given.Set.Helpers, "exec", "property")
+	job := c.Scenarios.AuthorsJob(own, e.Given.Set.Helpers, e.LookupEnv, "exec", "property")
 	job.Seed, job.Diff, job.Runs = e.Result.Provenance.Seed, false, cmp.Or(c.Scenarios.Eval.RunsPerScenario, wire.SpareRuns)
 	e.Added = &check.AddedScenarios{Job: job}
 	return func(ctx context.Context) ([]decide.Finding, error) { return nil, c.run(ctx, e) }, nil

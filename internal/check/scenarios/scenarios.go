@@ -22,6 +22,8 @@ type Check struct {
 	Eval     config.Eval
 	Scenario config.Scenario
 	Stubs    []config.StubName
+	// BuildEnv is for its secrets, which are masked.
+	BuildEnv config.Env
 	// Quarantined lists the scenarios that count for nothing now.
 	Quarantined []string
 	// Restartable is false if someone else runs the sides.
@@ -31,7 +33,7 @@ type Check struct {
 // For returns the check under some rules.
 func For(r check.Rules) Check {
 	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario, Stubs: r.Service.Deploy.Stubs}
-	c.Restartable = r.Service.Deploy.Backend != config.BackendExternal
+	c.BuildEnv, c.Restartable = r.Service.Deploy.BuildEnv, r.Service.Deploy.Backend != config.BackendExternal
 	for _, id := range slices.Sorted(maps.Keys(c.Eval.Quarantine)) {
 		if c.Eval.Quarantined(id, r.Now) {
 			c.Quarantined = append(c.Quarantined, id)

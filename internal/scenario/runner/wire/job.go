@@ -10,6 +10,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -73,6 +74,8 @@ type Job struct {
 	Services           map[string]string   `json:"services,omitempty"`
 	DeniedCapabilities []string            `json:"denied_capabilities,omitempty"`
 	Exec               Exec                `json:"exec"`
+	// Masked holds further secrets, which the service may know and no scenario is given.
+	Masked []string `json:"masked,omitempty"`
 	// Stubs names the stubs that each target has.
 	Stubs []string `json:"stubs,omitempty"`
 	// Diff compares the two sides' replies in the visible scenarios, apart from the JSON paths, headers and cookies in DiffIgnore.
@@ -152,7 +155,7 @@ type HoldoutPhase struct {
 
 // Secrets returns the values that must be masked.
 func (j *Job) Secrets() []string {
-	var secrets []string
+	secrets := slices.Clone(j.Masked)
 	for _, v := range j.Env {
 		if v.Secret {
 			secrets = append(secrets, v.Value)
