@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"net/http"
 	"net/url"
 	"slices"
 
@@ -15,24 +14,55 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 )
 
-// A call to a stub is kept as an exchange whose Reply is what the service sent, so that it is compared as a reply is. Its path,
-// parameters and form fields are among the headers, under the names of their fields. Those have a space, which no header's has.
+// The fields that stand for a call's own parts: its path, and the openings of a parameter's name and a form field's.
 const (
 	pathField      = "URL path"
 	parameterField = "parameter "
 	formField      = "field "
 )
 
-// A form that is larger, or has more parts, is compared as a whole.
 const (
-	maxForm  = 64 << 10
+	// A URL-encoded form of more than maxForm bytes is compared as a whole, and a part of a multipart one is shortened.
+	maxForm = 64 << 10
+	// A multipart form with more parts is compared as a whole.
 	maxParts = 200
 )
 
-// callee is what an exchange that stands for a call was sent to.
-type callee struct {
+// sentCall is what a call to a stub has besides its headers and its body. Those are the Reply of the exchange that stands for the
+// call, so that they are compared as a reply's are.
+type sentCall struct {
 	stub, method string
-	unplanned    bool
+	// path includes the query, if that was not split into parameters.
+	path string
+	// form takes the place of the body, if that was split.
+	parameters, form url.Values
+	unplanned        bool
+}
+
+func (c *sentCall) equal(other *sentCall) bool {
+	if c == nil || other == nil {
+		return c == other
+	}
+	return c.path == other.path && sameValues(c.parameters, other.parameters) && sameValues(c.form, other.form)
+}
+
+func (c *sentCall) size() int {
+	if c == nil {
+		return 0
+	}
+	return len(c.path) + valuesSize(c.parameters) + valuesSize(c.form)
+}
+
+// split gives add each part of the call, under the name of its field.
+func (c *sentCall) split(add func(name, value string)) {
+	add(pathField, c.path)
+	for opening, named := range map[string]url.Values{parameterField: c.parameters, formField: c.form} {
+		for name, values := range named {
+			for _, value := range values {
+				add(opening+name, value)
+			}
+		}
+	}
 }
 
 // AddCalls lays calls to stubs on the last exchange of a run, if it has one.
@@ -42,10 +72,7 @@ func AddCalls(run []Exchange, calls []stub.Call) {
 	}
 	last := &run[len(run)-1]
 	for _, call := range calls {
-		e := Exchange{Host: last.Host, StubURLs: last.StubURLs, At: call.At, callee: &callee{call.Stub, call.Method, call.Unplanned}}
-		e.bodiesBefore = last.bodiesBefore + last.callBytes
-		e.Reply = asReply(call, e.bodiesBefore <= maxBodies)
-		e = e.reduced()
+		e := last.exchangeFor(call)
 		last.calls, last.callBytes = append(last.calls, e), last.callBytes+e.size()
 	}
 }
@@ -61,32 +88,29 @@ func Truncate(run []Exchange, from int) []Exchange {
 	return run[:from]
 }
 
-// asReply takes a call apart. The fields of a form take much more room than its text, so they are split only if there is room.
-func asReply(call stub.Call, hasRoom bool) httpclient.Reply {
-	reply := httpclient.Reply{Header: http.Header{pathField: {call.Path()}}, Body: call.Body}
-	for name, values := range call.Header {
-		reply.Header[name] = values
+// exchangeFor takes apart a call that was made during the exchange. The fields of a form take much more room than its text, so they
+// are split only if there is room.
+func (e *Exchange) exchangeFor(call stub.Call) Exchange {
+	sent := &sentCall{stub: call.Stub, method: call.Method, path: call.Target, unplanned: call.Unplanned}
+	made := Exchange{
+		Host: e.Host, StubURLs: e.StubURLs, Hide: e.Hide, At: call.At, Reply: httpclient.Reply{Header: call.Header, Body: call.Body},
+		call: sent, bodiesBefore: e.bodiesBefore + e.callBytes,
 	}
-	if media := mediaType(call.Header.Get("Content-Type")); media != "" {
-		reply.Header["header content-type"] = []string{media}
+	if made.bodiesBefore > maxBodies {
+		return made.reduced()
 	}
-	parameters, err := url.ParseQuery(call.Query())
-	if err != nil || !hasRoom {
-		parameters, reply.Header[pathField] = nil, []string{call.Target}
+	if parameters, err := url.ParseQuery(call.Query()); err == nil {
+		sent.path, sent.parameters = call.Path(), parameters
 	}
-	for name, values := range parameters {
-		reply.Header[parameterField+name] = values
-	}
-	if !hasRoom {
-		return reply
-	}
-	if fields, isForm := formOf(call); isForm {
-		for name, values := range fields {
-			reply.Header[formField+name] = values
+	if form, isForm := formOf(call); isForm {
+		for _, values := range form {
+			for i, value := range values {
+				values[i] = e.shortened(value, maxForm)
+			}
 		}
-		reply.Body = nil
+		sent.form, made.Reply.Body = form, nil
 	}
-	return reply
+	return made.reduced()
 }
 
 func formOf(call stub.Call) (_ url.Values, isForm bool) {
@@ -126,12 +150,7 @@ func partsOf(parts *multipart.Reader) (_ url.Values, wellFormed bool) {
 	return nil, false
 }
 
+// metUnplanned reports whether a stub answered one of the exchange's calls with 501, for want of a plan.
 func (e *Exchange) metUnplanned() bool {
-	return slices.ContainsFunc(e.calls, func(call Exchange) bool { return call.callee.unplanned })
-}
-
-// FailedForStub reports whether the reply is a 5xx after a stub's 501, where the other exchange met none. The
-// change is then the new call, and no crash: nothing had been planned for it.
-func (e *Exchange) FailedForStub(other *Exchange) bool {
-	return e.NoReply == httpclient.Replied && e.Reply.Status >= http.StatusInternalServerError && e.metUnplanned() && !other.metUnplanned()
+	return slices.ContainsFunc(e.calls, func(made Exchange) bool { return made.call.unplanned })
 }

@@ -20,7 +20,7 @@ type Kind string
 const (
 	// Additive leaves all that was there as it was.
 	Additive Kind = "additive"
-	// Access is a request that was refused for its credentials, and now succeeds.
+	// Access is a request that was refused for its credentials, and now succeeds or makes a new or changed call.
 	Access Kind = "access"
 	// Crash is a 5xx, a hang or a dropped connection on the change alone.
 	Crash Kind = "crash"

@@ -197,7 +197,7 @@ func (c *comparison) judge(m mark, pairs []int) (f finding) {
 	f = finding{mark: m, kind: Breaking, pair: pairs[0]}
 	wanted := ofValue
 	switch {
-	case c.isAddition(m) && c.source.callee == nil: // whoever gets a call acts on all of it
+	case c.isAddition(m) && c.source.call == nil: // whoever gets a call acts on all of it
 		f.kind, wanted = Additive, ofAddition
 	case m.aspect <= activated, m.aspect == added:
 		wanted = ofStructure

@@ -197,7 +197,7 @@ func (r reader) read(e *Exchange) *document {
 		}
 		return scrubbed
 	}
-	d.addHeaders(e, r.IgnoreFields, func(text string) string { return scrub(e.withoutHost(text)) })
+	d.addHead(e, r.IgnoreFields, func(text string) string { return scrub(e.withoutHost(text)) })
 	media, body := e.media(), e.Reply.Body
 	if !r.summarized && mayBeJSON(media, body) {
 		if value, err := Decode(body); err == nil {

@@ -35,21 +35,25 @@ type Exchange struct {
 	Host string
 	// StubURLs are those of the side's stubs, by name.
 	StubURLs map[string]string
-	Request  Request
+	// Hide, if set, masks the secrets in a value before that is cut short.
+	Hide    func(text string) string
+	Request Request
 	// At is when the reply ended.
 	At time.Time
 	// There is no Reply if NoReply is set, or if what came is Unusable, such as broken gzip or endless redirects.
 	NoReply  httpclient.NoReply
 	Unusable bool
 	Reply    httpclient.Reply
+	// Denied marks a reply that is known to refuse the request's credentials, whatever its status. It bears on the kind of its calls.
+	Denied bool
 
 	// summary replaces a body that is not kept.
 	summary *document
 	// calls went to the side's stubs from when the request was sent until the next was, and hold callBytes.
 	calls     []Exchange
 	callBytes int
-	// callee is set if it stands for such a call.
-	callee *callee
+	// call is set if it stands for such a call.
+	call *sentCall
 	// bodiesBefore is the bytes of the run's earlier bodies and calls.
 	bodiesBefore int
 	// replaces is true of one past maxExchanges that has taken the place of its site's first, for having another outcome.
@@ -67,6 +71,11 @@ func (e Exchange) Answered(reply *httpclient.Reply, err error) Exchange {
 // Succeeded reports whether the reply is neither an error nor a redirect to a page for signing in.
 func (e *Exchange) Succeeded() bool {
 	return !e.Failed() && e.Reply.Status < http.StatusBadRequest && !sentToSignIn(e)
+}
+
+// refused reports whether the request was turned away for its credentials.
+func (e *Exchange) refused() bool {
+	return e.Reply.Status == http.StatusUnauthorized || e.Reply.Status == http.StatusForbidden || sentToSignIn(e)
 }
 
 // Failed reports whether the reply is a 5xx, or there is none.
@@ -95,17 +104,17 @@ func (e *Exchange) media() string { return mediaType(e.Reply.Header.Get("Content
 
 // sameReply is the quick test that spares most replies from being parsed.
 func (e *Exchange) sameReply(other *Exchange) bool {
-	sameHop := func(a, b httpclient.Redirect) bool { return sameHeader(a.Header, b.Header) }
-	return bytes.Equal(e.Reply.Body, other.Reply.Body) && e.summary.equal(other.summary) &&
-		sameHeader(e.Reply.Header, other.Reply.Header) && slices.EqualFunc(e.Reply.Redirects, other.Reply.Redirects, sameHop)
+	sameHop := func(a, b httpclient.Redirect) bool { return sameValues(a.Header, b.Header) }
+	return bytes.Equal(e.Reply.Body, other.Reply.Body) && e.summary.equal(other.summary) && e.call.equal(other.call) &&
+		sameValues(e.Reply.Header, other.Reply.Header) && slices.EqualFunc(e.Reply.Redirects, other.Reply.Redirects, sameHop)
 }
 
 func (e *Exchange) size() int {
 	const overhead = 400
 	size := overhead + cap(e.Reply.Body) + len(e.Request.Target) + len(e.Request.Body) + e.summary.size() + e.callBytes
-	size += headerSize(e.Request.Header) + headerSize(e.Reply.Header)
+	size += valuesSize(e.Request.Header) + valuesSize(e.Reply.Header) + e.call.size()
 	for _, hop := range e.Reply.Redirects {
-		size += headerSize(hop.Header)
+		size += valuesSize(hop.Header)
 	}
 	return size
 }
@@ -133,10 +142,10 @@ func Append(run []Exchange, e Exchange) []Exchange {
 
 func (e *Exchange) reduced() Exchange {
 	e.Request, e.Reply.Cookies, e.Reply.URL = e.Request.reduced(), nil, ""
-	e.Reply.Header = reducedHeader(e.Reply.Header)
+	e.Reply.Header = e.reducedHeader(e.Reply.Header)
 	e.Reply.Redirects = slices.Clone(e.Reply.Redirects)
 	for i, hop := range e.Reply.Redirects {
-		e.Reply.Redirects[i].Header = reducedHeader(hop.Header)
+		e.Reply.Redirects[i].Header = e.reducedHeader(hop.Header)
 	}
 	body := e.Reply.Body
 	for host, name := range e.hostSpellings {
@@ -174,11 +183,11 @@ func (e *Exchange) withoutHost(text string) string {
 	return text
 }
 
-func sameHeader(a, b http.Header) bool { return maps.EqualFunc(a, b, slices.Equal) }
+func sameValues(a, b map[string][]string) bool { return maps.EqualFunc(a, b, slices.Equal) }
 
-func headerSize(header http.Header) (size int) {
+func valuesSize(named map[string][]string) (size int) {
 	const overhead = 64
-	for name, values := range header {
+	for name, values := range named {
 		for _, value := range values {
 			size += overhead + len(name) + len(value)
 		}

@@ -21,10 +21,10 @@ var (
 	activeFields = []string{"cookie ", "header access-control-", "header clear-site-data", "header location", "header refresh"}
 )
 
-// maxHeaderValue is how much of a header's value is kept. A digest stands for the rest.
+// maxHeaderValue is the longest value of a header that is kept whole.
 const maxHeaderValue = 8 << 10
 
-func reducedHeader(header http.Header) http.Header {
+func (e *Exchange) reducedHeader(header http.Header) http.Header {
 	reduced := header.Clone()
 	for name, values := range reduced {
 		if slices.Contains(transferHeaders, name) {
@@ -33,35 +33,42 @@ func reducedHeader(header http.Header) http.Header {
 		for i, value := range values {
 			if slices.Contains(derivedHeaders, name) {
 				values[i] = ""
-			} else if len(value) > maxHeaderValue {
-				values[i] = value[:maxHeaderValue] + " " + digest(value[maxHeaderValue:])
+			} else {
+				values[i] = e.shortened(value, maxHeaderValue)
 			}
 		}
 	}
 	return reduced
 }
 
-// addHeaders gives the fields "header NAME", "cookie NAME" and "cookie NAME ATTRIBUTE". Those of a redirect end in "of redirect N".
-func (d *document) addHeaders(e *Exchange, ignore []string, scrub func(string) string) {
-	addAll := func(header http.Header, suffix string) {
-		add := func(name, parent, value string) {
-			if slices.ContainsFunc(ignore, func(ignored string) bool { return strings.EqualFold(ignored, name) || ignored == parent }) {
-				return
-			}
-			if parent != noParent {
-				parent += suffix
-			}
-			d.field(name+suffix, parent, headerForm).add(plainText, node{text: scrub(value)})
+// addHead gives the fields "header NAME", "cookie NAME" and "cookie NAME ATTRIBUTE", and those of a call's own parts. Those of a
+// redirect end in "of redirect N".
+func (d *document) addHead(e *Exchange, ignore []string, scrub func(string) string) {
+	add := func(name, parent, suffix, value string) {
+		if slices.ContainsFunc(ignore, func(ignored string) bool { return strings.EqualFold(ignored, name) || ignored == parent }) {
+			return
 		}
+		if parent != noParent {
+			parent += suffix
+		}
+		d.field(name+suffix, parent, headerForm).add(plainText, node{text: scrub(value)})
+	}
+	addAll := func(header http.Header, suffix string) {
 		for name, values := range header {
 			for _, value := range values {
-				splitHeader(name, value, add)
+				splitHeader(name, value, func(name, parent, value string) { add(name, parent, suffix, value) })
 			}
 		}
 	}
 	addAll(e.Reply.Header, "")
 	for i, hop := range e.Reply.Redirects {
 		addAll(hop.Header, fmt.Sprint(" of redirect ", i+1))
+	}
+	if e.call != nil {
+		e.call.split(func(name, value string) { add(name, noParent, "", value) })
+		if media := e.media(); media != "" { // a reply's is compared before its fields are
+			add("header content-type", noParent, "", media)
+		}
 	}
 }
 
@@ -86,10 +93,7 @@ func splitHeader(name, value string, add func(name, parent, value string)) {
 			}
 		}
 	default:
-		if !strings.Contains(name, " ") { // one with a space is a part of a call, and already has its field's name
-			name = "header " + strings.ToLower(name)
-		}
-		add(name, noParent, value)
+		add("header "+strings.ToLower(name), noParent, value)
 	}
 }
 

@@ -65,7 +65,7 @@ func (e eval) compare(t testing.TB, baseline, change service) (o outcome) {
 			}
 			run := diff.Run{Start: o.starts - 1, Number: number}
 			for _, x := range answer(m) {
-				x.Host, x.At = m.host, m.now
+				x.Host, x.At, x.Hide = m.host, m.now, e.Hide
 				run.Exchanges = diff.Append(run.Exchanges, x)
 			}
 			runs[side] = append(runs[side], run)

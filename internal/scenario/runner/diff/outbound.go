@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,13 +39,32 @@ func (s *scenario) outbound(t turn) (found []candidate) {
 	for _, r := range slices.SortedFunc(maps.Keys(routes), inOrder) {
 		calls := routes[r]
 		name := s.show(calls.name)
-		for _, c := range append(s.callContent(t, calls), s.callCount(t, calls)) {
+		kind := calls.kind(t)
+		changes := s.callContent(t, calls)
+		for i := range changes {
+			changes[i].Kind = kind
+		}
+		for _, c := range append(changes, s.callCount(t, calls, kind)) {
 			c.Field = strings.TrimSpace(callOpening + r.stub + " " + name + " " + c.Field)
-			c.Kind, c.Message = Breaking, fmt.Sprintf("the call `%s` to the stub %s%s", name, r.stub, c.Message)
+			c.Message = fmt.Sprintf("the call `%s` to the stub %s%s", name, r.stub, c.Message)
+			if c.Kind == Access {
+				c.Message += ", in a request that the baseline refuses"
+			}
 			found = append(found, c)
 		}
 	}
 	return found
+}
+
+// kind is that of a new or changed call on the route. What is done for a request that the baseline refuses is done without the
+// right to it, whatever the reply says.
+func (calls *routed) kind(t turn) Kind {
+	for i, p := range t {
+		if len(calls.now[i]) > 0 && (p.was.refused() || p.was.Denied) {
+			return Access
+		}
+	}
+	return Breaking
 }
 
 // routesOf groups a turn's calls. A path that only one run has is taken to hold an id, whatever it looks like.
@@ -61,8 +81,8 @@ func (s *scenario) routesOf(t turn) map[route]*routed {
 		for _, e := range []*Exchange{p.was, p.now} {
 			for j := range e.calls {
 				call := &e.calls[j]
-				to := call.callee
-				r := route{to.stub, to.method, Endpoint(to.method, s.Hide(call.Reply.Header[pathField][0]), nil)}
+				to := call.call
+				r := route{to.stub, to.method, Endpoint(to.method, s.Hide(to.path), nil)}
 				if number, known := firstNumber[r]; known {
 					repeated[r] = repeated[r] || number != p.number
 				} else {
@@ -97,26 +117,27 @@ func (s *scenario) routesOf(t turn) map[route]*routed {
 
 // callCount looks for a call that one side makes more often. One that is made in the background falls on either of two requests by
 // chance, so the runs in which each side has more are weighed against each other.
-func (s *scenario) callCount(t turn, calls *routed) (found candidate) {
+func (s *scenario) callCount(t turn, calls *routed, ifMore Kind) (found candidate) {
 	exceeds := func(a, b [][]*Exchange) tally { return count(t, func(i int) bool { return len(a[i]) > len(b[i]) }) }
 	more, fewer := calls.now, calls.was
 	n, other := exceeds(more, fewer), exceeds(fewer, more)
 	dropped := other.departed > n.departed
-	if dropped {
-		more, fewer, n, other = fewer, more, other, n
+	if found.Kind = ifMore; dropped {
+		found.Kind, more, fewer, n, other = Breaking, fewer, more, other, n
 	}
 	n.against = other.departed
 	if found.standing = s.weigh(n, ofStructure); !found.holds {
 		return found
 	}
-	// extra has the first call of each run that the other side lacks.
-	var extra turn
+	// nths has the change's first calls of the runs that differ, then its second ones, and so on.
+	var nths []turn
 	example, counts := 0, map[[2]int]bool{}
 	for i := range slices.Backward(t) {
 		if len(more[i]) > len(fewer[i]) {
-			call := more[i][len(fewer[i])]
-			example, extra = i, append(extra, pair{was: call, now: call})
-			counts[[2]int{len(calls.was[i]), len(calls.now[i])}] = true
+			example, counts[[2]int{len(calls.was[i]), len(calls.now[i])}] = i, true
+			for n, call := range calls.now[i] {
+				nths = withNth(nths, n, pair{was: call, now: call})
+			}
 		}
 	}
 	was, now := calls.was[example], calls.now[example]
@@ -134,11 +155,20 @@ func (s *scenario) callCount(t turn, calls *routed) (found candidate) {
 	if len(counts) == 1 {
 		parts = append(parts, fmt.Sprint(len(was), len(now)))
 	}
-	if !dropped {
-		parts = append(parts, s.steadyParts(extra)...)
+	for _, nth := range nths {
+		parts = append(parts, digest(s.steadyParts(nth)...))
 	}
 	found.Digest = digest(parts...)
 	return found
+}
+
+// withNth adds a pair to the nth turn, which is at most one past the last.
+func withNth(nths []turn, n int, p pair) []turn {
+	if n == len(nths) {
+		nths = append(nths, nil)
+	}
+	nths[n] = append(nths[n], p)
+	return nths
 }
 
 func times(n int) string {
@@ -148,7 +178,7 @@ func times(n int) string {
 	return fmt.Sprint(n, " times")
 }
 
-// steadyParts lists the fields that are the same in all of some calls, with their values. Whoever accepts a new call accepts only those.
+// steadyParts lists the fields that are the same in all of some calls, with their values. Whoever accepts the calls accepts only those.
 func (s *scenario) steadyParts(calls turn) (parts []string) {
 	read := s.reader(calls).read
 	steady := read(calls[0].now).fields
@@ -167,19 +197,13 @@ func (s *scenario) steadyParts(calls turn) (parts []string) {
 	return parts
 }
 
-// callContent compares the nth calls of the two sides, in the runs in which they made as many.
+// callContent compares the nth calls of the two sides, as far as both have them.
 func (s *scenario) callContent(t turn, calls *routed) (found []candidate) {
 	var nths []turn
 	during := map[*Exchange]*Exchange{}
 	for i, p := range t {
-		if len(calls.was[i]) != len(calls.now[i]) {
-			continue
-		}
-		for n, now := range calls.now[i] {
-			if n == len(nths) {
-				nths = append(nths, nil)
-			}
-			nths[n], during[now] = append(nths[n], pair{start: p.start, number: p.number, was: calls.was[i][n], now: now}), p.now
+		for n, now := range calls.now[i][:min(len(calls.was[i]), len(calls.now[i]))] {
+			nths, during[now] = withNth(nths, n, pair{start: p.start, number: p.number, was: calls.was[i][n], now: now}), p.now
 		}
 	}
 	ofCalls := *s
@@ -198,20 +222,18 @@ func (s *scenario) callContent(t turn, calls *routed) (found []candidate) {
 
 // callsExcerpt shows each call's request line, and the start of its body.
 func (c Comparer) callsExcerpt(calls []*Exchange) string {
-	var lines []string
-	for _, call := range calls[:min(len(calls), maxExcerptLines)] {
-		fields := func(opening string) string {
-			var all []string
-			for _, key := range slices.Sorted(maps.Keys(call.Reply.Header)) {
-				if name, found := strings.CutPrefix(key, opening); found {
-					all = append(all, name+"="+strings.Join(call.Reply.Header[key], ","))
-				}
-			}
-			return strings.Join(all, "&")
+	spelled := func(named url.Values) string {
+		var all []string
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			all = append(all, name+"="+strings.Join(named[name], ","))
 		}
-		target := strings.TrimSuffix(call.Reply.Header[pathField][0]+"?"+fields(parameterField), "?")
-		line := c.Hide(call.callee.method + " " + target + " " + cmp.Or(fields(formField), c.bodyLine(call)))
-		lines = append(lines, strings.Join(strings.Fields(call.withoutHost(line)), " "))
+		return strings.Join(all, "&")
+	}
+	var lines []string
+	for _, e := range calls[:min(len(calls), maxExcerptLines)] {
+		target := strings.TrimSuffix(e.call.path+"?"+spelled(e.call.parameters), "?")
+		line := c.Hide(e.call.method + " " + target + " " + cmp.Or(spelled(e.call.form), c.bodyLine(e)))
+		lines = append(lines, strings.Join(strings.Fields(e.withoutHost(line)), " "))
 	}
 	return c.excerpt(strings.Join(lines, "\n"))
 }

@@ -188,9 +188,10 @@ func TestSecretsAndIgnoredPartsOfCalls(t *testing.T) {
 	}
 }
 
-func TestAFailureAfterAnUnplannedCallIsNoCrash(t *testing.T) {
+func TestAFailureAfterAnUnplannedCallIsStillACrash(t *testing.T) {
+	const crash = "crash: the status was 200, is now 502"
 	for unplanned, want := range map[bool]string{
-		true: "breaking: the status was 200, is now 502; " + theCharge + "is new", false: "crash: the status was 200, is now 502",
+		true: crash + ", after a call for which the stub had no reply planned; " + theCharge + "is new", false: crash,
 	} {
 		got := restarting.compare(t, calling(), func(m moment) []diff.Exchange {
 			run, call := m.with(reply(http.StatusBadGateway, textType, "")), m.callOf(charge)
@@ -212,5 +213,96 @@ func TestTheCallsOfDroppedTriesAreKept(t *testing.T) {
 	}
 	if got := restarting.compare(t, polling(), polling(charge)); got.String() != theCharge+"is new" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestACallForARefusedRequestIsAccess(t *testing.T) {
+	dearer := strings.Replace(charge, ": 5", ": 7", 1)
+	for _, refusal := range []diff.Exchange{
+		reply(http.StatusUnauthorized, textType, ""), reply(http.StatusForbidden, textType, ""),
+		reply(http.StatusFound, textType, "", "Location: /login"),
+	} {
+		refusing := func(templates ...string) service {
+			return func(m moment) []diff.Exchange { return m.with(refusal, templates...) }
+		}
+		for _, c := range []struct {
+			baseline, change service
+			want             string
+		}{
+			{refusing(), refusing(charge), "access: … is new, in a request that the baseline refuses"},
+			{refusing(charge), refusing(charge, charge), "access: … is now made 2 times, in a request that the baseline refuses"},
+			{refusing(charge), refusing(dearer), "access: … `amount` was 5, is now 7, in a request that the baseline refuses"},
+			{refusing(charge), refusing(), theCharge + "is gone"},
+		} {
+			if got := restarting.compare(t, c.baseline, c.change); !fits(got.String(), c.want) || len(got.changes) != 1 {
+				t.Errorf("after a %d: got %q, want %q", refusal.Reply.Status, got, c.want)
+			}
+		}
+	}
+}
+
+func TestCallsAreComparedWhenTheirNumberChanges(t *testing.T) {
+	dearer := strings.Replace(charge, ": 5", ": 5000", 1)
+	got := restarting.compare(t, calling(charge, charge), calling(dearer))
+	if !strings.Contains(got.String(), "`amount` was 5, is now 5000") || !strings.Contains(got.String(), "is now made once") {
+		t.Errorf("got %q", got)
+	}
+	ofCount := func(seed int, baseline, change service) string {
+		changes := restarting.seeded(seed).compare(t, baseline, change).changes
+		return changes[len(changes)-1].Digest
+	}
+	for name, c := range map[string]struct{ baseline, accepted, other service }{
+		"fewer": {calling(charge, charge), calling(charge), calling(dearer)},
+		"more":  {calling(), calling(charge, charge), calling(charge, dearer)},
+	} {
+		if accepted := ofCount(1, c.baseline, c.accepted); accepted != ofCount(2, c.baseline, c.accepted) ||
+			accepted == ofCount(1, c.baseline, c.other) {
+			t.Errorf("%s: the digest varies with the noise, or not with the amount", name)
+		}
+	}
+}
+
+func TestLongValues(t *testing.T) {
+	const secret = "dummy-secret-ABCDEFGHIJKLMNOP"
+	e := restarting
+	e.Hide = func(text string) string { return strings.ReplaceAll(text, secret, "***") }
+	sending := func(template string) func(string) service {
+		return func(value string) service {
+			return func(m moment) []diff.Exchange {
+				ok := fine()
+				ok.Hide = e.Hide
+				return m.with(ok, strings.Replace(template, "VALUE", value, 1))
+			}
+		}
+	}
+	part := sending("POST /mail\nContent-Type: multipart/form-data; boundary=b\n\n" +
+		"--b\r\nContent-Disposition: form-data; name=\"html\"\r\n\r\nVALUE\r\n--b--\r\n")
+	for name, c := range map[string]struct {
+		with func(value string) service
+		cut  int
+	}{
+		"a form's field":   {sending("POST /mail\nContent-Type: application/x-www-form-urlencoded\n\nhtml=VALUE"), 8 << 10},
+		"a parameter":      {sending("POST /mail?html=VALUE"), 8 << 10},
+		"a part":           {part, 8 << 10},
+		"a very long part": {part, 64 << 10},
+		"a call's header":  {sending("POST /mail\nX-Html: VALUE"), 8 << 10},
+		"a reply's header": {func(value string) service { return serving(textType, "", "X-Html: "+value) }, 8 << 10},
+	} {
+		t.Run(name, func(t *testing.T) {
+			start := strings.Repeat("a", c.cut-25) + " "
+			noisy := func(total string) service {
+				return c.with(start + strings.Repeat("word ", 20) + "«token» total " + total)
+			}
+			if got := e.compare(t, noisy("5"), noisy("5")); len(got.changes) > 0 {
+				t.Errorf("noise gave %s", got)
+			}
+			if got := e.compare(t, noisy("5"), noisy("5000")); len(got.changes) != 1 {
+				t.Errorf("a change beside noise gave %q", got)
+			}
+			got := e.compare(t, c.with(start+"a "+secret+" end"), c.with(start+"b "+secret+" end"))
+			if all := fmt.Sprintf("%+v", got.changes); len(got.changes) != 1 || strings.Contains(all, "dummy") {
+				t.Errorf("got %s", all)
+			}
+		})
 	}
 }

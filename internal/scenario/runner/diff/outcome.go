@@ -16,15 +16,13 @@ import (
 // compare returns the turn's differences that have not been dismissed.
 func (s *scenario) compare(t turn) []candidate {
 	usual := t.usual((*Exchange).Outcome)
-	faulty := func(e *Exchange) bool { return e.Failed() && e.Outcome() != usual.Outcome() && !e.FailedForStub(usual) }
+	faulty := func(e *Exchange) bool { return e.Failed() && e.Outcome() != usual.Outcome() }
 	found := []candidate{s.faults(t, usual, faulty)}
 
-	// A service may fail at random on both sides, which must not make noise of all else.
-	t = t.where(func(p pair) bool { return !faulty(p.was) && !faulty(p.now) })
-	if undisturbed := t.where(func(p pair) bool { return !p.afterFailure }); 3*len(undisturbed) >= 2*len(t) {
-		t = undisturbed
-	}
-	calls := s.outbound(t)
+	// A service may fail at random on both sides, which must not make noise of all else. A call that no plan fitted may be why the
+	// change fails, and is listed beside that.
+	calls := s.outbound(t.where(func(p pair) bool { return !faulty(p.was) && (!faulty(p.now) || p.newlyUnplanned()) }).undisturbed())
+	t = t.where(func(p pair) bool { return !faulty(p.was) && !faulty(p.now) }).undisturbed()
 	status, t := s.whole(t, (*Exchange).Outcome, s.replyExcerpt)
 	if !status.dismissed() {
 		status.Kind = s.statusKind(usual, status.example)
@@ -39,6 +37,17 @@ func (s *scenario) compare(t turn) []candidate {
 	}
 	return slices.DeleteFunc(append(found, calls...), candidate.dismissed)
 }
+
+// undisturbed leaves out the pairs that follow a failure, unless those are many.
+func (t turn) undisturbed() turn {
+	if rest := t.where(func(p pair) bool { return !p.afterFailure }); 3*len(rest) >= 2*len(t) {
+		return rest
+	}
+	return t
+}
+
+// newlyUnplanned reports whether the change alone made a call that no plan fitted.
+func (p pair) newlyUnplanned() bool { return p.now.metUnplanned() && !p.was.metUnplanned() }
 
 // faults looks for failures that the change has more often than the baseline.
 func (s *scenario) faults(t turn, usual *Exchange, faulty func(*Exchange) bool) candidate {
@@ -59,6 +68,9 @@ func (s *scenario) faults(t turn, usual *Exchange, faulty func(*Exchange) bool) 
 		}
 	}
 	change := Change{Kind: Crash, Message: statusOpening + "was " + usual.Outcome() + ", is now " + example.Outcome()}
+	if (pair{was: usual, now: example}).newlyUnplanned() {
+		change.Message += ", after a call for which the stub had no reply planned"
+	}
 	change.Before, change.After = s.replyExcerpt(usual), s.replyExcerpt(example)
 	if usual.Failed() {
 		change.Kind = Breaking
@@ -136,7 +148,7 @@ func (s *scenario) statusKind(was, now *Exchange) Kind {
 	switch {
 	case !now.Succeeded():
 		return Breaking
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || sentToSignIn(was):
+	case was.refused():
 		return Access
 	case status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented,
 		status == http.StatusNotFound && s.lacksRoute(was):

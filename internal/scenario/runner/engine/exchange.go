@@ -32,7 +32,7 @@ func (r *run) exchangeOf(state *lua.LState, req request) (_ diff.Exchange, isOwn
 	target := "/" + strings.TrimPrefix(strings.TrimPrefix(sent.RequestURI(), strings.TrimSuffix(own.EscapedPath(), "/")), "/")
 	return diff.Exchange{
 		Site: state.Where(1), Endpoint: diff.Endpoint(req.Method, r.engine.masker.Hide(req.Path), r.scenario.Meta.Endpoints),
-		Host: own.Host, StubURLs: r.scenario.stubURLs(),
+		Host: own.Host, StubURLs: r.scenario.stubURLs(), Hide: r.engine.masker.Hide,
 		Request: diff.Request{Method: req.Method, Target: target, Header: req.Header, Body: req.Body},
 	}, true
 }

@@ -97,11 +97,17 @@ func (r *run) selectBelow(state *lua.LState, root *html.Node) int {
 	if err != nil {
 		state.RaiseError("%v", err)
 	}
-	nodes, size := cascadia.QueryAll(root, selector), 0
-	list := state.NewTable()
-	for _, node := range nodes {
+	list, size := state.NewTable(), 0
+	for node := range root.Descendants() {
+		// The page is the service's, and its depth or length can make each element slow to match.
+		if r.ctx.Err() != nil {
+			r.abort(r.overBudget(r.caller(state), " in select"))
+		}
+		if !selector.Match(node) {
+			continue
+		}
 		text := textOf(node)
-		if size += len(text); len(nodes) > maxSelected || size > maxSelectedText {
+		if size += len(text); list.Len() == maxSelected || size > maxSelectedText {
 			r.abort(r.failureAt(r.caller(state), wire.Crash, "select found over 100,000 elements or 32 MiB of text: narrow the selector"))
 		}
 		list.Append(elementTable(state, node, text))

@@ -37,3 +37,10 @@ func TestSelect(t *testing.T) {
 		wantFailure(t, call, b.run(t, "", page+call).Failure, wire.Crash, want)
 	}
 }
+
+func TestSelectEndsWithTheBudget(t *testing.T) {
+	b := newBench(t)
+	run := b.run(t, "budget = { max_seconds = 0.5 },",
+		`sigil.post("/mirror", ("<div>"):rep(500), { headers = { ["Content-Type"] = "text/html" } }):select("main div div div div")`)
+	wantFailure(t, "a deep page", run.Failure, wire.Timeout, "ran out in select")
+}

@@ -18,16 +18,29 @@ func (r *run) session(state *lua.LState) int { return r.openSession(state, "") }
 func (r *run) openSession(state *lua.LState, service string) int {
 	opts := r.options(state, 1, "sigil.session", "headers", "basic_auth")
 	readHeaders(state, opts) // a mistake is reported where it was made
-	// It has a copy, so that a login on one session does not reach another that was given the same table.
+	// It has copies, so that a login on one session does not reach another that was given the same tables.
 	headers := state.NewTable()
 	if given, isTable := opts.RawGetString("headers").(*lua.LTable); isTable {
 		for name, value := rawNext(given, lua.LNil); name != lua.LNil; name, value = rawNext(given, name) {
-			headers.RawSet(name, value)
+			headers.RawSet(name, shallowCopy(state, value))
 		}
 	}
-	s := &session{table: library{{"headers", headers}, {"basic_auth", opts.RawGetString("basic_auth")}}.table(state)}
+	s := &session{table: library{{"headers", headers}, {"basic_auth", shallowCopy(state, opts.RawGetString("basic_auth"))}}.table(state)}
 	s.table.Metatable = withMethods(state, append(verbs(service, s), libraryEntry{"cookies", shared(s.cookies)}))
 	return pushAll(state, s.table)
+}
+
+// shallowCopy returns any value but a table as it is.
+func shallowCopy(state *lua.LState, original lua.LValue) lua.LValue {
+	table, isTable := original.(*lua.LTable)
+	if !isTable {
+		return original
+	}
+	table, copied := filled(table), state.NewTable()
+	for key, value := rawNext(table, lua.LNil); key != lua.LNil; key, value = rawNext(table, key) {
+		copied.RawSet(key, value)
+	}
+	return copied
 }
 
 // addTo gives a request the headers that it lacks, and the cookies.

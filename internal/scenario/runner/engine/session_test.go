@@ -85,3 +85,23 @@ func TestThePastedRequestHasTheSessionAndNoSecret(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestSessionsShareNoTableThatTheyWereGiven(t *testing.T) {
+	newBench(t).holds(t, `
+local opts = { basic_auth = { user = "ann", password = "é:1" } } local a, b = sigil.session(opts), sigil.session(opts) \
+	a.basic_auth.user = "bob" expect(b.get("/echo").json.authorization == "Basic YW5uOsOpOjE=" and opts.basic_auth.user == "ann")
+local opts = { headers = { Cookie = { "a=1" } } } local a, b = sigil.session(opts), sigil.session(opts) \
+	a.headers.Cookie[1] = "a=2" expect(b.get("/echo").json.cookie == "a=1" and a.get("/echo").json.cookie == "a=2")`)
+}
+
+func TestASecretThatIsOnlyMaskedIsMaskedBeforeAHeaderIsCut(t *testing.T) {
+	b := newBench(t)
+	b.Diff, b.Masked = true, []string{"dummy-Zebra-key"}
+	run := b.run(t, "", `sigil.get("/set", { query = { cookie = "a=" .. ("x"):rep(8180) .. "dummy-Zebra-key" .. ("x"):rep(20) } })`)
+	if len(run.Exchanges) != 1 {
+		t.Fatalf("got %+v", run.Failure)
+	}
+	if got := run.Exchanges[0].Reply.Header.Get("Set-Cookie"); strings.Contains(got, "dummy") || !strings.Contains(got, "x***x") {
+		t.Errorf("it keeps %s", strings.ReplaceAll(got, "xxxx", ""))
+	}
+}

@@ -143,7 +143,7 @@ func (c classifier) kindOf(seen diff.Change) diff.Kind {
 	switch {
 	case seen.IsStatus() && c.partsAsUnvaried(seen):
 		return diff.Breaking
-	case seen.IsStatus() && now.Failed() && !now.FailedForStub(was):
+	case seen.IsStatus() && now.Failed():
 		return diff.Crash
 	case seen.Kind == diff.Access, seen.Kind == diff.Slower, seen.IsCall():
 		return seen.Kind

@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/outbound"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -49,6 +50,8 @@ type explorer struct {
 	expanded  map[string]bool
 	// donors has a step of each user.
 	donors []*step
+	// featurePlans are the successes that the fulfilled scenarios plan for their stubs.
+	featurePlans []outbound.Plan
 	// known holds the differences that need no variation, and found those that have been reported.
 	known, found map[identity]bool
 	// random holds the fields with a word that differs in any run, such as an id. Knowing them spares most variations a second replay.

@@ -12,6 +12,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/outbound"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -44,6 +45,11 @@ type pass struct {
 	batch []variation
 	// donated has the request that each donor was about to send.
 	donated map[*step]diff.Request
+	// fallback answers the calls that the scenario does not plan, once it is varied. A variation may reach a feature's new call, and
+	// a 501 for that would make a crash of it.
+	fallback []outbound.Plan
+	// recorder is the run's, from its first request on.
+	recorder *outbound.Recorder
 
 	// requests and own are the scenario's, by step.
 	requests []diff.Request
@@ -65,7 +71,7 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 	on := func(side int) {
 		run := func(p *pass, number int) *pass {
 			p.side, p.client, p.patience = side, x.sides.Client(side), leastPatience+2*p.script.elapsed
-			if p.script.steps == nil {
+			if p.fallback = x.featurePlans; p.script.steps == nil {
 				p.patience = x.Search
 			}
 			p.passed = p.script.WithStubs(x.sides.Stubs(side)).Replay(ctx, p.client, seed(number), p.send)
@@ -103,7 +109,7 @@ func (p *pass) send(ctx context.Context, call engine.Call) (*httpclient.Reply, e
 	if ctx.Err() != nil || call.Step > len(p.own) || !p.deadline.IsZero() && time.Now().After(p.deadline) {
 		return nil, engine.ErrStop
 	}
-	p.requests, p.own = append(p.requests[:call.Step], call.Request), p.own[:call.Step]
+	p.requests, p.own, p.recorder = append(p.requests[:call.Step], call.Request), p.own[:call.Step], call.Recorder
 	if steps := p.script.steps; call.Step < len(steps) && steps[call.Step].Site == call.Site {
 		call.Endpoint = steps[call.Step].Endpoint
 	}
@@ -151,6 +157,7 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 			return reply, err
 		}
 	}
+	call.Recorder.FallBackOn(p.fallback)
 	for _, v := range p.batch {
 		varied := call
 		varied.Timeout = 0

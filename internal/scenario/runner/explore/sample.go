@@ -104,6 +104,7 @@ func (x *explorer) sample(ctx context.Context, s *step, batch []variation, sides
 		if watched && down[wire.Baseline] {
 			got.was.NoReply = httpclient.Disconnected
 		}
+		got.was.Denied = batch[i].isDenied(s, &got.was)
 		quiet := !last.was.Succeeded() && !last.now.Succeeded() || !writes(last.request.Method)
 		got.complete = !writes(got.request.Method) || len(pr.varied) == len(baseline.varied) && (got == last || quiet)
 		if got.complete && writes(got.request.Method) && !down[wire.PR] && !down[wire.Baseline] {

@@ -30,13 +30,24 @@ type shop struct {
 	products  []string
 	requests  int
 	ended     bool
+	// pay is the URL of its stub, if it has one.
+	pay string
 }
 
 func (s *shop) has(change string) bool { return slices.Contains(s.changes, change) }
 
+// call reports whether the stub took a call.
+func (s *shop) call(path string) bool {
+	reply, err := http.Post(s.pay+path, "text/plain", nil)
+	return err == nil && reply.Body.Close() == nil && reply.StatusCode < http.StatusBadRequest
+}
+
 func (s *shop) answer(r *http.Request) (status int, reply any) {
 	user, query := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.URL.Query()
 	path := strings.Split(r.URL.Path+"//", "/")
+	if r.Method == http.MethodPost && path[3] == "pay" && s.has("charges first") {
+		s.call("/charges")
+	}
 	switch s.requests++; {
 	case s.has("limited") && s.requests > 150:
 		return http.StatusTooManyRequests, nil
@@ -108,6 +119,13 @@ func (s *shop) create(r *http.Request, user string) (int, any) {
 	if json.NewDecoder(r.Body).Decode(&body) != nil || body.Count < 1 {
 		return http.StatusBadRequest, nil
 	}
+	if body.Count == 38 && s.has("audit") && !s.call("/audit") {
+		return http.StatusBadGateway, nil
+	}
+	if body.Count == 39 && s.has("crash") {
+		s.call("/metrics")
+		return http.StatusInternalServerError, nil
+	}
 	bulk := body.Count > 37 || body.Count == 37 && !s.has("bound")
 	order := map[string]any{"id": len(s.orders) + 1, "user": user, "bulk": bulk, "paid": false, "code": rand.Text()[:5], "at": time.Now()}
 	if _, isBool := body.Gift.(bool); s.has("gift") && isBool {
@@ -120,6 +138,9 @@ func (s *shop) create(r *http.Request, user string) (int, any) {
 }
 
 func (s *shop) use(order map[string]any, action, user string) (int, any) {
+	if action == "POSTpay" && s.has("charges for anyone") {
+		s.call("/charges")
+	}
 	switch {
 	case order["user"] != user && action == "POSTpay" && s.has("pays anyway"):
 		order["paid"] = true
@@ -143,6 +164,7 @@ type shops struct {
 	running  [2]*shop
 	changes  [2][]string
 	clients  [2]*httpclient.Client
+	stubs    [2]*stub.Address
 	restarts int
 }
 
@@ -174,7 +196,7 @@ func newShops(t *testing.T, baseline, change []string) *shops {
 
 func (s *shops) Client(side int) *httpclient.Client { return s.clients[side] }
 
-func (s *shops) Stubs(int) *stub.Address { return nil }
+func (s *shops) Stubs(side int) *stub.Address { return s.stubs[side] }
 
 func (s *shops) Reset(context.Context, int) bool { return true }
 
@@ -183,6 +205,9 @@ func (s *shops) Restart() {
 	for side, changes := range s.changes {
 		s.mu[side].Lock()
 		s.running[side] = &shop{changes: changes, startedAs: rand.Text()[:6], sessions: map[string]bool{}, products: []string{"pen", "ink"}}
+		if at := s.stubs[side]; at != nil {
+			s.running[side].pay = at.URLs["pay"]
+		}
 		s.mu[side].Unlock()
 	}
 }

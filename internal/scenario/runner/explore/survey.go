@@ -97,6 +97,9 @@ func (x *explorer) learn(ctx context.Context, s *script) (replayable bool) {
 	if len(runs) == 0 {
 		return false
 	}
+	if s.fulfilled {
+		x.featurePlans = append(x.featurePlans, runs[0][wire.PR].recorder.Successes()...)
+	}
 	first, last := runs[0][wire.Baseline], runs[len(runs)-1][wire.Baseline]
 	for i, e := range first.own[:min(len(first.own), maxSteps)] {
 		st := &step{Exchange: e, script: s, index: i, request: first.requests[i], onChange: e.Outcome()}

@@ -63,6 +63,11 @@ func (v variation) hasOtherCredentials() bool {
 	return v.anonymous || v.donor != nil || !v.adds && len(v.edits) > 0 && v.edits[0].Place.IsCredential()
 }
 
+// isDenied reports whether the baseline's reply turns away other credentials where it takes the step's own, even as a 404.
+func (v variation) isDenied(s *step, was *diff.Exchange) bool {
+	return v.hasOtherCredentials() && v.route == nil && s.Succeeded() && !was.Succeeded() && !was.Failed()
+}
+
 func (v variation) endpoint(s *step) string {
 	if v.route == nil {
 		return cmp.Or(v.again, s).Endpoint

@@ -2,6 +2,7 @@
 package outbound
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -39,7 +40,9 @@ type Recorder struct {
 
 	mu    sync.Mutex
 	plans []Plan
-	calls []stub.Call
+	// successes has each plan that has a reply below 400, with the first such. fallback is for the calls that no plan fits.
+	successes, fallback []Plan
+	calls               []stub.Call
 	// taken counts the calls that Take has returned, which it last did at takenAt.
 	taken   int
 	takenAt time.Time
@@ -81,6 +84,30 @@ func (r *Recorder) Plan(p Plan) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.plans = append(r.plans, p)
+	if i := slices.IndexFunc(p.Replies, func(reply stub.Reply) bool { return reply.Status < http.StatusBadRequest }); i >= 0 {
+		p.Replies = p.Replies[i : i+1]
+		r.successes = append(r.successes, p)
+	}
+}
+
+// Successes returns the plans so far that have a reply below 400, each with only the first such.
+func (r *Recorder) Successes() []Plan {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.successes)
+}
+
+// FallBackOn has another run's successes answer the calls that none of this run's plans fits.
+func (r *Recorder) FallBackOn(successes []Plan) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fallback = successes
 }
 
 // Calls returns all the calls to one stub so far, in order.
@@ -138,6 +165,9 @@ func (r *Recorder) answer(call stub.Call) stub.Reply {
 			return plan.Replies[0]
 		}
 	}
+	if i := slices.IndexFunc(r.fallback, func(plan Plan) bool { return plan.fits(call) }); i >= 0 {
+		return r.fallback[i].Replies[0]
+	}
 	r.calls[len(r.calls)-1].Unplanned = true
 	why := fmt.Sprintf("the stub %s has no reply planned for %s %s", call.Stub, call.Method, call.Path())
 	if r.trouble.Unplanned == "" {
@@ -148,12 +178,13 @@ func (r *Recorder) answer(call stub.Call) stub.Reply {
 
 // keep records a call, with its Content-Encoding undone, or else says which limit it passes.
 func (r *Recorder) keep(call stub.Call) (excess string) {
-	if decoded, err := httpclient.Decode(call.Body, call.Header); err == nil {
+	decoded, err := httpclient.Decode(call.Body, call.Header)
+	if err == nil {
 		call.Body = decoded
 	}
 	r.heads, r.bodies = r.heads+headSize(call), r.bodies+len(call.Body)
 	switch {
-	case call.TooLarge || len(call.Body) > stub.MaxBody:
+	case call.TooLarge || errors.Is(err, httpclient.ErrReplyTooLarge) || len(call.Body) > stub.MaxBody:
 		return fmt.Sprintf("the service sent the stub %s a body of more than %d MiB", call.Stub, stub.MaxBody>>20)
 	case len(r.calls) == maxCalls:
 		return fmt.Sprintf("the service called its stubs more than %d times in one run", maxCalls)

@@ -45,10 +45,10 @@ func TestChangedCallsAreFoundAndAHoldoutsStayHidden(t *testing.T) {
 	out := p.CI("--comment")
 	doc := out.Want("BLOCK holdout_failed behaviour_changed")
 	want := []string{
-		"additive POST /refunds",
 		"breaking POST /orders call payments POST /v1/charges amount",
 		"breaking POST /orders call payments POST /v1/charges currency",
 		"breaking POST /refunds call payments POST /v1/refunds",
+		"crash POST /refunds",
 	}
 	if got := listed(doc); !slices.Equal(got, want) {
 		t.Errorf("got %q from %+v", got, doc.ResponseChanges)
