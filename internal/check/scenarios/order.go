@@ -32,6 +32,6 @@ func setApart(ctx context.Context, job wire.Job) (wire.Job, error) {
 	}
 	first := slices.DeleteFunc(slices.Clone(job.Scenarios), func(file scenario.File) bool { return apart[file.ID] })
 	last := slices.DeleteFunc(slices.Clone(job.Scenarios), func(file scenario.File) bool { return !apart[file.ID] })
-	job.Scenarios, job.Apart = append(first, last...), len(last)
+	job.Scenarios, job.Apart = slices.Concat(first, last), len(last)
 	return job, err
 }

@@ -130,7 +130,9 @@ func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]de
 		}
 		e.Sealed.AddVisible(file.ID, FirstFailed(file).Lines())
 	}
-	e.Result.Scenarios = slices.SortedFunc(slices.Values(compared.Scenarios), func(a, b result.Scenario) int { return cmp.Compare(a.ID, b.ID) })
+	e.Result.Scenarios = slices.SortedFunc(slices.Values(compared.Scenarios), func(a, b result.Scenario) int {
+		return cmp.Compare(a.ID, b.ID)
+	})
 	findings, lost := compared.Findings(), keeper.ChangeLost()
 	if len(findings) > 0 || lost != nil {
 		e.Result.Output = keeper.Output(wire.PR)

@@ -80,7 +80,8 @@ func (r *run) feature(value lua.LValue) string {
 	text, _ := value.(lua.LString)
 	name := wire.FeatureName(string(text))
 	if name == "" || len(name) > maxFeatureName {
-		r.malformed(`awaiting is %s (want a feature's name of at most %d bytes, such as "refunds")`, r.render(value, maxLine), maxFeatureName)
+		r.malformed(`awaiting is %s (want a feature's name of at most %d bytes, such as "refunds")`,
+			r.render(value, maxLine), maxFeatureName)
 	}
 	return r.engine.clean(name, maxLine)
 }
