@@ -95,7 +95,7 @@ func TestAFulfilledFeatureLandsUnreadAndIsThenOrdinary(t *testing.T) {
 	if got := outcomesOf(later); got != "no-refunds replaced" || w.Samples()[p.Number] != trust.Good {
 		t.Errorf("got %s, and the samples %v", got, w.Samples())
 	}
-	w.Open(edited(t, built, deduct, "")).CI().Want("BLOCK regression")
+	w.Open(edited(t, built, deduct, "")).CI().Want("BLOCK regression low_satisfaction")
 
 	// A backtest knows the feature even after the team has tidied its scenarios.
 	tidied := world.Files{"scenarios/api/no-refunds.lua": world.Deleted}
