@@ -23,6 +23,8 @@ type Standing struct {
 	Reviews []Review
 	// ReviewRequests counts the people and teams who have not answered.
 	ReviewRequests int
+	// Labels are the first 100.
+	Labels []string
 }
 
 type standingNode struct {
@@ -34,6 +36,7 @@ type standingNode struct {
 	BaseRefName          string
 	CreatedAt, UpdatedAt time.Time
 	ReviewRequests       struct{ TotalCount int }
+	Labels               struct{ Nodes []struct{ Name string } } `graphql:"labels(first: 100)"`
 	Reviews              struct {
 		Nodes []struct {
 			reviewNode
@@ -100,6 +103,9 @@ func (n standingNode) standing() Standing {
 	pull := Standing{
 		Number: n.Number, Title: n.Title, URL: n.URL, Draft: n.IsDraft, Author: n.Author.actor(), HeadSHA: n.HeadRefOid,
 		BaseBranch: n.BaseRefName, ReadyAt: n.CreatedAt, UpdatedAt: n.UpdatedAt, ReviewRequests: n.ReviewRequests.TotalCount,
+	}
+	for _, label := range n.Labels.Nodes {
+		pull.Labels = append(pull.Labels, label.Name)
 	}
 	for _, readied := range n.Readied.Nodes {
 		pull.ReadyAt = readied.Event.CreatedAt

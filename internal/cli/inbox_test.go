@@ -87,6 +87,14 @@ func TestTheInboxNeedsOnlyATokenThatReads(t *testing.T) {
 	}
 	w.Clone = clone
 
+	t.Log("a label that came after the verdict widens what is to be read")
+	w.Land(world.Files{world.ConfigPath: strings.Replace(listed, "[eval]", "never_auto = ['payment']\n[eval]", 1)})
+	w.API("maintainer", "POST", changed.Issue("/labels"), `{"labels": ["Payment"]}`, nil)
+	labelled := wantInbox(t, w.Run("inbox", "--format", "json"), strings.Replace(waiting, "changed]", "changed never_auto]", 1))
+	if got := labelled.Items[0].Reading.Summary; got != "the whole change, as it is tagged never_auto" {
+		t.Errorf("got %s", got)
+	}
+
 	t.Log("every service counts, and a BLOCK from one gives the pull request back to its author")
 	w.Land(world.Files{world.ConfigPath: "default_service = 'api'\n" + listed + "[services.api]\n[services.web]\n"})
 	for commit, state := range map[string]string{changed.Head: "failure", gap.Head: "pending"} {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,6 +131,11 @@ func folded(title, markdown string) string {
 		return ""
 	}
 	return fmt.Sprintf("\n<details><summary>%s</summary>\n%s\n</details>\n", title, markdown)
+}
+
+// Unfolded returns a report's Markdown with a heading in the place of each fold, for a page that shows no raw HTML.
+func Unfolded(markdown []byte) []byte {
+	return regexp.MustCompile(`(?m)^<details><summary>(.*)</summary>$`).ReplaceAll(markdown, []byte("#### $1"))
 }
 
 // folds reports whether the front of the page says enough of a reason without it.

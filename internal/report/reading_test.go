@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/decide"
@@ -149,5 +150,11 @@ func TestAReadingIsWholeWhereverAListWasCutOrNothingIsKnown(t *testing.T) {
 	}
 	if got := report.ReadingOf(newExamined().Result, decide.Review, []decide.Code{"from_a_later_version"}); got.Extent != report.ReadWhole {
 		t.Errorf("got %s", got.Summary)
+	}
+}
+
+func TestAnUnfoldedReportKeepsTheTitlesOfItsFolds(t *testing.T) {
+	if got := string(report.Unfolded([]byte(newExamined().report().Markdown()))); !strings.Contains(got, "\n#### Provenance\n") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -113,9 +113,10 @@ func Read(ctx context.Context, clone *control.Clone, r result.Result) (d Diff, _
 	if err != nil {
 		return d, err
 	}
-	public, marks := withoutSealed(changes), marksOf(r)
+	public, sealed := withoutSealed(changes)
+	marks := marksOf(r)
 	slices.SortStableFunc(public, func(a, b gitrepo.FileChange) int { return marks.urgency(b) - marks.urgency(a) })
-	d.Sealed, d.Unlisted = len(changes)-len(public), max(len(public)-maxFiles, 0)
+	d.Sealed, d.Unlisted = sealed, max(len(public)-maxFiles, 0)
 	for i, change := range public[:len(public)-d.Unlisted] {
 		d.Files = append(d.Files, File{ID: fmt.Sprint("f", i+1), FileChange: change})
 	}
@@ -153,15 +154,28 @@ func provideTrees(ctx context.Context, clone *control.Clone, p result.Provenance
 	return nil
 }
 
-// withoutSealed also leaves out the plain text of a scenario that the change seals or opens, under any name that git pairs it with.
-func withoutSealed(changes []gitrepo.FileChange) []gitrepo.FileChange {
-	hidden := map[string]bool{}
+// withoutSealed also leaves out the plain text of a scenario that the change seals or opens. Nothing else can be hidden behind
+// a holdout's name: of a rename to or from one, the other end is still listed.
+func withoutSealed(changes []gitrepo.FileChange) (public []gitrepo.FileChange, left int) {
+	isSealed := func(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".lua.age") }
+	var split []gitrepo.FileChange
+	added, deleted := map[string]bool{}, map[string]bool{}
 	for _, e := range changes {
-		for _, path := range []string{e.Old.Path, e.New.Path} {
-			if strings.HasSuffix(strings.ToLower(path), ".lua.age") {
-				hidden[path], hidden[path[:len(path)-len(".age")]] = true, true
-			}
+		if e.Old.Path != e.New.Path {
+			deleted[e.Old.Path], added[e.New.Path] = true, true
+		}
+		if e.Old.Path != "" && e.New.Path != "" && isSealed(e.Old.Path) != isSealed(e.New.Path) {
+			split = append(split, gitrepo.FileChange{Old: e.Old}, gitrepo.FileChange{New: e.New})
+		} else {
+			split = append(split, e)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(changes), func(e gitrepo.FileChange) bool { return hidden[e.Old.Path] || hidden[e.New.Path] })
+	isPlainText := func(e gitrepo.FileChange) bool {
+		isBeingSealed := e.New.Path == "" && isSealed(e.Old.Path+".age") && added[e.Old.Path+".age"]
+		return isBeingSealed || e.Old.Path == "" && isSealed(e.New.Path+".age") && deleted[e.New.Path+".age"]
+	}
+	public = slices.DeleteFunc(slices.Clone(split), func(e gitrepo.FileChange) bool {
+		return isSealed(e.Old.Path) || isSealed(e.New.Path) || isPlainText(e)
+	})
+	return public, len(split) - len(public)
 }

@@ -214,14 +214,18 @@ func TestNothingOfASealedScenarioIsGiven(t *testing.T) {
 	t.Parallel()
 	const folder = "scenarios/api/" + world.Marker
 	w := world.NewWorld(t, world.Files{
-		folder + "1.lua": world.Checks(world.Marker, "P1"), folder + "2.lua.age": "two", folder + "3.lua.age": lines("three", 1, 9),
+		folder + "1.lua": world.Checks(world.Marker, "P1"), folder + "2.lua.age": "two", folder + "3.lua.age": "three",
+		"login.lua": "checked",
 	})
 	pull := w.Open(world.Files{
 		folder + "1.lua": world.Deleted, folder + "1.lua.age": "one", folder + "2.lua.age": "2",
-		folder + "3.lua.age": world.Deleted, "notes.txt": lines("three", 1, 9), "scenarios/api/open.lua": "open",
+		folder + "3.lua.age": world.Deleted, "scenarios/api/open.lua": "open",
+		// A holdout's name hides neither the other end of its rename, nor an edit beside it.
+		"notes.txt": "three", "login.lua": "open to all", "login.lua.age": "junk",
 	})
 	d := world.Must(readAfresh(w, judged(w, pull.Head, false)))
-	if want(t, d, "\nscenarios/api/open.lua added\n  0 1 open\n"); d.Sealed != 4 {
+	want(t, d, "\nlogin.lua\n  1 0 checked\n  0 1 open to all\nnotes.txt added\n  0 1 three\nscenarios/api/open.lua added\n  0 1 open\n")
+	if d.Sealed != 5 {
 		t.Errorf("%d files are counted as sealed", d.Sealed)
 	}
 }

@@ -100,7 +100,7 @@ func (s *Site) eval(ctx context.Context, req repoRequest) (page, error) {
 	}
 	// By default goldmark leaves out raw HTML and links that could run anything.
 	var html bytes.Buffer
-	if err := goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(files.Markdown, &html); err != nil {
+	if err := goldmark.New(goldmark.WithExtensions(extension.Table)).Convert(report.Unfolded(files.Markdown), &html); err != nil {
 		return p, err
 	}
 	p.Body = template.HTML(html.String())

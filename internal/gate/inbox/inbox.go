@@ -89,13 +89,19 @@ func Read(ctx context.Context, s Source) Inbox {
 		box.warn("the ledger of "+service.Name+" was not all read", err)
 		box.Items = append(box.Items, items...)
 	}
-	withAuthor := map[int]bool{}
-	for _, item := range box.Items {
-		withAuthor[item.PR] = withAuthor[item.PR] || item.Needs == author
-	}
-	box.Items = slices.DeleteFunc(box.Items, func(item Item) bool { return withAuthor[item.PR] })
+	box.Items = withoutIdle(box.Items)
 	Sort(box.Items)
 	return box
+}
+
+// withoutIdle leaves out the items on which nobody should act yet: all of a pull request that waits for its author, and the merge of
+// one that another service holds back.
+func withoutIdle(items []Item) []Item {
+	withAuthor, held := map[int]bool{}, map[int]bool{}
+	for _, item := range items {
+		withAuthor[item.PR], held[item.PR] = withAuthor[item.PR] || item.Needs == author, held[item.PR] || item.Needs != Merge
+	}
+	return slices.DeleteFunc(items, func(item Item) bool { return withAuthor[item.PR] || item.Needs == Merge && held[item.PR] })
 }
 
 func (box *Inbox) warn(consequence string, err error) {
@@ -118,7 +124,7 @@ func (s Source) itemsOf(ctx context.Context, view *ledger.View, service config.S
 	deadline := s.Judge.Deadline(service)
 	for _, pull := range s.Pulls {
 		f := facts{pull: pull, entries: entries[pull.Number], unread: view == nil || err != nil}
-		f.onlyOverrides = frozen || !s.Judge.Rules.Config.CI.ApprovalResolvesReview
+		f.onlyOverrides, f.gateMerges = frozen || !s.Judge.Rules.Config.CI.ApprovalResolvesReview, s.Judge.Rules.Config.CI.AutoMerge
 		f.posted, _ = pull.Statuses.Latest(s.Context(service, pull.BaseBranch))
 		f.stalled = s.Judge.Now().Sub(f.posted.CreatedAt) > deadline
 		need, why := f.need()
@@ -134,6 +140,10 @@ func (s Source) itemsOf(ctx context.Context, view *ledger.View, service config.S
 			item.EvalID, item.Reasons, item.verdict = d.EvalID, append(item.Reasons, d.Codes()...), decide.Review
 			if d.Verdict == ledger.Block {
 				item.verdict = decide.Block
+			}
+			// A label brings no new decision, and yet asks for all of the change to be read.
+			if len(service.DecidePolicy().NeverAutoAmong(pull.Labels...)) > 0 && !slices.Contains(item.Reasons, decide.NeverAuto) {
+				item.Reasons = append(item.Reasons, decide.NeverAuto)
 			}
 		}
 		items = append(items, item)

@@ -20,6 +20,8 @@ const (
 	Override Need = "override"
 	// Verdict means that the ledger has no decision behind the status, or that there is no status. Somebody has to get the gate to run.
 	Verdict Need = "verdict"
+	// Merge means that the gate allows it and is to merge it, and something that it does not lift has kept it from that.
+	Merge Need = "merge"
 	// Unknown means that the status is red, and the ledger, which would say more, could not be read.
 	Unknown Need = "unknown"
 )
@@ -33,7 +35,9 @@ const (
 
 // Words completes "It waits for".
 func (n Need) Words() string {
-	return map[Need]string{Approval: "an approval", Override: "an override", Verdict: "a run of the gate", Unknown: "a person"}[n]
+	return map[Need]string{
+		Approval: "an approval", Override: "an override", Verdict: "a run of the gate", Merge: "a merge", Unknown: "a person",
+	}[n]
 }
 
 // facts is what is known of one pull request under one service.
@@ -46,6 +50,8 @@ type facts struct {
 	unread  bool
 	// onlyOverrides is true if no approval counts, by the config or under a freeze.
 	onlyOverrides bool
+	// gateMerges is true under auto_merge.
+	gateMerges bool
 	// stalled is true if the status is older than any eval could take.
 	stalled bool
 }
@@ -75,23 +81,29 @@ func (f facts) need() (_ Need, why string) {
 		return author, ""
 	case f.unread:
 		return Unknown, says.Words
-	case d == nil, says.Failed && d.Description != f.posted.Description:
+	case d == nil, says.RunDue, says.Failed && d.Description != f.posted.Description:
 		return Verdict, says.Words
 	}
 	return f.needFor(d), says.Words
 }
 
 // needDespiteGreen finds a green status that nothing accounts for: any writer can post one, and a dismissal shows only at the next run.
+// It also finds an ALLOW that does not merge.
 func (f facts) needDespiteGreen(says status.Said) (_ Need, why string) {
 	overridden := slices.ContainsFunc(f.entries, func(e ledger.Entry) bool {
 		return e.Override != nil && e.Override.Head == f.pull.HeadSHA && e.Override.To.Allows()
 	})
 	switch d := f.decision(); {
-	case f.unread, says.Kind == status.KindNotAffected, overridden:
+	case f.unread, overridden, d == nil && says.Kind == status.KindNotAffected:
 	case d == nil:
 		return Verdict, "the status is green, and the ledger has no verdict on its head"
-	case d.Verdict != ledger.Allow && !f.reviewed(ghclient.ReviewApproved):
-		return f.needFor(d), "the status is green, and no approval or override stands"
+	case d.Verdict != ledger.Allow && (f.needFor(d) != Approval || !f.reviewed(ghclient.ReviewApproved)):
+		return f.needFor(d), "the status is green, and no approval or override accounts for that"
+	case d.Verdict != ledger.Allow, !f.gateMerges:
+	case f.pull.ReviewRequests > 0:
+		return Merge, "it is allowed, and a review that was requested holds it back"
+	case f.stalled:
+		return Merge, "it is allowed, and has still not merged; the comment says why"
 	}
 	return nobody, ""
 }

@@ -59,6 +59,8 @@ func TestWhoIsNeeded(t *testing.T) {
 	approved, objected := reviewed(6, "head", ghclient.ReviewApproved), reviewed(6, "head", ghclient.ReviewChangesRequested)
 	overridden := recorded(ledger.Entry{Override: &ledger.Override{Head: "head", To: ledger.RuleAllow}})
 	unread, stalled := func(f *facts) { f.unread = true }, func(f *facts) { f.stalled = true }
+	allowed, merging := decided(5, "head", ledger.Allow), func(f *facts) { f.gateMerges = true }
+	notAffected := posted(ghclient.StatusSuccess, status.NotAffected.Description)
 	for want, cases := range map[Need]map[string][]fact{
 		Approval: {
 			"a REVIEW":                         {red, unrun},
@@ -71,11 +73,13 @@ func TestWhoIsNeeded(t *testing.T) {
 			"another tool's red status":        {posted(ghclient.StatusError, "BLOCK"), unrun},
 		},
 		Override: {
-			"a gap":                     {incomplete, decided(5, "head", ledger.Review, decide.EvalIncomplete)},
-			"a code of a later version": {red, decided(5, "head", ledger.Review, "newer")},
-			"a freeze":                  {red, unrun, func(f *facts) { f.onlyOverrides = true }},
-			"a faked green on a BLOCK":  {green, failed},
-			"more than was overridden":  {posted(ghclient.StatusFailure, "sigil: BLOCK — test failed; new since the override"), failed},
+			"a gap":                      {incomplete, decided(5, "head", ledger.Review, decide.EvalIncomplete)},
+			"a code of a later version":  {red, decided(5, "head", ledger.Review, "newer")},
+			"a freeze":                   {red, unrun, func(f *facts) { f.onlyOverrides = true }},
+			"a faked green on a BLOCK":   {green, failed},
+			"the same, with an approval": {green, failed, approved},
+			"the same, as not affected":  {notAffected, failed},
+			"more than was overridden":   {posted(ghclient.StatusFailure, "sigil: BLOCK — test failed; new since the override"), failed},
 		},
 		Verdict: {
 			"no status":                       {},
@@ -84,6 +88,12 @@ func TestWhoIsNeeded(t *testing.T) {
 			"skipped checks that never ran":   {checksDue, failed, stalled},
 			"a gate that gave up":             {posted(ghclient.StatusFailure, status.GivenUp("it crashed").Description), unrun},
 			"a green with no verdict":         {green},
+			"an approved eval that expired":   {posted(ghclient.StatusFailure, "sigil: REVIEW — eval expired"), unrun, approved},
+			"a twin that was not judged":      {posted(ghclient.StatusFailure, status.Of(status.Facts{Number: 9}).Description), unrun},
+		},
+		Merge: {
+			"an ALLOW that waits for a reviewer": {green, allowed, merging, func(f *facts) { f.pull.ReviewRequests = 1 }},
+			"an ALLOW that is still open":        {green, allowed, merging, stalled},
 		},
 		Unknown: {"a REVIEW, with no ledger": {red, unread}},
 		author: {
@@ -93,14 +103,15 @@ func TestWhoIsNeeded(t *testing.T) {
 			"a request for changes":   {red, unrun, objected},
 		},
 		nobody: {
-			"a draft":                 {red, unrun, func(f *facts) { f.pull.Draft = true }},
-			"a running eval":          {running, unrun},
-			"skipped checks":          {checksDue, failed},
-			"an ALLOW":                {green, decided(5, "head", ledger.Allow)},
-			"an approval":             {green, unrun, approved},
-			"an override":             {green, failed, overridden},
-			"another service's paths": {posted(ghclient.StatusSuccess, status.NotAffected.Description)},
-			"a green, with no ledger": {green, unread},
+			"a draft":                   {red, unrun, func(f *facts) { f.pull.Draft = true }},
+			"a running eval":            {running, unrun},
+			"skipped checks":            {checksDue, failed},
+			"a new ALLOW":               {green, allowed, merging},
+			"an ALLOW, with no merging": {green, allowed, stalled},
+			"an approval":               {green, unrun, approved},
+			"an override":               {green, failed, overridden},
+			"another service's paths":   {notAffected},
+			"a green, with no ledger":   {green, unread},
 		},
 	} {
 		for name, given := range cases {

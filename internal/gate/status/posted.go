@@ -24,6 +24,7 @@ const (
 const (
 	checksDueWords     = "; the skipped checks must run first"
 	sinceOverrideWords = "; new since the override"
+	unjudgedWords      = " has this head too, and has not been judged"
 )
 
 // Said is what a posted status's description says. Nothing outside this file reads one.
@@ -36,6 +37,8 @@ type Said struct {
 	SinceOverride bool
 	// Failed is true for the words that the gate posts when it could not decide, or can post no more.
 	Failed bool
+	// RunDue is true if only an eval stands in the way: one that has expired, or that of another pull request with the same head.
+	RunDue bool
 }
 
 // Read takes a description apart.
@@ -46,6 +49,7 @@ func Read(description string) Said {
 		SinceOverride: strings.HasSuffix(description, sinceOverrideWords),
 		Failed: description == DecideFailed.Description || description == UsedUp.Description ||
 			strings.HasPrefix(description, Incomplete.Description),
+		RunDue: description == describe(decide.Review, decide.EvalExpired.Words()) || strings.HasSuffix(description, unjudgedWords),
 	}
 	if _, words, found := strings.Cut(description, " — "); found && said.Kind != KindForeign {
 		said.Words = words

@@ -68,7 +68,7 @@ func Of(f Facts) Wanted {
 	d := f.Decision
 	if d == nil {
 		// A pull request is judged before it posts, so only others on the same commit show these words.
-		words := fmt.Sprintf("#%d has this head too, and has not been judged", f.Number)
+		words := fmt.Sprint("#", f.Number, unjudgedWords)
 		return Wanted{State: Unjudged, Description: describe(decide.Review, words)}
 	}
 	w := byTheGate(d)
@@ -157,7 +157,7 @@ func (f Facts) withApproval(w Wanted, from time.Time) Wanted {
 	case f.Freeze != nil:
 		w.Description = describe(decide.Review, "frozen; an approval is not enough, it needs an override")
 	case w.Decision.Today.Decision.Has(decide.EvalExpired):
-		w.State, w.Description = Expired, describe(decide.Review, "eval expired")
+		w.State, w.Description = Expired, describe(decide.Review, decide.EvalExpired.Words())
 	default:
 		return w.approvedBy(approvers[other])
 	}
