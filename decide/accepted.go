@@ -15,6 +15,7 @@ type Accepted struct {
 	holdouts map[Outcome]int
 	// gaps are those that every eval has. A gap hides whatever any of the changes does, so one person's word is not enough.
 	gaps        []Gap
+	refused     []string
 	evals       int
 	noScenarios bool
 }
@@ -45,6 +46,7 @@ func (a *Accepted) Add(e Eval) {
 	for _, h := range e.Holdouts {
 		a.holdouts[h.Outcome]++
 	}
+	a.refused = append(a.refused, e.Refused...)
 	a.noScenarios = a.noScenarios || e.showsNothing()
 }
 
@@ -72,9 +74,10 @@ func noWorseThan(o Outcome) []Outcome {
 	}
 }
 
-// Covers reports whether people have accepted all that an eval found, and no check was skipped because of it.
+// Covers reports whether people have accepted all that an eval found or refused, and no check was skipped because of it.
 func (a Accepted) Covers(e Eval, policy Policy) bool {
-	return !e.CutShort() && len(a.Beyond(e, policy)) == 0
+	unseen := slices.ContainsFunc(e.Refused, func(path string) bool { return !slices.Contains(a.refused, path) })
+	return !e.CutShort() && !unseen && len(a.Beyond(e, policy)) == 0
 }
 
 // Blocks reports whether an eval means BLOCK even without the accepted findings.

@@ -115,6 +115,8 @@ type Eval struct {
 	// Coverage is nil unless it was measured. What it holds against the change is among the findings.
 	Coverage *Coverage
 	Gaps     []Gap
+	// Refused holds the paths of the added scenarios that were not admitted. Each is among the governance paths too.
+	Refused []string
 	// Age is the time since the eval ended.
 	Age time.Duration
 }

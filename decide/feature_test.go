@@ -64,3 +64,16 @@ func TestAnAcceptedPartOfAFeatureCoversOnlyWhatItOwed(t *testing.T) {
 		t.Error("a change that began nothing covers one that did")
 	}
 }
+
+func TestAnAddedScenarioThatOnlyAGroupRefusesIsNotCovered(t *testing.T) {
+	member, group := refunds(), refunds()
+	member.Refused = []string{"awaits.lua"}
+	var accepted decide.Accepted
+	accepted.Add(member)
+	if group.Refused = []string{"awaits.lua"}; !accepted.Covers(group, decide.Policy{}) {
+		t.Error("what a person has accepted is not covered")
+	}
+	if group.Refused = []string{"awaits.lua", "tax.lua"}; accepted.Covers(group, decide.Policy{}) {
+		t.Error("another member's scenario is covered")
+	}
+}

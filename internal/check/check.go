@@ -87,8 +87,8 @@ type Given struct {
 	// Edited holds the paths that the change touches; Newer, those that differ
 	// between the baseline and the control ref.
 	Edited, Newer map[string]bool
-	// NewerTip is the commit at the base's tip, or "" if that is the baseline.
-	NewerTip string
+	// Tip is the commit at the base's tip, which may be newer than the baseline.
+	Tip string
 	// Merged is true if the change is on the control branch already, as in a backtest.
 	Merged bool
 	// Identity opens the holdouts. It may be nil.

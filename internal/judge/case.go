@@ -207,9 +207,6 @@ func (c *Case) Eval(ctx context.Context, barred *decide.Gap) eval.Outcome {
 	}
 	request := c.request()
 	request.Given.Newer, request.Given.HoldoutsBarred, request.Given.LeaveHoldouts = newer, barred, c.leavesHoldouts
-	if c.Change.BaseTip != c.provenance.Baseline {
-		request.Given.NewerTip = c.Change.BaseTip
-	}
 	outcome := eval.Run(ctx, c.Judge.Host, request)
 	outcome.Result.Preview = c.preview(ctx, request, outcome.Result)
 	return outcome
@@ -220,7 +217,7 @@ func (c *Case) request() eval.Request {
 	trees := change.TreesOf(j.Clone.Repo, c.provenance.SubjectTree, c.provenance.BaselineTree)
 	return eval.Request{
 		Config: j.Rules.Config, Service: c.Service, Checks: c.checks, Templates: c.templates, Blank: c.blank(),
-		Given:    check.Given{Trees: trees, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
+		Given:    check.Given{Trees: trees, Tip: c.Change.BaseTip, Merged: c.past, Set: c.set, Edited: c.edited, Identity: j.Identity},
 		Export:   change.Checkout{Clone: j.Clone, Control: j.Rules.Commit, Deploy: c.Service.Deploy, FromFork: c.Change.FromFork}.Write,
 		Describe: j.describer(), BaselineGated: c.baseGated(), Lifted: c.lifted, Now: j.Now,
 	}

@@ -109,6 +109,10 @@ func (c *Case) reusableEval(ctx context.Context, prior priorEntries) (*eval.Outc
 	if err != nil || c.Judge.Now().Sub(outcome.Result.FinishedAt) > c.Service.MaxEvalAge {
 		return nil, err
 	}
+	// The base branch may have gained the feature since.
+	if was, tip := outcome.Result.FulfilledOn, c.Change.BaseTip; was != "" && was != tip && c.provenance.Baseline != tip {
+		return nil, nil
+	}
 	return outcome, nil
 }
 

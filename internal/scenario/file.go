@@ -31,6 +31,8 @@ type File struct {
 	Source []byte `json:"source"`
 	// Digest is Digest(Source).
 	Digest string `json:"digest"`
+	// Unbuilt is set by an eval on a scenario that awaits a feature, once it has failed on a fresh baseline.
+	Unbuilt bool `json:"unbuilt,omitempty"`
 }
 
 // NewFile returns the file that holds the given Lua text.

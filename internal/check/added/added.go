@@ -83,6 +83,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 	}
 	job := c.Scenarios.AuthorsJob(own, e.Given.Set.Helpers, e.LookupEnv, "exec", "property")
 	job.Seed, job.Diff, job.Runs = e.Result.Provenance.Seed, false, cmp.Or(c.Scenarios.Eval.RunsPerScenario, wire.SpareRuns)
+	job.LiteralsOnly = true
 	e.Added = &check.AddedScenarios{Job: job}
 	return func(ctx context.Context) ([]decide.Finding, error) { return nil, c.run(ctx, e) }, nil
 }
@@ -131,7 +132,8 @@ func (c Check) run(ctx context.Context, e *check.Eval) error {
 		if i >= 0 {
 			problem = cmp.Or(problemOf(ran[i]), forAll)
 		}
-		if note(e, file.Path, problem); problem == "" {
+		note(e, file.Path, problem)
+		if problem == "" {
 			e.Added.Admitted = append(e.Added.Admitted, ran[i])
 		}
 		m.CountAsOwn(file.ID, problem == "")
@@ -142,7 +144,7 @@ func (c Check) run(ctx context.Context, e *check.Eval) error {
 
 func problemOf(file wire.FileResult) string {
 	if file.LoadError != nil {
-		return "it does not load with only the capability http: " + file.LoadError.Message
+		return "it does not load as an added scenario must: " + file.LoadError.Message
 	}
 	runs := file.Runs[wire.PR]
 	switch failed := wire.Failed(runs); {

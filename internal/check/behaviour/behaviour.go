@@ -5,7 +5,6 @@ package behaviour
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -19,29 +18,20 @@ type Check struct {
 	Mode config.DiffMode
 	// Exploration is nil if the rules allow none.
 	Exploration *Exploration
-	// BuildsTip is the time that the base's tip may take to build and start. It is 0 if the gate starts no sides.
-	BuildsTip time.Duration
 }
 
 // For returns the check under some rules.
-func For(r check.Rules) Check {
-	c := Check{Mode: r.Config.Eval.ResponseDiff, Exploration: explorationFor(r)}
-	if d := r.Service.Deploy; c.Mode != config.DiffOff && d.Backend != config.BackendExternal && d.Backend != config.BackendNone {
-		c.BuildsTip = d.BuildTimeout + d.StartupTimeout
-	}
-	return c
-}
+func For(r check.Rules) Check { return Check{r.Config.Eval.ResponseDiff, explorationFor(r)} }
 
 // Name implements [check.Check].
 func (Check) Name() string { return result.BehaviourCheck }
 
 // Needs has no sides, as what the scenarios saw is listed even after a BLOCK.
 func (c Check) Needs() check.Needs {
-	needs := check.Needs{Time: c.BuildsTip}
-	if c.Exploration != nil {
-		needs.Time += c.Exploration.budget()
+	if c.Exploration == nil {
+		return check.Needs{}
 	}
-	return needs
+	return check.Needs{Time: c.Exploration.budget()}
 }
 
 // Prepare implements [check.Check].
@@ -51,7 +41,7 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 			return nil, check.ErrNothingToCheck
 		}
 		var seen, explored []result.SeenChange
-		expected := c.expected(ctx, e)
+		expected := expectedIn(e)
 		for _, file := range e.Counted {
 			for _, change := range file.Changes {
 				seen = append(seen, result.SeenChange{Change: change, File: file.Path, ExpectedFor: expected.Feature(change)})

@@ -71,7 +71,9 @@ func (x *Exploration) run(ctx context.Context, e *check.Eval, expected diff.Expe
 		return nil, check.Transient{Err: fmt.Errorf("read the code near the changed lines: %w", err)}
 	}
 	job := x.job(e)
-	job.Explore = &wire.Exploration{Search: x.Search, Confirm: x.confirming(), Dictionary: words, Fulfilled: fulfilledIn(e), Expected: expected}
+	job.Explore = &wire.Exploration{
+		Search: x.Search, Confirm: x.confirming(), Dictionary: words, Fulfilled: fulfilledIn(e), Expected: expected,
+	}
 	if job.Scenarios, job.Explore.Far = nearestFirst(e, files, near); len(job.Scenarios) == 0 {
 		return nil, nil
 	}

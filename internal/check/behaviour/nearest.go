@@ -20,8 +20,8 @@ const (
 	slowRun = time.Second
 )
 
-// nearestFirst lists the scenarios that can pass on both sides or are fulfilled, by how near the change they ran. far holds those that are known
-// to have run nothing near it.
+// nearestFirst lists the scenarios that can pass on both sides or are fulfilled, by how near the change they ran. far holds
+// those that are known to have run nothing near it.
 func nearestFirst(e *check.Eval, files []changed.File, near dictionary.Lines) (listed []scenario.File, far map[string]bool) {
 	var reached map[string]probe.Reached
 	if e.Measures.PR != nil {

@@ -86,7 +86,8 @@ func (s *session) keepCoverage() {
 }
 
 func (k *keptCoverage) addTo(m *check.Measure) {
-	if m.Reported.Add(k.Reported); m.Probe != nil {
+	m.Reported.Add(k.Reported)
+	if m.Probe != nil {
 		m.Probe.Add(k.Probed)
 	}
 }

@@ -101,15 +101,18 @@ func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario
 		return err
 	}
 	e.Result.Holdouts.State = result.HoldoutsWithheld
+	job := e.Job
+	job.Scenarios, job.Helpers = files, slices.Concat(job.Helpers, helpers)
+	job, err := c.Scenarios.InTurn(ctx, e, job, true)
+	if err != nil {
+		return baselineLost(e, err, e.Baseline.Output())
+	}
 	keeper := scenarios.NewKeeper(&e.PR, &e.Baseline)
-	ran, runErr := e.Runner.Holdouts(files, helpers, keeper)
+	ran, runErr := e.Runner.Holdouts(job.Scenarios, helpers, keeper)
 	_, finishErr := e.Runner.Finish()
 	phase := scenarios.Phase{Files: ran, Total: len(files), Keeper: keeper, Hidden: true, Features: e.Features}
 	if lost := c.Scenarios.CheckBaseline(phase); lost != nil {
-		// How and where it ended could tell what a holdout sent.
-		e.Sealed.Holdouts = &sealed.HoldoutDetail{Error: lost.Error(), Output: keeper.Output(wire.Baseline)}
-		cause := scenarios.BaselineLost + " during the holdouts"
-		return check.Transient{Err: decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "run the check again, or " + askKeyHolder}}
+		return baselineLost(e, lost, keeper.Output(wire.Baseline))
 	}
 	public, detail := c.sumUp(phase, e.Given)
 	detail.Output = keeper.Output(wire.PR)
@@ -123,6 +126,13 @@ func (c Check) run(ctx context.Context, e *check.Eval, files, helpers []scenario
 		e.Sealed.Holdouts = detail
 	}
 	return nil
+}
+
+// baselineLost seals how and where the baseline failed, which could tell what a holdout sent.
+func baselineLost(e *check.Eval, err error, output string) error {
+	e.Sealed.Holdouts = &sealed.HoldoutDetail{Error: err.Error(), Output: output}
+	cause := scenarios.BaselineLost + " during the holdouts"
+	return check.Transient{Err: decide.Gap{Code: decide.EvalIncomplete, Cause: cause, Next: "run the check again, or " + askKeyHolder}}
 }
 
 // sumUp divides the runs into what the author may learn, and what only key holders may.

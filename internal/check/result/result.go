@@ -38,6 +38,8 @@ type Result struct {
 	Preview  *Preview  `json:"preview,omitempty"`
 	// Guarded is set anew for each decision.
 	Guarded Guarded `json:"guarded,omitzero"`
+	// FulfilledOn is the tip of the base branch, if the change fulfils a scenario. That holds only while the branch lacks the feature.
+	FulfilledOn string `json:"fulfilled_on,omitempty"`
 	// Added lists the visible scenarios that the change adds, if the policy can admit them.
 	Added []AddedScenario `json:"added_scenarios,omitempty"`
 	// Gaps is the evidence that is missing. A complete eval has none.
@@ -135,6 +137,11 @@ func (r Result) Facts(age time.Duration) decide.Eval {
 	facts := decide.Eval{Checks: r.Checks, Holdouts: r.Holdouts.facts(), Coverage: r.Coverage, Gaps: r.Gaps, Age: age}
 	for _, s := range r.Scenarios {
 		facts.Scenarios = append(facts.Scenarios, s.facts())
+	}
+	for _, s := range r.Added {
+		if !s.Admitted {
+			facts.Refused = append(facts.Refused, s.File)
+		}
 	}
 	return facts
 }

@@ -59,7 +59,8 @@ func (c Check) Compare(p Phase, given check.Given) (all Comparison) {
 		}
 		all.Scenarios = append(all.Scenarios, s)
 	}
-	if all.Features.Replaced = p.replace(files, all.Scenarios); !p.Hidden {
+	all.Features.Replaced = p.replace(files, all.Scenarios)
+	if !p.Hidden {
 		result.MarkOwed(all.Scenarios)
 		all.Features.Built = builtFeatures(all.Scenarios)
 	}

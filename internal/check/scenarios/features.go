@@ -13,8 +13,7 @@ const hintUnsteady = "It passes in some runs, and is fulfilled only if it passes
 
 // isAwaited reports whether a scenario describes a feature that the baseline lacks. One that has passed there is an ordinary scenario.
 func isAwaited(file wire.FileResult) bool {
-	return file.Meta.Awaiting != "" && wire.Failed(file.Runs[wire.Baseline]) == len(file.Runs[wire.Baseline]) &&
-		file.FreshStart != wire.UsedUp
+	return file.Unbuilt && wire.Failed(file.Runs[wire.Baseline]) == len(file.Runs[wire.Baseline])
 }
 
 // builtFeatures returns the names of those whose visible scenarios the change all fulfils.
@@ -48,19 +47,26 @@ func (p Phase) awaitedOutcome(file wire.FileResult) (_ decide.Outcome, hint stri
 func (p Phase) replace(files []wire.FileResult, scenarios []result.Scenario) map[string]check.Replacement {
 	named := map[string]check.Replacement{}
 	maps.Copy(named, p.Features.Replaced)
-	// A scenario that is itself replaced goes on replacing others, so each can call for another round.
+	noteReplacer := func(i int) {
+		s := scenarios[i]
+		for _, id := range files[i].Meta.Replaces {
+			if id != s.ID && !named[id].Now {
+				named[id] = check.Replacement{By: s.ID, Now: s.Outcome == decide.Fulfilled && !s.Quarantined}
+			}
+		}
+	}
+	for i, s := range scenarios {
+		if s.Outcome != decide.Awaiting {
+			noteReplacer(i)
+		}
+	}
+	// One that only seemed to be awaiting, as it has itself been replaced, goes on replacing others.
 	for more := true; more; {
 		more = false
 		for i, s := range scenarios {
-			for _, id := range files[i].Meta.Replaces {
-				if s.Outcome != decide.Awaiting && id != s.ID && !named[id].Now {
-					named[id] = check.Replacement{By: s.ID, Now: s.Outcome == decide.Fulfilled && !s.Quarantined}
-				}
-			}
-		}
-		for i, s := range scenarios {
 			if r, found := named[s.ID]; found && s.Outcome != decide.Replaced && p.isReplaced(files[i], r) {
 				scenarios[i], more = replaced(s, r), true
+				noteReplacer(i)
 			}
 		}
 	}

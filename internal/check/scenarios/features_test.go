@@ -11,6 +11,7 @@ import (
 
 func awaiting(id, feature, pr, baseline string, replaces ...string) wire.FileResult {
 	file := named(id, ran(pr, baseline))
+	file.Unbuilt = feature != ""
 	file.Meta = wire.Meta{Awaiting: feature, Replaces: replaces, Tags: []string{"billing"}}
 	return file
 }
@@ -31,8 +32,8 @@ func outcomes(all Comparison) string {
 
 func TestWhatAChangeMakesOfAFeature(t *testing.T) {
 	type files = []wire.FileResult
-	usedUp := awaiting("a", "f", "xxx", "xxx")
-	usedUp.FreshStart = wire.UsedUp
+	usedUp := awaiting("a", "f", "...", "xxx")
+	usedUp.Unbuilt = false
 	for name, c := range map[string]struct {
 		files       files
 		quarantined []string
@@ -50,7 +51,7 @@ func TestWhatAChangeMakesOfAFeature(t *testing.T) {
 			files: files{awaiting("a", "f", "...", "..."), awaiting("b", "f", "xxx", "xxx")}, want: "a passed, b awaiting",
 		},
 		"ordinary once it passes on the baseline": {files: files{awaiting("a", "f", "xxx", "...")}, want: "a regression"},
-		"the baseline may only lack stock":        {files: files{usedUp}, want: "a new_flake"},
+		"it passed on a fresh baseline":           {files: files{usedUp}, want: "a passed"},
 		"a quarantined one is not owed": {
 			files: files{awaiting("a", "f", "...", "xxx"), awaiting("b", "f", "xxx", "xxx")}, quarantined: []string{"b"},
 			want: "a fulfilled, b awaiting", built: true,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -28,12 +29,17 @@ type Check struct {
 	Quarantined []string
 	// Restartable is false if someone else runs the sides.
 	Restartable bool
+	// TipSetup is the time that the base's tip may take to build and start, for a change that fulfils a scenario.
+	TipSetup time.Duration
 }
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
 	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario, Stubs: r.Service.Deploy.Stubs}
 	c.BuildEnv, c.Restartable = r.Service.Deploy.BuildEnv, r.Service.Deploy.Backend != config.BackendExternal
+	if c.Restartable {
+		c.TipSetup = r.Service.Deploy.BuildTimeout + r.Service.Deploy.StartupTimeout
+	}
 	for _, id := range slices.Sorted(maps.Keys(c.Eval.Quarantine)) {
 		if c.Eval.Quarantined(id, r.Now) {
 			c.Quarantined = append(c.Quarantined, id)
@@ -49,7 +55,7 @@ func (Check) Name() string { return decide.ScenariosCheck }
 
 // Needs has the budget of the holdouts too, as one runner serves both.
 func (c Check) Needs() check.Needs {
-	return check.Needs{Sides: check.Started, Restarts: c.Restartable, Time: c.Eval.Budget}
+	return check.Needs{Sides: check.Started, Restarts: c.Restartable, Time: c.Eval.Budget + c.TipSetup}
 }
 
 // Prepare starts the runner even for a service that has only holdouts.
@@ -69,15 +75,17 @@ func (c Check) Prepare(_ context.Context, e *check.Eval) (check.Run, error) {
 }
 
 func (c Check) run(ctx context.Context, e *check.Eval, job wire.Job) (findings []decide.Finding, err error) {
-	keeper := NewKeeper(&e.PR, &e.Baseline)
-	keeper.Progress = e.Progress
-	job.Targets, job.Exec.Scratch = keeper.Targets(), e.Scratch
-	if job, err = setApart(ctx, job); err != nil {
+	job.Exec.Scratch = e.Scratch
+	began := time.Now()
+	if job, err = c.InTurn(ctx, e, job, false); err != nil {
 		return nil, check.Transient{Err: err}
 	}
+	keeper := NewKeeper(&e.PR, &e.Baseline)
+	keeper.Progress, job.Targets = e.Progress, keeper.Targets()
 	// Other checks run parts of it, and count none of what that reaches.
 	e.Job = job
 	e.Job.Apart = 0
+	job.Budget = max(job.Budget-time.Since(began), time.Millisecond)
 	job.Sought = soughtIn(e.Measures)
 	e.Progress(fmt.Sprintf("running %s on both sides", decide.Count(len(job.Scenarios), "visible scenario")))
 	progress := func(done, total int, file wire.FileResult) { e.Finished(done, total, file.ID) }
@@ -110,6 +118,11 @@ func (c Check) collect(ctx context.Context, e *check.Eval, keeper *Keeper) ([]de
 	}
 	if exits := phase.unawaitedExits(); len(exits) > 0 {
 		e.Warn("the baseline had %s during the scenarios: %s", decide.Count(len(exits), "exit"), exits[0].how)
+	}
+	if err == nil {
+		if err := c.confirmOnTip(ctx, e, files); err != nil {
+			return nil, err
+		}
 	}
 	compared := c.Compare(phase, e.Given)
 	e.Features = compared.Features

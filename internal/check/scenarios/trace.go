@@ -37,7 +37,8 @@ func traced(ctx context.Context, options observer.Options, side int, measure *ch
 	options.Ran = func(ids []string) {
 		t.untold.Add(t.take(ctx))
 		t.credit(t.untold, ids...)
-		if clear(t.untold); others != nil {
+		clear(t.untold)
+		if others != nil {
 			others(ids)
 		}
 	}

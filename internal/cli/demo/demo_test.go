@@ -19,7 +19,8 @@ import (
 // An edit whose text is gone would do nothing, and the tour would fail only after its evals.
 func TestEveryEditFitsTheShopInOnePlace(t *testing.T) {
 	edits := []edit{enableAuto, enableMerging}
-	for _, c := range append([]change{addCancelling, breakRefunds, hideTheBreak, addTips, halfBuilt, specialCased, wholeFeature}, cleanChanges...) {
+	others := []change{addCancelling, breakRefunds, hideTheBreak, addTips, halfBuilt, specialCased, wholeFeature}
+	for _, c := range append(others, cleanChanges...) {
 		edits = append(edits, c.edits...)
 	}
 	for _, e := range slices.DeleteFunc(edits, func(e edit) bool { return e.old == "" }) {

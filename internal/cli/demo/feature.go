@@ -61,6 +61,10 @@ func (t *tour) specify(ctx context.Context) error {
 	if err := t.sigil(ctx, t.options.Out, verdict{exit: allowed}, "scenario", "list"); err != nil {
 		return err
 	}
+	t.say("")
+	if err := t.judge(ctx, t.options.Out, number, verdict{reviewed, decide.GovernanceFilesChanged}); err != nil {
+		return err
+	}
 	t.say("\nA person merges #%d. Its scenarios fail on main, and count for nothing until a change builds the feature.", number)
 	return t.mergeByHand(ctx, number)
 }

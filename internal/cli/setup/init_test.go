@@ -165,7 +165,8 @@ func TestAPassageIsOfferedUnlessTheAgentsKnowOfTheGate(t *testing.T) {
 	for agents, offered := range map[string]bool{"Be brief.\n": true, "Run `sigil-ci check` first.\n": false} {
 		o := newInit(t, world.Files{"AGENTS.md": agents})
 		next := world.Must(o.Run(t.Context()))
-		if strings.Contains(next, "cat >> AGENTS.md <<'TEXT'\n\n## The merge gate") != offered || world.ReadFile(o.Root, "AGENTS.md") != agents {
+		const offer = "cat >> AGENTS.md <<'TEXT'\n\n## The merge gate"
+		if strings.Contains(next, offer) != offered || world.ReadFile(o.Root, "AGENTS.md") != agents {
 			t.Errorf("with %q, got %s", agents, next)
 		}
 	}

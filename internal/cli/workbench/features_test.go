@@ -60,15 +60,16 @@ func TestARunByHandLetsWhatIsAwaitedOrReplacedFail(t *testing.T) {
 	}
 	results := NewResults("api", "seed")
 	results.Add([]wire.FileResult{
-		ran("built", true, "f", "old"), ran("old", false, ""), ran("wanted", false, "g", "broken"), ran("broken", false, ""),
+		ran("older", false, ""), ran("old", false, "e", "older"), ran("built", true, "f", "old"),
+		ran("wanted", false, "g", "broken"), ran("broken", false, ""),
 	})
 	results.Excuse()
 	var junit strings.Builder
-	if err := WriteJUnit(&junit, results); err != nil || !strings.Contains(junit.String(), `failures="1" errors="0" skipped="2"`) {
+	if err := WriteJUnit(&junit, results); err != nil || !strings.Contains(junit.String(), `failures="1" errors="0" skipped="3"`) {
 		t.Errorf("%v in %s", err, &junit)
 	}
 	pending := Pending(results, 0).Features
-	if got := fmt.Sprint(results.Counts); got != "{4 1 1 1 1}" || len(pending) != 1 || pending[0].Scenarios[0].Failure != "wrong" {
+	if got := fmt.Sprint(results.Counts); got != "{5 1 1 1 2}" || len(pending) != 1 || pending[0].Scenarios[0].Failure != "wrong" {
 		t.Errorf("got %s, with %+v pending", got, pending)
 	}
 }

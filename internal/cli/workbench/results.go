@@ -82,9 +82,15 @@ func (r *Results) Add(files []wire.FileResult) {
 // that is not built from one that is broken.
 func (r *Results) Excuse() {
 	replaced := map[string]bool{}
-	for _, s := range r.Scenarios {
-		for _, id := range s.Replaces {
-			replaced[id] = replaced[id] || s.Status == Passed
+	// One that is itself replaced goes on replacing others.
+	for more := true; more; {
+		more = false
+		for _, s := range r.Scenarios {
+			for _, id := range s.Replaces {
+				if !replaced[id] && (s.Status == Passed || replaced[s.ID]) {
+					replaced[id], more = true, true
+				}
+			}
 		}
 	}
 	for i, s := range r.Scenarios {

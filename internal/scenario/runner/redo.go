@@ -10,7 +10,7 @@ import (
 // mayLackState reports whether a scenario may fail on the baseline only because the extra runs of earlier ones have used
 // something up, such as stock or a rate limit. That would excuse a regression.
 func (t *trial) mayLackState(f chance.Failures) bool {
-	if f.OnBaseline() < f.Runs || f.OnChange() == 0 || f.Costly || t.redoing {
+	if f.OnBaseline() < f.Runs || f.OnChange() == 0 || f.Costly || t.redoing || t.file.Unbuilt {
 		return false
 	}
 	// Where it cannot be tried, it takes a sign that something did run out.

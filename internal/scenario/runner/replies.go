@@ -18,7 +18,7 @@ const (
 // replies is what the sides answered in a scenario's runs that passed on both or, while there is none, that fulfilled it.
 type replies struct {
 	pr, baseline []diff.Run
-	// fulfilled is true if they are from runs that passed on the change alone, of a scenario that awaits a feature.
+	// fulfilled is true if they are from runs that passed on the change alone, of a scenario that is unbuilt.
 	fulfilled bool
 	// wanted is what the comparison still needs.
 	wanted diff.Evidence
@@ -31,13 +31,16 @@ func (t *trial) keepReplies(runs round, start, number int) {
 		return
 	}
 	pr, baseline := runs[wire.PR].Exchanges, runs[wire.Baseline].Exchanges
-	switch fulfils := !runs[wire.Baseline].Passed; {
-	case fulfils && (t.loaded.Meta.Awaiting == "" || len(t.replies.pr) > 0 && !t.replies.fulfilled):
-		return
-	case fulfils:
+	if runs[wire.Baseline].Passed {
+		if t.replies.fulfilled && start == 0 {
+			t.replies = replies{} // it is an ordinary scenario after all
+		}
+	} else {
+		neverPassedThere := t.file.Unbuilt && (len(t.replies.pr) == 0 || t.replies.fulfilled)
+		if !neverPassedThere {
+			return
+		}
 		t.replies.fulfilled, baseline = true, diff.UntilParting(baseline, pr)
-	case t.replies.fulfilled && start == 0:
-		t.replies = replies{} // it has passed on the baseline after all
 	}
 	if start > 0 || len(t.replies.pr) < maxComparedRuns {
 		t.replies.pr = append(t.replies.pr, diff.Run{Start: start, Number: number, Exchanges: pr})

@@ -44,7 +44,7 @@ type trial struct {
 
 // run gives the scenario all its runs on the sides as they are, unless ctx ends first.
 func (t *trial) run(ctx context.Context, spare time.Duration) *wire.FileResult {
-	result := &wire.FileResult{ID: t.file.ID, Path: t.file.Path, Digest: scenario.Digest(t.file.Source)}
+	result := &wire.FileResult{ID: t.file.ID, Path: t.file.Path, Digest: scenario.Digest(t.file.Source), Unbuilt: t.file.Unbuilt}
 	defer func() { t.loaded = nil }()
 	if t.loaded, t.problem = t.engine.Load(ctx, t.file); t.problem == nil {
 		result.Meta, result.Runs = t.loaded.Meta, make([][]wire.Run, len(t.sides))

@@ -68,6 +68,10 @@ func (e *Engine) Load(ctx context.Context, file scenario.File) (*Scenario, *wire
 	if bad != nil {
 		return nil, e.failureAt(bad.place, wire.Crash, bad.message)
 	}
+	if e.job.LiteralsOnly && !declaresLiterally(file) {
+		const computed = "its one return must be a table that is written out, with a constant for every key but run"
+		return nil, e.failureAt(place{chunk: compiled}, wire.Crash, computed)
+	}
 	s := &Scenario{id: file.ID, engine: e, chunk: compiled, budget: defaultBudget, capabilities: []string{httpCapability}}
 	var declared *Scenario
 	outcome, _ := newRun(s, nil, [32]byte{}).perform(ctx, loadBudget, func(r *run, state *lua.LState) {

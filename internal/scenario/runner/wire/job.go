@@ -87,6 +87,8 @@ type Job struct {
 
 	// Explore, if set, is all that the job does.
 	Explore *Exploration `json:"explore,omitempty"`
+	// LiteralsOnly keeps a scenario from loading unless what it declares is written out, and so the same at every load.
+	LiteralsOnly bool `json:"literals_only,omitempty"`
 	// OnlyLoad has the runner do nothing but say what the scenarios declare.
 	OnlyLoad bool `json:"only_load,omitempty"`
 

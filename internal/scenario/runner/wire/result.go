@@ -40,6 +40,8 @@ type FileResult struct {
 	// Digest is of the bytes that the runner loaded.
 	Digest string `json:"digest"`
 	Meta   Meta   `json:"meta"`
+	// Unbuilt is that of its file.
+	Unbuilt bool `json:"unbuilt,omitempty"`
 	// LoadError is a fault of the scenario and not of the service, even if it
 	// only showed during a run. When it is set there are no Runs.
 	LoadError *Failure `json:"load_error,omitempty"`
@@ -50,7 +52,7 @@ type FileResult struct {
 	// Found holds the indexes in Job.Sought of the texts that each side's replies have had so far, in any scenario.
 	// For one of Job.Apart, it holds those of its own replies.
 	Found [2][]int `json:"found,omitzero"`
-	// Called lists the endpoints that it called on the change, if it awaits a feature, passed only there, and replies are compared.
+	// Called lists the endpoints that it called on the change, if it is unbuilt, passed only there, and replies are compared.
 	Called []string `json:"called,omitempty"`
 	Provisional
 }

@@ -39,6 +39,7 @@ func TestAnyOtherChangeOfTheScenariosStillNeedsAPerson(t *testing.T) {
 		"scenarios/api/fine.lua":     world.Checks("products", "P1"),
 		"scenarios/api/awaits.lua":   with(`awaiting = "tax"`, asksTax),
 		"scenarios/api/commands.lua": with(`policy = { capabilities = { "http", "exec" } }`, asksTax),
+		"scenarios/api/computed.lua": with(`awaiting = sigil.env("KEY") and "later"`, asksTax),
 		"scenarios/api/fails.lua":    world.ScenarioOf(asksTax + ` expect(sigil.post("/orders", {}).status == 201)`),
 		"scenarios/api/secret.lua":   world.ScenarioOf(`expect(sigil.env("KEY") ~= nil)`),
 		"scenarios/api/taken.lua":    world.Checks("products", "P1"),
@@ -49,7 +50,8 @@ func TestAnyOtherChangeOfTheScenariosStillNeedsAPerson(t *testing.T) {
 	for _, passage := range doc.Reading.Passages {
 		needed = append(needed, strings.TrimPrefix(passage.File, "scenarios/api/"))
 	}
-	if got := fmt.Sprint(needed); got != "[shop.js awaits.lua commands.lua fails.lua lib/more.lua secret.lua stock.lua taken.lua]" {
+	got := fmt.Sprint(needed)
+	if got != "[shop.js awaits.lua commands.lua computed.lua fails.lua lib/more.lua secret.lua stock.lua taken.lua]" {
 		t.Errorf("a person has to read %s", got)
 	}
 

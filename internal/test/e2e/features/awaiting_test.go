@@ -15,6 +15,8 @@ import (
 const (
 	limit  = "  if (body.cents > order.cents) return [422, { error: 'too much' }];\n"
 	deduct = "  order.cents -= body.cents;\n"
+
+	noCoverage = "[coverage]\nmode = 'off'\n"
 )
 
 // refunding builds the feature with the given lines. It also renames a state, which shows in an ordinary scenario's replies.
@@ -146,17 +148,41 @@ func TestWhatOnlyAnAwaitingScenarioRanHasNotRun(t *testing.T) {
 }
 
 func TestAFeatureThatIsBuiltAgainFromAnOldCommitExcusesNothing(t *testing.T) {
-	w := shopWorld(t, 0, "[coverage]\nmode = 'off'\n", awaitingRefunds())
+	w := shopWorld(t, 0, noCoverage, awaitingRefunds())
 	old, built := w.Tip("main"), refunding(t, limit+deduct)
-	from := func(branch string, change world.Files) *world.Pull {
-		return w.OpenBranch(branch, w.Commit(branch, old, change), "main", "")
-	}
+	from := func(branch string) *world.Pull { return w.OpenBranch(branch, w.Commit(branch, old, built), "main", "") }
 	w.Land(world.Files{"README.md": "A shop"})
-	from("behind", built).CI().Want("ALLOW")
+	from("behind").CI().Want("ALLOW")
 
+	// The trees are the same, and yet the eval is not reused.
 	w.Land(built)
-	doc := from("again", built.With(world.Files{"README.md": "A shop"})).CI().Want("REVIEW behaviour_changed")
+	doc := from("again").CI().Want("BLOCK regression low_satisfaction behaviour_changed")
 	if !strings.Contains(fmt.Sprint(doc.Warnings), "a-refund passes on the base branch already") {
 		t.Errorf("got %q", doc.Warnings)
 	}
+}
+
+func awaits(feature, body string) string {
+	return strings.Replace(world.ScenarioOf(body), "run =", fmt.Sprintf("awaiting = %q, run =", feature), 1)
+}
+
+func TestWhatAnUnbuiltScenarioLeavesBehindHidesAndBreaksNothing(t *testing.T) {
+	const listsPens = `expect(sigil.get("/products").json.products[1].name == "pen")`
+	clears := awaits("restoring", `sigil.post("/reset", {}) expect(sigil.post("/restore", {}).status == 200)`)
+	w := shopWorld(t, 0, noCoverage, world.Files{
+		"scenarios/api/clear.lua": clears, "scenarios/api/products.lua": awaits("built long ago", listsPens),
+		"scenarios/api/h1.lua.age": clears, "scenarios/api/h2.lua.age": world.ScenarioOf(listsPens),
+	})
+	doc := w.Open(harmless(t, filesIn("shop"))).CI().Want("ALLOW")
+	if got := outcomesOf(doc); got != "clear awaiting" || attemptsSpent(w) > 0 {
+		t.Errorf("got %s and %+v", got, doc.Holdouts)
+	}
+	w.Open(edited(t, filesIn("shop"), "name: 'pen'", "name: 'ink'")).CI().Want("BLOCK regression low_satisfaction")
+}
+
+func TestABuiltScenarioThatRunsOutOfStockIsNotFulfilledAgain(t *testing.T) {
+	shop := edited(t, filesIn("shop"), "  const order = { id", "  if (orders.size >= 20) return [409, {}];\n  const order = { id")
+	const reads = `local ann, order = require("lib.shop").order() expect(ann.get(order).status == 200)`
+	w := shopWorld(t, 0, noCoverage, shop.With(world.Files{"scenarios/api/stock.lua": awaits("built long ago", reads)}))
+	w.Open(edited(t, shop, ">= 20", ">= 20000", "state: 'open'", "state: 'oops'")).CI().Want("REVIEW behaviour_changed")
 }

@@ -21,7 +21,8 @@ const (
 )
 
 func unitTest(name, body string) string {
-	const test = "const prices = require('./prices');\nconst assert = require('node:assert');\nrequire('node:test')(%q, () => {\n  %s;\n});\n"
+	const test = "const prices = require('./prices');\nconst assert = require('node:assert');\n" +
+		"require('node:test')(%q, () => {\n  %s;\n});\n"
 	return fmt.Sprintf(test, name, body)
 }
 
@@ -91,8 +92,9 @@ func (a author) follow(t *testing.T, f decide.Finding) {
 
 func TestAnAuthorWhoReadsOnlyTheJSONOfCheckGetsToACleanChangeAndCIAgrees(t *testing.T) {
 	w := pricedShop(t, prices)
+	const tip = "\nexports.tip = (cents) => {\n  return cents + 30;\n};\n"
 	a := author{
-		files: world.Files{"prices.js": strings.Replace(prices, "* 2", "+ 2", 1) + "\nexports.tip = (cents) => {\n  return cents + 30;\n};\n"},
+		files: world.Files{"prices.js": strings.Replace(prices, "* 2", "+ 2", 1) + tip},
 		meant: map[string]struct{ body, call, result string }{
 			"gross": {body: "  return cents + cents;"},
 			"tip":   {call: "prices.tip(100)", result: "130"},
