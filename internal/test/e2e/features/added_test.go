@@ -19,7 +19,8 @@ func TestAScenarioThatComesWithTheChangeCountsAsItsOwnTestDoes(t *testing.T) {
 	idle := world.Files{"scenarios/api/tax.lua": world.ScenarioOf(`sigil.get("/tax")`)}
 	w.Open(addingTaxes(t).With(idle)).CI().Want("REVIEW change_not_checked")
 
-	biting := world.Files{"scenarios/api/tax.lua": world.ScenarioOf(`expect(sigil.get("/tax").json.percent == 19)`)}
+	const asserts = `local res = sigil.get("/tax") expect(res.status == 200 and res.json.percent == 19)`
+	biting := world.Files{"scenarios/api/tax.lua": world.ScenarioOf(asserts)}
 	p := w.Open(addingTaxes(t).With(biting))
 	if doc := p.CI().Want("ALLOW"); doc.Coverage.RunLines == 0 || doc.Preview != nil {
 		t.Errorf("got %+v and %+v", doc.Coverage, doc.Preview)

@@ -122,15 +122,26 @@ func TestFulfillingAFeatureExcusesNothingElse(t *testing.T) {
 		"  'GET /count'", "  'GET /secrets': () => {\n    return [200, process.env];\n  },\n  'GET /count'",
 		// Only the feature's scenario asks for a receipt, and only after the sides have parted.
 		"owned(receipt)", "({ id }) => receipt(orders.get(id))",
-		"owned((order) => [200, order])", "owned((order) => new Promise((done) => setTimeout(done, 150, [200, order])))",
 	)).CI().Want("REVIEW behaviour_changed change_not_run")
 	want := []string{
 		"behaviour_changed access GET /orders/{id}/receipt",
 		"behaviour_changed breaking GET /products currency",
-		"behaviour_changed slower GET /orders/{id}",
 		"change_not_run unrun shop.js",
 	}
 	if got := findingsOf(doc); !slices.Equal(got, want) || len(doc.Features) != 1 || !doc.Features[0].Built() {
+		t.Errorf("got %q and %+v", got, doc.Features)
+	}
+}
+
+func TestFulfillingAFeatureExcusesNoSlowdown(t *testing.T) {
+	// No other scenario asks for the count.
+	counts := awaits("refunds", `sigil.get("/count") expect(sigil.post("/orders/1/refunds", {}).status == 401)`)
+	w := shopWorld(t, 0, noCoverage, awaitingRefunds().With(world.Files{"scenarios/api/stock.lua": counts}))
+	late := func(reply string) string { return "new Promise((done) => setTimeout(done, 200, " + reply + "))" }
+	const order, count = "[200, order]", "[200, { orders: orders.size }]"
+	doc := w.Open(edited(t, refunding(t, limit+deduct), order, late(order), count, late(count))).CI().Want("REVIEW behaviour_changed")
+	want := []string{"behaviour_changed slower GET /orders/{id}", "behaviour_changed slower GET /count"}
+	if got := findingsOf(doc); !slices.Equal(got, want) || !doc.Features[0].Built() {
 		t.Errorf("got %q and %+v", got, doc.Features)
 	}
 }
