@@ -13,8 +13,9 @@ import (
 )
 
 var errNoTimeForAwaiting = decide.Gap{
-	Code: decide.EvalIncomplete, Cause: "the time ran out while the awaiting scenarios were tried on the baseline, each after a fresh start",
-	Next: "raise [eval] budget_seconds, or remove awaiting from the scenarios whose features are built",
+	Code:  decide.EvalIncomplete,
+	Cause: "the time ran out while the awaiting scenarios were tried on the baseline, each after a fresh start",
+	Next:  "raise [eval] budget_seconds, or remove awaiting from the scenarios whose features are built",
 }
 
 // trialSide is a version of the service that is merged already, on which scenarios are tried one by one.
