@@ -95,7 +95,7 @@ var table = []row{
 	{HoldoutFailed, failure, Review, "holdout failed",
 		"check the change against the service's intended behaviour, not only the visible scenarios; attempts are limited"},
 	{FeatureIncomplete, failure, Review, "feature incomplete", "make the rest of the feature's scenarios pass"},
-	{LowSatisfaction, threshold, Review, "", "take the step for each failure, and this goes with them"},
+	{LowSatisfaction, threshold, Review, "", "take the step for each failure, which raises the satisfaction too"},
 	{NewFlake, failure, Review, "new flake", "find and remove the race, slow path or shared state that the change adds"},
 	{TestsWeakened, failure, Review, "tests weakened",
 		"put the baseline's tests back as they were, and make them pass; if they are meant to change, " + AskForReview},

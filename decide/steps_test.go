@@ -127,7 +127,7 @@ func TestAStepSuitsTheRestOfItsVerdict(t *testing.T) {
 		{"intended", decide.Regression, "take the scenario's edit out of this pull request; for the new behaviour, " + replace},
 		{"intended holdout", decide.HoldoutFailed, "take the holdout's edit out of this pull request; for the new behaviour, " + replace},
 		{"intended", decide.GovernanceFilesChanged, move + `, with awaiting = "FEATURE" on each scenario that needs this change`},
-		{"intended,strict", decide.LowSatisfaction, "take the step for each failure, and this goes with them"},
+		{"intended,strict", decide.LowSatisfaction, "take the step for each failure, which raises the satisfaction too"},
 		{"broken,strict", decide.LowSatisfaction, "fix or quarantine what fails on the base branch too, " + own},
 		{"workflow", decide.GovernanceFilesChanged, move},
 		{"only scenarios", decide.GovernanceFilesChanged, review},

@@ -174,10 +174,15 @@ func scenarioNote(s result.Scenario) string {
 func holdoutLine(h result.Holdouts) string {
 	switch h.State {
 	case result.HoldoutsRan:
-		if uncounted := h.Uncounted(); uncounted > 0 {
-			return fmt.Sprintf("%d of %d failed; not counted, as awaiting or replaced: %d", h.Failed(), h.Total-uncounted, uncounted)
+		failed := fmt.Sprintf("%d of %d failed", h.Failed(), h.Total-h.Uncounted())
+		switch uncounted := fmt.Sprintf("%d awaiting a feature or replaced, and so not counted", h.Uncounted()); h.Uncounted() {
+		case 0:
+			return failed
+		case h.Total:
+			return uncounted
+		default:
+			return failed + "; " + uncounted
 		}
-		return fmt.Sprintf("%d of %d failed", h.Failed(), h.Total)
 	case result.HoldoutsWithheld:
 		return "results withheld"
 	case result.HoldoutsSkipped, result.HoldoutsUnavailable, result.HoldoutsExhausted:
