@@ -27,7 +27,7 @@ type groupRun struct {
 
 // Group evaluates a merge group against its target's tip, and posts each
 // selected service's status on the group's commit. A verdict that lets the
-// group land is Green or has a Resolution.
+// group land is Green or has a Resolution. A group that has landed gets no verdict.
 func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Report, error) {
 	// The queue is read before the tip: an entry that lands in between is then
 	// still a member, rather than a change that nobody answers for.
@@ -45,16 +45,29 @@ func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Report,
 		r.change.Members = append(r.change.Members, entry.Number)
 		commits = append(commits, entry.PullHeadSHA)
 	}
-	if len(r.entries) == 0 {
+	switch {
+	case len(r.entries) > 0:
+		r.change.Fault = s.judge.Clone.Fetch(ctx, commits...)
+	case r.landed(ctx):
+		return nil, nil
+	default:
 		unknown := errors.New("the group's pull requests cannot be identified")
 		r.change.Fault = hint.With(errors.Join(unknown, queueErr), "add them to the queue again")
-	} else {
-		r.change.Fault = s.judge.Clone.Fetch(ctx, commits...)
 	}
 	if r.statuses, err = g.statusesOf(ctx, commit); err != nil {
 		return nil, err
 	}
 	return r.judgeAll(ctx)
+}
+
+// landed reports whether the group's commit is known to be on its target. A late event or a re-run must not turn that commit red.
+func (r *groupRun) landed(ctx context.Context) bool {
+	clone := r.session.judge.Clone
+	if clone.Fetch(ctx, r.change.BaseTip) != nil {
+		return false
+	}
+	landed, err := clone.Repo.IsAncestor(ctx, r.change.Head, r.change.BaseTip)
+	return err == nil && landed
 }
 
 func (r *groupRun) judgeAll(ctx context.Context) (verdicts []report.Report, err error) {

@@ -184,6 +184,24 @@ func TestALastCommitDoesNotCarryAMemberThatIsNoLongerGreen(t *testing.T) {
 	}
 }
 
+func TestAGroupThatHasLandedIsNotJudgedAgain(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	w := queueWorld(t, "ALLGREEN")
+	p := w.Open(w.Harmless())
+	p.WantMerge(report.MergeEnqueued, "")
+	_, groups := w.Queue()
+	w.JudgeGroup(groups[0]).WantExit(0)
+	if !p.Merged() {
+		t.Fatal("it did not land")
+	}
+	w.Land(w.Harmless())
+	w.JudgeGroup(groups[0]).WantExit(0)
+	if got := w.Status(groups[0], "sigil/api"); got.State != "success" {
+		t.Errorf("after a re-run, the commit that landed is %+v", got)
+	}
+}
+
 func TestOnlyAPersonPutsBackWhatAPersonDequeued(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
