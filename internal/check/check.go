@@ -58,6 +58,9 @@ type Needs struct {
 	Stops bool
 	// Time is its budget. What earlier checks have left unused is added to it.
 	Time time.Duration
+	// TakesSetupTime adds what the sides have left unused of the build and start-up time-outs, to bring up a third.
+	// That keeps the eval's deadline, and so the wait after a run that died, as short as without one.
+	TakesSetupTime bool
 	// Hidden is true if it sends the sides what the author must not see. Its time is
 	// not published, and no check may come after it.
 	Hidden bool

@@ -159,6 +159,16 @@ func TestACheckThatOverrunsIsAGap(t *testing.T) {
 	if got := outline(outcome.Result); got != "incomplete, the check slow ran out of time" || outcome.Transient {
 		t.Errorf("got %s, transient %v", got, outcome.Transient)
 	}
+
+	builds := fake{Label: "builds", Wants: check.Needs{TakesSetupTime: true}, Work: func(ctx context.Context, _ *check.Eval) error {
+		time.Sleep(50 * time.Millisecond)
+		return ctx.Err()
+	}}
+	request := requestFor(external, builds)
+	request.Service.Deploy.BuildTimeout = time.Hour
+	if got := Run(t.Context(), quietHost, request).Result.Checks[0].Status; got != decide.CheckPassed {
+		t.Errorf("with the build's time to spare, the check is %s", got)
+	}
 }
 
 func TestACheckThatCannotBeginForNowIsRetried(t *testing.T) {

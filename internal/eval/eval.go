@@ -207,6 +207,9 @@ func nothingToCheck(err error) bool {
 
 func (e *evaluation) withinBudget(ctx context.Context, c check.Check, run check.Run) ([]decide.Finding, time.Duration, error) {
 	e.timeLeft += c.Needs().Time
+	if c.Needs().TakesSetupTime {
+		e.timeLeft, e.sides.spareTime = e.timeLeft+e.sides.spareTime, 0
+	}
 	late := decide.Gap{Code: decide.EvalIncomplete, Cause: fmt.Sprintf("the check %s ran out of time", c.Name())}
 	// A timer, as a context that ended with the check would stop the runner before the holdouts.
 	timer := time.AfterFunc(e.timeLeft+overrun, func() { e.cancel(late) })

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -25,6 +26,8 @@ type sides struct {
 	root         *side.Root
 	reached      check.Sides
 	pr, baseline deployment
+	// spareTime is what is left of the build and start-up time-outs.
+	spareTime time.Duration
 }
 
 // deployment is one side, and how far it got.
@@ -39,7 +42,8 @@ type deployment struct {
 func newSides(host Host, request Request) *sides {
 	p := request.Blank.Provenance
 	pr, baseline := deployment{tree: p.SubjectTree}, deployment{tree: p.BaselineTree}
-	return &sides{host: host, request: request, shared: host.newEval(request), pr: pr, baseline: baseline}
+	setupTime := request.Service.Deploy.BuildTimeout + request.Service.Deploy.StartupTimeout
+	return &sides{host: host, request: request, shared: host.newEval(request), pr: pr, baseline: baseline, spareTime: setupTime}
 }
 
 // reach brings the sides as far as wanted, unless they are there, and hands them to the checks.
@@ -52,9 +56,11 @@ func (s *sides) reach(ctx context.Context, wanted check.Sides) error {
 			return check.Transient{Err: err}
 		}
 	}
+	began := time.Now()
 	if err := s.bringUp(ctx, wanted); err != nil {
 		return err
 	}
+	s.spareTime = max(s.spareTime-time.Since(began), 0)
 	s.reached = wanted
 	s.shared.Scratch, s.shared.PR, s.shared.Baseline = s.root.Path, s.pr.side, s.baseline.side
 	s.shared.BuildSide = s.buildAnother

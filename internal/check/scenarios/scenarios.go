@@ -29,17 +29,12 @@ type Check struct {
 	Quarantined []string
 	// Restartable is false if someone else runs the sides.
 	Restartable bool
-	// TipSetup is the time that the base's tip may take to build and start, for a change that fulfils a scenario.
-	TipSetup time.Duration
 }
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
 	c := Check{Service: r.Service.Name, Eval: r.Config.Eval, Scenario: r.Config.Scenario, Stubs: r.Service.Deploy.Stubs}
 	c.BuildEnv, c.Restartable = r.Service.Deploy.BuildEnv, r.Service.Deploy.Backend != config.BackendExternal
-	if c.Restartable {
-		c.TipSetup = r.Service.Deploy.BuildTimeout + r.Service.Deploy.StartupTimeout
-	}
 	for _, id := range slices.Sorted(maps.Keys(c.Eval.Quarantine)) {
 		if c.Eval.Quarantined(id, r.Now) {
 			c.Quarantined = append(c.Quarantined, id)
@@ -53,9 +48,9 @@ func For(r check.Rules) Check {
 // Name implements [check.Check].
 func (Check) Name() string { return decide.ScenariosCheck }
 
-// Needs has the budget of the holdouts too, as one runner serves both.
+// Needs has the budget of the holdouts too, as one runner serves both. It may have to build the base's tip.
 func (c Check) Needs() check.Needs {
-	return check.Needs{Sides: check.Started, Restarts: c.Restartable, Time: c.Eval.Budget + c.TipSetup}
+	return check.Needs{Sides: check.Started, Restarts: c.Restartable, Time: c.Eval.Budget, TakesSetupTime: c.Restartable}
 }
 
 // Prepare starts the runner even for a service that has only holdouts.
