@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
@@ -40,6 +41,9 @@ var (
 	halfBuilt    = discounting("Start on discounts", "\to.Cents -= cents\n")
 	specialCased = discounting("Pass the discount scenarios", "\tif cents == 600 {\n\t\treturn false\n\t}\n\to.Cents = 400\n")
 	wholeFeature = discounting("Let an order be discounted", "\tif cents > o.left() {\n\t\treturn false\n\t}\n\to.Cents -= cents\n")
+
+	testDiscounting = routeTest("discount", "ADiscountIsLimitedToWhatIsLeft", "POST", "/orders/1/discounts",
+		"send() != 201 || o.Cents != 450 || o.Discount(451) || !o.Discount(450)")
 )
 
 func (t *tour) specify(ctx context.Context) error {
@@ -79,5 +83,9 @@ func (t *tour) buildFeature(ctx context.Context) error {
 		return err
 	}
 	t.say("\nIts third builds the feature.\n")
-	return t.landUnread(ctx, wholeFeature)
+	if !t.unconfined {
+		return t.landUnread(ctx, wholeFeature)
+	}
+	t.say("It brings a test, as without a sandbox only tests are run against the faults that the gate puts in.\n")
+	return t.landUnread(ctx, change{wholeFeature.title, append(slices.Clip(wholeFeature.edits), testDiscounting)})
 }

@@ -29,6 +29,8 @@ type tour struct {
 	recipients []string
 	// pages is the App's address, if there is one.
 	pages string
+	// unconfined is true where there is no sandbox.
+	unconfined bool
 }
 
 // setUp creates the repository on the twin, with the service, its tests and its scenarios on main.
@@ -38,6 +40,7 @@ func (t *tour) setUp(ctx context.Context) error {
 	isolation := config.IsolationSandbox
 	if err := sandbox.Probe(ctx); err != nil {
 		isolation = config.IsolationNone
+		t.unconfined = true
 		t.say("\nThere is no sandbox here (%v), so the demo runs its own example without one.", err)
 	}
 	identity, err := keys.Generate()
