@@ -52,7 +52,9 @@ func TestInitGivesAFirstVerdictWithNoEdit(t *testing.T) {
 			delete(w.Env, "AGE_KEY")
 			o := w.Run("init").WantExit(0, "wrote  .sigil/sigil.toml", "wrote  .github/workflows/sigil-gate.yml",
 				"kept   CODEOWNERS", "gh secret set AGE_KEY --repo acme/api")
-			e2e.Shell(w, printedCommands(o, "git add|sigil-ci eval")).WantExit(1, "1/1 passed", "shadow_mode_cap")
+			e2e.Shell(w, printedCommands(o, "git add|sigil-ci check")).WantExit(0, "ALLOW  the working tree", "1/1 passed")
+			w.Run("eval", "HEAD", "--control-ref", "HEAD").WantExit(0, "1/1 passed")
+			w.Run("decide", "HEAD", "--control-ref", "HEAD").WantExit(1, "shadow_mode_cap")
 			if strings.Contains(w.Git(w.Clone, "show", "HEAD"), "AGE-SECRET-KEY") ||
 				world.ReadFile(w.Clone, "CODEOWNERS") != "* @acme/all\n" {
 				t.Error("it committed a secret, or changed a file")

@@ -49,7 +49,7 @@ func TestInitFindsTestsThatJudgeAChangeWithNoEdit(t *testing.T) {
 			world.NeedSandbox(t)
 			w := world.NewWorld(t, tc.tree)
 			o := w.Run("init", "--action", "acme/sigil-ci@v1").WantExit(0, `backend = "none"`, "Its tests run with")
-			e2e.Shell(w, printedCommands(o, "git add|sigil-ci eval")).WantExit(1, "shadow_mode_cap")
+			e2e.Shell(w, printedCommands(o, "git add|sigil-ci check")).WantExit(0, "ALLOW  the working tree")
 			w.Run("scenario", "run").WantExit(3, `backend = "none", which starts none`)
 			w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 			changeTo := func(sum string) world.Outcome {

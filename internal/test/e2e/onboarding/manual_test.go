@@ -165,7 +165,7 @@ func TestTheManualsShellExamplesRun(t *testing.T) {
 		t.Helper()
 		e2e.Shell(w, strings.Join(scripts, "")).WantExit(0, says)
 	}
-	run("shadow_mode_cap", shellIn("docs/getting-started.md")...)
+	run("ALLOW  the working tree", shellIn("docs/getting-started.md")...)
 	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/behaviour.md")[0])
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 	w.Open(world.Files{"NOTES.md": "A remark.\n"}).CI().Want("REVIEW shadow_mode_cap")

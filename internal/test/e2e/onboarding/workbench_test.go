@@ -77,17 +77,19 @@ func TestTheAuthorsInnerLoop(t *testing.T) {
 func TestAReviewerSeesTheProposedRules(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nX = \"set\""))
+	w := world.NewWorld(t, world.Project(1, world.ShadowPolicy+"[scenario.env]\nX = { from = 'DUMMY' }\nY = 'public'"))
+	w.Env["DUMMY"] = "a dummy secret"
 	doc := w.Open(world.Files{
 		world.ConfigPath: "[deploy]\nbackend = \"proces\"", "routes/added.json": "{}",
 		"scenarios/api/added.lua": world.Checks("added", "P0"),
 		"scenarios/api/exec.lua": `return { priority = "P1", policy = { capabilities = { "exec" } }, ` +
 			`run = function() sigil.exec("true") end }`,
-		"scenarios/api/env.lua": world.ScenarioOf(`expect(sigil.env("X"))`),
+		"scenarios/api/env.lua":     world.ScenarioOf(`expect(sigil.env("X"))`),
+		"scenarios/api/literal.lua": world.ScenarioOf(`expect(sigil.env("Y") == "public")`),
 	}).CI().Want("REVIEW governance_files_changed")
 	p := doc.Preview
-	if p == nil || doc.Counts.Total != 1 || !strings.Contains(p.Config, "proces") || len(p.Scenarios) != 3 ||
-		!p.Scenarios[0].Passed || p.Scenarios[1].Passed || p.Scenarios[2].Passed {
+	if p == nil || doc.Counts.Total != 1 || !strings.Contains(p.Config, "proces") || len(p.Scenarios) != 4 ||
+		!p.Scenarios[0].Passed || p.Scenarios[1].Passed || p.Scenarios[2].Passed || !p.Scenarios[3].Passed {
 		t.Errorf("got %+v, with the counts %+v", p, doc.Counts)
 	}
 }
