@@ -47,6 +47,14 @@ type Decision struct {
 	Frozen bool
 }
 
+// Codes lists the codes of its reasons.
+func (d Decision) Codes() (codes []Code) {
+	for _, r := range d.Reasons {
+		codes = append(codes, r.Code)
+	}
+	return codes
+}
+
 // Has reports whether the decision has a reason with this code.
 func (d Decision) Has(code Code) bool {
 	return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return r.Code == code })

@@ -39,11 +39,7 @@ func TestAFeatureInTheVerdict(t *testing.T) {
 			Policy: decide.Policy{Mode: decide.ModeAuto, MinSatisfaction: 1, MinConfidence: 1, NeverAuto: []string{c.neverAuto}},
 			Change: decide.Change{BaseGated: true}, Authority: decide.Authority{Trust: decide.TrustMedium, Recorded: true}, Eval: c.eval,
 		})
-		var codes []decide.Code
-		for _, r := range d.Reasons {
-			codes = append(codes, r.Code)
-		}
-		if got := fmt.Sprint(d.Verdict, " ", codes, " ", c.eval.Tally()); got != c.want {
+		if got := fmt.Sprint(d.Verdict, " ", d.Codes(), " ", c.eval.Tally()); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}

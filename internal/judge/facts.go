@@ -45,15 +45,16 @@ func (j *Judge) authorityIn(ctx context.Context, view *ledger.View, service conf
 
 // report decides on a result of the given age. now is the time that Rego is told.
 func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a authority, now time.Time) report.Report {
+	governance := c.governance(r)
 	facts := decide.Facts{
 		Policy: c.Service.DecidePolicy(), Eval: r.Facts(age), Authority: a.facts,
 		Change: decide.Change{
-			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(c.governance(r)),
+			Base: c.Change.Base, BaseGated: c.baseGated(), GovernancePaths: publicPaths(governance),
 			EditsConfig: c.classes.EditsConfig, Risk: c.classes.Risk, Tags: slices.Concat(c.Change.Labels, c.classes.Tags),
 			UntrustedAuthor: c.Change.UntrustedAuthor, OnlyGovernance: len(c.classes.Governance) == len(c.paths),
 		},
 	}
-	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded(c.governance(r))
+	facts.Authority.AuditDraw, r.Guarded = c.auditDraw(), c.guarded(governance)
 	if a.failure == nil {
 		facts.Rego, a.failure = c.askRego(ctx, facts, now)
 	}

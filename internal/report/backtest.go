@@ -100,11 +100,7 @@ func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	if c.Affected {
 		t.Unread.Add(c.Decision == decide.Allow)
 	}
-	var codes []decide.Code
-	for _, r := range c.Reasons {
-		codes = append(codes, r.Code)
-	}
-	t.Reasons.Add(codes)
+	t.Reasons.Add(v.Decision.Codes())
 }
 
 func (t *Backtest) rowFor(v Report) *Fates {

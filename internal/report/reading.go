@@ -43,11 +43,7 @@ type Reading struct {
 
 // Reading returns what a person has to read for the verdict.
 func (v Report) Reading() Reading {
-	var codes []decide.Code
-	for _, r := range v.Decision.Reasons {
-		codes = append(codes, r.Code)
-	}
-	reading := ReadingOf(v.Result, v.Decision.Verdict, codes)
+	reading := ReadingOf(v.Result, v.Decision.Verdict, v.Decision.Codes())
 	if v.NotAffected {
 		reading.Summary = "nothing, as the change does not touch the service"
 	}
