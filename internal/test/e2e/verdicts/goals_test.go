@@ -28,39 +28,6 @@ func manyFiles(n int, version string) world.Files {
 	return tree
 }
 
-// bareScript is the least that any gate must do. It leaves its checkouts behind.
-const bareScript = `git fetch --quiet "$URL" "$REF"
-cd "$(mktemp -d)"
-export GIT_DIR="$OLDPWD/.git"
-for side in FETCH_HEAD origin/main; do
-	GIT_INDEX_FILE="$PWD/$PORT.index" git --work-tree=. read-tree "$side"
-	GIT_INDEX_FILE="$PWD/$PORT.index" git --work-tree=. checkout-index --all --prefix="$PORT/"
-	(cd "$PORT" && exec "$SERVICE") &
-	until curl --silent --noproxy '*' "http://127.0.0.1:$PORT/health"; do :; done
-	kill $!
-	PORT=$NEXT_PORT
-done
-git push --quiet --force "$URL" "$(git commit-tree -m record "$(git mktree </dev/null)"):refs/heads/records"`
-
-// BenchmarkGoalWholeRun compares ci on 5,000 files with bareScript. Each has a clone that holds the base.
-func BenchmarkGoalWholeRun(b *testing.B) {
-	need.Slow(b)
-	w := world.NewWorld(b, world.Project(1, world.ShadowPolicy).With(manyFiles(5000, "")))
-	w.Open(w.Harmless()).CI().WantExit(1)
-	var gate, script float64
-	for b.Loop() {
-		for range 10 {
-			judged, fetched := w.Open(w.Harmless()), w.Open(w.Harmless())
-			gate += timed(func() { judged.CI().Want("REVIEW shadow_mode_cap") })
-			settings := fmt.Sprintf("export URL=%s REF=refs/pull/%d/head SERVICE=%s PORT=%s NEXT_PORT=%s\n",
-				w.PushURL(), fetched.Number, world.ServicePath(), world.FreePort(), world.FreePort())
-			script += timed(func() { e2e.Shell(w, settings+bareScript).WantExit(0) })
-		}
-	}
-	b.ReportMetric(gate/script, "x-script")
-	b.ReportMetric(gate/float64(10*b.N), "s/run")
-}
-
 // peakMegabytes adds up the most that a running gate and its runner have had resident.
 func peakMegabytes(run *e2e.Running) (sum float64) {
 	peaks, highWater := map[string]float64{}, regexp.MustCompile(`VmHWM:\s*(\d+)`)
