@@ -41,6 +41,7 @@ linters:
           deny: *ours
           allow:
             - github.com/sigil-ci/sigil-ci/internal/base/hint
+            - github.com/sigil-ci/sigil-ci/internal/base/lazyregexp
             - github.com/sigil-ci/sigil-ci/internal/base/textfile
         ledger:
           list-mode: lax

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // classifyHTTP explains a reply whose status is not a success.
@@ -107,30 +108,30 @@ func classifyGraphQL(header http.Header, body []byte) *failure {
 
 // refusals are the wordings seen from GitHub, which promises none of them. The first match wins.
 var refusals = []struct {
-	wording *regexp.Regexp
+	wording *lazyregexp.Regexp
 	kind    error
 	hint    string
 }{
-	{regexp.MustCompile(`^Head branch was modified|expected head oid does not match`), ErrHeadMoved,
+	{lazyregexp.New(`^Head branch was modified|expected head oid does not match`), ErrHeadMoved,
 		"the new head needs its own verdict"},
-	{regexp.MustCompile(`^Base branch was modified`), ErrBaseMoved, "try again on the new base"},
-	{regexp.MustCompile(`^Head branch is out of date`), ErrBehind, "update the branch from its base"},
+	{lazyregexp.New(`^Base branch was modified`), ErrBaseMoved, "try again on the new base"},
+	{lazyregexp.New(`^Head branch is out of date`), ErrBehind, "update the branch from its base"},
 	{stacked, ErrStacked, "merge the stack by hand, or take the pull request out of it"},
-	{regexp.MustCompile(`(?i)^(pull request )*mergeability check has not yet completed`), ErrNotReady, "try again shortly"},
-	{regexp.MustCompile(`^No merge queue found`), ErrNoQueue, noQueueHint},
-	{regexp.MustCompile(`maximum number of statuses`), ErrStatusCap, "push a new commit"},
-	{regexp.MustCompile(`(?i)required status check.*\b(failing|errored|cancell?ed)\b`), ErrChecksFailing,
+	{lazyregexp.New(`(?i)^(pull request )*mergeability check has not yet completed`), ErrNotReady, "try again shortly"},
+	{lazyregexp.New(`^No merge queue found`), ErrNoQueue, noQueueHint},
+	{lazyregexp.New(`maximum number of statuses`), ErrStatusCap, "push a new commit"},
+	{lazyregexp.New(`(?i)required status check.*\b(failing|errored|cancell?ed)\b`), ErrChecksFailing,
 		"fix or re-run the failing check"},
-	{regexp.MustCompile(`(?i)required status check.*\b(expected|in progress|pending|queued)\b`), ErrChecksPending,
+	{lazyregexp.New(`(?i)required status check.*\b(expected|in progress|pending|queued)\b`), ErrChecksPending,
 		"wait for the required checks"},
 }
 
-var stacked = regexp.MustCompile(`(?i)^(pull request )?(merging stacked PRs|this pull request is part of a stack)`)
+var stacked = lazyregexp.New(`(?i)^(pull request )?(merging stacked PRs|this pull request is part of a stack)`)
 
 const noQueueHint = "add a merge queue rule to the branch, or merge directly"
 
 // quoted matches the names that GitHub repeats in a refusal. Users choose them, so they must not sway its kind.
-var quoted = regexp.MustCompile(`"[^"]*"`)
+var quoted = lazyregexp.New(`"[^"]*"`)
 
 func refusal(said, message string) *failure {
 	said = quoted.ReplaceAllString(said, `""`)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 	"github.com/google/go-github/v93/github"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // tokenReuse is how long a token, which lasts an hour, is handed out. Counting on our own clock avoids skew.
@@ -87,7 +88,7 @@ func (in *installations) discard(repo Repo, token *accessToken) bool {
 }
 
 // renamedPath is where GitHub redirects the installation of a renamed repository.
-var renamedPath = regexp.MustCompile(`/repositories/(\d+)/installation$`)
+var renamedPath = lazyregexp.New(`/repositories/(\d+)/installation$`)
 
 func (in *installations) issue(ctx context.Context, repo Repo) (string, error) {
 	installation, resp, err := in.api.Apps.GetRepositoryInstallation(ctx, repo.Owner, repo.Name)

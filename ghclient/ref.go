@@ -3,9 +3,10 @@ package ghclient
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Repo names a repository. GitHub ignores the case of both parts.
@@ -18,10 +19,10 @@ type Repo struct {
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
 var (
-	ownerPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$`)
-	namePattern   = regexp.MustCompile(`^[A-Za-z0-9._-]{1,100}$`)
-	loginPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\[bot])?$`)
-	commitPattern = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	ownerPattern  = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$`)
+	namePattern   = lazyregexp.New(`^[A-Za-z0-9._-]{1,100}$`)
+	loginPattern  = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\[bot])?$`)
+	commitPattern = lazyregexp.New(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 )
 
 // ParseRepo reads "owner/name".

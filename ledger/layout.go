@@ -3,9 +3,10 @@ package ledger
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // The names in a service's folder. Logs and reports are the record, and the rest
@@ -34,8 +35,8 @@ const (
 )
 
 var (
-	servicePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN._-]*$`)
-	evalIDPattern  = regexp.MustCompile(`^[0-9]{8}-[0-9A-Za-z][0-9A-Za-z_-]{0,63}$`)
+	servicePattern = lazyregexp.New(`^[\pL\pN_][\pL\pM\pN._-]*$`)
+	evalIDPattern  = lazyregexp.New(`^[0-9]{8}-[0-9A-Za-z][0-9A-Za-z_-]{0,63}$`)
 )
 
 func seqPath(service string) string   { return service + "/" + seqFile }

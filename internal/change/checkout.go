@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
@@ -129,7 +129,7 @@ func (c Checkout) declaration(ctx context.Context, at string) (name, address str
 	return name, address, nil
 }
 
-var sshAddress = regexp.MustCompile(`^(?:ssh://)?git@([\w.-]+)[:/](.+)$`)
+var sshAddress = lazyregexp.New(`^(?:ssh://)?git@([\w.-]+)[:/](.+)$`)
 
 // submoduleAddress resolves a relative address. One on origin's host is reached as origin is, since a token is no SSH key.
 func submoduleAddress(origin, written string) string {

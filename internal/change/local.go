@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 )
 
 var (
-	pullHead = regexp.MustCompile(`^(?:refs/)?pull/(\d{1,9})/head$`)
-	fullID   = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+	pullHead = lazyregexp.New(`^(?:refs/)?pull/(\d{1,9})/head$`)
+	fullID   = lazyregexp.New(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 )
 
 // Find returns the commit that a revision, a branch of origin or pull/N/head names, and that N. It fetches nothing.

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/cli/doctor"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
 )
 
 var (
-	actionName = regexp.MustCompile(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
-	codeOwner  = regexp.MustCompile(`^(@[\w-]+(/[\w.-]+)?)?$`)
+	actionName = lazyregexp.New(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
+	codeOwner  = lazyregexp.New(`^(@[\w-]+(/[\w.-]+)?)?$`)
 )
 
 func initCommand(env environment, out *console, open *wiring) *cobra.Command {

@@ -5,12 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
 	"github.com/sigil-ci/sigil-ci/internal/cli/workbench"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
@@ -89,8 +89,8 @@ Exit codes: 0 all pass, 1 some fail, 2 none matched, 3 bad usage.`,
 }
 
 var (
-	namedEndpoint = regexp.MustCompile(`^([\w.-]+)=(.*)$`)
-	resetHook     = regexp.MustCompile(`^(?i)(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS):)?(/.*)$`)
+	namedEndpoint = lazyregexp.New(`^([\w.-]+)=(.*)$`)
+	resetHook     = lazyregexp.New(`^(?i)(?:(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS):)?(/.*)$`)
 )
 
 func (f runFlags) job(env environment) (wire.Job, error) {

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Origin is the remote that holds the repository.
@@ -31,7 +31,7 @@ func OwnClone(ctx context.Context, dir, url string) (*gitrepo.Repo, error) {
 	return repo.With(gitrepo.Setting{Key: "remote." + Origin + ".url", Value: url}), nil
 }
 
-var repositoryInURL = regexp.MustCompile(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+var repositoryInURL = lazyregexp.New(`[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 
 // OriginName returns "owner/name" from origin's address.
 func (c *Clone) OriginName(ctx context.Context) (string, error) {
@@ -43,7 +43,7 @@ func (c *Clone) OriginName(ctx context.Context) (string, error) {
 }
 
 // originAddress takes the host and the path from an HTTP or an SSH address, and leaves any credentials.
-var originAddress = regexp.MustCompile(
+var originAddress = lazyregexp.New(
 	`^(?:(https?://)(?:[^/]*@)?([\w.:-]+)/|(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/]))([\w./-]+?)(?:\.git)?/?$`)
 
 // OriginPage returns the repository's web page, or "" if origin's address gives none.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/control/opa"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
@@ -33,7 +33,7 @@ var (
 	ErrNoConfig = errors.New("no " + config.Path)
 	// ErrNoFile is in the error of [Snapshot.ReadFile] if there is no such file.
 	ErrNoFile   = errors.New("no such file")
-	serviceName = regexp.MustCompile(`^\w[\w.-]*$`)
+	serviceName = lazyregexp.New(`^\w[\w.-]*$`)
 )
 
 // At returns the rules at commit. A missing or broken config is no

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 )
 
 // awaitingKeys matches the keys that a team takes out of a scenario once its feature is built, as people write them.
-var awaitingKeys = regexp.MustCompile(`\b(awaiting\s*=\s*("[^"\n]*"|'[^'\n]*')|replaces\s*=\s*\{[^{}]*\})\s*[,;]?`)
+var awaitingKeys = lazyregexp.New(`\b(awaiting\s*=\s*("[^"\n]*"|'[^'\n]*')|replaces\s*=\s*\{[^{}]*\})\s*[,;]?`)
 
 // awaitAsThen is for a change that has merged already. Where a scenario on its baseline awaited a feature, and has only lost
 // that key since, the baseline's file is used. Otherwise the change that built the feature would seem to be one that nobody asked for.

@@ -3,11 +3,11 @@ package judge
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -73,7 +73,7 @@ func (j *Judge) blobsOf(ctx context.Context, tree string, files []string) (map[s
 // hunk replaces some lines by others. A side with none gives the line before.
 type hunk struct{ from, removed, to, added int }
 
-var hunkHeader = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
+var hunkHeader = lazyregexp.New(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 // hunksBetween returns none if git cannot compare two blobs by their lines.
 func (j *Judge) hunksBetween(ctx context.Context, from, to string) (hunks []hunk) {

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -124,7 +124,7 @@ func TrustPolicy(service config.Service) trust.Policy {
 }
 
 // EvalID matches the id of an eval.
-var EvalID = regexp.MustCompile(`^\d{8}-[0-9a-f]{12}$`)
+var EvalID = lazyregexp.New(`^\d{8}-[0-9a-f]{12}$`)
 
 // FindEval returns the ledger's entry for an eval.
 func FindEval(ctx context.Context, view *ledger.View, id string) (ledger.Entry, error) {

@@ -2,14 +2,15 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // workflowCommand matches what GitHub's runner obeys in a log: "::" at the start
 // of a line, and "##[" anywhere.
-var workflowCommand = regexp.MustCompile(`(?m)^[\s\p{Z}]*::|##\[`)
+var workflowCommand = lazyregexp.New(`(?m)^[\s\p{Z}]*::|##\[`)
 
 // Inert makes text safe for a terminal and an Actions log. Control characters
 // other than newline and tab are spelled out, and workflow commands are broken.
@@ -33,7 +34,7 @@ func InertLine(text string) string {
 	return Inert(strings.Join(strings.Fields(text), " "))
 }
 
-var backticks = regexp.MustCompile("`+")
+var backticks = lazyregexp.New("`+")
 
 // fenceFor returns a run of backticks, at least shortest long, that text does not contain.
 func fenceFor(text string, shortest int) string {
@@ -58,7 +59,7 @@ func Code(text string) string {
 }
 
 // plainWords has a colon only before a space, where it starts no link and no emoji.
-var plainWords = regexp.MustCompile(`^(?:[\p{L}\p{N} ,;%'"/=()_-]|: )*$`)
+var plainWords = lazyregexp.New(`^(?:[\p{L}\p{N} ,;%'"/=()_-]|: )*$`)
 
 // Prose returns text as it is if Markdown and GitHub can make nothing of it, and
 // as a code span otherwise.

@@ -3,9 +3,10 @@ package report
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Confirmation returns the reply to a comment whose commands were recorded.
@@ -46,8 +47,8 @@ type Posted struct {
 }
 
 var (
-	verdictMarker = regexp.MustCompile(`^` + MarkerPrefix + `:(.*?) -->(?:\n(.*\n))?`)
-	replyMarker   = regexp.MustCompile(`^` + MarkerPrefix + `-reply:(\d+) (refused )?`)
+	verdictMarker = lazyregexp.New(`^` + MarkerPrefix + `:(.*?) -->(?:\n(.*\n))?`)
+	replyMarker   = lazyregexp.New(`^` + MarkerPrefix + `-reply:(\d+) (refused )?`)
 )
 
 // ReadComment is the only reader of what [Report.Comment], [Confirmation] and [Refusal] write.

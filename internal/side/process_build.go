@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
@@ -130,8 +130,8 @@ func (s *processSide) runBuild(ctx context.Context, line string) error {
 
 // What tools print when they find no repository, or no network. These only choose the advice.
 var (
-	noRepository = regexp.MustCompile(`(?i)not a git repository|unable to detect version|error obtaining VCS status`)
-	noNetwork    = regexp.MustCompile(`(?i)network is unreachable|could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|` +
+	noRepository = lazyregexp.New(`(?i)not a git repository|unable to detect version|error obtaining VCS status`)
+	noNetwork    = lazyregexp.New(`(?i)network is unreachable|could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|` +
 		`connection refused|ECONNREFUSED|connect to server|UnknownHost`)
 )
 

@@ -2,9 +2,10 @@ package gitrepo
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Edit is one run of changed lines.
@@ -14,7 +15,7 @@ type Edit struct {
 	Removed, Added []string
 }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)`)
+var hunkHeader = lazyregexp.New(`^@@ -(\d+)`)
 
 // Edits returns what each span does to one file, apart from its white space, by the span's To.
 func (r *Repo) Edits(ctx context.Context, spans []Span, path string) (map[string][]Edit, error) {
@@ -43,7 +44,7 @@ func (r *Repo) Edits(ctx context.Context, spans []Span, path string) (map[string
 	return edits, err
 }
 
-var blamedLine = regexp.MustCompile(`(?m)^([0-9a-f]{40,64}) \d+ (\d+)`)
+var blamedLine = lazyregexp.New(`(?m)^([0-9a-f]{40,64}) \d+ (\d+)`)
 
 // Blame says, by number, which first-parent commit of a span wrote each line of a file at its end. Older lines are laid on its From.
 // White space and moves within the file write nothing. A path that is no file there has no lines.

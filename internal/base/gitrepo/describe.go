@@ -3,15 +3,16 @@ package gitrepo
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // describeDepth is how many commits back a tag is looked for.
 const describeDepth = "10000"
 
 // versionTag leaves out what a shell or a Makefile could take for code, since any writer can push a tag.
-var versionTag = regexp.MustCompile(`^refs/tags/((?:\w[\w./+-]*)?\d[\w./+-]*)(?:\^\{\})?$`)
+var versionTag = lazyregexp.New(`^refs/tags/((?:\w[\w./+-]*)?\d[\w./+-]*)(?:\^\{\})?$`)
 
 // Tags maps commits to the name of a tag that has a number in it.
 type Tags map[string]string

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Hunk says that, after the first Kept lines of the old text, some lines are removed and others added.
 type Hunk struct{ Kept, Removed, Added int }
 
 // Neither can start a line of a file's text, which a patch puts after a sign.
-var fileOrHunkHeader = regexp.MustCompile(`(?m)^(?:diff --git (\d+) |@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@)`)
+var fileOrHunkHeader = lazyregexp.New(`(?m)^(?:diff --git (\d+) |@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@)`)
 
 // Hunks compares pairs of blobs by their lines, with three runs of git for them all. It writes two trees that
 // name each blob by its index, so that no path has to be parsed and no attribute has a say.

@@ -10,16 +10,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const maxPointerSize = 1024
 
-var pointerID = regexp.MustCompile(`(?m)^oid sha256:([0-9a-f]{64})\s*$`)
+var pointerID = lazyregexp.New(`(?m)^oid sha256:([0-9a-f]{64})\s*$`)
 
 // Pointer is a file that stands for an object of Git LFS.
 type Pointer struct {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // A partial clone lacks blobs, and perhaps trees. Left alone, git fetches them one
@@ -29,7 +30,7 @@ func (r *Repo) promisor() string {
 	return r.shared.promisor
 }
 
-var mentionsPromisor = regexp.MustCompile(`(?i)promisor|partialclone`)
+var mentionsPromisor = lazyregexp.New(`(?i)promisor|partialclone`)
 
 func (r *Repo) findPromisor(ctx context.Context) (string, error) {
 	// Most clones are whole, and are spared a git process.

@@ -3,8 +3,9 @@ package gitrepo
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Span is the change from one commit to a later one.
@@ -64,9 +65,9 @@ func (d Delta) Add(line Line, n int) {
 }
 
 var (
-	modeHeader  = regexp.MustCompile(`^(?:(new)|old|deleted)(?: file)? (mode \d+)\n`)
-	indexHeader = regexp.MustCompile(`^index (?:0+|(\w+))\.\.(?:0+|(\w+))\s`)
-	commitLine  = regexp.MustCompile(`^[0-9a-f]{40,64}\n`)
+	modeHeader  = lazyregexp.New(`^(?:(new)|old|deleted)(?: file)? (mode \d+)\n`)
+	indexHeader = lazyregexp.New(`^index (?:0+|(\w+))\.\.(?:0+|(\w+))\s`)
+	commitLine  = lazyregexp.New(`^[0-9a-f]{40,64}\n`)
 )
 
 // Deltas returns each span's delta.

@@ -5,11 +5,12 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const (
@@ -28,7 +29,7 @@ func TokenAuth(webRoot, token string) []Setting {
 }
 
 // refusal is how git words the statuses 401, 403 and 404.
-var refusal = regexp.MustCompile(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
+var refusal = lazyregexp.New(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
 	`[Rr]epository (\S+ )?not found`)
 
 // runWhileTokenIsYoung repeats a command for as long as the remote refuses a token that it may not know yet.

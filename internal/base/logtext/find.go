@@ -1,9 +1,10 @@
 package logtext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // A trace is the lines from start up to end of a log.
@@ -24,16 +25,16 @@ const (
 )
 
 var (
-	goroutine   = regexp.MustCompile(`\bgoroutine \d+ .*\[.*\]:\s*$`)
-	goFailure   = regexp.MustCompile(`(?i)panic|fatal error`)
-	goLocation  = regexp.MustCompile(`^\t\S.*:\d+( \+0x.*)?\s*$`)
-	goCall      = regexp.MustCompile(`^(\S+\(.*\)|created by .*|\.\.\..* elided\.\.\.)\s*$`)
-	goPlumbing  = regexp.MustCompile(`^(panic\(|runtime[./])`)
-	atFrame     = regexp.MustCompile(`^\s+at \S.*(:\d+:\d+|\(.*\))`)
-	errorName   = regexp.MustCompile(`(Error|Exception|Warning)\b`)
-	pythonChain = regexp.MustCompile(`^(During handling of the above|The above exception was the direct)`)
+	goroutine   = lazyregexp.New(`\bgoroutine \d+ .*\[.*\]:\s*$`)
+	goFailure   = lazyregexp.New(`(?i)panic|fatal error`)
+	goLocation  = lazyregexp.New(`^\t\S.*:\d+( \+0x.*)?\s*$`)
+	goCall      = lazyregexp.New(`^(\S+\(.*\)|created by .*|\.\.\..* elided\.\.\.)\s*$`)
+	goPlumbing  = lazyregexp.New(`^(panic\(|runtime[./])`)
+	atFrame     = lazyregexp.New(`^\s+at \S.*(:\d+:\d+|\(.*\))`)
+	errorName   = lazyregexp.New(`(Error|Exception|Warning)\b`)
+	pythonChain = lazyregexp.New(`^(During handling of the above|The above exception was the direct)`)
 	// escapedTrace is a trace inside a quoted string, as structured loggers write it.
-	escapedTrace = regexp.MustCompile(`(\[running\]:|most recent call last\):)\\n|\\n( +|\\t)at `)
+	escapedTrace = lazyregexp.New(`(\[running\]:|most recent call last\):)\\n|\\n( +|\\t)at `)
 	unescape     = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`)
 )
 
@@ -144,7 +145,7 @@ func atTrace(lines []string, i int) trace {
 }
 
 // headline returns the nearest line above i that names an error, or else the line just above.
-func headline(lines []string, i int, names *regexp.Regexp) int {
+func headline(lines []string, i int, names *lazyregexp.Regexp) int {
 	floor := max(0, i-lookBack)
 	for j, line := range slices.Backward(lines[floor:i]) {
 		if names.MatchString(line) && !indented(line) {

@@ -4,11 +4,12 @@ package logtext
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const (
@@ -17,12 +18,12 @@ const (
 )
 
 var (
-	address = regexp.MustCompile(`0x[0-9a-f]+\??`)
+	address = lazyregexp.New(`0x[0-9a-f]+\??`)
 	// numbered is a word with a digit, such as a time, a port or an id.
-	numbered = regexp.MustCompile(`[\w-]*\d[\w-]*`)
-	place    = regexp.MustCompile(`^\s+(at |File "|\S+\.go:\d)`)
-	folders  = regexp.MustCompile(`[^\s"'(]*/`)
-	digits   = regexp.MustCompile(`\d+`)
+	numbered = lazyregexp.New(`[\w-]*\d[\w-]*`)
+	place    = lazyregexp.New(`^\s+(at |File "|\S+\.go:\d)`)
+	folders  = lazyregexp.New(`[^\s"'(]*/`)
+	digits   = lazyregexp.New(`\d+`)
 )
 
 // Fold keeps only the last of the stack traces that differ in no more than their times, ports, ids and addresses, under

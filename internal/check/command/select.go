@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -51,7 +52,7 @@ func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 	}
 }
 
-var pytestName = regexp.MustCompile(`^test\w*`)
+var pytestName = lazyregexp.New(`^test\w*`)
 
 // runOnly asks go test or pytest to run little besides some tests. Another runner runs them all.
 func runOnly(c *side.Command, format config.Format, tests []*entry) {

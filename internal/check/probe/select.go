@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const (
@@ -64,7 +65,7 @@ func selectionOf(tests []Test, byName bool) (chosen selection, count int) {
 	return chosen, count
 }
 
-var goTestNames = regexp.MustCompile(`^[\pL\pN_]+$`)
+var goTestNames = lazyregexp.New(`^[\pL\pN_]+$`)
 
 func goSelection(packages map[string][]string) string {
 	var lines strings.Builder

@@ -3,10 +3,10 @@ package result
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // BehaviourCheck is the name of the check that fills [Result.Diff].
@@ -16,7 +16,7 @@ const BehaviourCheck = "behaviour"
 const maxMessage = 400
 
 // place matches the file and the line that a failure starts with, in the scenario or in a helper.
-var place = regexp.MustCompile(`^.*?\.lua:\d+:`)
+var place = lazyregexp.New(`^.*?\.lua:\d+:`)
 
 func (s Scenario) facts() decide.Scenario {
 	facts := decide.Scenario{

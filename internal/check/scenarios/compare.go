@@ -1,12 +1,12 @@
 package scenarios
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
@@ -198,7 +198,7 @@ func onlyFirstPasses(runs []wire.Run) bool {
 	return runs[0].Passed && wire.Failed(runs) == len(runs)-1
 }
 
-var lineNumber = regexp.MustCompile(`^:(\d+):`)
+var lineNumber = lazyregexp.New(`^:(\d+):`)
 
 // lineIn returns the line of the scenario's file that failed or that called the helper which did, or 0.
 func lineIn(path string, failure *wire.Failure) int {

@@ -9,13 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const (
@@ -72,7 +72,7 @@ type Expectation struct {
 }
 
 // goTypes matches where the YAML library's messages name a Go type.
-var goTypes = regexp.MustCompile(` (in type|into) \S+`)
+var goTypes = lazyregexp.New(` (in type|into) \S+`)
 
 // Load reads the cases in files, and in the YAML files of folders. An unknown key or value is an error.
 func Load(paths []string) (cases []Case, _ error) {

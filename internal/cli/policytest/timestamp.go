@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Timestamp is a time in any spelling that YAML has for one. The library reads only some. With no zone it is in UTC.
 type Timestamp struct{ time.Time }
 
 // timeOfDay matches what follows the date, and takes the clock and the zone without the space around them.
-var timeOfDay = regexp.MustCompile(`(?:[Tt]|\s+)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)\s*(?:Z|z|UTC|([-+][\d:]+))?$`)
+var timeOfDay = lazyregexp.New(`(?:[Tt]|\s+)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)\s*(?:Z|z|UTC|([-+][\d:]+))?$`)
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (t *Timestamp) UnmarshalYAML(node *yaml.Node) (err error) {

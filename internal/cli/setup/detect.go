@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -62,8 +63,8 @@ func exitSuite(name, command string) *suite {
 }
 
 var (
-	healthPath = regexp.MustCompile("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
-	fixedPort  = regexp.MustCompile(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
+	healthPath = lazyregexp.New("[\"'`](?:GET )?(/(?:api/)?(?:healthz?|readyz?|livez|ping))[\"'`]")
+	fixedPort  = lazyregexp.New(`(?i)(?:["']\S*:|listen\(|port\s*[=:]\s*|["'], )(\d{4,5})\b`)
 )
 
 // guess says how the project runs, and adds the tests of each of its languages. backend may be "".

@@ -14,7 +14,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -22,6 +21,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 )
@@ -67,7 +67,7 @@ type initRun struct {
 	CIKeyFile string
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = lazyregexp.New(`[^a-z0-9]+`)
 
 func nameFrom(text, otherwise string) string {
 	return cmp.Or(strings.Trim(fmt.Sprintf("%.60s", notInName.ReplaceAllString(strings.ToLower(text), "-")), "-"), otherwise)

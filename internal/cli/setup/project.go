@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
 )
 
@@ -42,8 +43,8 @@ func (p project) read(name string) string {
 }
 
 var (
-	sourceFile = regexp.MustCompile(`\.(go|[cm]?[jt]s|py|rb|rs|java|kt)$`)
-	notOwnCode = regexp.MustCompile(`(^|/)(vendor|node_modules|testdata|tests?|\.?venv|examples?|tools|scripts)/` +
+	sourceFile = lazyregexp.New(`\.(go|[cm]?[jt]s|py|rb|rs|java|kt)$`)
+	notOwnCode = lazyregexp.New(`(^|/)(vendor|node_modules|testdata|tests?|\.?venv|examples?|tools|scripts)/` +
 		`|_test\.go$|\.(test|spec)\.`)
 )
 

@@ -1,11 +1,12 @@
 package setup
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 
 // ShellWord quotes text for a command that a person will paste.
 func ShellWord(text string) string {

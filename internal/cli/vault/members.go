@@ -11,6 +11,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -33,7 +34,7 @@ type Plan struct {
 // Write puts the planned files in place.
 func (p Plan) Write() error { return replaceAll(p.files) }
 
-var bareName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var bareName = lazyregexp.New(`^[A-Za-z0-9_-]+$`)
 
 // Plan applies edits to the config, keeping its comments and layout. Unless id
 // is nil, it seals every holdout again to the resulting keys.

@@ -3,20 +3,21 @@ package config
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // maxStatusContext leaves room within GitHub's 255 for the service and "@BASE".
 const maxStatusContext = 100
 
 var (
-	serviceName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?$`)
-	headerName  = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	regoRef     = regexp.MustCompile(`^data(\.[A-Za-z_][A-Za-z0-9_]*)+$`)
-	login       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	serviceName = lazyregexp.New(`^[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?$`)
+	headerName  = lazyregexp.New("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	regoRef     = lazyregexp.New(`^data(\.[A-Za-z_][A-Za-z0-9_]*)+$`)
+	login       = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 )
 
 // check refuses what is missing or contradictory, and settles the defaults

@@ -2,11 +2,12 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // maxKeyDepth is far deeper than any real key. It stops a hostile file before
@@ -50,7 +51,7 @@ func (p *place) item(i int) *place {
 	return p
 }
 
-var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var bareKey = lazyregexp.New(`^[A-Za-z0-9_-]+$`)
 
 // String gives the dotted key.
 func (p *place) String() string {

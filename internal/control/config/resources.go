@@ -6,7 +6,6 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Size is a number of bytes.
@@ -23,7 +23,7 @@ type Size uint64
 const leastMemory = 64 << 20
 
 // A comma is left out, as "1,500 MB" is 1.5 to some and 1500 to others.
-var sizeWithUnit = regexp.MustCompile(`^(?i)\d+(\.\d+)? ?[kmgt](i?b?)$`)
+var sizeWithUnit = lazyregexp.New(`^(?i)\d+(\.\d+)? ?[kmgt](i?b?)$`)
 
 func (s *Size) read(raw any) error {
 	const next = `write it in quotes with a unit, such as "512 MiB" or "1.5 GiB"`
@@ -46,7 +46,7 @@ type Host string
 // lowestPort is the first that a process without privileges can listen on.
 const lowestPort = 1024
 
-var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+var hostName = lazyregexp.New(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
 
 // UnmarshalText refuses a URL, and a host on loopback whose port a sandbox could not stand in for.
 func (h *Host) UnmarshalText(text []byte) error {

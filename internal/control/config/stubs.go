@@ -2,11 +2,11 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // MaxStubs bounds the stubs of a service.
@@ -16,8 +16,8 @@ const MaxStubs = 16
 type StubName string
 
 var (
-	stubName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
-	stubUse  = regexp.MustCompile(`\$\{(STUB_\w+)\}`)
+	stubName = lazyregexp.New(`^[a-z][a-z0-9_-]{0,39}$`)
+	stubUse  = lazyregexp.New(`\$\{(STUB_\w+)\}`)
 )
 
 // UnmarshalText refuses a name that would not make a variable's.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -17,6 +16,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // RepoPath is a clean, slash-separated path inside the repository; "." is its root.
@@ -70,7 +70,7 @@ func (o *Origin) UnmarshalText(text []byte) error {
 // ReplyPart is a JSON path in the syntax of RFC 9535, "header NAME" or "cookie NAME".
 type ReplyPart string
 
-var headerOrCookie = regexp.MustCompile(`^(?:header|cookie) [\w!#$%&'*+^|~-][\w!#$%&'*+.^|~-]*$`)
+var headerOrCookie = lazyregexp.New(`^(?:header|cookie) [\w!#$%&'*+^|~-][\w!#$%&'*+.^|~-]*$`)
 
 // UnmarshalText supplies the "$" of a path that has none.
 func (p *ReplyPart) UnmarshalText(text []byte) error {

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"syscall"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/base/memlimit"
 )
 
@@ -31,7 +31,7 @@ const (
 )
 
 // outOfMemory is the Go runtime's words for an allocation that the system refused.
-var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory`)
+var outOfMemory = lazyregexp.New(`out of memory|cannot allocate memory`)
 
 // send has a child process answer the request. Its errors reach statuses and the
 // ledger, so none holds anything that differs between runs, as a crash's trace does.

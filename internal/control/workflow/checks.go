@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Role is what a job has to do with the gate.
@@ -60,7 +62,7 @@ func Checks(all []Workflow) (checks []Check) {
 	return checks
 }
 
-var expression = regexp.MustCompile(`\$\{\{.*?\}\}`)
+var expression = lazyregexp.New(`\$\{\{.*?\}\}`)
 
 // namePattern allows for the values of expressions, and those of a matrix, which GitHub adds in brackets.
 func (j Job) namePattern() (pattern string, known bool) {
@@ -89,8 +91,8 @@ func (j Job) role() Role {
 }
 
 var (
-	setUpAction  = regexp.MustCompile(`^actions/(checkout|cache|upload-artifact|create-github-app-token)\b|^[\w.-]+/([\w.-]*-)?setup\b`)
-	setUpCommand = regexp.MustCompile(`^(#|$|(sudo )?(apt-get|sysctl) |go install |corepack )`)
+	setUpAction  = lazyregexp.New(`^actions/(checkout|cache|upload-artifact|create-github-app-token)\b|^[\w.-]+/([\w.-]*-)?setup\b`)
+	setUpCommand = lazyregexp.New(`^(#|$|(sudo )?(apt-get|sysctl) |go install |corepack )`)
 )
 
 // setsUp reports whether a step only fetches or installs, and so says nothing about the change.

@@ -4,11 +4,12 @@ package workflow
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Folder holds a repository's workflows.
@@ -83,7 +84,7 @@ func (w Workflow) GateStep() (Step, bool) {
 	return Step{}, false
 }
 
-var gateCommand = regexp.MustCompile(`sigil-ci"?[\s\\]+(ci|sweep)\b`)
+var gateCommand = lazyregexp.New(`sigil-ci"?[\s\\]+(ci|sweep)\b`)
 
 // runsGate knows the Action by its key as well, since teams keep copies of it under other names.
 func (s Step) runsGate() bool {

@@ -1,13 +1,14 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // mention is a line that starts with /sigil, apart from the marks of code, emphasis or a list.
@@ -18,7 +19,7 @@ type mention struct {
 	first, plain bool
 }
 
-var mentionLine = regexp.MustCompile(`(?im)^([\t\p{Zs}\x{FEFF}\x{200B}]*)((?:[-+*_\x60]|\d+[.)]|<\w+>|[\t ])*)(/sigil)(?:[\s\p{Zs}]|$)`)
+var mentionLine = lazyregexp.New(`(?im)^([\t\p{Zs}\x{FEFF}\x{200B}]*)((?:[-+*_\x60]|\d+[.)]|<\w+>|[\t ])*)(/sigil)(?:[\s\p{Zs}]|$)`)
 
 func mentionsIn(body string) (mentions []mention) {
 	matches := mentionLine.FindAllStringSubmatchIndex(body, -1)

@@ -3,18 +3,19 @@
 package hold
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 var (
 	// Both match words as [plainWords] gives them.
-	doNotMerge = regexp.MustCompile(`\b(do ?not|don ?t|not to be|not ready (to|for)) ?(auto ?)?merg(e|ed|ing)\b|\bdnm\b`)
-	unfinished = regexp.MustCompile(`^(wip|w i p|work in progress)\b`)
+	doNotMerge = lazyregexp.New(`\b(do ?not|don ?t|not to be|not ready (to|for)) ?(auto ?)?merg(e|ed|ing)\b|\bdnm\b`)
+	unfinished = lazyregexp.New(`^(wip|w i p|work in progress)\b`)
 	// "Draft" and "hold" also open ordinary sentences, so they need their brackets or colon.
-	markedTitle = regexp.MustCompile(`(?i)^\W*(draft|(on[ -])?hold)\s*[\]):]|` +
+	markedTitle = lazyregexp.New(`(?i)^\W*(draft|(on[ -])?hold)\s*[\]):]|` +
 		`(^|[^\w])[\[(]\s*(wip|work in progress|draft|(on[ -])?hold)\s*[\])]`)
 
 	holdingLabels = []string{
@@ -30,7 +31,7 @@ func plainWords(text string) string {
 }
 
 // shortcode is an emoji as people type it, such as :construction:.
-var shortcode = regexp.MustCompile(`(^|\s):[a-z0-9_+-]+:`)
+var shortcode = lazyregexp.New(`(^|\s):[a-z0-9_+-]+:`)
 
 // ByTitle reports whether a title says that the work is unfinished, or must not be merged.
 func ByTitle(title string) bool {

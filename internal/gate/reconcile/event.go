@@ -3,10 +3,10 @@ package reconcile
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 )
@@ -142,7 +142,7 @@ func (p Payload) checkWork() Work {
 }
 
 // queueRef matches a merge group's ref, and gives the branch that it is headed for.
-var queueRef = regexp.MustCompile(`^(?:refs/heads/)?gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
+var queueRef = lazyregexp.New(`^(?:refs/heads/)?gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
 
 // work finds pull requests by their commit, as an event lists none for a fork.
 func (c commitOnBranch) work(kind Kind, mayBeGroup bool) Work {

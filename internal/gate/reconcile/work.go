@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/gate"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
@@ -53,7 +53,7 @@ func (w Work) Compound() bool {
 	return w.Kind == SweepAll || w.Kind == JudgeCommit || w.Kind == RefreshCommit
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+var commitID = lazyregexp.New(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
 func (w Work) validate() error {
 	switch w.Kind {

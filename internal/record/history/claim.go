@@ -2,9 +2,10 @@ package history
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // claim is what a commit message, or a pull request's branch or body, says that it reverts.
@@ -29,34 +30,34 @@ const (
 
 var (
 	// A bare "Revert" counts only as a subject, or as one that a squash has listed: elsewhere it may be a plan.
-	leadIn = regexp.MustCompile(`(?im)(?:\A|^\* )revert\b|^[^\w\n]*(?:(?:also|partially|partly) )?(?:reverts|(?-i:Reverted))\b|` +
+	leadIn = lazyregexp.New(`(?im)(?:\A|^\* )revert\b|^[^\w\n]*(?:(?:also|partially|partly) )?(?:reverts|(?-i:Reverted))\b|` +
 		`\b(?:this|it)\s+(?:(?:commit|change|patch|pr|pull request|also|partially|partly|fully|effectively|manually)\s+)*reverts\b`)
-	opening        = regexp.MustCompile(`(?i)^` + openPattern)
-	wrappedOpening = regexp.MustCompile(`(?i)^` + openPattern + `(?:\n` + openPattern + `)?`)
-	item           = regexp.MustCompile(`(?i)^(?:` +
+	opening        = lazyregexp.New(`(?i)^` + openPattern)
+	wrappedOpening = lazyregexp.New(`(?i)^` + openPattern + `(?:\n` + openPattern + `)?`)
+	item           = lazyregexp.New(`(?i)^(?:` +
 		`(?:https?://\S+?/(?:commits?|compare)/|` + repoPattern + `@)?(?P<id>` + idPattern + `)` +
 		"(?:(?P<link>(?:\\^|~1?)?`?(?: ?\\.{2,3} ?|\\s+(?:through|to)\\s+))`?(?P<to>" + idPattern + `))?|` +
 		`(?:https?://[^/\s]+/(?P<urlRepo>` + repoPattern + `)/pull/|(?P<repo>` + repoPattern + `)?#|gh-)` +
 		`(?P<pull>\d{1,9})(?:/(?:files|commits))?)\b`)
 	// remark is what may follow an item without ending the list: closing marks, a
 	// subject in brackets or quotes, and the parent that git names for a merge.
-	remark = regexp.MustCompile("(?i)^(?:[`*_'\")>\\]]|\\([^\\s()]*\\)|" + `\s\((?:[^()]|\([^()]*\))*\)|[ \t]"[^"]*"|` +
+	remark = lazyregexp.New("(?i)^(?:[`*_'\")>\\]]|\\([^\\s()]*\\)|" + `\s\((?:[^()]|\([^()]*\))*\)|[ \t]"[^"]*"|` +
 		`,?\s+reversing\s+changes\s+made\s+to\s+` + idPattern + `)*`)
-	separator = regexp.MustCompile(`(?i)^(?:[ \t]*(?:[,;&+]|\n?[ \t]*(?:and|plus|as well as)\b))+`)
+	separator = lazyregexp.New(`(?i)^(?:[ \t]*(?:[,;&+]|\n?[ \t]*(?:and|plus|as well as)\b))+`)
 	// ownVerb shows that an item starts a clause of its own, as in "…, and B is the proper fix".
-	ownVerb = regexp.MustCompile(`(?i)^\s+(?:is|are|was|were|has|have|had|will|would|should|can|does|did|` +
+	ownVerb = lazyregexp.New(`(?i)^\s+(?:is|are|was|were|has|have|had|will|would|should|can|does|did|` +
 		`stays?|remains?|fixe[sd]|introduce[sd]|replaces|supersedes|depends|needs)\b`)
-	bullet     = regexp.MustCompile(`(?i)^\s*` + bulletPattern)
-	nextBullet = regexp.MustCompile(`(?i)^[^\n]*(?:\n[ \t][^\n]*|\n)*?\n[ \t]*` + bulletPattern)
-	noProse    = regexp.MustCompile(`(?i)^[ \t]*(?:[.,;&#\n]|$|and\b|` + idPattern + `\b)`)
+	bullet     = lazyregexp.New(`(?i)^\s*` + bulletPattern)
+	nextBullet = lazyregexp.New(`(?i)^[^\n]*(?:\n[ \t][^\n]*|\n)*?\n[ \t]*` + bulletPattern)
+	noProse    = lazyregexp.New(`(?i)^[ \t]*(?:[.,;&#\n]|$|and\b|` + idPattern + `\b)`)
 
-	revertSubject = regexp.MustCompile(`(?m)^[^\w\n]*Revert (".*")`)
+	revertSubject = lazyregexp.New(`(?m)^[^\w\n]*Revert (".*")`)
 	// A squashed change's subject ends in its number, and a merge's starts with it.
-	subjectNumbers = regexp.MustCompile(`\(#\d+(?:(?:,| |and|&)+#\d+)*\)|"Merge pull request #\d+`)
+	subjectNumbers = lazyregexp.New(`\(#\d+(?:(?:,| |and|&)+#\d+)*\)|"Merge pull request #\d+`)
 	// Reverting a revert brings back what the inner quotation names.
-	innerRevert  = regexp.MustCompile(`"(?:Revert|Reapply) ".*?"( \(#\d+\))?"`)
-	pullNumber   = regexp.MustCompile(`#(\d{1,9})\b`)
-	revertBranch = regexp.MustCompile(`^(?:Merge pull request #\d+ from [\w.-]+/)?revert-(\d{1,9})-`)
+	innerRevert  = lazyregexp.New(`"(?:Revert|Reapply) ".*?"( \(#\d+\))?"`)
+	pullNumber   = lazyregexp.New(`#(\d{1,9})\b`)
+	revertBranch = lazyregexp.New(`^(?:Merge pull request #\d+ from [\w.-]+/)?revert-(\d{1,9})-`)
 )
 
 // parseClaim reads text. Pull requests of other repositories are left out, if repository is known.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 const (
@@ -20,11 +20,11 @@ const (
 )
 
 var (
-	saysFix = regexp.MustCompile(`(?i)\b((hot|bug)?fix(e[sd]|ing|up)?|revert(s|ed)?|restor(e[sd]?|ing)|regressions?|repair(s|ed)?)\b`)
+	saysFix = lazyregexp.New(`(?i)\b((hot|bug)?fix(e[sd]|ing|up)?|revert(s|ed)?|restor(e[sd]?|ing)|regressions?|repair(s|ed)?)\b`)
 	// Fixes of these mend nothing that a user would have met.
-	saysCosmetic = regexp.MustCompile(`(?i)\b(typos?|spelling|lint(s|ers?|ing)?|whitespace|style$|indentation|flak(y|es?|iness))\b` +
+	saysCosmetic = lazyregexp.New(`(?i)\b(typos?|spelling|lint(s|ers?|ing)?|whitespace|style$|indentation|flak(y|es?|iness))\b` +
 		`|^((tests?|style)[:(]|(docs?|document)\b)`)
-	citedPull = regexp.MustCompile(`(?:^|[\s(])#(\d{1,9})\b`)
+	citedPull = lazyregexp.New(`(?:^|[\s(])#(\d{1,9})\b`)
 )
 
 // Repair is a later step that probably mended a fault of a change.

@@ -2,11 +2,11 @@ package history
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Step is one commit of a branch's own line of history, taken as one merged change.
@@ -18,7 +18,7 @@ type Step struct {
 	At      time.Time
 }
 
-var pullInSubject = regexp.MustCompile(`^Merge pull request #(\d{1,9}) |\(#(\d{1,9})\)$`)
+var pullInSubject = lazyregexp.New(`^Merge pull request #(\d{1,9}) |\(#(\d{1,9})\)$`)
 
 // LastSteps returns up to n of the latest changes to the branch at tip, newest
 // first. Git alone cannot tell where a rebased pull request began, so each of

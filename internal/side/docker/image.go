@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Build describes an image. The caller has checked that its paths stay in the side's files.
@@ -64,9 +66,9 @@ func (c Client) Build(ctx context.Context, b Build, output io.Writer) error {
 	return cmd.Run()
 }
 
-var fromInstruction = regexp.MustCompile(`(?i)^\x{FEFF}?\s*FROM\s`)
+var fromInstruction = lazyregexp.New(`(?i)^\x{FEFF}?\s*FROM\s`)
 
-var baseImage = regexp.MustCompile(`(?im)^\x{FEFF}?\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?`)
+var baseImage = lazyregexp.New(`(?im)^\x{FEFF}?\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?`)
 
 // Bases lists the images that a Dockerfile's stages start from, as they are written.
 func Bases(dockerfile []byte) (images []string) {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/base/textfile"
 )
 
@@ -60,9 +60,9 @@ func (t Template) readVariables(name string, into types.Mapping, lookup dotenv.L
 }
 
 var (
-	bareVariable     = regexp.MustCompile(`\$\$|\$[A-Za-z_]\w*|\$\{\w+\}`)
-	requiredVariable = regexp.MustCompile(`\$\{(\w+):?\?`)
-	unsetMark        = regexp.MustCompile(`sigil-unset-(\w+)`)
+	bareVariable     = lazyregexp.New(`\$\$|\$[A-Za-z_]\w*|\$\{\w+\}`)
+	requiredVariable = lazyregexp.New(`\$\{(\w+):?\?`)
+	unsetMark        = lazyregexp.New(`sigil-unset-(\w+)`)
 )
 
 // A substitution marks where Compose would quietly leave a variable empty. That counts only if

@@ -4,24 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Git reports why a transfer failed in words alone.
 var (
-	noBranch = regexp.MustCompile(`fatal: couldn't find remote ref refs/heads/`)
-	onlyRefs = regexp.MustCompile(`does not allow request for unadvertised object`)
-	gone     = regexp.MustCompile(`not our ref`)
-	denied   = regexp.MustCompile(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
+	noBranch = lazyregexp.New(`fatal: couldn't find remote ref refs/heads/`)
+	onlyRefs = lazyregexp.New(`does not allow request for unadvertised object`)
+	gone     = lazyregexp.New(`not our ref`)
+	denied   = lazyregexp.New(`(returned error:|HTTP) 40[134]|Authentication failed|could not read (Username|Password)|` +
 		`Permission (to \S+ )?denied|access denied|not granted|[Rr]epository (\S+ )?not found|marked as read only|insufficient permission`)
-	declined = regexp.MustCompile(`^\[remote rejected\].*(declined|denied|deny|refus|prohibited|protected|permission)`)
-	overtook = regexp.MustCompile(`^\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|already exists`)
+	declined = lazyregexp.New(`^\[remote rejected\].*(declined|denied|deny|refus|prohibited|protected|permission)`)
+	overtook = lazyregexp.New(`^\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|already exists`)
 )
 
-func says(err error, words *regexp.Regexp) bool {
+func says(err error, words *lazyregexp.Regexp) bool {
 	gitErr, ok := errors.AsType[*gitrepo.Error](err)
 	return ok && words.MatchString(gitErr.Stderr)
 }

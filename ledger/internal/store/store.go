@@ -16,13 +16,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 )
 
@@ -174,7 +174,7 @@ func (s *Store) tidy(ctx context.Context) {
 
 // otherFormat is how a fetch and a push say that the remote has the other object
 // format. Nothing tells sooner, as the remote may be empty.
-var otherFormat = regexp.MustCompile(`mismatched algorithms|does not support this repository's hash algorithm`)
+var otherFormat = lazyregexp.New(`mismatched algorithms|does not support this repository's hash algorithm`)
 
 func (s *Store) hash(ctx context.Context) (filetree.Hash, error) {
 	format, err := s.local.Run(ctx, "rev-parse", "--show-object-format")

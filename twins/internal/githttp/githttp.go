@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
 	"github.com/sigil-ci/sigil-ci/twins/internal/wire"
 )
@@ -25,7 +25,7 @@ const (
 	Push  = "git-receive-pack"
 )
 
-var pathPattern = regexp.MustCompile(`^/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
+var pathPattern = lazyregexp.New(`^/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
 
 // Route returns the repository and the service that r asks for, or "" if r is not git's.
 func Route(r *http.Request) (repo, service string) {
@@ -158,7 +158,7 @@ func (h *Handler) fetch(r *http.Request, repo *hub.Repo, body []byte) ([]byte, e
 	return reply, nil
 }
 
-var refPrefixPattern = regexp.MustCompile(`ref-prefix (\S+)`)
+var refPrefixPattern = lazyregexp.New(`ref-prefix (\S+)`)
 
 // refreshMergeRefs computes the test merges that a listing of refs would show.
 func refreshMergeRefs(repo *hub.Repo, request []byte) error {

@@ -3,11 +3,11 @@ package githttp
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
 )
@@ -42,7 +42,7 @@ type pushRequest struct {
 	pack         []byte
 }
 
-var commandPattern = regexp.MustCompile(`^(?:0{40}|([0-9a-f]{40})) (?:0{40}|([0-9a-f]{40})) ([^\x00\n]+)(?:\x00(.*))?\n?$`)
+var commandPattern = lazyregexp.New(`^(?:0{40}|([0-9a-f]{40})) (?:0{40}|([0-9a-f]{40})) ([^\x00\n]+)(?:\x00(.*))?\n?$`)
 
 func parsePush(body []byte) (p pushRequest, ok bool) {
 	for len(body) >= 4 {

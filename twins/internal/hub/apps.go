@@ -6,12 +6,13 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // App is a GitHub App. It never changes once registered.
@@ -59,7 +60,7 @@ func (g *Grant) Covers(r *Repo) bool {
 	return r.Owner == g.Owner && (len(g.Repos) == 0 || slices.Contains(g.Repos, r))
 }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var notInSlug = lazyregexp.New(`[^a-z0-9]+`)
 
 // RegisterApp completes app with an id, a bot and secrets, and installs it on owners.
 func (h *Hub) RegisterApp(app *App, owners []string) (err error) {

@@ -6,12 +6,13 @@ package hub
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Hub is one GitHub.
@@ -77,7 +78,7 @@ type Account struct {
 	FreePlan atomic.Bool
 }
 
-var loginPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}(\[bot\])?$`)
+var loginPattern = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}(\[bot\])?$`)
 
 // Account returns the account with that login. Every well-formed login exists:
 // one that is new becomes a bot if it ends in "[bot]", else the given kind.

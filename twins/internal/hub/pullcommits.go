@@ -3,10 +3,10 @@ package hub
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
 )
 
@@ -75,8 +75,8 @@ func (r *Repo) PullsWith(c *gitstore.Commit) []*Pull {
 }
 
 var (
-	accountAddress = regexp.MustCompile(`(?i)^(?:([^@]+)@example\.com|(?:\d+\+)?([^@]+)@users\.noreply\.github\.com)$`)
-	coAuthor       = regexp.MustCompile(`(?im)^co-authored-by:[ \t]*(.*?)[ \t]*<([^<>\n]+)>\s*$`)
+	accountAddress = lazyregexp.New(`(?i)^(?:([^@]+)@example\.com|(?:\d+\+)?([^@]+)@users\.noreply\.github\.com)$`)
+	coAuthor       = lazyregexp.New(`(?im)^co-authored-by:[ \t]*(.*?)[ \t]*<([^<>\n]+)>\s*$`)
 )
 
 // AccountByEmail returns the account that has the address, or nil.

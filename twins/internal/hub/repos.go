@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/twins/internal/gitstore"
 )
 
@@ -134,7 +134,7 @@ func (h *Hub) newRepo(creator, owner *Account, n *network) *Repo {
 
 func (r *Repo) dir() string { return filepath.Join(r.hub.dir, fmt.Sprintf("%d.git", r.ID)) }
 
-var repoNamePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,100}$`)
+var repoNamePattern = lazyregexp.New(`^[A-Za-z0-9_.-]{1,100}$`)
 
 // Rename gives r a name. Its old one leads to it until another repository takes that.
 func (r *Repo) Rename(name string) error {

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
@@ -23,26 +23,26 @@ const maxNumbers, maxLengths, maxWords, maxNames, maxHeaders, maxRoutes = 8, 5, 
 const plainReach, unlikely = 2, 12
 
 var (
-	identifier = regexp.MustCompile(`[A-Za-z_$][\w$]*`)
-	quotation  = regexp.MustCompile("\"(?:\\\\.|[^\"\\\\])*\"|'(?:\\\\.|[^'\\\\])*'|`[^`]*`")
+	identifier = lazyregexp.New(`[A-Za-z_$][\w$]*`)
+	quotation  = lazyregexp.New("\"(?:\\\\.|[^\"\\\\])*\"|'(?:\\\\.|[^'\\\\])*'|`[^`]*`")
 	// A unit's text has a space between its tokens, and so in 1.5 in some languages.
-	numeral = regexp.MustCompile(`(^|[^\w\s.)\]] ?- ?|[^\w.])(\d[\d_]*(?: ?\. ?\d+)?(?:e\d+)?(?: (?:\*|<<) \d[\d_]*)*)\b`)
-	name    = regexp.MustCompile(`^[A-Za-z_][\w.\-\[\]]{0,39}$`)
-	word    = regexp.MustCompile(`^[^\s/%{}\\]{1,40}$`)
+	numeral = lazyregexp.New(`(^|[^\w\s.)\]] ?- ?|[^\w.])(\d[\d_]*(?: ?\. ?\d+)?(?:e\d+)?(?: (?:\*|<<) \d[\d_]*)*)\b`)
+	name    = lazyregexp.New(`^[A-Za-z_][\w.\-\[\]]{0,39}$`)
+	word    = lazyregexp.New(`^[^\s/%{}\\]{1,40}$`)
 	// declaration matches the start of one, and has the name.
-	declaration = regexp.MustCompile(
+	declaration = lazyregexp.New(
 		`^(?:(?:export|default|async|const|let|var|type|def|func|function|static|final|exports \.) )*([\w$]+) `)
 	// member matches the reading of a request's part by a name that is no string, and unpacked that of several at once.
-	member = regexp.MustCompile(
+	member = lazyregexp.New(
 		`(?i)\b(query|q|body|params|args|form|headers|data|payload|input|json|opts|options) \??\. ([a-z_]\w*)( \()?`)
-	unpacked  = regexp.MustCompile(`\{ ([^{}]*) \} = [^=]*(?i:query|body|params|json)`)
-	argument  = regexp.MustCompile(`[(,] (\w+) [:=]`)
-	structTag = regexp.MustCompile(`\b(?:json|form|query|schema|header):"([\w-]+)`)
-	compares  = regexp.MustCompile(`[=!]=|\b(case|in|includes|has|startsWith|startswith|HasPrefix|EqualFold)\b`)
-	constant  = regexp.MustCompile(`^((export|const|let|var) )*\w+ (:?=|: )[^(]*(Set \(|set \(|$)`)
-	measures  = regexp.MustCompile(`(?i)len|size|slice|substr|chars|RuneCount|\{\d+,\d*\}|\[ \w* ?: \w+ \]`)
-	imports   = regexp.MustCompile(`^(import|from|package) |= require \( `)
-	reads     = regexp.MustCompile(`(?i)(get\w*|param\w*|query|value|header\w*|has) \( $|\[ $`)
+	unpacked  = lazyregexp.New(`\{ ([^{}]*) \} = [^=]*(?i:query|body|params|json)`)
+	argument  = lazyregexp.New(`[(,] (\w+) [:=]`)
+	structTag = lazyregexp.New(`\b(?:json|form|query|schema|header):"([\w-]+)`)
+	compares  = lazyregexp.New(`[=!]=|\b(case|in|includes|has|startsWith|startswith|HasPrefix|EqualFold)\b`)
+	constant  = lazyregexp.New(`^((export|const|let|var) )*\w+ (:?=|: )[^(]*(Set \(|set \(|$)`)
+	measures  = lazyregexp.New(`(?i)len|size|slice|substr|chars|RuneCount|\{\d+,\d*\}|\[ \w* ?: \w+ \]`)
+	imports   = lazyregexp.New(`^(import|from|package) |= require \( `)
+	reads     = lazyregexp.New(`(?i)(get\w*|param\w*|query|value|header\w*|has) \( $|\[ $`)
 )
 
 func isVendored(path string) bool {
@@ -160,7 +160,7 @@ func (e entries) addNumbers(text string, distance int, isLength bool) {
 	}
 }
 
-var bounding = regexp.MustCompile(`(?i)\b(min|max|clamp|slice|range)\w* \([^)]*$|\|\|$|\?\?$`)
+var bounding = lazyregexp.New(`(?i)\b(min|max|clamp|slice|range)\w* \([^)]*$|\|\|$|\?\?$`)
 
 // valueOf reads a number, or a product such as 10 * 1024.
 func valueOf(text string) (n float64, valid bool) {

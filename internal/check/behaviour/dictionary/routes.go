@@ -2,10 +2,10 @@ package dictionary
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
@@ -13,14 +13,14 @@ import (
 var (
 	methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	// namedMethod matches one as a call that takes a route, as a string, as the start of a pattern, or as Go's constant.
-	namedMethod = regexp.MustCompile(
+	namedMethod = lazyregexp.New(
 		`\. (?i:(get|post|put|patch|delete)) \( r?["'` + "`" + `]/|` +
 			`["'](GET|POST|PUT|PATCH|DELETE)["' ]|Method(Get|Post|Put|Patch|Delete)\b`)
 	// pattern matches a JavaScript one that starts as a path does.
-	pattern = regexp.MustCompile(`/\^\\/\S*/`)
+	pattern = lazyregexp.New(`/\^\\/\S*/`)
 	// variable matches each way to write a path's variable segment.
-	variable = regexp.MustCompile(`\([^()]*\)|\$?\{[^}]*\}|<[^>]*>|:\w+|\\[dw]\+|\[[^\]]*\]\+|\*|%[sdv]`)
-	route    = regexp.MustCompile(`^(/([\w.~-]+|\{id\}))+/?$`)
+	variable = lazyregexp.New(`\([^()]*\)|\$?\{[^}]*\}|<[^>]*>|:\w+|\\[dw]\+|\[[^\]]*\]\+|\*|%[sdv]`)
+	route    = lazyregexp.New(`^(/([\w.~-]+|\{id\}))+/?$`)
 )
 
 // routesIn returns the paths that a unit names, each with every method that it does.

@@ -8,9 +8,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Kind says what a change means to the service's clients.
@@ -60,7 +61,7 @@ const statusOpening = "the status "
 // IsStatus reports whether it is about the status, or the lack of a reply.
 func (c Change) IsStatus() bool { return c.Field == "" && strings.HasPrefix(c.Message, statusOpening) }
 
-var oneWord = regexp.MustCompile(` was \S+(, \S+)*,?…?, is now \S+(, \S+)*,? ?…?$`)
+var oneWord = lazyregexp.New(` was \S+(, \S+)*,?…?, is now \S+(, \S+)*,? ?…?$`)
 
 // IsOneWord reports whether it is about a field's values that are each one word, so that noise there would mask all of them.
 func (c Change) IsOneWord() bool { return c.Field != "" && oneWord.MatchString(c.Message) }

@@ -1,16 +1,17 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // anID stands for an id in an endpoint.
 const anID = "{id}"
 
 // likeAnID matches a path segment that names one thing: a number, or a long mix with a digit or an @ in it.
-var likeAnID = regexp.MustCompile(`^\d+$|^[0-9a-fA-F-]{16,}$|@|%40|^(?:.{7,}\d.*|.*\d.{7,})$`)
+var likeAnID = lazyregexp.New(`^\d+$|^[0-9a-fA-F-]{16,}$|@|%40|^(?:.{7,}\d.*|.*\d.{7,})$`)
 
 // Endpoint names what a request was for, as in "GET /orders/{id}". It takes the
 // first of a scenario's declared endpoints that fits, and otherwise guesses at the ids.

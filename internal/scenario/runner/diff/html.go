@@ -3,11 +3,12 @@ package diff
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 var (
@@ -22,8 +23,8 @@ var (
 	selfEnding = strings.Fields("li dt dd p tr td th option")
 
 	// Browsers take a backslash for a slash.
-	namesHost = regexp.MustCompile(`(?i)(?:[a-z]:|^|[\s(,'"=])[/\\]{2,}([^/\\\s?#'")]+)|^https?:[/\\]?([^/\\\s]+)`)
-	runsCode  = regexp.MustCompile(`(?i)^(?:javascript|vbscript|data):`)
+	namesHost = lazyregexp.New(`(?i)(?:[a-z]:|^|[\s(,'"=])[/\\]{2,}([^/\\\s?#'")]+)|^https?:[/\\]?([^/\\\s]+)`)
+	runsCode  = lazyregexp.New(`(?i)^(?:javascript|vbscript|data):`)
 )
 
 // maxNesting bounds the open elements that are followed, which serves to find the items of lists and the nodes' places.

@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // The JSON types, as a message names them.
@@ -39,7 +40,7 @@ func Decode(body []byte) (value any, err error) {
 	return value, nil
 }
 
-var plainKey = regexp.MustCompile(`^[\w$@-]+$`)
+var plainKey = lazyregexp.New(`^[\w$@-]+$`)
 
 // Member returns the path of an object's member, and Items that of a list's items.
 func Member(path, key string) string {

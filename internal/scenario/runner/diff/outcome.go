@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/chance"
 )
 
@@ -132,7 +132,7 @@ func (s *scenario) whole(t turn, read, excerpt func(*Exchange) string) (found ca
 	return found, agreeing
 }
 
-var signInPage = regexp.MustCompile(`(?i)log[-_]?[io]n|sign[-_]?in|auth(?:oriz|entic|\b)|\bsso\b|sessions?/new`)
+var signInPage = lazyregexp.New(`(?i)log[-_]?[io]n|sign[-_]?in|auth(?:oriz|entic|\b)|\bsso\b|sessions?/new`)
 
 // sentToSignIn reports whether the exchange met a redirect to what looks like a page for signing in.
 func sentToSignIn(e *Exchange) bool {

@@ -2,11 +2,12 @@ package diff
 
 import (
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // scrubber rewrites what is known to vary without any run having to show it: the eval's own time, and the sides' ports.
@@ -28,10 +29,10 @@ var (
 	isoTime  = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?`
 	httpTime = `[A-Z][a-z]{2}, \d\d[ -][A-Z][a-z]{2}[ -]\d{4} \d\d:\d\d:\d\d (?:GMT|UTC|\+0000)`
 	// timeOrNumber matches the long numbers whole, so that no part of one is taken for a Unix time or a port.
-	timeOrNumber = regexp.MustCompile(isoTime + `|` + httpTime + `|\b\d+(?:\.\d+)?\b`)
-	fraction     = regexp.MustCompile(`[.,]\d+`)
+	timeOrNumber = lazyregexp.New(isoTime + `|` + httpTime + `|\b\d+(?:\.\d+)?\b`)
+	fraction     = lazyregexp.New(`[.,]\d+`)
 	// madeUp matches a UUID, or a word that is long enough to be a random id.
-	madeUp = regexp.MustCompile(`\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9A-Za-z]{16,})\b`)
+	madeUp = lazyregexp.New(`\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9A-Za-z]{16,})\b`)
 )
 
 func (s scrubber) scrub(text string) string {

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/parse"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 )
 
@@ -75,7 +75,7 @@ func (c *chunk) line(number int) string {
 	return strings.TrimSpace(c.lines[number-1])
 }
 
-var descriptionLine = regexp.MustCompile(`^---(?:[^-]|$)`)
+var descriptionLine = lazyregexp.New(`^---(?:[^-]|$)`)
 
 // descriptionAbove joins the --- comment lines that end just above a line.
 func (c *chunk) descriptionAbove(number int) string {

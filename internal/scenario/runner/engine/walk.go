@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"regexp"
 	"strconv"
 
 	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // visitor is shown each expression in a file, inner ones first.
@@ -102,7 +103,7 @@ func eachReturn(statements []ast.Stmt, visit func(*ast.ReturnStmt)) {
 	}
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var identifier = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 // label writes an expression back as short text. Nodes carry no columns, so the
 // source cannot be quoted.

@@ -3,10 +3,10 @@ package explore
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
@@ -85,7 +85,7 @@ func issuer(earlier []diff.Exchange, credentials http.Header, otherRuns string) 
 	return newest
 }
 
-var signInWords = regexp.MustCompile(`(?i)passw|log[-_]?[io]n|sign[-_]?(in|up)|register|session|auth(\b|enticate|orize)|token`)
+var signInWords = lazyregexp.New(`(?i)passw|log[-_]?[io]n|sign[-_]?(in|up)|register|session|auth(\b|enticate|orize)|token`)
 
 // signsIn guesses from its path and its fields' names whether a request may change who a session is.
 func signsIn(r diff.Request) bool {

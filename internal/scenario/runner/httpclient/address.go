@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // address is a URL whose Path is the text that is sent. net/url would decode that, refuse
 // a lone %, and encode it again in its own way.
 type address struct{ parts url.URL }
 
-var authority = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*:)?//[^/]*`)
+var authority = lazyregexp.New(`^([A-Za-z][A-Za-z0-9+.-]*:)?//[^/]*`)
 
 // parseAddress reads a URL or a reference to one, and escapes what browsers do.
 func parseAddress(text string) (address, error) {

@@ -1,16 +1,16 @@
 package vary
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 )
 
 // formToken matches the names that frameworks give the token against cross-site request forgery.
-var formToken = regexp.MustCompile(`(?i)[cx]srf|^authenticity_token$|^_token$|RequestVerificationToken`)
+var formToken = lazyregexp.New(`(?i)[cx]srf|^authenticity_token$|^_token$|RequestVerificationToken`)
 
 func (p Place) isFormToken() bool {
 	return (p.Part == Field || p.Part == Header) && formToken.MatchString(p.Label())

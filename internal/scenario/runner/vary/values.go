@@ -3,11 +3,11 @@ package vary
 import (
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 )
 
@@ -70,7 +70,7 @@ func (d Dictionary) words() (values []Value) {
 	return values
 }
 
-var number = regexp.MustCompile(`^-?\d{1,15}(\.\d+)?$`)
+var number = lazyregexp.New(`^-?\d{1,15}(\.\d+)?$`)
 
 func (s Slot) isNumber() bool { return number.MatchString(s.Text) }
 
@@ -150,8 +150,8 @@ func (s Slot) Odd(hide func(string) string) []Value {
 }
 
 var (
-	credential = regexp.MustCompile(`(?i)auth|cookie|token|key|session|secret|user|account|tenant|role|[cx]srf|signature`)
-	scheme     = regexp.MustCompile(`^(?i:bearer|basic|token) `)
+	credential = lazyregexp.New(`(?i)auth|cookie|token|key|session|secret|user|account|tenant|role|[cx]srf|signature`)
+	scheme     = lazyregexp.New(`^(?i:bearer|basic|token) `)
 )
 
 // IsCredential reports whether a header of this name says who is asking.
