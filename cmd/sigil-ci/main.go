@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/sigil-ci/sigil-ci/internal/base/crash"
+	_ "github.com/sigil-ci/sigil-ci/internal/base/firstgc" // for a quicker start
 	"github.com/sigil-ci/sigil-ci/internal/cli"
 )
 

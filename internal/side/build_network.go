@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -22,8 +23,10 @@ func (s *processSide) openProxy(ctx context.Context, build *sandbox.Command) (_ 
 	for _, host := range s.spec.Config.BuildHosts {
 		proxy.Hosts = append(proxy.Hosts, string(host))
 	}
-	for _, registry := range s.view.Registries() {
-		proxy.Hosts = append(proxy.Hosts, egress.HostOf(registry))
+	for _, word := range s.view.Registries() {
+		if registry, err := url.Parse(word); err == nil && registry.Hostname() != "" {
+			proxy.Hosts = append(proxy.Hosts, egress.HostOf(registry))
+		}
 	}
 	folder, err := sweepAndMakeRoot("/tmp", socketFolderPrefix)
 	if err != nil {

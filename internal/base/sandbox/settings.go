@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,8 +62,9 @@ func (v *View) passPaths(name string, shown func(path string) bool) {
 	}
 }
 
-// Registries returns the URLs of the registries that the gate's own settings name, as in GOPROXY. They may hold passwords.
-func (v *View) Registries() (urls []*url.URL) {
+// Registries returns the words of the gate's own settings for registries, such as GOPROXY. Most are URLs, which may hold passwords.
+// They are not parsed here: if this package imported net/url, Go would initialise the largest libraries before the supervisor.
+func (v *View) Registries() []string {
 	settings := v.registries
 	// Go's install holds the default, which a company's name server may point at a mirror of its own.
 	if program, err := exec.LookPath("go"); err == nil {
@@ -74,12 +74,7 @@ func (v *View) Registries() (urls []*url.URL) {
 		}
 	}
 	separates := func(r rune) bool { return r == ',' || r == '|' || unicode.IsSpace(r) }
-	for _, word := range strings.FieldsFunc(strings.Join(settings, " "), separates) {
-		if u, err := url.Parse(word); err == nil && u.Hostname() != "" {
-			urls = append(urls, u)
-		}
-	}
-	return urls
+	return strings.FieldsFunc(strings.Join(settings, " "), separates)
 }
 
 // savedGoSettings reads what "go env -w" has written.
