@@ -140,7 +140,13 @@ func runInto(ctx context.Context, out *console, results *workbench.Results, job 
 		return nil
 	}
 	defer out.clearBar()
-	progress := func(done, total int, result wire.FileResult) { out.showBar(done-1, total, result.ID) }
+	progress := func(done, total int, result wire.FileResult) {
+		if total > workbench.MaxListed {
+			out.countOnBar(done, total, result.ID)
+		} else {
+			out.showBar(done-1, total, result.ID)
+		}
+	}
 	files, err := scenarios.RunJob(ctx, job, keeper, progress)
 	results.Add(files)
 	return err

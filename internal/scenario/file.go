@@ -45,7 +45,7 @@ func NewFile(id, path string, text []byte) File {
 // Opened returns the sealed file f with its decrypted text in place.
 func (f File) Opened(plain []byte) (File, error) {
 	if len(plain) > MaxFileSize {
-		return File{}, tooLarge(aSealedFile)
+		return File{}, TooLarge(aSealedFile)
 	}
 	return NewFile(f.ID, f.Path, plain), nil
 }
@@ -74,6 +74,7 @@ func (s *Set) Hash() string {
 	return Digest(listing)
 }
 
-func tooLarge(name string) error {
+// TooLarge is the error for a file of more than MaxFileSize bytes.
+func TooLarge(name string) error {
 	return hint.With(fmt.Errorf("%s is larger than 1 MiB", name), "split it, or build large request bodies in Lua")
 }

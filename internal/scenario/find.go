@@ -158,7 +158,7 @@ func (c candidate) check() error {
 		return hint.With(fmt.Errorf("%s needs a name in UTF-8, without control characters", publicName(c.Path)), "rename it")
 	}
 	if c.Size > maxSealedSize || !c.sealed && c.Size > MaxFileSize {
-		return tooLarge(publicName(c.Path))
+		return TooLarge(publicName(c.Path))
 	}
 	return nil
 }

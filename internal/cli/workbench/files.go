@@ -4,8 +4,6 @@ package workbench
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,8 +16,6 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
 // Suite is scenarios that share a folder of helpers.
@@ -31,6 +27,15 @@ type finder struct {
 	// suites are in the order found, and roots holds the folder of each.
 	suites []Suite
 	roots  []string
+	// libParents remembers the answers of libParent.
+	libParents map[string]string
+	taken      map[takenFile]bool
+}
+
+// takenFile is a file that a suite has, as the paths that are given may overlap.
+type takenFile struct {
+	root, id string
+	helper   bool
 }
 
 // Find collects the scenarios at the paths. A folder gives its visible ones, and a file
@@ -40,7 +45,7 @@ func Find(dir string, paths []string, libDir string) ([]Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &finder{dir: dir}
+	f := &finder{dir: dir, libParents: map[string]string{}, taken: map[takenFile]bool{}}
 	if libDir != "" {
 		f.libDir = f.resolve(libDir)
 	}
@@ -88,30 +93,45 @@ func eachLua(folder, skip string, visit func(path string) error) error {
 	})
 }
 
-// rootOf returns the folder that ids are relative to. The search ends at the top of a repository, or after a few folders.
-func rootOf(file, given string) (root, lib string) {
-	dir := filepath.Dir(file)
+// libParent returns the nearest folder, from dir upwards, that has a lib of helpers, or "" if there is none.
+// The search ends at the top of a repository, or after a few folders.
+func libParent(dir string) string {
 	for range 6 {
 		if helpers, _ := doublestar.Glob(os.DirFS(dir), "lib/{,*/}*.lua"); len(helpers) > 0 && dir != "/" && dir != "/usr" {
-			return dir, filepath.Join(dir, "lib")
+			return dir
 		}
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			break
 		}
 		dir = filepath.Dir(dir)
 	}
-	return given, ""
+	return ""
+}
+
+// rootOf returns the folder that a file's id is relative to, and the folder of its helpers, if it has one.
+func (f *finder) rootOf(file, given string) (root, lib string) {
+	dir := filepath.Dir(file)
+	root, known := f.libParents[dir]
+	if !known {
+		root = libParent(dir)
+		f.libParents[dir] = root
+	}
+	if root == "" {
+		return given, f.libDir
+	}
+	return root, cmp.Or(f.libDir, filepath.Join(root, "lib"))
 }
 
 func (f *finder) add(path, given string) error {
-	root, lib := rootOf(path, given)
+	root, lib := f.rootOf(path, given)
 	i := slices.Index(f.roots, root)
 	if i < 0 {
 		i = len(f.roots)
 		f.suites, f.roots = append(f.suites, Suite{}), append(f.roots, root)
-		if lib = cmp.Or(f.libDir, lib); lib != "" {
+		if lib != "" {
 			if err := eachLua(lib, "", func(helper string) error {
-				return f.read(&f.suites[i].Helpers, helper, "lib."+strings.ReplaceAll(idIn(lib, helper), "/", "."))
+				id := "lib." + strings.ReplaceAll(idIn(lib, helper), "/", ".")
+				return f.read(&f.suites[i].Helpers, helper, takenFile{root: root, id: id, helper: true})
 			}); err != nil {
 				return err
 			}
@@ -120,17 +140,20 @@ func (f *finder) add(path, given string) error {
 	if f.libDir != "" && strings.HasPrefix(path, f.libDir+string(filepath.Separator)) {
 		return nil
 	}
-	return f.read(&f.suites[i].Scenarios, path, idIn(root, path))
+	return f.read(&f.suites[i].Scenarios, path, takenFile{root: root, id: idIn(root, path)})
 }
 
-func idIn(root, path string) string {
-	return strings.TrimSuffix(filepath.ToSlash(strings.TrimPrefix(path, root+string(filepath.Separator))), ".lua")
+func idIn(root, path string) string { return strings.TrimSuffix(pathIn(root, path), ".lua") }
+
+func pathIn(dir, path string) string {
+	return filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))
 }
 
-func (f *finder) read(into *[]scenario.File, path, id string) error {
-	if slices.ContainsFunc(*into, func(known scenario.File) bool { return known.ID == id }) {
+func (f *finder) read(into *[]scenario.File, path string, as takenFile) error {
+	if f.taken[as] {
 		return nil
 	}
+	f.taken[as] = true
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -138,50 +161,8 @@ func (f *finder) read(into *[]scenario.File, path, id string) error {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, scenario.MaxFileSize+1))
 	if len(text) > scenario.MaxFileSize {
-		return hint.With(fmt.Errorf("%s is larger than 1 MiB", path), "split it, or build large request bodies in Lua")
+		return scenario.TooLarge(path)
 	}
-	*into = append(*into, scenario.NewFile(id, filepath.ToSlash(strings.TrimPrefix(path, f.dir+string(filepath.Separator))), text))
+	*into = append(*into, scenario.NewFile(as.id, pathIn(f.dir, path), text))
 	return err
-}
-
-// Selection narrows scenarios down, and seeds them. The zero value takes all.
-type Selection struct {
-	// Filters are parts of an id or a title, or globs of an id. One must match.
-	Filters           []string
-	Tags, ExcludeTags []string
-	// Feature, if set, takes only the scenarios that await it.
-	Feature string
-	// Seed is drawn on first use, if it is empty.
-	Seed string
-}
-
-// Apply keeps the job's scenarios that are selected. One that does not load has no tags to go by, and stays if its id fits.
-func (s *Selection) Apply(ctx context.Context, job wire.Job) wire.Job {
-	s.Seed = cmp.Or(s.Seed, strings.ToLower(rand.Text()[:8]))
-	job.Seed = s.Seed
-	if len(s.Filters)+len(s.Tags)+len(s.ExcludeTags) == 0 && s.Feature == "" {
-		return job
-	}
-	inspected := runner.Inspect(ctx, job)
-	job.Scenarios = nil
-	for _, file := range inspected {
-		if !file.Helper && s.takes(file) {
-			job.Scenarios = append(job.Scenarios, file.File)
-		}
-	}
-	return job
-}
-
-func (s *Selection) takes(file runner.Inspection) bool {
-	matches := func(filter string) bool {
-		globbed, _ := doublestar.Match(filter, file.ID) // a malformed glob is still a piece of text
-		return globbed || strings.Contains(strings.ToLower(file.ID+"\n"+file.Meta.Title), strings.ToLower(filter))
-	}
-	tagged := func(tag string) bool {
-		return slices.ContainsFunc(file.Meta.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
-	}
-	broken := file.Meta.Priority == ""
-	return (len(s.Filters) == 0 || slices.ContainsFunc(s.Filters, matches)) &&
-		(s.Feature == "" || broken || file.Meta.Awaiting == wire.FeatureName(s.Feature)) &&
-		(len(s.Tags) == 0 || broken || slices.ContainsFunc(s.Tags, tagged)) && !slices.ContainsFunc(s.ExcludeTags, tagged)
 }

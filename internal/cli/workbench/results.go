@@ -1,7 +1,6 @@
 package workbench
 
 import (
-	"encoding/xml"
 	"fmt"
 	"io"
 	"strings"
@@ -110,9 +109,14 @@ func (r *Results) Excuse() {
 	}
 }
 
-// WriteText gives a line to each scenario, with its failure and what it logged.
+// MaxListed is the most scenarios that each get a line of text.
+const MaxListed = 100
+
+// WriteText gives a line to each scenario, with its failure and what it logged. Of more than MaxListed, it leaves out
+// those that passed and logged nothing.
 func (r *Results) WriteText(w io.Writer, style report.Style) error {
 	var b strings.Builder
+	unlisted := 0
 	for _, s := range r.Scenarios {
 		switch s.Status {
 		case Awaiting:
@@ -121,12 +125,20 @@ func (r *Results) WriteText(w io.Writer, style report.Style) error {
 		case Replaced:
 			fmt.Fprintf(&b, "skip  %s (replaced)\n", report.InertLine(s.ID))
 			continue
-		case Passed, Failed, Errored:
+		case Passed:
+			if r.Counts.Total > MaxListed && len(s.Lines()) == 0 {
+				unlisted++
+				continue
+			}
+		case Failed, Errored:
 		}
 		fmt.Fprintf(&b, "%s  %s (%.0f ms)\n", style.Passed(s.Status == Passed), report.InertLine(s.ID), s.ElapsedMS)
 		for line := range strings.Lines(strings.TrimSpace(s.Failure + "\n" + strings.Join(s.Lines(), "\n"))) {
 			fmt.Fprintln(&b, report.Inert(fmt.Sprintf("      %.2000s", strings.TrimSuffix(line, "\n"))))
 		}
+	}
+	if unlisted > 0 {
+		fmt.Fprintf(&b, "%s  %s, which --format json lists\n", style.Passed(true), decide.Count(unlisted, "scenario"))
 	}
 	if r.Counts.Total == 0 {
 		b.WriteString("No scenario matched.\n")
@@ -138,66 +150,5 @@ func (r *Results) WriteText(w io.Writer, style report.Style) error {
 		fmt.Fprintf(&b, "%d more failed and await a feature; --feature NAME shows why\n", r.Counts.Awaiting)
 	}
 	_, err := io.WriteString(w, b.String())
-	return err
-}
-
-type junitSuite struct {
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr,omitempty"`
-	Cases    []junitCase `xml:"testcase"`
-}
-
-type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr"`
-	Seconds string        `xml:"time,attr"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
-	Skipped *junitProblem `xml:"skipped"`
-	Output  string        `xml:"system-out,omitempty"`
-}
-
-type junitProblem struct {
-	Message string     `xml:"message,attr"`
-	Type    wire.Class `xml:"type,attr"`
-	Text    string     `xml:",chardata"`
-}
-
-// WriteJUnit writes one XML document, with a suite for each of the results.
-func WriteJUnit(w io.Writer, all ...*Results) error {
-	var document struct {
-		XMLName xml.Name     `xml:"testsuites"`
-		Suites  []junitSuite `xml:"testsuite"`
-	}
-	for _, r := range all {
-		suite := junitSuite{Name: strings.TrimSuffix("sigil."+r.Service, "."), Tests: r.Counts.Total}
-		for _, s := range r.Scenarios {
-			c := junitCase{Name: s.ID, Class: suite.Name, File: s.Path, Seconds: fmt.Sprintf("%.3f", s.ElapsedMS/1000)}
-			c.Output = report.Inert(strings.Join(s.Lines(), "\n"))
-			problem := &junitProblem{report.Inert(strings.Split(s.Failure, "\n")[0]), s.FailureClass, report.Inert(s.Failure)}
-			switch s.Status {
-			case Failed:
-				c.Failure = problem
-				suite.Failures++
-			case Errored:
-				c.Error = problem
-				suite.Errors++
-			case Awaiting, Replaced:
-				c.Skipped = &junitProblem{string(s.Status), s.FailureClass, report.Inert(s.Failure)}
-				suite.Skipped++
-			case Passed:
-			}
-			suite.Cases = append(suite.Cases, c)
-		}
-		document.Suites = append(document.Suites, suite)
-	}
-	encoded, err := xml.MarshalIndent(document, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
-	}
 	return err
 }
