@@ -26,7 +26,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
-	"github.com/sigil-ci/sigil-ci/internal/scenario/runner"
 )
 
 // The paths that GitHub must be told of, below the public URL.
@@ -34,10 +33,6 @@ const (
 	WebhookPath  = "/webhook"
 	CallbackPath = pages.CallbackPath
 )
-
-// RunHelper must come first in the main function of a program that calls [Serve], which starts
-// that program again for sandboxes and scenarios. If it ran one of those, exit with its code.
-func RunHelper(args []string) (exit int, ran bool) { return runner.RunIfAsked(args) }
 
 // server is one process of the App.
 type server struct {
