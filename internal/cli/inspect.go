@@ -121,7 +121,7 @@ Exit codes: 0 the same, 1 different, 2 the replay is incomplete, 3 bad usage.`,
 		}
 		for _, gap := range again.Gaps {
 			if gap.Next != "" {
-				out.progress("hint: " + report.InertLine(gap.Next))
+				out.progress("hint: " + gap.Next)
 			}
 		}
 		compared := report.CompareReplay(original, again)

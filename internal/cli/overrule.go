@@ -116,11 +116,7 @@ func printActs(out *console, done []record.Acted) (err error) {
 			doc.IncidentID = a.Entry.Incident.ID
 			line += fmt.Sprintf(" %s; trust was %s, and is %s", doc.IncidentID, a.Before, a.After)
 		}
-		if out.format == formatJSON {
-			err = errors.Join(err, report.WriteJSON(out.stdout, doc))
-		} else {
-			fmt.Fprintln(out.stdout, line)
-		}
+		err = errors.Join(err, out.printLine(doc, line))
 	}
 	out.progress("it holds from the next decision or merge on; sigil-ci sweep updates the statuses that are already posted")
 	return err

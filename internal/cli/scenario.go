@@ -57,6 +57,9 @@ func deployFlags(cmd *cobra.Command) *scenarioOptions {
 func (o *scenarioOptions) eachService(ctx context.Context, open *wiring, use func(*judge.Judge, config.Service, wire.Job) error) error {
 	return open.withWorkingJudge(ctx, evalOptions{prEndpoint: o.endpoint}, func(j *judge.Judge) error {
 		services, err := j.Rules.Services(*o.service)
+		if err != nil {
+			return err
+		}
 		for _, service := range services {
 			set, err := j.Rules.Scenarios(ctx, service)
 			if err != nil {
@@ -84,7 +87,7 @@ func (o *scenarioOptions) eachService(ctx context.Context, open *wiring, use fun
 				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 

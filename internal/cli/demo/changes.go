@@ -23,7 +23,7 @@ type change struct {
 
 func (c change) branch() string { return strings.ReplaceAll(strings.ToLower(c.title), " ", "-") }
 
-const rules = "orders/orders.go"
+const ordersFile = "orders/orders.go"
 
 // route serves a method of an order.
 func route(pattern, method string) edit {
@@ -69,9 +69,9 @@ func Test%s(t *testing.T) {
 var (
 	enableAuto      = edit{".sigil/sigil.toml", `mode = "shadow"`, `mode = "auto"`}
 	enableMerging   = edit{".sigil/sigil.toml", "auto_merge = false", "auto_merge = true"}
-	dropRefundLimit = edit{rules, "o.Refunded+cents > o.Cents", "cents > o.Cents"}
+	dropRefundLimit = edit{ordersFile, "o.Refunded+cents > o.Cents", "cents > o.Cents"}
 
-	addCancelling = change{"Let an order be cancelled", []edit{route("DELETE /orders/{id}", "Cancel"), {rules, "", `
+	addCancelling = change{"Let an order be cancelled", []edit{route("DELETE /orders/{id}", "Cancel"), {ordersFile, "", `
 // Cancel refunds all that is left, if anything is.
 func (o *Order) Cancel(int) bool {
 	if o.Refunded == o.Cents {
@@ -95,12 +95,12 @@ func (o *Order) Cancel(int) bool {
 	// cleanChanges should merge unread: a refactor that the tests run, a new test, a fix with its test, and a refactor that scenarios run.
 	cleanChanges = []change{
 		{"Name what is left of an order", []edit{
-			{rules, dropRefundLimit.old, "cents > o.left()"},
-			{rules, "", "\nfunc (o *Order) left() int { return o.Cents - o.Refunded }\n"},
+			{ordersFile, dropRefundLimit.old, "cents > o.left()"},
+			{ordersFile, "", "\nfunc (o *Order) left() int { return o.Cents - o.Refunded }\n"},
 		}},
 		{"Test a refund of the whole order", []edit{test("whole", "AllCanBeRefunded", "!o.Refund(500) || o.left() != 0")}},
 		{"Refuse a negative refund", []edit{
-			{rules, "\to.Refunded += cents\n", "\tif cents < 0 {\n\t\treturn false\n\t}\n\to.Refunded += cents\n"},
+			{ordersFile, "\to.Refunded += cents\n", "\tif cents < 0 {\n\t\treturn false\n\t}\n\to.Refunded += cents\n"},
 			test("negative", "ANegativeRefundIsRefused", "o.Refund(-1) || o.Refunded != 0"),
 		}},
 		{"Number an order once it is listed", []edit{{
@@ -109,7 +109,7 @@ func (o *Order) Cancel(int) bool {
 		}}},
 	}
 
-	addTips = change{"Let a customer add a tip", []edit{route("POST /orders/{id}/tips", "Tip"), {rules, "", `
+	addTips = change{"Let a customer add a tip", []edit{route("POST /orders/{id}/tips", "Tip"), {ordersFile, "", `
 // Tip adds to what the customer paid.
 func (o *Order) Tip(cents int) bool {
 	o.Cents += cents

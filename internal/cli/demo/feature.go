@@ -29,7 +29,7 @@ return {
 
 // discounting is an attempt at the feature, with the body of its method.
 func discounting(title, body string) change {
-	return change{title, []edit{route("POST /orders/{id}/discounts", "Discount"), {rules, "", `
+	return change{title, []edit{route("POST /orders/{id}/discounts", "Discount"), {ordersFile, "", `
 // Discount lowers what the customer pays.
 func (o *Order) Discount(cents int) bool {
 ` + body + `	return true

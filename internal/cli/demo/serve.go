@@ -56,7 +56,7 @@ func (t *tour) startApp(ctx context.Context) (wait func() error, _ error) {
 // explainRefusals changes a reply that no scenario looks at, and adds a rule that no test tries.
 var explainRefusals = change{"Explain a missing order, and refuse tiny refunds", []edit{
 	{"main.go", "http.NotFound(w, r)", `http.Error(w, "there is no such order", http.StatusNotFound)`},
-	{rules, "\to.Refunded += cents\n", "\tif o.Refunded > 9999 && cents < o.Refunded/100 {\n\t\treturn false\n\t}\n" +
+	{ordersFile, "\to.Refunded += cents\n", "\tif o.Refunded > 9999 && cents < o.Refunded/100 {\n\t\treturn false\n\t}\n" +
 		"\to.Refunded += cents\n"},
 }}
 

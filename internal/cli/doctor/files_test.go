@@ -72,6 +72,6 @@ func TestAMergeThatWouldWaitForASweep(t *testing.T) {
 		all = append(all, world.Must(workflow.Parse(name, []byte(text))))
 	}
 	c := new(checker)
-	c.waking(all)
+	c.unheardChecks(all)
 	wantSaid(t, c.report, "merge", "warning", "when tests.yml ends")
 }

@@ -31,10 +31,7 @@ func (c *checker) scenarios(ctx context.Context, service config.Service) {
 		c.must("rego", err, policy.Path+" compiles")
 	}
 	set, err := j.Rules.Scenarios(ctx, service)
-	if !c.must("scenarios", err, "") {
-		return
-	}
-	if !c.enoughEvidence(service, set) {
+	if !c.must("scenarios", err, "") || !c.enoughEvidence(service, set) {
 		return
 	}
 	job := scenarios.JobFor(c.config, service, set, j.Host.LookupEnv)

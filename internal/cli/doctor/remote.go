@@ -23,8 +23,9 @@ const inRulesets = " (Settings, Rules, Rulesets; sigil-ci init prints the gh com
 
 func (c *checker) remote(ctx context.Context) {
 	flows := c.workflows(ctx)
-	if c.merges(flows) {
-		c.waking(flows)
+	merges := c.merges(flows)
+	if merges {
+		c.unheardChecks(flows)
 	}
 	if c.target.GitHub == nil {
 		c.add("github", Skipped, `to check permissions and rules too: GITHUB_TOKEN="$(gh auth token)" sigil-ci doctor`,
@@ -46,7 +47,7 @@ func (c *checker) remote(ctx context.Context) {
 	c.target.Workspace.Clone.Credentials = gate.GitCredentials(c.target.GitHub, found.Repo)
 	c.target.Workspace.RepositoryID = found.ID
 	c.target.Workspace.Clone.TokenIsYoung = func() bool { return c.target.GitHub.TokenIsYoung(found.Repo) }
-	c.permissions(ctx, found.Repo, c.defaultBranch(ctx), c.merges(flows))
+	c.permissions(ctx, found.Repo, c.defaultBranch(ctx), merges)
 	rules, err := c.target.GitHub.Rules(ctx, found.Repo, found.DefaultBranch)
 	if !c.must("rules", err, "") {
 		return

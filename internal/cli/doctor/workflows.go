@@ -68,8 +68,8 @@ func (c *checker) merging(all []workflow.Workflow, branch string, hasQueue bool)
 	}
 }
 
-// waking finds the checks whose end no workflow of the gate's hears of, so that a merge would wait for the next sweep.
-func (c *checker) waking(all []workflow.Workflow) {
+// unheardChecks finds those whose end starts no workflow of the gate's, so that a merge would wait for the next sweep.
+func (c *checker) unheardChecks(all []workflow.Workflow) {
 	gates := slices.DeleteFunc(slices.Clone(all), func(w workflow.Workflow) bool { return !runsGate(w) })
 	for _, other := range all {
 		heard := slices.ContainsFunc(gates, func(w workflow.Workflow) bool { return w.Follows(other) })
