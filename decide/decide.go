@@ -151,7 +151,7 @@ func holds(f Facts) []Reason {
 		reasons = append(reasons, because(AuthorNotTrusted, "%s", why))
 	}
 	if a.AuditDraw < f.Policy.AuditRate {
-		rate := percent(f.Policy.AuditRate)
+		rate := Percent(f.Policy.AuditRate)
 		reasons = append(reasons, because(AuditSample, "the change is clean, and was drawn for the %s that a person audits", rate))
 	}
 	return reasons

@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -87,7 +86,7 @@ func regression(f Facts, ids []string, critical int) Reason {
 	case critical > 0:
 		reason.Message += fmt.Sprintf(" (%d of priority P0)", critical)
 	case rate > limit:
-		reason.Message += fmt.Sprintf(" (rate %s, limit %s)", percent(rate), percent(limit))
+		reason.Message += fmt.Sprintf(" (rate %s, limit %s)", Percent(rate), Percent(limit))
 		reason.Verdict = Block
 	}
 	return reason
@@ -102,14 +101,14 @@ func lowSatisfaction(f Facts) (Reason, bool) {
 		reason.Next = satisfactionStep(f.Eval)
 		return reason
 	}
-	passed := fmt.Sprintf("%d of %d scenarios passed (%s)", t.Passed, t.Counted(), percent(t.Satisfaction()))
+	passed := fmt.Sprintf("%d of %d scenarios passed (%s)", t.Passed, t.Counted(), Percent(t.Satisfaction()))
 	switch {
 	case f.Eval.tally(true).mostlyFailing():
 		reason := low("%s, under half", passed)
 		reason.Verdict = Block
 		return reason, true
 	case t.Counted() > 0 && besidesHoldouts < f.Policy.MinSatisfaction:
-		return low("%s, minimum %s", passed, percent(f.Policy.MinSatisfaction)), true
+		return low("%s, minimum %s", passed, Percent(f.Policy.MinSatisfaction)), true
 	}
 	unsound := f.Eval.ids(func(s Scenario) bool { return s.Priority == P0 && s.Outcome == AlreadyFailing })
 	return low("a P0 scenario is already failing: %s", some(unsound)), len(unsound) > 0
@@ -119,7 +118,7 @@ func lowConfidence(f Facts) (Reason, bool) {
 	agreeing, total := f.Eval.agreement()
 	confidence, minimum := share(agreeing, total), f.Policy.MinConfidence
 	return because(LowConfidence, "%d of %d scenarios gave a result that can be repeated (%s), minimum %s",
-		agreeing, total, percent(confidence), percent(minimum)), total > 0 && confidence < minimum
+		agreeing, total, Percent(confidence), Percent(minimum)), total > 0 && confidence < minimum
 }
 
 // showsNothing is false beside a gap, after a BLOCK or with a failed test, which already say why nothing counted.
@@ -195,28 +194,4 @@ func regoPolicy(f Facts) (Reason, bool) {
 	reason := because(OPAPolicy, "%s", cmp.Or(f.Rego.Message, "the team's policy says "+f.Rego.Verdict.String()))
 	reason.Verdict = f.Rego.Verdict
 	return reason, reason.Verdict == Block || reason.Verdict == Review
-}
-
-// Count writes a number with its noun, as in "2 regressions".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// some names the first few items, so that a message stays one line.
-func some(items []string) string { return someOf(items, len(items)) }
-
-// someOf is some for a list that holds only a part of its total.
-func someOf(items []string, total int) string {
-	shown := items[:min(len(items), 5)]
-	if len(shown) >= total {
-		return strings.Join(shown, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-len(shown))
-}
-
-func percent(share float64) string {
-	return fmt.Sprintf("%g%%", math.Round(share*1000)/10)
 }

@@ -108,10 +108,15 @@ func changeLines(changes result.ResponseDiff, most int, withExcerpts bool) (line
 			lines = append(lines, "  "+request)
 		}
 	}
-	if more := changes.Total - len(listed); more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
+	return andMore(lines, changes.Total-len(listed))
+}
+
+// andMore ends a list with the number of items that it leaves out, if there are any.
+func andMore(lines []string, more int) []string {
+	if more <= 0 {
+		return lines
 	}
-	return lines
+	return append(lines, fmt.Sprintf("and %d more", more))
 }
 
 func explorationLine(x *result.Exploration) string {
@@ -123,37 +128,4 @@ func explorationLine(x *result.Exploration) string {
 		line += "; time ran out before the rest"
 	}
 	return line
-}
-
-const previewTitle = "The change's own config and scenarios, which do not count"
-
-// previewLines shows up to most scenarios, those that failed first.
-func previewLines(p *result.Preview, most int) (lines []string) {
-	if p == nil {
-		return nil
-	}
-	if p.Config != "" {
-		lines = append(lines, "config: "+brief(p.Config))
-	}
-	listed := slices.Concat(
-		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return s.Passed }),
-		slices.DeleteFunc(slices.Clone(p.Scenarios), func(s result.Previewed) bool { return !s.Passed }))
-	for _, s := range listed[:min(len(listed), most)] {
-		name := s.ID
-		if s.Feature != "" {
-			name += " (awaits " + s.Feature + ")"
-		}
-		if s.Passed {
-			lines = append(lines, "passed  "+brief(name))
-		} else {
-			lines = append(lines, "failed  "+brief(name), "  "+strings.ReplaceAll(clip(Inert(s.Failure), maxMessage), "\n", "\n  "))
-		}
-	}
-	if more := len(listed) - most; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	if p.Problem != "" {
-		lines = append(lines, "scenarios: "+brief(p.Problem))
-	}
-	return lines
 }

@@ -43,7 +43,7 @@ func (e Eval) WriteText(w io.Writer, style Style) error {
 	for _, gap := range e.Result.Gaps {
 		fmt.Fprintf(&b, "  %s  %s\n", gap.Code, InertLine(gap.Cause))
 	}
-	v.writeDetails(&b)
+	v.writeDetails(&b, passagesOf(e.Result))
 	for _, gap := range e.Result.Gaps {
 		labelled(&b, "Next", gap.NextStep())
 	}

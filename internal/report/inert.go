@@ -36,6 +36,11 @@ func InertLine(text string) string {
 
 var backticks = lazyregexp.New("`+")
 
+// shortenBackticks keeps a fence short, as GitHub gives up on code whose delimiter is very long.
+func shortenBackticks(text string) string {
+	return backticks.ReplaceAllStringFunc(text, func(run string) string { return run[:min(len(run), 8)] })
+}
+
 // fenceFor returns a run of backticks, at least shortest long, that text does not contain.
 func fenceFor(text string, shortest int) string {
 	for _, run := range backticks.FindAllString(text, -1) {
@@ -46,8 +51,7 @@ func fenceFor(text string, shortest int) string {
 
 // Code returns text as a Markdown code span, where GitHub makes no mention, link or HTML.
 func Code(text string) string {
-	// GitHub gives up on code spans whose delimiter is very long.
-	text = backticks.ReplaceAllStringFunc(InertLine(text), func(run string) string { return run[:min(len(run), 8)] })
+	text = shortenBackticks(InertLine(text))
 	if text == "" {
 		return ""
 	}
@@ -73,7 +77,7 @@ func Prose(text string) string {
 
 // codeBlock returns text as a fenced block. It must start a line, outside any list.
 func codeBlock(language, text string) string {
-	text = backticks.ReplaceAllStringFunc(Inert(text), func(run string) string { return run[:min(len(run), 8)] })
+	text = shortenBackticks(Inert(text))
 	fence := fenceFor(text, 3)
 	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
 }

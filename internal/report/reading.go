@@ -94,13 +94,12 @@ var wholeBecause = map[decide.Code]string{
 
 // whyWhole says why the checks cannot narrow the reading down, or is "" if they can. Not knowing means that they cannot.
 func (g Reading) whyWhole(r result.Result, verdict decide.Verdict, codes []decide.Code) string {
-	words := func(code decide.Code) string { return cmp.Or(code.Words(), strings.ReplaceAll(string(code), "_", " ")) }
 	if i := slices.IndexFunc(codes, decide.Code.MeansMissingEvidence); i >= 0 {
-		return "evidence is missing (" + words(codes[i]) + ")"
+		return "evidence is missing (" + wordsFor(codes[i]) + ")"
 	}
 	switch facts := r.Facts(0); {
 	case !r.Complete():
-		return "evidence is missing (" + words(r.Gaps[0].Code) + ")"
+		return "evidence is missing (" + wordsFor(r.Gaps[0].Code) + ")"
 	case facts.CutShort():
 		return "checks were skipped after a BLOCK"
 	case verdict == decide.Block && !slices.Contains(codes, decide.HoldoutFailed):
@@ -109,7 +108,7 @@ func (g Reading) whyWhole(r result.Result, verdict decide.Verdict, codes []decid
 		return "no test or scenario counted"
 	}
 	if i := slices.IndexFunc(codes, func(code decide.Code) bool { return !g.accountsFor(code) }); i >= 0 {
-		return cmp.Or(wholeBecause[codes[i]], "no lines are known for a reason ("+words(codes[i])+")")
+		return cmp.Or(wholeBecause[codes[i]], "no lines are known for a reason ("+wordsFor(codes[i])+")")
 	}
 	switch {
 	case r.Coverage == nil:

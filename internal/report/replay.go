@@ -97,10 +97,7 @@ func messagesOf(findings []decide.Finding) string {
 		}
 		messages = append(messages, f.Message)
 	}
-	if more := len(findings) - len(messages); more > 0 {
-		messages = append(messages, fmt.Sprintf("and %d more", more))
-	}
-	return cmp.Or(strings.Join(messages, "; "), "no finding")
+	return cmp.Or(strings.Join(andMore(messages, len(findings)-len(messages)), "; "), "no finding")
 }
 
 func testsLine(t *decide.TestCounts) string {

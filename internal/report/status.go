@@ -110,12 +110,17 @@ func WithSuffix(description, suffix string) string {
 func StatusWithdrawn(d decide.Decision) string {
 	var words []string
 	for _, r := range d.Reasons {
-		words = append(words, cmp.Or(r.Code.Words(), strings.ReplaceAll(string(r.Code), "_", " ")))
+		words = append(words, wordsFor(r.Code))
 	}
 	if _, capped := d.Cap(); capped {
 		words = []string{"no longer in auto mode"}
 	}
 	return fmt.Sprintf("sigil: %s — %s", d.Verdict, strings.Join(words, ", "))
+}
+
+// wordsFor names a code where no counts stand beside it.
+func wordsFor(code decide.Code) string {
+	return cmp.Or(code.Words(), strings.ReplaceAll(string(code), "_", " "))
 }
 
 // clip shortens text to at most limit characters.

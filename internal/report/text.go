@@ -57,10 +57,11 @@ func (v Report) WriteText(w io.Writer, style Style) error {
 	for _, r := range v.Decision.Reasons {
 		fmt.Fprintf(&b, "  %-*s  %s\n", width, r.Code, InertLine(r.Message))
 	}
-	if reading := v.Reading(); reading.Extent != ReadNothing {
+	reading := v.Reading()
+	if reading.Extent != ReadNothing {
 		labelled(&b, "To read", reading.Summary)
 	}
-	v.writeDetails(&b)
+	v.writeDetails(&b, reading.Passages)
 	for _, step := range v.nextSteps() {
 		labelled(&b, "Next", step)
 	}
@@ -97,8 +98,8 @@ func labelled(b *strings.Builder, label, text string) {
 	}
 }
 
-// writeDetails lists the tests and scenarios that did not pass, the other findings, the holdouts and the service's output.
-func (v Report) writeDetails(b *strings.Builder) {
+// writeDetails lists the tests and scenarios that did not pass, the passages and other findings, the holdouts and the service's output.
+func (v Report) writeDetails(b *strings.Builder, passages []Passage) {
 	start := b.Len()
 	for _, t := range v.failedTests() {
 		fmt.Fprintf(b, "\n  %s  %s  (%s; %s)\n", t.Outcome, InertLine(t.ID), t.Check, testNote(t))
@@ -123,7 +124,7 @@ func (v Report) writeDetails(b *strings.Builder) {
 		}
 	}
 	var flagged []string
-	for _, item := range slices.Concat(append(byConcern(passagesOf(v.Result)), v.otherFindings())...) {
+	for _, item := range slices.Concat(append(byConcern(passages), v.otherFindings())...) {
 		flagged = append(flagged, item.text())
 	}
 	section("What the checks flagged", flagged)

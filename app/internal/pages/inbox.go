@@ -34,7 +34,7 @@ type front struct {
 
 // Headline does not call an inbox empty if part of it is not known.
 func (f front) Headline() string {
-	if len(f.Items) == 0 && slices.ContainsFunc(f.Repositories, func(r listedRepository) bool { return r.Unread }) {
+	if len(f.Items) == 0 && slices.ContainsFunc(f.Repositories, func(r listedRepository) bool { return r.Unreadable }) {
 		return "Nothing needs a person in the repositories that could be read."
 	}
 	return inbox.Headline(f.Items, f.Open)
@@ -44,8 +44,8 @@ type listedRepository struct {
 	Name     string
 	Services []store.Service
 	Inbox    inbox.Inbox
-	// Unread is true if its inbox is not known.
-	Unread bool
+	// Unreadable is true if its inbox is not known.
+	Unreadable bool
 }
 
 func (s *Site) front(r *http.Request, viewer *ghclient.Client) (page, error) {
@@ -73,7 +73,7 @@ func (s *Site) front(r *http.Request, viewer *ghclient.Client) (page, error) {
 		}
 		readers.Go(func() (err error) {
 			if listed.Inbox, err = s.inboxOf(ctx, viewer, repo); err != nil {
-				listed.Unread = true
+				listed.Unreadable = true
 				s.Log.Warn("an inbox could not be read", "repo", listed.Name, "error", err.Error())
 			}
 			return nil

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/app/internal/store"
 	"github.com/sigil-ci/sigil-ci/app/internal/tenant"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/gate/reconcile"
+	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/report/calibration"
@@ -90,8 +90,7 @@ func (s *Site) repository(ctx context.Context, req repoRequest) (page, error) {
 func decisionRow(repo ghclient.Repo, e ledger.Entry) row {
 	d := e.Decision
 	r := row{Time: e.Time, Service: e.Service, State: string(d.Verdict), Report: EvalPath(repo.String(), e.Service, d.EvalID)}
-	_, r.Summary, _ = strings.Cut(d.Description, " — ")
-	r.Subject = "Merge group"
+	r.Summary, r.Subject = status.Read(d.Description).Words, "Merge group"
 	if d.Landed {
 		r.Subject = "Merge of"
 	}

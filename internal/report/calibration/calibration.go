@@ -130,20 +130,20 @@ func (r Record) Summary() Summary {
 }
 
 func (r Record) table() []Row {
-	table := []Row{{Verdict: "clean"}, {Verdict: "review"}, {Verdict: "block"}, {Verdict: "unjudged"}}
+	clean, review, block, unjudged := Row{Verdict: "clean"}, Row{Verdict: "review"}, Row{Verdict: "block"}, Row{Verdict: "unjudged"}
 	for _, entries := range byPull(r.Entries) {
 		e, ended := ledger.EndingOf(entries)
 		if !ended {
 			continue
 		}
-		row := &table[3]
+		row := &unjudged
 		switch {
 		case e.Clean:
-			row = &table[0]
+			row = &clean
 		case e.Verdict == ledger.Review:
-			row = &table[1]
+			row = &review
 		case e.Verdict == ledger.Block:
-			row = &table[2]
+			row = &block
 		}
 		switch merged := e.Event == ledger.Merged; {
 		case merged && (e.Reverted || e.Incident):
@@ -156,7 +156,7 @@ func (r Record) table() []Row {
 			row.Closed++
 		}
 	}
-	return table
+	return []Row{clean, review, block, unjudged}
 }
 
 // History is how a service's trust came to be.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sigil-ci/sigil-ci/decide"
 )
 
 var (
@@ -35,7 +37,7 @@ func listOf(title, empty string, events []Event) eventList {
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
-		"minute": func(t time.Time) string { return t.UTC().Format(minute) }, "percent": percent,
+		"minute": func(t time.Time) string { return t.UTC().Format(minute) }, "percent": decide.Percent,
 	}).Parse(reportTemplate))
 })
 

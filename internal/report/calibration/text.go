@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,8 +14,6 @@ import (
 )
 
 const minute = "2006-01-02 15:04"
-
-func percent(share float64) string { return fmt.Sprintf("%g%%", math.Round(share*1000)/10) }
 
 // Meaning says what the level and the mode let the gate do.
 func (s Summary) Meaning() string {
@@ -51,7 +48,7 @@ func (s Summary) Bound() string {
 		return "With no sample, nothing is known about the bad rate."
 	}
 	return fmt.Sprintf("With 95%% confidence the bad rate is at most %s; max_bad_rate is %s.",
-		percent(s.BadRateBound), percent(s.MaxBadRate))
+		decide.Percent(s.BadRateBound), decide.Percent(s.MaxBadRate))
 }
 
 // WriteText writes the standing for a terminal.

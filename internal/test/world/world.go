@@ -120,7 +120,7 @@ func (w *World) Now() time.Time {
 }
 
 // Pass moves the clock forward.
-func (w *World) Pass(time time.Duration) { w.Ahead.Add(int64(time)) }
+func (w *World) Pass(d time.Duration) { w.Ahead.Add(int64(d)) }
 
 // LookupEnv reads Env as os.LookupEnv reads the environment.
 func (w *World) LookupEnv(name string) (string, bool) {
