@@ -22,7 +22,7 @@ import (
 
 // recordedCases each give lines that users may depend on. A recorded line must always be given again; new ones may join it.
 var recordedCases = map[string]func(*testing.T) []string{
-	"commands": observeCommands, "action": observeAction, "verdicts": observeVerdicts, "stored": observeStored,
+	"commands": observeCommands, "action": observeAction, "verdicts": observeVerdicts, "stored": observeStored, "checks": observeChecks,
 }
 
 func TestRecordedCases(t *testing.T) {
@@ -34,20 +34,25 @@ func TestRecordedCases(t *testing.T) {
 		if time.Now().After(plan.Deadline) {
 			return
 		}
-		observed, path := slices.Compact(slices.Sorted(slices.Values(recordedCases[name](t)))), "../testdata/compat/"+name+".txt"
-		recorded, err := os.ReadFile(path)
-		if err != nil && !plan.Record {
-			t.Fatal(err)
+		t.Run(name, func(t *testing.T) { compareWithRecord(t, name, plan.Record, findings) })
+	}
+}
+
+// compareWithRecord notes each recorded line that a case does not give. With record, it adds the new ones unless there is a mismatch.
+func compareWithRecord(t *testing.T, name string, record bool, findings *harden.Findings) {
+	observed, path := slices.Compact(slices.Sorted(slices.Values(recordedCases[name](t)))), "../testdata/compat/"+name+".txt"
+	recorded, err := os.ReadFile(path)
+	if err != nil && !record {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(recorded)) {
+		if !slices.Contains(observed, strings.TrimSuffix(line, "\n")) {
+			findings.Mismatches = append(findings.Mismatches, name+" no longer gives: "+strings.TrimSpace(line))
 		}
-		for line := range strings.Lines(string(recorded)) {
-			if !slices.Contains(observed, strings.TrimSuffix(line, "\n")) {
-				findings.Mismatches = append(findings.Mismatches, name+" no longer gives: "+strings.TrimSpace(line))
-			}
-		}
-		findings.Complete(name, observed)
-		if plan.Record && len(findings.Mismatches) == 0 {
-			world.WriteFiles(t, ".", world.Files{path: strings.Join(observed, "\n") + "\n"})
-		}
+	}
+	findings.Complete(name, observed)
+	if record && len(findings.Mismatches) == 0 {
+		world.WriteFiles(t, ".", world.Files{path: strings.Join(observed, "\n") + "\n"})
 	}
 }
 
@@ -93,7 +98,7 @@ func observeAction(t *testing.T) (lines []string) {
 
 // steadyFields are those whose values are promised. Of the others, only the type is.
 var steadyFields = regexp.MustCompile(`\.(schema_version|decision|code|outcome|policy_mode|mode_\w+|` +
-	`trust_level|level|action|state|status|kind|counts\.\w+)$`)
+	`trust_level|level|action|state|status|kind|extent|concern|side|needs|checks\[\]\.name|counts\.\w+)$`)
 
 // spelled gives a line for the exit code and for each field of the JSON.
 func spelled(o world.Outcome, name string) []string {
