@@ -115,8 +115,7 @@ func (r *revision) build(targets []target, dir string) error {
 }
 
 func (r *revision) sample(g target, length string) error {
-	inPackage := tree{r.ctx, filepath.Join(r.dir, g.Package), r.env, r.scratch}
-	out, err := inPackage.output(r.binaries[g.Package],
+	out, err := r.in(filepath.Join(r.dir, g.Package)).output(r.binaries[g.Package],
 		"-test.run=^$", "-test.bench=^"+g.Name+"$", "-test.benchmem", "-test.benchtime="+length)
 	found := false
 	for lines := benchfmt.NewReader(strings.NewReader(out), g.String()); lines.Scan(); {

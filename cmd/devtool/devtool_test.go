@@ -152,7 +152,9 @@ func TestEveryBugCanStillBePlanted(t *testing.T) {
 	all, err := bugs()
 	for _, b := range all {
 		_, plantErr := b.planted("../..")
-		err = errors.Join(err, plantErr)
+		if err = errors.Join(err, plantErr); b.Package == "" || b.Test == "" {
+			t.Errorf("%s names no test", b.Name)
+		}
 	}
 	if err != nil || len(all) < 10 {
 		t.Errorf("%d bugs: %v", len(all), err)
@@ -184,10 +186,34 @@ func TestSlow(t *testing.T)   { if os.Getenv("SIGIL_TEST_SLOW") != "1" { t.Skip(
 		{"TestSlow", true, "<nil>"},
 		{"TestMisspelt", false, "did not run"},
 	} {
-		err := bug{File: "small.go", Old: "= 1", New: "= 2", Package: ".", Test: c.test, Slow: c.slow}.try(module)
+		planted := bug{File: "small.go", Old: "= 1", New: "= 2", bugTest: bugTest{".", c.test, c.slow}}
+		err := (&planting{jobs: 1}).tryAll(module, []bug{planted})
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
+	}
+}
+
+func TestBugsThatShareATestAreEachTriedAlone(t *testing.T) {
+	need.Slow(t)
+	module := newModule(t)
+	write(t, module.dir, "small.go", "package small\n\nvar seen, unseen = 1, 3\n")
+	write(t, module.dir, "small_test.go", `package small
+
+import ("fmt"; "os"; "testing")
+
+func TestSeen(t *testing.T) {
+	runs, _ := os.OpenFile("runs", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	fmt.Fprintf(runs, "%d%d\n", seen, unseen)
+	if seen != 1 { t.Error("wrong") }
+}
+`)
+	test := bugTest{Package: ".", Test: "TestSeen"}
+	err := (&planting{jobs: 2}).tryAll(module, []bug{{"caught", "small.go", "1", "2", test}, {"missed", "small.go", "3", "4", test}})
+	logged, _ := os.ReadFile(filepath.Join(module.dir, "runs"))
+	runs := slices.Sorted(strings.FieldsSeq(string(logged)))
+	if fmt.Sprint(err) != "missed: TestSeen did not catch it" || !slices.Equal(runs, []string{"13", "14", "23"}) {
+		t.Errorf("got %v after the runs %q", err, runs)
 	}
 }
 

@@ -74,6 +74,12 @@ func (f *flakeCampaign) run(t tree) error {
 	if err != nil {
 		return err
 	}
+	github, err := t.serveEmptyTwin()
+	if err != nil {
+		return err
+	}
+	defer github.Close()
+	programs.github = github.URL
 	table := tabwriter.NewWriter(f.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "case\tstopped\tgoal\tseconds\treasons")
 	var missed error
@@ -99,14 +105,9 @@ func (f *flakeCampaign) run(t tree) error {
 var errMissedGoal = errors.New("misses its goal")
 
 func (f *flakeCampaign) build(t tree) (p flakePrograms, err error) {
-	t = t.with("CGO_ENABLED=0")
-	p = flakePrograms{gate: filepath.Join(t.scratch, "sigil-ci"), service: filepath.Join(t.scratch, "service", "flaky")}
-	if f.binary == "" {
-		err = t.run("go", "build", "-o", p.gate, "./cmd/sigil-ci")
-	} else {
-		p.gate, err = filepath.Abs(f.binary)
-	}
-	return p, errors.Join(err, t.run("go", "build", "-o", p.service, "./cmd/devtool/testdata/flaky"))
+	p.service = filepath.Join(t.scratch, "service", "flaky")
+	p.gate, err = t.gateToMeasure(f.binary)
+	return p, errors.Join(err, t.with("CGO_ENABLED=0").run("go", "build", "-o", p.service, "./cmd/devtool/testdata/flaky"))
 }
 
 // judgeAll returns the reasons that stopped each of a case's evals.

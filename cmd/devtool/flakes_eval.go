@@ -63,7 +63,8 @@ func (c flakeCase) draw(seed uint64, i int) flakeEval {
 	}
 }
 
-type flakePrograms struct{ gate, service string }
+// flakePrograms are the paths of the gate and the service, and the address of the twin.
+type flakePrograms struct{ gate, service, github string }
 
 // judge runs eval and decide in a new repository with no remote, and returns the reasons that stop the change.
 func (p flakePrograms) judge(t tree, e flakeEval) (reasons []string, err error) {
@@ -73,7 +74,7 @@ func (p flakePrograms) judge(t tree, e flakeEval) (reasons []string, err error) 
 	}
 	defer os.RemoveAll(home)
 	// None of the user's tokens, keys or settings may take part.
-	isolated := []string{"-i", "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + os.TempDir()}
+	isolated := []string{"-i", "PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + os.TempDir(), "GITHUB_API_URL=" + p.github}
 	run := func(args ...string) (string, error) { return t.output("env", append(isolated, args...)...) }
 	t.dir = filepath.Join(home, "repo")
 	if err := p.writeProject(t.dir, e); err != nil {
@@ -110,17 +111,13 @@ func (p flakePrograms) judge(t tree, e flakeEval) (reasons []string, err error) 
 }
 
 func (p flakePrograms) writeProject(dir string, e flakeEval) error {
-	settings, err := json.Marshal(e.baseline)
-	files := map[string][]byte{
-		"settings.json":     settings,
-		".sigil/sigil.toml": fmt.Appendf(nil, flakeConfig, filepath.Dir(p.service), p.service),
+	settings, _ := json.Marshal(e.baseline) // plain values
+	files := map[string]string{
+		"settings.json":     string(settings),
+		".sigil/sigil.toml": fmt.Sprintf(flakeConfig, filepath.Dir(p.service), p.service),
 	}
 	for i := range flakeScenarios {
-		files[fmt.Sprintf("scenarios/api/s%d.lua", i)] = fmt.Appendf(nil, flakeScenario, e.requests, i)
+		files[fmt.Sprintf("scenarios/api/s%d.lua", i)] = fmt.Sprintf(flakeScenario, e.requests, i)
 	}
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644))
-	}
-	return err
+	return writeFiles(dir, files)
 }

@@ -58,6 +58,7 @@ func hardenCommand() *cobra.Command {
 	cmd.Flags().Uint64Var(&h.Seed, "seed", 1, "what the histories are made from")
 	cmd.Flags().IntVar(&h.Cases, "cases", 0, "how many histories or timed runs (default: 100, or 11)")
 	cmd.Flags().IntVar(&h.Ops, "ops", 10, "events in each history")
+	cmd.Flags().IntVar(&h.Jobs, "jobs", harden.UsualJobs(), "histories at once")
 	cmd.Flags().DurationVar(&h.budget, "budget", time.Hour, "the time after which no case is begun")
 	cmd.Flags().StringVar(&h.Replay, "replay", "", "a reproducer to run in place of new histories")
 	cmd.Flags().BoolVar(&h.Record, "record", false, "with compat, add what is new to the recorded cases")
@@ -69,8 +70,8 @@ func hardenCommand() *cobra.Command {
 func (h *hardening) run(t tree) (err error) {
 	t = t.slow()
 	mode, known := modes[h.mode]
-	if !known || h.Cases < 0 || h.Ops < 1 {
-		return errors.New("--mode is fuzz, compat or baseline, and --cases and --ops are above 0")
+	if !known || h.Cases < 0 || h.Ops < 1 || h.Jobs < 1 {
+		return errors.New("--mode is fuzz, compat or baseline, and --cases, --ops and --jobs are above 0")
 	}
 	h.Cases = cmp.Or(h.Cases, mode.cases)
 	if h.Replay != "" {
@@ -118,7 +119,7 @@ func (h *hardening) carryOut(t tree, test string) (harden.Findings, error) {
 	plan, _ := json.Marshal(h.Plan) // plain values
 	timeout := h.budget + 30*time.Minute
 	testErr := t.with(harden.PlanVariable+"="+string(plan)).
-		run("go", "test", "-count=1", "-timeout", timeout.String(), "-run", "^"+test+"$", "./internal/test/e2e/hardening")
+		run("go", "test", "-count=1", "-vet=off", "-timeout", timeout.String(), "-run", "^"+test+"$", "./internal/test/e2e/hardening")
 	findings, err := readJSON[harden.Findings](path)
 	if err != nil {
 		findings = *harden.NewFindings(h.Cases)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +18,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sigil-ci/sigil-ci/cmd/devtool/judgement"
-	"github.com/sigil-ci/sigil-ci/twins"
 )
 
 type judgementCampaign struct {
@@ -88,12 +86,10 @@ func (j *judgementCampaign) judgeAll(t tree, cases []judgement.Case) ([]judgemen
 	if err != nil {
 		return nil, err
 	}
-	// Nothing should ask GitHub, and if something does it finds an empty twin.
-	twin, err := twins.New(twins.Options{Dir: filepath.Join(t.scratch, "twin")})
+	github, err := t.serveEmptyTwin()
 	if err != nil {
 		return nil, err
 	}
-	github := httptest.NewServer(twin)
 	defer github.Close()
 	gate.github = github.URL
 
@@ -133,16 +129,11 @@ func (j *judgementCampaign) prepare(t tree, cases []judgement.Case) (g measuredG
 			}
 		}
 	}
-	g = measuredGate{binary: filepath.Join(t.scratch, "sigil-ci"), seed: j.Seed}
+	g.seed = j.Seed
 	if g.dir, err = t.folder(cmp.Or(j.dir, filepath.Join(t.scratch, "out"))); err != nil {
 		return g, err
 	}
-	if j.binary == "" {
-		err = t.with("CGO_ENABLED=0").run("go", "build", "-buildvcs=false", "-o", g.binary, "./cmd/sigil-ci")
-	} else {
-		g.binary, err = filepath.Abs(j.binary)
-	}
-	if err != nil {
+	if g.binary, err = t.gateToMeasure(j.binary); err != nil {
 		return g, err
 	}
 	program, err := os.ReadFile(g.binary)

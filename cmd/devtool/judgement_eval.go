@@ -59,14 +59,6 @@ func (r serviceRepo) commit(message string) error {
 	return r.do("sh", "-ec", `git add .; git -c user.name=author -c user.email=author@example.com commit -qm "$0"`, message)
 }
 
-func writeFiles(dir string, files judgement.Files) (err error) {
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
-	}
-	return err
-}
-
 // setUp commits a service with what "sigil-ci init" writes for it.
 func (g measuredGate) setUp(t tree, service *judgement.Service) (r serviceRepo, _ error) {
 	dir, err := os.MkdirTemp(t.scratch, service.Name)

@@ -7,9 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	"gopkg.in/yaml.v3"
 )
 
@@ -18,7 +22,13 @@ var bugList []byte
 
 // bug is an edit that a test must catch.
 type bug struct {
-	Name, File, Old, New, Package, Test string
+	Name, File, Old, New string
+	bugTest              `yaml:",inline"`
+}
+
+// bugTest is the test that must catch a bug.
+type bugTest struct {
+	Package, Test string
 	// Slow lets the test be one that the quick suite skips.
 	Slow bool
 }
@@ -28,24 +38,75 @@ func bugs() (all []bug, err error) {
 	return all, err
 }
 
+type planting struct {
+	filter string
+	jobs   int
+}
+
 func plantCommand() *cobra.Command {
-	var filter string
-	cmd := leaf("plant", "Plant known bugs, one at a time, and check that a test catches each", func(t tree) error {
-		all, err := bugs()
-		tried := 0
-		for _, b := range all {
-			if strings.Contains(b.Name, filter) {
-				tried++
-				err = errors.Join(err, b.try(t))
-			}
-		}
-		if tried == 0 {
-			err = errors.Join(err, fmt.Errorf("no bug has %q in its name", filter))
-		}
-		return err
-	})
-	cmd.Flags().StringVar(&filter, "filter", "", "a part of a bug's name")
+	var p planting
+	cmd := leaf("plant", "Plant each known bug alone, and check that a test catches it", p.run)
+	cmd.Flags().StringVar(&p.filter, "filter", "", "a part of a bug's name")
+	cmd.Flags().IntVar(&p.jobs, "jobs", runtime.NumCPU(), "tests at once")
 	return cmd
+}
+
+func (p *planting) run(t tree) error {
+	all, err := bugs()
+	if err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(all, func(b bug) bool { return !strings.Contains(b.Name, p.filter) })
+	switch {
+	case p.jobs < 1:
+		return errors.New("--jobs is above 0")
+	case len(chosen) == 0:
+		return fmt.Errorf("no bug has %q in its name", p.filter)
+	}
+	return p.tryAll(t, chosen)
+}
+
+// tryAll runs each test once without a bug, however many it has to catch.
+func (p *planting) tryAll(t tree, chosen []bug) error {
+	passes := map[bugTest]func() error{}
+	for _, b := range chosen {
+		passes[b.bugTest] = sync.OnceValue(func() error { return b.passesUnplanted(t) })
+	}
+	failures := make([]error, len(chosen))
+	var jobs errgroup.Group
+	jobs.SetLimit(p.jobs)
+	for i, b := range chosen {
+		jobs.Go(func() error {
+			if err := passes[b.bugTest](); err != nil {
+				failures[i] = fmt.Errorf("%s: %w", b.Name, err)
+			} else {
+				failures[i] = b.try(t)
+			}
+			return nil
+		})
+	}
+	_ = jobs.Wait() // each keeps its own failure
+	return errors.Join(failures...)
+}
+
+func (b bugTest) run(t tree, flags ...string) (string, error) {
+	t = t.with("SIGIL_TEST_SLOW=", "SIGIL_TEST_FULL=", "SIGIL_TEST_STRICT=")
+	if b.Slow {
+		t = t.slow()
+	}
+	return t.output("go", append([]string{"test", "-count=1", "-vet=off", "-run", "^" + b.Test + "$", b.Package}, flags...)...)
+}
+
+// passesUnplanted is an error for a test that skips or fails anyway, and so says nothing about a bug.
+func (b bugTest) passesUnplanted(t tree) error {
+	out, err := b.run(t, "-v")
+	if err != nil {
+		return fmt.Errorf("%s does not pass without the bug: %w", b.Test, err)
+	}
+	if !strings.Contains(out, "\n--- PASS: "+b.Test+" ") {
+		return fmt.Errorf("%s did not run; if it is a slow test, the bug needs \"slow: true\"\n%s", b.Test, out)
+	}
+	return nil
 }
 
 func (b bug) planted(top string) ([]byte, error) {
@@ -58,26 +119,20 @@ func (b bug) planted(top string) ([]byte, error) {
 
 // try gives the compiler an overlay, so the working tree stays as it is.
 func (b bug) try(t tree) error {
-	t = t.with("SIGIL_TEST_SLOW=", "SIGIL_TEST_FULL=", "SIGIL_TEST_STRICT=")
-	if b.Slow {
-		t = t.slow()
-	}
-	test := []string{"test", "-count=1", "-vet=off", "-run", "^" + b.Test + "$", b.Package}
-	// A test that skips or fails anyway says nothing about the bug.
-	out, err := t.output("go", append(test, "-v")...)
-	if err != nil {
-		return fmt.Errorf("%s: %s does not pass without the bug: %w", b.Name, b.Test, err)
-	}
-	if !strings.Contains(out, "\n--- PASS: "+b.Test+" ") {
-		return fmt.Errorf("%s: %s did not run; if it is a slow test, the bug needs \"slow: true\"\n%s", b.Name, b.Test, out)
-	}
 	source, err := b.planted(t.dir)
-	edited, overlay := filepath.Join(t.scratch, "edited.go"), filepath.Join(t.scratch, "overlay.json")
-	replacement := map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}}
-	if err = errors.Join(err, os.WriteFile(edited, source, 0o644), writeJSON(overlay, replacement)); err != nil {
+	if err != nil {
 		return err
 	}
-	out, err = t.with("GOFLAGS=-overlay="+overlay+" "+os.Getenv("GOFLAGS")).output("go", test...)
+	dir, err := os.MkdirTemp(t.scratch, "bug")
+	if err != nil {
+		return err
+	}
+	edited, overlay := filepath.Join(dir, "edited.go"), filepath.Join(dir, "overlay.json")
+	replacement := map[string]map[string]string{"Replace": {filepath.Join(t.dir, b.File): edited}}
+	if err := errors.Join(os.WriteFile(edited, source, 0o644), writeJSON(overlay, replacement)); err != nil {
+		return err
+	}
+	out, err := b.run(t.with("GOFLAGS=-overlay=" + overlay + " " + os.Getenv("GOFLAGS")))
 	why := regexp.MustCompile(`(?s)--- FAIL: ` + b.Test + `.*?(\w+_test\.go:\d+: [^\n]{0,100})`).FindStringSubmatch(out)
 	if why == nil {
 		return errors.Join(fmt.Errorf("%s: %s did not catch it", b.Name, b.Test), err)

@@ -30,7 +30,13 @@ type tree struct {
 }
 
 func (t tree) with(env ...string) tree {
-	return tree{t.ctx, t.dir, slices.Concat(t.env, env), t.scratch}
+	t.env = slices.Concat(t.env, env)
+	return t
+}
+
+func (t tree) in(dir string) tree {
+	t.dir = dir
+	return t
 }
 
 // slow runs the tests and benchmarks that the quick suite skips too.
@@ -68,7 +74,7 @@ func (t tree) checkout(revision, dir string) (tree, error) {
 	if err == nil {
 		err = index.run("git", "checkout-index", "--all", "--prefix="+dir+"/")
 	}
-	return tree{t.ctx, dir, t.env, t.scratch}, err
+	return t.in(dir), err
 }
 
 // target is a fuzz target or a benchmark.

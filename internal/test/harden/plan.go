@@ -3,6 +3,7 @@ package harden
 import (
 	"crypto/sha256"
 	"fmt"
+	"runtime"
 	"time"
 )
 
@@ -13,6 +14,8 @@ const PlanVariable = "SIGIL_HARDEN_PLAN"
 type Plan struct {
 	Seed       uint64
 	Cases, Ops int
+	// Jobs is how many histories are played at once.
+	Jobs int
 	// No case is begun after Deadline.
 	Deadline time.Time
 	// Replay is a reproducer to run in place of generated histories. Record rewrites the recorded cases.
@@ -21,6 +24,9 @@ type Plan struct {
 	// Dir is the folder for [FindingsFile] and reproducers.
 	Dir string
 }
+
+// UsualJobs keeps every core busy, although a history often waits: for a retry, the disk or a service's start.
+func UsualJobs() int { return 2*runtime.NumCPU() + 1 }
 
 // FindingsFile holds a test's [Findings]. A test that did not write it has failed.
 const FindingsFile = "findings.json"

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Promise is one of the six in docs/architecture.md.
+// Promise is one of those in docs/architecture.md.
 type Promise string
 
 // The promises.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -56,10 +55,10 @@ func readReproducer(t *testing.T, path string) (r harden.Reproducer) {
 func TestCampaign(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	plan, findings := planned(t, harden.Plan{Seed: 1, Cases: 8, Ops: 10})
+	plan, findings := planned(t, harden.Plan{Seed: 1, Cases: 8, Ops: 10, Jobs: harden.UsualJobs()})
 	var mu sync.Mutex
 	lanes, ctx := errgroup.WithContext(t.Context())
-	lanes.SetLimit(runtime.NumCPU() + 1)
+	lanes.SetLimit(plan.Jobs)
 	for i := 0; i < plan.Cases && ctx.Err() == nil && time.Now().Before(plan.Deadline); i++ {
 		name, h := fmt.Sprintf("%d-%d", plan.Seed, i), harden.Generate(plan.Seed, i, plan.Ops)
 		if plan.Replay != "" {
