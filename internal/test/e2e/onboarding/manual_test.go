@@ -1,6 +1,7 @@
 package onboarding
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,12 +121,12 @@ func TestTheManualsCommandsExist(t *testing.T) {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
-	for _, page := range manualPages() {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([\w-]+))?\)`).FindAllStringSubmatch(world.ReadFile(page), -1) {
-			target := filepath.Join(filepath.Dir(page), link[1])
+	for _, page := range append(manualPages(), filepath.Join(world.ProjectRoot, "CHANGELOG.md")) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(world.ReadFile(page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
 			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `\W+`) + `$`)
 			if _, err := os.Stat(target); err != nil || link[2] != "" &&
-				!heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "").Replace(world.ReadFile(target))) {
+				!heading.MatchString(strings.NewReplacer("`", "", "[", "", "]", "", ".", "").Replace(world.ReadFile(target))) {
 				t.Errorf("%s has the broken link %s", page, link[0])
 			}
 		}
@@ -138,7 +139,7 @@ func withOwnTwin(script string) string {
 		ReplaceAllString(script, "127.0.0.1:"+world.FreePort())
 }
 
-func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
+func TestTheRehearsalLeadsToAnAutomaticMerge(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
@@ -146,7 +147,7 @@ func TestTheReadmeLeadsToAnAutomaticMerge(t *testing.T) {
 	w := world.NewWorld(t, world.Files{"unused": ""})
 	w.Clone = t.TempDir()
 	delete(w.Env, "AGE_KEY")
-	if o := e2e.Shell(w, withOwnTwin(shellIn("README.md")[1])).WantExit(0, "ALLOW  acme/shop#6",
+	if o := e2e.Shell(w, withOwnTwin(shellIn("docs/rehearsal.md")[0])).WantExit(0, "ALLOW  acme/shop#6",
 		"it was merged as", "REVIEW  acme/shop#7", "change_not_run", "off7.js"); strings.Count(o.Stdout, "trust_insufficient") != 5 {
 		t.Error(o)
 	}
@@ -165,8 +166,9 @@ func TestTheManualsShellExamplesRun(t *testing.T) {
 		t.Helper()
 		e2e.Shell(w, strings.Join(scripts, "")).WantExit(0, says)
 	}
-	run("ALLOW  the working tree", shellIn("docs/getting-started.md")...)
-	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/behaviour.md")[0])
+	const waysToInstall = 2 // TestInstalledOutsideTheCheckout has those
+	run("ALLOW  the working tree", shellIn("docs/getting-started.md")[waysToInstall:]...)
+	run("caught 1 of 1", shellIn("docs/scenarios.md")[0], shellIn("docs/strength.md")[0])
 	w.Git(w.Clone, "push", w.PushURL(), "HEAD:main")
 	w.Open(world.Files{"NOTES.md": "A remark.\n"}).CI().Want("REVIEW shadow_mode_cap")
 	run(`Good "git" signature`, shellIn("docs/trust.md")[0], shellIn("docs/ledger.md")[0])
