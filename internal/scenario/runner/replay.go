@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	// maxStarts counts the first, and replayShare is how much of the remaining budget the others may take.
-	maxStarts   = 8
+	// replayShare is how much of the remaining budget the fresh starts may take.
 	replayShare = 0.8
 	// sharedAfter is how often both sides must fail in the same run for the baseline's failures not to be chance.
 	sharedAfter = 4
@@ -87,7 +86,7 @@ func (p *phase) replay(ctx context.Context, trials []*trial) {
 		suspects += len(t.doubts.suspects)
 	}
 	count := p.toLastDoubt(trials)
-	for start := 1; start < maxStarts && count > 0 && ctx.Err() == nil; start++ {
+	for start := 1; start < diff.MaxStarts && count > 0 && ctx.Err() == nil; start++ {
 		before, _ := failedAlone(trials)
 		p.restart(wire.PR, wire.Baseline)
 		p.each(ctx, count, func(int) {}, func(i int) { trials[i].replay(ctx, start, suspects) })

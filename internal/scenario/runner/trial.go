@@ -104,8 +104,8 @@ func (t *trial) rerunFailures(ctx context.Context, result *wire.FileResult, dead
 	for began := time.Now(); t.going(ctx); {
 		failures := result.Failures()
 		need, late := failures.Need(len(t.files)), time.Now().After(deadline)
-		dear := time.Since(began) > cheap || failures.Change == 0 && (t.redoing || time.Since(began) > cheap/sharedDivisor)
-		if need == chance.NoRun || late || need == chance.RunIfCheap && dear {
+		tooLong := time.Since(began) > cheap || failures.Change == 0 && (t.redoing || time.Since(began) > cheap/sharedDivisor)
+		if need == chance.NoRun || late || need == chance.RunIfCheap && tooLong {
 			result.OutOfTime = need == chance.Run
 			return
 		}
@@ -120,9 +120,11 @@ type round []wire.Run
 func (t *trial) together(ctx context.Context, number int) round {
 	var running sync.WaitGroup
 	runs, problems := make(round, len(t.sides)), make([]*wire.Failure, len(t.sides))
-	for i, s := range t.sides {
-		running.Go(func() { runs[i], problems[i] = t.runOn(ctx, s, number) })
+	runOn := func(s *side) { runs[s.index], problems[s.index] = t.runOn(ctx, s, number) }
+	for _, s := range t.sides[1:] {
+		running.Go(func() { runOn(s) })
 	}
+	runOn(t.sides[0])
 	running.Wait()
 	t.problem = cmp.Or(problems...)
 	return runs

@@ -50,7 +50,7 @@ func (c *sentCall) size() int {
 	if c == nil {
 		return 0
 	}
-	return len(c.path) + valuesSize(c.parameters) + valuesSize(c.form)
+	return len(c.path) + httpclient.SizeOf(c.parameters) + httpclient.SizeOf(c.form)
 }
 
 // split gives add each part of the call, under the name of its field.

@@ -34,8 +34,22 @@ func Endpoint(method, path string, declared []string) string {
 	return method + " /" + strings.Join(segments, "/")
 }
 
-func fits(part, segment string) bool {
-	return part == segment || strings.HasPrefix(part, "{") || strings.HasPrefix(part, ":")
+func fits(part, segment string) bool { return part == segment || IsID(part) }
+
+// IsID reports whether a segment of an endpoint stands for an id, as {id} and :id do.
+func IsID(segment string) bool {
+	return strings.HasPrefix(segment, "{") || strings.HasPrefix(segment, ":")
+}
+
+// WithIDs takes for ids the segments of an endpoint's path in which another run's differs.
+func WithIDs(endpoint, other string) string {
+	segments := strings.Split(endpoint, "/")
+	for i, segment := range strings.Split(other, "/") {
+		if i > 0 && i < len(segments) && segments[i] != segment {
+			segments[i] = anID
+		}
+	}
+	return strings.Join(segments, "/")
 }
 
 // IsJSON reports whether a content type is JSON's, or ends in +json.

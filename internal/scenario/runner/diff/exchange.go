@@ -112,9 +112,9 @@ func (e *Exchange) sameReply(other *Exchange) bool {
 func (e *Exchange) size() int {
 	const overhead = 400
 	size := overhead + cap(e.Reply.Body) + len(e.Request.Target) + len(e.Request.Body) + e.summary.size() + e.callBytes
-	size += valuesSize(e.Request.Header) + valuesSize(e.Reply.Header) + e.call.size()
+	size += httpclient.SizeOf(e.Request.Header) + httpclient.SizeOf(e.Reply.Header) + e.call.size()
 	for _, hop := range e.Reply.Redirects {
-		size += valuesSize(hop.Header)
+		size += httpclient.SizeOf(hop.Header)
 	}
 	return size
 }
@@ -184,13 +184,3 @@ func (e *Exchange) withoutHost(text string) string {
 }
 
 func sameValues(a, b map[string][]string) bool { return maps.EqualFunc(a, b, slices.Equal) }
-
-func valuesSize(named map[string][]string) (size int) {
-	const overhead = 64
-	for name, values := range named {
-		for _, value := range values {
-			size += overhead + len(name) + len(value)
-		}
-	}
-	return size
-}

@@ -26,7 +26,7 @@ func (e Expected) Feature(c Change) string {
 func withPlainIDs(endpoint string) string {
 	segments := strings.Split(endpoint, "/")
 	for i, segment := range segments {
-		if strings.HasPrefix(segment, "{") || strings.HasPrefix(segment, ":") {
+		if IsID(segment) {
 			segments[i] = anID
 		}
 	}

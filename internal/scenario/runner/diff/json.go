@@ -42,7 +42,7 @@ func Decode(body []byte) (value any, err error) {
 
 var plainKey = lazyregexp.New(`^[\w$@-]+$`)
 
-// Member returns the path of an object's member, and Items that of a list's items.
+// Member returns the path of an object's member.
 func Member(path, key string) string {
 	if !plainKey.MatchString(key) {
 		return path + "[" + strconv.Quote(key) + "]"
@@ -50,7 +50,7 @@ func Member(path, key string) string {
 	return strings.TrimPrefix(path+"."+key, ".")
 }
 
-// Items is described at [Member].
+// Items returns the path of a list's items.
 func Items(path string) string { return path + "[*]" }
 
 // flattener adds a JSON value to a document. It leaves out the ignored nodes, which it knows by their JSON pointers.

@@ -25,9 +25,12 @@ const (
 	farthest, slack = 400 * 24 * time.Hour, 3 * time.Second
 )
 
-var (
+const (
 	isoTime  = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?`
 	httpTime = `[A-Z][a-z]{2}, \d\d[ -][A-Z][a-z]{2}[ -]\d{4} \d\d:\d\d:\d\d (?:GMT|UTC|\+0000)`
+)
+
+var (
 	// timeOrNumber matches the long numbers whole, so that no part of one is taken for a Unix time or a port.
 	timeOrNumber = lazyregexp.New(isoTime + `|` + httpTime + `|\b\d+(?:\.\d+)?\b`)
 	fraction     = lazyregexp.New(`[.,]\d+`)

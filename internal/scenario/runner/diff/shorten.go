@@ -28,7 +28,7 @@ func (e *Exchange) shortened(value string, limit int) string {
 			hashes = append(hashes, 0)
 		}
 		shared := &hashes[piece%maxPieceHashes]
-		*shared, rest = stir(*shared^stableHash([]byte(rest[:end]))), rest[end:]
+		*shared, rest = mix(*shared^stableHash([]byte(rest[:end]))), rest[end:]
 	}
 	short := []byte(value[:min(len(value), limit)] + " …")
 	for _, h := range hashes {

@@ -11,7 +11,8 @@ const (
 	// about once in two million evals.
 	runsToConfirm = 11
 	maxRuns       = 40
-	maxStarts     = 8
+	// MaxStarts bounds the starts of the sides that a comparison uses, with the first.
+	MaxStarts = 8
 
 	// A difference that only some runs show is reported below the first chance of its being luck, and settled below the second.
 	likely, certain = 0.01, 0.001
@@ -28,7 +29,7 @@ const (
 	// ofStructure is for a status, a type or a field's presence, which a service seldom draws as it starts.
 	ofStructure proof = 3
 	// ofValue is for values and their order. A coin that each start tosses then passes for a change once in 32,768 evals.
-	ofValue proof = maxStarts
+	ofValue proof = MaxStarts
 )
 
 // standing is what the runs so far say of a difference. The zero value dismisses it.
@@ -65,7 +66,7 @@ func (p progress) more() Evidence {
 }
 
 func (p progress) restartUnless(enough bool) Evidence {
-	if enough || !p.restartable || p.starts >= maxStarts {
+	if enough || !p.restartable || p.starts >= MaxStarts {
 		return Enough
 	}
 	return AnotherStart
@@ -83,9 +84,9 @@ type tally struct {
 }
 
 func count(t turn, departs func(i int) bool) (n tally) {
-	var all, departed [maxStarts]int
+	var all, departed [MaxStarts]int
 	for i, p := range t {
-		start := min(p.start, maxStarts-1)
+		start := min(p.start, MaxStarts-1)
 		all[start]++
 		if p.number == 0 {
 			n.firstRuns++
@@ -236,8 +237,8 @@ func (p progress) drawnByStart(t turn, readings []reading) (_ standing, index in
 		return standing{}, 0
 	}
 	enoughWith := func(more int) bool {
-		return len(values)+more >= leastValues && starts+more >= leastStarts && len(values)+starts+2*more >= maxStarts
+		return len(values)+more >= leastValues && starts+more >= leastStarts && len(values)+starts+2*more >= MaxStarts
 	}
 	index = slices.IndexFunc(readings, func(r reading) bool { return r.was != r.now })
-	return standing{enoughWith(0), p.restartUnless(!enoughWith(maxStarts - p.starts))}, index
+	return standing{enoughWith(0), p.restartUnless(!enoughWith(MaxStarts - p.starts))}, index
 }

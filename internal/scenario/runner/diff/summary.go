@@ -37,7 +37,7 @@ func summarize(media string, body []byte) *document {
 		if block %= maxBlocks; block == len(blocks) {
 			blocks = append(blocks, 0)
 		}
-		blocks[block] = stir(blocks[block] ^ stableHash(piece))
+		blocks[block] = mix(blocks[block] ^ stableHash(piece))
 	}
 	// whole is a binary body's length, and a hash of a text's plain words in any order.
 	var whole uint64
@@ -69,11 +69,11 @@ func summarize(media string, body []byte) *document {
 func stableHash(data []byte) uint64 {
 	h := fnv.New64a()
 	_, _ = h.Write(data) // a hash takes any write
-	return stir(h.Sum64())
+	return mix(h.Sum64())
 }
 
-// stir spreads a hash's bits, so that sums of hashes do not cancel out.
-func stir(h uint64) uint64 {
+// mix spreads a hash's bits, so that sums of hashes do not cancel out.
+func mix(h uint64) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * odd
 	return h ^ h>>29
@@ -156,7 +156,7 @@ func (s *jsonSummarizer) value(p *pathSummary, depth int) (whole uint64, err err
 		whole = own
 	}
 	p.field.add(kind)
-	p.ordered, p.unordered = stir(p.ordered^own), p.unordered+own
+	p.ordered, p.unordered = mix(p.ordered^own), p.unordered+own
 	return whole, err
 }
 
@@ -176,7 +176,7 @@ func (s *jsonSummarizer) object(p *pathSummary, depth int) (whole uint64, err er
 		}
 		var h uint64
 		h, err = s.value(member, depth+1)
-		if h = stir(nameHash ^ h); member == s.other {
+		if h = mix(nameHash ^ h); member == s.other {
 			member.unordered += h // no path holds its name
 		}
 		whole += h
@@ -184,7 +184,7 @@ func (s *jsonSummarizer) object(p *pathSummary, depth int) (whole uint64, err er
 	if err == nil {
 		_, err = s.decoder.ReadToken()
 	}
-	return stir(whole), err
+	return mix(whole), err
 }
 
 func (s *jsonSummarizer) list(p *pathSummary, depth int) (whole, length uint64, err error) {
@@ -202,7 +202,7 @@ func (s *jsonSummarizer) list(p *pathSummary, depth int) (whole, length uint64, 
 	if err == nil {
 		_, err = s.decoder.ReadToken()
 	}
-	return stir(whole + 1), stir(length), err
+	return mix(whole + 1), mix(length), err
 }
 
 // unquoted reads a string. The result is good until the next read.
@@ -221,7 +221,7 @@ func (s *jsonSummarizer) unquoted() ([]byte, error) {
 func (s *jsonSummarizer) scalar() (kind string, h uint64, err error) {
 	if s.decoder.PeekKind() == '"' {
 		text, err := s.unquoted()
-		return aString, stir(stableHash(text) + 1), err
+		return aString, mix(stableHash(text) + 1), err
 	}
 	raw, err := s.decoder.ReadValue()
 	switch kind = aBoolean; raw.Kind() {

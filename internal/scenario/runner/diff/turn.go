@@ -1,9 +1,6 @@
 package diff
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // pair is the two sides' exchanges at one turn of one run.
 type pair struct {
@@ -91,13 +88,11 @@ func (t turn) seeded() bool {
 
 // endpoint also takes for ids the segments that differ between the runs.
 func (t turn) endpoint() string {
-	segments := strings.Split(t[0].was.Endpoint, "/")
+	endpoint := t[0].was.Endpoint
 	for _, p := range t {
-		for i, other := range strings.Split(p.was.Endpoint, "/") {
-			if i > 0 && i < len(segments) && segments[i] != other {
-				segments[i] = anID
-			}
+		if p.was.Endpoint != endpoint {
+			endpoint = WithIDs(endpoint, p.was.Endpoint)
 		}
 	}
-	return strings.Join(segments, "/")
+	return endpoint
 }

@@ -17,16 +17,16 @@ const (
 	defaultInterval = 100 * time.Millisecond
 )
 
-// trial is a call whose failure does not end the run.
-type trial struct{ failure *wire.Failure }
+// openAttempt is a call under way whose failure does not end the run.
+type openAttempt struct{ failure *wire.Failure }
 
 // attempt calls a function, and returns why it did not hold: a failed expect, even one
 // whose error the script caught, any other error, or a result of false or nil.
 func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LValue, *wire.Failure) {
-	outer, own := r.trial, &trial{}
-	r.trial = own
+	outer, own := r.attempting, &openAttempt{}
+	r.attempting = own
 	results, thrown := r.protected(state, call...)
-	r.trial = outer
+	r.attempting = outer
 	switch {
 	case r.ctx.Err() != nil:
 		r.abort(r.overBudget(at, "")) // an earlier failure, if that is what stopped it, is the one kept
@@ -40,11 +40,11 @@ func (r *run) attempt(state *lua.LState, at place, call ...lua.LValue) ([]lua.LV
 	return results, nil
 }
 
-// conclusion records a step. A failure ends the innermost attempt or, outside any, the run.
-func (r *run) conclusion(description string, failure *wire.Failure) {
-	if r.trial != nil {
+// recordStep notes how an expectation went. A failure ends the innermost attempt or, outside any, the run.
+func (r *run) recordStep(description string, failure *wire.Failure) {
+	if r.attempting != nil {
 		if failure != nil {
-			r.trial.failure = cmp.Or(r.trial.failure, failure)
+			r.attempting.failure = cmp.Or(r.attempting.failure, failure)
 			panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: lua.LString(failure.Message)})
 		}
 		return
@@ -94,13 +94,13 @@ func (r *run) eventually(state *lua.LState) int {
 		r.exchanges = diff.Truncate(r.exchanges, earlier)
 		results, failure := r.attempt(state, at, body)
 		if failure == nil {
-			r.conclusion(description, nil)
+			r.recordStep(description, nil)
 			return pushAll(state, results...)
 		}
 		left := time.Until(deadline)
 		if left <= 0 {
 			failure.Message += fmt.Sprintf(" (still, after %s)", timeout)
-			r.conclusion(description, failure)
+			r.recordStep(description, failure)
 		}
 		r.wait(at, min(interval, left), " in sigil.eventually")
 	}

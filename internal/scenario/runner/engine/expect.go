@@ -54,7 +54,7 @@ func (r *run) settleExpect(state *lua.LState) int {
 
 func (r *run) expect(s *site, seen []observation, condition, message lua.LValue) {
 	if lua.LVAsBool(condition) {
-		r.conclusion(s.description, nil)
+		r.recordStep(s.description, nil)
 		return
 	}
 	if options, isTable := message.(*lua.LTable); isTable {
@@ -65,12 +65,12 @@ func (r *run) expect(s *site, seen []observation, condition, message lua.LValue)
 		text = message.String()
 	}
 	failure := r.failureAt(s.place, wire.Assertion, text)
-	if r.sender != nil && r.trial == nil {
+	if r.sender != nil && r.attempting == nil {
 		r.record(failure, false)
 		return
 	}
 	r.explain(failure, s, seen)
-	r.conclusion(s.description, failure)
+	r.recordStep(s.description, failure)
 }
 
 // explainCrash shows how far a condition got, if the error arose inside one.

@@ -39,7 +39,7 @@ var generators = map[string]builtin{
 func (r *run) pushGenerator(state *lua.LState, g generator) int {
 	if r.generatorMeta == nil {
 		methods := ownLibrary(map[string]builtin{"map": (*run).genMap, "filter": (*run).genFilter, "list": (*run).genList})
-		r.generatorMeta = library{{"__index", methods.table(state)}}.table(state)
+		r.generatorMeta = withMethods(state, methods)
 	}
 	return pushAll(state, &lua.LUserData{Value: g, Metatable: r.generatorMeta})
 }

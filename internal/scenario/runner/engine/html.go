@@ -2,10 +2,8 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/andybalholm/cascadia"
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -58,9 +57,7 @@ func selectReceiver(state *lua.LState) *lua.LTable {
 }
 
 // tablePiece matches a fragment whose tags would be dropped if it were read as a whole page.
-var tablePiece = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\s*<(?:t[rdh]|thead|tbody|tfoot|caption|colgroup|col)[\s>]`)
-})
+var tablePiece = lazyregexp.New(`(?i)^\s*<(?:t[rdh]|thead|tbody|tfoot|caption|colgroup|col)[\s>]`)
 
 // parsePage reads a body as a browser without scripts would.
 func parsePage(body, contentType string) (*html.Node, error) {
@@ -72,7 +69,7 @@ func parsePage(body, contentType string) (*html.Node, error) {
 		}
 	}
 	text, noScripts := strings.NewReader(strings.TrimPrefix(body, "\ufeff")), html.ParseOptionEnableScripting(false)
-	if !tablePiece().MatchString(body) {
+	if !tablePiece.MatchString(body) {
 		return html.ParseWithOptions(text, noScripts)
 	}
 	root := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}

@@ -52,9 +52,9 @@ func (r *run) invariant(state *lua.LState) int {
 		found.failure.Message += fmt.Sprintf(" (invariant %q, case %d)", r.engine.clean(name, maxLine), n)
 		shown := func(v wire.Value) bool { return v.Expr == "case" || slices.Contains(found.values, v) }
 		found.failure.Chain = slices.Concat(found.values, slices.DeleteFunc(found.failure.Chain, shown))
-		r.conclusion(name, found.failure)
+		r.recordStep(name, found.failure)
 	}
-	r.conclusion(name, nil)
+	r.recordStep(name, nil)
 	return 0
 }
 

@@ -15,40 +15,19 @@ import (
 // and then replace other scenarios or ask for exec.
 func declaresLiterally(file scenario.File) bool {
 	statements, _ := parse.Parse(bytes.NewReader(file.Source), file.Path)
-	if len(statements) == 0 || returnsIn(statements[:len(statements)-1]) {
+	returns := 0
+	eachReturn(statements, func(*ast.ReturnStmt) { returns++ })
+	if returns != 1 {
 		return false
 	}
-	last, returns := statements[len(statements)-1].(*ast.ReturnStmt)
-	if !returns || len(last.Exprs) != 1 {
+	last, isReturn := statements[len(statements)-1].(*ast.ReturnStmt)
+	if !isReturn || len(last.Exprs) != 1 {
 		return false
 	}
 	table, isTable := last.Exprs[0].(*ast.TableExpr)
 	return isTable && !slices.ContainsFunc(table.Fields, func(field *ast.Field) bool {
 		key, isText := field.Key.(*ast.StringExpr)
 		return !isText || key.Value != "run" && !isConstant(field.Value)
-	})
-}
-
-// returnsIn leaves out the returns of functions.
-func returnsIn(statements []ast.Stmt) bool {
-	return slices.ContainsFunc(statements, func(statement ast.Stmt) bool {
-		switch s := statement.(type) {
-		case *ast.ReturnStmt:
-			return true
-		case *ast.DoBlockStmt:
-			return returnsIn(s.Stmts)
-		case *ast.WhileStmt:
-			return returnsIn(s.Stmts)
-		case *ast.RepeatStmt:
-			return returnsIn(s.Stmts)
-		case *ast.NumberForStmt:
-			return returnsIn(s.Stmts)
-		case *ast.GenericForStmt:
-			return returnsIn(s.Stmts)
-		case *ast.IfStmt:
-			return returnsIn(s.Then) || returnsIn(s.Else)
-		}
-		return false
 	})
 }
 

@@ -1,16 +1,15 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
-	"io"
-	"mime/multipart"
 	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 )
 
 // usualBoundary is fixed, so that both sides and all runs get the same bytes.
@@ -32,16 +31,11 @@ func (r *run) setMultipart(state *lua.LState, form *lua.LTable, req *request) {
 	for n := 1; slices.ContainsFunc(parts, func(p formPart) bool { return strings.Contains(p.content, boundary) }); n++ {
 		boundary = usualBoundary + "-" + strconv.Itoa(n)
 	}
-	// The boundary is a valid one, and a buffer takes all that is written.
-	var body bytes.Buffer
-	writer := multipart.NewWriter(&body)
-	_ = writer.SetBoundary(boundary)
+	var encoded []httpclient.Part
 	for _, part := range parts {
-		content, _ := writer.CreatePart(part.header())
-		_, _ = io.WriteString(content, part.content)
+		encoded = append(encoded, httpclient.Part{Header: part.header(), Content: part.content})
 	}
-	_ = writer.Close()
-	req.Body = body.Bytes()
+	req.Body = httpclient.Multipart(boundary, encoded)
 	req.Header.Set("Content-Type", media+"; boundary="+boundary)
 }
 

@@ -160,17 +160,21 @@ func namedValues(state *lua.LState, opts *lua.LTable, name string) url.Values {
 	}
 	values := url.Values{}
 	filled(table).ForEach(func(key, value lua.LValue) {
-		add := func(_, item lua.LValue) {
+		eachItem(value, func(item lua.LValue) {
 			if key.Type() != lua.LTString || !lua.LVCanConvToString(item) && item.Type() != lua.LTBool {
 				state.RaiseError("opts.%s must map names to strings, numbers, booleans or lists of them", name)
 			}
 			values.Add(key.String(), item.String())
-		}
-		if list, isList := value.(*lua.LTable); isList {
-			filled(list).ForEach(add)
-		} else {
-			add(key, value)
-		}
+		})
 	})
 	return values
+}
+
+// eachItem visits the items of a list, or else the value itself.
+func eachItem(value lua.LValue, visit func(item lua.LValue)) {
+	if list, isList := value.(*lua.LTable); isList {
+		filled(list).ForEach(func(_, item lua.LValue) { visit(item) })
+	} else {
+		visit(value)
+	}
 }

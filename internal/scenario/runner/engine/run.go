@@ -54,8 +54,8 @@ type run struct {
 	thrownFrom *wire.Caller
 	// tailCall is the line at which the run function gave way to another.
 	tailCall int
-	// trial is the innermost attempt under way, if any.
-	trial         *trial
+	// attempting is the innermost attempt under way, if any.
+	attempting    *openAttempt
 	generatorMeta *lua.LTable
 	replyMeta     *lua.LTable
 	lastPage      page

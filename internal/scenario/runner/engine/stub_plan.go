@@ -94,7 +94,7 @@ func (r *run) replyHeaders(value lua.LValue, refuse func(string, ...any)) http.H
 		return header
 	}
 	filled(table).ForEach(func(key, value lua.LValue) {
-		add := func(_, item lua.LValue) {
+		eachItem(value, func(item lua.LValue) {
 			name, text := lua.LVAsString(key), item.String()
 			if key.Type() != lua.LTString || !httpguts.ValidHeaderFieldName(name) || !lua.LVCanConvToString(item) ||
 				!httpguts.ValidHeaderFieldValue(text) {
@@ -104,12 +104,7 @@ func (r *run) replyHeaders(value lua.LValue, refuse func(string, ...any)) http.H
 				refuse("has more than %d KiB of headers", maxStubHeaders>>10)
 			}
 			header.Add(name, text)
-		}
-		if list, isList := value.(*lua.LTable); isList {
-			filled(list).ForEach(add)
-		} else {
-			add(key, value)
-		}
+		})
 	})
 	return header
 }

@@ -86,7 +86,7 @@ func showsNothing(s *step, v variation, got sample) bool {
 	was, now := &got.was, &got.now
 	// Where one side only just answers in time, the other's hang is chance.
 	nearlyHangs := func(e, other *diff.Exchange) bool {
-		return e.Reply.Elapsed > leastPatience/2+s.script.elapsed && other.NoReply == httpclient.TimedOut
+		return e.Reply.Elapsed > leastTimeout/2+s.script.elapsed && other.NoReply == httpclient.TimedOut
 	}
 	switch {
 	case was.Failed() && now.Failed() && !lacksRoute(was):

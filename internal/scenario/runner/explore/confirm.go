@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	maxStarts = 8
 	// A hang or an exit takes a start for each run, and so needs only costlyStarts. runsPerStart is for the starts after the first.
 	costlyStarts, runsPerStart = 3, 2
 	// maxDescription bounds the words for a variation, in bytes.
@@ -28,7 +27,7 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 	defer x.chargeConfirming()()
 	suspected, _ := x.compare(ctx, s, v, suspicious, roughly)
 	found, samples, settled := suspected, []sample(nil), false
-	for start := 0; start < maxStarts && len(found) > 0 && !settled && x.mayConfirm(ctx); start++ {
+	for start := 0; start < diff.MaxStarts && len(found) > 0 && !settled && x.mayConfirm(ctx); start++ {
 		x.restart()
 		needs, costly := diff.MoreRuns, false
 		wantsRun := func(number int) bool { return needs == diff.MoreRuns || start > 0 && number < runsPerStart }
@@ -48,7 +47,8 @@ func (x *explorer) confirm(ctx context.Context, s *step, v variation, suspicious
 		onlyAdditive := !slices.ContainsFunc(found, func(d difference) bool {
 			return d.Kind != diff.Additive || start == 0 && d.seen.Kind != diff.Additive && !d.seen.IsStatus()
 		})
-		settled = len(samples) > 0 && (needs == diff.Enough || onlyAdditive || costly && start+1 >= costlyStarts) || start+1 == maxStarts
+		settled = len(samples) > 0 && (needs == diff.Enough || onlyAdditive || costly && start+1 >= costlyStarts) ||
+			start+1 == diff.MaxStarts
 		if len(found) == 0 {
 			x.dismiss(suspected, start > 0)
 		}

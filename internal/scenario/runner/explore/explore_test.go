@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/engine"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
@@ -124,7 +125,8 @@ func TestADifferenceIsShrunkAndItsKeyIsFixed(t *testing.T) {
 	job := jobOf(vary.Dictionary{Numbers: []float64{37}}, accepting)
 	sides := newShops(t, nil, []string{"bound"})
 	c := run(t, job, sides).Changes[0]
-	if c.Message != "with the field `count` = 37, `bulk` was true, is now false" || c.Digest != digest || sides.restarts < maxStarts {
+	if c.Message != "with the field `count` = 37, `bulk` was true, is now false" || c.Digest != digest ||
+		sides.restarts < diff.MaxStarts {
 		t.Errorf("got %+v after %d starts", c, sides.restarts)
 	}
 	if !strings.HasSuffix(c.Request, `--data-raw '{"count":37}'`) || strings.Contains(c.Request, "Accept") ||

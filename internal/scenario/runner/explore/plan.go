@@ -32,8 +32,8 @@ type group struct {
 	variations []variation
 }
 
-// isDear reports whether many of its variations are writes that may succeed, each of which takes a replay of its own.
-func (g group) isDear() bool {
+// needsManyReplays is true if many of its variations are writes that may succeed, each of which takes a replay of its own.
+func (g group) needsManyReplays() bool {
 	return g.step.writes() && (g.tier == ofDictionary || g.tier == ofAdditions || g.tier == ofOddValues) || g.tier == ofMethods
 }
 
@@ -73,8 +73,9 @@ func (x *explorer) plan(scripts []*script) []group {
 	slices.SortStableFunc(p.groups, func(g, h group) int {
 		a, b := g.step, h.step
 		// Reads and later steps go first, so that a difference is laid on its own endpoint and not on a write that leads to it.
-		return cmp.Or(rank[a.script.far]-rank[b.script.far], rank[g.isDear()]-rank[h.isDear()], cmp.Compare(g.tier, h.tier),
-			rank[a.writes()]-rank[b.writes()], rank[named[b]]-rank[named[a]], place[a.script]-place[b.script], b.index-a.index)
+		return cmp.Or(rank[a.script.far]-rank[b.script.far], rank[g.needsManyReplays()]-rank[h.needsManyReplays()],
+			cmp.Compare(g.tier, h.tier), rank[a.writes()]-rank[b.writes()], rank[named[b]]-rank[named[a]],
+			place[a.script]-place[b.script], b.index-a.index)
 	})
 	return p.groups
 }
@@ -148,7 +149,8 @@ func (p *planner) addEdits(s *step, base variation, r diff.Request, outcome stri
 func isVariable(path string, slot vary.Slot) bool {
 	segments := vary.Segments(path)
 	number, _ := strconv.Atoi(slot.Name)
-	return number <= len(segments) && isID(segments[number-1]) || number > 1 && number == len(segments) && !isID(segments[number-2])
+	return number <= len(segments) && diff.IsID(segments[number-1]) ||
+		number > 1 && number == len(segments) && !diff.IsID(segments[number-2])
 }
 
 // asOthers returns base as nobody, as the same user in another run, and as each other user.

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// leastPatience is how long a request may take before it counts as a hang, unless its scenario is slow anyway.
-	leastPatience = 2 * time.Second
+	// leastTimeout is how long a request may take before it counts as a hang, unless its scenario is slow anyway.
+	leastTimeout = 2 * time.Second
 	// lateBy is how much longer than usual a reply may take and its batch go on, and overtime the same for the rest of a scenario.
 	lateBy, overtime = 100 * time.Millisecond, 300 * time.Millisecond
 )
@@ -36,10 +36,10 @@ func inTurn(number int) order { return order{number % 2, 1 - number%2} }
 
 // pass is one replay on one side.
 type pass struct {
-	side     int
-	client   *httpclient.Client
-	script   *script
-	patience time.Duration
+	side    int
+	client  *httpclient.Client
+	script  *script
+	timeout time.Duration
 	// step is nil if nothing is varied. With no batch, the replay stops there.
 	step  *step
 	batch []variation
@@ -70,9 +70,9 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 	}
 	on := func(side int) {
 		run := func(p *pass, number int) *pass {
-			p.side, p.client, p.patience = side, x.sides.Client(side), leastPatience+2*p.script.elapsed
+			p.side, p.client, p.timeout = side, x.sides.Client(side), leastTimeout+2*p.script.elapsed
 			if p.fallback = x.featurePlans; p.script.steps == nil {
-				p.patience = x.Search
+				p.timeout = x.Search
 			}
 			p.passed = p.script.WithStubs(x.sides.Stubs(side)).Replay(ctx, p.client, seed(number), p.send)
 			return p
@@ -92,15 +92,15 @@ func (x *explorer) replay(ctx context.Context, s *script, at *step, batch []vari
 		}
 		run(both[side], 0)
 	}
-	var running sync.WaitGroup
+	if sides == nil {
+		var running sync.WaitGroup
+		running.Go(func() { on(wire.PR) })
+		on(wire.Baseline)
+		running.Wait()
+	}
 	for _, side := range sides {
 		on(side)
 	}
-	if sides == nil {
-		running.Go(func() { on(wire.PR) })
-		on(wire.Baseline)
-	}
-	running.Wait()
 	return both
 }
 
@@ -117,14 +117,14 @@ func (p *pass) send(ctx context.Context, call engine.Call) (*httpclient.Reply, e
 	case p.step == nil || call.Step != p.step.index:
 	case p.batch == nil:
 		return nil, engine.ErrStop
-	case call.Site == p.step.Site && p.isOnCourse():
+	case call.Site == p.step.Site && p.answeredAsUsual():
 		return p.sendBatch(ctx, call)
 	}
 	return p.sendOwn(ctx, call)
 }
 
-// isOnCourse reports whether the requests so far were answered as usual. If not, something has been used up or left behind.
-func (p *pass) isOnCourse() bool {
+// answeredAsUsual reports whether the requests so far were answered as usual. If not, something has been used up or left behind.
+func (p *pass) answeredAsUsual() bool {
 	return slices.EqualFunc(p.own, p.script.steps[:len(p.own)], func(e diff.Exchange, s *step) bool {
 		return e.Outcome() == s.outcomeOn(p.side)
 	})
@@ -136,7 +136,7 @@ func (p *pass) sendOwn(ctx context.Context, call engine.Call) (reply *httpclient
 }
 
 func (p *pass) exchange(ctx context.Context, to []diff.Exchange, call engine.Call) ([]diff.Exchange, *httpclient.Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, min(p.patience, cmp.Or(call.Timeout, p.patience)))
+	ctx, cancel := context.WithTimeout(ctx, min(p.timeout, cmp.Or(call.Timeout, p.timeout)))
 	defer cancel()
 	r := call.Request
 	call.Recorder.Take() // those since the last reply are not this request's
@@ -153,7 +153,7 @@ func (p *pass) sendBatch(ctx context.Context, call engine.Call) (reply *httpclie
 	p.varied, p.sent = nil, nil
 	first := p.batch[0]
 	if first.after {
-		if reply, err = p.sendOwn(ctx, call); !p.isOnCourse() {
+		if reply, err = p.sendOwn(ctx, call); !p.answeredAsUsual() {
 			return reply, err
 		}
 	}
@@ -196,8 +196,8 @@ func (p *pass) later() []diff.Exchange {
 	return p.own[min(from, len(p.own)):]
 }
 
-// left reports whether any request went without a reply in some way.
-func (p *pass) left(how httpclient.NoReply) bool {
+// lackedReply reports whether any request went without a reply in some way.
+func (p *pass) lackedReply(how httpclient.NoReply) bool {
 	return slices.ContainsFunc(slices.Concat(p.varied, p.own), func(e diff.Exchange) bool { return e.NoReply == how })
 }
 
@@ -205,10 +205,10 @@ func (p *pass) left(how httpclient.NoReply) bool {
 func (x *explorer) restartIfEnded(both [2]*pass) (ended [2]bool) {
 	hung := false
 	for _, p := range both {
-		hung = hung || p != nil && p.left(httpclient.TimedOut)
+		hung = hung || p != nil && p.lackedReply(httpclient.TimedOut)
 	}
 	for side, p := range both {
-		ended[side] = !hung && p != nil && (p.left(httpclient.Disconnected) || len(p.own) == 0) && x.sides.Ended(side, 0)
+		ended[side] = !hung && p != nil && (p.lackedReply(httpclient.Disconnected) || len(p.own) == 0) && x.sides.Ended(side, 0)
 	}
 	if hung || ended[wire.PR] || ended[wire.Baseline] {
 		x.restart()

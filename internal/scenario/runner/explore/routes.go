@@ -25,7 +25,7 @@ func (p *planner) addRoutes(s *step) {
 	for _, named := range p.Dictionary.Routes {
 		p.addRoute(s, named)
 		// A router may be mounted under a path that its own code does not name.
-		if start := vary.Segments(path)[0]; start != "" && !isID(start) && isID(vary.Segments(named.Path)[0]) {
+		if start := vary.Segments(path)[0]; start != "" && !diff.IsID(start) && diff.IsID(vary.Segments(named.Path)[0]) {
 			p.addRoute(s, vary.Route{Method: named.Method, Path: "/" + start + named.Path, New: named.New})
 		} else if thing := thingOf(path); thing != "" && named.New && len(vary.Segments(named.Path)) == 1 {
 			p.addRoute(s, vary.Route{Method: named.Method, Path: thing + named.Path, New: true})
@@ -85,7 +85,7 @@ func (p *planner) isCalled(method, path string) bool {
 // thingOf returns a path up to its last id, or "" if it has none.
 func thingOf(path string) string {
 	segments := vary.Segments(path)
-	for len(segments) > 0 && !isID(segments[len(segments)-1]) {
+	for len(segments) > 0 && !diff.IsID(segments[len(segments)-1]) {
 		segments = segments[:len(segments)-1]
 	}
 	if len(segments) == 0 {

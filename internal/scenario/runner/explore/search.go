@@ -89,7 +89,7 @@ func (s *search) sendNext(ctx context.Context) {
 		}
 		batch = append(batch, t.variation)
 	}
-	samples, start, fresh := s.sampleOnCourse(ctx, batch)
+	samples, start, fresh := s.sampleWithRetries(ctx, batch)
 	if len(samples) == 0 {
 		s.queue = slices.DeleteFunc(s.queue, func(t *trial) bool { return len(t.samples) == 0 }) // the step cannot be reached again
 		s.reportUnconfirmed(ctx)
@@ -124,15 +124,15 @@ func (s *search) sendNext(ctx context.Context) {
 	s.queue = slices.Concat(again, rest, afterwards)
 }
 
-// sampleOnCourse tries again if the step was not reached: first as the sides are, since a scenario may tidy up after itself.
-func (s *search) sampleOnCourse(ctx context.Context, batch []variation) (samples []sample, start int, fresh bool) {
+// sampleWithRetries tries again if the step was not reached: first as the sides are, since a scenario may tidy up after itself.
+func (s *search) sampleWithRetries(ctx context.Context, batch []variation) (samples []sample, start int, fresh bool) {
 	for try := 0; ctx.Err() == nil; try++ {
 		start, fresh = s.starts, !s.used
 		first := s.queue[0]
 		var ended bool
 		if samples, ended = s.sample(ctx, s.step, batch, together, first.watched); ended && !first.watched {
 			s.watch(len(samples))
-			return s.sampleOnCourse(ctx, []variation{s.queue[0].variation})
+			return s.sampleWithRetries(ctx, []variation{s.queue[0].variation})
 		}
 		if len(samples) > 0 {
 			s.last = s.queue[len(samples)-1]

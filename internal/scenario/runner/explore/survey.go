@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
@@ -87,7 +86,7 @@ func (x *explorer) learn(ctx context.Context, s *script) (replayable bool) {
 		began := time.Now()
 		both := x.replay(ctx, s, nil, nil, together)
 		baseline := both[wire.Baseline]
-		failsAsMeant := s.fulfilled && !baseline.left(httpclient.TimedOut) && !baseline.left(httpclient.Disconnected)
+		failsAsMeant := s.fulfilled && !baseline.lackedReply(httpclient.TimedOut) && !baseline.lackedReply(httpclient.Disconnected)
 		if s.elapsed = time.Since(began); !both[wire.PR].passed || !baseline.passed && !failsAsMeant {
 			x.restartIfEnded(both)
 			break
@@ -112,7 +111,7 @@ func (x *explorer) learn(ctx context.Context, s *script) (replayable bool) {
 		if slices.ContainsFunc(runs, func(both [2]*pass) bool { return slices.ContainsFunc(both[:], differs) }) {
 			break
 		}
-		st.Endpoint, st.user = withIDs(e.Endpoint, last.own[i].Endpoint), userOf(first, last, i)
+		st.Endpoint, st.user = diff.WithIDs(e.Endpoint, last.own[i].Endpoint), userOf(first, last, i)
 		if s.steps = append(s.steps, st); s.fulfilled {
 			continue
 		}
@@ -142,15 +141,4 @@ func (x *explorer) noteKnown(s *step, runs [][2]*pass) {
 			x.random[knownAs(c)] = x.random[knownAs(c)] || c.IsOneWord()
 		}
 	}
-}
-
-// withIDs takes for ids the segments in which two runs' endpoints differ.
-func withIDs(endpoint, other string) string {
-	segments := strings.Split(endpoint, "/")
-	for i, segment := range strings.Split(other, "/") {
-		if i < len(segments) && segments[i] != segment {
-			segments[i] = anID
-		}
-	}
-	return strings.Join(segments, "/")
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/vary"
 )
 
-// anID stands for an id in an endpoint or a route.
-const anID = "{id}"
-
 // variation is a request that is made from a step's, in the same way on each side. The zero value is the step's own.
 type variation struct {
 	// after is true if it follows the step's own request. again, if set, is the step whose request it then repeats.
@@ -121,27 +118,23 @@ func (to *route) filled(s *step, run []diff.Request) string {
 	for _, earlier := range slices.Backward(s.script.steps[:s.index+1]) {
 		sent := vary.Segments(run[earlier.index].Target)
 		for i := range min(sharedStart(to.path, pathOf(earlier.Endpoint)), len(sent)) {
-			if isID(segments[i]) {
+			if diff.IsID(segments[i]) {
 				segments[i] = sent[i]
 			}
 		}
 	}
 	for i, segment := range segments {
-		if isID(segment) {
+		if diff.IsID(segment) {
 			segments[i] = "1"
 		}
 	}
 	return "/" + strings.Join(segments, "/")
 }
 
-func isID(segment string) bool {
-	return strings.HasPrefix(segment, "{") || strings.HasPrefix(segment, ":")
-}
-
 // sharedStart counts the segments with which a path starts as a route does. An id in the route stands for any.
 func sharedStart(route, path string) (count int) {
 	a, b := vary.Segments(route), vary.Segments(path)
-	for count < min(len(a), len(b)) && (a[count] == b[count] || isID(a[count]) && (count > 0 || isID(b[count]))) {
+	for count < min(len(a), len(b)) && (a[count] == b[count] || diff.IsID(a[count]) && (count > 0 || diff.IsID(b[count]))) {
 		count++
 	}
 	return count

@@ -71,6 +71,17 @@ type Redirect struct {
 	Header http.Header
 }
 
+// SizeOf is about how many bytes of memory a header, a query or a form holds.
+func SizeOf(named map[string][]string) (size int) {
+	const perValue = 64
+	for name, values := range named {
+		for _, value := range values {
+			size += perValue + len(name) + len(value)
+		}
+	}
+	return size
+}
+
 // NewClient returns a client that reaches nothing else.
 func NewClient(reach Reach) (*Client, error) {
 	origins, err := reach.origins()

@@ -182,7 +182,8 @@ func (r *Recorder) keep(call stub.Call) (excess string) {
 	if err == nil {
 		call.Body = decoded
 	}
-	r.heads, r.bodies = r.heads+headSize(call), r.bodies+len(call.Body)
+	r.heads += len(call.Method) + len(call.Target) + httpclient.SizeOf(call.Header)
+	r.bodies += len(call.Body)
 	switch {
 	case call.TooLarge || errors.Is(err, httpclient.ErrReplyTooLarge) || len(call.Body) > stub.MaxBody:
 		return fmt.Sprintf("the service sent the stub %s a body of more than %d MiB", call.Stub, stub.MaxBody>>20)
@@ -194,17 +195,6 @@ func (r *Recorder) keep(call stub.Call) (excess string) {
 	}
 	r.calls = append(r.calls, call)
 	return ""
-}
-
-func headSize(call stub.Call) int {
-	const perValue = 64
-	size := len(call.Method) + len(call.Target)
-	for name, values := range call.Header {
-		for _, value := range values {
-			size += perValue + len(name) + len(value)
-		}
-	}
-	return size
 }
 
 func (p Plan) fits(call stub.Call) bool {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/httpclient"
 )
 
 // multipartForm is a body of the type multipart/form-data. A file is a field whose value is its content.
@@ -19,9 +20,8 @@ type multipartForm struct {
 }
 
 type formPart struct {
-	place   Place
-	header  textproto.MIMEHeader
-	content string
+	httpclient.Part
+	place Place
 }
 
 func readMultipart(r diff.Request) (_ multipartForm, ok bool) {
@@ -39,14 +39,15 @@ func readMultipart(r diff.Request) (_ multipartForm, ok bool) {
 		if err != nil {
 			return form, false
 		}
-		form.parts = append(form.parts, formPart{Named(Field, part.FormName()), part.Header, string(content)})
+		read := httpclient.Part{Header: part.Header, Content: string(content)}
+		form.parts = append(form.parts, formPart{read, Named(Field, part.FormName())})
 	}
 }
 
 func (f multipartForm) slots() (slots []Slot) {
 	for _, part := range f.parts {
 		if len(slots) < maxFields && !slices.ContainsFunc(slots, func(s Slot) bool { return s.Place == part.place }) {
-			slots = append(slots, Slot{Place: part.place, Text: part.content})
+			slots = append(slots, Slot{Place: part.place, Text: part.Content})
 		}
 	}
 	return slots
@@ -55,25 +56,20 @@ func (f multipartForm) slots() (slots []Slot) {
 // inMultipart leaves one part of the edit's name, or none.
 func (e Edit) inMultipart(form multipartForm) []byte {
 	isEdited := func(part formPart) bool { return part.place == e.Place }
-	at, edited := slices.IndexFunc(form.parts, isEdited), formPart{header: textproto.MIMEHeader{}}
+	at, edited := slices.IndexFunc(form.parts, isEdited), formPart{}
 	if at >= 0 {
 		edited = form.parts[at]
 	} else {
 		at = 0 // some servers read no field after a file
-		edited.header.Set("Content-Disposition", "form-data; name="+string(quoted(e.Place.Label())))
+		edited.Header = textproto.MIMEHeader{"Content-Disposition": {"form-data; name=" + string(quoted(e.Place.Label()))}}
 	}
 	parts := slices.DeleteFunc(form.parts, isEdited)
-	if edited.content = e.Value.plain(edited.content); !e.Drops() {
+	if edited.Content = e.Value.plain(edited.Content); !e.Drops() {
 		parts = slices.Insert(parts, at, edited)
 	}
-	// The boundary has been checked, and a buffer takes all that is written.
-	var body bytes.Buffer
-	writer := multipart.NewWriter(&body)
-	_ = writer.SetBoundary(form.boundary)
+	var encoded []httpclient.Part
 	for _, part := range parts {
-		content, _ := writer.CreatePart(part.header)
-		_, _ = io.WriteString(content, part.content)
+		encoded = append(encoded, part.Part)
 	}
-	_ = writer.Close()
-	return body.Bytes()
+	return httpclient.Multipart(form.boundary, encoded)
 }
