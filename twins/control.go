@@ -42,6 +42,8 @@ type traced struct {
 	Query     string      `json:"query,omitempty"`
 	Operation string      `json:"operation,omitempty"`
 	Fault     faults.Kind `json:"fault,omitempty"`
+	// Cost is what GitHub takes from the quota of the request's API.
+	Cost int `json:"cost,omitempty"`
 	// Status is 0 until there is a reply.
 	Status int `json:"status"`
 }

@@ -104,7 +104,38 @@ func TestTrace(t *testing.T) {
 	w.enqueue(author, pull{id: "none", head: strings.Repeat("1", 40)})
 	w.tip("main")
 	w.get("/__twin/trace").is(200,
-		"0", `{"method":"GET","path":"/repos/acme/api/pulls/1","actor":"author","write":false,"git":false,"status":404}`,
+		"0", `{"method":"GET","path":"/repos/acme/api/pulls/1","actor":"author","write":false,"git":false,"cost":1,"status":404}`,
 		"1.actor", "reviewer", "1.write", "false", "2.operation", "enqueuePullRequest",
 		"2.write", "true", "4.git", "true", "4.write", "false")
+}
+
+func TestQuotas(t *testing.T) {
+	w := newSession(t)
+	token := w.Token(`"contents": "read", "pull_requests": "read"`)
+	send := func(method, path, body string) world.Reply {
+		return world.Must(world.Send(client, token, method, w.URL+path, body))
+	}
+	// 1 list of 100 pull requests, and 2 for each of those: 201 lists are 2 points.
+	const twoPoints = `{"query": "query($n: Int) { repository(owner: \"acme\", name: \"api\") { pullRequests(first: $n) { nodes { ` +
+		`labels(first: 5) { totalCount } reviews(last: 5) { totalCount } } } } }", "variables": {"n": 100}}`
+	w.SetQuota(2)
+	for _, c := range []struct {
+		method, path, body string
+		want               string
+	}{
+		{"GET", repo, "", "200 core 1 false"},
+		{"POST", "/graphql", twoPoints, "200 graphql 0 false"},
+		{"POST", "/graphql", twoPoints, "200 graphql 0 true"},
+		{"GET", repo, "", "200 core 0 false"},
+		{"GET", repo, "", "403 core 0 true"},
+		{"GET", "/rate_limit", "", "200 core 0 false"},
+	} {
+		r := send(c.method, c.path, c.body)
+		refused := strings.Contains(string(r.Body), "API rate limit exceeded")
+		got := fmt.Sprint(r.Status, " ", r.Header.Get("X-RateLimit-Resource"), " ", r.Header.Get("X-RateLimit-Remaining"), " ", refused)
+		w.equal(c.method+" "+c.path, got, c.want)
+	}
+	w.get(repo).is(200) // a person has no limit
+	w.Pass(time.Hour)
+	w.equal("what is left in the next hour", send("GET", repo, "").Header.Get("X-RateLimit-Remaining"), "1")
 }

@@ -140,7 +140,7 @@ func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults
 		Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, wire.EnterprisePrefix), Actor: actor.Login(),
 		Write: r.Method != http.MethodGet && r.Method != http.MethodHead, TokenAge: s.hub.TokenAge(actor),
 	}}
-	var handler http.Handler = rest.Handler{Hub: s.hub}
+	var handler http.Handler
 	switch _, page := s.pages.Handler(r); {
 	case page != "":
 		handler = s.pages
@@ -148,8 +148,13 @@ func (s *Server) answer(r *http.Request, gitService string, body []byte) *faults
 		handler, entry.Git, entry.Write = s.git, true, entry.Write && gitService == githttp.Push
 	case r.Method == http.MethodPost && (r.URL.Path == "/graphql" || r.URL.Path == "/api/graphql"):
 		outline := graph.OutlineOf(body)
-		handler = graph.Handler{Hub: s.hub}
+		handler, entry.Cost = s.metered(graph.Handler{Hub: s.hub}, actor, hub.GraphQL, outline.Points), outline.Points
 		entry.Path, entry.Operation, entry.Fields, entry.Write = "/graphql", outline.Operation, outline.Fields, outline.Mutation
+	default:
+		if entry.Path != "/rate_limit" {
+			entry.Cost = 1
+		}
+		handler = s.metered(rest.Handler{Hub: s.hub}, actor, hub.REST, entry.Cost)
 	}
 	fault := s.faults.ForRequest(entry.Request)
 	entry.Fault = fault.Kind

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -34,7 +35,7 @@ const ActionsBot = "github-actions[bot]"
 type Call struct {
 	Method, Path, Actor, Operation string
 	Write, Git                     bool
-	Status                         int
+	Status, Cost                   int
 }
 
 // Traced returns the requests that the twin got while work ran.
@@ -44,6 +45,18 @@ func (w *World) Traced(work func()) (calls []Call) {
 	work()
 	w.API("maintainer", "GET", "/__twin/trace", "", &calls)
 	return calls
+}
+
+// APICalls returns the requests that work made of REST and GraphQL, which git's are not.
+func (w *World) APICalls(work func()) []Call {
+	w.T.Helper()
+	return slices.DeleteFunc(w.Traced(work), func(c Call) bool { return c.Git })
+}
+
+// SetQuota gives each App and each repository's workflows so many REST calls an hour, and as many GraphQL points.
+func (w *World) SetQuota(limit int) {
+	w.T.Helper()
+	w.API("maintainer", "POST", "/__twin/quota", fmt.Sprintf(`{"limit": %d}`, limit), nil)
 }
 
 // WantNoWrites checks that work writes nothing to GitHub or the ledger.

@@ -15,7 +15,7 @@ import (
 )
 
 // object is a GraphQL object. A field is a JSON value, an object, a list of
-// objects, or a resolver that gives one of those. One that is absent is null.
+// objects or of resolvers, or a resolver that gives one of those. One that is absent is null.
 type object map[string]any
 
 type resolver = func(arguments) (any, error)
@@ -29,7 +29,7 @@ type arguments struct {
 	BaseRefName, HeadRefName  string
 	PullRequestID             string
 	FollowRenames             bool
-	States, ItemTypes         []string
+	IDs, States, ItemTypes    []string
 	OrderBy                   struct{ Field, Direction string }
 	Input                     mutationInput
 	field                     string
@@ -73,9 +73,8 @@ func (e *executor) object(o object, selections ast.SelectionSet, path []any) any
 		fieldPath := append(slices.Clip(path), field.Alias)
 		value, err := e.resolve(o[field.Name], field)
 		if err != nil {
-			f := asFailure(err)
-			f.Path, value = fieldPath, nil
-			e.failures = append(e.failures, f)
+			e.fail(err, fieldPath)
+			value = nil
 		}
 		out[field.Alias] = e.complete(value, field.SelectionSet, fieldPath)
 		if out[field.Alias] == nil && field.Definition.Type.NonNull {
@@ -83,6 +82,12 @@ func (e *executor) object(o object, selections ast.SelectionSet, path []any) any
 		}
 	}
 	return out
+}
+
+func (e *executor) fail(err error, path []any) {
+	f := asFailure(err)
+	f.Path = path
+	e.failures = append(e.failures, f)
 }
 
 func (e *executor) resolve(value any, field *ast.Field) (any, error) {
@@ -118,6 +123,17 @@ func (e *executor) complete(value any, selections ast.SelectionSet, path []any) 
 		list := make([]any, len(v))
 		for i, item := range v {
 			list[i] = e.complete(item, selections, append(slices.Clip(path), i))
+		}
+		return list
+	case []resolver:
+		list := make([]any, len(v))
+		for i, resolve := range v {
+			itemPath := append(slices.Clip(path), i)
+			if item, err := resolve(arguments{}); err != nil {
+				e.fail(err, itemPath)
+			} else {
+				list[i] = e.complete(item, selections, itemPath)
+			}
 		}
 		return list
 	}

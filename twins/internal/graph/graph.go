@@ -3,7 +3,6 @@
 package graph
 
 import (
-	"bytes"
 	_ "embed" // for the schema
 	"encoding/json"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
-	"github.com/vektah/gqlparser/v2/parser"
 	"github.com/vektah/gqlparser/v2/validator"
 
 	"github.com/sigil-ci/sigil-ci/twins/internal/hub"
@@ -95,48 +93,4 @@ func (q *request) run(body requestBody) wire.Object {
 		reply["errors"] = e.failures
 	}
 	return reply
-}
-
-// Outline describes a GraphQL request without running it.
-type Outline struct {
-	// Operation is the first top-level field, such as "repository".
-	Operation string
-	Mutation  bool
-	// Fields are all that the document names, at any depth.
-	Fields []string
-}
-
-// OutlineOf reads a request's body. It gives the zero Outline for a malformed one.
-func OutlineOf(body []byte) (o Outline) {
-	var request requestBody
-	if json.NewDecoder(bytes.NewReader(body)).Decode(&request) != nil {
-		return o
-	}
-	document, err := parser.ParseQuery(&ast.Source{Input: request.Query})
-	if err != nil {
-		return o
-	}
-	operation := document.Operations.ForName(request.OperationName)
-	if operation == nil {
-		return o
-	}
-	o.Mutation = operation.Operation == ast.Mutation
-	o.visit(operation.SelectionSet)
-	for _, fragment := range document.Fragments {
-		o.visit(fragment.SelectionSet)
-	}
-	return o
-}
-
-func (o *Outline) visit(selections ast.SelectionSet) {
-	for _, selection := range selections {
-		switch s := selection.(type) {
-		case *ast.Field:
-			o.Fields = append(o.Fields, s.Name)
-			o.Operation = o.Fields[0]
-			o.visit(s.SelectionSet)
-		case *ast.InlineFragment:
-			o.visit(s.SelectionSet)
-		}
-	}
 }

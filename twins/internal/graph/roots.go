@@ -22,18 +22,27 @@ func (q *request) query() object {
 			}
 			return q.repository(r), nil
 		},
-		"node": func(args arguments) (any, error) {
-			var id int64
-			if _, err := fmt.Sscanf(args.ID, "R_%d", &id); err == nil && q.enter(q.hub.RepoByID(id)) {
-				return q.repository(q.locked), nil
+		"node": func(args arguments) (any, error) { return q.node(args.ID) },
+		"nodes": func(args arguments) (any, error) {
+			if len(args.IDs) > 100 {
+				return nil, fail("ARGUMENT_LIMIT", "You may not provide more than 100 node ids; you provided %d.", len(args.IDs))
 			}
-			p, err := q.pullByID(args.ID, hub.Reading("pull_requests"))
-			if err != nil {
-				return nil, err
-			}
-			return q.pull(p), nil
+			// Each is resolved in its turn, as it takes its repository's lock.
+			return wire.Each(args.IDs, func(id string) resolver { return func(arguments) (any, error) { return q.node(id) } }), nil
 		},
 	}
+}
+
+func (q *request) node(id string) (any, error) {
+	var repoID int64
+	if _, err := fmt.Sscanf(id, "R_%d", &repoID); err == nil && q.enter(q.hub.RepoByID(repoID)) {
+		return q.repository(q.locked), nil
+	}
+	p, err := q.pullByID(id, hub.Reading("pull_requests"))
+	if err != nil {
+		return nil, err
+	}
+	return q.pull(p), nil
 }
 
 // describeType is as much introspection as gh needs to learn which fields exist.

@@ -33,6 +33,9 @@ type Hub struct {
 	apps     []*App
 	tokens   map[string]issuedToken
 	codes    map[string]Code
+
+	quotaLimit int
+	quotas     map[quotaHolder]Quota
 }
 
 // actionsAppID is the id of GitHub Actions on github.com, which rulesets name.

@@ -20,14 +20,28 @@ func namedUser(c *call) (*hub.Account, error) { return c.hub.Account(c.params["l
 
 func getUser(c *call, account *hub.Account) (any, error) { return c.site.Profile(account), nil }
 
-// getRateLimit reports a full budget: only an injected fault ever limits a client.
+// getRateLimit reports GitHub's usual limit, untouched, for a token that the twin does not limit.
 func getRateLimit(c *call) (any, error) {
-	limit := 5000
-	if c.actor.App == c.hub.Actions {
-		limit = 1000
+	rate := func(api hub.API) wire.Object {
+		quota, _ := c.hub.Spend(c.actor, api, 0)
+		if quota.Limit == 0 {
+			quota = hub.Quota{Limit: 5000, Reset: c.hub.Now().Add(time.Hour)}
+			if c.actor.App == c.hub.Actions {
+				quota.Limit = 1000
+			}
+		}
+		return wire.Object{"limit": quota.Limit, "remaining": quota.Limit - quota.Used, "used": quota.Used, "reset": quota.Reset.Unix()}
 	}
-	rate := wire.Object{"limit": limit, "remaining": limit, "used": 0, "reset": c.hub.Now().Add(time.Hour).Unix()}
-	return wire.Object{"rate": rate, "resources": wire.Object{"core": rate, "graphql": rate, "search": rate}}, nil
+	core := rate(hub.REST)
+	return wire.Object{"rate": core, "resources": wire.Object{"core": core, "graphql": rate(hub.GraphQL), "search": core}}, nil
+}
+
+func setQuota(c *call, body struct{ Limit int }) (any, error) {
+	if body.Limit < 0 {
+		return nil, hub.Unprocessable("Give a limit of 1 or more, or 0 for none")
+	}
+	c.hub.SetQuota(body.Limit)
+	return nil, nil
 }
 
 func callingApp(c *call) (*hub.App, error) {

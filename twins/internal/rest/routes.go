@@ -89,6 +89,7 @@ var routes = sync.OnceValue(func() []route {
 		on("DELETE /installation/token", with(callersGrant, revokeToken)),
 		on("POST /__twin/tokens", withBody(createWorkflowToken)),
 		on("POST /__twin/apps", withBody(registerApp)),
+		on("POST /__twin/quota", withBody(setQuota)),
 		on("POST /__twin/plans", withBody(setPlan)),
 		on("POST /__twin/mergeability", withBody(setMergeability)),
 	}
