@@ -35,7 +35,7 @@ func (c *Client) Installed(ctx context.Context, wanted func(owner string) bool) 
 				namesOnly := &github.InstallationTokenOptions{Permissions: &github.InstallationPermissions{Metadata: new("read")}}
 				token, _, err := app.api.Apps.CreateInstallationToken(ctx, installation.GetID(), namesOnly)
 				if err == nil {
-					own, err = c.newSession(c.newToken(token.GetToken()).use())
+					own, err = c.newSession(c.newToken(token.GetToken()).use(), &meters{})
 				}
 				if err != nil {
 					return nil, nil, err

@@ -88,7 +88,7 @@ func (c *Client) try(ctx context.Context, op operation, attempt func(session) er
 	if err != nil {
 		return false, err
 	}
-	s, err := c.newSession(token)
+	s, err := c.newSession(token, c.credentials.meters(op.repo))
 	if err != nil {
 		return false, err
 	}

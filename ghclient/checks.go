@@ -36,12 +36,7 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 		options := &github.ListCheckRunsOptions{ListOptions: page}
 		list, resp, err := s.rest.Checks.ListCheckRunsForRef(ctx, repo.Owner, repo.Name, sha, options)
 		for _, run := range list.GetCheckRuns() {
-			runs = append(runs, CheckRun{
-				ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(), AppSlug: run.GetApp().GetSlug(),
-				URL: run.GetHTMLURL(), DetailsURL: run.GetDetailsURL(),
-				Completed: run.GetStatus() == "completed", Conclusion: run.GetConclusion(),
-				ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
-			})
+			runs = append(runs, newCheckRun(run))
 		}
 		return runs, resp, err
 	})
@@ -49,6 +44,15 @@ func (c *Client) CheckRuns(ctx context.Context, repo Repo, sha string) ([]CheckR
 		return nil, err
 	}
 	return runs, nil
+}
+
+func newCheckRun(run *github.CheckRun) CheckRun {
+	return CheckRun{
+		ID: run.GetID(), Name: run.GetName(), AppID: run.GetApp().GetID(), AppSlug: run.GetApp().GetSlug(),
+		URL: run.GetHTMLURL(), DetailsURL: run.GetDetailsURL(),
+		Completed: run.GetStatus() == "completed", Conclusion: run.GetConclusion(),
+		ExternalID: run.GetExternalID(), Title: run.GetOutput().GetTitle(), Summary: run.GetOutput().GetSummary(),
+	}
 }
 
 // GitHub's limits on a check run.
@@ -87,8 +91,9 @@ type Annotation struct {
 	Failure bool
 }
 
-// WriteCheckRun updates the run with the given id or, with 0, creates one on the commit. It needs an App's token.
-func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id int64, r CheckReport) error {
+// WriteCheckRun updates the run with the given id or, with 0, creates one on the commit, and returns it as stored.
+// It needs an App's token.
+func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id int64, r CheckReport) (CheckRun, error) {
 	summary := strings.ToValidUTF8(r.Summary[:min(len(r.Summary), maxSummaryBytes)], "")
 	output := &github.CheckRunOutput{Title: &r.Title, Summary: &summary}
 	for _, a := range r.Annotations[:min(len(r.Annotations), maxAnnotations)] {
@@ -107,17 +112,17 @@ func (c *Client) WriteCheckRun(ctx context.Context, repo Repo, sha string, id in
 	}
 	conclusion, details, external := optional(string(r.Conclusion)), optional(r.DetailsURL), optional(r.ExternalID)
 	op := commitOperation("write a check run on", repo, sha, `"checks: write"`)
-	return c.call(ctx, op, func(s session) (err error) {
+	return get(ctx, c, op, func(s session) (CheckRun, error) {
 		if id != 0 {
-			_, _, err = s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, github.UpdateCheckRunOptions{
+			run, _, err := s.rest.Checks.UpdateCheckRun(ctx, repo.Owner, repo.Name, id, github.UpdateCheckRunOptions{
 				Name: r.Name, Status: &status, Conclusion: conclusion, DetailsURL: details, ExternalID: external, Output: output,
 			})
-			return err
+			return newCheckRun(run), err
 		}
-		_, _, err = s.rest.Checks.CreateCheckRun(ctx, repo.Owner, repo.Name, github.CreateCheckRunOptions{
+		run, _, err := s.rest.Checks.CreateCheckRun(ctx, repo.Owner, repo.Name, github.CreateCheckRunOptions{
 			Name: r.Name, HeadSHA: sha, Status: &status, Conclusion: conclusion, DetailsURL: details, ExternalID: external, Output: output,
 		})
-		return err
+		return newCheckRun(run), err
 	})
 }
 

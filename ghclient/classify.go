@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
@@ -141,31 +139,6 @@ func refusal(said, message string) *failure {
 		}
 	}
 	return &failure{kind: ErrRefused, message: message}
-}
-
-func isRateLimit(header http.Header, said string) bool {
-	return header.Get("Retry-After") != "" || header.Get("X-Ratelimit-Remaining") == "0" ||
-		strings.Contains(said, "rate limit")
-}
-
-// rateLimited reads the wait in the order that GitHub prescribes: Retry-After, the quota's reset, or a minute.
-func rateLimited(header http.Header, message string) *failure {
-	wait := time.Minute
-	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil &&
-		header.Get("X-Ratelimit-Remaining") == "0" {
-		// The reset is by GitHub's clock, which the same reply gives.
-		now, err := http.ParseTime(header.Get("Date"))
-		if err != nil {
-			now = time.Now()
-		}
-		wait = time.Unix(reset, 0).Sub(now)
-	}
-	// The floor keeps a reset that is already due from turning the wait into a busy loop.
-	wait = max(wait, time.Second)
-	return &failure{kind: ErrRateLimited, message: message, wait: wait,
-		hint: fmt.Sprintf("try again in %s, when the rate limit lifts", wait.Round(time.Second))}
 }
 
 // oneLine keeps GitHub's words, which may quote a pull request, to one short line.

@@ -61,6 +61,8 @@ type credentials interface {
 	young(repo Repo) bool
 	// discard forgets a token that GitHub turned down, and reports whether another can be had.
 	discard(repo Repo, token *accessToken) bool
+	// meters returns those of the quotas that a repository's calls are charged to.
+	meters(repo Repo) *meters
 }
 
 // New checks the options and returns a client. It makes no request.
@@ -113,7 +115,7 @@ func (c *Client) newCredentials(opts Options) (credentials, error) {
 			hint:    "copy the token again, with nothing around it",
 		}
 	}
-	return fixedToken{c.newToken(token)}, nil
+	return fixedToken{c.newToken(token), &meters{}}, nil
 }
 
 // Endpoints returns the addresses of the client's host.
@@ -133,8 +135,8 @@ type session struct {
 	graphQL *githubv4.Client
 }
 
-func (c *Client) newSession(token *accessToken) (session, error) {
-	transport := bearer{token: token, next: c.wire}
+func (c *Client) newSession(token *accessToken, charged *meters) (session, error) {
+	transport := bearer{token: token, next: metered{charged, c.wire}}
 	rest, err := c.newREST(transport)
 	graphQL := githubv4.NewEnterpriseClient(c.endpoints.GraphQL, &http.Client{Transport: transport})
 	return session{token: token.value, rest: rest, graphQL: graphQL}, err

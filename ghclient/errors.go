@@ -52,6 +52,8 @@ type failure struct {
 	youngToken bool
 	// timedOut marks a request that may have asked for too much at once.
 	timedOut bool
+	// tooLarge marks one that did.
+	tooLarge bool
 }
 
 func (f *failure) Error() string { return f.message }

@@ -61,7 +61,7 @@ func TestEveryWriteHappensOnceDespiteAFault(t *testing.T) {
 			despiteFault(func() error { return w.client.Dequeue(ctx, acmeAPI, summary) })
 			var after ghclient.Pull
 			despiteFault(func() (err error) {
-				after, err = w.client.Pull(ctx, acmeAPI, queued.Number)
+				after, err = w.client.Pull(ctx, acmeAPI, queued.Number, ghclient.WithoutStatuses)
 				return err
 			})
 			if after.InQueue || len(after.QueueEvents) != 2 {
@@ -107,13 +107,14 @@ func TestLastingFaultsEndInAnError(t *testing.T) {
 		{`"kind": "graphql_error", "type": "UNHEARD_OF", "message": "No"`, ghclient.ErrRefused, 1},
 	} {
 		w.Fault(c.fault)
-		wantKind(t, errOf(w.client.Pull(ctx, acmeAPI, pull.Number)), c.want)
+		client := w.connect(ghclient.Options{Token: w.Token(gatePermissions)}) // one remembers a limit
+		wantKind(t, errOf(client.Pull(ctx, acmeAPI, pull.Number, ghclient.WithoutStatuses)), c.want)
 		same(t, "tries at "+c.fault, w.ClearFaults(), c.tries)
 	}
 
 	impatient := w.connect(ghclient.Options{Token: "twin-author", Timeout: 50 * time.Millisecond})
 	w.Fault(`"kind": "timeout"`)
-	wantKind(t, errOf(impatient.Pull(ctx, acmeAPI, pull.Number)), ghclient.ErrUnavailable)
+	wantKind(t, errOf(impatient.Pull(ctx, acmeAPI, pull.Number, ghclient.WithoutStatuses)), ghclient.ErrUnavailable)
 }
 
 func TestAServerThatHangsUpIsUnavailable(t *testing.T) {

@@ -26,8 +26,9 @@ type installations struct {
 	api      *github.Client // authenticated as the App itself
 	newToken func(value string) *accessToken
 
-	mu     sync.Mutex
-	tokens map[string]*accessToken // by repository, in lower case
+	mu      sync.Mutex
+	tokens  map[string]*accessToken // by repository, in lower case
+	charged map[string]*meters      // by owner, in lower case
 }
 
 func newInstallations(c *Client, appID int64, privateKey []byte) (credentials, error) {
@@ -40,7 +41,19 @@ func newInstallations(c *Client, appID int64, privateKey []byte) (credentials, e
 		}
 	}
 	api, err := c.newREST(appSigner{appID: appID, key: key, next: c.wire})
-	return &installations{appID: appID, api: api, newToken: c.newToken, tokens: map[string]*accessToken{}}, err
+	return &installations{
+		appID: appID, api: api, newToken: c.newToken, tokens: map[string]*accessToken{}, charged: map[string]*meters{},
+	}, err
+}
+
+func (in *installations) meters(repo Repo) *meters {
+	owner := strings.ToLower(repo.Owner)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.charged[owner] == nil {
+		in.charged[owner] = &meters{}
+	}
+	return in.charged[owner]
 }
 
 // kept returns the token that is still good for a repository, or nil.

@@ -46,10 +46,17 @@ type threadNode struct{ IsResolved bool }
 type userNode struct{ Login string }
 
 type reviewNode struct {
-	Author      actorNode
-	State       ReviewState
-	Commit      commitNode
-	SubmittedAt time.Time
+	Author                    actorNode
+	State                     ReviewState
+	Commit                    commitNode
+	SubmittedAt               time.Time
+	AuthorCanPushToRepository bool
+}
+
+func (n reviewNode) review() Review {
+	return Review{
+		Author: n.Author.actor(), State: n.State, CommitSHA: n.Commit.Oid, SubmittedAt: n.SubmittedAt, ByWriter: n.AuthorCanPushToRepository,
+	}
 }
 
 type summaryNode struct {
@@ -65,6 +72,7 @@ type summaryNode struct {
 	HeadRefName         string
 	BaseRefName         string
 	IsCrossRepository   bool
+	CreatedAt           time.Time
 	UpdatedAt           time.Time
 	ClosedAt            time.Time
 	MergedAt            time.Time
@@ -84,7 +92,7 @@ func (n summaryNode) summary(labels []string, reviews []Review) PullSummary {
 	for _, r := range n.Reviews.Nodes {
 		// The viewer's own draft review is listed too.
 		if r.State != "PENDING" {
-			reviews = append(reviews, Review{Author: r.Author.actor(), State: r.State, CommitSHA: r.Commit.Oid, SubmittedAt: r.SubmittedAt})
+			reviews = append(reviews, r.review())
 		}
 	}
 	return PullSummary{
@@ -92,9 +100,14 @@ func (n summaryNode) summary(labels []string, reviews []Review) PullSummary {
 		State: n.State, Draft: n.IsDraft, Author: n.Author.actor(),
 		HeadSHA: n.HeadRefOid, HeadBranch: n.HeadRefName, BaseBranch: n.BaseRefName, FromFork: n.IsCrossRepository,
 		Labels: labels, Reviews: reviews,
-		ClosedAt: n.ClosedAt, MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.Oid,
+		CreatedAt: n.CreatedAt, ClosedAt: n.ClosedAt, MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.Oid,
 		QueueEnabled: n.IsMergeQueueEnabled, InQueue: n.IsInMergeQueue,
 	}
+}
+
+// overflows reports whether the node's page lacks some of its labels or reviews.
+func (n summaryNode) overflows() bool {
+	return n.Reviews.PageInfo.HasNextPage || n.Labels.PageInfo.HasNextPage
 }
 
 // bigInt is GraphQL's BigInt, which arrives as a string.

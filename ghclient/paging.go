@@ -97,14 +97,19 @@ func queryOnce[Q answer](ctx context.Context, s session, vars variables) (Q, err
 }
 
 // queryPages runs a query, and repeats it for as long as visit, which advances the cursors, asks for more.
-// If the query takes its page size from $size, that is halved each time GitHub runs out of time.
+// If the query takes its page size from $size, that shrinks each time GitHub runs out of time or sends too much.
 func queryPages[Q answer](ctx context.Context, c *Client, op operation, vars variables, visit func(Q) (more bool)) error {
 	for range pageLimit {
 		q, err := get(ctx, c, op, func(s session) (Q, error) {
 			q, err := queryOnce[Q](ctx, s, vars)
 			size, sized := vars["size"].(githubv4.Int)
-			if f, ok := errors.AsType[*failure](err); ok && f.timedOut && sized {
+			switch f, failed := errors.AsType[*failure](err); {
+			case !failed || !sized:
+			case f.timedOut:
 				vars["size"] = max(size/2, 1)
+			case f.tooLarge && size > 1:
+				// Anybody's long comments can do this, and must not end every sweep.
+				vars["size"], err = max(size/4, 1), unavailable(f.message)
 			}
 			return q, err
 		})

@@ -18,6 +18,7 @@ func overloaded(t *testing.T, fail inMemory) inMemory {
 	const total, largest = 120, 15
 	return func(w http.ResponseWriter, r *http.Request) {
 		var request struct {
+			Query     string
 			Variables struct {
 				Size  int
 				Pulls string
@@ -34,22 +35,27 @@ func overloaded(t *testing.T, fail inMemory) inMemory {
 			last++
 			nodes = append(nodes, fmt.Sprintf(`{"number":%d,"headRefOid":%q}`, last, someSHA))
 		}
-		fmt.Fprintf(w, `{"data":{"repository":{"id":"R","pullRequests":{"nodes":[%s],"pageInfo":{"hasNextPage":%v,"endCursor":"%d"}}}}}`,
-			strings.Join(nodes, ","), last < total, last)
+		identity, count := `"id":"R"`, ""
+		if strings.Contains(request.Query, "totalCount") {
+			identity, count = `"nameWithOwner":"acme/api"`, fmt.Sprintf(`"totalCount":%d,`, total)
+		}
+		fmt.Fprintf(w, `{"data":{"repository":{%s,"pullRequests":{%s"nodes":[%s],"pageInfo":{"hasNextPage":%v,"endCursor":"%d"}}}}}`,
+			identity, count, strings.Join(nodes, ","), last < total, last)
 	}
 }
 
-func TestAPageThatTimesOutIsHalved(t *testing.T) {
+func TestAPageThatIsTooMuchForGitHubShrinks(t *testing.T) {
 	for name, fail := range map[string]inMemory{
-		"502":      always(502, ""),
-		"504":      always(504, `{"message":"We couldn't respond to your request in time."}`),
-		"in a 200": always(200, `{"errors":[{"message":"Something went wrong while executing your query."}]}`),
-		"silence":  func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"502":       always(502, ""),
+		"504":       always(504, `{"message":"We couldn't respond to your request in time."}`),
+		"in a 200":  always(200, `{"errors":[{"message":"Something went wrong while executing your query."}]}`),
+		"too large": always(200, strings.Repeat(" ", 64<<20+1)),
+		"silence":   func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				client, ctx := scripted(t, overloaded(t, fail)), t.Context()
-				open, err := client.OpenPulls(ctx, acmeAPI)
+				survey, err := client.Survey(ctx, acmeAPI, ghclient.WithoutStatuses)
 				succeed(t, err)
 				sharing, err := client.PullsWithHead(ctx, acmeAPI, someSHA)
 				succeed(t, err)
@@ -57,11 +63,12 @@ func TestAPageThatTimesOutIsHalved(t *testing.T) {
 				closed, reached, err := client.ClosedPulls(ctx, acmeAPI, time.Time{}, 2)
 				succeed(t, err)
 				same(t, "open, sharing a head, closed, reached",
-					fmt.Sprint(len(open), len(sharing), len(closed), reached), "120 120 100 false")
+					fmt.Sprint(len(survey.Open), len(sharing), len(closed), reached), "120 120 100 false")
 			})
 		})
 	}
 	synctest.Test(t, func(t *testing.T) {
-		wantKind(t, errOf(scripted(t, overloaded(t, always(503, ""))).OpenPulls(t.Context(), acmeAPI)), ghclient.ErrUnavailable)
+		client := scripted(t, overloaded(t, always(503, "")))
+		wantKind(t, errOf(client.Survey(t.Context(), acmeAPI, ghclient.WithoutStatuses)), ghclient.ErrUnavailable)
 	})
 }

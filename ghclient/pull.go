@@ -36,10 +36,11 @@ type PullSummary struct {
 	FromFork bool
 	Labels   []string
 	// Reviews are the submitted ones, oldest first.
-	Reviews  []Review
-	ClosedAt time.Time
-	MergedAt time.Time
-	MergedBy Actor
+	Reviews   []Review
+	CreatedAt time.Time
+	ClosedAt  time.Time
+	MergedAt  time.Time
+	MergedBy  Actor
 	// MergeCommit is the merge commit, the squashed commit or the last rebased one. It is empty until the merge.
 	MergeCommit string
 	// QueueEnabled says that the base branch has a merge queue.
@@ -69,7 +70,20 @@ type Pull struct {
 	Repository Repository
 	// Viewer is the login that the client's token acts as.
 	Viewer string
+	// Statuses are those of the head, if they were asked for. They may be only the latest of each context.
+	Statuses Statuses
+	// OpenHeads is nil if the repository has over 100 open pull requests, and in a list.
+	OpenHeads Heads
 }
+
+// PullBase is an open pull request and the branch that it targets.
+type PullBase struct {
+	Number     int
+	BaseBranch string
+}
+
+// Heads lists all the open pull requests of a repository by their head commits, oldest first.
+type Heads map[string][]PullBase
 
 // ReviewDecision is how a pull request stands with the reviews that its base branch requires. It is empty where
 // GitHub has no view, which does not prove that no rule asks for a review: see [Rules].
@@ -109,6 +123,8 @@ type Review struct {
 	// CommitSHA is the commit that was reviewed. It is empty if GitHub no longer has it. See [Pull.ForcePushedAt].
 	CommitSHA   string
 	SubmittedAt time.Time
+	// ByWriter says that its author can push to the repository now.
+	ByWriter bool
 }
 
 // Comment is a comment in a pull request's conversation.

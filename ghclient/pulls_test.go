@@ -2,10 +2,12 @@ package ghclient_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/test/need"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -32,9 +34,9 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 		PullSummary: ghclient.PullSummary{
 			NodeID: pull.NodeID, Number: 1, Title: "Add café", Body: "Why", URL: page, State: ghclient.PullOpen, Draft: true,
 			Author:  ghclient.Actor{Login: "agent[bot]", IsBot: true},
-			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"},
+			HeadSHA: pull.Head, HeadBranch: "topic/a", BaseBranch: "main", Labels: []string{"payment"}, CreatedAt: opening,
 			Reviews: []ghclient.Review{
-				{Author: reviewer, State: ghclient.ReviewChangesRequested, CommitSHA: firstHead, SubmittedAt: opening},
+				{Author: reviewer, State: ghclient.ReviewChangesRequested, CommitSHA: firstHead, SubmittedAt: opening, ByWriter: true},
 				{
 					Author: ghclient.Actor{Login: "linter[bot]", IsBot: true},
 					State:  ghclient.ReviewDismissed, CommitSHA: pull.Head, SubmittedAt: later,
@@ -48,6 +50,7 @@ func TestPullReadsEverythingInOneCall(t *testing.T) {
 		Repository: ghclient.Repository{Repo: acmeAPI, ID: w.repositoryID(), DefaultBranch: "main"},
 		Viewer:     world.ActionsBot,
 		HeadRepo:   acmeAPI,
+		OpenHeads:  ghclient.Heads{pull.Head: {{Number: 1, BaseBranch: "main"}}},
 	})
 	same(t, "the comment as created", mine, got.Comments[1])
 }
@@ -72,14 +75,45 @@ func TestLongListsAreReadToTheEnd(t *testing.T) {
 	for i, comment := range got.Comments {
 		same(t, "comment", comment.Body, fmt.Sprint(i))
 	}
-	open, err := w.client.OpenPulls(t.Context(), acmeAPI)
+	survey, err := w.client.Survey(t.Context(), acmeAPI, ghclient.WithoutStatuses)
 	succeed(t, err)
-	same(t, "the list's entry", open, []ghclient.PullSummary{got.PullSummary})
+	same(t, "the list's entry", survey.Open, []ghclient.Pull{got})
 
 	w.Fault(`"kind": "error", "skip": 2`)
-	partial, err := w.client.Pull(t.Context(), acmeAPI, pull.Number)
+	partial, err := w.client.Pull(t.Context(), acmeAPI, pull.Number, ghclient.WithoutStatuses)
 	wantKind(t, err, ghclient.ErrUnavailable)
 	same(t, "what is returned when page three fails", partial, ghclient.Pull{})
+}
+
+func TestStatusesComeWithAPullRequestOnlyIfAskedFor(t *testing.T) {
+	w, ctx := newSession(t), t.Context()
+	first, second := w.open("a"), w.open("b")
+	w.Check(second.Head, "build", "pending")
+	w.Check(second.Head, "build", "failure")
+	want := ghclient.Statuses{{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: opening}}
+
+	var one ghclient.Pull
+	var survey ghclient.Survey
+	var again []ghclient.Pull
+	calls, _ := w.cost(func() {
+		one = world.Must(w.client.Pull(ctx, acmeAPI, second.Number, ghclient.WithStatuses))
+		survey = world.Must(w.client.Survey(ctx, acmeAPI, ghclient.WithStatuses))
+		again = world.Must(w.client.Pulls(ctx, acmeAPI, []ghclient.PullSummary{{NodeID: first.NodeID}, one.PullSummary}, ghclient.WithStatuses))
+	})
+	same(t, "calls", calls, 3)
+	same(t, "statuses", one.Statuses, want)
+	one.OpenHeads = nil
+	same(t, "the survey's entry", survey.Open[1], one)
+	same(t, "both, read again", again, survey.Open)
+
+	reader := w.connect(ghclient.Options{Token: w.Token(readPermissions)})
+	succeed(t, errOf(reader.Pull(ctx, acmeAPI, second.Number, ghclient.WithoutStatuses)))
+	err := errOf(reader.Pull(ctx, acmeAPI, second.Number, ghclient.WithStatuses))
+	wantKind(t, err, ghclient.ErrForbidden)
+	if !strings.Contains(hint.Of(err), "statuses: read") {
+		t.Errorf("the hint is %q", hint.Of(err))
+	}
+	wantKind(t, errOf(w.client.Pulls(ctx, acmeAPI, []ghclient.PullSummary{{NodeID: "PR_0_0"}}, ghclient.WithStatuses)), ghclient.ErrNotFound)
 }
 
 func TestPullFromADeletedFork(t *testing.T) {
@@ -109,10 +143,12 @@ func TestListsOfPullRequests(t *testing.T) {
 	}
 	other := w.open("b")
 
-	open, err := w.client.OpenPulls(ctx, acmeAPI)
-	if err != nil || len(open) != 106 || open[105].Number != other.Number {
-		t.Fatalf("OpenPulls = %v, %v", numbers(open), err)
+	var survey ghclient.Survey
+	calls, _ := w.cost(func() { survey = world.Must(w.client.Survey(ctx, acmeAPI, ghclient.WithStatuses)) })
+	if open := survey.Open; calls != 3 || len(open) != 106 || open[105].Number != other.Number {
+		t.Fatalf("%d calls listed %d pull requests", calls, len(open))
 	}
+	same(t, "the heads that come with one of over 100", w.read(other).OpenHeads, nil)
 	sharing, err := w.client.PullsWithHead(ctx, acmeAPI, head)
 	if err != nil || len(sharing) != 105 || sharing[104] != (ghclient.PullBase{Number: 105, BaseBranch: "base-105"}) {
 		t.Fatalf("PullsWithHead = %v, %v", sharing, err)
@@ -141,6 +177,11 @@ func TestListsOfPullRequests(t *testing.T) {
 	if got := recent[1]; got.State != ghclient.PullClosed || got.MergeCommit != "" || !got.MergedAt.IsZero() || got.ClosedAt.IsZero() {
 		t.Errorf("the closed one reads %+v", got)
 	}
+	survey = world.Must(w.client.Survey(ctx, acmeAPI, ghclient.WithStatuses))
+	surveyed, reached := survey.ClosedSince(mergedAt.Add(-2*time.Minute + time.Millisecond))
+	same(t, "recently closed, by the survey", surveyed, recent)
+	_, reachedAll := survey.ClosedSince(time.Time{})
+	same(t, "whether the survey reaches those, and all", []bool{reached, reachedAll}, []bool{true, false})
 	for maxPages, want := range map[int]int{1: 50, 2: 61} {
 		all, reached, err := w.client.ClosedPulls(ctx, acmeAPI, time.Time{}, maxPages)
 		if err != nil || len(all) != want || reached != (want == 61) {

@@ -199,7 +199,7 @@ func TestTheContextEndsAWait(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		start := time.Now()
-		_, err := scripted(t, always(429, "")).Pull(ctx, acmeAPI, 1)
+		_, err := scripted(t, always(429, "")).Pull(ctx, acmeAPI, 1, ghclient.WithoutStatuses)
 		if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != time.Second {
 			t.Errorf("got %v after %s", err, time.Since(start))
 		}

@@ -155,10 +155,10 @@ func TestRefusedCredentialsNameTheWayOut(t *testing.T) {
 		{errOf(reader.CreateComment(ctx, acmeAPI, 1, "x")), ghclient.ErrForbidden, "pull-requests: write"},
 		{reader.Enqueue(ctx, acmeAPI, summary, pull.Head), ghclient.ErrForbidden, "contents: write"},
 		{errOf(reader.Merge(ctx, acmeAPI, 1, pull.Head, ghclient.MethodMerge)), ghclient.ErrForbidden, "contents: write"},
-		{errOf(blind.Pull(ctx, acmeAPI, 1)), ghclient.ErrForbidden, "pull-requests: read"},
-		{errOf(reader.Pull(ctx, acmeAPI, 99)), ghclient.ErrNotFound, "check that it exists"},
-		{errOf(reader.OpenPulls(ctx, ghclient.Repo{Owner: "acme", Name: "nothing"})), ghclient.ErrNotFound, "acme/nothing"},
-		{errOf(stranger.Pull(ctx, acmeAPI, 1)), ghclient.ErrUnauthorized, "token"},
+		{errOf(blind.Pull(ctx, acmeAPI, 1, ghclient.WithoutStatuses)), ghclient.ErrForbidden, "pull-requests: read"},
+		{errOf(reader.Pull(ctx, acmeAPI, 99, ghclient.WithoutStatuses)), ghclient.ErrNotFound, "check that it exists"},
+		{errOf(reader.Survey(ctx, ghclient.Repo{Owner: "acme", Name: "nothing"}, ghclient.WithoutStatuses)), ghclient.ErrNotFound, "acme/nothing"},
+		{errOf(stranger.Pull(ctx, acmeAPI, 1, ghclient.WithoutStatuses)), ghclient.ErrUnauthorized, "token"},
 	} {
 		wantKind(t, c.err, c.want)
 		if !strings.Contains(hint.Of(c.err), c.hint) {
@@ -183,7 +183,7 @@ func TestAnAppsTokensAreNarrowKeptAndRenewed(t *testing.T) {
 	succeed(t, errOf(client.Repository(ctx, web)))
 
 	var got ghclient.Pull
-	calls := w.Traced(func() { got, err = client.Pull(ctx, acmeAPI, pull.Number) })
+	calls := w.Traced(func() { got, err = client.Pull(ctx, acmeAPI, pull.Number, ghclient.WithoutStatuses) })
 	if err != nil || got.Viewer != "gate[bot]" || len(calls) != 1 {
 		t.Errorf("viewer %q, %v, in calls %+v", got.Viewer, err, calls)
 	}

@@ -2,7 +2,6 @@ package ghclient
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/shurcooL/githubv4"
@@ -37,13 +36,8 @@ type standingNode struct {
 	CreatedAt, UpdatedAt time.Time
 	ReviewRequests       struct{ TotalCount int }
 	Labels               struct{ Nodes []struct{ Name string } } `graphql:"labels(first: 100)"`
-	Reviews              struct {
-		Nodes []struct {
-			reviewNode
-			AuthorCanPushToRepository bool
-		}
-	} `graphql:"reviews(last: 50, states: [APPROVED, CHANGES_REQUESTED, DISMISSED])"`
-	Readied struct {
+	Reviews              struct{ Nodes []reviewNode }            `graphql:"reviews(last: 50, states: [APPROVED, CHANGES_REQUESTED, DISMISSED])"`
+	Readied              struct {
 		Nodes []struct {
 			Event struct{ CreatedAt time.Time } `graphql:"... on ReadyForReviewEvent"`
 		}
@@ -53,34 +47,19 @@ type standingNode struct {
 			Event struct{ CreatedAt time.Time } `graphql:"... on HeadRefForcePushedEvent"`
 		}
 	} `graphql:"forced: timelineItems(last: 1, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT])"`
-	Commits struct {
-		Nodes []struct {
-			Commit struct {
-				Oid string
-				// The roll-up has the same, but a token needs "checks: read" for it.
-				Status struct{ Contexts []statusNode }
-			}
-		}
-	} `graphql:"commits(last: 1)"`
-}
-
-type statusNode struct {
-	Context, State, Description, TargetURL string
-	Creator                                actorNode
-	CreatedAt                              time.Time
+	Commits lastCommitNode `graphql:"commits(last: 1)"`
 }
 
 type standingsNode struct {
 	repositoryNode
-	PullRequests connection[standingNode] `graphql:"pullRequests(first: $size, after: $pulls, states: [OPEN], orderBy: $order)"`
+	PullRequests connection[standingNode] `graphql:"pullRequests(first: $size, after: $pulls, states: [OPEN], orderBy: $oldestFirst)"`
 }
 
 // Standings lists a repository's open pull requests, oldest first, at 50 a call. It needs only read access.
 func (c *Client) Standings(ctx context.Context, repo Repo) (found Repository, pulls []Standing, _ error) {
 	vars := repoVariables(repo, "pulls")
-	vars["size"] = githubv4.Int(summariesPerPage)
-	vars["order"] = githubv4.IssueOrder{Field: githubv4.IssueOrderFieldCreatedAt, Direction: githubv4.OrderDirectionAsc}
-	op := operation{repo: repo, what: "list the open pull requests of " + repo.String(), needs: needReadPulls + " and " + needReadStatuses}
+	vars["size"], vars["oldestFirst"] = githubv4.Int(pullsPerPage), oldestFirst
+	op := operation{repo: repo, what: "list the open pull requests of " + repo.String(), needs: WithStatuses.needs()}
 	var nodes []standingNode
 	err := queryPages(ctx, c, op, vars, func(q ofRepository[standingsNode]) bool {
 		found, nodes = q.Repository.repository(), append(nodes, q.Repository.PullRequests.Nodes...)
@@ -91,8 +70,10 @@ func (c *Client) Standings(ctx context.Context, repo Repo) (found Repository, pu
 	}
 	for _, n := range nodes {
 		pull := n.standing()
-		if pull.Statuses, err = c.headStatuses(ctx, found.Repo, n); err != nil {
-			return Repository{}, nil, err
+		if !n.IsDraft {
+			if pull.Statuses, err = c.headStatuses(ctx, found.Repo, n.HeadRefOid, n.Commits); err != nil {
+				return Repository{}, nil, err
+			}
 		}
 		pulls = append(pulls, pull)
 	}
@@ -111,30 +92,13 @@ func (n standingNode) standing() Standing {
 		pull.ReadyAt = readied.Event.CreatedAt
 	}
 	for _, r := range n.Reviews.Nodes {
-		review := Review{Author: r.Author.actor(), State: r.State, CommitSHA: r.Commit.Oid, SubmittedAt: r.SubmittedAt}
+		review := r.review()
 		if forced := n.Forced.Nodes; len(forced) > 0 && !r.SubmittedAt.After(forced[0].Event.CreatedAt) {
 			review.CommitSHA = ""
 		}
-		if r.AuthorCanPushToRepository && !review.Author.IsBot {
+		if review.ByWriter && !review.Author.IsBot {
 			pull.Reviews = append(pull.Reviews, review)
 		}
 	}
 	return pull
-}
-
-// headStatuses asks again only if the last commit that GitHub lists is not the head, as in a very long pull request.
-func (c *Client) headStatuses(ctx context.Context, repo Repo, n standingNode) (list Statuses, _ error) {
-	switch last := n.Commits.Nodes; {
-	case n.IsDraft:
-	case len(last) == 0 || last[0].Commit.Oid != n.HeadRefOid:
-		return c.Statuses(ctx, repo, n.HeadRefOid)
-	default:
-		for _, s := range last[0].Commit.Status.Contexts {
-			list = append(list, Status{
-				Context: s.Context, State: StatusState(strings.ToLower(s.State)), Description: s.Description, TargetURL: s.TargetURL,
-				Creator: s.Creator.actor(), CreatedAt: s.CreatedAt,
-			})
-		}
-	}
-	return list, nil
 }

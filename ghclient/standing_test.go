@@ -46,8 +46,11 @@ func TestStandingsTakeOneCallWithATokenThatOnlyReads(t *testing.T) {
 			{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: last},
 		},
 		Reviews: []ghclient.Review{
-			{Author: ghclient.Actor{Login: "reviewer"}, State: ghclient.ReviewApproved, SubmittedAt: opening},
-			{Author: ghclient.Actor{Login: "maintainer"}, State: ghclient.ReviewChangesRequested, CommitSHA: pull.Head, SubmittedAt: last},
+			{Author: ghclient.Actor{Login: "reviewer"}, State: ghclient.ReviewApproved, SubmittedAt: opening, ByWriter: true},
+			{
+				Author: ghclient.Actor{Login: "maintainer"}, State: ghclient.ReviewChangesRequested, CommitSHA: pull.Head, SubmittedAt: last,
+				ByWriter: true,
+			},
 		},
 	})
 	same(t, "the second's statuses", got[1].Statuses, nil)

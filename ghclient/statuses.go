@@ -37,7 +37,7 @@ type Status struct {
 	CreatedAt time.Time
 }
 
-// Statuses is a commit's whole history of statuses, newest first.
+// Statuses is a commit's statuses, newest first within each context.
 type Statuses []Status
 
 // Latest returns the status that counts for a context. Like GitHub, it ignores case.
@@ -79,6 +79,37 @@ func (c *Client) Statuses(ctx context.Context, repo Repo, sha string) (Statuses,
 			seen[status.GetID()] = true
 			list = append(list, newStatus(status))
 		}
+	}
+	return list, nil
+}
+
+// lastCommitNode is a pull request's last commit, with the latest status of each context.
+type lastCommitNode struct {
+	Nodes []struct {
+		Commit struct {
+			Oid string
+			// The roll-up has the same, but a token needs "checks: read" for it.
+			Status struct{ Contexts []statusNode }
+		}
+	}
+}
+
+type statusNode struct {
+	Context, State, Description, TargetURL string
+	Creator                                actorNode
+	CreatedAt                              time.Time
+}
+
+// headStatuses makes a call only if the last commit that GitHub lists is not the head, as in a very long pull request.
+func (c *Client) headStatuses(ctx context.Context, repo Repo, head string, last lastCommitNode) (list Statuses, _ error) {
+	if len(last.Nodes) == 0 || last.Nodes[0].Commit.Oid != head {
+		return c.Statuses(ctx, repo, head)
+	}
+	for _, s := range last.Nodes[0].Commit.Status.Contexts {
+		list = append(list, Status{
+			Context: s.Context, State: StatusState(strings.ToLower(s.State)), Description: s.Description, TargetURL: s.TargetURL,
+			Creator: s.Creator.actor(), CreatedAt: s.CreatedAt,
+		})
 	}
 	return list, nil
 }

@@ -48,11 +48,15 @@ func (t *accessToken) young() bool { return t.age() < t.youth }
 // API has accepted it, since other servers answer git.
 func (c *Client) TokenIsYoung(repo Repo) bool { return c.credentials.young(repo) }
 
-type fixedToken struct{ only *accessToken }
+type fixedToken struct {
+	only    *accessToken
+	charged *meters
+}
 
 func (t fixedToken) token(context.Context, Repo) (*accessToken, error) { return t.only.use(), nil }
 func (t fixedToken) young(Repo) bool                                   { return t.only.young() }
 func (fixedToken) discard(Repo, *accessToken) bool                     { return false }
+func (t fixedToken) meters(Repo) *meters                               { return t.charged }
 
 // bearer signs requests with a token, and marks the refusals that its youth may explain.
 type bearer struct {

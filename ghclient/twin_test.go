@@ -112,7 +112,7 @@ func (w *session) requireQueue() {
 
 func (w *session) read(pull *world.Pull) ghclient.Pull {
 	w.T.Helper()
-	got, err := w.client.Pull(w.T.Context(), acmeAPI, pull.Number)
+	got, err := w.client.Pull(w.T.Context(), acmeAPI, pull.Number, ghclient.WithoutStatuses)
 	succeed(w.T, err)
 	return got
 }

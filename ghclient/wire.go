@@ -30,7 +30,7 @@ type wire struct {
 func (w *wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), w.timeout)
 	defer cancel()
-	isGraphQL := req.URL.String() == w.graphQLURL
+	isGraphQL := w.isGraphQL(req)
 	req = req.Clone(ctx)
 	req.Header.Set("Accept", "application/vnd.github+json")
 	req.Header.Set("User-Agent", "sigil-ci")
@@ -61,6 +61,8 @@ func (w *wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, &failure{kind: ErrRefused, message: fmt.Sprintf("GitHub redirected more than %d times", maxRedirects)}
 }
 
+func (w *wire) isGraphQL(req *http.Request) bool { return req.URL.String() == w.graphQLURL }
+
 func (w *wire) send(req *http.Request) (*http.Response, []byte, error) {
 	sent := w.clock.local()
 	resp, err := w.next.RoundTrip(req)
@@ -76,7 +78,7 @@ func (w *wire) send(req *http.Request) (*http.Response, []byte, error) {
 	case err != nil:
 		return nil, nil, unavailable(fmt.Sprintf("GitHub at %s is unreachable: %v", req.URL.Host, err))
 	case len(body) > maxReplySize:
-		return nil, nil, &failure{kind: ErrRefused, message: fmt.Sprintf("GitHub's reply exceeds %d MiB", maxReplySize>>20)}
+		return nil, nil, &failure{kind: ErrRefused, message: fmt.Sprintf("GitHub's reply exceeds %d MiB", maxReplySize>>20), tooLarge: true}
 	}
 	return resp, body, nil
 }

@@ -34,9 +34,9 @@ type request struct {
 }
 
 // unanswered returns the comments that address the gate and have had no reply yet, and how many have been refused.
-func (r *pullRun) unanswered() (comments []ghclient.Comment, refusals int) {
+func unanswered(pull ghclient.Pull) (comments []ghclient.Comment, refusals int) {
 	answered := map[int64]bool{}
-	for _, c := range r.pull.Comments {
+	for _, c := range pull.Comments {
 		switch posted := readOwn(c); {
 		case posted.Kind == report.RefusalComment:
 			refusals++
@@ -52,12 +52,17 @@ func (r *pullRun) unanswered() (comments []ghclient.Comment, refusals int) {
 	return slices.DeleteFunc(comments, func(c ghclient.Comment) bool { return answered[c.ID] }), refusals
 }
 
+func hasCommands(pull ghclient.Pull) bool {
+	comments, _ := unanswered(pull)
+	return len(comments) > 0
+}
+
 // recordCommands records the commands in the comments that have had no reply yet.
 func (r *pullRun) recordCommands(ctx context.Context) error {
 	if r.gate.Options.DryRun || r.session.judge.Identity == nil || r.session.judge.Rules.Unconfigured != nil {
 		return nil
 	}
-	comments, refusals := r.unanswered()
+	comments, refusals := unanswered(r.pull)
 	for _, c := range comments {
 		confirmation, err := r.recordComment(ctx, c)
 		reply := report.Confirmation(c.ID, confirmation)

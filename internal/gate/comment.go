@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
@@ -74,12 +75,16 @@ func (r *pullRun) commentBeforeMerge(ctx context.Context, verdicts []report.Repo
 	}
 }
 
+func (r *pullRun) mergeCommentOutdated(ctx context.Context, service config.Service, m report.Merge) bool {
+	_, posted := r.ownComment(service.Name)
+	differs := posted.Kind == report.VerdictComment && posted.Merge != m
+	return r.session.comments() && differs && r.session.judge.Affects(ctx, service, r.change)
+}
+
 // commentOnMerge corrects what the comments say about the merge, after a try that needed no new verdict.
 func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m mergeResult) (err error) {
 	for _, service := range r.session.services {
-		_, posted := r.ownComment(service.Name)
-		differs := posted.Kind == report.VerdictComment && posted.Merge != m.Merge
-		if !r.session.comments() || !differs || !r.session.judge.Affects(ctx, service, r.change) {
+		if !r.mergeCommentOutdated(ctx, service, m.Merge) {
 			continue
 		}
 		now, readErr := r.session.wantedFor(ctx, view, service, r.pull, r.change)
@@ -91,10 +96,14 @@ func (r *pullRun) commentOnMerge(ctx context.Context, view *ledger.View, m merge
 	return err
 }
 
+func (r *pullRun) allowCommentOutdated(d *judge.Redecision) bool {
+	_, posted := r.ownComment(d.Today.Result.Service)
+	return r.writesComments() && posted.Kind == report.VerdictComment && d.Recorded.Verdict == ledger.Allow && !posted.SameDecision(d.Today)
+}
+
 // commentOnAllow corrects the comment on a recorded ALLOW that has been withdrawn, or holds again.
 func (r *pullRun) commentOnAllow(ctx context.Context, d *judge.Redecision) error {
-	_, posted := r.ownComment(d.Today.Result.Service)
-	if posted.Kind != report.VerdictComment || d.Recorded.Verdict != ledger.Allow || posted.SameDecision(d.Today) {
+	if !r.allowCommentOutdated(d) {
 		return nil
 	}
 	m := mergeResult{Merge: d.Today.Merge}

@@ -53,6 +53,8 @@ type Options struct {
 	// Sole says that no other run can be at work on the same pull request or group,
 	// so that a pending status is known to be a dead run's.
 	Sole bool
+	// Admit, if set, is shown the repository as GitHub describes it, before git or the ledger is touched. Its error ends the run.
+	Admit func(ghclient.Repository) error
 	// Turn, if set, waits until no other run is merging directly into base. GitHub cannot make a merge conditional on it.
 	Turn func(ctx context.Context, base string) (end func(), err error)
 }
@@ -66,6 +68,8 @@ type Gate struct {
 	writers       map[string]bool
 	contributors  map[pullHead][]string
 	originChecked bool
+	// survey is set during a sweep.
+	survey *Survey
 }
 
 // New returns a gate whose git commands use the client's token. It goes by GitHub's
@@ -96,18 +100,18 @@ type Session struct {
 	services []config.Service
 	// refs is what origin advertised when the session began.
 	refs gitrepo.RemoteRefs
-	// openPulls is set by a sweep, which has listed them all and need not ask again for each.
-	openPulls map[string][]ghclient.PullBase
 }
 
 // Open loads the rules as they are now, and fetches the given refs with them.
 func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 	if g.workspace.RepositoryID == 0 {
 		repository, err := g.github.Repository(ctx, g.repo)
+		if err == nil {
+			err = g.follow(repository)
+		}
 		if err != nil {
 			return nil, err
 		}
-		g.follow(repository)
 	}
 	if err := g.checkOrigin(ctx); err != nil {
 		return nil, err
@@ -151,9 +155,24 @@ func (g *Gate) wrongClone(err error) error {
 }
 
 // follow takes the repository's present name, and the id that its ledger is bound to.
-func (g *Gate) follow(repository ghclient.Repository) {
+func (g *Gate) follow(repository ghclient.Repository) error {
+	if g.Options.Admit != nil {
+		if err := g.Options.Admit(repository); err != nil {
+			return err
+		}
+	}
 	g.repo, g.workspace.RepositoryID = repository.Repo, repository.ID
+	return nil
 }
+
+// scope is what a run's first reading of a pull request covers. A dry run posts no status, and its token need not read any.
+func (g *Gate) scope() ghclient.Scope { return ghclient.Scope(!g.Options.DryRun) }
+
+// Now is the time by GitHub's clock.
+func (g *Gate) Now() time.Time { return g.workspace.Now() }
+
+// Quotas returns what GitHub last said of the limits on the gate's calls.
+func (g *Gate) Quotas() []ghclient.Quota { return g.github.Quotas(g.repo) }
 
 // allServices returns every service of the config, or the stand-in if it names none.
 func (s *Session) allServices() []config.Service {
@@ -177,8 +196,14 @@ func (s *Session) merges() bool {
 }
 
 // progress says whether a run is at work on a service's status, and since when it has been pending.
-func (s *Session) progress(on *commitStatuses, service config.Service, base string) (status.Progress, time.Time) {
-	return status.ProgressOf(on.posted, s.contextFor(service, base), s.judge.Now(), s.judge.Deadline(service), s.gate.Options.Sole)
+func (s *Session) progress(ctx context.Context, on *commitStatuses, service config.Service, base string) (status.Progress, time.Time, error) {
+	name := s.contextFor(service, base)
+	if state, _ := on.latest(name); state != ghclient.StatusPending {
+		return status.NotPending, time.Time{}, nil
+	}
+	err := on.readHistory(ctx, name)
+	progress, since := status.ProgressOf(on.posted, name, s.judge.Now(), s.judge.Deadline(service), s.gate.Options.Sole)
+	return progress, since, err
 }
 
 // contextFor names the status. A status belongs to a commit, so one earned on

@@ -102,7 +102,8 @@ func (r *groupRun) judgeService(ctx context.Context, service config.Service) (re
 		}
 	}
 	decided, err := r.statuses.decide(ctx, name, c, judge.Options{
-		DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, Observe: r.session.observer(outcomePages), Accepted: members.Accepted,
+		DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, Accepted: members.Accepted,
+		Observe: r.session.observer(r.session.closedPages(outcomePages)),
 	})
 	if err != nil {
 		return report.Report{}, status.Wanted{}, err
@@ -127,7 +128,7 @@ func (r *groupRun) judgeService(ctx context.Context, service config.Service) (re
 // members returns an error unless every member that affects the service is still green.
 func (r *groupRun) members(ctx context.Context, view *ledger.View, service config.Service) (m status.Members, err error) {
 	for _, entry := range r.entries {
-		pull, err := r.gate.readPull(ctx, entry.Number)
+		pull, err := r.gate.readPull(ctx, entry.Number, ghclient.WithoutStatuses)
 		if err != nil {
 			return m, err
 		}

@@ -13,7 +13,9 @@ import (
 // may do so as somebody else. A repository with no config gives [control.ErrNoConfig].
 func (g *Gate) Inbox(ctx context.Context, repository ghclient.Repository, pulls []ghclient.Standing) (inbox.Inbox, error) {
 	g.Options.EveryService = true // a default must not hide what another service holds back
-	g.follow(repository)
+	if err := g.follow(repository); err != nil {
+		return inbox.Inbox{}, err
+	}
 	s, err := g.Open(ctx)
 	if err != nil {
 		return inbox.Inbox{}, err

@@ -163,10 +163,11 @@ func (r *pullRun) rereadForMerge(ctx context.Context) (*ledger.View, error) {
 		return nil, err
 	}
 	clear(r.gate.writers)
+	r.heads = nil
 	if err := errors.Join(r.followBase(ctx), r.reread(ctx)); err != nil {
 		return nil, err
 	}
-	if comments, _ := r.unanswered(); !judgedLandings && len(comments) == 0 {
+	if !judgedLandings && !hasCommands(r.pull) {
 		return view, nil
 	}
 	if err := r.recordCommands(ctx); err != nil {
@@ -182,7 +183,7 @@ func (r *pullRun) afterMerge(ctx context.Context, m mergeResult) error {
 	}
 	s, err := r.gate.Open(ctx)
 	if err == nil {
-		err = s.RecordOutcomes(ctx, nil)
+		err = s.RecordOutcomes(ctx)
 	}
 	if err != nil {
 		return hint.With(fmt.Errorf("%s was merged, and what landed was not checked: %w", r.change.Name, err), "run sigil-ci sweep")
@@ -221,16 +222,12 @@ type allowance struct {
 // allowances decides again for every service that the change affects, whether it was
 // judged in this run or another. If one does not allow it, it returns nil, and why.
 func (r *pullRun) allowances(ctx context.Context, view *ledger.View) ([]allowance, mergeResult) {
-	siblings, err := r.siblings(ctx)
-	if err != nil {
-		return nil, r.mergeFailed(err)
-	}
 	var allowed []allowance
 	for _, service := range r.session.allServices() {
 		if !r.session.judge.Affects(ctx, service, r.change) {
 			continue
 		}
-		own, worst, err := r.wantedForHead(ctx, view, service, siblings)
+		own, worst, err := r.wantedForHead(ctx, view, service)
 		if err != nil {
 			return nil, r.mergeFailed(err)
 		}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/control"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/ledger"
@@ -19,11 +21,23 @@ const outcomePages = 10
 // sweepPages lets a sweep catch up on more closed pull requests than a single run reads.
 const sweepPages = 200
 
-// observer looks for outcomes among some pages of closed pull requests, and the given open ones.
-func (s *Session) observer(pages int, open ...ghclient.PullSummary) record.Observer {
-	return func(ctx context.Context, since time.Time) (history.Observed, error) {
-		seen := history.Observed{Repository: s.gate.repo.String(), Through: s.judge.Now().UTC()}
+// closedList returns the pull requests that were closed between since and through. complete is false if it lacks some.
+type closedList func(ctx context.Context, since time.Time) (_ []ghclient.PullSummary, through time.Time, complete bool, _ error)
+
+// closedPages asks GitHub for at most so many pages.
+func (s *Session) closedPages(pages int) closedList {
+	return func(ctx context.Context, since time.Time) ([]ghclient.PullSummary, time.Time, bool, error) {
+		through := s.judge.Now()
 		closed, complete, err := s.gate.github.ClosedPulls(ctx, s.gate.repo, since, pages)
+		return closed, through, complete, err
+	}
+}
+
+// observer looks for outcomes among the closed pull requests, and the given open ones.
+func (s *Session) observer(list closedList, open ...ghclient.PullSummary) record.Observer {
+	return func(ctx context.Context, since time.Time) (history.Observed, error) {
+		closed, through, complete, err := list(ctx, since)
+		seen := history.Observed{Repository: s.gate.repo.String(), Through: through.UTC()}
 		if err != nil {
 			return seen, err
 		}
@@ -50,6 +64,32 @@ func (s *Session) observer(pages int, open ...ghclient.PullSummary) record.Obser
 			return seen, nil
 		}
 		return seen, s.judge.Clone.Fetch(ctx, commits...)
+	}
+}
+
+// observation is what an observer saw, when asked about the time from since under the rules at one commit.
+type observation struct {
+	history.Observed
+	since time.Time
+	rules string
+}
+
+// observer is that of a new verdict. Outside auto mode trust decides nothing, so a sweep's verdicts share a recent observation.
+func (r *pullRun) observer(service config.Service) record.Observer {
+	s, survey := r.session, r.gate.survey
+	observe := s.observer(s.closedPages(outcomePages), r.pull.PullSummary)
+	if survey == nil || service.Policy.Mode == decide.ModeAuto {
+		return observe
+	}
+	return func(ctx context.Context, since time.Time) (history.Observed, error) {
+		if last := survey.observed; last.rules == s.judge.Rules.Commit && !last.since.After(since) && survey.isRecent(last.Through) {
+			return last.Observed, nil
+		}
+		seen, err := observe(ctx, since)
+		if err == nil {
+			survey.observed = observation{seen, since, s.judge.Rules.Commit}
+		}
+		return seen, err
 	}
 }
 
@@ -88,11 +128,15 @@ func (s *Session) observed(ctx context.Context, pull ghclient.PullSummary) (hist
 }
 
 // RecordOutcomes brings the ledger up to date with what people have done, and judges what landed unjudged.
-func (s *Session) RecordOutcomes(ctx context.Context, open []ghclient.PullSummary) error {
+func (s *Session) RecordOutcomes(ctx context.Context) error {
+	return s.recordOutcomes(ctx, s.observer(s.closedPages(sweepPages)))
+}
+
+func (s *Session) recordOutcomes(ctx context.Context, observer record.Observer) error {
 	if s.gate.Options.DryRun || s.judge.Rules.Unconfigured != nil {
 		return nil
 	}
-	view, err := s.judge.Ledger.RecordOutcomes(ctx, s.services, s.observer(sweepPages, open...))
+	view, err := s.judge.Ledger.RecordOutcomes(ctx, s.services, observer)
 	if err == nil {
 		_, err = s.judge.JudgeLandings(ctx, view, s.services)
 	}

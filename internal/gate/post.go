@@ -33,16 +33,45 @@ type commitStatuses struct {
 	dryRun  bool
 	onShown func(ctx context.Context, commit string, status Shown, wrote bool)
 	posted  ghclient.Statuses
+	// latestOnly holds the statuses that were read without those below them.
+	latestOnly ghclient.Statuses
 	// pending lists the contexts that this run has set to pending and not yet ended.
 	pending []string
 }
 
 func (g *Gate) statusesOf(ctx context.Context, commit string) (_ *commitStatuses, err error) {
-	c := &commitStatuses{github: g.github, repo: &g.repo, commit: commit, dryRun: g.Options.DryRun, onShown: g.Options.Shown}
+	c := g.statusesFrom(commit, nil)
 	if !c.dryRun {
 		c.posted, err = g.github.Statuses(ctx, g.repo, commit)
 	}
 	return c, err
+}
+
+// statusesFrom starts from the latest status of each context, which comes with a pull request at no cost.
+func (g *Gate) statusesFrom(commit string, latest ghclient.Statuses) *commitStatuses {
+	return &commitStatuses{
+		github: g.github, repo: &g.repo, commit: commit, dryRun: g.Options.DryRun, onShown: g.Options.Shown,
+		posted: slices.Clone(latest), latestOnly: latest,
+	}
+}
+
+// readHistory makes sure that all of a context's statuses are known, so that they can be counted and dated.
+func (c *commitStatuses) readHistory(ctx context.Context, name string) error {
+	if _, cut := c.latestOnly.Latest(name); !cut {
+		return nil
+	}
+	all, err := c.github.Statuses(ctx, *c.repo, c.commit)
+	if err == nil {
+		c.posted, c.latestOnly = all, nil
+	}
+	return err
+}
+
+// says reports whether a context reads as wanted already.
+func (c *commitStatuses) says(name string, wanted status.Wanted, link string) bool {
+	next, _ := wanted.Commit(name, link)
+	last, _ := c.posted.Latest(name)
+	return last.State == next.State && last.Description == ghclient.FitDescription(next.Description) && last.TargetURL == next.TargetURL
 }
 
 // latest returns the state and the kind of the status that counts for a context.
@@ -73,6 +102,9 @@ func (c *commitStatuses) decide(ctx context.Context, name string, one *judge.Cas
 }
 
 func (c *commitStatuses) evaluating(ctx context.Context, name string) error {
+	if err := c.readHistory(ctx, name); err != nil {
+		return err
+	}
 	// Posted even over another run's, as its time is how a sweep tells a live run from a dead one.
 	c.invalidate(name)
 	_, err := c.show(ctx, name, status.Evaluating, "")
@@ -88,13 +120,18 @@ func (c *commitStatuses) show(ctx context.Context, name string, wanted status.Wa
 	if c.dryRun {
 		return false, nil
 	}
+	if !c.says(name, wanted, link) {
+		if err := c.readHistory(ctx, name); err != nil {
+			return false, fmt.Errorf("the status %s was not posted: %w", name, err)
+		}
+	}
 	if c.posted.Count(name) >= ghclient.StatusCap-statusReserve {
 		wanted, link = status.UsedUp, ""
 	}
 	next, verdict := wanted.Commit(name, link)
-	last, _ := c.posted.Latest(name)
-	if last.State != next.State || last.Description != ghclient.FitDescription(next.Description) || last.TargetURL != next.TargetURL {
-		if last, err = c.github.PostStatus(ctx, *c.repo, c.commit, next); err != nil {
+	if !c.says(name, wanted, link) {
+		last, err := c.github.PostStatus(ctx, *c.repo, c.commit, next)
+		if err != nil {
 			c.invalidate(name) // the write may have been applied all the same
 			return false, fmt.Errorf("the status %s was not posted: %w", name, err)
 		}

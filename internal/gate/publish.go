@@ -25,6 +25,9 @@ func (r *pullRun) publish(ctx context.Context, service config.Service, decided *
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	if decided.Report.Recorded {
+		if r.postUnconfirmed(ctx, service, decided.View) {
+			return nil
+		}
 		now, err := r.syncStatus(ctx, service, decided.View)
 		decided.Report.Resolution = now.Resolution
 		return err
@@ -41,7 +44,7 @@ func (r *pullRun) publish(ctx context.Context, service config.Service, decided *
 }
 
 func (r *pullRun) reread(ctx context.Context) error {
-	pull, err := r.gate.readPull(ctx, r.pull.Number)
+	pull, err := r.gate.readPull(ctx, r.pull.Number, ghclient.WithoutStatuses)
 	if err == nil {
 		r.pull = pull
 	}
@@ -52,7 +55,6 @@ func (r *pullRun) reread(ctx context.Context) error {
 // compare-and-swap, so after each write it reads the facts again and corrects.
 func (r *pullRun) syncStatus(ctx context.Context, service config.Service, view *ledger.View) (now status.Wanted, err error) {
 	name := r.session.contextFor(service, r.change.Base)
-	siblings, err := r.siblings(ctx)
 	for round := 0; err == nil; round++ {
 		if round == maxCorrections {
 			err = errors.New("the pull request and the ledger kept changing")
@@ -61,15 +63,11 @@ func (r *pullRun) syncStatus(ctx context.Context, service config.Service, view *
 		if err = r.reread(ctx); err != nil {
 			break
 		}
-		if _, now, err = r.wantedForHead(ctx, view, service, siblings); err != nil {
+		if _, now, err = r.wantedForHead(ctx, view, service); err != nil {
 			break
 		}
-		var link string
-		if now.Decision != nil {
-			link = cmp.Or(r.session.reportURL(service.Name, now.Decision.Recorded.EvalID), r.pull.URL)
-		}
 		var wrote bool
-		if wrote, err = r.statuses.show(ctx, name, now, link); err != nil || !wrote {
+		if wrote, err = r.statuses.show(ctx, name, now, r.linkFor(service, now)); err != nil || !wrote {
 			return now, err
 		}
 		view, err = r.session.judge.Ledger.Sync(ctx)
@@ -81,29 +79,47 @@ func (r *pullRun) syncStatus(ctx context.Context, service config.Service, view *
 	return status.Wanted{}, fmt.Errorf("confirm the status %s: %w", name, err)
 }
 
-// siblings returns the other open pull requests that show the same status.
-func (r *pullRun) siblings(ctx context.Context) (numbers []int, err error) {
-	sharing, listed := r.session.openPulls[r.change.Head]
-	if !listed {
-		sharing, err = r.gate.github.PullsWithHead(ctx, r.gate.repo, r.change.Head)
+// linkFor returns where a status leads: to its eval's report or, without one, to the comment.
+func (r *pullRun) linkFor(service config.Service, wanted status.Wanted) string {
+	if wanted.Decision == nil {
+		return ""
 	}
-	for _, other := range sharing {
+	return cmp.Or(r.session.reportURL(service.Name, wanted.Decision.Recorded.EvalID), r.pull.URL)
+}
+
+// siblings returns the other open pull requests that show the same status.
+func (r *pullRun) siblings(ctx context.Context) (numbers []int, _ error) {
+	// With many open pull requests they do not come with the reading, and are listed once for the run or the sweep.
+	heads := r.pull.OpenHeads
+	if _, listed := r.heads[r.change.Head]; heads == nil && !listed {
+		sharing, err := r.gate.github.PullsWithHead(ctx, r.gate.repo, r.change.Head)
+		if err != nil {
+			return nil, err
+		}
+		r.heads = ghclient.Heads{r.change.Head: sharing}
+	}
+	if heads == nil {
+		heads = r.heads
+	}
+	for _, other := range heads[r.change.Head] {
 		if other.Number != r.pull.Number && other.BaseBranch == r.change.Base {
 			numbers = append(numbers, other.Number)
 		}
 	}
-	return numbers, err
+	return numbers, nil
 }
 
 // wantedForHead returns the pull request's own status, and the one that its commit shows:
 // the worst among the pull requests that share it, and the oldest one's among equals.
-func (r *pullRun) wantedForHead(
-	ctx context.Context, view *ledger.View, service config.Service, siblings []int,
-) (own, worst status.Wanted, err error) {
+func (r *pullRun) wantedForHead(ctx context.Context, view *ledger.View, service config.Service) (own, worst status.Wanted, err error) {
+	siblings, err := r.siblings(ctx)
+	if err != nil {
+		return own, worst, err
+	}
 	for _, number := range slices.Sorted(slices.Values(append([]int{r.pull.Number}, siblings...))) {
 		pull := r.pull
 		if number != pull.Number {
-			if pull, err = r.gate.readPull(ctx, number); err != nil {
+			if pull, err = r.gate.readPull(ctx, number, ghclient.WithoutStatuses); err != nil {
 				return own, worst, err
 			}
 		}

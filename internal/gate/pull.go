@@ -34,6 +34,10 @@ type pullRun struct {
 	statuses *commitStatuses
 	// faults says, by service, why no eval is to be tried.
 	faults map[string]error
+	// heads is the last listing of open pull requests that did not come with pull.
+	heads ghclient.Heads
+	// batch is set if pull was read with others, a little before this run began.
+	batch *batch
 }
 
 // Pull judges a pull request for each selected service, publishes the verdicts,
@@ -53,7 +57,7 @@ func (g *Gate) Pull(ctx context.Context, number int) ([]report.Report, error) {
 
 // openPull reads a pull request, which must be open, and starts a session with its commits.
 func (g *Gate) openPull(ctx context.Context, number int) (s *Session, pull ghclient.Pull, err error) {
-	if pull, err = g.readPull(ctx, number); err != nil {
+	if pull, err = g.readPull(ctx, number, g.scope()); err != nil {
 		return nil, pull, err
 	}
 	if pull.State != ghclient.PullOpen {
@@ -64,10 +68,10 @@ func (g *Gate) openPull(ctx context.Context, number int) (s *Session, pull ghcli
 }
 
 // readPull reads a pull request, and follows the repository if it has been renamed.
-func (g *Gate) readPull(ctx context.Context, number int) (ghclient.Pull, error) {
-	pull, err := g.github.Pull(ctx, g.repo, number)
+func (g *Gate) readPull(ctx context.Context, number int, scope ghclient.Scope) (ghclient.Pull, error) {
+	pull, err := g.github.Pull(ctx, g.repo, number, scope)
 	if err == nil {
-		g.follow(pull.Repository)
+		err = g.follow(pull.Repository)
 	}
 	return pull, err
 }
@@ -87,11 +91,14 @@ func (s *Session) changeOf(ctx context.Context, service config.Service, pull ghc
 	return on, err
 }
 
-// newPullRun fetches a pull request's commits and reads its statuses.
+// newPullRun fetches the commits of a pull request, which was read in the gate's [Gate.scope].
 func (s *Session) newPullRun(ctx context.Context, pull ghclient.Pull) (*pullRun, error) {
 	r := &pullRun{gate: s.gate, session: s, pull: pull, faults: map[string]error{}, change: judge.Change{
 		Name: s.gate.Name(pull.Number), PR: pull.Number, Head: pull.HeadSHA, Base: pull.BaseBranch, FromFork: pull.FromFork,
 	}}
+	if s.gate.survey != nil {
+		r.heads = s.gate.survey.heads
+	}
 	if _, served := s.refs.Commits[control.PullRef(pull.Number)]; !served {
 		return nil, s.gate.wrongClone(fmt.Errorf("this clone's origin does not have %s", r.change.Name))
 	}
@@ -101,11 +108,14 @@ func (s *Session) newPullRun(ctx context.Context, pull ghclient.Pull) (*pullRun,
 	} else if err := s.judge.Clone.Fetch(ctx, pull.HeadSHA, r.change.BaseTip); err != nil {
 		r.change.Fault = fmt.Errorf("fetch the commit %s: %w", report.Short(pull.HeadSHA), err)
 	}
+	sha := s.gate.Options.SHA
+	if sha == "" || sha == pull.HeadSHA {
+		r.statuses = s.gate.statusesFrom(pull.HeadSHA, pull.Statuses)
+		return r, nil
+	}
 	var err error
-	if sha := s.gate.Options.SHA; sha != "" && sha != pull.HeadSHA {
-		if r.change.Head, err = s.findCommit(ctx, sha); err != nil {
-			return nil, err
-		}
+	if r.change.Head, err = s.findCommit(ctx, sha); err != nil {
+		return nil, err
 	}
 	r.statuses, err = s.gate.statusesOf(ctx, r.change.Head)
 	return r, err
@@ -149,7 +159,7 @@ func (r *pullRun) judgeAll(ctx context.Context, services []config.Service) (verd
 		name := r.session.contextFor(service, change.Base)
 		decided, decideErr := r.statuses.decide(ctx, name, r.session.judge.Prepare(ctx, service, change), judge.Options{
 			DryRun: r.gate.Options.DryRun, Public: r.gate.Options.Public, NeedEvidence: r.gate.Options.EvidenceDir != "",
-			Observe: r.session.observer(outcomePages, r.pull.PullSummary),
+			Observe: r.observer(service),
 		})
 		if decideErr != nil {
 			return verdicts, errors.Join(err, decideErr)

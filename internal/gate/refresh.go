@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
-	"github.com/sigil-ci/sigil-ci/internal/judge"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
@@ -29,21 +27,31 @@ type Refreshed struct {
 
 // Refresh brings a pull request's statuses, queue entry and merge up to date. It
 // judges only what is unjudged or out of date, and writes nothing if nothing has changed.
-// A sweep gives its session, whose rules then apply unless it does not know the pull request's base. Otherwise s is nil.
-func (g *Gate) Refresh(ctx context.Context, s *Session, number int) (Refreshed, error) {
-	pull, err := g.readPull(ctx, number)
-	if err != nil || pull.State != ghclient.PullOpen {
+func (g *Gate) Refresh(ctx context.Context, number int) (Refreshed, error) {
+	pull, err := g.readPull(ctx, number, g.scope())
+	if err != nil {
 		return Refreshed{}, err
 	}
-	if s == nil || s.refs.Commits[control.BranchRef(pull.BaseBranch)] == "" {
-		if s, err = g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch)); err != nil {
-			return Refreshed{}, err
-		}
+	return g.refresh(ctx, pull, nil)
+}
+
+// refresh starts from a reading, and in is the batch that it came in, if any. In a sweep it goes
+// by the sweep's rules, unless those do not know the pull request's base.
+func (g *Gate) refresh(ctx context.Context, pull ghclient.Pull, in *batch) (_ Refreshed, err error) {
+	if pull.State != ghclient.PullOpen {
+		return Refreshed{}, nil
+	}
+	var s *Session
+	if g.survey != nil && g.survey.session.refs.Commits[control.BranchRef(pull.BaseBranch)] != "" {
+		s = g.survey.session
+	} else if s, err = g.Open(ctx, control.PullRef(pull.Number), control.BranchRef(pull.BaseBranch)); err != nil {
+		return Refreshed{}, err
 	}
 	r, err := s.newPullRun(ctx, pull)
 	if err != nil {
 		return Refreshed{}, err
 	}
+	r.batch = in
 	if s.judge.Rules.Unconfigured != nil || s.judge.Identity == nil {
 		return r.rejudge(ctx, s.services, nil) // the verdict says what is missing
 	}
@@ -52,10 +60,13 @@ func (g *Gate) Refresh(ctx context.Context, s *Session, number int) (Refreshed, 
 	if err != nil {
 		return Refreshed{}, errors.Join(err, r.revokeGreen(ctx))
 	}
+	if r.batchOutdated(ctx, view) {
+		return g.Refresh(ctx, pull.Number)
+	}
 	var due []config.Service
 	allowed := true
 	for _, service := range s.services {
-		need, green, refreshErr := r.refresh(ctx, view, service)
+		need, green, refreshErr := r.refreshStatus(ctx, view, service)
 		if need {
 			due = append(due, service)
 		}
@@ -67,12 +78,12 @@ func (g *Gate) Refresh(ctx context.Context, s *Session, number int) (Refreshed, 
 		return r.rejudge(ctx, due, err)
 	}
 	err = errors.Join(err, r.dequeueIfHeld(ctx))
-	if err != nil || !allowed || !s.merges() || s.gate.Options.DryRun || r.pull.InQueue || r.pull.Draft {
+	if err != nil || !allowed || !r.mayTryMerge() {
 		return Refreshed{}, err
 	}
-	// A revert since the verdict must cost its trust first. A sweep has just looked.
-	if s.openPulls == nil {
-		if err := s.RecordOutcomes(ctx, nil); err != nil {
+	// A revert since the verdict must cost its trust first. A sweep may just have looked.
+	if !g.survey.recordedOutcomesLately() {
+		if err := s.RecordOutcomes(ctx); err != nil {
 			return Refreshed{}, err
 		}
 	}
@@ -89,6 +100,11 @@ func (g *Gate) Refresh(ctx context.Context, s *Session, number int) (Refreshed, 
 	return Refreshed{Merge: m.Merge}, errors.Join(r.commentOnMerge(ctx, view, m), r.afterMerge(ctx, m))
 }
 
+// mayTryMerge reports whether a merge is tried once every service allows it.
+func (r *pullRun) mayTryMerge() bool {
+	return r.session.merges() && !r.gate.Options.DryRun && !r.pull.InQueue && !r.pull.Draft
+}
+
 func (r *pullRun) rejudge(ctx context.Context, due []config.Service, earlierErr error) (Refreshed, error) {
 	// A sweep can be long, and a verdict must be made under the rules of its own time.
 	if r.change.BaseTip != "" {
@@ -103,48 +119,23 @@ func (r *pullRun) rejudge(ctx context.Context, due []config.Service, earlierErr 
 	return Refreshed{Verdicts: verdicts}, err
 }
 
-// refresh posts a service's status from the ledger, or reports that it is due to be judged.
-func (r *pullRun) refresh(ctx context.Context, view *ledger.View, service config.Service) (due, allowed bool, err error) {
-	entries, err := view.Pull(ctx, service.Name, r.pull.Number)
-	if err != nil {
-		return false, false, err
+// refreshStatus posts a service's status from the ledger, or reports that it is due to be judged.
+func (r *pullRun) refreshStatus(ctx context.Context, view *ledger.View, service config.Service) (due, allowed bool, err error) {
+	now, err := r.standing(ctx, view, service)
+	if err != nil || now.need == needsVerdict || now.need == needsWaiting {
+		return err == nil && now.need == needsVerdict, false, err
 	}
-	if !r.session.judge.Affects(ctx, service, r.change) {
-		return false, true, r.statuses.showAll(ctx, status.NotAffected, r.session.contextFor(service, r.change.Base))
+	name := r.session.contextFor(service, r.change.Base)
+	if now.unaffected {
+		return false, true, r.statuses.showAll(ctx, status.NotAffected, name)
 	}
-	progress, since := r.session.progress(r.statuses, service, r.change.Base)
-	decidedSince := slices.ContainsFunc(entries, func(e ledger.Entry) bool {
-		return e.Decision != nil && e.Decision.Head == r.change.Head && !e.Time.Before(since.Truncate(time.Second))
-	})
-	switch {
-	case progress == status.NotPending || decidedSince:
-	case progress == status.InProgress:
-		return false, false, nil
-	case progress == status.StalledTwice:
-		r.faults[service.Name] = errNeverEnded
-		return true, false, nil
-	default:
-		return true, false, nil
+	shown := now.shown
+	if now.need == needsNothing {
+		_, err = r.statuses.show(ctx, name, shown, r.linkFor(service, shown)) // only the listener hears of it
+	} else {
+		shown, err = r.syncStatus(ctx, service, view)
 	}
-	now, err := r.session.wantedFor(ctx, view, service, r.pull, r.change)
-	if err != nil {
-		// Whatever keeps the decision from being made again, a new verdict either gets past it or says so.
-		return true, false, nil
-	}
-	if now.State == status.Unjudged || now.State == status.Expired || now.DecisionDue || judge.RerunGranted(entries, r.change.Head) {
-		return true, false, nil
-	}
-	if now.State == status.Held {
-		if retry, err := r.session.judge.WorthRetrying(ctx, view, service, r.change, now.Decision.Recorded); retry || err != nil {
-			return retry, false, err
-		}
-	}
-	// A run that died between the status and the comment has left the comment behind.
-	if _, posted := r.ownComment(service.Name); r.writesComments() && !posted.Reports(now.Decision.Recorded.EvalID) {
-		return true, false, nil
-	}
-	shown, err := r.syncStatus(ctx, service, view)
-	return false, shown.State == status.Allowed, errors.Join(err, r.commentOnAllow(ctx, now.Decision))
+	return false, shown.State == status.Allowed, errors.Join(err, r.commentOnAllow(ctx, now.own.Decision))
 }
 
 // revokeGreen turns the green statuses red, when the ledger that they rest on cannot be read.

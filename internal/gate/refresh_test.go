@@ -60,7 +60,7 @@ func TestPeopleMakeAStatusGreenAndAnUnreadableLedgerTakesThatBack(t *testing.T) 
 	p.WantNoWrites(func() { p.refresh(pull, 0) })
 
 	p.Commit(world.LedgerBranch, p.Tip(world.LedgerBranch), world.Files{"forged": ""})
-	if _, err := p.gate(Options{}).Refresh(t.Context(), nil, pull.Number); err == nil {
+	if _, err := p.gate(Options{}).Refresh(t.Context(), pull.Number); err == nil {
 		t.Error("a ledger with an unsigned commit was read")
 	}
 	pull.WantStatus("failure", report.StatusDecideFailed)

@@ -96,7 +96,7 @@ func (p *project) judge(pull *world.Pull, want string) report.Report {
 // refresh brings a pull request up to date, and checks how many new verdicts that took.
 func (p *project) refresh(pull *world.Pull, verdicts int) Refreshed {
 	p.T.Helper()
-	got, err := p.gate(Options{}).Refresh(p.T.Context(), nil, pull.Number)
+	got, err := p.gate(Options{}).Refresh(p.T.Context(), pull.Number)
 	if err != nil || len(got.Verdicts) != verdicts {
 		p.T.Fatalf("got %+v and the error %v, want %d verdicts", got, err, verdicts)
 	}

@@ -16,6 +16,8 @@ const (
 	listLag = 10 * time.Minute
 	// firstLookBack is how far outcomes are sought for decisions that no scan has followed.
 	firstLookBack = 30 * 24 * time.Hour
+	// longScan is half as many closed pull requests as a sweep learns of at no cost.
+	longScan = 5
 )
 
 // Observer looks at the repository for what has happened to pull requests since a time.
@@ -38,6 +40,18 @@ func (s *Scan) Behind() string {
 		return "more pull requests were closed than one run reads"
 	}
 	return ""
+}
+
+// isLong reports whether the scan is worth recording only so that later ones start after it. A service
+// that few changes affect would otherwise make every sweep list all that was closed since its last one.
+func (s *Scan) isLong(last time.Time) bool {
+	ended := 0
+	for _, pull := range s.Pulls {
+		if pull.Ending != "" && pull.EndedAt.Before(s.Through.Add(-listLag)) && pull.EndedAt.After(last) {
+			ended++
+		}
+	}
+	return ended >= longScan
 }
 
 // Scan observes the time since the oldest of the services' last scans.
@@ -102,7 +116,7 @@ func (k *Keeper) RecordOutcomes(ctx context.Context, services []config.Service, 
 type ScanEntries struct {
 	// Entries are outcomes, then the scan, then any change of level.
 	Entries []ledger.Entry
-	// Matter is false if they would change nothing but the scan's time.
+	// Matter is false if they would change nothing but the time of a short scan.
 	Matter bool
 }
 
@@ -130,6 +144,7 @@ func (k *Keeper) EntriesOf(ctx context.Context, view *ledger.View, service confi
 		// Another run may have looked later than we did, and recorded it first.
 		if through, _ := k.scannedThrough(state); scan.Complete && !scan.Through.Before(through) {
 			n.Entries = append(n.Entries, recorder.ScanEntry(scan.Observed))
+			n.Matter = n.Matter || scan.isLong(through)
 		}
 		if after, err = trust.Assess(ctx, view.With(n.Entries...), service.Name, policy, k.Now()); err != nil {
 			return n, err

@@ -27,6 +27,9 @@ import (
 // ErrNotServed means that a repository is gone, has another owner, or is not the one that had its name.
 var ErrNotServed = errors.New("the repository is not served")
 
+// ErrRenamed means that a tenant was assumed under a former name.
+var ErrRenamed = errors.New("the repository has been renamed")
+
 const (
 	cloneDir = "clone.git"
 	cacheDir = "cache"
@@ -72,19 +75,56 @@ type Tenant struct {
 	Repo      ghclient.Repo
 	Workspace judge.Workspace
 	Close     func()
-	empty     bool
+	host      *Host
+	// confirmed is true once GitHub has said that Repo has this id.
+	confirmed, empty bool
 }
 
 // Open returns the workspace of the repository with this name and id. A name can
 // pass to another repository, so GitHub is asked before any key is derived.
 func (h *Host) Open(ctx context.Context, name ghclient.Repo, id int64) (*Tenant, error) {
-	repo, err := h.GitHub.Repository(ctx, name)
-	if errors.Is(err, ghclient.ErrNotFound) || err == nil && (repo.ID != id || !h.Serves(repo.Repo.Owner)) {
+	found, err := h.GitHub.Repository(ctx, name)
+	if errors.Is(err, ghclient.ErrNotFound) || err == nil && !h.isServed(found, id) {
 		return nil, fmt.Errorf("%s: %w", name, ErrNotServed)
 	}
 	if err != nil {
 		return nil, err
 	}
+	t, err := h.Assume(ctx, found.Repo, id)
+	if err == nil {
+		t.confirm(found)
+	}
+	return t, err
+}
+
+func (h *Host) isServed(found ghclient.Repository, id int64) bool {
+	return found.ID == id && h.Serves(found.Repo.Owner)
+}
+
+// Admit checks a description of the repository that GitHub has given.
+func (t *Tenant) Admit(found ghclient.Repository) error {
+	switch {
+	case !t.host.isServed(found, t.ID):
+		return fmt.Errorf("%s: %w", t.Repo, ErrNotServed)
+	case t.confirmed:
+	case found.Repo != t.Repo:
+		return fmt.Errorf("%s is now %s: %w", t.Repo, found.Repo, ErrRenamed)
+	default:
+		t.confirm(found)
+	}
+	return nil
+}
+
+func (t *Tenant) confirm(found ghclient.Repository) {
+	t.confirmed, t.empty = true, found.DefaultBranch == ""
+}
+
+// Confirmed reports whether GitHub has said that the repository is the one that was opened.
+func (t *Tenant) Confirmed() bool { return t.confirmed }
+
+// Assume is [Host.Open] without its call, for a gate whose first reading names the
+// repository anyway. The workspace must not be used until that has passed [Tenant.Admit].
+func (h *Host) Assume(ctx context.Context, name ghclient.Repo, id int64) (*Tenant, error) {
 	identity, err := h.Master.ForRepository(id)
 	if err != nil {
 		return nil, err
@@ -92,7 +132,7 @@ func (h *Host) Open(ctx context.Context, name ghclient.Repo, id int64) (*Tenant,
 	lock, dir := h.lockOf(id), filepath.Join(h.Dir, strconv.FormatInt(id, 10))
 	lock.RLock()
 	lock.creating.Lock()
-	clone, err := control.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+repo.Repo.String()+".git")
+	clone, err := control.OwnClone(ctx, filepath.Join(dir, cloneDir), h.GitHub.Endpoints().Web+"/"+name.String()+".git")
 	lock.creating.Unlock()
 	if err == nil {
 		err = os.Chtimes(dir, time.Time{}, time.Now()) // Tidy removes the least recently used
@@ -101,8 +141,8 @@ func (h *Host) Open(ctx context.Context, name ghclient.Repo, id int64) (*Tenant,
 		lock.RUnlock()
 		return nil, err
 	}
-	return &Tenant{ID: id, Repo: repo.Repo, empty: repo.DefaultBranch == "", Close: lock.RUnlock, Workspace: judge.Workspace{
-		Clone:    control.Clone{Repo: clone, Own: true, Credentials: gate.GitCredentials(h.GitHub, repo.Repo), Restrict: h.Limits.restrict},
+	return &Tenant{ID: id, Repo: name, host: h, Close: lock.RUnlock, Workspace: judge.Workspace{
+		Clone:    control.Clone{Repo: clone, Own: true, Credentials: gate.GitCredentials(h.GitHub, name), Restrict: h.Limits.restrict},
 		Identity: identity, Now: h.Now, Version: h.Version,
 		Host: eval.Host{
 			CacheDir: filepath.Join(dir, cacheDir), Hidden: h.Hidden, LookupEnv: h.Limits.lookupEnv,

@@ -17,6 +17,13 @@ import (
 type checkRuns struct {
 	task     *task
 	statuses []shownStatus
+	// started holds the runs that this job has begun and not concluded, which it need not look for.
+	started []startedRun
+}
+
+type startedRun struct {
+	commit string
+	run    ghclient.CheckRun
 }
 
 type shownStatus struct {
@@ -77,15 +84,9 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Re
 		Title:      strings.TrimPrefix(s.status.Description, "sigil: "),
 		DetailsURL: cmp.Or(s.status.TargetURL, github.Endpoints().Web+"/"+repo.String()+"/commit/"+s.commit),
 	}
-	runs, err := github.CheckRuns(ctx, repo, s.commit)
+	current, err := c.takeCurrent(ctx, s.commit, wanted.Name)
 	if err != nil {
 		return err
-	}
-	var current ghclient.CheckRun
-	for _, run := range runs {
-		if run.Name == wanted.Name && run.AppID == c.task.pool.AppID && run.ID > current.ID {
-			current = run
-		}
 	}
 	fresh := wanted.Conclusion == "" || c.task.job.Rerun
 	if verdict != nil {
@@ -107,7 +108,27 @@ func (c *checkRuns) write(ctx context.Context, s shownStatus, verdict *report.Re
 		wanted.Annotations, wanted.Summary = nil, current.Summary
 	}
 	wanted.Summary = cmp.Or(wanted.Summary, report.Prose(wanted.Title))
-	return github.WriteCheckRun(ctx, repo, s.commit, current.ID, wanted)
+	written, err := github.WriteCheckRun(ctx, repo, s.commit, current.ID, wanted)
+	if err == nil && !written.Completed {
+		c.started = append(c.started, startedRun{s.commit, written})
+	}
+	return err
+}
+
+// takeCurrent returns the App's latest run of a name, or the zero run, for a write that may change it.
+func (c *checkRuns) takeCurrent(ctx context.Context, commit, name string) (current ghclient.CheckRun, _ error) {
+	if i := slices.IndexFunc(c.started, func(s startedRun) bool { return s.commit == commit && s.run.Name == name }); i >= 0 {
+		current = c.started[i].run
+		c.started = slices.Delete(c.started, i, i+1)
+		return current, nil
+	}
+	runs, err := c.task.pool.Tenants.GitHub.CheckRuns(ctx, c.task.tenant.Repo, commit)
+	for _, run := range runs {
+		if run.Name == name && run.AppID == c.task.pool.AppID && run.ID > current.ID {
+			current = run
+		}
+	}
+	return current, err
 }
 
 func conclusionOf(status gate.Shown) ghclient.Conclusion {

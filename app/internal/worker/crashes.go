@@ -27,7 +27,7 @@ const (
 
 var errGivenUp = errors.New("the job has ended its process too often")
 
-// notDue is how long a job must still wait, after a crash or after its repository's last sweep.
+// notDue is how long a job must still wait, for GitHub's quota, after a crash or after its repository's last sweep.
 type notDue time.Duration
 
 func (d notDue) Error() string { return "the job is due in " + time.Duration(d).String() }
@@ -37,13 +37,16 @@ func (t *task) try(ctx context.Context) (err error) {
 	if t.repo, err = ghclient.ParseRepo(t.job.Repo); err != nil && t.job.Work.Kind != store.Discover {
 		return err
 	}
+	if wait := reconcile.QuotaWait(t.pool.Tenants.GitHub.Quotas(t.repo), t.job.Work.Kind); wait > 0 {
+		return notDue(wait)
+	}
 	crashes, err := t.pool.Store.Crashes(ctx, t.job.Subject)
 	if err != nil {
 		return err
 	}
 	base, commit := t.job.Work.Base, t.job.Work.Commit
 	if crashes.Count > 0 && t.job.Work.Pull != 0 {
-		pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.repo, t.job.Work.Pull)
+		pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.repo, t.job.Work.Pull, ghclient.WithoutStatuses)
 		if errors.Is(err, ghclient.ErrNotFound) {
 			return tenant.ErrNotServed
 		}
@@ -114,11 +117,7 @@ func (t *task) giveUp(ctx context.Context, crashes store.Crashes, base, commit s
 		return errGivenUp
 	}
 	why := fmt.Sprintf("the gate crashed %d times on this commit. Push a new one, or re-run the report", giveUpAfter)
-	return t.counted(ctx, crashes, 1, func(ctx context.Context) (err error) {
-		if err := t.openTenant(ctx); err != nil {
-			return err
-		}
-		defer t.tenant.Close()
+	turnRed := func(ctx context.Context) (err error) {
 		checks := &checkRuns{task: t}
 		g := t.gate(gate.Options{Shown: checks.shown})
 		if crashes.Count < withoutConfigAfter {
@@ -130,5 +129,6 @@ func (t *task) giveUp(ctx context.Context, crashes store.Crashes, base, commit s
 			return err
 		}
 		return errGivenUp
-	})
+	}
+	return t.counted(ctx, crashes, 1, func(ctx context.Context) error { return t.inTenant(ctx, t.pool.Tenants.Open, turnRed) })
 }

@@ -94,28 +94,38 @@ func (t *task) do(ctx context.Context) error {
 			return notDue(min(gap/4+busyPause, gap))
 		}
 	}
-	if err := t.openTenant(ctx); err != nil {
+	if t.job.Work.Compound() {
+		return t.withTenant(ctx, t.split)
+	}
+	return t.withTenant(ctx, t.judge)
+}
+
+// withTenant does work under the name that the job gives. The gate's first reading shows whether that
+// still holds, and stops it if not. Only then is GitHub asked what has become of the repository.
+func (t *task) withTenant(ctx context.Context, work func(context.Context) error) error {
+	err := t.inTenant(ctx, t.pool.Tenants.Assume, work)
+	if t.tenant != nil && !t.tenant.Confirmed() && (errors.Is(err, tenant.ErrRenamed) || errors.Is(err, ghclient.ErrNotFound)) {
+		return t.inTenant(ctx, t.pool.Tenants.Open, work)
+	}
+	return err
+}
+
+// opener is one of the two ways to open a tenant.
+type opener func(ctx context.Context, name ghclient.Repo, id int64) (*tenant.Tenant, error)
+
+func (t *task) inTenant(ctx context.Context, open opener, work func(context.Context) error) (err error) {
+	if t.tenant, err = open(ctx, t.repo, t.job.RepoID); err != nil {
 		return err
 	}
 	defer t.tenant.Close()
-	if t.job.Work.Compound() {
-		return t.split(ctx)
-	}
-	return t.judge(ctx)
-}
-
-// openTenant sets the tenant, which the caller must close.
-func (t *task) openTenant(ctx context.Context) (err error) {
-	if t.tenant, err = t.pool.Tenants.Open(ctx, t.repo, t.job.RepoID); err != nil {
-		return err
-	}
 	t.tenant.Workspace.Host.Progress = func(line string) { t.log.Debug(line) }
-	return nil
+	return work(ctx)
 }
 
 func (t *task) gate(options gate.Options) *gate.Gate {
 	repo := t.tenant.Repo
 	options.Sole, options.Public, options.EveryService = true, true, true
+	options.Admit = t.tenant.Admit
 	if t.pool.PublicURL != "" {
 		options.ReportPage = func(service, id string) string { return t.pool.PublicURL + pages.EvalPath(repo.String(), service, id) }
 	}
@@ -159,7 +169,8 @@ func (t *task) watchHead(ctx context.Context, head string, cancel context.Cancel
 		if err != nil || newest <= seen {
 			continue
 		}
-		if pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.tenant.Repo, t.job.Work.Pull); err == nil && pull.HeadSHA != head {
+		pull, err := t.pool.Tenants.GitHub.Pull(ctx, t.tenant.Repo, t.job.Work.Pull, ghclient.WithoutStatuses)
+		if err == nil && pull.HeadSHA != head {
 			cancel(errSuperseded)
 		}
 		seen = newest

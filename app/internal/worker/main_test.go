@@ -39,6 +39,8 @@ type fixture struct {
 	world  *world.World
 	pool   *Pool
 	repoID int64
+	// newClient returns one that acts as the App.
+	newClient func() *ghclient.Client
 }
 
 func newFixture(t *testing.T, tree world.Files) *fixture {
@@ -55,17 +57,19 @@ func newFixture(t *testing.T, tree world.Files) *fixture {
 	quiet := slog.New(slog.DiscardHandler)
 	db := world.Must(store.Open(t.Context(), "", t.TempDir(), quiet))
 	t.Cleanup(db.Close)
-	github := world.Must(ghclient.New(ghclient.Options{APIURL: w.URL, AppID: app.ID, PrivateKey: []byte(app.PEM), Attempts: 1}))
+	newClient := func() *ghclient.Client {
+		return world.Must(ghclient.New(ghclient.Options{APIURL: w.URL, AppID: app.ID, PrivateKey: []byte(app.PEM), Attempts: 1}))
+	}
 	pool := &Pool{
 		Store: db, Metrics: metrics.New(db.Backlog), Log: quiet, RiverLog: quiet, AppID: app.ID, DataDir: t.TempDir(),
 		Size: 2, SweepInterval: 10 * time.Minute, Drain: time.Minute, slots: semaphore.NewWeighted(2), id: "this",
 		Tenants: &tenant.Host{
-			Dir: t.TempDir(), GitHub: github, Master: w.Identity, Owners: []string{"acme"}, Now: w.Now,
+			Dir: t.TempDir(), GitHub: newClient(), Master: w.Identity, Owners: []string{"acme"}, Now: w.Now,
 			Limits: tenant.Limits{Allowed: []string{"toolchains", "no-isolation"}},
 		},
 	}
 	pool.lease.Store(new(t.Context()))
-	return &fixture{t: t, world: w, pool: pool, repoID: repo.ID}
+	return &fixture{t: t, world: w, pool: pool, repoID: repo.ID, newClient: newClient}
 }
 
 func (f *fixture) check(err error) {
@@ -88,7 +92,7 @@ func (f *fixture) work(job store.Job) error {
 func (f *fixture) task(job store.Job) *task {
 	f.t.Helper()
 	started := &task{pool: f.pool, job: job, attempt: 1, log: f.pool.Log, repo: world.Must(ghclient.ParseRepo(job.Repo))}
-	f.check(started.openTenant(f.t.Context()))
+	started.tenant = world.Must(f.pool.Tenants.Open(f.t.Context(), started.repo, job.RepoID))
 	f.t.Cleanup(started.tenant.Close)
 	return started
 }

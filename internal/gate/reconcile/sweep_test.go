@@ -27,6 +27,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// newWorld has one scenario, for the sides of [newGate]. tables open with [policy.api].
+func newWorld(t *testing.T, tables string) *world.World {
+	const external = world.NoCoverage + "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n"
+	return world.NewWorld(t, world.Files{world.ConfigPath: external + tables, "scenarios/api/r1.lua": world.Checks("r1", "P0")})
+}
+
 // newGate returns a gate whose two sides answer 200 to everything.
 func newGate(w *world.World) *gate.Gate {
 	side := func() string {
@@ -53,10 +59,7 @@ func wantParts(w *world.World, work Work, want ...Work) {
 
 func TestASweepTakesAChangeThroughTheQueue(t *testing.T) {
 	t.Parallel()
-	const external = world.NoCoverage + "[deploy]\nbackend = \"external\"\n[eval]\nruns_per_scenario = 1\n"
-	w := world.NewWorld(t, world.Files{
-		world.ConfigPath: external + world.AutoPolicy + world.MergingTables, "scenarios/api/r1.lua": world.Checks("r1", "P0"),
-	})
+	w := newWorld(t, world.AutoPolicy+world.MergingTables)
 	w.SeedTrust(w.Identity)
 	w.Ruleset("main", world.QueueRule("ALLGREEN"), world.RequiredChecks("sigil/api", "build"))
 	pull := w.Open(w.Harmless())

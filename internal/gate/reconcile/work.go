@@ -99,15 +99,15 @@ func Do(ctx context.Context, g *gate.Gate, w Work) (done Done, err error) {
 		if err != nil {
 			return done, err
 		}
-		return done, session.RecordOutcomes(ctx, nil)
+		return done, session.RecordOutcomes(ctx)
 	case JudgeGroup:
 		err = done.group(ctx, g, w)
 	case JudgePull, RefreshPull:
-		err = done.pull(ctx, g, nil, w)
+		err = done.pull(ctx, g, w)
 	case JudgeCommit, RefreshCommit:
 		parts, listErr := splitCommit(ctx, g, w)
 		for _, part := range parts {
-			err = errors.Join(err, done.pull(ctx, g, nil, part))
+			err = errors.Join(err, done.pull(ctx, g, part))
 		}
 		err = errors.Join(listErr, err)
 	default:
@@ -129,23 +129,32 @@ func splitCommit(ctx context.Context, g *gate.Gate, w Work) (parts []Work, _ err
 	return parts, err
 }
 
-// pull does the work on one pull request. session is a sweep's, or nil.
-func (d *Done) pull(ctx context.Context, g *gate.Gate, session *gate.Session, w Work) (err error) {
+// pull does the work on one pull request.
+func (d *Done) pull(ctx context.Context, g *gate.Gate, w Work) (err error) {
 	var got gate.Refreshed
 	if w.Kind == RefreshPull {
-		got, err = g.Refresh(ctx, session, w.Pull)
+		got, err = g.Refresh(ctx, w.Pull)
 	} else if got.Verdicts, err = g.Pull(ctx, w.Pull); errors.Is(err, gate.ErrNotOpen) {
 		return nil
 	}
+	return d.addPull(g, w.Pull, got, err)
+}
+
+// addPull counts what a pull request came to, and returns its error with its name.
+func (d *Done) addPull(g *gate.Gate, number int, got gate.Refreshed, err error) error {
 	d.Pulls++
 	d.Verdicts = append(d.Verdicts, got.Verdicts...)
-	if action := got.Merge.Action; action != "" && action != report.MergeNone {
-		d.Merges = append(d.Merges, Merged{g.Name(w.Pull), got.Merge})
-	}
+	d.addMerge(g, number, got.Merge)
 	if err != nil {
-		return fmt.Errorf("%s: %w", g.Name(w.Pull), err)
+		return fmt.Errorf("%s: %w", g.Name(number), err)
 	}
 	return nil
+}
+
+func (d *Done) addMerge(g *gate.Gate, number int, m report.Merge) {
+	if m.Action != "" && m.Action != report.MergeNone {
+		d.Merges = append(d.Merges, Merged{g.Name(number), m})
+	}
 }
 
 func (d *Done) group(ctx context.Context, g *gate.Gate, w Work) error {

@@ -16,7 +16,7 @@ func TestACleanChangeInShadowMode(t *testing.T) {
 	w.Land(w.Harmless())
 
 	var out world.Outcome
-	calls := w.Traced(func() { out = p.CI("--service", "api", "--comment") })
+	calls := w.APICalls(func() { out = p.CI("--service", "api", "--comment") })
 	doc := out.Want("REVIEW shadow_mode_cap")
 	p.WantStatus("failure", world.CappedStatus)
 	if first := w.Statuses(p.Head)[1]; first.State != "pending" || first.Description != "sigil: evaluating" {
@@ -47,8 +47,7 @@ func TestACleanChangeInShadowMode(t *testing.T) {
 		t.Errorf("the comments are %+v", comments)
 	}
 
-	calls = slices.DeleteFunc(calls, func(c world.Call) bool { return c.Git })
-	if writes := slices.DeleteFunc(slices.Clone(calls), func(c world.Call) bool { return !c.Write }); len(calls) > 10 || len(writes) > 3 {
+	if writes := slices.DeleteFunc(slices.Clone(calls), func(c world.Call) bool { return !c.Write }); len(calls) > 7 || len(writes) > 3 {
 		t.Errorf("a first verdict took %d calls and %d writes: %+v", len(calls), len(writes), calls)
 	}
 	t.Logf("a first verdict took %d API calls", len(calls))

@@ -52,7 +52,7 @@ func TestAPendingStatusAlwaysEnds(t *testing.T) {
 	w := world.NewWorld(t, world.Project(2, world.ShadowPolicy))
 	once, twice := w.Open(w.Harmless()), w.Open(w.Harmless())
 	kill := func(p *world.Pull) {
-		w.Fault(`"kind": "timeout", "field": "pullRequests"`)
+		w.Fault(`"kind": "timeout", "path": "/graphql", "skip": 1`) // the list of closed pull requests
 		run := e2e.Start(w, "ci", p.Name())
 		world.WaitFor(t, "the eval ended", func() bool {
 			var faults []struct{ Fired int }
@@ -135,7 +135,7 @@ func TestAnUnsteadyGitHub(t *testing.T) {
 	w.ClearFaults()
 
 	// Without the list of closed pull requests, a revert could go unseen.
-	w.Fault(`"kind": "graphql_error", "field": "pullRequests", "count": 1, "type": "FORBIDDEN"`)
+	w.Fault(`"kind": "graphql_error", "skip": 1, "count": 1, "type": "FORBIDDEN"`)
 	p.CI().Want("REVIEW ledger_stale")
 	w.ClearFaults()
 	w.Run("sweep").WantExit(0)
