@@ -85,7 +85,7 @@ func TestRunOnManyScenariosShowsOnlyWhatNeedsReading(t *testing.T) {
 	if strings.Contains(text.Stdout, "group") || strings.Count(text.Stderr, "\n") > 3 {
 		t.Errorf("it printed\n%s\nand logged\n%s", text.Stdout, text.Stderr)
 	}
-	if all := w.Run("run", "suite", "--endpoint", url, "--json").WantExit(1); strings.Count(all.Stdout, `"status": "passed"`) != 299 {
+	if all := w.Run("run", "suite", "--endpoint", url, "--json").WantExit(1); strings.Count(all.Stdout, `"status":"passed"`) != 299 {
 		t.Errorf("the JSON does not list all that passed:\n%.2000s", all.Stdout)
 	}
 }
