@@ -32,8 +32,9 @@ type Checkout struct {
 }
 
 // Write writes a tree into an empty folder, with its submodules and its files in Git LFS if the config asks for them.
-func (c Checkout) Write(ctx context.Context, tree, dir string) error {
-	left, err := c.Clone.Repo.Export(ctx, tree, dir)
+// If only is set, it writes just the files that only picks.
+func (c Checkout) Write(ctx context.Context, tree, dir string, only func(path string) bool) error {
+	left, err := c.Clone.Repo.Export(ctx, tree, dir, only)
 	wantsObjects, wantsModules := c.Deploy.LFS && len(left.Pointers) > 0, c.Deploy.Submodules && len(left.Submodules) > 0
 	if err != nil || !wantsObjects && !wantsModules {
 		return err
@@ -48,8 +49,9 @@ func (c Checkout) Write(ctx context.Context, tree, dir string) error {
 	for _, module := range left.Submodules {
 		source, err := c.holderOf(ctx, online, module)
 		if err == nil {
+			picked := func(name string) bool { return only == nil || only(module.Path+"/"+name) }
 			// Export made this folder before any link, so the path holds none.
-			_, err = source.Export(ctx, module.ID, filepath.Join(dir, module.Path))
+			_, err = source.Export(ctx, module.ID, filepath.Join(dir, module.Path), picked)
 		}
 		if err != nil {
 			return fmt.Errorf("get the submodule %q: %w", module.Path, err)

@@ -43,7 +43,7 @@ func TestASubmoduleComesOnlyFromTheControlRefsAddress(t *testing.T) {
 	fromFork := false
 	write := func(on bool, tree string) (string, error) {
 		dir, clone := t.TempDir(), &control.Clone{Repo: repo.With(gitrepo.TokenAuth(w.URL, "twin-maintainer")...)}
-		err := Checkout{clone, trunk, config.Deploy{Submodules: on}, fromFork}.Write(t.Context(), tree, dir)
+		err := Checkout{clone, trunk, config.Deploy{Submodules: on}, fromFork}.Write(t.Context(), tree, dir, nil)
 		text, _ := os.ReadFile(filepath.Join(dir, "vendor/lib/lib.txt"))
 		return string(text), err
 	}
@@ -114,7 +114,7 @@ func TestAFileInLFSComesFromOriginWithTheToken(t *testing.T) {
 	write := func(on bool, files world.Files) (dir string, _ error) {
 		dir, clone := t.TempDir(), &control.Clone{Repo: repo.With(gitrepo.TokenAuth(server.URL, "dummy")...)}
 		tree := world.Must(repo.TreeOf(t.Context(), imported(t, repo, files)))
-		return dir, Checkout{Clone: clone, Deploy: config.Deploy{LFS: on}}.Write(t.Context(), tree, dir)
+		return dir, Checkout{Clone: clone, Deploy: config.Deploy{LFS: on}}.Write(t.Context(), tree, dir, nil)
 	}
 	files := world.Files{".gitattributes": "*.bin filter=lfs\n", "a/large.bin": pointer(content), "fixture.txt": pointer("none")}
 	for on, want := range map[bool]string{false: pointer(content), true: content} {

@@ -74,15 +74,12 @@ func (s *sides) build(ctx context.Context) {
 	default:
 		s.host.Progress("building the change and its baseline")
 	}
-	s.each(func(d *deployment) error { return s.buildOne(ctx, d) })
+	s.each(func(d *deployment) error { return d.build(ctx) })
 }
 
-func (s *sides) buildOne(ctx context.Context, d *deployment) error {
+func (d *deployment) build(ctx context.Context) error {
 	if d.built {
 		return nil
-	}
-	if err := s.request.Export(ctx, d.tree, d.spec.Tree); err != nil {
-		return exportError(err)
 	}
 	err := d.side.Build(ctx)
 	d.built = err == nil
@@ -117,8 +114,8 @@ func (s *sides) tryFreshBaseline(ctx context.Context, failure *side.Failure) (er
 	fresh, spec := &deployment{tree: s.baseline.tree}, s.baseline.spec
 	spec.Afresh, spec.OtherBases, spec.Probe = true, failure.Bases, nil
 	defer func() { err = errors.Join(err, fresh.discard(ctx, s.root)) }()
-	if err = fresh.prepare(s.root, spec); err == nil {
-		err = s.buildOne(ctx, fresh)
+	if err = s.place(fresh, spec); err == nil {
+		err = fresh.build(ctx)
 	}
 	if err == nil && failure.Stage == side.StageStart {
 		_, err = fresh.side.Start(ctx)
@@ -128,19 +125,20 @@ func (s *sides) tryFreshBaseline(ctx context.Context, failure *side.Failure) (er
 
 // renew prepares the change again, and the baseline too if it has been started.
 func (s *sides) renew(ctx context.Context, failed side.Stage) error {
-	if err := s.pr.prepare(s.root, s.pr.spec); err != nil || failed == side.StageBuild {
+	if err := s.place(&s.pr, s.pr.spec); err != nil || failed == side.StageBuild {
 		return err
 	}
 	if err := s.baseline.discard(ctx, s.root); err != nil {
 		return err
 	}
-	return s.baseline.prepare(s.root, s.baseline.spec)
+	return s.place(&s.baseline, s.baseline.spec)
 }
 
 // exportError tells a tree that can never be written, such as one with an unsafe path, from a failure of git or the disk.
 func exportError(err error) error {
 	_, git := errors.AsType[*gitrepo.Error](err)
-	if errno, system := errors.AsType[syscall.Errno](err); git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {
+	errno, system := errors.AsType[syscall.Errno](err)
+	if err == nil || git || system && errno != syscall.ENAMETOOLONG && errno != syscall.EEXIST {
 		return err
 	}
 	return decide.Gap{Code: decide.EvalIncomplete, Cause: err.Error(), Next: hint.Of(err)}
@@ -168,8 +166,8 @@ func (s *sides) deployError(err error, code decide.Code) error {
 func (s *sides) buildAnother(ctx context.Context, tree string, measure *check.Measure) (_ side.Side, discard func(), err error) {
 	another, spec := &deployment{tree: tree}, s.pr.spec
 	spec.Probe = probeOf(measure)
-	if err = another.prepare(s.root, spec); err == nil {
-		err = s.buildOne(ctx, another)
+	if err = s.place(another, spec); err == nil {
+		err = another.build(ctx)
 	}
 	return another.side.Side, func() {
 		if err := another.discard(ctx, s.root); err != nil {

@@ -46,7 +46,7 @@ func requestFor(deploy string, checks ...check.Check) Request {
 	return Request{
 		Config: c, Service: world.Must(c.Service("api")), Checks: checks, Now: time.Now,
 		Blank: result.Result{Provenance: result.Provenance{SubjectTree: "change", BaselineTree: "baseline"}},
-		Export: func(_ context.Context, tree, dir string) error {
+		Export: func(_ context.Context, tree, dir string, _ func(string) bool) error {
 			return os.WriteFile(filepath.Join(dir, "name"), []byte(tree), 0o600)
 		},
 	}

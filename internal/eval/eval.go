@@ -27,8 +27,8 @@ type Request struct {
 	Templates map[string][]byte
 	// Blank is the result to fill in, with its id and provenance.
 	Blank result.Result
-	// Export writes a tree into an empty folder.
-	Export func(ctx context.Context, tree, dir string) error
+	// Export writes a tree into an empty folder: all its files or, if only is set, those that it picks.
+	Export func(ctx context.Context, tree, dir string, only func(path string) bool) error
 	// Describe, if set, returns the version that a commit's build is given.
 	Describe func(ctx context.Context, commit string) (string, error)
 	// BaselineGated is true if the baseline is already on a gated branch.

@@ -38,7 +38,7 @@ func evaluate(t *testing.T, change world.Files, given check.Given, beforeHoldout
 	request.Checks = slices.Insert(request.Checks, len(request.Checks)-1, beforeHoldouts...)
 	trees := map[string]world.Files{"baseline": {"routes/open.json": `{"body": "{\"price\": 1}"}`, "routes/secret.json": "{}"}}
 	trees["change"] = trees["baseline"].With(change)
-	request.Export = func(_ context.Context, tree, dir string) error {
+	request.Export = func(_ context.Context, tree, dir string, _ func(string) bool) error {
 		world.WriteFiles(t, dir, trees[tree])
 		return nil
 	}

@@ -133,10 +133,10 @@ func (s *sides) prepare(ctx context.Context) error {
 	if s.ownCode {
 		pr.Name, pr.WriteCache = "working tree", true
 	}
-	if err := s.pr.prepare(s.root, pr); err != nil || s.alone {
+	if err := s.place(&s.pr, pr); err != nil || s.alone {
 		return err
 	}
-	return s.baseline.prepare(s.root, baseline)
+	return s.place(&s.baseline, baseline)
 }
 
 // revisionOf asks git only where a build line, a check or an image could read the answer.
@@ -155,15 +155,19 @@ func probeOf(m *check.Measure) side.Probe {
 	return m.Probe
 }
 
-func (d *deployment) prepare(root *side.Root, spec side.Spec) error {
+// place gives a side folders of its own.
+func (s *sides) place(d *deployment, spec side.Spec) error {
 	// A process can see where its files are, so the name must not give its side away.
-	home, err := os.MkdirTemp(root.Path, "")
+	home, err := os.MkdirTemp(s.root.Path, "")
 	if err != nil {
 		return err
 	}
 	spec.Tree, spec.Scratch = filepath.Join(home, "tree"), filepath.Join(home, "tmp")
 	if err := errors.Join(os.Mkdir(spec.Tree, 0o755), os.Mkdir(spec.Scratch, 0o700)); err != nil {
 		return err
+	}
+	spec.Export = func(ctx context.Context, dir string, only func(path string) bool) error {
+		return exportError(s.request.Export(ctx, d.tree, dir, only))
 	}
 	d.spec = spec
 	d.side.Side, err = side.New(spec)

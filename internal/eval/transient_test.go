@@ -27,7 +27,7 @@ func TestOnlyWhatMayPassIsTransient(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	export := func(_ context.Context, tree, dir string) error {
+	export := func(_ context.Context, tree, dir string, _ func(string) bool) error {
 		switch tree {
 		case "full disk":
 			return &os.PathError{Op: "write", Path: dir, Err: syscall.ENOSPC}

@@ -40,7 +40,7 @@ type processSide struct {
 	// built holds from Build to Stop, and used once a service or a command may have changed the files.
 	built bool
 	used  atomic.Bool
-	// snapshots hold the folders as the build left them, if the side is restartable.
+	// snapshots hold the folders as the build left them. There are none unless the side is restartable.
 	snapshots []*snapshot
 	// amendment is nil unless the files differ from the build by one. peakMemory is the most that a program held without one.
 	amendment  *Amendment

@@ -1,6 +1,7 @@
 package side
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,15 +17,21 @@ import (
 )
 
 func (s *processSide) Build(ctx context.Context) error {
-	err := s.build(ctx)
-	if err == nil {
-		err = s.installProbe()
+	if s.spec.Restartable {
+		s.snapshots = s.newSnapshots()
 	}
-	if err == nil && s.spec.Restartable {
-		err = s.saveBuild(ctx)
+	if err := s.build(ctx); err != nil {
+		return err
 	}
-	s.built = err == nil
-	return err
+	if err := s.installProbe(); err != nil {
+		return err
+	}
+	// This cannot overlap the first start, since a file that the service changed before its turn would be lost.
+	if err := s.eachSnapshot(func(folder *snapshot) error { return folder.save(ctx) }); err != nil {
+		return fmt.Errorf("copy the %s side's build: %w", s.spec.Name, err)
+	}
+	s.built = true
+	return nil
 }
 
 func (s *processSide) build(ctx context.Context) error {
@@ -35,33 +42,39 @@ func (s *processSide) build(ctx context.Context) error {
 		return err
 	}
 	hasBuild := strings.TrimSpace(s.spec.Config.Build) != ""
-	if s.spec.Afresh && hasBuild {
-		return s.runBuild(ctx, s.spec.Config.Build)
-	}
-	if s.spec.WriteCache {
+	cached := !s.spec.Afresh || !hasBuild
+	if cached && s.spec.WriteCache {
 		cache.Expire(s.spec.CacheDir)
 	}
 	kept, reusable := s.keptBuild()
-	if reusable {
-		if found, err := kept.Restore(ctx); found || err != nil {
-			return hint.With(err, "delete the build cache, "+kept.Dir)
+	if cached && reusable {
+		if found, err := s.restoreBuild(ctx, kept); found || err != nil {
+			return err
 		}
 	}
 	store := cache.Store{Dir: s.spec.CacheDir}
 	for _, folder := range s.spec.Config.Cache {
-		store.Folders = append(store.Folders, string(folder))
+		if cached {
+			store.Folders = append(store.Folders, string(folder))
+		}
 	}
-	if err := store.Restore(ctx, s.home); err != nil {
+	if err := s.export(ctx); err != nil {
+		return err
+	}
+	if err := store.Restore(ctx, s.target(s.home)); err != nil {
 		return fmt.Errorf("restore the build cache: %w", err)
 	}
 	if !hasBuild {
 		return nil
 	}
+	if err := s.eachSnapshot((*snapshot).record); err != nil {
+		return fmt.Errorf("list the %s side's files: %w", s.spec.Name, err)
+	}
 	if err := s.runBuild(ctx, s.spec.Config.Build); err != nil {
 		return err
 	}
 	// The cache is saved before the service starts, so it holds nothing that the service saw.
-	if s.spec.WriteCache {
+	if cached && s.spec.WriteCache {
 		err := store.Save(ctx, s.home)
 		if reusable {
 			err = errors.Join(err, kept.Save(ctx))
@@ -71,6 +84,37 @@ func (s *processSide) build(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// export fills the tree, whose snapshot then needs no copy of what the build leaves alone.
+func (s *processSide) export(ctx context.Context) error {
+	if s.spec.Export == nil {
+		return nil
+	}
+	if tree := s.snapshotOf(s.spec.Tree); tree != nil {
+		tree.export = s.spec.Export
+	}
+	return s.spec.Export(ctx, s.spec.Tree, nil)
+}
+
+// restoreBuild takes from the side's own files only the holdouts, which no cache has.
+func (s *processSide) restoreBuild(ctx context.Context, kept cache.Built) (found bool, _ error) {
+	var exportErr error
+	found, err := kept.Restore(ctx, func() error {
+		if s.spec.Export != nil {
+			exportErr = s.spec.Export(ctx, s.spec.Tree, cache.IsHoldout)
+		}
+		return exportErr
+	})
+	return found, cmp.Or(exportErr, hint.With(err, "delete the build cache, "+kept.Dir))
+}
+
+// target has the cache fill one of the side's folders, and its snapshot too.
+func (s *processSide) target(folder string) cache.Target {
+	if snapshot := s.snapshotOf(folder); snapshot != nil {
+		return cache.Target{Dir: folder, Links: snapshot.saved}
+	}
+	return cache.Target{Dir: folder}
 }
 
 // keptBuild returns where this side's whole build is kept, if it may be. Only in a sandbox are the
@@ -83,7 +127,7 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	if s.probedBuild() {
 		inputs += s.probe().ID()
 	}
-	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: []string{s.spec.Tree, s.home}}
+	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: []cache.Target{s.target(s.spec.Tree), s.target(s.home)}}
 	repeatable := s.confined && !secret
 	return kept, s.spec.WriteCache && s.spec.TreeID != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func (s *processSide) Reset(ctx context.Context) error { return s.reset(ctx, s.stopService) }
@@ -37,25 +39,37 @@ func (s *processSide) reset(ctx context.Context, stopService func(context.Contex
 	}
 	s.output.reset()
 	s.used.Store(true) // so that no start takes a half-restored amendment for a whole one
-	for _, folder := range s.snapshots {
-		if err := folder.restore(ctx); err != nil {
-			return fmt.Errorf("restore the %s side's build: %w", s.spec.Name, err)
-		}
+	if err := s.eachSnapshot(func(folder *snapshot) error { return folder.restore(ctx) }); err != nil {
+		return fmt.Errorf("restore the %s side's build: %w", s.spec.Name, err)
 	}
 	s.amendment = nil
 	s.used.Store(false)
 	return nil
 }
 
-// saveBuild copies all that the side can write. The copy is in Scratch, of which a sandbox shows only the home.
-// It cannot overlap the first start, since a file that the service changed before its turn would be lost.
-func (s *processSide) saveBuild(ctx context.Context) error {
-	for i, folder := range []string{s.spec.Tree, s.home, s.temp} {
-		taken, err := takeSnapshot(ctx, folder, filepath.Join(s.spec.Scratch, fmt.Sprint("built-", i)))
-		if err != nil {
-			return fmt.Errorf("copy the %s side's build: %w", s.spec.Name, err)
+// snapshotOf returns that of one of the side's folders, or nil if the side is not restartable.
+func (s *processSide) snapshotOf(folder string) *snapshot {
+	for _, snapshot := range s.snapshots {
+		if snapshot.folder == folder {
+			return snapshot
 		}
-		s.snapshots = append(s.snapshots, taken)
 	}
 	return nil
+}
+
+// newSnapshots returns one for each folder that the side can write. They are in Scratch, of which a sandbox shows only the home.
+func (s *processSide) newSnapshots() (snapshots []*snapshot) {
+	for i, folder := range []string{s.spec.Tree, s.home, s.temp} {
+		snapshots = append(snapshots, &snapshot{folder: folder, saved: filepath.Join(s.spec.Scratch, fmt.Sprint("built-", i))})
+	}
+	return snapshots
+}
+
+// eachSnapshot works on them all at once, since each waits for a tick of the file system's clock.
+func (s *processSide) eachSnapshot(work func(*snapshot) error) error {
+	var all errgroup.Group
+	for _, snapshot := range s.snapshots {
+		all.Go(func() error { return work(snapshot) })
+	}
+	return all.Wait()
 }

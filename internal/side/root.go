@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
@@ -79,12 +80,14 @@ func (r *Root) Remove() error {
 	defer r.unlock()
 	// The lock goes last, so that a removal that is cut short can be finished.
 	entries, _ := os.ReadDir(r.Path)
+	var folders errgroup.Group
 	for _, entry := range entries {
 		if entry.IsDir() {
-			if err := emptyFolder(filepath.Join(r.Path, entry.Name())); err != nil {
-				return err
-			}
+			folders.Go(func() error { return emptyFolder(filepath.Join(r.Path, entry.Name())) })
 		}
+	}
+	if err := folders.Wait(); err != nil {
+		return err
 	}
 	return os.RemoveAll(r.Path)
 }

@@ -24,6 +24,8 @@ type Spec struct {
 	// The kernel shows a process where its mounts come from, so the paths of Tree
 	// and Scratch must not say which side this is: use random names.
 	Tree string
+	// Export fills Tree, and later gives back what a program has changed there. If it is nil, Tree holds the files already.
+	Export Export
 	// Scratch is an empty private folder outside Tree. Stop empties it.
 	Scratch string
 	// Executable is a program that imports this package. The default is the running one.
@@ -49,7 +51,7 @@ type Spec struct {
 	Hidden []string
 	// LeaveFiles lets Stop leave Tree and Scratch as they are, for the [Root] that holds them.
 	LeaveFiles bool
-	// Restartable keeps a copy of the build in Scratch, so that the side can be started afresh. Each copying takes time and disk.
+	// Restartable keeps in Scratch what the build has written, so that the side can be started afresh. That takes time and disk.
 	Restartable bool
 	// Unconfined runs the side without a sandbox whatever Config says.
 	Unconfined bool
@@ -62,6 +64,9 @@ type Spec struct {
 	// Files holds Config.Templates as they are at the control ref, by path.
 	Files map[string][]byte
 }
+
+// Export writes a side's files into an empty folder, the same each time: all of them or, if only is set, those that it picks.
+type Export func(ctx context.Context, dir string, only func(path string) bool) error
 
 // Side is one version of the service. Call Build first and once, and always Stop. No call but
 // Output may overlap Build, Start or Stop. An external side cannot be started afresh nor, without Spec.Commands,

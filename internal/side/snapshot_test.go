@@ -1,6 +1,7 @@
 package side
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 func check(t *testing.T, err error) {
@@ -28,14 +32,54 @@ func shellIn(line string) func(dir string) error {
 	}
 }
 
-func snapshotIn(t *testing.T, parent string) *snapshot {
-	t.Helper()
-	folder := filepath.Join(parent, "tree")
-	check(t, os.Mkdir(folder, 0o755))
-	check(t, shellIn(`mkdir -p d/e other; echo one >a; echo two >d/b; echo six >d/e/c; echo ten >other/f; ln -s a link; ln d/b twin
-		touch -t 200101010000 a d/b d/e/c`)(folder))
-	s, err := takeSnapshot(t.Context(), folder, filepath.Join(parent, "saved"))
+// A filling is one way for a folder to get its first files.
+type filling func(t *testing.T, s *snapshot)
+
+var firstFiles = shellIn(`mkdir -p d/e other; echo one >a; echo two >d/b; echo six >d/e/c; echo ten >other/f; echo old >edited
+	echo old >gone; mkdir left right; echo l >left/same; echo r >right/same; ln -s a link
+	touch -t 200101010000 a d/b d/e/c edited left/same right/same`)
+
+func byHand(t *testing.T, s *snapshot) { check(t, firstFiles(s.folder)) }
+
+func byExport(t *testing.T, s *snapshot) {
+	s.export = func(_ context.Context, dir string, only func(string) bool) error {
+		if err := firstFiles(dir); err != nil || only == nil {
+			return err
+		}
+		return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			if !only(strings.TrimPrefix(path, dir+"/")) {
+				return os.Remove(path)
+			}
+			return os.Chtimes(path, time.Now(), time.Now())
+		})
+	}
+	check(t, s.export(t.Context(), s.folder, nil))
+}
+
+func byCache(t *testing.T, s *snapshot) {
+	home := t.TempDir()
+	check(t, firstFiles(home))
+	kept := cache.Built{Dir: t.TempDir(), Folders: []cache.Target{{Dir: home}}}
+	check(t, kept.Save(t.Context()))
+	kept.Folders = []cache.Target{{Dir: s.folder, Links: s.saved}}
+	_, err := kept.Restore(t.Context(), func() error { return nil })
 	check(t, err)
+}
+
+// snapshotIn fills a folder, and then changes it as a build might, in ways that sizes and times do not show.
+func snapshotIn(t *testing.T, parent string, fill filling) *snapshot {
+	t.Helper()
+	parent, err := os.MkdirTemp(parent, "")
+	check(t, err)
+	s := &snapshot{folder: filepath.Join(parent, "tree"), saved: filepath.Join(parent, "saved")}
+	check(t, os.Mkdir(s.folder, 0o755))
+	fill(t, s)
+	check(t, s.record())
+	check(t, shellIn(`ln d/b twin; echo new >edited; touch -t 200101010000 edited; rm gone; mv left x; mv right left; mv x right`)(s.folder))
+	check(t, s.save(t.Context()))
 	return s
 }
 
@@ -103,13 +147,15 @@ func TestNoChangeOutlivesARestore(t *testing.T) {
 				parents = append(parents, memory)
 			}
 			for _, parent := range parents {
-				s := snapshotIn(t, parent)
-				want := describeFolder(t, s.folder)
-				for range 3 {
-					check(t, spoil(s.folder))
-					check(t, s.restore(t.Context()))
-					if got := describeFolder(t, s.folder); got != want {
-						t.Fatalf("got\n%s\nwant\n%s", got, want)
+				for source, fill := range map[string]filling{"hand": byHand, "export": byExport, "the cache": byCache} {
+					s := snapshotIn(t, parent, fill)
+					want := describeFolder(t, s.folder)
+					for range 3 {
+						check(t, spoil(s.folder))
+						check(t, s.restore(t.Context()))
+						if got := describeFolder(t, s.folder); got != want {
+							t.Fatalf("filled by %s: got\n%s\nwant\n%s", source, got, want)
+						}
 					}
 				}
 			}
@@ -117,9 +163,27 @@ func TestNoChangeOutlivesARestore(t *testing.T) {
 	}
 }
 
+func TestASnapshotCopiesOnlyWhatTheBuildChanged(t *testing.T) {
+	t.Parallel()
+	exported, cached := snapshotIn(t, t.TempDir(), byExport), snapshotIn(t, t.TempDir(), byCache)
+	if exported.since == 0 {
+		t.Skip("the temporary folder's change times cannot be relied on")
+	}
+	for name, changed := range map[string]bool{"a": false, "d/e/c": false, "edited": true, "left/same": true} {
+		var saved unix.Stat_t
+		if copied := unix.Lstat(filepath.Join(exported.saved, name), &saved) == nil; copied != changed {
+			t.Errorf("the exported file %s was copied: %v", name, copied)
+		}
+		check(t, unix.Lstat(filepath.Join(cached.saved, name), &saved))
+		if copied := saved.Nlink == 1; copied != changed {
+			t.Errorf("the cached file %s was copied: %v", name, copied)
+		}
+	}
+}
+
 func TestARestoreCopiesOnlyWhatWasTouched(t *testing.T) {
 	t.Parallel()
-	s := snapshotIn(t, t.TempDir())
+	s := snapshotIn(t, t.TempDir(), byExport)
 	if s.since == 0 {
 		t.Skip("the temporary folder's change times cannot be relied on")
 	}

@@ -22,7 +22,8 @@ type Unfetched struct {
 }
 
 // Export writes a commit or tree into the empty folder dir exactly as it was committed: no attribute, filter or hook applies.
-func (r *Repo) Export(ctx context.Context, treeish, dir string) (left Unfetched, _ error) {
+// If only is set, it writes just the files that only picks, and the folders of the submodules.
+func (r *Repo) Export(ctx context.Context, treeish, dir string, only func(path string) bool) (left Unfetched, _ error) {
 	entries, err := r.listTree(ctx, treeish, nil)
 	if err != nil {
 		return left, err
@@ -40,10 +41,12 @@ func (r *Repo) Export(ctx context.Context, treeish, dir string) (left Unfetched,
 			return left, err
 		}
 		folder := path.Dir(e.Path)
-		switch e.Mode {
-		case ModeSubmodule:
+		switch {
+		case e.Mode == ModeSubmodule:
 			folder, left.Submodules = e.Path, append(left.Submodules, e)
-		case ModeSymlink:
+		case only != nil && !only(e.Path):
+			continue
+		case e.Mode == ModeSymlink:
 			links = append(links, e)
 		default:
 			files = append(files, e)

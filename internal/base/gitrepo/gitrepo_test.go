@@ -51,7 +51,7 @@ func TestExportWritesWhatWasCommitted(t *testing.T) {
 		"link":           {gitrepo.ModeSymlink, "/nowhere"},
 	}
 	dir := t.TempDir()
-	if _, err := r.Export(t.Context(), commit(t, r, files), dir); err != nil {
+	if _, err := r.Export(t.Context(), commit(t, r, files), dir, nil); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range files {
@@ -73,7 +73,7 @@ func TestExportLeavesAnEmptyFolderAndAPointer(t *testing.T) {
 	r, dir := must(gitrepo.InitBare(t.Context(), t.TempDir())), t.TempDir()
 	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("0", 64) + "\nsize 1\n"
 	files := map[string]file{"vendor/x": {gitrepo.ModeSubmodule, "x"}, "big.bin": plain(pointer)}
-	left := must(r.Export(t.Context(), commit(t, r, files), dir))
+	left := must(r.Export(t.Context(), commit(t, r, files), dir, nil))
 	if len(left.Submodules) != 1 || len(left.Pointers) != 1 || left.Pointers[0].Path != "big.bin" {
 		t.Errorf("it left %+v", left)
 	}
@@ -106,7 +106,7 @@ func TestExportRefusesAPathThatClimbs(t *testing.T) {
 	r := must(gitrepo.InitBare(t.Context(), t.TempDir()))
 	inner := must(r.TreeOf(t.Context(), commit(t, r, map[string]file{"x": plain("x")})))
 	tree := must(r.RunInput(t.Context(), strings.NewReader("040000 tree "+inner+"\t..\n"), "mktree"))
-	_, err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir())
+	_, err := r.Export(t.Context(), strings.TrimSpace(string(tree)), t.TempDir(), nil)
 	if err == nil || !strings.Contains(err.Error(), "unsafe path") {
 		t.Errorf("got %v", err)
 	}

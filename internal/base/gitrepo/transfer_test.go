@@ -202,7 +202,7 @@ func TestAPartialCloneFetchesWhatItLacksAtOnceAndWithTheToken(t *testing.T) {
 	spans := []gitrepo.Span{{From: root, To: tip}, {From: root, To: side}}
 	exported := func(r *gitrepo.Repo, treeish string) (any, error) {
 		dir := t.TempDir()
-		if _, err := r.Export(ctx, treeish, dir); err != nil {
+		if _, err := r.Export(ctx, treeish, dir, nil); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(filepath.Join(dir, "d7/f"))

@@ -26,7 +26,7 @@ type Built struct {
 	// Recipe and Tree are all that the build depends on.
 	Recipe, Tree string
 	// Folders are where the build works.
-	Folders []string
+	Folders []Target
 }
 
 func (b Built) slot() string {
@@ -34,8 +34,9 @@ func (b Built) slot() string {
 	return filepath.Join(b.Dir, fmt.Sprintf("%s%.8x-%d", builtPrefix, recipe, tree[0]%builtSlots))
 }
 
-// Restore makes the folders what they were after the build, if it is kept. After an error they are neither.
-func (b Built) Restore(ctx context.Context) (found bool, _ error) {
+// Restore makes the folders what they were after the build, if it is kept. In that case it first calls
+// addHoldouts, since it leaves those as they are. After an error the folders are neither.
+func (b Built) Restore(ctx context.Context, addHoldouts func() error) (found bool, _ error) {
 	err := inSlot(ctx, b.slot(), (*flock.Flock).TryRLockContext, func() error {
 		whole := filepath.Join(b.slot(), wholeName)
 		tree, _ := os.ReadFile(whole)
@@ -44,7 +45,10 @@ func (b Built) Restore(ctx context.Context) (found bool, _ error) {
 		if !found {
 			return nil
 		}
-		return b.eachFolder(func(working, kept string) error { return new(mirror).fromPath(ctx, kept, working) })
+		if err := addHoldouts(); err != nil {
+			return err
+		}
+		return b.eachFolder(func(working Target, kept string) error { return working.fill(ctx, kept) })
 	})
 	return found, err
 }
@@ -52,15 +56,15 @@ func (b Built) Restore(ctx context.Context) (found bool, _ error) {
 // Save keeps the folders. Nothing may be writing to them.
 func (b Built) Save(ctx context.Context) error {
 	// A build can give changed files their old times, so nothing of the last one may stay.
-	replace := func(working, kept string) error {
-		return errors.Join(os.RemoveAll(kept), new(mirror).fromPath(ctx, working, kept))
+	replace := func(working Target, kept string) error {
+		return errors.Join(os.RemoveAll(kept), cacheMirror().fromPath(ctx, working.Dir, kept))
 	}
 	return inSlot(ctx, b.slot(), (*flock.Flock).TryLockContext, func() error {
 		return rewrite(b.slot(), b.Tree, func() error { return b.eachFolder(replace) })
 	})
 }
 
-func (b Built) eachFolder(use func(working, kept string) error) (err error) {
+func (b Built) eachFolder(use func(working Target, kept string) error) (err error) {
 	for i, folder := range b.Folders {
 		err = errors.Join(err, use(folder, filepath.Join(b.slot(), fmt.Sprint(i))))
 	}

@@ -39,12 +39,12 @@ type Store struct {
 }
 
 // Restore copies the stored folders into a new home.
-func (s Store) Restore(ctx context.Context, home string) error {
+func (s Store) Restore(ctx context.Context, home Target) error {
 	return s.eachSlot(ctx, (*flock.Flock).TryRLockContext, func(slot, folder string) error {
 		if _, err := os.Stat(filepath.Join(slot, wholeName)); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
-		return new(mirror).fromPath(ctx, filepath.Join(slot, filesName), filepath.Join(home, folder))
+		return home.below(folder).fill(ctx, filepath.Join(slot, filesName))
 	})
 }
 
@@ -59,7 +59,7 @@ func (s Store) Save(ctx context.Context, home string) error {
 			return err
 		}
 		defer from.Close()
-		return rewrite(slot, "", func() error { return new(mirror).fromRoot(ctx, from, filepath.Join(slot, filesName)) })
+		return rewrite(slot, "", func() error { return cacheMirror().fromRoot(ctx, from, filepath.Join(slot, filesName)) })
 	})
 }
 

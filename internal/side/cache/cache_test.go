@@ -67,7 +67,7 @@ func expectFiles(t *testing.T, dir string, want files) {
 func expectStored(t *testing.T, s Store, want files) {
 	t.Helper()
 	home := t.TempDir()
-	must(t, s.Restore(t.Context(), home))
+	must(t, s.Restore(t.Context(), Target{Dir: home}))
 	expectFiles(t, home, want)
 }
 
@@ -84,6 +84,19 @@ func TestRestoreGivesTheLastSave(t *testing.T) {
 		must(t, s.Save(t.Context(), home))
 		expectStored(t, s, content)
 	}
+}
+
+func TestLinkedFilesOutliveALaterSaveAndAWriteToTheCopy(t *testing.T) {
+	s := Store{Dir: t.TempDir(), Folders: []string{"c"}}
+	first := files{"c/changes": "1", "c/d/goes": "1"}
+	must(t, s.Save(t.Context(), newHome(t, first)))
+	home := Target{Dir: t.TempDir(), Links: t.TempDir()}
+	must(t, s.Restore(t.Context(), home))
+	copied := filepath.Join(home.Dir, "c/changes")
+	must(t, errors.Join(os.Chmod(copied, 0o600), os.WriteFile(copied, []byte("spoilt"), 0o600)))
+	expectStored(t, s, first)
+	must(t, s.Save(t.Context(), newHome(t, files{"c/changes": "22"})))
+	expectFiles(t, home.Links, first)
 }
 
 func TestLinksAreNeverFollowed(t *testing.T) {
@@ -143,7 +156,7 @@ func TestConcurrentUsersSeeWholeSaves(t *testing.T) {
 		}
 		mine, restored := newHome(t, content), t.TempDir()
 		wg.Go(func() {
-			err := errors.Join(s.Save(t.Context(), mine), s.Restore(t.Context(), restored))
+			err := errors.Join(s.Save(t.Context(), mine), s.Restore(t.Context(), Target{Dir: restored}))
 			got, readErr := read(restored)
 			authors := map[string]bool{}
 			for name := range got {

@@ -39,22 +39,27 @@ func (m *mirror) noteLinked(path string, info fs.FileInfo, present bool) {
 }
 
 // makeLinked links files within the mirror as they are linked within its source, and never the two to each other.
-func (m *mirror) makeLinked(from, to *os.Root) (err error) {
+func (m *mirror) makeLinked(from, to *os.Root) error {
 	for _, links := range m.linked {
-		first := links[max(0, slices.IndexFunc(links, func(l hardLink) bool { return l.present }))]
-		if !first.present {
-			err = copyFile(from, to, first.path, first.info)
-		}
-		for _, link := range links {
-			if err == nil && !link.present && link.path != first.path {
-				err = to.Link(first.path, link.path)
-			}
-		}
-		if err != nil {
-			return err
+		if slices.ContainsFunc(links, func(l hardLink) bool { return !l.present }) {
+			m.workers.Go(func() error { return copyLinked(from, to, links) })
 		}
 	}
-	return nil
+	return m.workers.Wait()
+}
+
+// copyLinked makes those names of one file that are missing.
+func copyLinked(from, to *os.Root, links []hardLink) (err error) {
+	first := links[max(0, slices.IndexFunc(links, func(l hardLink) bool { return l.present }))]
+	if !first.present {
+		err = copyFile(from, to, first.path, first.info)
+	}
+	for _, link := range links {
+		if err == nil && !link.present && link.path != first.path {
+			err = to.Link(first.path, link.path)
+		}
+	}
+	return err
 }
 
 // copyFile drops set-user-ID bits. On Linux, io.Copy shares the blocks where

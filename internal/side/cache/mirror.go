@@ -13,26 +13,34 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Copy makes the empty folder dir equal to source. It is for a side's own use and no cache, so holdouts are copied too.
-func Copy(ctx context.Context, source, dir string) error {
+// IsHoldout reports whether a file is left out of every cache, so that none holds a holdout or its name, and a checkout keeps its own.
+func IsHoldout(name string) bool { return strings.HasSuffix(name, ".lua.age") }
+
+// Copy makes dir equal to source, apart from the paths that skip picks, which it neither copies nor removes.
+// It is for a side's own use and no cache, so holdouts are copied too.
+func Copy(ctx context.Context, source, dir string, skip func(path string) bool) error {
 	info, err := os.Stat(source)
 	if err != nil {
 		return err
 	}
-	m := mirror{withHoldouts: true}
+	m := mirror{skip: skip}
 	return errors.Join(m.fromPath(ctx, source, dir), os.Chmod(dir, info.Mode().Perm()|0o700))
 }
 
 // A mirror makes one folder equal to another. It leaves out sockets, pipes and devices. Its
-// folders are always writable by their owner, so that they can be updated and removed.
+// folders are always writable by their owner, so that they can be updated and removed. It never
+// writes to a file that is there, but replaces it, so that a hard link to one keeps what it held.
 type mirror struct {
-	withHoldouts bool
-	workers      errgroup.Group
+	skip    func(path string) bool
+	workers errgroup.Group
 
 	mu sync.Mutex
 	// linked holds the names of each file that has several. They are made last, from one copy.
 	linked map[inode][]hardLink
 }
+
+// cacheMirror returns a mirror into or out of a cache.
+func cacheMirror() *mirror { return &mirror{skip: IsHoldout} }
 
 func (m *mirror) fromPath(ctx context.Context, source, dir string) error {
 	from, err := os.OpenRoot(source)
@@ -61,11 +69,11 @@ func (m *mirror) fromRoot(ctx context.Context, from *os.Root, dir string) error 
 
 // contents mirrors one folder, which has the given path in the whole.
 func (m *mirror) contents(ctx context.Context, from, to *os.Root, folder string) error {
-	wanted, err := m.list(from)
+	wanted, err := m.list(from, folder)
 	if err != nil {
 		return err
 	}
-	present, err := m.list(to)
+	present, err := m.list(to, folder)
 	if err != nil {
 		return err
 	}
@@ -98,8 +106,7 @@ func (m *mirror) contents(ctx context.Context, from, to *os.Root, folder string)
 	return nil
 }
 
-// list passes over holdouts, so that no cache holds one or its name, and a checkout keeps its own.
-func (m *mirror) list(root *os.Root) (map[string]fs.FileInfo, error) {
+func (m *mirror) list(root *os.Root, folder string) (map[string]fs.FileInfo, error) {
 	dir, err := root.Open(".")
 	if err != nil {
 		return nil, err
@@ -111,7 +118,7 @@ func (m *mirror) list(root *os.Root) (map[string]fs.FileInfo, error) {
 	}
 	infos := make(map[string]fs.FileInfo, len(names))
 	for _, name := range names {
-		if !m.withHoldouts && strings.HasSuffix(name, ".lua.age") {
+		if m.skip(path.Join(folder, name)) {
 			continue
 		}
 		if infos[name], err = root.Lstat(name); err != nil {

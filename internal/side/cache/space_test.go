@@ -25,10 +25,10 @@ func TestHolesAndHardLinksTakeNoMoreRoomInACopy(t *testing.T) {
 
 	s, restored := Store{Dir: t.TempDir(), Folders: []string{"c"}}, t.TempDir()
 	must(t, s.Save(t.Context(), home))
-	must(t, s.Restore(t.Context(), restored))
+	must(t, s.Restore(t.Context(), Target{Dir: restored}))
 	// A name that is lost is linked again to those that are left.
 	must(t, os.Remove(filepath.Join(restored, "c/a/0")))
-	must(t, s.Restore(t.Context(), restored))
+	must(t, s.Restore(t.Context(), Target{Dir: restored}))
 	for _, dir := range []string{s.Dir, restored} {
 		if size := SizeOf(dir); size < 1<<20 || size > 3<<19 {
 			t.Errorf("a copy takes %d bytes", size)
@@ -46,7 +46,7 @@ func TestHolesAndHardLinksTakeNoMoreRoomInACopy(t *testing.T) {
 func TestKeptBuildsExpireWhateverTheirRecipe(t *testing.T) {
 	dir := t.TempDir()
 	keep := func(recipe string, age time.Duration) Built {
-		b := Built{Dir: dir, Recipe: recipe, Tree: "tree", Folders: []string{newHome(t, files{"made": recipe})}}
+		b := Built{Dir: dir, Recipe: recipe, Tree: "tree", Folders: []Target{{Dir: newHome(t, files{"made": recipe})}}}
 		must(t, b.Save(t.Context()))
 		must(t, os.Chtimes(filepath.Join(b.slot(), wholeName), time.Time{}, time.Now().Add(-age)))
 		return b
@@ -57,7 +57,7 @@ func TestKeptBuildsExpireWhateverTheirRecipe(t *testing.T) {
 	Expire(dir)
 	expectFiles(t, old.slot(), files{lockName: ""})
 	expectStored(t, s, files{"c/f": "1"})
-	if found, err := young.Restore(t.Context()); !found || err != nil {
+	if found, err := young.Restore(t.Context(), func() error { return nil }); !found || err != nil {
 		t.Errorf("the young build is gone: %v", err)
 	}
 }
