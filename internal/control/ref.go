@@ -25,6 +25,11 @@ func (c *Clone) LikelyDefaultBranch(ctx context.Context) string {
 // Without a control ref it takes origin's default branch, even where a branch
 // named main exists beside it: any author could have pushed that one.
 func (c *Clone) Current(ctx context.Context, controlRef string, refs ...string) (*Snapshot, gitrepo.RemoteRefs, error) {
+	return c.CurrentGiven(ctx, "", controlRef, refs...)
+}
+
+// CurrentGiven is [Clone.Current] with one round trip less, for a caller whom GitHub has just told the default branch.
+func (c *Clone) CurrentGiven(ctx context.Context, defaultBranch, controlRef string, refs ...string) (*Snapshot, gitrepo.RemoteRefs, error) {
 	branch, remote := OriginBranch(controlRef)
 	if remote {
 		refs = append(refs, BranchRef(branch))
@@ -33,7 +38,7 @@ func (c *Clone) Current(ctx context.Context, controlRef string, refs ...string) 
 	if err != nil {
 		return nil, gitrepo.RemoteRefs{}, err
 	}
-	listed, err := repo.ListRemote(ctx, Origin, refs...)
+	listed, err := repo.ListRemote(ctx, Origin, defaultBranch, refs...)
 	if err != nil {
 		return nil, listed, unreadableOrigin(err)
 	}

@@ -104,6 +104,11 @@ type Session struct {
 
 // Open loads the rules as they are now, and fetches the given refs with them.
 func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
+	return g.open(ctx, "", refs...)
+}
+
+// open takes the default branch if GitHub has just named it.
+func (g *Gate) open(ctx context.Context, defaultBranch string, refs ...string) (*Session, error) {
 	if g.workspace.RepositoryID == 0 {
 		repository, err := g.github.Repository(ctx, g.repo)
 		if err == nil {
@@ -116,7 +121,7 @@ func (g *Gate) Open(ctx context.Context, refs ...string) (*Session, error) {
 	if err := g.checkOrigin(ctx); err != nil {
 		return nil, err
 	}
-	rules, listed, err := g.workspace.Clone.Current(ctx, g.Options.ControlRef, refs...)
+	rules, listed, err := g.workspace.Clone.CurrentGiven(ctx, defaultBranch, g.Options.ControlRef, refs...)
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func (g *Gate) openPull(ctx context.Context, number int) (s *Session, pull ghcli
 	if pull.State != ghclient.PullOpen {
 		return nil, pull, hint.With(fmt.Errorf("%s: %w", g.Name(number), ErrNotOpen), "reopen it, or try its commit with sigil-ci eval")
 	}
-	s, err = g.Open(ctx, control.PullRef(number), control.BranchRef(pull.BaseBranch))
+	s, err = g.open(ctx, pull.Repository.DefaultBranch, control.PullRef(number), control.BranchRef(pull.BaseBranch))
 	return s, pull, err
 }
 

@@ -69,6 +69,16 @@ func TestExportWritesWhatWasCommitted(t *testing.T) {
 	}
 }
 
+func TestExportWritesOnlyWhatIsPicked(t *testing.T) {
+	r, dir := must(gitrepo.InitBare(t.Context(), t.TempDir())), t.TempDir()
+	files := map[string]file{"a/picked": plain("1"), "a/other": plain("2"), "b/other": plain("3"), "link": {gitrepo.ModeSymlink, "a"}}
+	must(r.Export(t.Context(), commit(t, r, files), dir, func(path string) bool { return path == "a/picked" }))
+	got := slices.Concat(must(filepath.Glob(dir+"/*")), must(filepath.Glob(dir+"/*/*")))
+	if !slices.Equal(got, []string{dir + "/a", dir + "/a/picked"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestExportLeavesAnEmptyFolderAndAPointer(t *testing.T) {
 	r, dir := must(gitrepo.InitBare(t.Context(), t.TempDir())), t.TempDir()
 	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("0", 64) + "\nsize 1\n"
@@ -150,7 +160,7 @@ func TestFetchDeepensAShallowCloneAndMovesNoRef(t *testing.T) {
 
 	clone := must(gitrepo.Open(ctx, dir))
 	before := must(clone.Run(ctx, "for-each-ref"))
-	refs := must(clone.ListRemote(ctx, "origin", "refs/pull/1/head"))
+	refs := must(clone.ListRemote(ctx, "origin", "", "refs/pull/1/head"))
 	if err := clone.Fetch(ctx, "origin", refs.Commits["refs/heads/"+refs.DefaultBranch], refs.Commits["refs/pull/1/head"]); err != nil {
 		t.Fatal(err)
 	}

@@ -29,9 +29,12 @@ type RemoteRefs struct {
 }
 
 // ListRemote is [Repo.ListRefs] for the given refs and the remote's default branch.
-func (r *Repo) ListRemote(ctx context.Context, remote string, refs ...string) (RemoteRefs, error) {
-	listed, err := r.defaultBranch(ctx, remote)
-	if err == nil {
+// A caller who has just learnt that branch's name saves a round trip by giving it. Otherwise it is "".
+func (r *Repo) ListRemote(ctx context.Context, remote, defaultBranch string, refs ...string) (listed RemoteRefs, err error) {
+	if ValidBranch(defaultBranch) {
+		listed = RemoteRefs{DefaultBranch: defaultBranch, Commits: map[string]string{}}
+		err = r.addRefs(ctx, remote, listed.Commits, refs, branchPrefix+defaultBranch)
+	} else if listed, err = r.defaultBranch(ctx, remote); err == nil {
 		err = r.addRefs(ctx, remote, listed.Commits, refs)
 	}
 	if _, failed := errors.AsType[*Error](err); failed {
@@ -109,12 +112,12 @@ func (r *Repo) defaultBranch(ctx context.Context, remote string) (RemoteRefs, er
 	return listed, err
 }
 
-// addRefs adds to commits the refs that it lacks and the remote has.
-func (r *Repo) addRefs(ctx context.Context, remote string, commits map[string]string, refs []string) error {
+// addRefs adds to commits the refs that it lacks and the remote has. It fails if the remote lacks one of the required ones.
+func (r *Repo) addRefs(ctx context.Context, remote string, commits map[string]string, refs []string, required ...string) error {
 	var branches, others []string
 	for _, ref := range slices.Compact(slices.Sorted(slices.Values(refs))) {
 		switch {
-		case commits[ref] != "":
+		case commits[ref] != "", slices.Contains(required, ref):
 		case strings.HasPrefix(ref, branchPrefix):
 			branches = append(branches, ref)
 		default:
@@ -133,14 +136,14 @@ func (r *Repo) addRefs(ctx context.Context, remote string, commits map[string]st
 			}
 		}
 	}
-	if len(others) == 0 {
+	if len(others)+len(required) == 0 {
 		return nil
 	}
-	return r.fetchRefs(ctx, remote, commits, others)
+	return r.fetchRefs(ctx, remote, commits, others, required)
 }
 
 // fetchRefs adds the refs to commits by fetching them. What commits already has comes along, to save a fetch.
-func (r *Repo) fetchRefs(ctx context.Context, remote string, commits map[string]string, refs []string) error {
+func (r *Repo) fetchRefs(ctx context.Context, remote string, commits map[string]string, refs, required []string) error {
 	unlock, err := r.lockFetches(ctx)
 	if err != nil {
 		return err
@@ -151,6 +154,9 @@ func (r *Repo) fetchRefs(ctx context.Context, remote string, commits map[string]
 	for _, ref := range refs {
 		// A name that is missing would fail the fetch, and a pattern does not.
 		wants = append(wants, ref+"*:"+folder+ref+"*")
+	}
+	for _, ref := range required {
+		wants = append(wants, ref+":"+folder+ref)
 	}
 	fetchErr := r.With(Setting{"core.logAllRefUpdates", "false"}).fetchHistory(ctx, remote, wants)
 
@@ -167,7 +173,7 @@ func (r *Repo) fetchRefs(ctx context.Context, remote string, commits map[string]
 	if err = errors.Join(fetchErr, err); err != nil {
 		return err
 	}
-	for _, ref := range refs {
+	for _, ref := range slices.Concat(refs, required) {
 		if commit, ok := fetched[folder+ref]; ok {
 			commits[ref] = commit
 		}

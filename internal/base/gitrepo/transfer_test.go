@@ -101,7 +101,7 @@ func TestListingAsksOnlyForTheNamedPullRequests(t *testing.T) {
 	before := must(clone.Run(ctx, "for-each-ref"))
 	s.pullRefs.Store(0)
 
-	listed := must(clone.ListRemote(ctx, "origin", refs...))
+	listed := must(clone.ListRemote(ctx, "origin", "", refs...))
 	want := map[string]string{"refs/heads/trunk": tip, "refs/heads/a-twin": tip, "refs/pull/1/head": head}
 	if listed.DefaultBranch != "trunk" || fmt.Sprint(listed.Commits) != fmt.Sprint(want) {
 		t.Errorf("got %+v", listed)
@@ -109,7 +109,7 @@ func TestListingAsksOnlyForTheNamedPullRequests(t *testing.T) {
 	if n := s.pullRefs.Load(); n != 1 {
 		t.Errorf("the server sent %d refs of pull requests", n)
 	}
-	if none := must(clone.ListRemote(ctx, "origin", "refs/pull/7/head")); len(none.Commits) != 1 || s.pullRefs.Load() != 1 {
+	if none := must(clone.ListRemote(ctx, "origin", "", "refs/pull/7/head")); len(none.Commits) != 1 || s.pullRefs.Load() != 1 {
 		t.Errorf("for a pull request that does not exist, got %+v after %d refs", none, s.pullRefs.Load())
 	}
 	if none := must(clone.ListRefs(ctx, "origin", "refs/pull/7/head")); len(none) != 0 || s.pullRefs.Load() != 1 {
@@ -117,6 +117,25 @@ func TestListingAsksOnlyForTheNamedPullRequests(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(clone.Dir, "FETCH_HEAD")); err == nil || must(clone.Run(ctx, "for-each-ref")) != before {
 		t.Error("the listing left refs or FETCH_HEAD in the clone")
+	}
+}
+
+func TestAGivenDefaultBranchComesWithTheFetchUnlessTheRemoteLacksIt(t *testing.T) {
+	t.Parallel()
+	ctx, s := t.Context(), newServer(t, "sha1")
+	old := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("1")}))
+	clone := s.online(s.clone(t))
+	tip := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("2")}, old))
+	head := s.set(t, "refs/pull/1/head", commit(t, s.Repo, map[string]file{"f": plain("3")}, old))
+	s.set(t, "refs/heads/trunk-too", head)
+	want := gitrepo.RemoteRefs{DefaultBranch: "trunk", Commits: map[string]string{"refs/heads/trunk": tip, "refs/pull/1/head": head}}
+	for _, given := range []string{"trunk", "renamed", "no:branch"} {
+		if listed := must(clone.ListRemote(ctx, "origin", given, "refs/pull/1/head")); fmt.Sprint(listed) != fmt.Sprint(want) {
+			t.Errorf("given %s, got %+v", given, listed)
+		}
+		if _, err := clone.Resolve(ctx, tip); err != nil {
+			t.Errorf("given %s: %v", given, err)
+		}
 	}
 }
 
@@ -128,7 +147,7 @@ func TestAPullRequestThatCannotBeFetchedIsStillListed(t *testing.T) {
 		"hash-object", "-w", "-t", "commit", "--literally", "--stdin"))
 	head := s.set(t, "refs/pull/1/head", strings.TrimSpace(string(malformed)))
 	strict := s.ownClone(t).With(gitrepo.Setting{Key: "fetch.fsckObjects", Value: "true"})
-	if listed := must(strict.ListRemote(ctx, "origin", "refs/pull/1/head")); listed.Commits["refs/pull/1/head"] != head {
+	if listed := must(strict.ListRemote(ctx, "origin", "", "refs/pull/1/head")); listed.Commits["refs/pull/1/head"] != head {
 		t.Errorf("got %+v", listed)
 	}
 }
@@ -150,7 +169,7 @@ func TestTheDefaultsOfGit3(t *testing.T) {
 			head := s.set(t, "refs/pull/1/head", commit(t, s.Repo, map[string]file{"f": plain("2")}, tip))
 			user := s.clone(t)
 			for _, clone := range []*gitrepo.Repo{s.ownClone(t), s.online(user)} {
-				listed := must(clone.ListRemote(ctx, "origin", "refs/pull/1/head"))
+				listed := must(clone.ListRemote(ctx, "origin", "", "refs/pull/1/head"))
 				err := clone.Fetch(ctx, "origin", listed.Commits["refs/pull/1/head"])
 				if err != nil || must(clone.MergeBase(ctx, tip, head)) != tip {
 					t.Errorf("fetching gave %v", err)
@@ -257,7 +276,7 @@ func TestARefusalIsRetriedOnlyWhileTheTokenIsYoung(t *testing.T) {
 			tip := s.set(t, "refs/heads/trunk", commit(t, s.Repo, map[string]file{"f": plain("1")}))
 			s.refusal.Store(status)
 			for name, use := range map[string]func(r *gitrepo.Repo) error{
-				"list":  func(r *gitrepo.Repo) error { _, err := r.ListRemote(ctx, "origin"); return err },
+				"list":  func(r *gitrepo.Repo) error { _, err := r.ListRemote(ctx, "origin", ""); return err },
 				"fetch": func(r *gitrepo.Repo) error { return r.Fetch(ctx, "origin", tip) },
 			} {
 				for _, young := range []bool{false, true} {
