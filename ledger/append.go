@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/filetree"
 	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
 )
+
+// freshFor is how long a view stands in for a fetch. The push fails if the branch has moved, so it only bounds the chance of that.
+const freshFor = 2 * time.Second
 
 // Append syncs, asks build what to append to that view, and pushes it as one
 // commit, creating the branch if need be. If another writer was faster it calls
@@ -21,7 +25,13 @@ import (
 //
 // After an error from the network or the context, the batch may have landed.
 func (l *Ledger) Append(ctx context.Context, build func(*View) (Batch, error)) (*View, error) {
-	return l.extend(ctx, func(view *View) (signed.Commit, error) {
+	return l.AppendTo(ctx, nil, build)
+}
+
+// AppendTo is [Ledger.Append] for a caller who has just synced: the first attempt builds on that view, without
+// a fetch. A view that is nil, is older than two seconds, or is not the latest that the cache has seen is left aside.
+func (l *Ledger) AppendTo(ctx context.Context, synced *View, build func(*View) (Batch, error)) (*View, error) {
+	return l.extend(ctx, synced, func(view *View) (signed.Commit, error) {
 		batch, err := build(view)
 		if err != nil || len(batch.Entries)+len(batch.Reports) == 0 {
 			return view.tip, err
@@ -68,7 +78,7 @@ func (l *Ledger) Handover(ctx context.Context, newKey ed25519.PrivateKey) (*View
 	if renewed.signer == l.signer {
 		return nil, errors.New("the new key is the one that already signs the ledger")
 	}
-	return renewed.extend(ctx, func(view *View) (signed.Commit, error) {
+	return renewed.extend(ctx, nil, func(view *View) (signed.Commit, error) {
 		if err := renewed.checkNotRetired(view.tip); err != nil {
 			return signed.Commit{}, err
 		}
@@ -115,15 +125,26 @@ func (l *Ledger) commit(ctx context.Context, c signed.Commit, subject string, tr
 
 // extend publishes the commit that next makes on a trusted tip. next returns the
 // tip itself if there is nothing to write.
-func (l *Ledger) extend(ctx context.Context, next func(*View) (signed.Commit, error)) (*View, error) {
+func (l *Ledger) extend(ctx context.Context, synced *View, next func(*View) (signed.Commit, error)) (*View, error) {
 	var view *View
 	return l.publish(ctx, &write{
 		fetch: func() (_ position, err error) {
-			if view, err = l.Sync(ctx); err != nil {
+			if view, synced = synced, nil; !l.isFresh(view) {
+				view, err = l.Sync(ctx)
+			}
+			if err != nil {
 				return position{}, err
 			}
 			return position{tip: view.Commit(), seen: view.Commit(), at: view.syncedAt}, nil
 		},
 		plan: func() (signed.Commit, error) { return next(view) },
 	})
+}
+
+func (l *Ledger) isFresh(view *View) bool {
+	if view == nil || view.ledger != l || view.supposed != nil || l.now().Sub(view.syncedAt) > freshFor {
+		return false
+	}
+	seen, err := l.store.Seen()
+	return err == nil && seen == view.Commit()
 }

@@ -37,6 +37,30 @@ func TestFirstAppendCreatesTheBranchAndAnEmptyBatchWritesNothing(t *testing.T) {
 	r.git("fsck", "--strict")
 }
 
+func TestAppendToBuildsOnTheGivenViewOnlyWhileItIsFresh(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct {
+		age time.Duration
+		// builds is 2 if the first is on the view that another writer has overtaken.
+		builds int
+	}{"fresh": {time.Second, 2}, "old": {time.Minute, 1}} {
+		r, now := newRemote(t), epoch
+		l := r.open(withClock(&now))
+		synced := add(t, l, decided(1))
+		tip := add(t, r.open(withClock(&now)), decided(2)).Commit()
+		now = now.Add(row.age)
+		var builtOn []string
+		must(l.AppendTo(t.Context(), synced, func(view *ledger.View) (ledger.Batch, error) {
+			builtOn = append(builtOn, view.Commit())
+			return ledger.Batch{Entries: []ledger.Entry{decided(3)}}, nil
+		}))
+		if len(builtOn) != row.builds || builtOn[len(builtOn)-1] != tip {
+			t.Errorf("%s: built on %v, and the tip was %s", name, builtOn, tip)
+		}
+		r.wantPulls(1, 2, 3)
+	}
+}
+
 func TestStockGitVerifiesTheSignature(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "ssh-keygen")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
@@ -85,11 +86,11 @@ func (run *decisionRun) decide(ctx context.Context) (Decided, error) {
 	if failure != nil {
 		return run.withoutLedger(ctx, failure), nil
 	}
-	run.scan = c.Judge.Ledger.Scan(ctx, prior.view, run.options.Observe, c.Service)
 	if run.options.DryRun {
+		run.scan = c.Judge.Ledger.Scan(ctx, prior.view, run.options.Observe, c.Service)
 		return run.dryRun(ctx), nil
 	}
-	return run.record(ctx), nil
+	return run.record(ctx, prior.view), nil
 }
 
 // lookUp reads the ledger, and takes the outcome from it if these inputs have been evaluated.
@@ -189,11 +190,17 @@ func (run *decisionRun) dryRun(ctx context.Context) Decided {
 	return Decided{Report: draft.verdict}
 }
 
-// record appends the decision, deciding again whenever another writer got in first.
-func (run *decisionRun) record(ctx context.Context) Decided {
+// record appends the decision, deciding again whenever another writer got in first. before is the ledger as it was before the eval.
+func (run *decisionRun) record(ctx context.Context, before *ledger.View) Decided {
 	c := run.c
+	var synced *ledger.View
+	var syncing sync.WaitGroup
+	syncing.Go(func() { synced, _ = c.Judge.Ledger.Sync(ctx) }) // without a view, the append syncs and says what is wrong
+	run.scan = c.Judge.Ledger.Scan(ctx, before, run.options.Observe, c.Service)
+	syncing.Wait()
+
 	var latest draft
-	view, err := c.Judge.Ledger.Append(ctx, func(view *ledger.View) (_ ledger.Batch, err error) {
+	view, err := c.Judge.Ledger.AppendTo(ctx, synced, func(view *ledger.View) (_ ledger.Batch, err error) {
 		latest, err = run.draft(ctx, view)
 		return latest.batch, err
 	})

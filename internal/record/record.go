@@ -93,11 +93,16 @@ func (k *Keeper) Sync(ctx context.Context) (*ledger.View, error) {
 
 // Append adds what build makes of the ledger's tip, as [ledger.Ledger.Append] does.
 func (k *Keeper) Append(ctx context.Context, build func(*ledger.View) (ledger.Batch, error)) (*ledger.View, error) {
+	return k.AppendTo(ctx, nil, build)
+}
+
+// AppendTo is Append without its first fetch, as [ledger.Ledger.AppendTo] is.
+func (k *Keeper) AppendTo(ctx context.Context, synced *ledger.View, build func(*ledger.View) (ledger.Batch, error)) (*ledger.View, error) {
 	book, err := k.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return book.Append(ctx, build)
+	return book.AppendTo(ctx, synced, build)
 }
 
 // SignerOf returns an identity's line for [ledger.signers].
