@@ -1,8 +1,10 @@
 package gitrepo
 
 import (
-	"bytes"
 	"context"
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -24,36 +26,48 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 	remove = func() { _ = os.RemoveAll(folder) }
 	objects := "GIT_OBJECT_DIRECTORY=" + folder
 	alternates := "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(r.Dir, "objects"))
-	view = r.WithEnv(objects, alternates)
-	// Git must find the working tree's own git folder, which for a linked one is not r.Dir.
-	staging := r.With()
+	// Git must find the working tree's own git folder, which for a linked one is not r.Dir. It would write a split index there.
+	staging := r.With(Setting{"core.splitIndex", "false"})
 	staging.Dir, staging.Env = top, nil
-	forced, err := staging.RunInput(ctx, nil, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-	if err == nil {
-		staging.Env = []string{objects, alternates, "GIT_INDEX_FILE=" + filepath.Join(folder, "index")}
-		commit, err = staging.commitAll(ctx, forced)
+	index := filepath.Join(folder, "index")
+	if err = staging.copyIndex(ctx, index); err == nil {
+		commit, err = staging.WithEnv(objects, alternates, "GIT_INDEX_FILE="+index).commitAll(ctx)
 	}
 	if err != nil {
 		remove()
 		return nil, "", nil, err
 	}
-	return view, commit, remove, nil
+	return r.WithEnv(objects, alternates), commit, remove, nil
 }
 
-// commitAll also takes forced, a list of ignored files that the user has added all the same.
-func (r *Repo) commitAll(ctx context.Context, forced []byte) (string, error) {
+// copyIndex copies the user's, if there is one. It says which ignored files are tracked, and spares git reading those that have not changed.
+func (r *Repo) copyIndex(ctx context.Context, to string) error {
+	path, err := r.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if err != nil {
+		return err
+	}
+	index, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer index.Close()
+	info, statErr := index.Stat()
+	data, err := io.ReadAll(index)
+	if err = errors.Join(statErr, err); err != nil {
+		return err
+	}
+	// Git goes by the index's own time to tell which files may have been edited just as it was written.
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func (r *Repo) commitAll(ctx context.Context) (string, error) {
 	c := Commit{Message: "The working tree", Name: "sigil-ci", Email: "scratch@sigil-ci.invalid", When: time.Now()}
-	// Starting from HEAD keeps the files that are tracked and also ignored.
 	if head, err := r.Resolve(ctx, "HEAD"); err == nil {
 		c.Parents = []string{head}
-		if _, err := r.Run(ctx, "read-tree", head); err != nil {
-			return "", err
-		}
 	}
 	_, err := r.Run(ctx, "add", "--all")
-	if err == nil && len(forced) > 0 {
-		_, err = r.RunInput(ctx, bytes.NewReader(forced), "update-index", "--add", "--remove", "-z", "--stdin")
-	}
 	if err == nil {
 		c.Tree, err = r.Run(ctx, "write-tree")
 	}

@@ -1,0 +1,39 @@
+package gitrepo_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+)
+
+func TestScratchTakesWhatAddAllWouldAndLeavesTheGitFolderAlone(t *testing.T) {
+	t.Parallel()
+	ctx, dir := t.Context(), t.TempDir()
+	shell := func(line string) string {
+		cmd := exec.Command("sh", "-ec", line)
+		cmd.Dir = dir
+		return string(must(cmd.Output()))
+	}
+	// The edit keeps the file's size and time, which is the index's own too: only that tells git to read the file.
+	shell(`git init -q; git config core.splitIndex true; git config core.trustctime false
+		echo '*.log' >.gitignore; echo old | tee edited gone >tracked.log; touch -t 200101010000 edited
+		git add --all --force; git -c user.name=n -c user.email=n@example.com commit -qm first
+		echo new | tee added forced.log >ignored.log; git add --force forced.log; rm gone
+		echo new >edited; touch -t 200101010000 edited .git/index`)
+	const look = "find .git -type f | sort | xargs cksum"
+	before := shell(look)
+	view, commit, remove, err := must(gitrepo.Open(ctx, dir)).Scratch(ctx, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer remove()
+	names := strings.Join(strings.Fields(must(view.Run(ctx, "ls-tree", "--name-only", commit))), " ")
+	if edited := must(view.Run(ctx, "show", commit+":edited")); names != ".gitignore added edited forced.log tracked.log" || edited != "new" {
+		t.Errorf("got %s, with the edit %q", names, edited)
+	}
+	if after := shell(look); after != before {
+		t.Errorf("the git folder was\n%s\nand is\n%s", before, after)
+	}
+}
