@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side/egress"
 )
 
@@ -62,7 +63,7 @@ func loopbackPorts(hosts []string) map[int]string {
 	ports := map[int]string{}
 	for _, host := range hosts {
 		name, portText, _ := net.SplitHostPort(host)
-		if port, _ := strconv.Atoi(portText); port >= lowestPort && (name == "localhost" || net.ParseIP(name).IsLoopback()) {
+		if port, _ := strconv.Atoi(portText); port >= config.LowestPort && (name == "localhost" || net.ParseIP(name).IsLoopback()) {
 			ports[port] = host
 		}
 	}

@@ -15,14 +15,11 @@ import (
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
+	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-const (
-	// serviceVariable tells a command where its side's service is.
-	serviceVariable = "SIGIL_ENV_URL"
-	// lowestPort is the first that a sandbox can listen on.
-	lowestPort = 1024
-)
+// serviceVariable tells a command where its side's service is.
+const serviceVariable = "SIGIL_ENV_URL"
 
 // openOutlet lets a program reach a service, and returns the origin at which the program finds it. Call shut once it has ended.
 func openOutlet(ctx context.Context, program *sandbox.Command, service Endpoint) (origin string, shut func(), err error) {
@@ -44,7 +41,7 @@ func openOutlet(ctx context.Context, program *sandbox.Command, service Endpoint)
 		origin = "http://" + listener.Addr().String()
 	} else {
 		port := privatePort
-		if own, _ := strconv.Atoi(target.Port()); local && own >= lowestPort {
+		if own, _ := strconv.Atoi(target.Port()); local && own >= config.LowestPort {
 			port = own // the service then sees the Host that scenarios send
 		}
 		if folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {

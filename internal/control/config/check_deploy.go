@@ -69,8 +69,8 @@ func (r *reader) checkProcess(deploy *place, d *Deploy) {
 	if d.Process.Port != 0 {
 		const next = "remove the key, and have the service listen on $PORT"
 		r.require(d.Network == NetworkNone, at.key("port"), "cannot be fixed when both sides share the host's network", next)
-		r.require(d.Process.Port >= lowestPort, at.key("port"),
-			fmt.Sprintf("cannot be below %d, as the service runs without privileges", lowestPort), next)
+		r.require(d.Process.Port >= LowestPort, at.key("port"),
+			fmt.Sprintf("cannot be below %d, as the service runs without privileges", LowestPort), next)
 	}
 	if port, set := d.Process.Env["PORT"]; set {
 		r.require(port == "${PORT}" || d.Process.Port != 0 && port == fmt.Sprint(d.Process.Port), at.key("env", "PORT"),

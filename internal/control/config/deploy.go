@@ -128,7 +128,7 @@ func (d Deploy) UsesEngine() bool {
 
 // InHarness reports whether a path is in Harness or Scripts.
 func (d Deploy) InHarness(name string) bool {
-	return anyMatches(d.Harness, name, true) || MatchAny(d.Scripts, name)
+	return anyMatches(patternsOf(d.Harness, true), name) || MatchAny(d.Scripts, name)
 }
 
 // Deploys lists [deploy] and each service's own table.

@@ -68,19 +68,32 @@ func splitList(text string) (items []string) {
 	return append(items, text[start:])
 }
 
-// matches takes, if strict, a pattern for that of a folder too. One that ends in "/*" is for a folder's own files alone.
-func (g Glob) matches(name string, strict bool) bool {
-	return slices.ContainsFunc(g.readings(), func(pattern string) bool {
-		mayBeFolder := strict && path.Base(pattern) != "*"
-		return doublestar.MatchUnvalidated(pattern, name) || mayBeFolder && doublestar.MatchUnvalidated(pattern+"/**", name)
-	})
+// patternsOf returns the readings of the globs. If strict, each stands for a folder too,
+// unless it ends in "/*", which is for a folder's own files alone.
+func patternsOf(globs []Glob, strict bool) (patterns []string) {
+	for _, glob := range globs {
+		for _, pattern := range glob.readings() {
+			if patterns = append(patterns, pattern); strict && path.Base(pattern) != "*" {
+				patterns = append(patterns, pattern+"/**")
+			}
+		}
+	}
+	return patterns
+}
+
+func anyMatches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
 // MatchAny reports whether a path matches one of the globs, in the same letter case.
-func MatchAny(globs []Glob, name string) bool { return anyMatches(globs, name, false) }
-
-func anyMatches(globs []Glob, name string, strict bool) bool {
-	return slices.ContainsFunc(globs, func(glob Glob) bool { return glob.matches(name, strict) })
+func MatchAny(globs []Glob, name string) bool {
+	return slices.ContainsFunc(globs, func(glob Glob) bool {
+		// It is asked of every path in a tree, and nearly every glob has only one reading.
+		if !strings.ContainsAny(string(glob), `\,`) {
+			return doublestar.MatchUnvalidated(string(glob), name)
+		}
+		return anyMatches(glob.readings(), name)
+	})
 }
 
 // AddFolders lets each glob that makes the gate more lenient, and that names one of the control ref's folders, match what is
@@ -133,8 +146,9 @@ func foldedMatcher(globs []Glob, strict bool) func(name string) bool {
 	for i, glob := range globs {
 		folded[i] = Glob(fold(string(glob)))
 	}
+	foldedPatterns, patterns := patternsOf(folded, strict), patternsOf(globs, strict)
 	return func(name string) bool {
-		return len(globs) > 0 && (anyMatches(folded, fold(name), strict) || anyMatches(globs, name, strict))
+		return len(globs) > 0 && (anyMatches(foldedPatterns, fold(name)) || anyMatches(patterns, name))
 	}
 }
 
@@ -150,7 +164,8 @@ func (c *Config) IdleGlobs(paths []string) (idle []IdleGlob) {
 	look := func(key string, globs []Glob, strict bool) {
 		for _, glob := range globs {
 			isFolder := func(pattern string) bool { return slices.Contains(globs, Glob(pattern+"/**")) }
-			matches := func(name string) bool { return glob.matches(name, slices.ContainsFunc(glob.readings(), isFolder)) }
+			patterns := patternsOf([]Glob{glob}, slices.ContainsFunc(glob.readings(), isFolder))
+			matches := func(name string) bool { return anyMatches(patterns, name) }
 			if strict {
 				matches = inAnyCase([]Glob{glob})
 			}

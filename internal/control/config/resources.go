@@ -43,8 +43,8 @@ func (s *Size) read(raw any) error {
 // Host is a name, "*.name" or an address, in lower case, with or without a port.
 type Host string
 
-// lowestPort is the first that a process without privileges can listen on.
-const lowestPort = 1024
+// LowestPort is the first that a process without privileges can listen on.
+const LowestPort = 1024
 
 var hostName = lazyregexp.New(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
 
@@ -63,8 +63,8 @@ func (h *Host) UnmarshalText(text []byte) error {
 		// The text is not repeated, as it may hold a password.
 		return hint.With(errors.New("want a host, with no scheme, path or credentials"),
 			`write it like "npm.corp.example", "*.corp.example" or "10.0.0.7:8081"`)
-	case (name == "localhost" || address.IsLoopback()) && port < lowestPort:
-		return hint.With(fmt.Errorf("%q is this machine, and needs a port of %d or above", written, lowestPort),
+	case (name == "localhost" || address.IsLoopback()) && port < LowestPort:
+		return hint.With(fmt.Errorf("%q is this machine, and needs a port of %d or above", written, LowestPort),
 			`write it like "localhost:4873"`)
 	}
 	if *h = Host(name); port != 0 {
