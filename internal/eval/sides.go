@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/side"
@@ -89,37 +92,49 @@ func (s *sides) each(work func(*deployment) error) {
 
 // prepare gives each side its folders and its settings.
 func (s *sides) prepare(ctx context.Context) error {
-	host, request, deploy := s.host, s.request, s.request.Service.Deploy
-	if warning := request.Config.Warning(); warning != "" {
+	if warning := s.request.Config.Warning(); warning != "" {
 		s.shared.Warn("%s", warning)
 	}
-	lack, err := host.CheckSandbox(ctx, request.Service)
-	if err != nil {
+	var revisions [2]side.Revision
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		revisions, err = s.request.revisions(ctx)
+		return err
+	})
+	lack, err := s.host.CheckSandbox(ctx, s.request.Service)
+	if err := cmp.Or(err, asking.Wait()); err != nil {
 		return err
 	}
 	if s.shared.Unconfined = lack != nil; lack != nil {
 		s.shared.Warn("the change ran without a sandbox, with your own access to this machine: %v", lack)
 	}
-	spec := side.Spec{
-		Config: deploy, CacheDir: host.CacheDir, Hidden: host.Hidden, Files: request.Templates, LeaveFiles: host.Background != nil,
-		Unconfined: lack != nil, BuildEnv: s.shared.Resolve("build_env", deploy.BuildEnv), Restartable: s.restartable,
-		Commands: len(request.Service.Checks) > 0,
-	}
-	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, s.shared.Secrets)
+	pr, baseline := s.specs()
+	pr.Revision, baseline.Revision = revisions[0], revisions[1]
+	s.shared.Kept = keptResults(s.host, s.request, baseline)
 	if s.root, err = side.NewRoot(); err != nil {
 		return err
 	}
+	var placing errgroup.Group
+	if !s.alone {
+		placing.Go(func() error { return s.place(&s.baseline, baseline) })
+	}
+	return cmp.Or(s.place(&s.pr, pr), placing.Wait())
+}
 
-	pr, baseline := spec, spec
+// specs returns the settings of the two sides.
+func (s *sides) specs() (pr, baseline side.Spec) {
+	host, request, deploy := s.host, s.request, s.request.Service.Deploy
+	spec := side.Spec{
+		Config: deploy, CacheDir: host.CacheDir, Hidden: host.Hidden, Files: request.Templates, LeaveFiles: host.Background != nil,
+		Unconfined: s.shared.Unconfined, BuildEnv: s.shared.Resolve("build_env", deploy.BuildEnv), Restartable: s.restartable,
+		Commands: len(request.Service.Checks) > 0,
+	}
+	spec.BuildEnv.Secrets = slices.Concat(spec.BuildEnv.Secrets, s.shared.Secrets)
+
+	pr, baseline = spec, spec
 	pr.Name, pr.Endpoint = "pull request", host.PREndpoint
 	baseline.Name, baseline.Endpoint = "baseline", host.BaselineEndpoint
 	baseline.WriteCache, baseline.TreeID = request.BaselineGated, request.Blank.Provenance.BaselineTree
-	if pr.Revision, err = request.revisionOf(ctx, request.Blank.Provenance.Head); err != nil {
-		return err
-	}
-	if baseline.Revision, err = request.revisionOf(ctx, request.Blank.Provenance.Baseline); err != nil {
-		return err
-	}
 	pr.Probe, baseline.Probe = probeOf(s.shared.Measures.PR), probeOf(s.shared.Measures.Baseline)
 	if request.Blank.Provenance.FromFork && len(spec.BuildEnv.Values) > 0 {
 		s.shared.Warn("build_env is withheld from a pull request that may come from a fork")
@@ -129,23 +144,22 @@ func (s *sides) prepare(ctx context.Context) error {
 			baseline.BuildEnv.Values = nil
 		}
 	}
-	s.shared.Kept = keptResults(host, request, baseline)
 	if s.ownCode {
 		pr.Name, pr.WriteCache = "working tree", true
 	}
-	if err := s.place(&s.pr, pr); err != nil || s.alone {
-		return err
-	}
-	return s.place(&s.baseline, baseline)
+	return pr, baseline
 }
 
-// revisionOf asks git only where a build line, a check or an image could read the answer.
-func (r Request) revisionOf(ctx context.Context, commit string) (revision side.Revision, err error) {
-	revision.Commit = commit
-	if d := r.Service.Deploy; r.Describe != nil && (d.Build != "" || d.UsesEngine() || len(r.Service.Checks) > 0) {
-		revision.Version, err = r.Describe(ctx, commit)
+// revisions returns the change's and the baseline's. It asks git only where a build line, a check or an image could read the answer.
+func (r Request) revisions(ctx context.Context) (both [2]side.Revision, err error) {
+	d := r.Service.Deploy
+	wanted := r.Describe != nil && (d.Build != "" || d.UsesEngine() || len(r.Service.Checks) > 0)
+	for i, commit := range []string{r.Blank.Provenance.Head, r.Blank.Provenance.Baseline} {
+		if both[i].Commit = commit; wanted && err == nil {
+			both[i].Version, err = r.Describe(ctx, commit)
+		}
 	}
-	return revision, err
+	return both, err
 }
 
 func probeOf(m *check.Measure) side.Probe {

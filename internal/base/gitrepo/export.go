@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const maxSymlinkSize = 4096
@@ -106,7 +107,8 @@ func (w *exporter) create(name string, perm os.FileMode) (_ *os.File, err error)
 		}
 		w.folderPath = parent
 	}
-	return w.folder.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	// O_NONBLOCK means nothing to an ordinary file, and spares Go four system calls to set and clear it.
+	return w.folder.OpenFile(path.Base(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
 }
 
 func (w *exporter) write(e Entry, content io.Reader) error {

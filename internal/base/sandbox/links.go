@@ -26,7 +26,7 @@ func (v *View) addLinkedPrograms(folder string) {
 }
 
 func (v *View) addLinkedProgram(link string) {
-	program, route, ok := followLinks(link)
+	program, route, ok := v.followLinks(link)
 	if !ok || withinAny(program, v.hidden) || !v.isPublic(route) {
 		return
 	}
@@ -59,13 +59,17 @@ func (v *View) addInstallOf(program string) {
 }
 
 // followLinks returns the real path of an absolute one, and each link on the way with what it holds.
-func followLinks(name string) (resolved string, route []mount, ok bool) {
+func (v *View) followLinks(name string) (resolved string, route []mount, ok bool) {
 	resolved = "/"
 	for rest := strings.Split(name, "/"); len(rest) > 0; {
 		next := filepath.Join(resolved, rest[0])
 		rest = rest[1:]
-		content, err := os.Readlink(next)
-		if err != nil {
+		content, known := v.read[next]
+		if !known {
+			content, _ = os.Readlink(next) // it fails for what is no link
+			v.read[next] = content
+		}
+		if content == "" {
 			resolved = next
 			continue
 		}

@@ -29,7 +29,7 @@ func (v *View) addPath(folders []string) {
 		}
 		kept = append(kept, folder)
 		// The folder may be behind links itself, as where /usr/local/go leads elsewhere.
-		if _, route, ok := followLinks(folder); ok && v.isPublic(route) && withinAny(folder, systemPaths) {
+		if _, route, ok := v.followLinks(folder); ok && v.isPublic(route) && withinAny(folder, systemPaths) {
 			v.routes = append(v.routes, route...)
 		}
 	}

@@ -29,6 +29,8 @@ type View struct {
 	// routes holds the links on the way to programs.
 	routes        []mount
 	env, buildEnv []string
+	// read holds what each path that was looked at links to, or "". The routes to programs have most of their steps in common.
+	read map[string]string
 	// registries holds the values of registryVariables.
 	registries []string
 }
@@ -38,7 +40,7 @@ type mount struct{ source, target string }
 
 // Survey looks at this machine and the gate's environment.
 func Survey(scope Scope) (*View, error) {
-	v := new(View)
+	v := &View{read: map[string]string{}}
 	v.home, _ = os.UserHomeDir() // without one, there is nothing of it to show or hide
 	v.hidden = realPaths(slices.Concat(scope.Hidden, v.expand(secretPaths), secretPathsFromEnv()))
 	v.shared = realPaths(append(v.expand(sharedPaths), os.TempDir()))

@@ -65,19 +65,20 @@ func copyLinked(from, to *os.Root, links []hardLink) (err error) {
 // copyFile drops set-user-ID bits. On Linux, io.Copy shares the blocks where
 // the file system can, and the copy is still a file of its own.
 func copyFile(from, to *os.Root, name string, info fs.FileInfo) error {
-	source, err := from.Open(name)
+	// O_NONBLOCK means nothing to an ordinary file, and spares Go four system calls to set and clear it.
+	source, err := from.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	target, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
 	if statOf(info).Blocks*blockSize < info.Size() {
 		err = copySparse(target, source, info.Size())
 	} else {
-		_, err = io.Copy(target, source)
+		_, err = io.CopyN(target, source, info.Size())
 	}
 	if err = errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close()); err != nil {
 		return err

@@ -27,10 +27,7 @@ func (t Target) below(folder string) Target {
 func (t Target) fill(ctx context.Context, stored string) error {
 	err := cacheMirror().fromPath(ctx, stored, t.Dir)
 	if err == nil && t.Links != "" {
-		// Of folders that overlap, the last one counts.
-		if err = os.RemoveAll(t.Links); err == nil {
-			_ = linkFiles(stored, t.Links) // it fails between file systems, and whoever needs the files then copies them
-		}
+		_ = linkFiles(stored, t.Links) // it fails between file systems, and whoever needs the files then copies them
 	}
 	return err
 }

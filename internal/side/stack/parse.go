@@ -36,8 +36,10 @@ func (t Template) parse(ctx context.Context) (*types.Project, error) {
 	if err := checkSources(model); err != nil {
 		return nil, err
 	}
-	if model, err = modelOf(true); err != nil {
-		return nil, err
+	if usesExtends(model) {
+		if model, err = modelOf(true); err != nil {
+			return nil, err
+		}
 	}
 	profiles := t.keepActive(model, variables)
 	if err := checkKeys(model); err != nil {
@@ -51,6 +53,18 @@ func (t Template) parse(ctx context.Context) (*types.Project, error) {
 		return nil, marking.explain(err)
 	}
 	return project.WithoutUnresolvedOptionalDependencies(), nil
+}
+
+func usesExtends(model table) bool {
+	services, _ := model["services"].(table)
+	for _, entry := range services {
+		if service, _ := entry.(table); service != nil {
+			if _, extends := service["extends"]; extends {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // keepActive takes out of a model what Compose would not start or use, and returns the profiles that are active.
