@@ -31,7 +31,7 @@ func BenchmarkGoalWholeRun(b *testing.B) {
 	const fewerChecks = world.NoCoverage + world.NoExploration
 	for _, c := range []struct{ name, settings, verdict string }{
 		{"same-work", fewerChecks + "eval.runs_per_scenario = 1\n", "REVIEW shadow_mode_cap"},
-		{"defaults", "", "REVIEW change_not_run shadow_mode_cap"},
+		{"defaults", "", "REVIEW change_not_run"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tree := world.Project(1, world.ShadowPolicy).With(manyFiles(5000, ""))
