@@ -58,7 +58,7 @@ func TestAChapterChecksWhatTheGateSaid(t *testing.T) {
 		t.Errorf("ran %q, want %q", commands, want)
 	}
 	// The second change starts from the merge of the first.
-	code := world.ReadFile(tr.clone.Dir, rules)
+	code := world.ReadFile(tr.clone.Dir, ordersFile)
 	if !strings.Contains(code, "Cancel(") || strings.Contains(code, dropRefundLimit.old) {
 		t.Errorf("the regression's head has this service:\n%s", code)
 	}

@@ -72,7 +72,9 @@ func observeChecks(t *testing.T) (lines []string) {
 
 	judge("test failed", "BLOCK test_failed", edited("cents / 5", "0"))
 	judge("to read", "REVIEW behaviour_changed change_not_run change_not_checked", edited(
-		"'EUR'", "'USD', sale: true", "cents / 5", "cents / 4", "exports.routes", "exports.tip = () => {\n  return 50;\n};\n\nexports.routes",
+		"'EUR'", "'USD', sale: true",
+		"cents / 5", "cents / 4",
+		"exports.routes", "exports.tip = () => {\n  return 50;\n};\n\nexports.routes",
 	).With(world.Files{"schema.sql": "create table orders (id int);\n"}))
 	observe("inbox")
 	observe("scenario list")
