@@ -155,3 +155,75 @@
   new: "unmeasured = f.Opaque"
   package: ./internal/check/coverage
   test: TestWhichChangedLinesHaveRun
+- name: excuse a failing test that has ever failed on the baseline
+  file: internal/check/command/failure.go
+  old: "case always(f.baseline):\n\t\treturn decide.AlreadyFailing"
+  new: "case f.baseline.Failed > 0:\n\t\treturn decide.AlreadyFailing"
+  package: ./internal/check/command
+  test: TestFailuresThatAreNotTheChanges
+- name: overlook a test that the change skips
+  file: internal/check/command/oldtests.go
+  old: "now.Status == testreport.Skipped && !s.pr.hasPassed(e.subject)"
+  new: "now.Status == testreport.Skipped && !s.baseline.hasPassed(e.subject)"
+  package: ./internal/check/command
+  test: TestWhatAChangeDoesToTheTests
+- name: let one old result of a scanner excuse any number like it
+  file: internal/check/command/scan.go
+  old: "if known[k]--; known[k] < 0 {"
+  new: "if known[k] == 0 {"
+  package: ./internal/check/command
+  test: TestWhichOfAScannersResultsAreNew
+- name: take a line for run because its report lists it
+  file: internal/check/coverage/ran.go
+  old: "case described:\n\t\treturn ran"
+  new: "case described:\n\t\treturn r.Loaded"
+  package: ./internal/check/coverage
+  test: TestWhichChangedLinesHaveRun
+- name: forget a surviving mutant unless three survive
+  file: internal/check/mutation/trial.go
+  old: "case h.unnoticed != nil:"
+  new: "case survivors == triesPerHunk:"
+  package: ./internal/check/mutation
+  test: TestWhatBecomesOfAHunkWhoseFaultsNothingNotices
+- name: take a refusal that is lifted for an addition
+  file: internal/scenario/runner/diff/outcome.go
+  old: "return Access"
+  new: "return Additive"
+  package: ./internal/scenario/runner/diff
+  test: TestTheKindOfAChangeOfStatus
+- name: send only breaking differences to a person
+  file: internal/check/behaviour/behaviour.go
+  old: "kind != diff.Additive"
+  new: "kind == diff.Breaking"
+  package: ./internal/check/behaviour
+  test: TestWhichDifferencesNeedAPerson
+- name: explore with no credentials but never with another user's
+  file: internal/scenario/runner/explore/plan.go
+  old: "shape+s.user, others...)"
+  new: "shape+s.user, others[:min(len(others), 1)]...)"
+  package: ./internal/scenario/runner/explore
+  test: TestWhatEachChangeGives
+- name: owe nothing of a feature until one of its scenarios passes every run
+  file: internal/check/result/checks.go
+  old: "isOpen(s) && s.PR.Failed < s.PR.Total"
+  new: "isOpen(s) && s.PR.Failed == 0"
+  package: ./internal/check/scenarios
+  test: TestWhatAChangeMakesOfAFeature
+- name: admit an edited scenario as an added one
+  file: internal/check/added/find.go
+  old: "existed := before[path]; !existed && ("
+  new: "existed := before[path]; (!existed || entry.Size > 0) && ("
+  package: ./internal/check/added
+  test: TestOnlyANewVisibleScenarioOfAServiceThatAllowsItIsFound
+- name: compare only how often a stub is called
+  file: internal/scenario/runner/diff/outbound.go
+  old: "range append(changes, s.callCount(t, calls, kind))"
+  new: "range append(changes[:0], s.callCount(t, calls, kind))"
+  package: ./internal/scenario/runner/diff
+  test: TestChangesInCalls
+- name: trust an author whom GitHub knows, with or without write access
+  file: internal/gate/people.go
+  old: "writes, err := s.gate.canWrite(ctx, author.Login)\n\tif !writes {\n\t\treturn fmt.Sprintf(\"its author"
+  new: "writes, err := s.gate.canWrite(ctx, author.Login)\n\tif !writes && err != nil {\n\t\treturn fmt.Sprintf(\"its author"
+  package: ./internal/gate
+  test: TestOnlyATrustedAuthorGetsAnAllow

@@ -144,6 +144,9 @@ type Eval struct {
 	Features Features
 	// Added is set in Prepare if the change adds scenarios that may count as its own tests do.
 	Added *AddedScenarios
+
+	// changedTests holds the answers of ChangedTests, by their globs.
+	changedTests map[string]map[string]bool
 }
 
 // Warn adds a warning to the result.

@@ -11,6 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
+	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
 )
 
@@ -84,5 +85,27 @@ func TestTheNearestScenariosComeFirst(t *testing.T) {
 	}
 	if got := order(code, changed.File{Path: "schema.sql"}); got != "there false, near false, far false, " {
 		t.Errorf("with a file that nothing traces: got %s", got)
+	}
+}
+
+func TestWhichDifferencesNeedAPerson(t *testing.T) {
+	ran := wire.FileResult{}
+	for _, kind := range []diff.Kind{diff.Access, diff.Crash, diff.Breaking, diff.Slower, diff.Additive} {
+		ran.Changes = append(ran.Changes, diff.Change{Endpoint: "GET /orders", Kind: kind})
+	}
+	for mode, want := range map[config.DiffMode]string{
+		config.DiffBreaking: "[access crash breaking slower]",
+		config.DiffReview:   "[access crash breaking slower additive]",
+		config.DiffReport:   "[]",
+	} {
+		run, _ := Check{Mode: mode}.Prepare(t.Context(), &check.Eval{Counted: []wire.FileResult{ran}})
+		findings, err := run(t.Context())
+		var kinds []string
+		for _, f := range findings {
+			kinds = append(kinds, f.Kind)
+		}
+		if fmt.Sprint(kinds) != want || err != nil {
+			t.Errorf("%s: got %v and %v, want %s", mode, kinds, err, want)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package behaviour
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/check/scenarios"
-	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/diff"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
@@ -40,13 +38,10 @@ func explorationFor(r check.Rules) *Exploration {
 		d.Isolation == config.IsolationNone || d.Backend == config.BackendExternal || d.Backend == config.BackendNone {
 		return nil
 	}
-	x := &Exploration{
-		Search: r.Service.Explore.Time, Startup: d.StartupTimeout, Scenarios: scenarios.For(r), Scope: r.Config.ScopeOf(r.Service.Name),
+	return &Exploration{
+		Search: r.Service.Explore.Time, Startup: d.StartupTimeout, Scenarios: scenarios.For(r),
+		Scope: r.Config.ScopeOf(r.Service.Name), Tests: r.TestGlobs(),
 	}
-	for _, command := range r.Service.Checks {
-		x.Tests = append(x.Tests, command.Tests...)
-	}
-	return x
 }
 
 func (x *Exploration) confirming() time.Duration { return max(2*x.Search, leastConfirming) }
@@ -97,10 +92,7 @@ func (x *Exploration) run(ctx context.Context, e *check.Eval, expected diff.Expe
 
 // changedFiles leaves out comments, and the files that do not ship. ships says the same of any path, as far as its name tells.
 func (x *Exploration) changedFiles(ctx context.Context, e *check.Eval) (_ []changed.File, ships func(path string) bool, _ error) {
-	if e.Given.Trees.PR == nil {
-		return nil, nil, errors.New("the eval has no trees")
-	}
-	tests, err := testfiles.Changed(ctx, e.Given.Trees, x.Tests)
+	tests, err := e.ChangedTests(ctx, x.Tests)
 	if err != nil {
 		return nil, nil, err
 	}

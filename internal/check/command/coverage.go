@@ -69,7 +69,7 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 	useless := v.entries(func(e *entry) bool {
 		return e.expectedToFail || e.Status == testreport.Skipped && !v.hasPassed(e.subject) && !s.baseline.has(e.ID)
 	})
-	var flaky []*entry
+	var flaky, failing []*entry
 	entries, counts := s.failures(v)
 	for i, e := range entries {
 		switch first := v.runs[0].find(e.subject); {
@@ -77,10 +77,10 @@ func (s *session) measuredRuns(ctx context.Context, v *version, undo func()) (ru
 		case !always(counts[i].change):
 			flaky = append(flaky, e)
 		case v == s.baseline || counts[i].outcome() == decide.AlreadyFailing:
-			useless = slices.Insert(useless, 0, e)
+			failing = append(failing, e)
 		}
 	}
-	if len(useless) > 0 {
+	if useless = append(failing, useless...); len(useless) > 0 {
 		undo()
 	} else if runs = v.runs[:1:1]; len(flaky) == 0 {
 		return runs, nil

@@ -3,10 +3,10 @@ package command
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
 )
 
@@ -43,23 +43,17 @@ func (s *session) locate(ctx context.Context, f *decide.Finding, e *entry) error
 	return nil
 }
 
-// bounded lets one finding stand for those of a code that are past the limit. Its key differs for any other such rest.
+// bounded gives each code its own share of the findings that are listed.
 func bounded(findings []decide.Finding) (kept []decide.Finding) {
 	var codes []decide.Code
-	listed, rest := map[decide.Code]int{}, map[decide.Code][]string{}
+	byCode := map[decide.Code][]decide.Finding{}
 	for _, f := range findings {
-		if listed[f.Code]++; listed[f.Code] <= maxFindings {
-			kept = append(kept, f)
-			continue
-		}
-		if rest[f.Code] = append(rest[f.Code], fmt.Sprint(f.Key)); len(rest[f.Code]) == 1 {
+		if byCode[f.Code] = append(byCode[f.Code], f); len(byCode[f.Code]) == 1 {
 			codes = append(codes, f.Code)
 		}
 	}
 	for _, code := range codes {
-		keys := slices.Sorted(slices.Values(rest[code]))
-		key := decide.Key{Code: code, Kind: "more", Digest: decide.Digest(strings.Join(keys, "\n"))}
-		kept = append(kept, decide.Finding{Key: key, Message: fmt.Sprintf("%d more are not listed", len(keys)), Count: len(keys)})
+		kept = append(kept, check.Bounded(byCode[code], maxFindings, decide.Key{Kind: "more"}, "are not listed")...)
 	}
 	return kept
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/command/testreport"
-	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
@@ -26,7 +25,7 @@ const withOldTests = "the change with the baseline's tests"
 // judgeOldTests returns a finding for each test that passes on the baseline, and no longer guards the change.
 func (s *session) judgeOldTests(ctx context.Context) (findings []decide.Finding, err error) {
 	trees := s.eval.Given.Trees
-	edited, err := testfiles.Changed(ctx, trees, s.check.Entry.Tests)
+	edited, err := s.eval.ChangedTests(ctx, s.check.Entry.Tests)
 	oldTree := trees.PR
 	if err == nil && len(edited) > 0 {
 		// Added files go too: one could set up the others to pass.

@@ -3,7 +3,6 @@ package coverage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/check/profile"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
-	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -41,9 +39,8 @@ type Check struct {
 
 // For returns the check under some rules.
 func For(r check.Rules) Check {
-	c := Check{Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Step: r.StepWithoutTests()}
+	c := Check{Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Tests: r.TestGlobs(), Step: r.StepWithoutTests()}
 	for _, command := range r.Service.Checks {
-		c.Tests = append(c.Tests, command.Tests...)
 		c.Commands, c.Reports = c.Commands || command.Format != config.FormatSARIF, c.Reports || command.Coverage != ""
 	}
 	if d := r.Service.Deploy; d.Backend == config.BackendProcess {
@@ -111,10 +108,7 @@ func (c Check) gap(ctx context.Context, e *check.Eval, err error) error {
 }
 
 func (c Check) changedFiles(ctx context.Context, e *check.Eval) ([]changed.File, error) {
-	if e.Given.Trees.PR == nil {
-		return nil, errors.New("the eval has no trees")
-	}
-	tests, err := testfiles.Changed(ctx, e.Given.Trees, c.Tests)
+	tests, err := e.ChangedTests(ctx, c.Tests)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +153,8 @@ func (c Check) evidenceOf(ctx context.Context, e *check.Eval, m *check.Measure, 
 	if m == nil {
 		return evidence{}, nil
 	}
-	found := evidence{reported: m.Reported, texts: m.Texts}
+	found := evidence{texts: m.Texts}
+	found.add(m.Reported)
 	if m.Probe == nil {
 		return found, nil
 	}
@@ -169,12 +164,13 @@ func (c Check) evidenceOf(ctx context.Context, e *check.Eval, m *check.Measure, 
 			return found, fmt.Errorf("read the service's coverage: %w", err)
 		}
 	}
-	found.probed = m.Probed()
 	// Nothing is missing if the team's own reports describe every file that the probe watched.
-	for _, f := range files {
-		if probe.Measures(f.Path) && f.Source != nil && (evidence{reported: m.Reported}).readingsOf(f) == nil {
-			return found, m.Probe.Missing(m.Lines)
-		}
+	needsProbe := slices.ContainsFunc(files, func(f changed.File) bool {
+		return probe.Measures(f.Path) && f.Source != nil && found.readingsOf(f) == nil
+	})
+	found.add(m.Probed())
+	if needsProbe {
+		return found, m.Probe.Missing(m.Lines)
 	}
 	return found, nil
 }

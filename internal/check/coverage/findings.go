@@ -96,18 +96,6 @@ func (c Check) howToMeasure(f changed.File) string {
 	return "first set coverage in [[checks]] to an LCOV, Cobertura or JaCoCo report that describes the file, " + decide.OnItsOwn
 }
 
-// bounded folds the findings past maxFindings into one, whose key holds for exactly those.
 func bounded(findings []decide.Finding, kind, what string) []decide.Finding {
-	if len(findings) <= maxFindings+1 {
-		return findings
-	}
-	var keys strings.Builder
-	rest := findings[maxFindings:]
-	for _, f := range rest {
-		fmt.Fprintf(&keys, "%q\n", f.Key)
-	}
-	return append(findings[:maxFindings:maxFindings], decide.Finding{
-		Key:     decide.Key{Code: decide.ChangeNotRun, Subject: "the rest of the change", Kind: kind, Digest: decide.Digest(keys.String())},
-		Message: fmt.Sprintf("%d more %s", len(rest), what), Count: len(rest), Next: rest[0].Next,
-	})
+	return check.Bounded(findings, maxFindings, decide.Key{Subject: "the rest of the change", Kind: kind}, what)
 }

@@ -11,9 +11,29 @@ import (
 
 // evidence is what was recorded of one side.
 type evidence struct {
-	probed, reported profile.Profile
+	records []record
 	// texts holds those that were sought, and is true for those that a reply had.
 	texts map[string]bool
+}
+
+// record is a profile, which also says of each package that it describes whether that ran.
+type record struct {
+	files    profile.Profile
+	packages map[packageID]bool
+}
+
+// packageID stands for the files of one language in one folder.
+type packageID struct{ folder, language string }
+
+func packageOf(file string) packageID { return packageID{path.Dir(file), source.LanguageOf(file).Name} }
+
+func (e *evidence) add(p profile.Profile) {
+	packages := map[packageID]bool{}
+	for name, file := range p {
+		id := packageOf(name)
+		packages[id] = packages[id] || file.Loaded
+	}
+	e.records = append(e.records, record{p, packages})
 }
 
 // readingsOf returns one for each profile that knows of a file. A line has run if any says so.
@@ -21,8 +41,8 @@ func (e evidence) readingsOf(f changed.File) (readings []*reading) {
 	if f.Source == nil {
 		return nil
 	}
-	for _, p := range []profile.Profile{e.probed, e.reported} {
-		file, known := p[f.Path]
+	for _, r := range e.records {
+		file, known := r.files[f.Path]
 		for _, ran := range file.Lines {
 			file.Loaded = file.Loaded || ran
 		}
@@ -30,25 +50,13 @@ func (e evidence) readingsOf(f changed.File) (readings []*reading) {
 		case f.Source.Excluded:
 			file.Loaded = file.Loaded && len(file.Lines) > 0 // its package may have run without it
 		case !file.Loaded && !f.Source.Language.LoadsFiles() && (f.Source.Language.IsGo() || len(file.Lines) == 0):
-			hasSibling, loaded := siblingsIn(p, f)
-			known, file.Loaded = known || hasSibling, loaded
+			file.Loaded, known = r.packages[packageOf(f.Path)]
 		}
 		if known {
 			readings = append(readings, &reading{File: file, states: map[*source.Unit]map[int]bool{}, entered: map[*source.Unit]bool{}})
 		}
 	}
 	return readings
-}
-
-// siblingsIn reports whether a profile describes another file of the same package, and whether that ran.
-func siblingsIn(p profile.Profile, f changed.File) (described, loaded bool) {
-	folder := path.Dir(f.Path)
-	for name, sibling := range p {
-		if name != f.Path && path.Dir(name) == folder && source.LanguageOf(name).Name == f.Source.Language.Name {
-			described, loaded = true, loaded || sibling.Loaded
-		}
-	}
-	return described, loaded
 }
 
 // reading applies what one profile says of a file to its units, also to the lines that it leaves out.

@@ -19,40 +19,55 @@ func (s *session) deletedHunks() (all []*hunk) {
 		added = m.Files
 	}
 	if m := s.eval.Measures.Baseline; m != nil {
+		written := writtenIn(added)
 		for _, f := range m.Files {
-			all = append(all, deletedIn(f, added, s.eval.Result.Coverage.Unrun)...)
+			all = append(all, deletedIn(f, written, s.eval.Result.Coverage.Unrun)...)
 		}
 	}
 	return all
 }
 
-func deletedIn(f changed.File, added []changed.File, unrun []decide.Lines) (all []*hunk) {
-	if f.Source == nil {
-		return nil
-	}
-	// rewritten holds the functions that gain or edit a statement, and moved the statements that any does.
-	rewritten, moved, deleted := map[string]bool{}, map[string]bool{}, map[*source.Unit]bool{}
-	for _, other := range added {
-		for _, u := range other.Units() {
-			if moved[u.Text] = true; other.Path == f.Path && u.Kind != source.Function {
-				rewritten[nameOf(functionAround(u))] = true
+// written is what a change adds or edits: the text of each statement, and the functions that they are in.
+type written struct {
+	statements map[string]bool
+	functions  map[functionID]bool
+}
+
+type functionID struct{ path, name string }
+
+func writtenIn(files []changed.File) written {
+	w := written{map[string]bool{}, map[functionID]bool{}}
+	for _, f := range files {
+		for _, u := range f.Units() {
+			if w.statements[u.Text] = true; u.Kind != source.Function {
+				w.functions[functionID{f.Path, nameOf(functionAround(u))}] = true
 			}
 		}
 	}
+	return w
+}
+
+func deletedIn(f changed.File, w written, unrun []decide.Lines) (all []*hunk) {
+	if f.Source == nil {
+		return nil
+	}
+	deleted := map[*source.Unit]bool{}
 	for _, u := range f.Units() {
 		deleted[u] = true
 	}
 	faults := fault.In(f.Source, f.Content)
 	for _, run := range f.Hunks {
-		h := &hunk{path: f.Path, lines: thatRan(f, run.Lines, unrun), onBaseline: true, state: unchecked}
-		for _, line := range h.lines {
-			for _, u := range line.Units {
-				function := functionAround(u)
-				i := slices.IndexFunc(faults.Of(u), func(found fault.Fault) bool { return found.Kind == fault.Dropped })
-				if i >= 0 && h.unnoticed == nil && function != nil && !deleted[function] && !rewritten[nameOf(function)] && !moved[u.Text] {
-					h.unnoticed = &mutant{Fault: faults.Of(u)[i], path: f.Path}
-					h.unnoticed.Kind, all = fault.Deleted, append(all, h)
-				}
+		lines := thatRan(f, run.Lines, unrun)
+		for _, u := range changed.UnitsOn(lines) {
+			function := functionAround(u)
+			if function == nil || deleted[function] || w.functions[functionID{f.Path, nameOf(function)}] || w.statements[u.Text] {
+				continue
+			}
+			if i := slices.IndexFunc(faults.Of(u), func(found fault.Fault) bool { return found.Kind == fault.Dropped }); i >= 0 {
+				deletion := &mutant{Fault: faults.Of(u)[i], path: f.Path}
+				deletion.Kind = fault.Deleted
+				all = append(all, &hunk{path: f.Path, lines: lines, onBaseline: true, state: unchecked, unnoticed: deletion})
+				break
 			}
 		}
 	}

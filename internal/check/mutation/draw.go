@@ -12,6 +12,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check"
+	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 )
 
@@ -38,7 +39,7 @@ func (h *hunk) draw(key *keys.Identity) {
 		lot   []byte
 		round int
 	}
-	all, whole := make([]drawn, len(h.mutants)), fmt.Sprintf("%x", lot(key, h.text))
+	all, whole := make([]drawn, len(h.mutants)), fmt.Sprintf("%x", lot(key, string(h.text)))
 	for i, m := range h.mutants {
 		all[i] = drawn{mutant: m, lot: lot(key, whole, fmt.Sprint(i))}
 	}
@@ -91,14 +92,20 @@ func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
 			files = append(files, newEditedFile(f, old[f.Path]))
 		}
 	}
+	// The mutants of a unit share their spot, and a table may have thousands.
+	known := map[*source.Unit]bool{}
+	ranByOthers := func(m mutant) bool {
+		if _, asked := known[m.Unit]; !asked {
+			known[m.Unit] = (m.at.isIn(byScenarios) || s.ranByOldTests(m.at)) && (!m.inNewFunction || len(s.tests.touched) == 0)
+		}
+		return known[m.Unit]
+	}
 	lots, renamed := map[*hunk][]byte{}, renamings(files)
 	for _, f := range files {
 		for _, h := range hunksOf(f, renamed, reached, coverage.Unrun) {
 			h.draw(key)
-			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, func(m mutant) bool {
-				return (m.at.isIn(byScenarios) || s.ranByOldTests(m.at)) && (!m.inNewFunction || len(s.tests.touched) == 0)
-			})
-			all, lots[h] = append(all, h), lot(key, h.text)
+			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, ranByOthers)
+			all, lots[h] = append(all, h), lot(key, string(h.text))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *hunk) int { return bytes.Compare(lots[a], lots[b]) })

@@ -18,9 +18,16 @@ const (
 	kindUncompared = "uncompared"
 )
 
+// maxFindings bounds those for unnoticed faults, of which deleted statements can give any number.
+const maxFindings = 100
+
 func byPlace(hunks []*hunk) []*hunk {
+	starts := make(map[*hunk]int, len(hunks))
+	for _, h := range hunks {
+		starts[h] = h.span().Line
+	}
 	return slices.SortedStableFunc(slices.Values(hunks), func(a, b *hunk) int {
-		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.span().Line, b.span().Line))
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(starts[a], starts[b]))
 	})
 }
 
@@ -43,7 +50,7 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 			m.CheckedHunks++
 		case h.state != unchecked:
 			m.UnreachedHunks++
-		case len(m.Unnoticed) < result.MaxListed: // the findings have the rest
+		case len(m.Unnoticed) < result.MaxListed:
 			m.Unnoticed = append(m.Unnoticed, result.Fault{Lines: h.finding().Place(), Diff: h.unnoticed.Diff()})
 		}
 		m.Hunks++
@@ -54,16 +61,15 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 // findings has one for each hunk whose faults went unnoticed, and one for each file with code that had to be tried and was not.
 func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 	var paths []string
-	left := map[string][]*hunk{}
+	left, named := map[string][]*hunk{}, map[decide.Lines]bool{}
 	for _, h := range byPlace(hunks) {
 		switch {
 		case h.state == unchecked:
 			f := h.finding()
 			f.Next = cmp.Or(f.Next, s.check.Step)
-			if slices.ContainsFunc(findings, func(other decide.Finding) bool { return other.Place() == f.Place() }) {
-				continue // one fault is enough to say that a line needs a test
+			if !named[f.Place()] { // one fault is enough to say that a line needs a test
+				named[f.Place()], findings = true, append(findings, f)
 			}
-			findings = append(findings, f)
 		case (h.onlyOwnTests || h.unreadable) && h.state != immutable && !h.isChecked():
 			if left[h.path] = append(left[h.path], h); len(left[h.path]) == 1 {
 				paths = append(paths, h.path)
@@ -71,6 +77,7 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 		}
 	}
 	check.NumberRepeats(findings)
+	findings = check.Bounded(findings, maxFindings, decide.Key{Subject: "the rest of the change", Kind: kindUnnoticed}, "faults went unnoticed")
 	for _, path := range paths {
 		findings = append(findings, unreachedFinding(left[path]))
 	}

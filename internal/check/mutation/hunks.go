@@ -17,7 +17,7 @@ type hunk struct {
 	path  string
 	lines []changed.Line
 	// text is the same wherever the lines stand, and whatever else changes.
-	text string
+	text []byte
 	// mutants are in the order in which they are tried.
 	mutants []mutant
 	// onlyOwnTests is true if nothing ran it but tests in files that the change adds or edits.

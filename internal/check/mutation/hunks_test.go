@@ -37,7 +37,7 @@ func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrun
 	var hunks []*hunk
 	for _, f := range files {
 		if f.OnBaseline {
-			hunks = append(hunks, deletedIn(f, files[:len(files)-1], unrun)...)
+			hunks = append(hunks, deletedIn(f, writtenIn(files[:len(files)-1]), unrun)...)
 		} else {
 			edited := newEditedFile(f, []byte(before))
 			hunks = append(hunks, hunksOf(edited, renamings([]editedFile{edited}), reached, unrun)...)

@@ -83,19 +83,28 @@ func likelyFaults(lost []testLine, sources map[string][]byte, edited, all probe.
 		}
 	}
 	lostWords := wordsOfLines(lost)
+	// Floats are added in one order, so that the ranking is the same each time.
+	inOrder := make([][]string, len(lostWords))
+	for j, theirs := range lostWords {
+		inOrder[j] = slices.Sorted(maps.Keys(theirs))
+	}
+	shares := map[*source.Unit]float64{}
 	for i := range faults {
 		f := &faults[i]
 		f.nearest = lost[0]
 		for j, theirs := range lostWords {
 			likeness := 0.0
-			for _, word := range slices.Sorted(maps.Keys(theirs)) {
+			for _, word := range inOrder[j] {
 				likeness += theirs[word] * f.words[word] * math.Log(float64(units+1)/float64(counts[word]+1))
 			}
 			if likeness > f.score {
 				f.score, f.nearest = likeness, lost[j]
 			}
 		}
-		f.score = (1 + f.score) * (0.25 + countReaching(edited, f.at)/max(1, countReaching(all, f.at)))
+		if _, known := shares[f.Unit]; !known {
+			shares[f.Unit] = countReaching(edited, f.at) / max(1, countReaching(all, f.at))
+		}
+		f.score = (1 + f.score) * (0.25 + shares[f.Unit])
 		if f.Coarse {
 			f.score *= coarseWeight
 		}
@@ -115,11 +124,19 @@ func faultsOf(file *fault.File, u *source.Unit, at spot) (faults []likelyFault) 
 		if len(u.Children) > 0 {
 			w.add(u.Children[0].Tokens, nearLine)
 		}
-		w.add(slices.DeleteFunc(slices.Clone(u.Tokens), func(t source.Token) bool { return t.Line != found.Line() }), onLine)
+		w.add(tokensOn(u, found.Line()), onLine)
 		w.add(u.Tokens[found.From:min(found.To, found.From+3)], inFault)
 		faults = append(faults, likelyFault{mutant: mutant{Fault: found, path: at.path, at: at}, words: w})
 	}
 	return faults
+}
+
+func tokensOn(u *source.Unit, line int) []source.Token {
+	start := func(line int) int {
+		i, _ := slices.BinarySearchFunc(u.Tokens, line, func(t source.Token, line int) int { return t.Line - line })
+		return i
+	}
+	return u.Tokens[start(line):start(line+1)]
 }
 
 // maxLostLines bounds the lines that faults are compared with.

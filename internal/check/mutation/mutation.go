@@ -28,6 +28,7 @@ type Check struct {
 	Coverage config.Coverage
 	Scope    config.Scope
 	Commands []config.Check
+	Tests    []config.Glob
 	// Replies says which changed replies would stop a change.
 	Replies config.DiffMode
 	// Build is the line that builds a side. RunsService is true if the service runs from the files that it leaves.
@@ -41,7 +42,7 @@ type Check struct {
 func For(r check.Rules) Check {
 	d := r.Service.Deploy
 	return Check{
-		Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Commands: r.Service.Checks,
+		Coverage: r.Service.Coverage, Scope: r.Config.ScopeOf(r.Service.Name), Commands: r.Service.Checks, Tests: r.TestGlobs(),
 		Replies: r.Config.Eval.ResponseDiff, Build: d.Build, RunsService: d.Backend == config.BackendProcess,
 		Step: r.StepWithoutTests(),
 	}
@@ -69,7 +70,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 	if c.isOff() {
 		return nil, check.ErrNothingToCheck
 	}
-	tests, err := c.readTestEdits(ctx, e.Given)
+	tests, err := c.readTestEdits(ctx, e)
 	if err != nil {
 		return nil, check.Transient{Err: fmt.Errorf("find the tests that the change edits: %w", err)}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
-	"github.com/sigil-ci/sigil-ci/internal/check/testfiles"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -38,16 +37,15 @@ type testLine struct {
 	key string
 }
 
-func (c Check) readTestEdits(ctx context.Context, given check.Given) (t testEdits, _ error) {
-	for _, command := range c.Commands {
-		t.globs = append(t.globs, command.Tests...)
-	}
+func (c Check) readTestEdits(ctx context.Context, e *check.Eval) (t testEdits, _ error) {
+	given := e.Given
+	t.globs = c.Tests
 	includes := c.Scope.Includes()
 	edited := slices.Sorted(maps.Keys(given.Edited))
 	if !slices.ContainsFunc(edited, probe.Measures) {
 		return t, nil
 	}
-	files, err := testfiles.Changed(ctx, given.Trees, t.globs)
+	files, err := e.ChangedTests(ctx, t.globs)
 	if err != nil {
 		return t, err
 	}

@@ -17,7 +17,7 @@ const (
 func (s *session) tryHunks(ctx context.Context, hunks []*hunk) error {
 	for again := true; again; {
 		for _, h := range hunks {
-			if h.state == unreached {
+			if h.state == unreached && s.hasMutantsLeft() {
 				if err := s.tryHunk(ctx, h); err != nil {
 					return err
 				}
@@ -36,9 +36,11 @@ func (s *session) tryHunks(ctx context.Context, hunks []*hunk) error {
 	return nil
 }
 
+func (s *session) hasMutantsLeft() bool { return s.tried < s.check.Coverage.Mutants }
+
 // take counts one more mutant, unless there are none left.
 func (s *session) take() bool {
-	if s.tried >= s.check.Coverage.Mutants {
+	if !s.hasMutantsLeft() {
 		return false
 	}
 	s.tried++

@@ -102,8 +102,10 @@ func gather(was, now *side) vary.Dictionary {
 		// A constant's own line need not say that it is a length.
 		measured := map[string]bool{}
 		for u := range s.near {
-			for _, name := range identifiers(u.Unit) {
-				measured[name] = measured[name] || measures.MatchString(u.Text)
+			if measures.MatchString(u.Text) {
+				for _, name := range identifiers(u.Unit) {
+					measured[name] = true
+				}
 			}
 		}
 		for u, distance := range s.near {
@@ -142,7 +144,7 @@ func (e entries) addNumbers(text string, distance int, isLength bool) {
 		if strings.Contains(text[at[2]:at[3]], "-") {
 			n = -n
 		}
-		before, after := strings.TrimRight(text[:at[4]], " -"), strings.TrimSpace(text[at[5]:])
+		before, after := strings.TrimRight(justBefore(text, at[4]), " -"), strings.TrimSpace(text[at[5]:])
 		compared := strings.ContainsAny(before[max(len(before)-1, 0):]+after[:min(len(after), 1)], "<>=")
 		switch isStatus := n >= http.StatusOK && http.StatusText(int(n)) != ""; {
 		case !valid, n == 0, isStatus && !compared && !bounding.MatchString(before):
@@ -177,9 +179,13 @@ func valueOf(text string) (n float64, valid bool) {
 	return n, n < 1e15
 }
 
+// justBefore returns as much before an offset as can say what stands there. A table's text may have thousands of values.
+func justBefore(text string, offset int) string { return text[max(0, offset-200):offset] }
+
 func (e entries) addStrings(text string, distance int) {
+	isComparison, isConstant := compares.MatchString(text), constant.MatchString(text) && !strings.Contains(text, " : ")
 	for _, at := range quotation.FindAllStringIndex(text, -1) {
-		s, before := text[at[0]+1:at[1]-1], text[:at[0]]
+		s, before := text[at[0]+1:at[1]-1], justBefore(text, at[0])
 		isKey := strings.HasPrefix(text[at[1]:], " :") && !strings.HasSuffix(before, "case ")
 		isRead := reads.MatchString(before) || strings.HasPrefix(text[at[1]:], " in ")
 		switch header := strings.ReplaceAll(strings.TrimPrefix(s, "HTTP_"), "_", "-"); {
@@ -190,7 +196,7 @@ func (e entries) addStrings(text string, distance int) {
 		case name.MatchString(s) && isRead:
 			e.names.add(s, distance)
 		case !word.MatchString(s):
-		case compares.MatchString(text) && !isKey, constant.MatchString(text) && !strings.Contains(text, " : "):
+		case isComparison && !isKey, isConstant:
 			e.words.add(s, distance)
 		case distance <= plainReach:
 			if e.words.add(s, distance+unlikely); name.MatchString(s) {

@@ -3,11 +3,11 @@
 package dictionary
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
@@ -79,6 +79,16 @@ type side struct {
 	parsed   map[string][]located
 	// near holds each unit's least distance.
 	near map[located]int
+	// mentions holds the longer names in each file that has not been parsed, and bodies each function's units by their lines.
+	mentions map[string]map[string]bool
+	bodies   map[*source.Unit][]located
+}
+
+func newSide(contents map[string][]byte) *side {
+	return &side{
+		contents: contents, parsed: map[string][]located{}, near: map[located]int{},
+		mentions: map[string]map[string]bool{}, bodies: map[*source.Unit][]located{},
+	}
 }
 
 type located struct {
@@ -118,8 +128,7 @@ func ungrouped(u *source.Unit) (parts []*source.Unit) {
 }
 
 func of(files []changed.File, baseline, pr map[string][]byte) (vary.Dictionary, Lines) {
-	was := &side{baseline, map[string][]located{}, map[located]int{}}
-	now := &side{pr, map[string][]located{}, map[located]int{}}
+	was, now := newSide(baseline), newSide(pr)
 	for _, f := range files {
 		if f.OnBaseline {
 			was.markLines(f)
@@ -213,7 +222,8 @@ func (s *side) spread() {
 		}
 	}
 	s.markNaming(declared, func(u located) []string {
-		return slices.DeleteFunc(identifiers(u.Unit), func(name string) bool { return name == nameOf(u.Unit) })
+		own := nameOf(u.Unit)
+		return slices.DeleteFunc(identifiers(u.Unit), func(name string) bool { return name == own })
 	})
 	for u, distance := range maps.Clone(s.near) {
 		s.markAround(u, distance)
@@ -242,11 +252,8 @@ func holdsCode(u *source.Unit) bool { return u.Kind == source.Function || len(u.
 // markNaming marks the units for which names returns one of the wanted names, at that name's distance.
 func (s *side) markNaming(wanted map[string]int, names func(located) []string) {
 	delete(wanted, "")
-	for path, content := range s.contents {
-		if s.parsed[path] == nil && !slices.ContainsFunc(identifier.FindAll(content, -1), func(name []byte) bool {
-			_, found := wanted[string(name)]
-			return found && (len(name) > 3 || bytes.Equal(name, bytes.ToUpper(name)))
-		}) {
+	for path := range s.contents {
+		if s.parsed[path] == nil && !s.mentionsAny(path, wanted) {
 			continue
 		}
 		for _, u := range s.units(path) {
@@ -259,13 +266,49 @@ func (s *side) markNaming(wanted map[string]int, names func(located) []string) {
 	}
 }
 
+// mentionsAny passes over short names in lower case, which most files have.
+func (s *side) mentionsAny(path string, wanted map[string]int) bool {
+	if s.mentions[path] == nil {
+		s.mentions[path] = map[string]bool{}
+		endsName := func(r rune) bool { return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+		for name := range strings.FieldsFuncSeq(string(s.contents[path]), endsName) {
+			if len(name) > 3 || name == strings.ToUpper(name) {
+				s.mentions[path][name] = true
+			}
+		}
+	}
+	for name := range s.mentions[path] {
+		if _, found := wanted[name]; found {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *side) bodyAround(u located) []located {
+	function := functionOf(u.Unit)
+	if _, known := s.bodies[function]; !known {
+		var body []located
+		for inner := range function.Inside() {
+			body = append(body, located{inner, u.path})
+		}
+		slices.SortFunc(body, func(a, b located) int { return a.line() - b.line() })
+		s.bodies[function] = body
+	}
+	return s.bodies[function]
+}
+
 func (s *side) markAround(u located, distance int) {
 	for parent := u.Parent; parent.Parent != nil; parent = parent.Parent {
 		s.mark(located{parent, u.path}, distance+oneStep)
 	}
-	for other := range functionOf(u.Unit).Inside() {
-		if apart := max(other.Tokens[0].Line-u.line(), u.line()-other.Tokens[0].Line); apart <= nearLines {
-			s.mark(located{other, u.path}, distance+oneStep+apart)
+	body := s.bodyAround(u)
+	first, _ := slices.BinarySearchFunc(body, u.line()-nearLines, func(other located, line int) int { return other.line() - line })
+	for _, other := range body[first:] {
+		apart := max(other.line()-u.line(), u.line()-other.line())
+		if apart > nearLines {
+			break
 		}
+		s.mark(other, distance+oneStep+apart)
 	}
 }

@@ -32,12 +32,13 @@ func routesIn(u *source.Unit) (routes []vary.Route) {
 	if named == nil {
 		named = []string{""}
 	}
+	mayBeDjango := strings.Contains(u.Text, "path ( ")
 	for _, quoted := range slices.Concat(quotation.FindAllString(u.Text, -1), pattern.FindAllString(u.Text, -1)) {
 		path, own := strings.TrimSuffix(quoted[1:len(quoted)-1], "{$}"), named
 		if method, rest, found := strings.Cut(path, " "); found && slices.Contains(methods, method) {
 			path, own = rest, []string{method}
 		}
-		if path = strings.ReplaceAll(strings.Trim(path, "^$"), `\/`, "/"); strings.Contains(u.Text, "path ( "+quoted+" ,") {
+		if path = strings.ReplaceAll(strings.Trim(path, "^$"), `\/`, "/"); mayBeDjango && strings.Contains(u.Text, "path ( "+quoted+" ,") {
 			path = "/" + path // as Django has it
 		}
 		if path = variable.ReplaceAllString(strings.TrimSuffix(path, "?"), "{id}"); route.MatchString(path) {

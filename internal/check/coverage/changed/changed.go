@@ -30,11 +30,23 @@ type File struct {
 	Digest string
 }
 
-// Units lists the units that changed, once for each of their changed lines.
-func (f File) Units() (units []*source.Unit) {
+// Units lists the units that changed.
+func (f File) Units() []*source.Unit {
+	var lines []Line
 	for _, h := range f.Hunks {
-		for _, line := range h.Lines {
-			units = append(units, line.Units...)
+		lines = append(lines, h.Lines...)
+	}
+	return UnitsOn(lines)
+}
+
+// UnitsOn lists the units that changed on some lines, each once.
+func UnitsOn(lines []Line) (units []*source.Unit) {
+	seen := map[*source.Unit]bool{}
+	for _, line := range lines {
+		for _, u := range line.Units {
+			if !seen[u] {
+				seen[u], units = true, append(units, u)
+			}
 		}
 	}
 	return units

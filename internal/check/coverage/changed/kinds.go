@@ -91,20 +91,14 @@ var altersSchema = sync.OnceValue(func() *regexp.Regexp {
 
 // Migrates reports whether a file is in a folder of migrations, or the change writes one into a string of its code.
 func (f File) Migrates() bool {
-	lines, units := map[int]bool{}, map[*source.Unit]bool{}
+	lines := map[int]bool{}
 	for _, h := range f.Hunks {
 		for _, line := range h.Lines {
 			lines[line.Number] = !f.OnBaseline
 		}
 	}
 	isSQL := func(t source.Token) bool { return lines[t.Line] && t.IsQuoted() && altersSchema().MatchString(t.Text) }
-	for _, u := range f.Units() {
-		if !units[u] && slices.ContainsFunc(u.Tokens, isSQL) {
-			return true
-		}
-		units[u] = true
-	}
-	return InMigrations(f.Path)
+	return InMigrations(f.Path) || slices.ContainsFunc(f.Units(), func(u *source.Unit) bool { return slices.ContainsFunc(u.Tokens, isSQL) })
 }
 
 // onlyMarksPackage reports whether a file is an __init__.py with no code on either side.

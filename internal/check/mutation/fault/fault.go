@@ -57,11 +57,18 @@ type File struct {
 	// lineStarts holds the offset of each line, from the first.
 	lineStarts []int
 	faults     map[*source.Unit][]Fault
+	// ofToken holds the first fault that replaces just one token, by that token.
+	ofToken map[tokenID]Fault
+}
+
+type tokenID struct {
+	unit  *source.Unit
+	index int
 }
 
 // In finds the faults of a file, given its text and what [source.Parse] made of that.
 func In(parsed *source.File, content []byte) *File {
-	f := &File{content: content, faults: map[*source.Unit][]Fault{}}
+	f := &File{content: content, faults: map[*source.Unit][]Fault{}, ofToken: map[tokenID]Fault{}}
 	at := len(content) - len(bytes.TrimPrefix(content, []byte("\ufeff")))
 	for line := range bytes.Lines(content[at:]) {
 		f.lineStarts, at = append(f.lineStarts, at), at+len(line)
@@ -97,8 +104,13 @@ func (f *File) add(u *source.Unit, kind Kind, coarse bool, e edit) {
 		i, _ := slices.BinarySearchFunc(u.Tokens, at, func(t source.Token, at int) int { return f.offset(t) - at })
 		return i
 	}
-	if from, to := index(e.start), index(e.end); from < to {
-		f.faults[u] = append(f.faults[u], Fault{Kind: kind, Unit: u, From: from, To: to, Coarse: coarse, edit: e, file: f})
+	found := Fault{Kind: kind, Unit: u, From: index(e.start), To: index(e.end), Coarse: coarse, edit: e, file: f}
+	if found.From >= found.To {
+		return
+	}
+	f.faults[u] = append(f.faults[u], found)
+	if id := (tokenID{u, found.From}); found.To == found.From+1 && f.ofToken[id].Unit == nil {
+		f.ofToken[id] = found
 	}
 }
 

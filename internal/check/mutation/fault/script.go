@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -152,11 +153,13 @@ func (s statement) empty(after int, coarse bool) {
 		return
 	}
 	from, to := s.end(after), s.end(end-1)
+	upToEnd := s
+	upToEnd.tokens = s.tokens[:end]
 	// What is called or looked into is soon missed.
-	coarse = coarse || s.is(after+1, "{", "async", "function", "lambda") || s.reach(after+1, "=>") < end
+	coarse = coarse || s.is(after+1, "{", "async", "function", "lambda") || upToEnd.reach(after+1, "=>") < end
 	// Idle parentheses around the value are no tokens.
 	if opened := strings.Count(s.text(from, s.start(after+1)), "("); opened > 0 {
-		to += len(s.content[to:]) - len(strings.TrimLeft(s.text(to, len(s.content)), ") \t\r\n"))
+		to += len(s.content[to:]) - len(bytes.TrimLeft(s.content[to:], ") \t\r\n"))
 		to = from + len(strings.TrimRight(s.text(from, to), " \t\r\n"))
 	}
 	value := s.text(from, to)

@@ -44,15 +44,13 @@ func numberOf(text string) *float64 {
 func (f *File) Undoing(u *source.Unit, token int, old source.Token) (_ Fault, found bool) {
 	now := u.Tokens[token]
 	beforeZero := token+1 < len(u.Tokens) && u.Tokens[token+1].Text == "0"
-	differs := meansOther(old.Text, now.Text, beforeZero)
 	// A token that has no fault of its own is in a log, a type or the like.
-	for _, own := range f.faults[u] {
-		if differs && own.From == token && own.To == token+1 {
-			own.Kind, own.Coarse, own.edit = Undone, false, replacing(own.start, own.end, old.Text)
-			return own, true
-		}
+	own, found := f.ofToken[tokenID{u, token}]
+	if !found || !meansOther(old.Text, now.Text, beforeZero) {
+		return Fault{}, false
 	}
-	return Fault{}, false
+	own.Kind, own.Coarse, own.edit = Undone, false, replacing(own.start, own.end, old.Text)
+	return own, true
 }
 
 // neutral are the functions that only convert a value, and that a tidier spelling often does without.
