@@ -28,6 +28,8 @@ type Measure struct {
 	Discounted, Own map[string]bool
 	// BeforeScenarios is what had run when the first scenario began.
 	BeforeScenarios profile.Profile
+	// Unrun holds, by path, the changed lines that never ran. The coverage check sets it in its turn.
+	Unrun map[string]map[int]bool
 	// Texts are looked for in the replies to the visible scenarios. Each is true once it has been found.
 	Texts map[string]bool
 }

@@ -28,6 +28,8 @@ type Rerun struct {
 	Only  string
 	// EachTest has Go's tests run one by one, for the trace's sake. The result is then empty.
 	EachTest bool
+	// FailFast lets go test and pytest end at their first failure.
+	FailFast bool
 	Timeout  time.Duration
 }
 

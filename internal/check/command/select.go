@@ -24,6 +24,10 @@ func (how options) command(settings config.Check) side.Command {
 		if probe.Select(c.Env, how.rerun.Tests); how.rerun.EachTest {
 			probe.EachTest(c.Env)
 		}
+		if how.rerun.FailFast {
+			probe.FailFast(c.Env)
+			addTo(&c, "PYTEST_ADDOPTS", "-x")
+		}
 		// That vet dislikes a mutant says nothing of the tests.
 		if settings.Format == config.FormatGoTest {
 			addTo(&c, "GOFLAGS", "-vet=off")

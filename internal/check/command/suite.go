@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -111,12 +110,10 @@ func inSuiteOf(e *entry, tests []probe.Test) []probe.Test {
 	return own
 }
 
-var asserts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)AssertionError(:| \[|$)|ERR_ASSERTION|^(E +)?(assert|Failed:) |expect\(received|^ *Expected\b|--- FAIL`)
-})
+var asserts = lazyregexp.New(`(?m)AssertionError(:| \[|$)|ERR_ASSERTION|^(E +)?(assert|Failed:) |expect\(received|^ *Expected\b|--- FAIL`)
 
 // crashed tells an error from a failed assertion, by the usual words of the runners. A trace may quote the test, which has such words too.
 func crashed(e *entry, format config.Format) bool {
 	panicked := strings.Contains(e.message, "panic: ") || strings.Contains(e.message, "fatal error: ")
-	return panicked || e.Level == wholeSuite || (format != config.FormatGoTest || !isTest(e)) && !asserts().MatchString(e.message)
+	return panicked || e.Level == wholeSuite || (format != config.FormatGoTest || !isTest(e)) && !asserts.MatchString(e.message)
 }

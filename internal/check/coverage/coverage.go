@@ -90,6 +90,7 @@ func (c Check) Prepare(ctx context.Context, e *check.Eval) (check.Run, error) {
 				t.add(f, pr)
 			}
 		}
+		t.noteUnrun(e.Measures)
 		e.Result.Coverage, e.Result.Measured = t.summary(), t.measuredFiles()
 		if c.Coverage.Mode == config.CoverageReport {
 			return nil, nil
@@ -122,7 +123,7 @@ func (c Check) changedFiles(ctx context.Context, e *check.Eval) ([]changed.File,
 // measure returns what to record of one side, or nil if nothing that ran there could vouch for a line.
 func (c Check) measure(files []changed.File, served bool) *check.Measure {
 	m := &check.Measure{Files: files, Reported: profile.Profile{}, Texts: map[string]bool{}}
-	m.Discounted, m.Own = map[string]bool{}, map[string]bool{}
+	m.Discounted, m.Own, m.Unrun = map[string]bool{}, map[string]bool{}, map[string]map[int]bool{}
 	sources, units := map[string][]byte{}, map[string][]*source.Unit{}
 	reported, textBytes := false, 0
 	for _, f := range files {

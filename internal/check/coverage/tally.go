@@ -3,6 +3,7 @@ package coverage
 import (
 	"slices"
 
+	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
@@ -111,6 +112,22 @@ func (t tally) measuredFiles() (files []result.MeasuredFile) {
 		}
 	}
 	return files
+}
+
+// noteUnrun gives the measures every line that never ran, as the result lists only the first. A side that has such lines was measured.
+func (t tally) noteUnrun(measures check.Measures) {
+	for _, u := range t.unrun {
+		m := measures.PR
+		if u.file.OnBaseline {
+			m = measures.Baseline
+		}
+		if m.Unrun[u.file.Path] == nil {
+			m.Unrun[u.file.Path] = map[int]bool{}
+		}
+		for _, line := range u.lines {
+			m.Unrun[u.file.Path][line.Number] = true
+		}
+	}
 }
 
 func (t tally) summary() *result.Coverage {

@@ -13,7 +13,10 @@ import (
 
 // firstRun runs the part of a suite that reached a mutant's lines. If the fault does not arrive there, it builds more, and
 // then runs more, and remembers that. built is false if the mutant does not compile or load.
-func (s *session) firstRun(ctx context.Context, su *suite, m mutant) (p part, r check.RerunResult, built bool, _ error) {
+// With failFast, the result may have just one failure, if that is a test's assertion which counts.
+func (s *session) firstRun(
+	ctx context.Context, su *suite, m mutant, failFast bool,
+) (p part, r check.RerunResult, built bool, _ error) {
 	if c, isCommand := su.runner.(*commandRunner); path.Ext(m.path) == ".go" && (!isCommand || c.ownService) {
 		su.rebuilds[m.path] = max(su.rebuilds[m.path], quickRebuild)
 	}
@@ -22,7 +25,9 @@ func (s *session) firstRun(ctx context.Context, su *suite, m mutant) (p part, r 
 			p = part{}
 		}
 		p.patient = patient
-		r, reached, err := s.side.run(ctx, su, &m, p)
+		first := p
+		first.failFast = failFast
+		r, reached, err := s.side.run(ctx, su, &m, first)
 		if errors.As(err, new(*side.Failure)) {
 			if retry, err := s.side.blameBuild(ctx, su, m.path); !retry {
 				return p, r, false, err
@@ -30,8 +35,11 @@ func (s *session) firstRun(ctx context.Context, su *suite, m mutant) (p part, r 
 			continue
 		}
 		_, loaded := reached[m.path]
-		failed := slices.ContainsFunc(su.suspects(r, p), func(f suspect) bool { return !f.flaky })
+		suspects := slices.DeleteFunc(su.suspects(r, p), func(f suspect) bool { return f.flaky })
+		failed, firmly := len(suspects) > 0, slices.ContainsFunc(suspects, func(f suspect) bool { return f.oneTest && f.how == asserted })
 		switch {
+		case err == nil && failFast && len(r.Failed) > 0 && (!loaded || !firmly):
+			failFast = false // a test that was left out may show more
 		case err != nil, m.at.isIn(reached), loaded && failed:
 			return p, r, true, err
 		case r.Stopped && !patient && path.Ext(m.path) == ".go":

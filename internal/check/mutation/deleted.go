@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
@@ -21,7 +20,7 @@ func (s *session) deletedHunks() (all []*hunk) {
 	if m := s.eval.Measures.Baseline; m != nil {
 		written := writtenIn(added)
 		for _, f := range m.Files {
-			all = append(all, deletedIn(f, written, s.eval.Result.Coverage.Unrun)...)
+			all = append(all, deletedIn(f, written, m.Unrun[f.Path])...)
 		}
 	}
 	return all
@@ -47,7 +46,7 @@ func writtenIn(files []changed.File) written {
 	return w
 }
 
-func deletedIn(f changed.File, w written, unrun []decide.Lines) (all []*hunk) {
+func deletedIn(f changed.File, w written, unrun map[int]bool) (all []*hunk) {
 	if f.Source == nil {
 		return nil
 	}
@@ -57,7 +56,7 @@ func deletedIn(f changed.File, w written, unrun []decide.Lines) (all []*hunk) {
 	}
 	faults := fault.In(f.Source, f.Content)
 	for _, run := range f.Hunks {
-		lines := thatRan(f, run.Lines, unrun)
+		lines := thatRan(run.Lines, unrun)
 		for _, u := range changed.UnitsOn(lines) {
 			function := functionAround(u)
 			if function == nil || deleted[function] || w.functions[functionID{f.Path, nameOf(function)}] || w.statements[u.Text] {

@@ -3,7 +3,6 @@ package mutation
 import (
 	"slices"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/changed"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
@@ -11,13 +10,13 @@ import (
 )
 
 // hunksOf divides a file's changed lines that ran. Hunks that can take no fault are left out.
-func hunksOf(f editedFile, renamed map[renaming]bool, reached probe.Reached, unrun []decide.Lines) (all []*hunk) {
+func hunksOf(f editedFile, renamed map[renaming]bool, reached probe.Reached, unrun map[int]bool) (all []*hunk) {
 	if _, loaded := reached[f.Path]; !loaded {
 		return nil
 	}
 	file := changedFile{f, fault.In(f.Source, f.Content), reached, rewrittenBounds(f.old, f.Source), renamed}
 	for _, run := range f.Hunks {
-		ran := thatRan(f.File, run.Lines, unrun)
+		ran := thatRan(run.Lines, unrun)
 		if f.Source.ByLine && len(ran) > 0 {
 			all = append(all, &hunk{path: f.Path, lines: ran, unreadable: true})
 		}
@@ -26,12 +25,8 @@ func hunksOf(f editedFile, renamed map[renaming]bool, reached probe.Reached, unr
 	return slices.DeleteFunc(all, func(h *hunk) bool { return len(h.mutants) == 0 && !h.unreadable })
 }
 
-func thatRan(f changed.File, lines []changed.Line, unrun []decide.Lines) []changed.Line {
-	return slices.DeleteFunc(slices.Clone(lines), func(l changed.Line) bool {
-		return slices.ContainsFunc(unrun, func(u decide.Lines) bool {
-			return u.File == f.Path && (u.Side == decide.OnBaseline) == f.OnBaseline && u.Line <= l.Number && l.Number <= u.EndLine
-		})
-	})
+func thatRan(lines []changed.Line, unrun map[int]bool) []changed.Line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l changed.Line) bool { return unrun[l.Number] })
 }
 
 // changedFile is one with its faults, and what ran of it.

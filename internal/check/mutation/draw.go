@@ -70,8 +70,8 @@ func oneIf(condition bool) int {
 
 // hunks lists all that the change has, in an order that is drawn too, as the mutants may not be enough for all.
 func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
-	m, coverage, key := s.eval.Measures.PR, s.eval.Result.Coverage, s.eval.Given.Identity
-	if coverage == nil {
+	m, key := s.eval.Measures.PR, s.eval.Given.Identity
+	if s.eval.Result.Coverage == nil {
 		return nil, nil
 	}
 	if m == nil {
@@ -102,7 +102,7 @@ func (s *session) hunks(ctx context.Context) (all []*hunk, _ error) {
 	}
 	lots, renamed := map[*hunk][]byte{}, renamings(files)
 	for _, f := range files {
-		for _, h := range hunksOf(f, renamed, reached, coverage.Unrun) {
+		for _, h := range hunksOf(f, renamed, reached, m.Unrun[f.Path]) {
 			h.draw(key)
 			h.onlyOwnTests = !slices.ContainsFunc(h.mutants, ranByOthers)
 			all, lots[h] = append(all, h), lot(key, string(h.text))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/change"
@@ -19,12 +18,12 @@ import (
 )
 
 // hunksBetween takes every line of a Python file to have run, but for those in unrun.
-func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrun ...decide.Lines) []*hunk {
+func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrunLines ...int) []*hunk {
 	t.Helper()
-	return hunksIn(t, "a.py", before, after, key, unrun...)
+	return hunksIn(t, "a.py", before, after, key, unrunLines...)
 }
 
-func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrun ...decide.Lines) []*hunk {
+func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrunLines ...int) []*hunk {
 	t.Helper()
 	w := world.NewWorld(t, world.Files{path: before})
 	base := w.Draft("author", "", "", world.Files{path: before})
@@ -33,6 +32,10 @@ func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrun
 	reached := probe.Reached{path: {}}
 	for line := range strings.Count(after, "\n") + 1 {
 		reached[path][line+1] = true
+	}
+	unrun := map[int]bool{}
+	for _, line := range unrunLines {
+		unrun[line] = true
 	}
 	var hunks []*hunk
 	for _, f := range files {
@@ -94,8 +97,7 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 }
 
 func TestLinesThatNeverRanTakeNoFault(t *testing.T) {
-	unrun := decide.Lines{File: "a.py", Line: 3, EndLine: 3, Side: decide.OnPR}
-	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, unrun)
+	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, 3)
 	if len(hunks) != 1 || !slices.Equal(tried(hunks[0], 9), []string{"if not (n):"}) {
 		t.Errorf("got %d hunks", len(hunks))
 	}

@@ -5,12 +5,11 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 	"github.com/sigil-ci/sigil-ci/internal/check/mutation/fault"
 	"github.com/sigil-ci/sigil-ci/internal/check/probe"
@@ -41,7 +40,7 @@ type likelyFault struct {
 // words gives the weight of each word of some code.
 type words map[string]float64
 
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`) })
+var wordPattern = lazyregexp.New(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
 
 // add splits names and strings into their words. A status counts by its name too, since code often spells it so.
 func (w words) add(tokens []source.Token, weight float64) {
@@ -50,7 +49,7 @@ func (w words) add(tokens []source.Token, weight float64) {
 		if status, err := strconv.Atoi(text); err == nil {
 			text += " " + http.StatusText(status)
 		}
-		for _, word := range wordPattern().FindAllString(text, -1) {
+		for _, word := range wordPattern.FindAllString(text, -1) {
 			word = strings.TrimSuffix(strings.ToLower(word), "s")
 			w[word] = max(w[word], weight)
 		}

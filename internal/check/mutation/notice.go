@@ -95,8 +95,8 @@ func (su *suite) discredit(r check.RerunResult, p part) {
 // tryOn runs a mutant past one suite.
 func (s *session) tryOn(ctx context.Context, su *suite, m mutant, wanted effect) (notice, error) {
 	dismissed := map[string]bool{}
-	for range maxSuspects {
-		p, first, built, err := s.firstRun(ctx, su, m)
+	for try := range maxSuspects {
+		p, first, built, err := s.firstRun(ctx, su, m, try == 0 && su.gainsByFailingFast())
 		if err != nil || !built {
 			return notice{how: unbuilt}, err
 		}

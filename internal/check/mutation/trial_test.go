@@ -1,11 +1,16 @@
 package mutation
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/internal/check"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/side"
+	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
 // blindTest runs every line, and notices nothing.
@@ -39,6 +44,41 @@ func TestWhatBecomesOfAHunkWhoseFaultsNothingNotices(t *testing.T) {
 		}
 		if got := fmt.Sprint(s.tried, kinds); got != c.want || err != nil {
 			t.Errorf("%s: got %s and %v, want %s", name, got, err, c.want)
+		}
+	}
+}
+
+// loadingSide installs a mutant's probe, and records that its file has loaded.
+type loadingSide struct {
+	side.Side
+	t *testing.T
+}
+
+func (s loadingSide) Amend(ctx context.Context, a side.Amendment) error {
+	tree, home := s.t.TempDir(), s.t.TempDir()
+	world.WriteFiles(s.t, tree, world.Files{"a.go": string(a.Files["a.go"])})
+	err := a.Probe.Install(side.Places{Tree: tree, Home: home, SeenTree: tree, SeenHome: home})
+	return errors.Join(err, os.WriteFile(world.GlobIn(home, "*/go/*.flags")[0], []byte{1}, 0o600), a.Probe.Collect(ctx))
+}
+
+func TestARunThatFailsFastIsRepeatedWholeUnlessAnAssertionThatCountsEndedIt(t *testing.T) {
+	m := hunksIn(t, "a.go", "package a\nvar n = 1\n", "package a\nvar n = 2\n", nil)[0].mutants[0]
+	for first, want := range map[check.Failure]string{
+		{ID: "sound", OneTest: true}:                "[true]",
+		{ID: "sound", OneTest: true, Crashed: true}: "[true false]",
+		{ID: "flaky", OneTest: true}:                "[true false]",
+	} {
+		var failedFast []bool
+		su := newSuite(&commandRunner{Suite: check.Suite{
+			Unreliable: map[string]bool{"flaky": true},
+			Rerun: func(_ context.Context, how check.Rerun) (check.RerunResult, error) {
+				failedFast = append(failedFast, how.FailFast)
+				return check.RerunResult{Failed: []check.Failure{first}}, nil
+			},
+		}})
+		s := &session{side: newAmender(Check{}, &check.Eval{PR: check.Side{Side: loadingSide{t: t}}})}
+		if _, _, built, err := s.firstRun(t.Context(), su, m, true); !built || err != nil || fmt.Sprint(failedFast) != want {
+			t.Errorf("after %+v, the runs were %v, want %s; built is %t, and the error %v", first, failedFast, want, built, err)
 		}
 	}
 }

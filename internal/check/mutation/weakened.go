@@ -142,7 +142,7 @@ func (s *session) failsOnce(ctx context.Context, su *suite, m mutant) (bool, err
 	if !su.reaches(m.at) {
 		return false, nil
 	}
-	p, r, built, err := s.firstRun(ctx, su, m)
+	p, r, built, err := s.firstRun(ctx, su, m, su.gainsByFailingFast())
 	return built && slices.ContainsFunc(su.suspects(r, p), func(f suspect) bool { return !f.flaky && f.how != stopped }), err
 }
 

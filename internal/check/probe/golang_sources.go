@@ -6,9 +6,10 @@ import (
 	"go/token"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/goembed"
 )
 
 // goSources reads the Go files around the watched ones, each once.
@@ -33,18 +34,12 @@ func (s *goSources) folder(name string) *goFolder {
 	}
 	folder := &goFolder{}
 	s.folders[name] = folder
-	directive, pattern := regexp.MustCompile(`//go:embed[ \t](.*)`), regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\S+")
 	for _, entry := range list(s.tree, name) {
 		if path.Ext(entry.Name()) != ".go" {
 			continue
 		}
 		text := read(s.tree, path.Join(name, entry.Name()))
-		folder.texts = append(folder.texts, text)
-		for _, found := range directive.FindAllSubmatch(text, -1) {
-			for _, quoted := range pattern.FindAllString(string(found[1]), -1) {
-				folder.embeds = append(folder.embeds, strings.TrimPrefix(strings.Trim(quoted, "\"`"), "all:"))
-			}
-		}
+		folder.texts, folder.embeds = append(folder.texts, text), append(folder.embeds, goembed.Patterns(text)...)
 	}
 	return folder
 }
@@ -53,12 +48,8 @@ func (s *goSources) folder(name string) *goFolder {
 func (s *goSources) embeds(name string) bool {
 	for dir := name; dir != path.Dir(dir); {
 		dir = path.Dir(dir)
-		for _, pattern := range s.folder(dir).embeds {
-			for part := strings.TrimPrefix(name, dir+"/"); part != path.Dir(part); part = path.Dir(part) {
-				if matches, _ := path.Match(pattern, part); matches {
-					return true
-				}
-			}
+		if goembed.Match(s.folder(dir).embeds, strings.TrimPrefix(name, dir+"/")) {
+			return true
 		}
 	}
 	return false

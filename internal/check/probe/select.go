@@ -14,8 +14,10 @@ import (
 const (
 	// onlyVariable holds a selection as JSON.
 	// onlyGoVariable has a line for each of its Go packages: the folder, "//", and any -run pattern.
-	onlyVariable, onlyGoVariable = "SIGIL_ONLY_TESTS", "SIGIL_ONLY_GO"
-	eachVariable                 = "SIGIL_EACH_TEST"
+	onlyVariable, onlyGoVariable   = "SIGIL_ONLY_TESTS", "SIGIL_ONLY_GO"
+	eachVariable, failFastVariable = "SIGIL_EACH_TEST", "SIGIL_FAIL_FAST"
+	// keepLinksVariable has Go's test programs kept for the next run, until the probe is installed again. Each may be large.
+	keepLinksVariable, maxKeptLinks = "SIGIL_KEEP_LINKS", 4
 	// These keep a selection within what a variable can hold.
 	maxSelected, maxSelectionBytes = 200, 64 << 10
 )
@@ -35,6 +37,9 @@ func Select(env map[string]string, tests []Test) {
 		text, _ := json.Marshal(chosen) // strings always can be
 		if count <= maxSelected && len(text) <= maxSelectionBytes {
 			env[onlyVariable], env[onlyGoVariable] = string(text), goSelection(chosen[GoTest])
+			if packages := len(chosen[GoTest]); 0 < packages && packages <= maxKeptLinks {
+				env[keepLinksVariable] = "1"
+			}
 			return
 		}
 	}
@@ -43,6 +48,9 @@ func Select(env map[string]string, tests []Test) {
 // EachTest adds a variable with which go test runs each top-level test in a process of its own, so that the trace names them.
 // The command's output and status then mean nothing. A package that is slow to start, or has a test that fails alone, is run whole.
 func EachTest(env map[string]string) { env[eachVariable] = "1" }
+
+// FailFast adds a variable with which each Go package starts no test after one has failed.
+func FailFast(env map[string]string) { env[failFastVariable] = "1" }
 
 func selectionOf(tests []Test, byName bool) (chosen selection, count int) {
 	chosen = selection{}

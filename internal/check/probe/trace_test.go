@@ -100,6 +100,27 @@ func Sign(n int) int {
 	s.expectReached(trace, lib, map[string]string{"-1": "a:TestLow"})
 }
 
+func TestAGoRerunIsLinkedOnceAndCanFailFast(t *testing.T) {
+	need.Slow(t)
+	const tests = "package a\nimport \"testing\"\nfunc TestOne(t *testing.T) { t.Error(\"one\") }\nfunc TestTwo(t *testing.T) { t.Fail() }\n"
+	s := build(t, project{watched: []string{"a.go"}, files: map[string]string{
+		"go.mod": "module a\ngo 1.20\n", "a.go": "package a\n", "a_test.go": tests,
+	}})
+	probe.Select(s.env, []probe.Test{{Runner: probe.GoTest, Path: "."}})
+	if out := s.run("! go test"); !strings.Contains(out, "FAIL: TestTwo") {
+		t.Errorf("the first run gave %s", out)
+	}
+	const replaceKept = `for kept in ~/.sigil-probe/go/linked.*; do printf '#!/bin/sh\necho kept\n' > "$kept"; done`
+	if out := s.run(replaceKept + "; go test"); !strings.Contains(out, "kept") {
+		t.Errorf("the same tests were linked again: %s", out)
+	}
+	probe.FailFast(s.env)
+	out := s.run("sed -i.old s/one/edited/ a_test.go; ! go test")
+	if !strings.Contains(out, "edited") || strings.Contains(out, "TestTwo") {
+		t.Errorf("edited tests that are to fail fast gave %s", out)
+	}
+}
+
 func TestPytestIsTracedByTest(t *testing.T) {
 	need.Slow(t)
 	need.Program(t, "pytest")

@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // Each gives read the reports as UTF-8, in the order of their names. An error names its report.
@@ -46,14 +45,12 @@ func Damaged(cause error) error {
 	return hint.With(fmt.Errorf("it is damaged: %w", cause), "have the tool write the report to a file that nothing else writes to")
 }
 
-var declaresLatin1 = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)<\?xml[^>]*encoding=["'](iso-8859-1|latin-?1|windows-1252|cp1252)`)
-})
+var declaresLatin1 = lazyregexp.New(`(?i)<\?xml[^>]*encoding=["'](iso-8859-1|latin-?1|windows-1252|cp1252)`)
 
 // decode goes by a byte order mark or an XML declaration. Bytes that are not valid become U+FFFD.
 func decode(data []byte) []byte {
 	encoding := unicode.UTF8
-	if declaresLatin1().Match(data[:min(len(data), 4096)]) {
+	if declaresLatin1.Match(data[:min(len(data), 4096)]) {
 		encoding = charmap.Windows1252
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), data) // these decoders do not fail

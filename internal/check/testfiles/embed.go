@@ -3,9 +3,9 @@ package testfiles
 import (
 	"context"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/check/goembed"
 )
 
 // shipsEmbedded reports whether a Go package that ships embeds a file. Only one in a folder above the file can.
@@ -16,7 +16,7 @@ func (s *source) shipsEmbedded(ctx context.Context, file string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if !slices.ContainsFunc(patterns, func(pattern string) bool { return embeds(pattern, strings.TrimPrefix(file, dir+"/")) }) {
+		if !goembed.Match(patterns, strings.TrimPrefix(file, dir+"/")) {
 			continue
 		}
 		code, err := s.goCode(ctx)
@@ -28,16 +28,6 @@ func (s *source) shipsEmbedded(ctx context.Context, file string) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// embeds reports whether a pattern names a file, or a folder that holds it.
-func embeds(pattern, file string) bool {
-	for ; file != "."; file = path.Dir(file) {
-		if matched, _ := path.Match(strings.TrimPrefix(pattern, "all:"), file); matched {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *source) embedsOf(ctx context.Context, dir string) ([]string, error) {
@@ -64,13 +54,8 @@ func (s *source) embedsOf(ctx context.Context, dir string) ([]string, error) {
 	if len(contents) < len(s.goFiles[dir]) {
 		patterns = []string{"*"} // a file that was not read may embed anything
 	}
-	directive, word := regexp.MustCompile(`//go:embed\s(.*)`), regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\S+")
 	for _, content := range contents {
-		for _, line := range directive.FindAllSubmatch(content, -1) {
-			for _, pattern := range word.FindAllString(string(line[1]), -1) {
-				patterns = append(patterns, strings.Trim(pattern, "\"`"))
-			}
-		}
+		patterns = append(patterns, goembed.Patterns(content)...)
 	}
 	s.embeds[dir] = patterns
 	return patterns, nil

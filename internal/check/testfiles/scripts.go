@@ -4,11 +4,10 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -16,12 +15,8 @@ import (
 const maxScript, maxScripts = 2 << 20, 256 << 20
 
 var (
-	pythonImport = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:from\s+([\w.]+)\s+)?import\b[ \t]*(\((?:#.*|[^)#])*|(?:\\\r?\n|[^\n#;])*)`)
-	})
-	scriptImport = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("^(?:from|import|require)\\s*\\(?\\s*[\"'`]([^\"'`\\n]+)")
-	})
+	pythonImport = lazyregexp.New(`^(?:from\s+([\w.]+)\s+)?import\b[ \t]*(\((?:#.*|[^)#])*|(?:\\\r?\n|[^\n#;])*)`)
+	scriptImport = lazyregexp.New("^(?:from|import|require)\\s*\\(?\\s*[\"'`]([^\"'`\\n]+)")
 )
 
 func isScript(file string) bool {
@@ -95,7 +90,7 @@ func importsOf(file, text string) (modules []string) {
 	for _, word := range []string{"from", "import", "require"} {
 		for _, rest, found := strings.Cut(text, word); found; _, rest, found = strings.Cut(rest, word) {
 			at := len(text) - len(rest) - len(word)
-			match := scriptImport().FindStringSubmatch(text[at:min(len(text), at+500)])
+			match := scriptImport.FindStringSubmatch(text[at:min(len(text), at+500)])
 			if match == nil {
 				continue
 			}
@@ -118,7 +113,7 @@ func pythonImportsOf(file, text string) (modules []string) {
 		rest = strings.TrimLeft(rest, " \t")
 		var match []string
 		if strings.HasPrefix(rest, "from") || strings.HasPrefix(rest, "import") {
-			match = pythonImport().FindStringSubmatch(rest)
+			match = pythonImport.FindStringSubmatch(rest)
 		}
 		if match != nil {
 			rest = rest[len(match[0]):]

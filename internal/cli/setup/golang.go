@@ -9,9 +9,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-// warmGoTests compiles and vets the tests, with "true" run in their place. Caches are saved right
-// after the build, so what only the check compiled would be compiled again for every change.
-const warmGoTests = "go test -exec true ./... >/dev/null 2>&1 || true # fills the cache, and runs no test"
+// warmGoTests compiles and vets the tests. Caches are saved right after the build, so what only the check compiled would be
+// compiled again for every change. No cache keeps what is linked, so -V has the linker only print its version.
+const warmGoTests = "go test -exec true -ldflags=-V ./... >/dev/null 2>&1 || true # fills the cache; links and runs no test"
 
 func (p project) golang() language {
 	if p.first("go.mod") == "" {

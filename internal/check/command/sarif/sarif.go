@@ -11,11 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/clip"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/reportfile"
 	"github.com/sigil-ci/sigil-ci/internal/check/reportpath"
 )
@@ -66,9 +65,7 @@ func tooMany(limit int, what string) error {
 }
 
 // opening finds an object that starts a line, or starts as a log does.
-var opening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*\{\s*("|\z)|\{\s*"(\$schema|version|runs)"`)
-})
+var opening = lazyregexp.New(`(?m)^[ \t]*\{\s*("|\z)|\{\s*"(\$schema|version|runs)"`)
 
 // decode returns the runs of every log in text. On standard output, logs may lie among banners and the tool's own messages.
 func decode(text []byte) ([]run, error) {
@@ -78,7 +75,7 @@ func decode(text []byte) ([]run, error) {
 	var runs []run
 	found := false
 	for rest := text; ; {
-		at := opening().FindIndex(rest)
+		at := opening.Compiled().FindIndex(rest)
 		if at == nil {
 			break
 		}

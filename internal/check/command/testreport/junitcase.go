@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"encoding/xml"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/clip"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/reportfile"
 )
 
@@ -128,9 +127,7 @@ func (c *junitCase) explanation() string {
 	return strings.TrimSpace(message + "\n" + body)
 }
 
-var timestamp = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d{4}-?\d\d-?\d\d[T _-]?\d\d[:-]?\d\d[:-]?\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`)
-})
+var timestamp = lazyregexp.New(`\d{4}-?\d\d-?\d\d[T _-]?\d\d[:-]?\d\d[:-]?\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`)
 
 // suiteName leaves out when and where a suite ran.
 func suiteName(e xml.StartElement) string {
@@ -139,7 +136,7 @@ func suiteName(e xml.StartElement) string {
 		return strings.ReplaceAll(name, "&quot;", `"`)
 	}
 	host := reportfile.Attr(e, "hostname")
-	words := strings.Fields(timestamp().ReplaceAllString(name, ""))
+	words := strings.Fields(timestamp.ReplaceAllString(name, ""))
 	for i, word := range words {
 		if host != "" && strings.Trim(word, "()[]:,") == host {
 			words[i] = "host"

@@ -2,12 +2,11 @@ package changed
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/sought"
 )
 
@@ -18,9 +17,7 @@ const (
 	around = 40
 )
 
-var branching = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\{%|<%[^=-]|\{\{[-~\s]*([#^/]|(if|else|end|range|with)\b))`)
-})
+var branching = lazyregexp.New(`^(\{%|<%[^=-]|\{\{[-~\s]*([#^/]|(if|else|end|range|with)\b))`)
 
 // document is a template or a static file on one side.
 type document struct {
@@ -135,7 +132,7 @@ func (d *document) textsIn(start, end int) (texts []string) {
 // branchesIn lists the actions that choose what is shown.
 func (d *document) branchesIn(lines []documentLine) (actions []string) {
 	for _, c := range d.cutsIn(lines[0].start, lines[len(lines)-1].end) {
-		if text := d.text[c.start:c.end]; !c.comment && branching().MatchString(text) {
+		if text := d.text[c.start:c.end]; !c.comment && branching.MatchString(text) {
 			actions = append(actions, sought.Part(text))
 		}
 	}

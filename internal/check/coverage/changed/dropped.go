@@ -1,12 +1,11 @@
 package changed
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
 
@@ -29,9 +28,7 @@ const (
 	maxCompared = 2000
 )
 
-var installs = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w+ \. )+(?i:use|before_?\w+|add_?(middleware|hook)) \( [^)]`)
-})
+var installs = lazyregexp.New(`^(\w+ \. )+(?i:use|before_?\w+|add_?(middleware|hook)) \( [^)]`)
 
 // findDrops notes them in the baseline's files.
 func (c *comparison) findDrops() {
@@ -47,7 +44,7 @@ func (c *comparison) findDrops() {
 		for _, p := range unreplaced(v.was.Bases(), v.is.Bases(), harmlessBases) {
 			f.drop(v.was, p, "the base class "+p.Name())
 		}
-		if !installs().MatchString(v.is.Text) {
+		if !installs.MatchString(v.is.Text) {
 			s.dropInstallation(f, v.was, v.is)
 		}
 		if len(v.was.Tokens) > maxCompared || v.was.Kind == source.Container || gainsAName(v) {
@@ -164,7 +161,7 @@ func (s *survey) dropArguments(f *codeFile, v unitPair) {
 
 // dropInstallation notes a call that installed middleware, unless it is still near a place in the change.
 func (s *survey) dropInstallation(f *codeFile, u, place *source.Unit) {
-	if u.Kind != source.Function && installs().MatchString(u.Text) && !s.isNewNear(place, u.Text) {
+	if u.Kind != source.Function && installs.MatchString(u.Text) && !s.isNewNear(place, u.Text) {
 		f.drop(u, u.Tokens, "the call "+spelled(u.Tokens))
 	}
 }

@@ -1,10 +1,9 @@
 package changed
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
 
@@ -79,9 +78,7 @@ func (s *survey) isNewNear(u *source.Unit, text string) bool {
 }
 
 // isRoute matches the start of a statement in which every name, also a local one, is a handler or its middleware.
-var isRoute = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w+ \. )+(?i:get|post|put|patch|delete|all|use|handle|handlefunc) \( "([A-Z]+ )?/[^"]*" , `)
-})
+var isRoute = lazyregexp.New(`^(\w+ \. )+(?i:get|post|put|patch|delete|all|use|handle|handlefunc) \( "([A-Z]+ )?/[^"]*" , `)
 
 // isFunction reports whether a part of a baseline's unit is a function, or a name from outside its function that may be one.
 func (s *survey) isFunction(f *codeFile, u *source.Unit, p source.Part) bool {
@@ -93,7 +90,7 @@ func (s *survey) isFunction(f *codeFile, u *source.Unit, p source.Part) bool {
 	switch origin := f.namesIn(f.Root)[first]; {
 	case last == strings.ToUpper(last), len(source.Words(p)) == 0:
 		return false
-	case len(names) > 1 && s.functions[last], oneOf(strings.ToLower(last), "mux router handler"), isRoute().MatchString(u.Text):
+	case len(names) > 1 && s.functions[last], oneOf(strings.ToLower(last), "mux router handler"), isRoute.MatchString(u.Text):
 		return true
 	case f.isLocal(first, u):
 		return false

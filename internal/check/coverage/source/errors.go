@@ -3,34 +3,36 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // These match units' tokens with a space between them, in which each string is "".
 var (
-	goCheck     = pattern(`^(?:else )?if (?:.* ; )?(?:[^|]* && )?(e|err\w*|\w*Err\w*|\w*err) != nil(?: && [^|]*)? \{ \}$`)
-	scriptCheck = pattern(`^(?:else )?if \( (e|err\w*|\w*Err\w*)(?: !==? (?:null|undefined))? \)$`)
-	scriptCatch = pattern(`^catch(?: \( (\w+)(?: : \w+)? \))?$`)
-	scriptThen  = pattern(`\. catch \( (?:async )?(?:function )?(?:\( )?(\w+)(?: : \w+)?(?: \))?(?: =>)?$`)
-	pythonCatch = pattern(`^except\b.*?(?: as (\w+))? :$`)
+	goCheck     = lazyregexp.New(`^(?:else )?if (?:.* ; )?(?:[^|]* && )?(e|err\w*|\w*Err\w*|\w*err) != nil(?: && [^|]*)? \{ \}$`)
+	scriptCheck = lazyregexp.New(`^(?:else )?if \( (e|err\w*|\w*Err\w*)(?: !==? (?:null|undefined))? \)$`)
+	scriptCatch = lazyregexp.New(`^catch(?: \( (\w+)(?: : \w+)? \))?$`)
+	scriptThen  = lazyregexp.New(`\. catch \( (?:async )?(?:function )?(?:\( )?(\w+)(?: : \w+)?(?: \))?(?: =>)?$`)
+	pythonCatch = lazyregexp.New(`^except\b.*?(?: as (\w+))? :$`)
 
-	logs = pattern(`^(\w+ \. )*(?i:_?s?log(ger|ging|rus|f)?|console|klog|zap|traceback)( \. \w+)* \(|^(print|fmt \. Print\w*) \(|` +
+	logs = lazyregexp.New(`^(\w+ \. )*(?i:_?s?log(ger|ging|rus|f)?|console|klog|zap|traceback)( \. \w+)* \(|^(print|fmt \. Print\w*) \(|` +
 		`^fmt \. Fprint\w* \( os \. Stderr`)
-	ends        = pattern(`\b(Fatal|Panic|Exit)\w* \(`)
-	clientError = pattern(`\b4\d\d\b|(?i:http_?4\d\d|bad_?request|unauthori[sz]ed|unauthenticated|forbidden|not_?found|` +
+	ends        = lazyregexp.New(`\b(Fatal|Panic|Exit)\w* \(`)
+	clientError = lazyregexp.New(`\b4\d\d\b|(?i:http_?4\d\d|bad_?request|unauthori[sz]ed|unauthenticated|forbidden|not_?found|` +
 		`permission_?denied|not_?allowed|too_?many|too_?large|unprocessable|invalid_?argument)|` +
 		`Status(Conflict|Gone|Payment|Precondition|Unsupported|NotAcceptable)`)
-	serverError = pattern(`(?i:server_?error|internal_?error|bad_?gateway|service_?unavailable|gateway_?timeout|http_5\d\d)|` +
+	serverError = lazyregexp.New(`(?i:server_?error|internal_?error|bad_?gateway|service_?unavailable|gateway_?timeout|http_5\d\d)|` +
 		`StatusNotImplemented|codes \. Internal|^return .* , 5\d\d$|` +
 		`(?i:status|code|err|abort|respon|reply|write|json|send|fail|http|render|c \. String)\w* (\( (.* )?|= )5\d\d\b`)
-	writes = pattern(`^(return )?(_ (, _ )?= )?((w|rw|res|response|reply) \. |` +
+	writes = lazyregexp.New(`^(return )?(_ (, _ )?= )?((w|rw|res|response|reply) \. |` +
 		`(json \. NewEncoder|fmt \. Fprint\w*|io \. WriteString) \( r?w\b)`)
 
 	// In these the error's name is ERR.
-	goReturn = pattern(`^return ((nil|false|0|- 1|""|[\w .*\[\]]+ \{ \}|[A-Za-z_]\w*( \. \w+)*) , )*` +
+	goReturn = lazyregexp.New(`^return ((nil|false|0|- 1|""|[\w .*\[\]]+ \{ \}|[A-Za-z_]\w*( \. \w+)*) , )*` +
 		`(ERR|(\w+ \. )?(?i:\w*(errorf?|err|wrap\w*)|join|with\w*|annotate\w*|trace) \( (.* )?ERR\b.*\)|(& )?[\w .]+ \{ (.* )?ERR\b.*\})$`)
-	scriptPass = pattern(`^throw (ERR|new [\w .]+ \( (.* )?ERR\b.*\))$|` +
+	scriptPass = lazyregexp.New(`^throw (ERR|new [\w .]+ \( (.* )?ERR\b.*\))$|` +
 		`^(return )?(void )?(next|cb|callback|done|(Promise \. )?reject) \( (ERR|new [\w .]+ \( (.* )?ERR\b.*\))( , (null|undefined))? \)$`)
-	pythonPass = pattern(`^raise( ERR| .* from ERR)?$`)
+	pythonPass = lazyregexp.New(`^raise( ERR| .* from ERR)?$`)
 )
 
 // markErrorBranches finds the branches that only hand their error on, or answer 5xx.
@@ -63,7 +65,7 @@ func markErrorBranches(f *File) {
 // OnlyLogs reports whether a unit is a statement that writes to a log, or a branch of nothing else.
 func (u *Unit) OnlyLogs() bool {
 	if len(u.Children) == 0 {
-		return logs().MatchString(codeOf(u, ""))
+		return logs.MatchString(codeOf(u, ""))
 	}
 	hasOtherBranch := u.Next != nil && u.Next.startsWith("else", "elif")
 	doesMore := slices.ContainsFunc(u.Children, func(c *Unit) bool { return !c.OnlyLogs() })
@@ -75,15 +77,15 @@ func errorOf(f family, u *Unit) (name string, caught, found bool) {
 	var match []string
 	switch text := codeOf(u, ""); {
 	case f == golang:
-		match = goCheck().FindStringSubmatch(text)
+		match = goCheck.FindStringSubmatch(text)
 	case f == python:
-		match, caught = pythonCatch().FindStringSubmatch(text), true
+		match, caught = pythonCatch.FindStringSubmatch(text), true
 	case f == script && u.Kind == Function:
-		match, caught = scriptThen().FindStringSubmatch(text), true
+		match, caught = scriptThen.FindStringSubmatch(text), true
 	case f == script && u.startsWith("catch"):
-		match, caught = scriptCatch().FindStringSubmatch(text), true
+		match, caught = scriptCatch.FindStringSubmatch(text), true
 	case f == script:
-		match = scriptCheck().FindStringSubmatch(text)
+		match = scriptCheck.FindStringSubmatch(text)
 	}
 	if match == nil {
 		return "", false, false
@@ -108,16 +110,16 @@ func onlyPasses(f family, body []*Unit, name string, caught bool) bool {
 	passed, answered, left := false, false, false
 	for _, u := range body {
 		code := codeOf(u, name)
-		if left || len(u.Children) > 0 || clientError().MatchString(code) || ends().MatchString(code) {
+		if left || len(u.Children) > 0 || clientError.MatchString(code) || ends.MatchString(code) {
 			return false
 		}
 		switch left = u.startsWith("return", "throw", "raise"); {
-		case logs().MatchString(code):
-		case serverError().MatchString(code):
+		case logs.MatchString(code):
+		case serverError.MatchString(code):
 			passed, answered = true, true
 		case passesOn(f, code):
 			passed = true
-		case passed && code == "return", answered && (code == "return nil" || writes().MatchString(code)):
+		case passed && code == "return", answered && (code == "return nil" || writes.MatchString(code)):
 		default:
 			return false
 		}
@@ -128,10 +130,10 @@ func onlyPasses(f family, body []*Unit, name string, caught bool) bool {
 func passesOn(f family, code string) bool {
 	switch f {
 	case golang:
-		return goReturn().MatchString(code) && !strings.HasPrefix(code, "return true ")
+		return goReturn.MatchString(code) && !strings.HasPrefix(code, "return true ")
 	case python:
-		return pythonPass().MatchString(code)
+		return pythonPass.MatchString(code)
 	default:
-		return scriptPass().MatchString(code)
+		return scriptPass.MatchString(code)
 	}
 }

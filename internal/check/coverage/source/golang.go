@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 // goFile hands each token to the innermost unit that spans it.
@@ -26,8 +28,8 @@ type goToken struct {
 }
 
 var (
-	goDirective = pattern(`^//(go:|export |line | ?\+build )|^/\*line `)
-	goBuildLine = pattern(`(?m)^//go:build .*`)
+	goDirective = lazyregexp.New(`^//(go:|export |line | ?\+build )|^/\*line `)
+	goBuildLine = lazyregexp.New(`(?m)^//go:build .*`)
 )
 
 func parseGo(f *File, text string) bool {
@@ -64,7 +66,7 @@ func scanGo(file *token.File, text string, from, cgo token.Pos) (tokens []goToke
 	s.Init(file, []byte(text), nil, goscanner.ScanComments)
 	for {
 		at, kind, literal := s.Scan()
-		matters := from < at && at < cgo || kind == token.COMMENT && goDirective().MatchString(literal)
+		matters := from < at && at < cgo || kind == token.COMMENT && goDirective.MatchString(literal)
 		switch n := len(tokens); {
 		case kind == token.EOF:
 			return tokens
@@ -207,5 +209,5 @@ func constraintOf(name, head string) (constraint string, excluded bool) {
 	if ignored {
 		constraint += " ignored"
 	}
-	return constraint + goBuildLine().FindString(head), ignored || !builds(build.Default, base, head)
+	return constraint + goBuildLine.FindString(head), ignored || !builds(build.Default, base, head)
 }

@@ -2,8 +2,9 @@ package source
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 type family int
@@ -28,7 +29,7 @@ type Language struct {
 	// comment starts one that runs to the end of the line.
 	comment string
 	// unsure matches syntax that the scanner does not know.
-	unsure func() *regexp.Regexp
+	unsure *lazyregexp.Regexp
 
 	jsx, types, preprocessed, newlineEnds, tripleQuotes, longStrings bool
 	// characters is true if a single quote starts a character, or nothing, and not a string.
@@ -36,16 +37,16 @@ type Language struct {
 }
 
 var (
-	rawC      = pattern(`R"[^ ()\\\n]*\(|//.*\\\n|\?\?/`)
-	rawJava   = pattern(`\\u+00(0[aAdD]|2[27aAfF]|5[cC])`)
-	rawCSharp = pattern(`@\$?"|""""`)
-	rawRust   = pattern(`\b[bc]?r(#+"|"[^"]*\\")`)
-	rawSwift  = pattern(`#"|#/`)
-	rawDart   = pattern(`\br("[^"]*\\"|'[^']*\\')`)
-	rawPHP    = pattern("\\?>|<<<|`|\\* @[A-Z]")
-	rawRuby   = pattern(`<<[~-]?["'A-Za-z_]|(?m)^=begin|^__END__|%[a-zA-Z]?[({\[][^)}\]\n]*$|/x\b`)
-	rawLua    = pattern(`\[=*\[`)
-	rawElixir = pattern(`"""|'''|~[a-zA-Z]`)
+	rawC      = lazyregexp.New(`R"[^ ()\\\n]*\(|//.*\\\n|\?\?/`)
+	rawJava   = lazyregexp.New(`\\u+00(0[aAdD]|2[27aAfF]|5[cC])`)
+	rawCSharp = lazyregexp.New(`@\$?"|""""`)
+	rawRust   = lazyregexp.New(`\b[bc]?r(#+"|"[^"]*\\")`)
+	rawSwift  = lazyregexp.New(`#"|#/`)
+	rawDart   = lazyregexp.New(`\br("[^"]*\\"|'[^']*\\')`)
+	rawPHP    = lazyregexp.New("\\?>|<<<|`|\\* @[A-Z]")
+	rawRuby   = lazyregexp.New(`<<[~-]?["'A-Za-z_]|(?m)^=begin|^__END__|%[a-zA-Z]?[({\[][^)}\]\n]*$|/x\b`)
+	rawLua    = lazyregexp.New(`\[=*\[`)
+	rawElixir = lazyregexp.New(`"""|'''|~[a-zA-Z]`)
 )
 
 // LanguageOf goes by a file's name.
@@ -104,4 +105,4 @@ func (l Language) LoadsFiles() bool {
 	return l.family != golang && l.family != braced || l.Name == "PHP"
 }
 
-func (l Language) unsureOf(text string) bool { return l.unsure != nil && l.unsure().MatchString(text) }
+func (l Language) unsureOf(text string) bool { return l.unsure != nil && l.unsure.MatchString(text) }

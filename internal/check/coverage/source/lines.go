@@ -3,13 +3,15 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 var (
-	piece = pattern(`\w+|\s+|.`)
+	piece = lazyregexp.New(`\w+|\s+|.`)
 	// magicComment matches those that Ruby reads.
-	magicComment = pattern(`^#!|coding\s*[:=]|frozen_string_literal`)
-	onlyCloses   = pattern(`^(end\b|[\s(){}\[\],;])*$`)
+	magicComment = lazyregexp.New(`^#!|coding\s*[:=]|frozen_string_literal`)
+	onlyCloses   = lazyregexp.New(`^(end\b|[\s(){}\[\],;])*$`)
 )
 
 // ParseLines reads each line as a unit. It leaves out comments and indentation only where no string can span lines.
@@ -20,7 +22,7 @@ func ParseLines(path string, content []byte) *File {
 	}
 	lines, l := strings.Split(strings.TrimSuffix(text, "\n"), "\n"), f.Language
 	isComment := func(line string) bool {
-		return strings.HasPrefix(strings.TrimSpace(line), l.comment) && !magicComment().MatchString(line)
+		return strings.HasPrefix(strings.TrimSpace(line), l.comment) && !magicComment.MatchString(line)
 	}
 	opensString := func(line string) bool {
 		return !isComment(line) && (strings.Count(line, `"`)%2 == 1 || strings.Count(line, "'")%2 == 1 || strings.HasSuffix(line, `\`))
@@ -37,7 +39,7 @@ func ParseLines(path string, content []byte) *File {
 			u.Text = trimmed
 		}
 		column := strings.Index(line, u.Text)
-		for _, text := range piece().FindAllString(u.Text, -1) {
+		for _, text := range piece.FindAllString(u.Text, -1) {
 			u.Tokens, column = append(u.Tokens, Token{Text: text, Line: i + 1, Column: column}), column+len(text)
 		}
 		if line == "" {
@@ -46,7 +48,7 @@ func ParseLines(path string, content []byte) *File {
 		if trimmed == "else" {
 			u.Kind = Label
 		}
-		u.Continues = u.Previous != nil && (continued || strings.HasPrefix(trimmed, ".") || onlyCloses().MatchString(trimmed))
+		u.Continues = u.Previous != nil && (continued || strings.HasPrefix(trimmed, ".") || onlyCloses.MatchString(trimmed))
 		continued = trimmed != "" && strings.ContainsAny(trimmed[len(trimmed)-1:], `([,\`)
 	}
 	return f

@@ -3,12 +3,14 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 )
 
 var (
-	formatted   = pattern(`^[rR]?[fF][rR]?["']`)
-	placeholder = pattern(`\{[^{}]*`)
-	freeName    = pattern(`(?:^|[^\w.])([A-Za-z_]\w*)`)
+	formatted   = lazyregexp.New(`^[rR]?[fF][rR]?["']`)
+	placeholder = lazyregexp.New(`\{[^{}]*`)
+	freeName    = lazyregexp.New(`(?:^|[^\w.])([A-Za-z_]\w*)`)
 )
 
 // Uses lists the names in a unit that are no attribute, key or keyword argument, also those in f-strings and tags.
@@ -16,11 +18,11 @@ func (f *File) Uses(u *Unit) (names []Token) {
 	depth, inFormat := 0, false
 	for i, t := range u.Tokens {
 		before, next := tokenAt(u.Tokens, i-1), tokenAt(u.Tokens, i+1)
-		inFormat = t.quoted && (formatted().MatchString(t.Text) || inFormat && strings.HasSuffix(before.Text, "\n"))
+		inFormat = t.quoted && (formatted.MatchString(t.Text) || inFormat && strings.HasSuffix(before.Text, "\n"))
 		isKey := depth > 0 && before.is("(", ",", "{") && (next.is("=") || next.is(":") && f.Language.family != python)
 		switch depth += t.nesting(); {
 		case inFormat:
-			for _, match := range freeName().FindAllStringSubmatch(strings.Join(placeholder().FindAllString(t.Text, -1), ""), -1) {
+			for _, match := range freeName.FindAllStringSubmatch(strings.Join(placeholder.FindAllString(t.Text, -1), ""), -1) {
 				names = append(names, Token{Text: match[1], Line: t.Line})
 			}
 		case t.quoted && before.is("<"):

@@ -1,6 +1,10 @@
 package source
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
+)
 
 // scanner splits text into tokens, for every language but Go.
 type scanner struct {
@@ -16,12 +20,12 @@ type scanner struct {
 }
 
 var (
-	operator  = pattern(`^(\.\.\.|[=!]==?|\*\*=?|//=?|<<=?|&&=?|\|\|=?|\?\?=?|\?\.|\+\+|--|=>|->|::|:=|>>>?=|[-+*/%&|^<>]=|(?s:.))`)
-	character = pattern(`^'(\\.[^'\n]{0,9}|[^'\\\n])'`)
-	regexText = pattern(`^/(\\.|\[(\\.|[^\]\\\n])*\]|[^/\\\n\[])+/\w*`)
+	operator  = lazyregexp.New(`^(\.\.\.|[=!]==?|\*\*=?|//=?|<<=?|&&=?|\|\|=?|\?\?=?|\?\.|\+\+|--|=>|->|::|:=|>>>?=|[-+*/%&|^<>]=|(?s:.))`)
+	character = lazyregexp.New(`^'(\\.[^'\n]{0,9}|[^'\\\n])'`)
+	regexText = lazyregexp.New(`^/(\\.|\[(\\.|[^\]\\\n])*\]|[^/\\\n\[])+/\w*`)
 	// directive matches the comments that Python, a compiler or a bundler reads.
-	directive = pattern(`^#.*coding[:=]|^/// *<(reference|amd)|@jsx|webpack[A-Z]|@vite-ignore|__PURE__`)
-	cLine     = pattern(`^(\\\n|/\*(?s:.*?)(\*/|$)|.)*`)
+	directive = lazyregexp.New(`^#.*coding[:=]|^/// *<(reference|amd)|@jsx|webpack[A-Z]|@vite-ignore|__PURE__`)
+	cLine     = lazyregexp.New(`^(\\\n|/\*(?s:.*?)(\*/|$)|.)*`)
 )
 
 // scan returns false if it met something that it could have misread.
@@ -74,10 +78,10 @@ func (s *scanner) next() {
 			s.skipComment(rest[:len(inside)+4])
 		}
 	case c == '#' && s.preprocessed && s.fresh:
-		s.quote(len(cLine().FindString(rest)))
+		s.quote(len(cLine.FindString(rest)))
 		s.mark(";")
 	case c == '\'' && s.characters:
-		s.quote(max(1, len(character().FindString(rest))))
+		s.quote(max(1, len(character.FindString(rest))))
 	case c == '"', c == '\'':
 		s.stringAfter("")
 	case c == '`' && s.family == script:
@@ -85,13 +89,13 @@ func (s *scanner) next() {
 	case isWordByte(c):
 		s.word()
 	case c == '/' && s.family == script && s.expectsValue():
-		length := len(regexText().FindString(rest))
+		length := len(regexText.FindString(rest))
 		s.failed = length == 0
 		s.quote(length)
 	case c == '<' && s.jsx && s.expectsValue():
 		s.markup()
 	default:
-		s.sign(operator().FindString(rest[:min(len(rest), 4)]))
+		s.sign(operator.FindString(rest[:min(len(rest), 4)]))
 	}
 }
 
@@ -119,7 +123,7 @@ func (s *scanner) sign(text string) {
 func (s *scanner) skipComment(comment string) {
 	// As in "http://x", where a misread quote has left the inside of a string outside.
 	s.failed = s.failed || s.at > 1 && s.text[s.at-1] == ':' && isWordByte(s.text[s.at-2]) && comment[0] == '/'
-	if directive().MatchString(comment) && (s.family != python || s.line <= 2) {
+	if directive.MatchString(comment) && (s.family != python || s.line <= 2) {
 		s.quote(len(comment))
 		s.tokens[len(s.tokens)-1].quoted = s.family != python // or it would be a docstring
 	} else {

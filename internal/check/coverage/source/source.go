@@ -5,9 +5,7 @@ package source
 import (
 	"bytes"
 	"iter"
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // File is one version of a file.
@@ -194,9 +192,4 @@ func (u *Unit) Lines() (lines []int) {
 		return []int{u.Tokens[0].Line}
 	}
 	return lines
-}
-
-// pattern compiles a regular expression when it is first used, and not at start-up.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -1,6 +1,10 @@
 package source
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
+)
 
 // stringAfter scans a string that starts with a prefix such as Python's "f".
 func (s *scanner) stringAfter(prefix string) {
@@ -82,7 +86,7 @@ func (s *scanner) embedded() {
 	s.tokens[len(s.tokens)-1].indent = -1
 }
 
-var tagPart = pattern(`^("[^"]*"|'[^']*'|[\w$.:-]+|=)`)
+var tagPart = lazyregexp.New(`^("[^"]*"|'[^']*'|[\w$.:-]+|=)`)
 
 // markup scans a JSX element, in which quotes and slashes are text.
 func (s *scanner) markup() {
@@ -145,7 +149,7 @@ func (s *scanner) tag() (opened int) {
 		case ' ', '\t', '\n':
 			s.skip(1)
 		default:
-			length := len(tagPart().FindString(s.rest()))
+			length := len(tagPart.FindString(s.rest()))
 			s.failed = length == 0
 			s.quote(length)
 		}

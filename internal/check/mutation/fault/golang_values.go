@@ -17,7 +17,7 @@ func (g *goFile) expression(u *source.Unit, node ast.Expr) bool {
 		name := types.ExprString(n.Fun)
 		g.swap(n.Pos(), name, extremes, Operator, false)
 		// A capacity changes only speed.
-		return name != "make" && !makesError().MatchString(name) || name == "http.Error"
+		return name != "make" && !makesError.MatchString(name) || name == "http.Error"
 	case *ast.BinaryExpr:
 		g.binary(n)
 	case *ast.UnaryExpr:

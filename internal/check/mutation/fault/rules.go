@@ -2,11 +2,10 @@ package fault
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
 	"github.com/sigil-ci/sigil-ci/internal/check/coverage/source"
 )
 
@@ -28,23 +27,19 @@ var (
 // These match a unit's text, or the name of a function that is called.
 var (
 	// tidies matches the calls that only lock or release something. A test that passes without one shows nothing about it.
-	tidies = pattern(`^(defer |await )?(\w+ \. )+((R?Lock|R?Unlock|unref) \( \)$|Grow \()|(?i:lock|mutex) \. (acquire|release) \( \)$`)
+	tidies = lazyregexp.New(`^(defer |await )?(\w+ \. )+((R?Lock|R?Unlock|unref) \( \)$|Grow \()|(?i:lock|mutex) \. (acquire|release) \( \)$`)
 	// closes matches those that do so if they are put off until the end.
-	closes = pattern(`^(defer |await )?(\w+ \. )*([cC]lose|cancel|Stop|release) \( \)$`)
+	closes = lazyregexp.New(`^(defer |await )?(\w+ \. )*([cC]lose|cancel|Stop|release) \( \)$`)
 	// makesError matches the functions whose text is a message for people, like a log's.
-	makesError = pattern(`(Error|Exception|Errorf|^errors\.New|^panic|Wrapf?)$`)
+	makesError = lazyregexp.New(`(Error|Exception|Errorf|^errors\.New|^panic|Wrapf?)$`)
 	// tunes matches the decorators whose arguments change only speed.
-	tunes = pattern(`(?i)cache`)
+	tunes = lazyregexp.New(`(?i)cache`)
 )
-
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // isExcused reports whether a statement has no effect that a test should have to check.
 func isExcused(u *source.Unit) bool {
 	isLast := strings.HasPrefix(u.Text, "defer ") || strings.HasPrefix(u.Parent.Text, "finally")
-	return u.OnlyLogs() || len(u.Children) == 0 && (tidies().MatchString(u.Text) || isLast && closes().MatchString(u.Text))
+	return u.OnlyLogs() || len(u.Children) == 0 && (tidies.MatchString(u.Text) || isLast && closes.MatchString(u.Text))
 }
 
 // addNumber adds the faults of a number. One that is an index is likely to lead out of its list.

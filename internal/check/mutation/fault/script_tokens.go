@@ -21,7 +21,7 @@ func (s statement) addTokens() {
 		}
 		isIndex := s.is(inside, "[") && s.endsValue(inside-1)
 		switch t := s.tokens[i]; {
-		case s.is(i, "(") && i > 0 && s.is(0, "@") && len(brackets) == 0 && tunes().MatchString(s.tokens[i-1].Text):
+		case s.is(i, "(") && i > 0 && s.is(0, "@") && len(brackets) == 0 && tunes.MatchString(s.tokens[i-1].Text):
 			i = s.reach(i + 1)
 		case s.is(i, "(") && s.is(i-1, "suppress") && s.is(0, "with"):
 			if end := s.reach(i + 1); end < len(s.tokens) {
@@ -33,7 +33,7 @@ func (s statement) addTokens() {
 		case s.opensType(i, inside):
 			i = s.reach(i + 1)
 		case s.is(i, "(", "[", "{"):
-			if brackets = append(brackets, i); i > 0 && makesError().MatchString(s.tokens[i-1].Text) {
+			if brackets = append(brackets, i); i > 0 && makesError.MatchString(s.tokens[i-1].Text) {
 				quietUntil = max(quietUntil, s.reach(i+1))
 			}
 		case s.is(i, ")", "]", "}"):

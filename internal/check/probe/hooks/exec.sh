@@ -10,6 +10,7 @@ shift
 pattern=${SIGIL_ONLY_GO#*"$newline$folder//"}
 pattern=${pattern%%"$newline"*}
 if [ -n "$pattern" ]; then set -- "-test.run=$pattern" "$@"; fi
+if [ -n "$SIGIL_FAIL_FAST" ]; then set -- -test.failfast "$@"; fi
 
 # run_as becomes the binary, with a folder for its flags and the name of its test. Without a folder, it uses the shared ones.
 run_as() {

@@ -1,4 +1,4 @@
-# Runs each of Go's tools, and mends the two cases in which an overlay is not enough.
+# Runs each of Go's tools. It mends the two cases in which an overlay is not enough, and spares a rerun its linking.
 if [ "$2" = -V=full ]; then
 	{ true >"$probe/began"; } 2>/dev/null
 	exec "$@"
@@ -16,6 +16,24 @@ linux | darwin) ;;
 	exec "$@"
 	;;
 esac
+
+# go test links anew each time, which is most of a short rerun. The build id that it gives the linker stands for all the inputs.
+if [ "${1##*/}" = link ] && [ -n "$SIGIL_KEEP_LINKS" ]; then
+	previous='' output='' id=''
+	for arg; do
+		case $previous:$arg in
+		-o:*) output=$arg ;;
+		*:-buildid=*/*) id=${id:-${arg#*=}} ;;
+		esac
+		previous=$arg
+	done
+	if [ -z "$id" ] || [ -z "$output" ]; then exec "$@"; fi
+	kept=$probe/linked.${id%%/*}
+	if [ -f "$kept" ] && usual cp "$kept" "$output"; then exit; fi
+	"$@" || exit
+	{ usual cp "$output" "$kept.$$" && usual mv "$kept.$$" "$kept"; } 2>/dev/null
+	exit 0
+fi
 
 # The cover tool ignores overlays. It is given copies with the probe's code in comments, which become code in its output.
 case "${1##*/} $*" in "cover "*" -outfilelist "*) ;; *) exec "$@" ;; esac
