@@ -179,10 +179,10 @@
   new: "case described:\n\t\treturn r.Loaded"
   package: ./internal/check/coverage
   test: TestWhichChangedLinesHaveRun
-- name: forget a surviving mutant unless three survive
+- name: forget a surviving mutant if it was the last that could be tried
   file: internal/check/mutation/trial.go
-  old: "case h.unnoticed != nil:"
-  new: "case survivors == triesPerHunk:"
+  old: "if h.state == unreached && h.unnoticed != nil {"
+  new: "if h.state == unreached && h.unnoticed != nil && s.hasMutantsLeft() {"
   package: ./internal/check/mutation
   test: TestWhatBecomesOfAHunkWhoseFaultsNothingNotices
 - name: take a refusal that is lifted for an addition

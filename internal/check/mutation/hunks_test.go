@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -25,7 +26,8 @@ func hunksBetween(t *testing.T, before, after string, key *keys.Identity, unrunL
 
 func hunksIn(t *testing.T, path, before, after string, key *keys.Identity, unrunLines ...int) []*hunk {
 	t.Helper()
-	w := world.NewWorld(t, world.Files{path: before})
+	w := &world.World{T: t, Desk: t.TempDir(), Ahead: new(atomic.Int64)} // commits need no twin
+	w.Git(w.Desk, "init", "--bare", "--template=")
 	base := w.Draft("author", "", "", world.Files{path: before})
 	trees := change.TreesOf(world.Must(gitrepo.Open(t.Context(), w.Desk)), w.Draft("author", base, "", world.Files{path: after}), base)
 	files := world.Must(changed.Read(t.Context(), trees, changed.Options{Includes: func(string) bool { return true }}))

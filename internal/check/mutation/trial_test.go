@@ -27,6 +27,7 @@ func TestWhatBecomesOfAHunkWhoseFaultsNothingNotices(t *testing.T) {
 	}{
 		"its one fault survives":                    {after: "total = 2\n", mutants: 9, want: "1 [unnoticed]"},
 		"three of its faults survive":               {after: "total = max(a + 2, b * 3)\n", mutants: 9, want: "3 [unnoticed]"},
+		"one survives, and no mutant is left":       {after: "total = max(a + 2, b * 3)\n", mutants: 1, want: "1 [unnoticed]"},
 		"the mutants run out":                       {after: "total = 2\n", want: "0 []"},
 		"they do where only the author's tests ran": {after: "total = 2\n", own: true, want: "0 [unreached]"},
 	} {

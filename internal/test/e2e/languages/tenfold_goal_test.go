@@ -20,29 +20,37 @@ type growing struct {
 	make func(b *testing.B, size int) (base, change world.Files)
 }
 
+// cost is that of one run. cpu has its child processes' time too.
+type cost struct {
+	time, cpu time.Duration
+	megabytes float64
+}
+
 // run reports how much more time and memory "sigil-ci check" takes for ten times the size, with nothing kept of the baseline.
 func (g growing) run(b *testing.B) {
 	need.Slow(b)
 	world.NeedSandbox(b)
-	measure := func(size int) (seconds, megabytes float64) {
+	measure := func(size int) (used cost) {
 		base, change := g.make(b, size)
 		w := world.NewWorld(b, base)
 		world.WriteFiles(b, w.Clone, change)
 		began := time.Now()
 		check := e2e.Start(w, "check", "--format", "json")
-		megabytes = check.PeakMegabytes()
-		seconds = time.Since(began).Seconds()
+		used.megabytes = check.PeakMegabytes()
+		used.time = time.Since(began)
 		check.Finish().Want(g.verdict)
-		return seconds, megabytes
+		used.cpu = check.ProcessState.UserTime() + check.ProcessState.SystemTime()
+		return used
 	}
 	b.Run(g.name, func(b *testing.B) {
 		for b.Loop() {
-			smallTime, smallPeak := measure(g.small)
-			largeTime, largePeak := measure(10 * g.small)
-			b.ReportMetric(largeTime/smallTime, "x-time")
-			b.ReportMetric(largePeak/smallPeak, "x-memory")
-			b.ReportMetric(largeTime, "s/large")
-			b.ReportMetric(largePeak, "MB/large")
+			small, large := measure(g.small), measure(10*g.small)
+			b.ReportMetric(large.time.Seconds()/small.time.Seconds(), "x-time")
+			b.ReportMetric(large.cpu.Seconds()/small.cpu.Seconds(), "x-cpu")
+			b.ReportMetric(large.megabytes/small.megabytes, "x-memory")
+			b.ReportMetric(large.time.Seconds(), "s/large")
+			b.ReportMetric(large.cpu.Seconds(), "cpu-s/large")
+			b.ReportMetric(large.megabytes, "MB/large")
 		}
 	})
 }
@@ -147,10 +155,11 @@ func BenchmarkGoalTenfoldReports(b *testing.B) {
 }
 
 // rewriting gives a Python service that loads some modules, as its one check does, and a change of all their lines that have @.
-// A line is deleted if it has ~. Two mutants are enough to have every hunk found and drawn.
+// A line is deleted if it has ~. One mutant is enough to have every hunk found and drawn.
 func rewriting(b *testing.B, modules world.Files) (base, change world.Files) {
 	need.Program(b, "python3")
-	const config = "coverage.mutants = 2\n[deploy]\nbackend = 'process'\nprocess.command = 'python3 server.py'\n" +
+	const config = "coverage.mutants = 1\nexplore.seconds = 1\neval.runs_per_scenario = 1\n" +
+		"[deploy]\nbackend = 'process'\nprocess.command = 'python3 server.py'\n" +
 		"[[checks]]\nname = 'unit'\ncommand = 'python3 -c \"import shop\"'\n"
 	base, change = filesOf(b, "python", config).With(freeShippingScenario), world.Files{}
 	for name, text := range modules {
