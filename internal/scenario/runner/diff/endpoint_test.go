@@ -45,3 +45,9 @@ func TestDecodeTakesExactlyOneValue(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPathsSegmentsAreTakenForIDs(t *testing.T) {
+	if got := diff.WithIDs("GET /users/ann/orders", "PUT /users/bob/orders/more"); got != "GET /users/{id}/orders" {
+		t.Errorf("got %s", got)
+	}
+}

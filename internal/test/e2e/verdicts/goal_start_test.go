@@ -13,25 +13,40 @@ import (
 
 const releasedCommit = "6650a0b"
 
-// starts are the ways in which the binary is started. A child that is given no work says so and ends, as soon as it has started.
-var starts = []struct {
-	name string
+// start is one way to start the binary. A child that is given no work says so and ends, as soon as it has started.
+type start struct {
 	args []string
 	says string
-}{
-	{"version", []string{"--version"}, "sigil-ci version"},
-	{"runner", []string{"__runner"}, "the runner is started by sigil-ci itself"},
-	{"sandbox", []string{"__sandbox"}, "is run by the gate itself"},
-	{"relay", []string{"__relay", "socket", "no-port"}, `parsing "no-port"`},
-	{"rego", []string{"__rego"}, "is run by the gate itself"},
 }
 
-// buildReleased builds the released command from the project's history.
+var (
+	versionStart = start{[]string{"--version"}, "sigil-ci version"}
+	runnerStart  = start{[]string{"__runner"}, "the runner is started by sigil-ci itself"}
+	sandboxStart = start{[]string{"__sandbox"}, "is run by the gate itself"}
+	relayStart   = start{[]string{"__relay", "socket", "no-port"}, `parsing "no-port"`}
+	regoStart    = start{[]string{"__rego"}, "is run by the gate itself"}
+)
+
+// startCost is in seconds.
+type startCost struct{ wall, cpu float64 }
+
+func (sum *startCost) add(w *world.World, program string, s start) {
+	sum.wall += timed(func() {
+		running := e2e.StartProgram(w, program, s.args...)
+		if out := running.Finish(); !strings.Contains(out.Stdout+out.Stderr, s.says) {
+			w.T.Fatalf("%s printed %s%s", program, out.Stdout, out.Stderr)
+		}
+		sum.cpu += (running.ProcessState.UserTime() + running.ProcessState.SystemTime()).Seconds()
+	})
+}
+
+// buildReleased builds the released command from the project's history. It does so as [world.Program] does, since how a
+// binary was written changes its start by a tenth.
 func buildReleased(b *testing.B) string {
 	if exec.Command("git", "-C", world.ProjectRoot, "cat-file", "-e", releasedCommit+"^{commit}").Run() != nil {
 		b.Skip("this clone lacks the released commit " + releasedCommit)
 	}
-	build := exec.Command("sh", "-ec", `git -C "$0" archive "$1" | tar -x; CGO_ENABLED=0 go build -o sigil-ci ./cmd/sigil-ci`,
+	build := exec.Command("sh", "-ec", `git -C "$0" archive "$1" | tar -x; CGO_ENABLED=0 go run -exec cp ./cmd/sigil-ci .`,
 		world.ProjectRoot, releasedCommit)
 	build.Dir = b.TempDir()
 	if out, err := build.CombinedOutput(); err != nil {
@@ -43,26 +58,26 @@ func buildReleased(b *testing.B) string {
 // BenchmarkGoalStart reports how long the binary takes to start, as a part of what the released one takes.
 func BenchmarkGoalStart(b *testing.B) {
 	need.Slow(b)
-	released, w := buildReleased(b), world.NewWorld(b, world.Files{"unused": ""})
-	for _, start := range starts {
-		b.Run(start.name, func(b *testing.B) {
-			type cost struct{ wall, cpu float64 }
-			add := func(sum *cost, program string) {
-				sum.wall += timed(func() {
-					running := e2e.StartProgram(w, program, start.args...)
-					if out := running.Finish(); !strings.Contains(out.Stdout+out.Stderr, start.says) {
-						b.Fatalf("%s printed %s%s", program, out.Stdout, out.Stderr)
-					}
-					sum.cpu += (running.ProcessState.UserTime() + running.ProcessState.SystemTime()).Seconds()
-				})
-			}
+	released := buildReleased(b)
+	for _, c := range []struct {
+		name          string
+		now, released start
+	}{
+		{"version", versionStart, versionStart},
+		{"runner", runnerStart, runnerStart},
+		{"sandbox", sandboxStart, sandboxStart},
+		{"relay", relayStart, relayStart},
+		{"rego", regoStart, runnerStart}, // the released command has no such child
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w := world.NewWorld(b, world.Files{"unused": ""})
 			// The first start may have to read the binary from the disk.
-			add(new(cost), released)
-			add(new(cost), e2e.SigilPath())
-			var before, now cost
+			new(startCost).add(w, released, c.released)
+			new(startCost).add(w, e2e.SigilPath(), c.now)
+			var before, now startCost
 			for b.Loop() {
-				add(&before, released)
-				add(&now, e2e.SigilPath())
+				before.add(w, released, c.released)
+				now.add(w, e2e.SigilPath(), c.now)
 			}
 			b.ReportMetric(now.wall/before.wall, "x-released")
 			b.ReportMetric(now.cpu/before.cpu, "x-released-cpu")
@@ -91,7 +106,7 @@ func TestTheSupervisorAndTheRelayStartBeforeTheLargeLibraries(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	whole := traceOfStart(t, "--version")
-	for _, args := range [][]string{{"__sandbox"}, {"__relay", "socket", "no-port"}} {
+	for _, args := range [][]string{sandboxStart.args, relayStart.args} {
 		trace := traceOfStart(t, args...)
 		for _, library := range []string{"init net/http @", "init github.com/santhosh-tekuri/jsonschema/"} {
 			if !strings.Contains(whole, library) || strings.Contains(trace, library) {
