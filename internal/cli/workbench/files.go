@@ -97,7 +97,7 @@ func eachLua(folder, skip string, visit func(path string) error) error {
 // The search ends at the top of a repository, or after a few folders.
 func libParent(dir string) string {
 	for range 6 {
-		if helpers, _ := doublestar.Glob(os.DirFS(dir), "lib/{,*/}*.lua"); len(helpers) > 0 && dir != "/" && dir != "/usr" {
+		if hasHelpers(dir) {
 			return dir
 		}
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
@@ -106,6 +106,14 @@ func libParent(dir string) string {
 		dir = filepath.Dir(dir)
 	}
 	return ""
+}
+
+func hasHelpers(dir string) bool {
+	if dir == "/" || dir == "/usr" {
+		return false // their lib is the system's, and takes long to search
+	}
+	helpers, _ := doublestar.Glob(os.DirFS(dir), "lib/{,*/}*.lua")
+	return len(helpers) > 0
 }
 
 // rootOf returns the folder that a file's id is relative to, and the folder of its helpers, if it has one.

@@ -18,18 +18,16 @@ var plainClientPath = world.Program("./internal/test/e2e/verdicts/testdata/plain
 
 const requestsInScenario = 5
 
-// orderScenarios returns a folder of scenarios that each ask for an order, and a helper that they share.
+// orderScenarios returns a folder of scenarios that each ask for an order.
 func orderScenarios(count int) world.Files {
-	const request = `  reply = sigil.get(orders.path)
-  expect(reply.status == 200)
-  expect(reply.json.id == 7)
+	const request = `reply = sigil.get("/order")
+expect(reply.status == 200)
+expect(reply.json.id == 7)
 `
-	tree := world.Files{"suite/lib/orders.lua": `return { path = "/order" }`}
+	tree := world.Files{}
 	for i := range count {
-		tree[fmt.Sprintf("suite/group%d/order%d.lua", i/100, i)] = fmt.Sprintf(`local orders = require("lib.orders")
-return { title = "order %d", priority = "P1", run = function()
-  local reply
-%send }`, i, strings.Repeat(request, requestsInScenario))
+		path := fmt.Sprintf("suite/group%d/order%d.lua", i/100, i)
+		tree[path] = world.ScenarioOf("local reply\n" + strings.Repeat(request, requestsInScenario))
 	}
 	return tree
 }
@@ -52,7 +50,9 @@ func BenchmarkGoalRunCommand(b *testing.B) {
 	need.Slow(b)
 	const scenarios, requests = 2000, 2000 * requestsInScenario
 	w := world.NewWorld(b, world.Files{"unused": ""})
-	world.WriteFiles(b, w.Clone, orderScenarios(scenarios))
+	// With no lib and no repository above them, the search for helpers goes as far as it can.
+	folder := b.TempDir()
+	world.WriteFiles(b, folder, orderScenarios(scenarios))
 	url, served := serveOrders(b)
 	seconds := func(program string, args ...string) float64 {
 		took := timed(func() { e2e.StartProgram(w, program, args...).Finish().WantExit(0) })
@@ -63,7 +63,7 @@ func BenchmarkGoalRunCommand(b *testing.B) {
 	}
 	var run, connecting, keeping float64
 	for b.Loop() {
-		run += seconds(e2e.SigilPath(), "run", "suite", "--endpoint", url)
+		run += seconds(e2e.SigilPath(), "run", folder, "--endpoint", url)
 		connecting += seconds(plainClientPath(), "-requests", strconv.Itoa(requests), url)
 		keeping += seconds(plainClientPath(), "-requests", strconv.Itoa(requests), "-keep", url)
 	}
