@@ -1,6 +1,7 @@
 package side_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,6 +41,33 @@ func TestAFreshStartHasTheFilesThatTheBuildLeft(t *testing.T) {
 		must(t, err)
 		equal(t, "the file outside", string(kept), "outside")
 	})
+}
+
+func TestAKeptBuildTakesOnlyTheHoldoutsFromTheTreeAndStartsAfresh(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	cacheDir := t.TempDir()
+	for _, row := range []struct{ name, exported string }{{"the first build", "a.lua.age source source"}, {"the kept one", "a.lua.age"}} {
+		var exported []string
+		spec := newSpec(t)
+		spec.Restartable, spec.CacheDir, spec.WriteCache, spec.TreeID = true, cacheDir, true, "tree"
+		spec.Config.Build = "cp source made; cp source ~/cached"
+		spec.Export = func(_ context.Context, dir string, only func(string) bool) error {
+			for _, name := range []string{"a.lua.age", "source"} {
+				if only == nil || only(name) {
+					exported = append(exported, filepath.Base(write(t, dir, name, name+" ")))
+				}
+			}
+			return nil
+		}
+		subject := built(t, spec)
+		for range 3 {
+			equal(t, row.name, run(t, subject, "cat a.lua.age source made ~/cached").Output, "a.lua.age source source source ")
+			equal(t, "spoiling", run(t, subject, "echo spoilt | tee source made ~/cached").Status, 0)
+			must(t, subject.Reset(t.Context()))
+		}
+		equal(t, "exported for "+row.name, strings.Join(exported, " "), row.exported)
+	}
 }
 
 func TestAFreshStartDoesNotFollowAHomeThatBecameALink(t *testing.T) {

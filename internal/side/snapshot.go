@@ -51,21 +51,17 @@ func (s *snapshot) save(ctx context.Context) error {
 			return err
 		}
 	}
-	return cache.Copy(ctx, s.folder, s.saved, s.isExported)
-}
-
-func (s *snapshot) isExported(name string) bool {
-	_, exported := s.exported[name]
-	return exported
+	return cache.Copy(ctx, s.folder, s.saved, func(name string) bool { return !s.exported[name].IsZero() })
 }
 
 func (s *snapshot) record() (err error) {
-	s.stamps, err = takeStamps(s.folder)
+	s.stamps, err = takeStamps(s.folder, nil)
 	return err
 }
 
 func (s *snapshot) restore(ctx context.Context) error {
-	kept, touched, err := s.prune(s.folder, s.root)
+	p := pruning{folder: s.folder, stamps: s.stamps, untouched: map[string]stamp{}}
+	kept, touched, err := p.prune(".", s.root)
 	if err != nil || !touched {
 		return err
 	}
@@ -74,23 +70,25 @@ func (s *snapshot) restore(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.exportMissing(ctx); err != nil {
+	isUntouched := func(name string) bool {
+		_, untouched := p.untouched[name]
+		return untouched
+	}
+	if err := s.exportMissing(ctx, isUntouched); err != nil {
 		return err
 	}
 	// What is left is as it was, so the copy only fills the gaps.
-	if err := cache.Copy(ctx, s.saved, s.folder, s.isExported); err != nil {
+	if err := cache.Copy(ctx, s.saved, s.folder, isUntouched); err != nil {
 		return err
 	}
-	return s.record()
+	s.stamps, err = takeStamps(s.folder, p.untouched)
+	return err
 }
 
 // exportMissing adds to saved the exported files that the folder has lost, so that each is asked for only once.
-func (s *snapshot) exportMissing(ctx context.Context) error {
+func (s *snapshot) exportMissing(ctx context.Context, isUntouched func(name string) bool) error {
 	missing := maps.Clone(s.exported)
-	maps.DeleteFunc(missing, func(name string, _ time.Time) bool {
-		_, err := os.Lstat(filepath.Join(s.folder, name))
-		return err == nil
-	})
+	maps.DeleteFunc(missing, func(name string, _ time.Time) bool { return isUntouched(name) })
 	if len(missing) == 0 {
 		return nil
 	}

@@ -1,11 +1,9 @@
 package side
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,30 +21,37 @@ type stamp struct {
 	inode             uint64
 	changed, modified int64
 	isFile            bool
+	// linked is true for a file with several names, and for a folder with one below it.
+	linked bool
 	// entries is nil unless it is a folder.
 	entries map[string]stamp
 }
 
-func takeStamps(folder string) (s stamps, _ error) {
+// takeStamps does not look again into the folders that untouched has, by their paths.
+func takeStamps(folder string, untouched map[string]stamp) (s stamps, _ error) {
 	clock, err := openChangeClock(folder)
 	if err != nil {
 		return s, err
 	}
 	defer clock.close()
-	if s.root, err = stampAt(unix.AT_FDCWD, folder); err == nil {
+	if s.root, err = stampAt(unix.AT_FDCWD, folder, ".", untouched); err == nil {
 		s.since, err = clock.nextTick()
 	}
 	return s, err
 }
 
 // stampAt takes a name in an open folder, which spares the kernel a walk of each file's whole path.
-func stampAt(parent int, name string) (stamp, error) {
+func stampAt(parent int, name, at string, untouched map[string]stamp) (stamp, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return stamp{}, &fs.PathError{Op: "lstat", Path: name, Err: err}
 	}
 	s := stampOf(&stat)
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		s.linked = stat.Nlink > 1
+		return s, nil
+	}
+	if s.entries = untouched[at].entries; s.entries != nil {
 		return s, nil
 	}
 	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -59,7 +64,8 @@ func stampAt(parent int, name string) (stamp, error) {
 	s.entries = make(map[string]stamp, len(names))
 	for _, name := range names {
 		if err == nil {
-			s.entries[name], err = stampAt(fd, name)
+			s.entries[name], err = stampAt(fd, name, path.Join(at, name), untouched)
+			s.linked = s.linked || s.entries[name].linked
 		}
 	}
 	return s, err
@@ -82,47 +88,4 @@ func (s stamps) eachFile(name string, was, now stamp, visit func(name string, wa
 	for entry := range was.entries {
 		s.eachFile(path.Join(name, entry), was.entries[entry], now.entries[entry], visit)
 	}
-}
-
-// prune removes from a folder all that was touched. Unless kept, the caller must remove name itself. It follows no link.
-func (s stamps) prune(name string, was stamp) (kept, touched bool, _ error) {
-	var now unix.Stat_t
-	if unix.Lstat(name, &now) != nil {
-		return false, true, nil
-	}
-	intact := s.intact(was, stampOf(&now))
-	if was.entries == nil || now.Mode&unix.S_IFMT != unix.S_IFDIR {
-		return intact, !intact, nil
-	}
-	if touched = now.Mode&0o700 != 0o700; touched {
-		if err := os.Chmod(name, 0o700); err != nil {
-			return false, true, err
-		}
-	}
-	var keep []string
-	for entryName, entry := range was.entries {
-		entryKept, entryTouched, err := s.prune(filepath.Join(name, entryName), entry)
-		if err != nil {
-			return false, true, err
-		}
-		if touched = touched || entryTouched; entryKept {
-			keep = append(keep, entryName)
-		}
-	}
-	if intact && len(keep) == len(was.entries) {
-		return true, touched, nil
-	}
-	return true, true, renewFolder(name, keep)
-}
-
-// renewFolder puts a new folder with only the named entries in a folder's place. That also drops the old one's attributes and flags.
-func renewFolder(folder string, keep []string) error {
-	fresh, err := os.MkdirTemp(filepath.Dir(folder), "")
-	if err != nil {
-		return err
-	}
-	for _, name := range keep {
-		err = errors.Join(err, os.Rename(filepath.Join(folder, name), filepath.Join(fresh, name)))
-	}
-	return errors.Join(err, emptyFolder(folder), os.Remove(folder), os.Rename(fresh, folder))
 }

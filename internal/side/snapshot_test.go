@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -95,7 +96,7 @@ func describeFolder(t *testing.T, folder string) string {
 		fmt.Fprintln(&b, path, info.Mode(), target, noAttribute == nil)
 		if info.Mode().IsRegular() {
 			text, err := os.ReadFile(path)
-			fmt.Fprintf(&b, "%q %v %v\n", text, info.ModTime(), err)
+			fmt.Fprintf(&b, "%q %v, %d names, %v\n", text, info.ModTime(), info.Sys().(*syscall.Stat_t).Nlink, err)
 		}
 		return nil
 	}))
@@ -133,6 +134,7 @@ func TestNoChangeOutlivesARestore(t *testing.T) {
 		"swapped folders":        shellIn("mv d x; mv other d; mv x other"),
 		"a link for a folder":    shellIn("mv d x; ln -s x d; ln -sf twin link"),
 		"a folder for a file":    shellIn("rm a; mkdir -p a/locked; chmod 0 a; rm -r other; touch other"),
+		"a linked file's folder": shellIn("mv d x"),
 		"modes":                  shellIn("chmod 4777 a; chmod 3777 other; chmod 0 d/e d; chmod 500 ."),
 		"no folder at all":       os.RemoveAll,
 		"attributes":             setAttributes,
