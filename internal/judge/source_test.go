@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
@@ -38,7 +39,7 @@ func TestAMergeResultsLinesAndDeletedOnesAreFoundInTheHead(t *testing.T) {
 
 func TestALineMovesWithTheHunksBeforeIt(t *testing.T) {
 	// Line 1 is deleted, two lines are added after 3, and 6 to 8 become two.
-	hunks := []hunk{{1, 1, 0, 0}, {3, 0, 3, 2}, {6, 3, 7, 2}}
+	hunks := []gitrepo.Hunk{{Removed: 1}, {Kept: 3, Added: 2}, {Kept: 5, Removed: 3, Added: 2}}
 	for line, want := range map[int]int{1: 1, 2: 1, 3: 2, 4: 5, 6: 7, 7: 8, 8: 8, 9: 9} {
 		if got := lineAfter(hunks, line); got != want {
 			t.Errorf("line %d goes to %d, want %d", line, got, want)
