@@ -2,11 +2,7 @@ package change
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -31,25 +27,5 @@ func withFilesOf(ctx context.Context, repo *gitrepo.Repo, tree, from string, mat
 	if err != nil || slices.Equal(present, wanted) {
 		return tree, err
 	}
-	var edits strings.Builder
-	for _, e := range present {
-		fmt.Fprintf(&edits, "0 %s\t%s\x00", e.ID, e.Path) // mode 0 removes it
-	}
-	for _, e := range wanted {
-		fmt.Fprintf(&edits, "%s %s\t%s\x00", e.Mode, e.ID, e.Path)
-	}
-	folder, err := os.MkdirTemp("", "sigil-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(folder)
-	staging := repo.With()
-	staging.Env = append(slices.Clone(staging.Env), "GIT_INDEX_FILE="+filepath.Join(folder, "index"))
-	if _, err := staging.Run(ctx, "read-tree", tree); err != nil {
-		return "", err
-	}
-	if _, err := staging.RunInput(ctx, strings.NewReader(edits.String()), "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return staging.Run(ctx, "write-tree")
+	return repo.EditTree(ctx, tree, present, wanted)
 }

@@ -67,15 +67,11 @@ func (r *Repo) FillPointers(ctx context.Context, remote, treeish, dir string, po
 
 // filteredByLFS keeps the pointers that the tree's own attributes give to Git LFS.
 func (r *Repo) filteredByLFS(ctx context.Context, treeish string, pointers []Pointer) ([]Pointer, error) {
-	folder, err := os.MkdirTemp("", "sigil-index-")
+	staging, remove, err := r.withIndexOf(ctx, treeish)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
-	staging := r.WithEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
-	if _, err := staging.Run(ctx, "read-tree", treeish); err != nil {
-		return nil, err
-	}
+	defer remove()
 	var paths strings.Builder
 	for _, p := range pointers {
 		paths.WriteString(p.Path + "\x00")
