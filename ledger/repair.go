@@ -16,8 +16,8 @@ import (
 // maxSkips bounds the commits that a repair's message names. Its parents imply the rest.
 const maxSkips = 1000
 
-// Mending is what [Ledger.Repair] did.
-type Mending struct {
+// Repaired is what [Ledger.Repair] did.
+type Repaired struct {
 	// Changed is false if the ledger needed no repair.
 	Changed bool
 	// Commit is the tip now, and Resumed the signed commit that it continues, if any.
@@ -35,9 +35,9 @@ type Mending struct {
 // stays in history, and [Ledger.Verify] accepts it from then on. Signed entries
 // that would be skipped are appended again, unless they may be another
 // repository's. If the whole ledger is another's, a new one is started.
-func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
+func (l *Ledger) Repair(ctx context.Context) (Repaired, error) {
 	var here position
-	var mending Mending
+	var repaired Repaired
 	view, err := l.publish(ctx, &write{
 		fetch: func() (_ position, err error) {
 			if here, err = l.fetchAll(ctx); err == nil {
@@ -46,7 +46,7 @@ func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 			return here, err
 		},
 		plan: func() (c signed.Commit, err error) {
-			c, mending, err = l.planRepair(ctx, here)
+			c, repaired, err = l.planRepair(ctx, here)
 			if errors.Is(err, store.ErrGone) {
 				err = hint.With(err, "neither the remote nor this cache has all of the lost commits: repair in a clone that has them, "+
 					"or give them up by removing "+l.store.Dir())
@@ -55,10 +55,10 @@ func (l *Ledger) Repair(ctx context.Context) (Mending, error) {
 		},
 	})
 	if err != nil {
-		return Mending{}, err
+		return Repaired{}, err
 	}
-	mending.Commit = view.Commit()
-	return mending, nil
+	repaired.Commit = view.Commit()
+	return repaired, nil
 }
 
 // fetchSeen completes the history of a seen tip that the branch has lost.
@@ -76,16 +76,16 @@ func (l *Ledger) fetchSeen(ctx context.Context, here position) error {
 	return nil
 }
 
-func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, Mending, error) {
+func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, Repaired, error) {
 	reader := l.store.Reader()
 	defer reader.Close()
 	s, err := l.survey(ctx, reader, here)
 	if err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
 	resumed, err := s.highestSound(ctx, reader, here.tip)
 	if err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
 	next, kept := successor(resumed, s.repository), s.reach(resumed.ID)
 	for _, key := range slices.Sorted(maps.Keys(s.retired)) {
@@ -94,18 +94,18 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 		}
 	}
 	if err := l.checkNotRetired(next); err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
-	mending := Mending{
+	repaired := Repaired{
 		Resumed: resumed.ID, Vouched: s.unlisted(resumed, l.trusted),
 		Skipped: slices.DeleteFunc(slices.Sorted(maps.Keys(s.commits)), func(id string) bool { return kept[id] }),
 	}
-	if len(mending.Skipped)+len(mending.Vouched) == 0 {
-		mending.Changed = resumed.ID != here.tip
-		return resumed, mending, nil
+	if len(repaired.Skipped)+len(repaired.Vouched) == 0 {
+		repaired.Changed = resumed.ID != here.tip
+		return resumed, repaired, nil
 	}
 	if err := l.checkMayRepair(s); err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
 	if !kept[here.tip] {
 		next.Parents = append(next.Parents, here.tip)
@@ -116,17 +116,17 @@ func (l *Ledger) planRepair(ctx context.Context, here position) (signed.Commit, 
 	skipped := slices.DeleteFunc(s.genuine, func(c signed.Commit) bool { return kept[c.ID] })
 	freezes, err := l.freezesAt(ctx, slices.DeleteFunc(s.foreignTips, func(c signed.Commit) bool { return kept[c.ID] }))
 	if err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
 	tree, salvaged, err := salvage(ctx, reader, l.view(resumed, here.at), freezes, skipped)
 	if err != nil {
-		return signed.Commit{}, Mending{}, err
+		return signed.Commit{}, Repaired{}, err
 	}
-	mending.Changed, mending.Salvaged = true, salvaged
+	repaired.Changed, repaired.Salvaged = true, salvaged
 	next.Tree, next.Entries = tree.Root, next.Entries+int64(salvaged)
-	next.Skips, next.Vouches = mending.Skipped[:min(len(mending.Skipped), maxSkips)], mending.Vouched
+	next.Skips, next.Vouches = repaired.Skipped[:min(len(repaired.Skipped), maxSkips)], repaired.Vouched
 	next, err = l.commit(ctx, next, "Repair the ledger", tree)
-	return next, mending, err
+	return next, repaired, err
 }
 
 // checkMayRepair refuses a repair that would take the ledger from its writers:

@@ -65,7 +65,7 @@ func (r *remote) signedOnTip(key ed25519.PrivateKey, change func(*signed.Commit)
 }
 
 // mend repairs the ledger, and checks that it then verifies and takes an append.
-func (r *remote) mend(l *ledger.Ledger, want ...int) ledger.Mending {
+func (r *remote) mend(l *ledger.Ledger, want ...int) ledger.Repaired {
 	r.t.Helper()
 	r.git("config", "receive.denyNonFastForwards", "true")
 	mending := must(l.Repair(r.t.Context()))
@@ -234,7 +234,7 @@ func TestRepairOfASoundLedgerChangesNothing(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	r, l := threeCommits(t)
-	same(t, "repair", must(l.Repair(t.Context())), ledger.Mending{Commit: r.tip(), Resumed: r.tip(), Skipped: []string{}})
+	same(t, "repair", must(l.Repair(t.Context())), ledger.Repaired{Commit: r.tip(), Resumed: r.tip(), Skipped: []string{}})
 	same(t, "repair of none", must(newRemote(t).open().Repair(t.Context())).Changed, false)
 }
 

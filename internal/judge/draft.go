@@ -41,7 +41,7 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	case err != nil:
 		return draft{}, err
 	case kept == nil:
-	case !run.reused && run.lift.outgrown(kept.Result):
+	case !run.reused && run.lift.needsAnotherEval(kept.Result):
 		attempt.outcome.Result = run.outcome.Result.Keeping(kept.Result)
 	case !run.reused || source(kept.Result) != source(run.outcome.Result):
 		attempt.outcome, attempt.reused = *kept, true

@@ -21,6 +21,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger/trust"
 )
 
+// noMerge is what a verdict says until the gate has tried to merge.
+var noMerge = report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"}
+
 // authority is what the gate may do for a service, as far as that could be read.
 type authority struct {
 	facts decide.Authority
@@ -64,7 +67,7 @@ func (c *Case) report(ctx context.Context, r result.Result, age time.Duration, a
 	return report.Report{
 		Subject: c.Change.Name, Result: r, Decision: decide.Decide(facts), Mode: c.Service.Policy.Mode, Trust: a.trust,
 		KeyHolders: slices.Sorted(maps.Keys(c.Judge.Rules.Config.Keys)), Reproduce: c.reproduce(), Warnings: slices.Clone(r.Warnings),
-		Merge: report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"},
+		Merge: noMerge,
 	}
 }
 
@@ -131,7 +134,7 @@ func (c *Case) notAffected() report.Report {
 	r.ID = ""
 	return report.Report{
 		Subject: c.Change.Name, Result: r, NotAffected: true, Mode: c.Service.Policy.Mode, Decision: decide.Decision{Verdict: decide.Allow},
-		Merge: report.Merge{Action: report.MergeNone, Reason: "merging was not asked for"},
+		Merge: noMerge,
 	}
 }
 

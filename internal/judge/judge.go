@@ -4,7 +4,6 @@ package judge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -113,19 +112,4 @@ func (j *Judge) describer() func(ctx context.Context, commit string) (string, er
 		}
 		return j.Clone.Repo.Describe(ctx, commit, tags)
 	}
-}
-
-// Solo starts the commit that the rules come from, with no baseline. It is for the rules of a working tree.
-func (j *Judge) Solo(ctx context.Context, service config.Service, use eval.Use) error {
-	c := j.Prepare(ctx, service, Change{Head: j.Rules.Commit, Base: j.Rules.Branch, BaseTip: j.Rules.Commit})
-	if c.gap != nil {
-		return hint.With(errors.New(c.gap.Cause), c.gap.Next)
-	}
-	host := j.Host
-	// Only a person's own work, on a machine where it may run with all their access, writes the cache that evals read.
-	head, err := j.Clone.Repo.Resolve(ctx, j.Rules.Commit+"^")
-	if err != nil || j.Host.NoSandbox != eval.RunUnconfined || !change.IsOwnWork(ctx, j.Clone, "HEAD", head, head) {
-		host.CacheDir += "-working"
-	}
-	return eval.Solo(ctx, host, c.request(), use)
 }

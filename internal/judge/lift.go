@@ -39,9 +39,9 @@ func (c *Case) overridden(ctx context.Context, prior priorEntries) (accepted dec
 	return accepted, nil
 }
 
-// outgrown reports whether a result's BLOCK has been lifted, and it lacks evidence that a new eval
+// needsAnotherEval reports whether a result's BLOCK has been lifted, and it lacks evidence that a new eval
 // could get: checks were skipped, or the eval that was to run them has a gap that nobody has accepted.
-func (l lift) outgrown(r result.Result) bool {
+func (l lift) needsAnotherEval(r result.Result) bool {
 	facts := r.Facts(0)
 	if !facts.Blocks(l.policy) || l.accepted.Blocks(facts, l.policy) || r.Holdouts.Failed() > 0 {
 		return false
@@ -49,9 +49,9 @@ func (l lift) outgrown(r result.Result) bool {
 	return facts.CutShort() || slices.ContainsFunc(l.accepted.Beyond(facts, l.policy), func(r decide.Reason) bool { return r.Code.IsGap() })
 }
 
-// goesOn is the eval's question after a BLOCK. A check that failed on these inputs before stops nothing, whatever
-// it finds now. Otherwise one that never fails the same way twice would ask for override after override.
-func (l lift) goesOn(_ string, soFar decide.Eval) bool {
+// continuesAfterBlock implements [eval.Request.Lifted]. A check that failed on these inputs before stops nothing,
+// whatever it finds now. Otherwise one that never fails the same way twice would ask for override after override.
+func (l lift) continuesAfterBlock(_ string, soFar decide.Eval) bool {
 	failedBefore := func(now decide.Check) bool {
 		return l.earlier != nil &&
 			slices.ContainsFunc(l.earlier.Checks, func(c decide.Check) bool { return c.Name == now.Name && c.Failing() })

@@ -67,7 +67,7 @@ func TestOnlyALiftedBlockThatLacksEvidenceIsRunAgain(t *testing.T) {
 		"another failure stops": {result: result.Result{Checks: []decide.Check{failing("unit", "TestX", "TestY"), skipped}}},
 		"it is no BLOCK":        {result: result.Result{Gaps: gap}},
 	} {
-		if got := l.outgrown(c.result); got != c.want {
+		if got := l.needsAnotherEval(c.result); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
@@ -78,10 +78,10 @@ func TestACheckThatFailsDifferentlyEachTimeCannotSkipTheRestForEver(t *testing.T
 	var l lift
 	l.accepted.Add(first.Facts(0))
 	again := decide.Eval{Checks: []decide.Check{failing("unit", "Test/2")}}
-	if l.goesOn("", again) {
+	if l.continuesAfterBlock("", again) {
 		t.Error("on new inputs, a failure that nobody has accepted does not stop the eval")
 	}
-	if l.earlier = &first; !l.goesOn("", again) || l.goesOn("", decide.Eval{Checks: []decide.Check{failing("other", "TestY")}}) {
+	if l.earlier = &first; !l.continuesAfterBlock("", again) || l.continuesAfterBlock("", decide.Eval{Checks: []decide.Check{failing("other", "TestY")}}) {
 		t.Error("on the same inputs, only a check that had not failed must stop the eval")
 	}
 }

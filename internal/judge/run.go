@@ -77,7 +77,7 @@ func (run *decisionRun) decide(ctx context.Context) (Decided, error) {
 				return Decided{}, err
 			}
 		}
-		c.lifted = run.lift.goesOn
+		c.lifted = run.lift.continuesAfterBlock
 		run.outcome = c.Eval(ctx, run.holdoutsBarred(prior, failure))
 		if earlier := run.lift.earlier; earlier != nil {
 			run.outcome.Result = run.outcome.Result.Keeping(*earlier)
@@ -119,7 +119,7 @@ func (run *decisionRun) lookUp(ctx context.Context) (priorEntries, error) {
 	outcome, err := find(ctx, prior)
 	switch {
 	case outcome == nil || err != nil:
-	case run.lift.outgrown(outcome.Result):
+	case run.lift.needsAnotherEval(outcome.Result):
 		run.lift.earlier = &outcome.Result
 	default:
 		run.outcome, run.reused = *outcome, true

@@ -2,11 +2,15 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
+	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/change"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
+	"github.com/sigil-ci/sigil-ci/internal/eval"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
@@ -28,6 +32,21 @@ func (j *Judge) Check(ctx context.Context, service config.Service, commit string
 	verdict.Mode, verdict.Trust.Level, verdict.DryRun, verdict.Local = mode, decide.TrustNone, true, true
 	verdict.KeyHolders, verdict.Reproduce = nil, ""
 	return verdict
+}
+
+// Solo starts the commit that the rules come from, with no baseline. It is for the rules of a working tree.
+func (j *Judge) Solo(ctx context.Context, service config.Service, use eval.Use) error {
+	c := j.Prepare(ctx, service, Change{Head: j.Rules.Commit, Base: j.Rules.Branch, BaseTip: j.Rules.Commit})
+	if c.gap != nil {
+		return hint.With(errors.New(c.gap.Cause), c.gap.Next)
+	}
+	host := j.Host
+	// Only a person's own work, on a machine where it may run with all their access, writes the cache that evals read.
+	head, err := j.Clone.Repo.Resolve(ctx, j.Rules.Commit+"^")
+	if err != nil || j.Host.NoSandbox != eval.RunUnconfined || !change.IsOwnWork(ctx, j.Clone, "HEAD", head, head) {
+		host.CacheDir += "-working"
+	}
+	return eval.Solo(ctx, host, c.request(), use)
 }
 
 // withoutNoScenarios is for a service whose only evidence may be its holdouts.

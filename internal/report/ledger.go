@@ -120,7 +120,7 @@ type Repair struct {
 }
 
 // RepairOf takes what [ledger.Ledger.Repair] returns.
-func RepairOf(m ledger.Mending) Repair {
+func RepairOf(m ledger.Repaired) Repair {
 	return Repair{SchemaVersion, m.Changed, orNull(m.Commit), orNull(m.Resumed), orEmpty(m.Skipped), m.Salvaged, orEmpty(m.Vouched)}
 }
 

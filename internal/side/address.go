@@ -14,10 +14,12 @@ const (
 	// privatePort is the port of every service that has a network to itself.
 	privatePort = 8080
 	// maxSocketPath is a little under what a socket address holds.
-	maxSocketPath      = 100
-	socketFolderPrefix = "sigil-socket-"
-	socketName         = "service.sock"
+	maxSocketPath = 100
+	socketName    = "service.sock"
 )
+
+// newSocketFolder ignores TMPDIR, whose path may be too long for a socket's.
+func newSocketFolder() (*Root, error) { return sweepAndMakeRoot("/tmp", "sigil-socket-") }
 
 // takenPorts holds the host's ports that sides were given. The kernel would
 // offer one again until its service listens, and two sides would then share a service.
@@ -37,7 +39,7 @@ func (a *serviceAddress) openSocket(scratch string, port int) (_ *os.File, err e
 	a.port = cmp.Or(port, privatePort)
 	a.socket = filepath.Join(scratch, socketName)
 	if len(a.socket) > maxSocketPath {
-		if a.folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {
+		if a.folder, err = newSocketFolder(); err != nil {
 			return nil, err
 		}
 		a.socket = filepath.Join(a.folder.Path, socketName)

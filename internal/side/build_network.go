@@ -29,7 +29,7 @@ func (s *processSide) openProxy(ctx context.Context, build *sandbox.Command) (_ 
 			proxy.Hosts = append(proxy.Hosts, egress.HostOf(registry))
 		}
 	}
-	folder, err := sweepAndMakeRoot("/tmp", socketFolderPrefix)
+	folder, err := newSocketFolder()
 	if err != nil {
 		return nil, nil, err
 	}

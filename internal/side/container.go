@@ -62,7 +62,7 @@ func newContainerSide(spec Spec) (Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &containerSide{files: files.(*processSide), engine: docker.Client{Name: namePrefix + strings.ToLower(rand.Text()[:16])}}
+	s := &containerSide{files: files, engine: docker.Client{Name: namePrefix + strings.ToLower(rand.Text()[:16])}}
 	s.spec = s.files.spec
 	if spec.Config.Backend == config.BackendContainer {
 		settings := spec.Config.Container
@@ -129,22 +129,22 @@ func (s *containerSide) Mask(text string) string { return s.files.Mask(text) }
 // stopService removes all that a start made, and keeps the images for the next.
 func (s *containerSide) stopService(ctx context.Context) error {
 	s.service = ""
-	s.settle()
+	s.awaitEngine()
 	return errors.Join(s.engine.Sweep(ctx, true), s.files.stubs.close(),
 		os.RemoveAll(filepath.Dir(s.socket())), os.RemoveAll(s.stubsFolder()))
 }
 
 func (s *containerSide) Stop(ctx context.Context) (err error) {
 	if s.lock != nil {
-		s.settle()
+		s.awaitEngine()
 		err = s.sweep(context.WithoutCancel(ctx), s.lock, s.engine)
 	}
 	s.service, s.lock = "", nil
 	return errors.Join(err, s.files.Stop(ctx))
 }
 
-// settle lets the engine finish a step whose client was killed, so that the sweep finds its result.
-func (s *containerSide) settle() {
+// awaitEngine lets the engine finish a step whose client was killed, so that the sweep finds its result.
+func (s *containerSide) awaitEngine() {
 	if s.interrupted {
 		time.Sleep(time.Second)
 	}

@@ -47,7 +47,7 @@ func newExternalSide(spec Spec) (Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	return checkedExternalSide{files.(*processSide), s}, nil
+	return checkedExternalSide{files, s}, nil
 }
 
 // checkedExternalSide is an external service, with the side's files built here for commands to run in.

@@ -44,7 +44,7 @@ func openOutlet(ctx context.Context, program *sandbox.Command, service Endpoint)
 		if own, _ := strconv.Atoi(target.Port()); local && own >= config.LowestPort {
 			port = own // the service then sees the Host that scenarios send
 		}
-		if folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {
+		if folder, err = newSocketFolder(); err != nil {
 			return "", nil, err
 		}
 		if listener, err = addOutlet(program.Confinement, folder, port); err != nil {

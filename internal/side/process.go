@@ -56,7 +56,7 @@ type processSide struct {
 	stubs   stubs
 }
 
-func newProcessSide(spec Spec) (Side, error) {
+func newProcessSide(spec Spec) (*processSide, error) {
 	var err error
 	if spec.Executable == "" {
 		if spec.Executable, err = os.Executable(); err != nil {

@@ -191,7 +191,11 @@ func (f *Failure) Hint() string { return f.next }
 func New(spec Spec) (Side, error) {
 	switch spec.Config.Backend {
 	case config.BackendProcess, config.BackendNone:
-		return newProcessSide(spec)
+		s, err := newProcessSide(spec)
+		if err != nil {
+			return nil, err
+		}
+		return s, nil
 	case config.BackendExternal:
 		return newExternalSide(spec)
 	case config.BackendContainer, config.BackendCompose:

@@ -31,7 +31,7 @@ func (s *stubs) open(names []config.StubName, listen func(index int) (_ net.List
 	if len(names) == 0 {
 		return nil
 	}
-	if s.folder, err = sweepAndMakeRoot("/tmp", socketFolderPrefix); err != nil {
+	if s.folder, err = newSocketFolder(); err != nil {
 		return err
 	}
 	s.address = &stub.Address{Socket: filepath.Join(s.folder.Path, "calls.sock"), URLs: map[string]string{}}

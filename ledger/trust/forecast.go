@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// A suggested window earns MEDIUM in about patience, but is never under leastWindow, below which the bound says nothing.
-	patience    = 90 * day
-	leastWindow = 2
+	// A suggested window earns MEDIUM in about timeToMedium, but is never under leastWindow, below which the bound is useless.
+	timeToMedium = 90 * day
+	leastWindow  = 2
 	// tolerableIdle is the share of clean changes that suggested settings may leave to a person after a pause.
 	tolerableIdle = 0.1
 )
@@ -58,7 +58,7 @@ func (p Policy) Forecast(samples []Sample, period time.Duration) Forecast {
 	f.Configured = p.outlook(samples, daysEach)
 
 	suited := p
-	affordable := int(float64(patience/day) / daysEach / float64(rows[decide.TrustMedium].windows))
+	affordable := int(float64(timeToMedium/day) / daysEach / float64(rows[decide.TrustMedium].windows))
 	suited.Window = min(p.Window, max(affordable, leastWindow))
 	for _, days := range []int{14, 30, 60, 90, 180, 365} {
 		if float64(suited.afterIdle(samples)) > tolerableIdle*float64(counts.Good+counts.Bad) {

@@ -46,7 +46,7 @@ func (r *Repo) Edits(ctx context.Context, spans []Span, path string) (map[string
 
 var blamedLine = lazyregexp.New(`(?m)^([0-9a-f]{40,64}) \d+ (\d+)`)
 
-// Blame says, by number, which first-parent commit of a span wrote each line of a file at its end. Older lines are laid on its From.
+// Blame says, by number, which first-parent commit of a span wrote each line of a file at its end. Older lines are given to its From.
 // White space and moves within the file write nothing. A path that is no file there has no lines.
 func (r *Repo) Blame(ctx context.Context, span Span, path string) (map[int]string, error) {
 	entries, err := r.listTree(ctx, span.To, []string{path})

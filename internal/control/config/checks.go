@@ -72,7 +72,7 @@ type Explore struct {
 // maxChecks bounds an eval's deadline, to which each check adds.
 const maxChecks = 32
 
-// builtInChecks are the names that the gate's own checks have or will have.
+// builtInChecks are the names of the gate's own checks.
 var builtInChecks = []string{"scenarios", "behaviour", "new_scenarios", "coverage", "mutation", "holdouts"}
 
 func (r *reader) checkChecks(list *place, checks []Check) {

@@ -122,7 +122,7 @@ func touchedBy(ctx context.Context, repo *gitrepo.Repo, fix Step, earlier []Step
 	return t, nil
 }
 
-// addEdit lays removed lines on the commits that wrote them. An edit that only adds lines is laid on the commit
+// addEdit counts removed lines for the commits that wrote them. An edit that only adds lines counts for the commit
 // that had removed most of them, or else on the one that wrote the lines on both sides.
 func (t *touched) addEdit(e gitrepo.Edit, path string, writers map[int]string, removers map[string]string) {
 	for i, text := range e.Removed {

@@ -139,7 +139,7 @@ func (p *Proxy) dial(ctx context.Context, target string) (net.Conn, error) {
 		resolved, err := netip.ParseAddrPort(address)
 		return cmp.Or(err, requirePublic(resolved.Addr()))
 	})
-	return conn, p.noting(target, err)
+	return conn, p.noteRefusal(target, err)
 }
 
 func connect(ctx context.Context, target string, check func(network, address string, _ syscall.RawConn) error) (net.Conn, error) {
@@ -162,9 +162,9 @@ func (p *Proxy) upstreamFor(ctx context.Context, scheme, target string) (*url.UR
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", name)
 	// Behind a proxy, often only the proxy can resolve outside names.
 	if err != nil && !looksPublic(name) {
-		return nil, p.noting(target, errPrivate)
+		return nil, p.noteRefusal(target, errPrivate)
 	}
-	return upstream, p.noting(target, requirePublic(addresses...))
+	return upstream, p.noteRefusal(target, requirePublic(addresses...))
 }
 
 // A refusal names a host that is not public.
@@ -174,8 +174,8 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("sigil-ci refused %s, which is not public: list it in build_hosts under [deploy]", string(r))
 }
 
-// noting turns errPrivate into a refusal, which it keeps.
-func (p *Proxy) noting(target string, err error) error {
+// noteRefusal turns errPrivate into a refusal, which it keeps.
+func (p *Proxy) noteRefusal(target string, err error) error {
 	if !errors.Is(err, errPrivate) {
 		return err
 	}
