@@ -81,7 +81,8 @@ func TestACheckThatFailsDifferentlyEachTimeCannotSkipTheRestForEver(t *testing.T
 	if l.continuesAfterBlock("", again) {
 		t.Error("on new inputs, a failure that nobody has accepted does not stop the eval")
 	}
-	if l.earlier = &first; !l.continuesAfterBlock("", again) || l.continuesAfterBlock("", decide.Eval{Checks: []decide.Check{failing("other", "TestY")}}) {
+	other := decide.Eval{Checks: []decide.Check{failing("other", "TestY")}}
+	if l.earlier = &first; !l.continuesAfterBlock("", again) || l.continuesAfterBlock("", other) {
 		t.Error("on the same inputs, only a check that had not failed must stop the eval")
 	}
 }

@@ -127,7 +127,8 @@ func (s *processSide) keptBuild() (_ cache.Built, reusable bool) {
 	if s.probedBuild() {
 		inputs += s.probe().ID()
 	}
-	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: []cache.Target{s.target(s.spec.Tree), s.target(s.home)}}
+	folders := []cache.Target{s.target(s.spec.Tree), s.target(s.home)}
+	kept := cache.Built{Dir: s.spec.CacheDir, Recipe: recipe, Tree: inputs, Folders: folders}
 	repeatable := s.confined && !secret
 	return kept, s.spec.WriteCache && s.spec.TreeID != "" && kept.Dir != "" && repeatable && strings.TrimSpace(d.Build) != ""
 }

@@ -79,7 +79,8 @@ func snapshotIn(t *testing.T, parent string, fill filling) *snapshot {
 	check(t, os.Mkdir(s.folder, 0o755))
 	fill(t, s)
 	check(t, s.record())
-	check(t, shellIn(`ln d/b twin; echo new >edited; touch -t 200101010000 edited; rm gone; mv left x; mv right left; mv x right`)(s.folder))
+	check(t, shellIn(`ln d/b twin; echo new >edited; touch -t 200101010000 edited; rm gone
+		mv left x; mv right left; mv x right`)(s.folder))
 	check(t, s.save(t.Context()))
 	return s
 }

@@ -40,7 +40,7 @@ func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit stri
 	return r.WithEnv(objects, alternates), commit, remove, nil
 }
 
-// copyIndex copies the user's, if there is one. It says which ignored files are tracked, and spares git reading those that have not changed.
+// copyIndex copies the user's, if there is one. It says which ignored files are tracked, and spares git reading unchanged ones.
 func (r *Repo) copyIndex(ctx context.Context, to string) error {
 	path, err := r.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if err != nil {

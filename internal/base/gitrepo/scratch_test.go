@@ -30,7 +30,8 @@ func TestScratchTakesWhatAddAllWouldAndLeavesTheGitFolderAlone(t *testing.T) {
 	}
 	defer remove()
 	names := strings.Join(strings.Fields(must(view.Run(ctx, "ls-tree", "--name-only", commit))), " ")
-	if edited := must(view.Run(ctx, "show", commit+":edited")); names != ".gitignore added edited forced.log tracked.log" || edited != "new" {
+	edited := must(view.Run(ctx, "show", commit+":edited"))
+	if names != ".gitignore added edited forced.log tracked.log" || edited != "new" {
 		t.Errorf("got %s, with the edit %q", names, edited)
 	}
 	if after := shell(look); after != before {
