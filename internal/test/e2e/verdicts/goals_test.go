@@ -2,9 +2,6 @@ package verdicts
 
 import (
 	"fmt"
-	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -28,33 +25,6 @@ func manyFiles(n int, version string) world.Files {
 	return tree
 }
 
-// peakMegabytes adds up the most that a running gate and its runner have had resident.
-func peakMegabytes(run *e2e.Running) (sum float64) {
-	peaks, highWater := map[string]float64{}, regexp.MustCompile(`VmHWM:\s*(\d+)`)
-	for gate := strconv.Itoa(run.Process.Pid); ; time.Sleep(20 * time.Millisecond) {
-		family := []string{gate}
-		for _, list := range world.GlobIn("/proc/"+gate, "task/*/children") {
-			children, _ := os.ReadFile(list) // threads and processes come and go
-			for _, child := range strings.Fields(string(children)) {
-				if line, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(line), "__runner") {
-					family = append(family, child)
-				}
-			}
-		}
-		for _, pid := range family {
-			status, _ := os.ReadFile("/proc/" + pid + "/status")
-			if m := highWater.FindSubmatch(status); m != nil {
-				peaks[pid] = world.Must(strconv.ParseFloat(string(m[1]), 64)) * 1024 / 1e6
-			} else if pid == gate {
-				for _, peak := range peaks {
-					sum += peak
-				}
-				return sum
-			}
-		}
-	}
-}
-
 // BenchmarkGoalTenfold reports how much longer ten times the work takes.
 func BenchmarkGoalTenfold(b *testing.B) {
 	need.Slow(b)
@@ -68,7 +38,7 @@ func BenchmarkGoalTenfold(b *testing.B) {
 			p := w.Open(w.Harmless())
 			return timed(func() {
 				run := e2e.Start(w, "ci", p.Name(), "--format", "json")
-				b.ReportMetric(peakMegabytes(run), "MB-gate-and-runner")
+				b.ReportMetric(run.PeakMegabytes(), "MB-gate-and-runner")
 				run.Finish().Want("REVIEW shadow_mode_cap")
 			})
 		}},

@@ -45,7 +45,7 @@ func judgeLargeReply(t testing.TB, megabytes, runs int, script string) float64 {
 	})
 	p := w.Open(w.Harmless())
 	run := e2e.Start(w, "ci", p.Name(), "--format", "json", "--pr-endpoint", server.URL, "--baseline-endpoint", server.URL)
-	peak := peakMegabytes(run)
+	peak := run.PeakMegabytes()
 	run.Finish().Want("REVIEW shadow_mode_cap")
 	return peak
 }
