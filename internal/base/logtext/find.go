@@ -54,7 +54,7 @@ func findTraces(lines []string) (traces []trace) {
 // traceAt returns the trace whose calls open at line i. The plain searches spare most lines a regular expression.
 func traceAt(lines []string, i int) (trace, bool) {
 	switch line := lines[i]; {
-	case strings.Contains(line, `\n`) && escapedTrace.MatchString(line):
+	case mayEscapeTrace(line) && escapedTrace.MatchString(line):
 		if inner := findTraces(splitLines(unescape.Replace(line))); len(inner) > 0 {
 			inner[0].start, inner[0].end = i, i+1
 			return inner[0], true
@@ -67,6 +67,11 @@ func traceAt(lines []string, i int) (trace, bool) {
 		return atTrace(lines, i), true
 	}
 	return trace{}, false
+}
+
+// mayEscapeTrace looks for more than an escaped line break, which most lines of "go test -json" have.
+func mayEscapeTrace(line string) bool {
+	return strings.Contains(line, `:\n`) || strings.Contains(line, `\n`) && (strings.Contains(line, " at ") || strings.Contains(line, `\tat `))
 }
 
 func goTrace(lines []string, i int) trace {

@@ -54,6 +54,7 @@ func (s *session) measure(ctx context.Context, v *version, undo func()) error {
 			return r.noCoverage
 		}
 		v.measure.Reported.Add(r.coverage)
+		r.coverage = nil // the session outlives the check, for mutants
 	}
 	// What a run with a failure has left out, the next may not.
 	if v == s.baseline && len(runs) == 1 && !slices.ContainsFunc(runs[0].Entries, failed) {

@@ -14,10 +14,10 @@ import (
 // maxLines bounds the work for a Go profile, where a few bytes can name any number of lines.
 const maxLines = 10_000_000
 
-// block is some code that runs as one. In the formats that know only lines, it is a line.
-type block struct{ line, column, endLine, endColumn int }
+// block is some code that runs as one. In the formats that know only lines, it is a line. A report may have millions.
+type block struct{ line, column, endLine, endColumn int32 }
 
-func wholeLine(number int) block { return block{line: number, endLine: number} }
+func wholeLine(number int) block { return block{line: int32(number), endLine: int32(number)} }
 
 // blocks says which of a file's blocks ran.
 type blocks map[block]bool
@@ -44,7 +44,7 @@ func (b blocks) add(which block, ran bool) { b[which] = b[which] || ran }
 func (b blocks) lines() map[int]bool {
 	lines := make(map[int]bool, len(b))
 	for which, ran := range b {
-		for line := which.line; line <= which.endLine; line++ {
+		for line := int(which.line); line <= int(which.endLine); line++ {
 			others, shared := lines[line]
 			lines[line] = ran && (others || !shared)
 		}
@@ -57,13 +57,16 @@ func (b blocks) lines() map[int]bool {
 // A block has run if any record says so, and a line if all its blocks have. A branch that was not taken does not count against its line.
 // Files that are not in the tree are left out.
 func Read(reports map[string][]byte, tree *reportpath.Tree) (Profile, error) {
-	merged, begun := report{files: map[string]blocks{}}, map[string]bool{}
+	merged, begun := map[string]blocks{}, map[string]bool{}
 	err := reportfile.Each(reports, func(name string, text []byte) error {
 		r, paths, err := readOne(text, tree, reportpath.Around(name))
 		for named, path := range paths {
-			into := merged.file(path)
-			for b, ran := range r.files[named] {
-				into.add(b, ran)
+			if into, known := merged[path]; known {
+				for b, ran := range r.files[named] {
+					into.add(b, ran)
+				}
+			} else {
+				merged[path] = r.files[named]
 			}
 			begun[path] = begun[path] || r.begun[named]
 		}
@@ -72,16 +75,17 @@ func Read(reports map[string][]byte, tree *reportpath.Tree) (Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	profile, left := make(Profile, len(merged.files)), maxLines
-	for path, file := range merged.files {
+	profile, left := make(Profile, len(merged)), maxLines
+	for path, file := range merged {
 		loaded := begun[path]
 		for b, ran := range file {
-			if left -= b.endLine - b.line + 1; left < 0 {
+			if left -= int(b.endLine-b.line) + 1; left < 0 {
 				return nil, hint.With(fmt.Errorf("the coverage reports describe more than %d lines", maxLines), "measure fewer packages")
 			}
 			loaded = loaded || ran
 		}
 		profile[path] = File{Loaded: loaded, Lines: file.lines()}
+		delete(merged, path) // so that its blocks can be freed
 	}
 	return profile, nil
 }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,7 @@ func (b blocks) addLine(number, hits string, part int) bool {
 	line, ok := lineNumber(number)
 	count, err := strconv.ParseFloat(strings.TrimSpace(hits), 64)
 	if ok && err == nil && line > 0 {
-		b.add(block{line: line, column: part, endLine: line}, count > 0)
+		b.add(block{line: int32(line), column: int32(part), endLine: int32(line)}, count > 0)
 	}
 	return ok && err == nil
 }
@@ -88,11 +89,11 @@ func goBlock(text string) (b block, hits int, ok bool) {
 		var field string
 		var err error
 		field, text, _ = strings.Cut(text, separator)
-		if n[i], err = strconv.Atoi(field); err != nil || n[i] < 0 {
+		if n[i], err = strconv.Atoi(field); err != nil || n[i] < 0 || i < 4 && n[i] > math.MaxInt32 {
 			return block{}, 0, false
 		}
 	}
-	b = block{line: n[0], column: n[1], endLine: n[2], endColumn: n[3]}
+	b = block{line: int32(n[0]), column: int32(n[1]), endLine: int32(n[2]), endColumn: int32(n[3])}
 	return b, n[5], 0 < b.line && b.line <= b.endLine && b.endLine <= maxLineNumber
 }
 

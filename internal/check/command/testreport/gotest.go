@@ -28,6 +28,9 @@ func GoTest(reports map[string][]byte, roots ...string) (Report, error) {
 // goEvent is one line, as "go doc test2json" and "go help buildjson" describe it.
 type goEvent struct{ Action, Package, Test, Output, ImportPath, FailedBuild string }
 
+// endings holds the actions that end a test or a package.
+var endings = map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}
+
 type goReader struct {
 	*builder
 	// places finds a test in Tests by its package and name. It has no status until a run of it ends.
@@ -118,7 +121,7 @@ func (g *goReader) take(e goEvent) error {
 		p = &goPackage{name: g.stable(e.Package), open: map[string]*goRun{}}
 		g.running[e.Package] = p
 	}
-	status := map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}[e.Action]
+	status := endings[e.Action]
 	run := p.open[e.Test]
 	switch {
 	case e.Test == "" && status != "":

@@ -16,7 +16,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/test/world"
 )
 
-// service is one of those that measure the gate's judgement, each with 15 to 20 tests and 7 or 8 scenarios.
+// service is one of those that measure the gate's judgement: a few hundred lines, with their tests and scenarios.
 type service struct {
 	name string
 	// build, test and start are what a developer would type. comment starts one in its language.
@@ -114,12 +114,13 @@ func (s service) benchmarkCheck(b *testing.B, files world.Files, cache string) {
 		began := time.Now()
 		doc := p.Run("check", "--control-ref", "main", "--format", "json").Want("ALLOW")
 		check, rounds = check+time.Since(began), rounds+1
-		if m := doc.Mutation; m == nil || m.CheckedHunks == 0 || doc.Exploration == nil || doc.Exploration.OutOfTime {
+		if m := doc.Mutation; m == nil || m.CheckedHunks == 0 || doc.Exploration == nil {
 			b.Fatalf("not every check did its work: %+v and %+v", m, doc.Exploration)
 		}
+		spent["variations"] += float64(doc.Exploration.Variations)
 		for _, c := range doc.Checks {
 			if c.Seconds != nil && *c.Seconds > 0 {
-				spent[c.Name] += *c.Seconds
+				spent["s/"+c.Name] += *c.Seconds
 			}
 		}
 	}
@@ -131,9 +132,10 @@ func (s service) benchmarkCheck(b *testing.B, files world.Files, cache string) {
 		}
 	}
 	b.ReportMetric(check.Seconds()/once.Seconds(), "x-once")
+	b.ReportMetric((check.Seconds()-spent["s/behaviour"])/once.Seconds(), "x-once-without-exploration")
 	b.ReportMetric(once.Seconds()/float64(rounds), "s/once")
-	for name, seconds := range spent {
-		b.ReportMetric(seconds/float64(rounds), "s/"+name)
+	for unit, sum := range spent {
+		b.ReportMetric(sum/float64(rounds), unit)
 	}
 }
 

@@ -134,7 +134,7 @@ func BenchmarkGoalTenfoldReports(b *testing.B) {
 			report := junitTests(1000, "test", "<system-out>"+strings.Repeat("the order # was placed\n", n)+"</system-out>")
 			return printing(b, printsJUnit, report, report)
 		}},
-		{"sarif", 9000, "REVIEW no_scenarios scan_finding", func(b *testing.B, n int) (_, _ world.Files) {
+		{"sarif", 9000, "REVIEW scan_finding no_scenarios", func(b *testing.B, n int) (_, _ world.Files) {
 			result := `{"ruleId": "rule#", "level": "warning", "message": {"text": "` + strings.Repeat("an error is not checked; ", 14) +
 				`"}, "locations": [{"physicalLocation": {"artifactLocation": {"uri": "src/file#.rb"}, "region": {"startLine": #}}}]},`
 			log := func(n int) string {
