@@ -8,12 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 )
 
 // Scratch commits the working tree that contains dir, with all that `git add --all`
-// would take. The commit exists only in the returned view of r, until remove is
-// called: the user's index and objects stay as they are.
+// would take, and the edits that the index is told to overlook. The commit exists only in
+// the returned view of r, until remove is called: the user's index and objects stay as they are.
 func (r *Repo) Scratch(ctx context.Context, dir string) (view *Repo, commit string, remove func(), err error) {
 	top, err := WorkTree(ctx, dir)
 	if err != nil {
@@ -62,12 +63,42 @@ func (r *Repo) copyIndex(ctx context.Context, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
+// unmarkFiles takes off the marks for which git would overlook an edit. A file
+// that is marked skip-worktree and is absent, as in a sparse checkout, keeps that mark.
+func (r *Repo) unmarkFiles(ctx context.Context) error {
+	listed, err := r.Run(ctx, "ls-files", "-v", "-z")
+	if err != nil {
+		return err
+	}
+	byOption := map[string][]string{}
+	for _, entry := range splitNUL(listed) {
+		tag, path, _ := strings.Cut(entry, " ")
+		if tag == "h" || tag == "s" {
+			byOption["--no-assume-unchanged"] = append(byOption["--no-assume-unchanged"], path)
+		}
+		if tag == "S" || tag == "s" {
+			if _, err := os.Lstat(filepath.Join(r.Dir, path)); err == nil {
+				byOption["--no-skip-worktree"] = append(byOption["--no-skip-worktree"], path)
+			}
+		}
+	}
+	for option, paths := range byOption {
+		if _, err := r.RunInput(ctx, strings.NewReader(strings.Join(paths, "\x00")), "update-index", option, "-z", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Repo) commitAll(ctx context.Context) (string, error) {
 	c := Commit{Message: "The working tree", Name: "sigil-ci", Email: "scratch@sigil-ci.invalid", When: time.Now()}
 	if head, err := r.Resolve(ctx, "HEAD"); err == nil {
 		c.Parents = []string{head}
 	}
-	_, err := r.Run(ctx, "add", "--all")
+	err := r.unmarkFiles(ctx)
+	if err == nil {
+		_, err = r.Run(ctx, "add", "--all")
+	}
 	if err == nil {
 		c.Tree, err = r.Run(ctx, "write-tree")
 	}

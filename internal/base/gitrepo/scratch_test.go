@@ -38,3 +38,29 @@ func TestScratchTakesWhatAddAllWouldAndLeavesTheGitFolderAlone(t *testing.T) {
 		t.Errorf("the git folder was\n%s\nand is\n%s", before, after)
 	}
 }
+
+func TestScratchTakesEditsThatTheIndexIsToldToOverlook(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct{ mark, want string }{
+		"assume-unchanged": {"git update-index --assume-unchanged edited far/away; rm far/away", "edited:new"},
+		"skip-worktree":    {"git update-index --skip-worktree edited far/away; rm far/away", "edited:new far/away:old"},
+		"both":             {"git update-index --skip-worktree edited; git update-index --assume-unchanged edited", "edited:new far/away:old"},
+		"core.ignoreStat":  {"git config core.ignoreStat true; echo older >edited; git add edited", "edited:new far/away:old"},
+		"a sparse index":   {"git sparse-checkout set --cone --sparse-index near; test ! -e far", "edited:new far/away:old"},
+	} {
+		ctx, dir := t.Context(), t.TempDir()
+		setUp := exec.Command("sh", "-ec", `git init -q; mkdir far; echo old | tee edited >far/away; git add --all
+			git -c user.name=n -c user.email=n@example.com commit -qm first; `+row.mark+"; echo new >edited")
+		setUp.Dir = dir
+		must(setUp.Output())
+		view, commit, remove, err := must(gitrepo.Open(ctx, dir)).Scratch(ctx, dir)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		t.Cleanup(remove)
+		lines := strings.ReplaceAll(must(view.Run(ctx, "grep", "-e", ".", commit)), commit+":", "")
+		if got := strings.Join(strings.Fields(lines), " "); got != row.want {
+			t.Errorf("%s: got %s, want %s", name, got, row.want)
+		}
+	}
+}
