@@ -111,6 +111,9 @@ func TestAFileInLFSComesFromOriginWithTheToken(t *testing.T) {
 	}))
 	defer server.Close()
 	repo := world.Must(control.OwnClone(t.Context(), t.TempDir(), server.URL+"/acme/api.git"))
+	working := &gitrepo.Repo{Dir: t.TempDir()}
+	world.Must(working.Run(t.Context(), "init", "--quiet"))
+	world.Must(working.Run(t.Context(), "remote", "add", control.Origin, server.URL+"/acme/api.git"))
 	write := func(on bool, files world.Files) (dir string, _ error) {
 		dir, clone := t.TempDir(), &control.Clone{Repo: repo.With(gitrepo.TokenAuth(server.URL, "dummy")...)}
 		tree := world.Must(repo.TreeOf(t.Context(), imported(t, repo, files)))
@@ -125,5 +128,9 @@ func TestAFileInLFSComesFromOriginWithTheToken(t *testing.T) {
 	}
 	if _, err := write(true, files.With(world.Files{"lost.bin": pointer("none")})); !strings.Contains(fmt.Sprint(err), `get "lost.bin"`) {
 		t.Errorf("an object that nobody pushed gave %v", err)
+	}
+	repo = world.Must(gitrepo.Open(t.Context(), working.Dir))
+	if dir, err := write(true, files); err != nil || world.ReadFile(dir, "a/large.bin") != content {
+		t.Errorf("a clone with a working tree gave %v", err)
 	}
 }

@@ -76,6 +76,8 @@ func (r *Repo) filteredByLFS(ctx context.Context, treeish string, pointers []Poi
 	for _, p := range pointers {
 		paths.WriteString(p.Path + "\x00")
 	}
+	// Unless the repository is bare, git wants a working tree, though it reads only the index.
+	staging = staging.WithEnv("GIT_WORK_TREE=.")
 	out, err := staging.RunInput(ctx, strings.NewReader(paths.String()), "check-attr", "--cached", "-z", "--stdin", "filter")
 	filters := map[string]string{}
 	for answer := range slices.Chunk(splitNUL(string(out)), 3) { // the path, the attribute and its value
