@@ -14,7 +14,8 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger/internal/signed"
 )
 
-// freshFor is how long a view stands in for a fetch. The push fails if the branch has moved, so it only bounds the chance of that.
+// freshFor is how long a view stands in for a fetch. A push fails if the branch has moved, so no entry is built on a stale view.
+// An empty batch pushes nothing, and the view that it returns may be this old.
 const freshFor = 2 * time.Second
 
 // Append syncs, asks build what to append to that view, and pushes it as one
