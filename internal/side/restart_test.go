@@ -47,13 +47,16 @@ func TestAKeptBuildTakesOnlyTheHoldoutsFromTheTreeAndStartsAfresh(t *testing.T) 
 	t.Parallel()
 	needSandbox(t)
 	cacheDir := t.TempDir()
-	for _, row := range []struct{ name, exported string }{{"the first build", "a.lua.age source source"}, {"the kept one", "a.lua.age"}} {
+	for _, row := range []struct{ name, exported string }{
+		{"the first build", "a.lua.age notes source source"},
+		{"the kept one", "a.lua.age notes"},
+	} {
 		var exported []string
 		spec := newSpec(t)
 		spec.Restartable, spec.CacheDir, spec.WriteCache, spec.TreeID = true, cacheDir, true, "tree"
 		spec.Config.Build = "cp source made; cp source ~/cached"
 		spec.Export = func(_ context.Context, dir string, only func(string) bool) error {
-			for _, name := range []string{"a.lua.age", "source"} {
+			for _, name := range []string{"a.lua.age", "folder.lua.age/notes", "source"} {
 				if only == nil || only(name) {
 					exported = append(exported, filepath.Base(write(t, dir, name, name+" ")))
 				}
@@ -63,6 +66,7 @@ func TestAKeptBuildTakesOnlyTheHoldoutsFromTheTreeAndStartsAfresh(t *testing.T) 
 		subject := built(t, spec)
 		for range 3 {
 			equal(t, row.name, run(t, subject, "cat a.lua.age source made ~/cached").Output, "a.lua.age source source source ")
+			equal(t, row.name, run(t, subject, "cat folder.lua.age/notes").Output, "folder.lua.age/notes ")
 			equal(t, "spoiling", run(t, subject, "echo spoilt | tee source made ~/cached").Status, 0)
 			must(t, subject.Reset(t.Context()))
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 )
@@ -157,7 +158,7 @@ func provideTrees(ctx context.Context, clone *control.Clone, p result.Provenance
 // withoutSealed also leaves out the plain text of a scenario that the change seals or opens. Nothing else can be hidden behind
 // a holdout's name: of a rename to or from one, the other end is still listed.
 func withoutSealed(changes []gitrepo.FileChange) (public []gitrepo.FileChange, left int) {
-	isSealed := func(path string) bool { return strings.HasSuffix(strings.ToLower(path), ".lua.age") }
+	isSealed := func(path string) bool { return strings.HasSuffix(strings.ToLower(path), keys.HoldoutSuffix) }
 	var split []gitrepo.FileChange
 	added, deleted := map[string]bool{}, map[string]bool{}
 	for _, e := range changes {

@@ -11,6 +11,9 @@ import (
 	"filippo.io/age/armor"
 )
 
+// HoldoutSuffix ends the name of a sealed scenario or helper.
+const HoldoutSuffix = ".lua.age"
+
 // ErrNotARecipient means that a file was sealed to other keys.
 var ErrNotARecipient = errors.New("it is not sealed to this key")
 

@@ -29,7 +29,7 @@ const template = `return {
 
 // SealedPath returns the sealed file for a path given with or without its endings.
 func SealedPath(path string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(path, ".age"), ".lua") + sealedSuffix
+	return strings.TrimSuffix(strings.TrimSuffix(path, ".age"), ".lua") + keys.HoldoutSuffix
 }
 
 // checkPlace refuses a holdout that no eval would ever find.

@@ -20,8 +20,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
-const sealedSuffix = ".lua.age"
-
 // Vault is one working tree.
 type Vault struct {
 	Root   string
@@ -77,7 +75,7 @@ func (v *Vault) scenarioRoots() (roots []string) {
 func (v *Vault) sealedFiles() (paths []string, err error) {
 	for _, root := range v.scenarioRoots() {
 		err = errors.Join(err, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, sealedSuffix) {
+			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, keys.HoldoutSuffix) {
 				paths = append(paths, path)
 			}
 			if errors.Is(err, fs.ErrNotExist) {

@@ -11,10 +11,13 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 )
 
 // IsHoldout reports whether a file is left out of every cache, so that none holds a holdout or its name, and a checkout keeps its own.
-func IsHoldout(name string) bool { return strings.HasSuffix(name, ".lua.age") }
+// A folder with such a name is left out with all that is in it.
+func IsHoldout(path string) bool { return strings.Contains(path+"/", keys.HoldoutSuffix+"/") }
 
 // Copy makes dir equal to source, apart from the paths that skip picks, which it neither copies nor removes.
 // It is for a side's own use and no cache, so holdouts are copied too.
