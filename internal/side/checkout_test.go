@@ -18,7 +18,8 @@ import (
 // commitIn makes a repository of the files in a folder, after running a line there.
 func commitIn(t *testing.T, dir, line string) {
 	t.Helper()
-	cmd := exec.Command("sh", "-ec", "git init -q; git add --all; "+line+"; git -c user.name=n -c user.email=n@example.com commit -qm first")
+	const commit = "git -c user.name=n -c user.email=n@example.com commit -qm first"
+	cmd := exec.Command("sh", "-ec", "git init -q; git add --all; "+line+"; "+commit)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"} // so that no filter of Git LFS runs
 	if output, err := cmd.CombinedOutput(); err != nil {
@@ -61,14 +62,16 @@ func TestAFreshStartHasTheFilesInLFS(t *testing.T) {
 		for _, name := range []string{"built", "deleted", "edited"} {
 			id := fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
 			objects[filepath.Join(".git/lfs/objects", id[:2], id[2:4], id)] = name
-			write(t, dir, "large/"+name+".bin", fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", id, len(name)))
+			pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", id, len(name))
+			write(t, dir, "large/"+name+".bin", pointer)
 		}
 		commitIn(t, dir, "true")
 		for path, content := range objects {
 			write(t, dir, path, content)
 		}
 		spec.Config.LFS, spec.Config.Build = true, "printf again >>large/built.bin"
-		wantFreshStarts(t, checkedOut(t, spec, dir), "large/*", "large/built.bin=builtagain large/deleted.bin=deleted large/edited.bin=edited",
+		subject := checkedOut(t, spec, dir)
+		wantFreshStarts(t, subject, "large/*", "large/built.bin=builtagain large/deleted.bin=deleted large/edited.bin=edited",
 			"printf spoilt >large/edited.bin", "rm -r large .gitattributes")
 	})
 }

@@ -44,7 +44,7 @@ func TestScratchTakesEditsThatTheIndexIsToldToOverlook(t *testing.T) {
 	for name, row := range map[string]struct{ mark, want string }{
 		"assume-unchanged": {"git update-index --assume-unchanged edited far/away; rm far/away", "edited:new"},
 		"skip-worktree":    {"git update-index --skip-worktree edited far/away; rm far/away", "edited:new far/away:old"},
-		"both":             {"git update-index --skip-worktree edited; git update-index --assume-unchanged edited", "edited:new far/away:old"},
+		"both":             {"git update-index --skip-worktree e*; git update-index --assume-unchanged e*", "edited:new far/away:old"},
 		"core.ignoreStat":  {"git config core.ignoreStat true; echo older >edited; git add edited", "edited:new far/away:old"},
 		"a sparse index":   {"git sparse-checkout set --cone --sparse-index near; test ! -e far", "edited:new far/away:old"},
 	} {
