@@ -118,9 +118,10 @@ func TestTheProjectGatesItself(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()
 	world.NeedSandbox(t)
-	// The command is built already, and building it in both sandboxes would take minutes.
-	config := regexp.MustCompile(`(?m)^build = .*`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
-		fmt.Sprintf("build = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
+	// The command is built already. Building it in both sandboxes, and running the quick suite there, would take many minutes.
+	config := regexp.MustCompile(`(?s)\nbuild = """.*?"""`).ReplaceAllLiteralString(world.ReadFile(world.ProjectRoot, world.ConfigPath),
+		fmt.Sprintf("\nbuild = 'mkdir .bin && ln -s %s .bin/'\ntoolchains = [%q]", e2e.SigilPath(), filepath.Dir(e2e.SigilPath())))
+	config = regexp.MustCompile(`(?s)\[\[checks]].*?\n\n`).ReplaceAllLiteralString(config, "")
 	tree := world.Files{world.ConfigPath: config}
 	for _, path := range slices.Concat(world.GlobIn(world.ProjectRoot, "scenarios/app/*.lua"),
 		world.GlobIn(world.ProjectRoot, "scenarios/app/lib/*"), world.GlobIn(world.ProjectRoot,
