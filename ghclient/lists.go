@@ -126,22 +126,25 @@ type pullList struct {
 }
 
 // pullsOf converts a list, rereading the rare pull request that has more than its page holds.
-func (c *Client) pullsOf(ctx context.Context, repo Repo, listed pullList, scope Scope) (pulls []Pull, err error) {
+func (c *Client) pullsOf(ctx context.Context, repo Repo, listed pullList, scope Scope) (pulls []Pull, _ error) {
 	for _, n := range withoutRepeats(listed.nodes, func(n pullNode) int { return n.Number }) {
 		pull := Pull{Repository: listed.repository, Viewer: listed.viewer}
 		n.addTo(&pull)
+		whole := pull
+		var err error
 		switch {
 		case n.HeadRefOid == "":
-			err = incomplete()
+			return nil, incomplete()
 		case n.advance(variables{}):
-			pull, err = c.Pull(ctx, repo, n.Number, scope)
+			whole, err = c.Pull(ctx, repo, n.Number, scope)
 		case scope == WithStatuses:
-			pull.Statuses, err = c.headStatuses(ctx, repo, pull.HeadSHA, n.Commits)
+			whole.Statuses, err = c.headStatuses(ctx, repo, pull.HeadSHA, n.Commits)
 		}
 		if err != nil {
-			return nil, err
+			whole = pull
+			whole.Partial = true // one pull request must not hide all the others
 		}
-		pulls = append(pulls, pull)
+		pulls = append(pulls, whole)
 	}
 	return pulls, nil
 }

@@ -74,6 +74,8 @@ type Pull struct {
 	Statuses Statuses
 	// OpenHeads is nil if the repository has over 100 open pull requests, and in a list.
 	OpenHeads Heads
+	// Partial marks an entry of a list that could not be read whole. Only its number, head and base can be relied on.
+	Partial bool
 }
 
 // PullBase is an open pull request and the branch that it targets.

@@ -25,7 +25,7 @@ func (s Scope) needs() string {
 
 type pullNode struct {
 	summaryNode
-	Comments      connection[commentNode]  `graphql:"comments(first: 100, after: $comments)"`
+	Comments      connection[commentNode]  `graphql:"comments(first: $commentsPage, after: $comments)"`
 	TimelineItems connection[timelineNode] `graphql:"timelineItems(first: 100, after: $events, itemTypes: $itemTypes)"`
 	ReviewThreads connection[threadNode]   `graphql:"reviewThreads(first: 100, after: $threads)"`
 	Assignees     connection[userNode]     `graphql:"assignees(first: 100, after: $assignees)"`
@@ -36,10 +36,13 @@ type pullNode struct {
 	Commits        lastCommitNode `graphql:"commits(last: 1) @include(if: $statuses)"`
 }
 
+// commentsInList keeps the longest comments that anybody can put on one pull request within [maxReplySize].
+const commentsInList = 30
+
 // pullNodeVariables names the repository, and starts each list of a [pullNode] at its first page.
 func pullNodeVariables(repo Repo, scope Scope) variables {
 	vars := repoVariables(repo, "labels", "reviews", "comments", "events", "threads", "assignees")
-	vars["statuses"] = githubv4.Boolean(scope)
+	vars["statuses"], vars["commentsPage"] = githubv4.Boolean(scope), githubv4.Int(commentsInList)
 	vars["itemTypes"] = []githubv4.PullRequestTimelineItemsItemType{
 		"ADDED_TO_MERGE_QUEUE_EVENT", "REMOVED_FROM_MERGE_QUEUE_EVENT",
 		"BASE_REF_CHANGED_EVENT", "AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT", "HEAD_REF_FORCE_PUSHED_EVENT",
@@ -103,7 +106,7 @@ func (c *Client) Pull(ctx context.Context, repo Repo, number int, scope Scope) (
 	var pull Pull
 	var last lastCommitNode
 	vars := pullNodeVariables(repo, scope)
-	vars["number"], vars["oldestFirst"] = githubv4.Int(number), oldestFirst
+	vars["number"], vars["oldestFirst"], vars["commentsPage"] = githubv4.Int(number), oldestFirst, githubv4.Int(100)
 	err := queryPages(ctx, c, pullOperation("read", repo, number, scope.needs()), vars, func(q pullQuery) bool {
 		node := q.Repository.PullRequest
 		node.addTo(&pull)

@@ -79,6 +79,13 @@ func TestLongListsAreReadToTheEnd(t *testing.T) {
 	succeed(t, err)
 	same(t, "the list's entry", survey.Open, []ghclient.Pull{got})
 
+	w.Fault(`"kind": "error", "skip": 1`)
+	survey, err = w.client.Survey(t.Context(), acmeAPI, ghclient.WithoutStatuses)
+	if err != nil || len(survey.Open) != 1 || !survey.Open[0].Partial {
+		t.Errorf("with an entry that cannot be read whole, got %d entries and the error %v", len(survey.Open), err)
+	}
+	w.ClearFaults()
+
 	w.Fault(`"kind": "error", "skip": 2`)
 	partial, err := w.client.Pull(t.Context(), acmeAPI, pull.Number, ghclient.WithoutStatuses)
 	wantKind(t, err, ghclient.ErrUnavailable)

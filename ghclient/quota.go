@@ -1,6 +1,7 @@
 package ghclient
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -27,6 +28,29 @@ func (c *Client) Quotas(repo Repo) (known []Quota) {
 		}
 	}
 	return known
+}
+
+// LearnQuotas asks what is left of the REST quota, if only GraphQL has shown that there are limits. The question is free.
+// Without an answer, the first REST call tells.
+func (c *Client) LearnQuotas(ctx context.Context, repo Repo) {
+	m, now := c.credentials.meters(repo), c.wire.clock.local()
+	_, known := m.rest.read(now)
+	if _, limited := m.graphQL.read(now); limited && !known {
+		_ = c.call(ctx, operation{repo: repo, mayBeHidden: true}, func(s session) error {
+			_, _, err := s.rest.RateLimit.Get(ctx)
+			return err
+		})
+	}
+}
+
+// Afford gives [ErrRateLimited] if either quota is known to have fewer calls left.
+func (c *Client) Afford(repo Repo, calls int) error {
+	for _, quota := range c.Quotas(repo) {
+		if quota.Remaining < calls {
+			return limitedFor(quota.ResetIn, fmt.Sprintf("it takes up to %d calls, and the token's quota has %d left", calls, quota.Remaining))
+		}
+	}
+	return nil
 }
 
 // meters follow the two quotas of one token or installation.

@@ -17,7 +17,7 @@ const batchSize = 25
 
 // batch is one reading of several pull requests. It lets a sweep give a new head a red status for the price of the writes alone:
 // a red status lets nothing through, so the reading before it may be a little old, and the one after it may wait for the next batch.
-// A green status, a command and a merge always get readings of their own.
+// A green verdict, a command and a merge always get readings of their own.
 type batch struct {
 	at time.Time
 	// unused holds the readings that no run has started from.
@@ -44,19 +44,27 @@ func (v *Survey) Refresh(ctx context.Context, due []ghclient.PullSummary) (Refre
 	g, number := v.session.gate, due[0].Number
 	var confirmErr error
 	_, read := v.batch.unused[number]
-	if !read || !v.isRecent(v.batch.at) || len(v.batch.unconfirmed) >= batchSize {
+	if !v.unbatched && (!read || !v.isRecent(v.batch.at) || len(v.batch.unconfirmed) >= batchSize) {
 		confirmErr = v.nextBatch(ctx, due[:min(len(due), batchSize)])
 	}
 	pull, read := v.batch.unused[number]
 	delete(v.batch.unused, number)
 	var got Refreshed
 	var err error
-	if read && !pull.InQueue && v.session.isNew(pull) && !hasCommands(pull) {
+	if read && !pull.Partial && !pull.InQueue && v.session.isNew(pull) && !hasCommands(pull) {
 		got, err = g.refresh(ctx, pull, v.batch)
 	} else {
 		got, err = g.Refresh(ctx, number)
 	}
 	return got, errors.Join(err, confirmErr)
+}
+
+// isNew reports whether a pull request's head has none of the services' statuses.
+func (s *Session) isNew(pull ghclient.Pull) bool {
+	return !slices.ContainsFunc(s.services, func(service config.Service) bool {
+		_, posted := pull.Statuses.Latest(s.contextFor(service, pull.BaseBranch))
+		return posted
+	})
 }
 
 // batchOutdated reports whether another run has decided on the pull request since the batch that this run started from.
@@ -109,7 +117,7 @@ func (v *Survey) nextBatch(ctx context.Context, ahead []ghclient.PullSummary) (e
 		readErr = g.follow(pulls[0].Repository)
 	}
 	if readErr != nil {
-		pulls = nil // each is then read alone, and meets any lasting error there
+		pulls, v.unbatched = nil, true // from here on each is read alone, and meets any lasting error there
 	}
 	v.batch = newBatch(pulls, at)
 	if len(posted) == 0 {
@@ -129,7 +137,7 @@ func (v *Survey) nextBatch(ctx context.Context, ahead []ghclient.PullSummary) (e
 
 func (u unconfirmed) confirm(ctx context.Context, view *ledger.View, later *batch) error {
 	r := u.run
-	if pull, read := later.unused[r.pull.Number]; read {
+	if pull, read := later.unused[r.pull.Number]; read && !pull.Partial {
 		r.pull = pull
 		_, now, err := r.wantedForHead(ctx, view, u.service)
 		if err == nil && r.statuses.says(r.session.contextFor(u.service, r.change.Base), now, r.linkFor(u.service, now)) {

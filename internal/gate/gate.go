@@ -176,6 +176,9 @@ func (g *Gate) scope() ghclient.Scope { return ghclient.Scope(!g.Options.DryRun)
 // Now is the time by GitHub's clock.
 func (g *Gate) Now() time.Time { return g.workspace.Now() }
 
+// LearnQuotas finds out what is left of the REST quota, which a run that has only read by GraphQL does not know.
+func (g *Gate) LearnQuotas(ctx context.Context) { g.github.LearnQuotas(ctx, g.repo) }
+
 // Quotas returns what GitHub last said of the limits on the gate's calls.
 func (g *Gate) Quotas() []ghclient.Quota { return g.github.Quotas(g.repo) }
 
@@ -201,7 +204,9 @@ func (s *Session) merges() bool {
 }
 
 // progress says whether a run is at work on a service's status, and since when it has been pending.
-func (s *Session) progress(ctx context.Context, on *commitStatuses, service config.Service, base string) (status.Progress, time.Time, error) {
+func (s *Session) progress(
+	ctx context.Context, on *commitStatuses, service config.Service, base string,
+) (status.Progress, time.Time, error) {
 	name := s.contextFor(service, base)
 	if state, _ := on.latest(name); state != ghclient.StatusPending {
 		return status.NotPending, time.Time{}, nil

@@ -16,6 +16,9 @@ import (
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
+// What judging a group for one service takes of each of GitHub's quotas, at most, unless its members have many reviewers.
+const callsPerGroup, callsPerMember = 5, 4
+
 // groupRun is one commit of a merge queue: a pull request with all those ahead of it.
 type groupRun struct {
 	gate     *Gate
@@ -56,6 +59,10 @@ func (g *Gate) Group(ctx context.Context, base, commit string) ([]report.Report,
 	}
 	if r.statuses, err = g.statusesOf(ctx, commit); err != nil {
 		return nil, err
+	}
+	// A group that ran out of calls would turn red or stay pending, and either ejects it.
+	if err := g.github.Afford(g.repo, len(s.services)*(callsPerGroup+callsPerMember*len(r.entries))); err != nil {
+		return nil, fmt.Errorf("%s was not judged: %w", r.change.Name, err)
 	}
 	return r.judgeAll(ctx)
 }

@@ -2,23 +2,25 @@ package gate
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/gate/status"
+	"github.com/sigil-ci/sigil-ci/internal/record/history"
 	"github.com/sigil-ci/sigil-ci/internal/report"
 	"github.com/sigil-ci/sigil-ci/ledger"
 )
 
-// Plan is the pull requests of a survey that need a refresh. The order holds no state of its own,
-// and whatever a sweep has served moves back in it, so that sweeps which are cut short starve nobody.
+// Plan is the pull requests of a survey that need a refresh, in an order that lets
+// sweeps which are cut short starve nobody, though they remember nothing of each other.
 type Plan struct {
 	// Queued are in a merge queue, and go before its groups, which rest on them.
 	Queued []ghclient.PullSummary
-	// Due starts with the commands, the corrections and the greens in doubt. Then come the verdicts that have
-	// waited longest, in turns with the merges, which can fail without a trace.
+	// Due starts with the commands, the corrections and the greens in doubt. Then come the verdicts, of which
+	// those that have waited longest go first, in turns with the tries.
 	Due []ghclient.PullSummary
 	// Held are the merges that wait, for a reason that has been published.
 	Held []HeldMerge
@@ -36,9 +38,13 @@ type task int
 const (
 	taskUrgent task = iota
 	taskVerdict
-	taskMerge
+	// taskTry is what can fail without a trace, and so be due in every sweep, as a merge can.
+	taskTry
 	taskNone
 )
+
+// fewTries is how many go oldest first. More start at a random one, so that those which always fail cannot use up every sweep.
+const fewTries = 20
 
 // Plan sorts out the open pull requests from the survey and the ledger. Any that it cannot tell about is due.
 func (v *Survey) Plan(ctx context.Context) (plan Plan) {
@@ -54,7 +60,9 @@ func (v *Survey) Plan(ctx context.Context) (plan Plan) {
 			continue
 		}
 		next := taskUrgent
-		if r, err := v.session.newPullRun(ctx, pull); err == nil && view != nil {
+		if pull.Partial {
+			next = taskTry
+		} else if r, err := v.session.newPullRun(ctx, pull); err == nil && view != nil {
 			var held *report.Merge
 			if next, held = r.nextTask(ctx, view); held != nil {
 				plan.Held = append(plan.Held, HeldMerge{pull.Number, *held})
@@ -63,9 +71,13 @@ func (v *Survey) Plan(ctx context.Context) (plan Plan) {
 		}
 		byTask[next] = append(byTask[next], pull.PullSummary)
 	}
-	verdicts, merges := byTask[taskVerdict], byTask[taskMerge]
+	verdicts, tries := byTask[taskVerdict], byTask[taskTry]
 	slices.SortStableFunc(verdicts, func(a, b ghclient.PullSummary) int { return waitingSince[a.Number].Compare(waitingSince[b.Number]) })
-	plan.Due = slices.Concat(byTask[taskUrgent], inTurns(merges, verdicts))
+	if len(tries) > fewTries {
+		start := rand.IntN(len(tries))
+		tries = slices.Concat(tries[start:], tries[:start])
+	}
+	plan.Due = slices.Concat(byTask[taskUrgent], inTurns(tries, verdicts))
 	return plan
 }
 
@@ -79,24 +91,17 @@ func inTurns[T any](first, second []T) (all []T) {
 
 // nextTask says what [Gate.Refresh] would do. If that is nothing because the merge is held, it returns why.
 func (r *pullRun) nextTask(ctx context.Context, view *ledger.View) (task, *report.Merge) {
-	if hasCommands(r.pull) {
+	commands, refusals := unanswered(r.pull)
+	if len(commands) > 0 && refusals < maxRefusals {
 		return taskUrgent, nil
-	}
-	// The commits of a new head are left to its own run, which in the App cannot take the sweep down with it.
-	if r.session.isNew(r.pull) {
-		return taskVerdict, nil
 	}
 	next, allowed := taskNone, true
 	for _, service := range r.session.services {
-		now, err := r.standing(ctx, view, service)
-		state, _ := r.statuses.latest(r.session.contextFor(service, r.change.Base))
-		switch {
-		case now.need == needsCorrection, now.need == needsVerdict && state == ghclient.StatusSuccess:
-			return taskUrgent, nil
-		case now.need == needsVerdict, err != nil:
-			next = taskVerdict
-		}
-		allowed = allowed && now.allows()
+		forService, allows := r.taskFor(ctx, view, service)
+		next, allowed = min(next, forService), allowed && allows
+	}
+	if len(commands) > 0 {
+		next = min(next, taskTry) // one that is refused gets no more replies
 	}
 	if next != taskNone || !allowed || !r.mayTryMerge() {
 		return next, nil
@@ -107,17 +112,45 @@ func (r *pullRun) nextTask(ctx context.Context, view *ledger.View) (task, *repor
 	}
 	if held == nil || err != nil ||
 		slices.ContainsFunc(r.session.services, func(s config.Service) bool { return r.mergeCommentOutdated(ctx, s, *held) }) {
-		return taskMerge, nil
+		return taskTry, nil
 	}
 	return taskNone, held
 }
 
-// isNew reports whether a pull request's head has none of the services' statuses.
-func (s *Session) isNew(pull ghclient.Pull) bool {
-	return !slices.ContainsFunc(s.services, func(service config.Service) bool {
-		_, posted := pull.Statuses.Latest(s.contextFor(service, pull.BaseBranch))
-		return posted
-	})
+// taskFor says what one service's status needs, and whether the service leaves the pull request free to merge.
+func (r *pullRun) taskFor(ctx context.Context, view *ledger.View, service config.Service) (_ task, allows bool) {
+	posted, found := r.statuses.posted.Latest(r.session.contextFor(service, r.change.Base))
+	said := status.Read(posted.Description)
+	switch {
+	case said.Kind == status.KindUsedUp && posted.State == ghclient.StatusFailure:
+		return taskNone, false
+	case !found, posted.State == ghclient.StatusPending, said.Failed && !r.isRecorded(ctx, view, service, posted):
+		// No run has got through with this head. Its commits are left to its own, which in the App cannot take the sweep down with it.
+		return urgentIfGreen(posted), false
+	}
+	switch now, err := r.standing(ctx, view, service); {
+	case err != nil, now.need == needsVerdict:
+		return urgentIfGreen(posted), false
+	case now.need == needsCorrection:
+		return taskUrgent, false
+	default:
+		return taskNone, now.allows()
+	}
+}
+
+// urgentIfGreen is the task of a status that is due a verdict.
+func urgentIfGreen(posted ghclient.Status) task {
+	if posted.State == ghclient.StatusSuccess {
+		return taskUrgent
+	}
+	return taskVerdict
+}
+
+// isRecorded reports whether a status has the words of the head's latest decision.
+func (r *pullRun) isRecorded(ctx context.Context, view *ledger.View, service config.Service, posted ghclient.Status) bool {
+	entries, err := view.Pull(ctx, service.Name, r.pull.Number)
+	latest := history.LatestDecision(entries, r.change.Head, r.change.Base)
+	return err == nil && latest != nil && ghclient.FitDescription(latest.Description) == posted.Description
 }
 
 // lastServed returns when the gate last decided on the pull request or posted on its head, or else when it was opened.

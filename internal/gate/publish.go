@@ -25,7 +25,7 @@ func (r *pullRun) publish(ctx context.Context, service config.Service, decided *
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	if decided.Report.Recorded {
-		if r.postUnconfirmed(ctx, service, decided.View) {
+		if !decided.Repeated && r.postUnconfirmed(ctx, service, decided.View) {
 			return nil
 		}
 		now, err := r.syncStatus(ctx, service, decided.View)
@@ -55,6 +55,7 @@ func (r *pullRun) reread(ctx context.Context) error {
 // compare-and-swap, so after each write it reads the facts again and corrects.
 func (r *pullRun) syncStatus(ctx context.Context, service config.Service, view *ledger.View) (now status.Wanted, err error) {
 	name := r.session.contextFor(service, r.change.Base)
+	r.heads = nil // a pull request with the same head may have been opened since
 	for round := 0; err == nil; round++ {
 		if round == maxCorrections {
 			err = errors.New("the pull request and the ledger kept changing")
@@ -89,7 +90,7 @@ func (r *pullRun) linkFor(service config.Service, wanted status.Wanted) string {
 
 // siblings returns the other open pull requests that show the same status.
 func (r *pullRun) siblings(ctx context.Context) (numbers []int, _ error) {
-	// With many open pull requests they do not come with the reading, and are listed once for the run or the sweep.
+	// With many open pull requests they do not come with the reading, and are listed apart.
 	heads := r.pull.OpenHeads
 	if _, listed := r.heads[r.change.Head]; heads == nil && !listed {
 		sharing, err := r.gate.github.PullsWithHead(ctx, r.gate.repo, r.change.Head)

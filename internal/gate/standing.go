@@ -73,7 +73,8 @@ func (r *pullRun) standing(ctx context.Context, view *ledger.View, service confi
 	}
 	// A correction meets the same error, and takes the green away.
 	if err == nil {
-		now.need = correctionUnless(r.statuses.says(name, now.shown, r.linkFor(service, now.shown)) && !r.allowCommentOutdated(own.Decision))
+		posted := r.statuses.says(name, now.shown, r.linkFor(service, now.shown))
+		now.need = correctionUnless(posted && !r.allowCommentOutdated(own.Decision))
 	}
 	return now, nil
 }

@@ -25,6 +25,8 @@ type Survey struct {
 	// observed is the last that a verdict of the sweep saw of outcomes.
 	observed observation
 	batch    *batch
+	// unbatched is true once a batch could not be read.
+	unbatched bool
 }
 
 // Survey starts a sweep. If only the config is at fault, the survey comes with the error.

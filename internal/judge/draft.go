@@ -19,6 +19,8 @@ type draft struct {
 	authority authority
 	verdict   report.Report
 	batch     ledger.Batch
+	// repeated is true if the ledger has this decision already.
+	repeated bool
 }
 
 // ageOf is how old a result counts as. A failure never expires, as it is kept and no new run would replace it.
@@ -64,12 +66,12 @@ func (run *decisionRun) draft(ctx context.Context, view *ledger.View) (draft, er
 	if out.authority.facts.Behind != "" {
 		out.verdict.Warnings = append(out.verdict.Warnings, "outcomes were not all recorded: "+out.authority.facts.Behind)
 	}
-	decided := attempt.reused && run.alreadyDecided(prior, out.verdict)
-	if attempt.reused && !decided {
+	out.repeated = attempt.reused && run.alreadyDecided(prior, out.verdict)
+	if attempt.reused && !out.repeated {
 		out.verdict.Result = c.withNewID(r)
 	}
 	c.Judge.Locate(ctx, &out.verdict)
-	if decided {
+	if out.repeated {
 		if scanned.Matter {
 			out.batch.Entries = scanned.Entries
 		}

@@ -39,6 +39,8 @@ type Decided struct {
 	Evidence *evidence.Record
 	// View is the ledger with the decision on it, or nil if it is not recorded.
 	View *ledger.View
+	// Repeated is true if another run had recorded the same decision, so that this one added none.
+	Repeated bool
 }
 
 // decisionRun is a case that is being decided.
@@ -215,5 +217,5 @@ func (run *decisionRun) record(ctx context.Context, before *ledger.View) Decided
 		return run.withoutLedger(ctx, err)
 	}
 	latest.verdict.Recorded = true
-	return Decided{Report: latest.verdict, View: view}
+	return Decided{Report: latest.verdict, View: view, Repeated: latest.repeated}
 }

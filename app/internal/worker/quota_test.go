@@ -28,7 +28,7 @@ func (f *fixture) cost(job store.Job) string {
 	return fmt.Sprintf("%d GraphQL, %d REST", points, calls)
 }
 
-// The sizing in docs/performance.md rests on these figures.
+// The sizing in docs/quota.md rests on these figures.
 func TestWhatEachJobTakesFromTheQuota(t *testing.T) {
 	need.Slow(t)
 	t.Parallel()

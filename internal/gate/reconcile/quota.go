@@ -12,7 +12,7 @@ import (
 // Merge groups, which hold up all that is queued behind them, get what the pull requests leave.
 const (
 	leftForGroup = 10
-	leftForPull  = 25
+	leftForPull  = 50
 )
 
 // eventsShare is the part of an hour's quota that the App's sweeps leave for events.
@@ -29,7 +29,7 @@ func QuotaWait(quotas []ghclient.Quota, kind Kind) (wait time.Duration) {
 		case q.Remaining < needed:
 			wait = max(wait, q.ResetIn)
 		case kind == SweepAll:
-			// A sweep only makes up for lost events, so it waits until what is left would last them the rest of the hour.
+			// People wait for the events, so a sweep waits until what is left would last them the rest of the hour.
 			lasts := time.Duration(float64(q.Remaining) / (eventsShare * float64(q.Limit)) * float64(time.Hour))
 			wait = max(wait, min(q.ResetIn, time.Hour)-lasts)
 		}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -98,6 +99,21 @@ func TestAMergeThatIsHeldCostsASweepNothing(t *testing.T) {
 	}
 }
 
+func TestAFailureThatAnotherRunRecordedFirstGetsOneComment(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, commenting)
+	w.Land(world.Files{"scenarios/api/r1.lua": world.ScenarioOf(`expect(sigil.get("/side").headers["x-side"] == "baseline")`)})
+	pull := w.Open(w.Harmless())
+	w.Once(isPending, func() {
+		if _, err := Do(t.Context(), newGate(w), Work{Kind: JudgePull, Pull: pull.Number}); err != nil {
+			t.Error(err)
+		}
+	})
+	if s := sweepOf(w); s.err != nil || len(pull.GateComments()) != 1 || !strings.Contains(pull.GateComments()[0].Body, "BLOCK") {
+		t.Errorf("got the error %v and the comments %+v", s.err, pull.GateComments())
+	}
+}
+
 func isPending(_, body string) bool { return strings.Contains(body, "sigil: evaluating") }
 
 func TestWhatHappensAfterABatchWasReadIsNotLost(t *testing.T) {
@@ -144,6 +160,7 @@ func TestASweepStopsAtTheQuotaAndTheNextOneTakesThoseThatWaited(t *testing.T) {
 		if slices.ContainsFunc(s.calls, func(c world.Call) bool { return c.Status == http.StatusForbidden }) {
 			t.Errorf("it called past the quota: %+v", s.calls)
 		}
+		w.WantNoWrites(func() { _, _ = Sweep(t.Context(), newGate(w)) }) // a new process in the same hour starts nothing
 		w.Pass(time.Hour)
 	}
 	w.Pass(time.Minute)
@@ -167,6 +184,12 @@ func TestTheLastOfTheQuotaGoesToTheMergeQueue(t *testing.T) {
 		t.Fatal(err)
 	}
 	queued.Enqueue()
+	_, groups := w.Queue()
+	w.SetQuota(9)
+	if _, err := Do(t.Context(), newGate(w), Work{Kind: JudgeGroup, Base: "main", Commit: groups[0]}); len(w.Statuses(groups[0])) > 0 ||
+		!errors.Is(err, ghclient.ErrRateLimited) {
+		t.Errorf("with too few calls to finish, got the error %v and the statuses %+v", err, w.Statuses(groups[0]))
+	}
 	w.SetQuota(leftForPull)
 	if s := sweepOf(w); !queued.Merged() || len(w.Statuses(older.Head)) > 0 || !strings.Contains(fmt.Sprint(s.err), "1 pull request left") {
 		t.Errorf("merged: %t, after %+v", queued.Merged(), s)

@@ -55,6 +55,9 @@ func Sweep(ctx context.Context, g *gate.Gate) (Done, error) {
 }
 
 func (s *sweep) serve(ctx context.Context, plan gate.Plan) (err error) {
+	if len(plan.Queued)+len(plan.Due) > 0 {
+		s.gate.LearnQuotas(ctx)
+	}
 	if len(plan.Queued) > 0 {
 		// These are part of their groups' turn, as a command on one must count before its group lands.
 		err = errors.Join(s.refreshAll(ctx, plan.Queued, JudgeGroup), s.judgeGroups(ctx))

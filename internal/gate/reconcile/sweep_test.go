@@ -33,17 +33,22 @@ func newWorld(t *testing.T, tables string) *world.World {
 	return world.NewWorld(t, world.Files{world.ConfigPath: external + tables, "scenarios/api/r1.lua": world.Checks("r1", "P0")})
 }
 
-// newGate returns a gate whose two sides answer 200 to everything.
+// newGate returns a gate whose two sides answer 200 to everything, and differ only at /side.
 func newGate(w *world.World) *gate.Gate {
-	side := func() string {
-		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	side := func(name string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/side" {
+				w.Header().Set("X-Side", name)
+			}
+		}))
 		w.T.Cleanup(server.Close)
 		return server.URL
 	}
 	workspace := judge.Workspace{
 		Clone: control.Clone{Repo: world.Must(gitrepo.Open(w.T.Context(), w.Clone))}, Identity: w.Identity, Now: w.Now, Version: "test",
 		Host: eval.Host{
-			LookupEnv: w.LookupEnv, ProbeSandbox: sandbox.Probe, PREndpoint: side(), BaselineEndpoint: side(), Progress: func(string) {},
+			LookupEnv: w.LookupEnv, ProbeSandbox: sandbox.Probe, Progress: func(string) {},
+			PREndpoint: side("change"), BaselineEndpoint: side("baseline"),
 		},
 	}
 	github := world.Must(ghclient.New(ghclient.Options{APIURL: w.URL, Token: w.Env["GITHUB_TOKEN"], Now: w.Now}))
