@@ -71,7 +71,8 @@ func traceAt(lines []string, i int) (trace, bool) {
 
 // mayEscapeTrace looks for more than an escaped line break, which most lines of "go test -json" have.
 func mayEscapeTrace(line string) bool {
-	return strings.Contains(line, `:\n`) || strings.Contains(line, `\n`) && (strings.Contains(line, " at ") || strings.Contains(line, `\tat `))
+	has := func(text string) bool { return strings.Contains(line, text) }
+	return has(`\n`) && (has(`:\n`) || has(" at ") || has(`\tat `))
 }
 
 func goTrace(lines []string, i int) trace {

@@ -77,7 +77,8 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 		}
 	}
 	check.NumberRepeats(findings)
-	findings = check.Bounded(findings, maxFindings, decide.Key{Subject: "the rest of the change", Kind: kindUnnoticed}, "faults went unnoticed")
+	rest := decide.Key{Subject: "the rest of the change", Kind: kindUnnoticed}
+	findings = check.Bounded(findings, maxFindings, rest, "faults went unnoticed")
 	for _, path := range paths {
 		findings = append(findings, unreachedFinding(left[path]))
 	}

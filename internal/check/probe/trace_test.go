@@ -102,7 +102,8 @@ func Sign(n int) int {
 
 func TestAGoRerunIsLinkedOnceAndCanFailFast(t *testing.T) {
 	need.Slow(t)
-	const tests = "package a\nimport \"testing\"\nfunc TestOne(t *testing.T) { t.Error(\"one\") }\nfunc TestTwo(t *testing.T) { t.Fail() }\n"
+	const tests = "package a\nimport \"testing\"\n" +
+		"func TestOne(t *testing.T) { t.Error(\"one\") }\nfunc TestTwo(t *testing.T) { t.Fail() }\n"
 	s := build(t, project{watched: []string{"a.go"}, files: map[string]string{
 		"go.mod": "module a\ngo 1.20\n", "a.go": "package a\n", "a_test.go": tests,
 	}})

@@ -27,7 +27,8 @@ var (
 // These match a unit's text, or the name of a function that is called.
 var (
 	// tidies matches the calls that only lock or release something. A test that passes without one shows nothing about it.
-	tidies = lazyregexp.New(`^(defer |await )?(\w+ \. )+((R?Lock|R?Unlock|unref) \( \)$|Grow \()|(?i:lock|mutex) \. (acquire|release) \( \)$`)
+	tidies = lazyregexp.New(`^(defer |await )?(\w+ \. )+((R?Lock|R?Unlock|unref) \( \)$|Grow \()|` +
+		`(?i:lock|mutex) \. (acquire|release) \( \)$`)
 	// closes matches those that do so if they are put off until the end.
 	closes = lazyregexp.New(`^(defer |await )?(\w+ \. )*([cC]lose|cancel|Stop|release) \( \)$`)
 	// makesError matches the functions whose text is a message for people, like a log's.

@@ -27,7 +27,8 @@ type service struct {
 
 var (
 	goShop = service{
-		name: "shop", build: "go build -o .bin/service ./cmd/shop", test: "go test -count=1 -json ./...", start: ".bin/service", comment: "//",
+		name: "shop", comment: "//",
+		build: "go build -o .bin/service ./cmd/shop", test: "go test -count=1 -json ./...", start: ".bin/service",
 		refactors: []edit{
 			{"internal/orders/pricing.go", "goods := unit * quantity", "goods := quantity * unit"},
 			{"internal/auth/auth.go", "ToLower(strings.TrimSpace(email))", "TrimSpace(strings.ToLower(email))"},

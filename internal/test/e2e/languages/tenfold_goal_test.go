@@ -71,14 +71,16 @@ func printing(b *testing.B, entry, before, after string) (base, change world.Fil
 	world.WriteFiles(b, dir, world.Files{"before": before, "after": after})
 	const config = "[deploy]\nbackend = 'none'\ntoolchains = [%q]\n[coverage]\nignore = ['side']\n[[checks]]\nname = 'unit'\n%s\n%s"
 	entry = strings.ReplaceAll(entry, "PRINT", "cat "+dir+"/$(cat side)")
-	return world.Files{world.ConfigPath: fmt.Sprintf(config, dir, entry, world.ShadowPolicy), "side": "before"}, world.Files{"side": "after"}
+	base = world.Files{world.ConfigPath: fmt.Sprintf(config, dir, entry, world.ShadowPolicy), "side": "before"}
+	return base, world.Files{"side": "after"}
 }
 
 // goTests is the report of n tests that each print some lines and end in the same way.
 func goTests(n, lines int, action string) string {
 	const event = `{"Time":"2026-01-01T00:00:00.000000001Z","Action":%q,"Package":"example.com/shop"%s}` + "\n"
-	line := fmt.Sprintf(event, "output", `,"Test":"TestOrder#","Output":"    order_test.go:#: the order was placed\n"`)
-	test := fmt.Sprintf(event, "run", `,"Test":"TestOrder#"`) + strings.Repeat(line, lines) + fmt.Sprintf(event, action, `,"Test":"TestOrder#"`)
+	const name = `,"Test":"TestOrder#"`
+	line := fmt.Sprintf(event, "output", name+`,"Output":"    order_test.go:#: the order was placed\n"`)
+	test := fmt.Sprintf(event, "run", name) + strings.Repeat(line, lines) + fmt.Sprintf(event, action, name)
 	return repeated(n, test) + fmt.Sprintf(event, "output", `,"Output":"`+strings.ToUpper(action)+`\n"`) + fmt.Sprintf(event, action, "")
 }
 
