@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,7 +44,7 @@ After an interruption, the same command goes on where it stopped.`,
 		if err = errors.Join(j.Rules.Unconfigured, err); err != nil {
 			return err
 		}
-		j.Host.Progress, j.Host.NoSandbox = func(string) {}, noSandbox()
+		j.Host.NoSandbox = noSandbox()
 		for _, service := range services {
 			if err := backtest(ctx, out, j, service, *last); err != nil {
 				return err
@@ -51,6 +52,34 @@ After an interruption, the same command goes on where it stopped.`,
 		}
 		return nil
 	})
+}
+
+// slowChange is how long a change may take before a log gets its stages too.
+const slowChange = time.Minute
+
+// backtestProgress names each change. One can take many minutes, so it also says what that one is doing.
+type backtestProgress struct {
+	out         *console
+	service     string
+	now         func() time.Time
+	done, total int
+	commit      string
+	began       time.Time
+}
+
+func (p *backtestProgress) change(done, total int, step history.Step) {
+	p.done, p.total, p.commit, p.began = done, total, report.Short(step.Commit), p.now()
+	p.show(step.Subject)
+}
+
+func (p *backtestProgress) stage(line string) {
+	if p.total > 0 && (p.out.columns() > 0 || p.now().Sub(p.began) >= slowChange) {
+		p.show("(" + line + ")")
+	}
+}
+
+func (p *backtestProgress) show(text string) {
+	p.out.showBar(p.done, p.total, fmt.Sprintf("%s %s %s", p.service, p.commit, text))
 }
 
 func backtest(ctx context.Context, out *console, j *judge.Judge, service config.Service, last int) error {
@@ -65,9 +94,9 @@ func backtest(ctx context.Context, out *console, j *judge.Judge, service config.
 	if lack != nil {
 		out.progress("warning: the changes run without a sandbox, with your own access to this machine")
 	}
-	test, err := j.Backtest(ctx, service, last, func(done, total int, step history.Step) {
-		out.showBar(done, total, fmt.Sprintf("%s %s %s", service.Name, report.Short(step.Commit), step.Subject))
-	})
+	progress := &backtestProgress{out: out, service: service.Name, now: time.Now}
+	j.Host.Progress = progress.stage
+	test, err := j.Backtest(ctx, service, last, progress.change)
 	out.clearBar()
 	if err != nil {
 		out.progress("the finished changes are kept; run the same command to go on")
