@@ -11,7 +11,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/scenario"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/observer"
 	"github.com/sigil-ci/sigil-ci/internal/scenario/runner/wire"
-	"github.com/sigil-ci/sigil-ci/internal/side/cache"
 )
 
 // The turns in which scenarios run. One that is unbuilt or replaced may rightly fail half-way on either side, and what it leaves behind
@@ -35,7 +34,7 @@ func (c Check) InTurn(ctx context.Context, e *check.Eval, job wire.Job, hidden b
 		if declared, err = observer.Declared(ctx, job); err != nil {
 			return job, err
 		}
-		err = c.markUnbuilt(ctx, e, job, declared, hidden)
+		err = c.markUnbuilt(ctx, e, job, declared)
 	}
 	turns := map[string]int{}
 	for id := range e.Features.Replaced {
@@ -60,32 +59,9 @@ func (c Check) InTurn(ctx context.Context, e *check.Eval, job wire.Job, hidden b
 	return job, err
 }
 
-// unbuiltAs is all that a visible scenario's failure on a fresh baseline depends on, besides how sides are built.
-type unbuiltAs struct {
-	Tree, Set, Scenario string
-	Check               Check
-}
-
-// failsOnBaseline keeps a failure for later evals, as each takes a start. Nothing is kept of a holdout.
-// What is kept excuses nothing by itself: the scenario must still fail all its runs on the baseline.
-func (c Check) failsOnBaseline(ctx context.Context, e *check.Eval, baseline *trialSide, file scenario.File, hidden bool) (bool, error) {
-	if hidden {
-		return baseline.failsAfresh(ctx, file)
-	}
-	key := unbuiltAs{e.Result.Provenance.BaselineTree, e.Result.Provenance.ScenarioSet, file.ID, c}
-	if failed, _ := cache.Load[bool](e.Kept, key); failed {
-		return true, nil
-	}
-	failed, err := baseline.failsAfresh(ctx, file)
-	if failed && err == nil {
-		_ = cache.Save(e.Kept, key, true) // the next eval tries it again
-	}
-	return failed, err
-}
-
 // markUnbuilt tries each scenario that awaits a feature on the baseline alone. A failure shows a feature to be unbuilt only on a
 // fresh one: otherwise an earlier scenario may have used up or removed what it needs, and a built one would stop guarding.
-func (c Check) markUnbuilt(ctx context.Context, e *check.Eval, job wire.Job, declared map[string]wire.Meta, hidden bool) (err error) {
+func (c Check) markUnbuilt(ctx context.Context, e *check.Eval, job wire.Job, declared map[string]wire.Meta) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Eval.Budget, errNoTimeForAwaiting)
 	defer cancel()
 	baseline := trialSide{side: &e.Baseline, job: job, fresh: true}
@@ -99,7 +75,7 @@ func (c Check) markUnbuilt(ctx context.Context, e *check.Eval, job wire.Job, dec
 		case !c.Restartable:
 			job.Scenarios[i].Unbuilt = true // its runs on the baseline have to tell
 		default:
-			job.Scenarios[i].Unbuilt, err = c.failsOnBaseline(ctx, e, &baseline, file, hidden)
+			job.Scenarios[i].Unbuilt, err = baseline.failsAfresh(ctx, file)
 		}
 	}
 	if err == nil {
