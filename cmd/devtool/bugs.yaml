@@ -180,9 +180,9 @@
   package: ./internal/check/coverage
   test: TestWhichChangedLinesHaveRun
 - name: forget a surviving mutant if it was the last that could be tried
-  file: internal/check/mutation/trial.go
-  old: "if h.state == unreached && h.unnoticed != nil {"
-  new: "if h.state == unreached && h.unnoticed != nil && s.hasMutantsLeft() {"
+  file: internal/check/mutation/findings.go
+  old: "return h.unnoticed != nil && !h.isChecked()"
+  new: "return h.state == unchecked"
   package: ./internal/check/mutation
   test: TestWhatBecomesOfAHunkWhoseFaultsNothingNotices
 - name: take a refusal that is lifted for an addition

@@ -42,15 +42,15 @@ func (c *commandRunner) run(ctx context.Context, p part, _ func(string) bool) (c
 // slowSuite is the time from which it pays to learn which of a Go package's tests reach a line, and to stop at a failure.
 const slowSuite = 3 * time.Second
 
+// verySlowSuite is the time from which three whole runs could use up the budget.
+const verySlowSuite = time.Minute
+
 // traceEachGoTest puts the tests of Go packages in those packages' places, in the traces of slow suites.
-// That takes a run of those packages, which is more than it could save a single hunk that is checked.
+// That takes a run of those packages, which is more than it usually saves a single hunk.
 func (s *session) traceEachGoTest(ctx context.Context, hunks []*hunk) error {
-	if len(hunks) == 1 {
-		return nil
-	}
 	for _, su := range s.suites {
 		c, isCommand := su.runner.(*commandRunner)
-		if !isCommand || c.Took < slowSuite {
+		if !isCommand || c.Took < slowSuite || len(hunks) == 1 && c.Took < verySlowSuite {
 			continue
 		}
 		packages := slices.DeleteFunc(slices.Collect(maps.Keys(c.Trace)), func(t probe.Test) bool {

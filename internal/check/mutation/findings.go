@@ -40,6 +40,9 @@ func (h *hunk) span() decide.Lines {
 // isChecked is false if the test that noticed its fault has since proved flaky, and there was no time to try another.
 func (h *hunk) isChecked() bool { return h.state == checked && !h.noticer.flaky }
 
+// isUnchecked is true once a fault has gone unnoticed and none is reliably noticed, even if there was no mutant or no time to try another.
+func (h *hunk) isUnchecked() bool { return h.unnoticed != nil && !h.isChecked() }
+
 func (s *session) summary(hunks []*hunk) *result.Mutation {
 	m := &result.Mutation{Mutants: s.tried, Unnoticed: []result.Fault{}}
 	for _, h := range byPlace(hunks) {
@@ -48,7 +51,7 @@ func (s *session) summary(hunks []*hunk) *result.Mutation {
 			continue
 		case h.isChecked():
 			m.CheckedHunks++
-		case h.state != unchecked:
+		case !h.isUnchecked():
 			m.UnreachedHunks++
 		case len(m.Unnoticed) < result.MaxListed:
 			m.Unnoticed = append(m.Unnoticed, result.Fault{Lines: h.finding().Place(), Diff: h.unnoticed.Diff()})
@@ -64,7 +67,7 @@ func (s *session) findings(hunks []*hunk) (findings []decide.Finding) {
 	left, named := map[string][]*hunk{}, map[decide.Lines]bool{}
 	for _, h := range byPlace(hunks) {
 		switch {
-		case h.state == unchecked:
+		case h.isUnchecked():
 			f := h.finding()
 			f.Next = cmp.Or(f.Next, s.check.Step)
 			if !named[f.Place()] { // one fault is enough to say that a line needs a test

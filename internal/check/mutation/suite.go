@@ -90,7 +90,11 @@ func (su *suite) needsFreshSide() bool { return su.startsService() || su.leavesS
 func (su *suite) gainsByFailingFast() bool {
 	c, isCommand := su.runner.(*commandRunner)
 	hasProven := slices.ContainsFunc(slices.Collect(maps.Values(su.standings)), func(s *standing) bool { return s.proven })
-	return isCommand && c.Took >= slowSuite && c.Entry.Format.ListsTests() && !hasProven
+	if !isCommand || c.Took < slowSuite || !c.Entry.Format.ListsTests() || hasProven {
+		return false
+	}
+	canFailFast := func(t probe.Test) bool { return t.Runner == probe.GoTest || t.Runner == probe.Pytest }
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.Trace)), canFailFast)
 }
 
 // counts is false for what has failed with no mutant.

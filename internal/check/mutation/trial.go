@@ -29,7 +29,7 @@ func (s *session) tryHunks(ctx context.Context, hunks []*hunk) error {
 		again = false
 		for _, h := range hunks {
 			if h.state == checked && h.noticer.flaky {
-				h.state, h.unnoticed, again = unreached, nil, true
+				h.state, again = unreached, true
 			}
 		}
 	}
@@ -47,14 +47,8 @@ func (s *session) take() bool {
 	return true
 }
 
-// tryHunk leaves the hunk unreached if the mutants run out before one survives, or if nothing that ran it can be run with a fault.
+// tryHunk leaves the hunk unreached if the mutants run out, or if nothing that ran it can be run with a fault.
 func (s *session) tryHunk(ctx context.Context, h *hunk) error {
-	// A fault that went unnoticed counts even if there was no mutant or no time left to try another.
-	defer func() {
-		if h.state == unreached && h.unnoticed != nil {
-			h.state = unchecked
-		}
-	}()
 	// A test that asserts nothing still fails if a fault ends the program. The author's own tests have to do better.
 	wanted := crashed
 	if h.onlyOwnTests {
@@ -98,7 +92,9 @@ func (s *session) tryHunk(ctx context.Context, h *hunk) error {
 			h.unnoticed = weak
 		}
 	}
-	if h.unnoticed == nil && len(mutants) > 0 {
+	if h.unnoticed != nil {
+		h.state = unchecked
+	} else if len(mutants) > 0 {
 		h.state = immutable
 	}
 	return nil

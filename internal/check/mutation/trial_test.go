@@ -49,6 +49,19 @@ func TestWhatBecomesOfAHunkWhoseFaultsNothingNotices(t *testing.T) {
 	}
 }
 
+func TestASurvivorCountsIfTheTestThatNoticedAnotherFaultProvesFlaky(t *testing.T) {
+	hunks := hunksBetween(t, "total = 1\n", "total = max(a + 2, b * 3)\n", nil)
+	h := hunks[0]
+	h.state, h.unnoticed, h.noticer = checked, &h.mutants[0], &standing{flaky: true}
+	s := &session{} // with no mutant left
+	if err := s.tryHunks(t.Context(), hunks); err != nil {
+		t.Fatal(err)
+	}
+	if found, sum := s.findings(hunks), s.summary(hunks); len(found) != 1 || found[0].Kind != kindUnnoticed || len(sum.Unnoticed) != 1 {
+		t.Errorf("got the findings %+v and the summary %+v", found, sum)
+	}
+}
+
 // loadingSide installs a mutant's probe, and records that its file has loaded.
 type loadingSide struct {
 	side.Side
