@@ -53,8 +53,8 @@ func (c *Client) Survey(ctx context.Context, repo Repo, scope Scope) (Survey, er
 		open := q.Repository.PullRequests
 		if listed.nodes == nil {
 			survey.closed = q.Repository.Closed
-			// A list cannot be left out of a later page, but it can be made as short as GitHub allows.
-			vars["size"], vars["closedSize"] = githubv4.Int(min(max(open.TotalCount-len(open.Nodes), firstPage), pullsPerPage)), githubv4.Int(1)
+			vars["size"] = githubv4.Int(min(max(open.TotalCount-len(open.Nodes), firstPage), pullsPerPage))
+			vars["closedSize"] = githubv4.Int(1) // later pages have no use for it
 		}
 		listed = pullList{q.Repository.repository(), q.Viewer.Login, append(listed.nodes, open.Nodes...)}
 		return open.advance(vars, "pulls")
@@ -160,8 +160,8 @@ func withoutRepeats[T any](nodes []T, number func(T) int) []T {
 }
 
 type closedNode struct {
-	ID           string
-	PullRequests connection[summaryNode] `graphql:"pullRequests(first: $size, after: $pulls, states: [CLOSED, MERGED], orderBy: $latestFirst)"`
+	ID     string
+	Closed connection[summaryNode] `graphql:"pullRequests(first: $size, after: $pulls, states: [CLOSED, MERGED], orderBy: $latestFirst)"`
 }
 
 func (n closedNode) complete() bool { return n.ID != "" }
@@ -175,7 +175,7 @@ func (c *Client) ClosedPulls(ctx context.Context, repo Repo, since time.Time, ma
 	most, callsLeft := pullsPerPage*min(max(maxPages, 1), pageLimit), pageLimit
 	var nodes []summaryNode
 	err = queryPages(ctx, c, op, vars, func(q ofRepository[closedNode]) bool {
-		for _, n := range q.Repository.PullRequests.Nodes {
+		for _, n := range q.Repository.Closed.Nodes {
 			if n.updatedBefore(since) {
 				reached = true
 				return false
@@ -185,7 +185,7 @@ func (c *Client) ClosedPulls(ctx context.Context, repo Repo, since time.Time, ma
 			}
 			nodes = append(nodes, n)
 		}
-		reached = !q.Repository.PullRequests.advance(vars, "pulls")
+		reached = !q.Repository.Closed.advance(vars, "pulls")
 		callsLeft--
 		return !reached && len(nodes) < most && callsLeft > 0
 	})

@@ -55,7 +55,8 @@ type reviewNode struct {
 
 func (n reviewNode) review() Review {
 	return Review{
-		Author: n.Author.actor(), State: n.State, CommitSHA: n.Commit.Oid, SubmittedAt: n.SubmittedAt, ByWriter: n.AuthorCanPushToRepository,
+		Author: n.Author.actor(), State: n.State, CommitSHA: n.Commit.Oid, SubmittedAt: n.SubmittedAt,
+		ByWriter: n.AuthorCanPushToRepository,
 	}
 }
 

@@ -97,7 +97,9 @@ func TestStatusesComeWithAPullRequestOnlyIfAskedFor(t *testing.T) {
 	first, second := w.open("a"), w.open("b")
 	w.Check(second.Head, "build", "pending")
 	w.Check(second.Head, "build", "failure")
-	want := ghclient.Statuses{{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: opening}}
+	want := ghclient.Statuses{
+		{Context: "build", State: ghclient.StatusFailure, Creator: ghclient.Actor{Login: "builder"}, CreatedAt: opening},
+	}
 
 	var one ghclient.Pull
 	var survey ghclient.Survey
@@ -105,7 +107,8 @@ func TestStatusesComeWithAPullRequestOnlyIfAskedFor(t *testing.T) {
 	calls, _ := w.cost(func() {
 		one = world.Must(w.client.Pull(ctx, acmeAPI, second.Number, ghclient.WithStatuses))
 		survey = world.Must(w.client.Survey(ctx, acmeAPI, ghclient.WithStatuses))
-		again = world.Must(w.client.Pulls(ctx, acmeAPI, []ghclient.PullSummary{{NodeID: first.NodeID}, one.PullSummary}, ghclient.WithStatuses))
+		both := []ghclient.PullSummary{{NodeID: first.NodeID}, one.PullSummary}
+		again = world.Must(w.client.Pulls(ctx, acmeAPI, both, ghclient.WithStatuses))
 	})
 	same(t, "calls", calls, 3)
 	same(t, "statuses", one.Statuses, want)
@@ -120,7 +123,8 @@ func TestStatusesComeWithAPullRequestOnlyIfAskedFor(t *testing.T) {
 	if !strings.Contains(hint.Of(err), "statuses: read") {
 		t.Errorf("the hint is %q", hint.Of(err))
 	}
-	wantKind(t, errOf(w.client.Pulls(ctx, acmeAPI, []ghclient.PullSummary{{NodeID: "PR_0_0"}}, ghclient.WithStatuses)), ghclient.ErrNotFound)
+	unknown := []ghclient.PullSummary{{NodeID: "PR_0_0"}}
+	wantKind(t, errOf(w.client.Pulls(ctx, acmeAPI, unknown, ghclient.WithStatuses)), ghclient.ErrNotFound)
 }
 
 func TestPullFromADeletedFork(t *testing.T) {

@@ -47,7 +47,8 @@ func (c *Client) LearnQuotas(ctx context.Context, repo Repo) {
 func (c *Client) Afford(repo Repo, calls int) error {
 	for _, quota := range c.Quotas(repo) {
 		if quota.Remaining < calls {
-			return limitedFor(quota.ResetIn, fmt.Sprintf("it takes up to %d calls, and the token's quota has %d left", calls, quota.Remaining))
+			why := fmt.Sprintf("it takes up to %d calls, and the token's quota has %d left", calls, quota.Remaining)
+			return limitedFor(quota.ResetIn, why)
 		}
 	}
 	return nil

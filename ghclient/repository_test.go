@@ -157,7 +157,7 @@ func TestRefusedCredentialsNameTheWayOut(t *testing.T) {
 		{errOf(reader.Merge(ctx, acmeAPI, 1, pull.Head, ghclient.MethodMerge)), ghclient.ErrForbidden, "contents: write"},
 		{errOf(blind.Pull(ctx, acmeAPI, 1, ghclient.WithoutStatuses)), ghclient.ErrForbidden, "pull-requests: read"},
 		{errOf(reader.Pull(ctx, acmeAPI, 99, ghclient.WithoutStatuses)), ghclient.ErrNotFound, "check that it exists"},
-		{errOf(reader.Survey(ctx, ghclient.Repo{Owner: "acme", Name: "nothing"}, ghclient.WithoutStatuses)), ghclient.ErrNotFound, "acme/nothing"},
+		{errOf(reader.Survey(ctx, ghclient.Repo{Owner: "acme", Name: "no"}, ghclient.WithoutStatuses)), ghclient.ErrNotFound, "acme/no"},
 		{errOf(stranger.Pull(ctx, acmeAPI, 1, ghclient.WithoutStatuses)), ghclient.ErrUnauthorized, "token"},
 	} {
 		wantKind(t, c.err, c.want)

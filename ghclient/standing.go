@@ -36,8 +36,10 @@ type standingNode struct {
 	CreatedAt, UpdatedAt time.Time
 	ReviewRequests       struct{ TotalCount int }
 	Labels               struct{ Nodes []struct{ Name string } } `graphql:"labels(first: 100)"`
-	Reviews              struct{ Nodes []reviewNode }            `graphql:"reviews(last: 50, states: [APPROVED, CHANGES_REQUESTED, DISMISSED])"`
-	Readied              struct {
+	Reviews              struct {
+		Nodes []reviewNode
+	} `graphql:"reviews(last: 50, states: [APPROVED, CHANGES_REQUESTED, DISMISSED])"`
+	Readied struct {
 		Nodes []struct {
 			Event struct{ CreatedAt time.Time } `graphql:"... on ReadyForReviewEvent"`
 		}

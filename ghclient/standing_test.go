@@ -48,8 +48,8 @@ func TestStandingsTakeOneCallWithATokenThatOnlyReads(t *testing.T) {
 		Reviews: []ghclient.Review{
 			{Author: ghclient.Actor{Login: "reviewer"}, State: ghclient.ReviewApproved, SubmittedAt: opening, ByWriter: true},
 			{
-				Author: ghclient.Actor{Login: "maintainer"}, State: ghclient.ReviewChangesRequested, CommitSHA: pull.Head, SubmittedAt: last,
-				ByWriter: true,
+				Author: ghclient.Actor{Login: "maintainer"}, State: ghclient.ReviewChangesRequested, CommitSHA: pull.Head,
+				SubmittedAt: last, ByWriter: true,
 			},
 		},
 	})

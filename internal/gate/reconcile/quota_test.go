@@ -212,7 +212,8 @@ func TestWorkWaitsForItsShareOfTheQuota(t *testing.T) {
 		{"a sweep that would take the events' share", SweepAll, 375, time.Hour, 30 * time.Minute},
 		{"the same sweep later", SweepAll, 375, 30 * time.Minute, 0},
 	} {
-		quotas := []ghclient.Quota{{Limit: 1000, Remaining: 1000, ResetIn: time.Hour}, {Limit: 1000, Remaining: c.remaining, ResetIn: c.resetIn}}
+		untouched := ghclient.Quota{Limit: 1000, Remaining: 1000, ResetIn: time.Hour}
+		quotas := []ghclient.Quota{untouched, {Limit: 1000, Remaining: c.remaining, ResetIn: c.resetIn}}
 		if got := QuotaWait(quotas, c.kind); got != c.want {
 			t.Errorf("%s waits %s, want %s", c.name, got, c.want)
 		}
