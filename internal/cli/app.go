@@ -13,6 +13,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 )
@@ -62,7 +63,7 @@ func appSetupCommand(env environment, out *console) *cobra.Command {
 		}
 		fmt.Fprintf(out.stdout, "\nThe credentials are in %s. Back up %s there: every repository's keys come from it.\n\n"+
 			"1. Install the App: %s\n2. Start it: sigil-ci serve --data-dir %s\n",
-			settings.Dir, keys.Variable, install, setup.ShellWord(folders.data))
+			settings.Dir, keys.Variable, install, shell.Word(folders.data))
 		return nil
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 )
 
@@ -114,13 +115,12 @@ func (f *folder) write(name string, data []byte) {
 // writeScript joins shell hooks into a script, with the variables $probe, which is this folder, $owners and $tree.
 func (f *folder) writeScript(name string, hookNames ...string) {
 	// Unlike dash, bash passes on variables whose names it could not use itself. With -p, it reads no start-up file.
-	shell := "/bin/bash -p"
+	program := "/bin/bash -p"
 	if _, err := os.Stat("/bin/bash"); err != nil {
-		shell = "/bin/sh"
+		program = "/bin/sh"
 	}
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	text := fmt.Appendf(nil, "#!%s\nprobe=%s owners=%s tree=%s\n",
-		shell, quote(f.seen(f.name)), quote(f.seen(ownersFolder)), quote(f.SeenTree))
+		program, shell.Quote(f.seen(f.name)), shell.Quote(f.seen(ownersFolder)), shell.Quote(f.SeenTree))
 	text = append(text, hook("next.sh")...)
 	for _, hookName := range hookNames {
 		text = append(text, hook(hookName)...)

@@ -11,7 +11,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/base/sandbox"
-	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -79,7 +79,7 @@ func (t *tour) setUp(ctx context.Context) error {
 	return t.commitAndPush(ctx, "main", "Start the shop",
 		edit{"go.mod", "", "module shop\n\ngo 1.22\n"}, // an embedded folder cannot hold one
 		edit{"main.go", "github.com/sigil-ci/sigil-ci/internal/cli/demo/shop", "shop"},
-		edit{".sigil/go.sh", "@STD@", setup.ShellWord(std)},
+		edit{".sigil/go.sh", "@STD@", shell.Word(std)},
 		edit{config.Path, "@STD@", strconv.Quote(std)},
 		edit{config.Path, "@ISOLATION@", strconv.Quote(string(isolation))})
 }

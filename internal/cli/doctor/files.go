@@ -10,6 +10,7 @@ import (
 
 	"github.com/sigil-ci/sigil-ci/internal/base/gitrepo"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/cli/setup"
 	"github.com/sigil-ci/sigil-ci/internal/control"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
@@ -29,7 +30,7 @@ func (c *checker) ignored(ctx context.Context) {
 	for _, name := range ignored {
 		isRead := slices.Contains([]string{".toml", ".yml", ".yaml", ".lua", ".age", ".rego", ".sh"}, path.Ext(name))
 		if isRead && !strings.HasPrefix(name, ".sigil/types/") || path.Base(name) == "CODEOWNERS" {
-			words = append(words, setup.ShellWord(name))
+			words = append(words, shell.Word(name))
 		}
 	}
 	if list := strings.Join(words, " "); c.must("ignored", err, "") && list != "" {

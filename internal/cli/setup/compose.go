@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/side"
 	"github.com/sigil-ci/sigil-ci/internal/side/stack"
@@ -102,7 +103,7 @@ func (p project) envFileCopies(composeFile string) (lines []string) {
 			name = ".env"
 		}
 		if (name == ".env" || strings.Contains(p.read(composeFile), name)) && p.first(name) == "" && !slices.Contains(made, name) {
-			made, lines = append(made, name), append(lines, fmt.Sprintf("cp %s %s", ShellWord(sample), ShellWord(name)))
+			made, lines = append(made, name), append(lines, fmt.Sprintf("cp %s %s", shell.Word(sample), shell.Word(name)))
 		}
 	}
 	return lines

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -35,7 +36,7 @@ func (p project) golang() language {
 	code := p.code(".go")
 	l := language{
 		kind: "a Go module", cache: []string{"~/.cache/go-build", "~/go/pkg/mod"},
-		compile: "go build -o .bin/service " + ShellWord(main), command: ".bin/service",
+		compile: "go build -o .bin/service " + shell.Word(main), command: ".bin/service",
 		// The version in go.mod is only the oldest that will do.
 		toolchain: []string{usesStep(setupGo, "go-version", "stable", "cache: false")},
 		serves:    len(mains) > 0 && (listens.MatchString(code) || matches(`\b(gin\.(Default|New)|echo\.New|fiber\.New)\(`, code)),

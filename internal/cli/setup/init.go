@@ -22,6 +22,7 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/base/keys"
 	"github.com/sigil-ci/sigil-ci/internal/base/lazyregexp"
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/record"
 )
@@ -201,7 +202,7 @@ func (i *initRun) loadIdentities() error {
 }
 
 func (i *initRun) render(name string) (string, error) {
-	functions := template.FuncMap{"toml": tomlString, "lines": tomlLines, "key": tomlKey, "signer": record.SignerOf, "sh": ShellWord}
+	functions := template.FuncMap{"toml": tomlString, "lines": tomlLines, "key": tomlKey, "signer": record.SignerOf, "sh": shell.Word}
 	t, err := template.New(name).Funcs(functions).ParseFS(templateFiles, "templates/"+name)
 	var b strings.Builder
 	if err == nil {

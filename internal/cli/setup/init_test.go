@@ -107,14 +107,6 @@ func TestTypesAreWrittenAgainAndTheUsersSettingsAreNot(t *testing.T) {
 	}
 }
 
-func TestShellWordQuotesOnlyWhatNeedsIt(t *testing.T) {
-	for text, want := range map[string]string{"./cmd/a-b": "./cmd/a-b", "": "''", "a $b": "'a $b'", "it's": `'it'\''s'`} {
-		if got := ShellWord(text); got != want {
-			t.Errorf("%q: got %s, want %s", text, got, want)
-		}
-	}
-}
-
 func TestALibraryGetsItsTestsAndNoScenario(t *testing.T) {
 	o := newInit(t, world.Files{"go.mod": "", "a_test.go": "", "package.json": `{"scripts": {"test": "jest"}}`})
 	next := world.Must(o.Run(t.Context()))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -45,7 +46,7 @@ func (p project) node() language {
 
 	entry := cmp.Or(p.first(path.Clean(manifest.Main), "server.js", "index.js", "app.js", "src/server.js", "src/index.js"), "server.js")
 	start := manifest.Scripts["start"]
-	if l.command = cmp.Or(start, "node "+ShellWord(entry)); !strings.HasPrefix(l.command, "node ") {
+	if l.command = cmp.Or(start, "node "+shell.Word(entry)); !strings.HasPrefix(l.command, "node ") {
 		l.command = "npm start"
 	}
 	// A framework's own command listens where the project's code does not show it.

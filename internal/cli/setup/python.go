@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 )
 
@@ -79,14 +80,14 @@ func (p project) pipArguments(forTests bool) (arguments []string) {
 	}
 	for _, list := range lists {
 		if matches(`(?m)^\s*[^#\s]`, p.read(list)) {
-			arguments = append(arguments, "-r", ShellWord(list))
+			arguments = append(arguments, "-r", shell.Word(list))
 		}
 	}
 	const declares = `(?m)^\s*dependencies\s*=\s*\[\s*["'#]|poetry\.dependencies|install_requires`
 	listed := len(arguments) > 0 && arguments[1] == lists[0]
 	switch {
 	case extra != "":
-		arguments = append(arguments, "-e", ShellWord(".["+extra+"]"))
+		arguments = append(arguments, "-e", shell.Word(".["+extra+"]"))
 	case !listed && matches(declares, p.read("pyproject.toml")+p.read("setup.py")+p.read("setup.cfg")),
 		(len(arguments) > 0 || group != "") && p.isSourceLayout():
 		arguments = append(arguments, "-e", ".")
@@ -128,7 +129,7 @@ func (p project) pythonService(python, entry string) (command string, serves boo
 	application := regexp.MustCompile(`(?m)^(\w+)\s*=\s*(FastAPI|Flask)\(`)
 	for _, name := range p.sources() {
 		if m := application.FindStringSubmatch(p.read(name)); m != nil {
-			target := ShellWord(strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".") + ":" + m[1])
+			target := shell.Word(strings.ReplaceAll(strings.TrimSuffix(name, ".py"), "/", ".") + ":" + m[1])
 			if m[2] == "Flask" {
 				return python + " -m flask --app " + target + " run --port ${PORT}", true
 			}

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sigil-ci/sigil-ci/internal/base/shell"
 )
 
 const (
@@ -131,11 +133,11 @@ func (c Comparer) Command(e *Exchange) string {
 	return line
 }
 
-// shellQuote uses single quotes where it can: inside double ones, an interactive shell still expands "!".
+// shellQuote spells out what cannot be printed, which takes Bash.
 func shellQuote(text string) string {
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // only NUL cannot be quoted
 		return quoted
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return shell.Quote(text)
 }
