@@ -88,3 +88,31 @@ func TestOnlyAWholeScanVouchesForTheOutcomes(t *testing.T) {
 		}
 	}
 }
+
+func TestAScanThatFindsNothingIsRecordedOnlyIfItWasLong(t *testing.T) {
+	w, keeper, services := trusted(t)
+	var asked time.Time
+	// scan reports whether a scan that sees so many pull requests, closed an hour ago and never judged, was written down.
+	scan := func(closed int) bool {
+		w.Pass(2 * time.Hour)
+		before := w.Tip(world.LedgerBranch)
+		world.Must(keeper.RecordOutcomes(t.Context(), services, func(_ context.Context, since time.Time) (history.Observed, error) {
+			asked = since
+			seen := history.Observed{Through: w.Now(), Complete: true}
+			for i := range closed {
+				seen.Pulls = append(seen.Pulls, history.Pull{Number: 100 + i, Ending: ledger.Closed, EndedAt: w.Now().Add(-time.Hour)})
+			}
+			return seen, nil
+		}))
+		return w.Tip(world.LedgerBranch) != before
+	}
+	scan(0) // the first may record the level of trust
+	if short, long := scan(4), scan(5); short || !long {
+		t.Errorf("a short scan was recorded: %t; a long one: %t", short, long)
+	}
+	last := w.Now()
+	scan(0)
+	if last.Sub(asked) > time.Hour {
+		t.Errorf("after a scan at %s, the next went back to %s", last, asked)
+	}
+}
