@@ -98,6 +98,19 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 	}
 }
 
+func TestAFunctionThatIsAddedToATableTakesNoFaultInTheEntriesBeforeIt(t *testing.T) {
+	const start, end = "exports.routes = {\n  '/': () => [200, {}],\n  '/all': list,\n", "};\n"
+	hunks := hunksIn(t, "a.js", start+end, start+"  '/tax': () => {\n    return 19;\n  },\n"+end, nil)
+	if len(hunks) == 0 || !slices.Contains(tried(hunks[0], triesPerHunk), "return 20;") {
+		t.Fatalf("got the hunks %+v", hunks)
+	}
+	for _, m := range hunks[0].mutants {
+		if m.Line() < 4 {
+			t.Errorf("an old entry takes the fault %s", m.Diff())
+		}
+	}
+}
+
 func TestLinesThatNeverRanTakeNoFault(t *testing.T) {
 	hunks := hunksBetween(t, "pass\n", "def f(n):\n    if n:\n        return 1\n", nil, 3)
 	if len(hunks) != 1 || !slices.Equal(tried(hunks[0], 9), []string{"if not (n):"}) {

@@ -14,12 +14,25 @@ type editedFile struct {
 	old *source.File
 	// before and after count each name in it.
 	before, after map[string]int
+	// kept holds the numbers of the lines whose text the old file has too.
+	kept map[int]bool
 }
 
 func newEditedFile(f changed.File, old []byte) editedFile {
-	e := editedFile{File: f, old: source.Parse(f.Path, old)}
+	e := editedFile{File: f, old: source.Parse(f.Path, old), kept: keptLines(string(old), string(f.Content))}
 	e.before, e.after = countNames(e.old), countNames(f.Source)
 	return e
+}
+
+func keptLines(old, now string) map[int]bool {
+	had, kept := map[string]bool{}, map[int]bool{}
+	for line := range strings.Lines(old) {
+		had[strings.TrimSpace(line)] = true
+	}
+	for i, line := range strings.Split(now, "\n") {
+		kept[i+1] = had[strings.TrimSpace(line)]
+	}
+	return kept
 }
 
 func countNames(f *source.File) map[string]int {

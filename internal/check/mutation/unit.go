@@ -99,7 +99,7 @@ func (c changedUnit) mayBeUnintended() (mutants []mutant) {
 func (c changedUnit) mutants() (mutants []mutant) {
 	for _, found := range c.file.faults.Of(c.unit) {
 		if m := c.mutantOf(found); c.isOnChangedLine(found) {
-			m.outside = c.edits != nil && !c.isInOneEdit(found)
+			m.outside = c.isOutside(found)
 			mutants = append(mutants, m)
 		}
 	}
@@ -108,6 +108,15 @@ func (c changedUnit) mutants() (mutants []mutant) {
 		return inside
 	}
 	return mutants
+}
+
+// isOutside reports whether a fault replaces more than the change did. A function that is
+// added to a table, as a route is, has all the entries before it for the start of its header.
+func (c changedUnit) isOutside(found fault.Fault) bool {
+	if c.edits != nil {
+		return !c.isInOneEdit(found)
+	}
+	return c.unit.Kind == source.Function && len(c.lines) > 1 && c.file.kept[found.Line()]
 }
 
 func (c changedUnit) isInOneEdit(found fault.Fault) bool {
