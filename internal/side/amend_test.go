@@ -13,6 +13,7 @@ import (
 // amendable returns a side whose build copies code.txt to out/, which it makes, and whose cache would keep that too.
 func amendable(t *testing.T) (side.Side, side.Spec) {
 	t.Helper()
+	needSandbox(t)
 	spec := newSpec(t)
 	spec.Restartable, spec.CacheDir, spec.WriteCache, spec.TreeID = true, t.TempDir(), true, "tree"
 	spec.Config.Build = "mkdir out; cp code.txt out/; mkdir -p ~/.cache; cp code.txt ~/.cache/"
