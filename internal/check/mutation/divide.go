@@ -72,5 +72,17 @@ func (f changedFile) divide(lines []changed.Line) (all []*hunk) {
 		h := bodies[body]
 		h.lines, h.text, h.mutants = append(h.lines, unit.lines...), append(h.text, u.Text+"\n"...), append(h.mutants, unit.mutants()...)
 	}
+	for _, h := range bodies {
+		h.mutants = f.withoutOldEntries(h.mutants)
+	}
 	return all
+}
+
+// withoutOldEntries drops the faults in old lines that a new unit has taken over, unless there are no others.
+func (f changedFile) withoutOldEntries(mutants []mutant) []mutant {
+	isOld := func(m mutant) bool { return m.outside && f.Edits[m.Unit] == nil }
+	if others := slices.DeleteFunc(slices.Clone(mutants), isOld); len(others) > 0 {
+		return others
+	}
+	return mutants
 }

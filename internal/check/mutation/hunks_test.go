@@ -98,16 +98,34 @@ func TestWhereFaultsHaveToBeNoticed(t *testing.T) {
 	}
 }
 
-func TestAFunctionThatIsAddedToATableTakesNoFaultInTheEntriesBeforeIt(t *testing.T) {
-	const start, end = "exports.routes = {\n  '/': () => [200, {}],\n  '/all': list,\n", "};\n"
-	hunks := hunksIn(t, "a.js", start+end, start+"  '/tax': () => {\n    return 19;\n  },\n"+end, nil)
-	if len(hunks) == 0 || !slices.Contains(tried(hunks[0], triesPerHunk), "return 20;") {
-		t.Fatalf("got the hunks %+v", hunks)
-	}
-	for _, m := range hunks[0].mutants {
-		if m.Line() < 4 {
-			t.Errorf("an old entry takes the fault %s", m.Diff())
+func TestAFunctionThatIsAddedToATableSharesNoHunkWithOldEntries(t *testing.T) {
+	const (
+		start = "exports.routes = {\n  '/': () => [200, {}],\n  '/all': list,\n"
+		added = "  '/tax': () => {\n    return 19;\n  },\n"
+		count = "  '/count': () => [200, orders.size],\n"
+		more  = "  '/buy': signedIn(create),\n  '/order': owned(show),\n  '/receipt': owned(receipt),\n"
+	)
+	// The old table is taken for the part that is more like it, so the other part is new.
+	for name, after := range map[string]string{"nothing follows": "", "little follows": count, "most follows": count + more} {
+		hunks := hunksIn(t, "a.js", start+after+"};\n", start+added+after+"};\n", nil)
+		if len(hunks) == 0 {
+			t.Fatalf("%s: there is no hunk", name)
 		}
+		lines := map[int]bool{}
+		for _, m := range hunks[0].mutants {
+			lines[m.Line()] = true
+		}
+		if diff := cmp.Diff(map[int]bool{4: true, 5: true}, lines); diff != "" {
+			t.Errorf("%s: the lines with faults (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestAnEntryThatIsCopiedBehindAFunctionTakesFaults(t *testing.T) {
+	const start, entry = "exports.read = {\n  limit: 30,\n};\nexports.write = {\n  run: () => {\n    save();\n  },\n", "  limit: 30,\n"
+	hunks := hunksIn(t, "a.js", start+"};\n", start+entry+"};\n", nil)
+	if len(hunks) != 1 || !slices.Contains(tried(hunks[0], triesPerHunk), "limit: 31,") {
+		t.Errorf("got the hunks %+v", hunks)
 	}
 }
 

@@ -110,13 +110,13 @@ func (c changedUnit) mutants() (mutants []mutant) {
 	return mutants
 }
 
-// isOutside reports whether a fault replaces more than the change did. A function that is
-// added to a table, as a route is, has all the entries before it for the start of its header.
+// isOutside reports whether a fault replaces more than the change did. A function that is added to a table, as
+// a route is, cuts the table in two: the old entries are then in its header, or in a new unit that follows it.
 func (c changedUnit) isOutside(found fault.Fault) bool {
 	if c.edits != nil {
 		return !c.isInOneEdit(found)
 	}
-	return c.unit.Kind == source.Function && len(c.lines) > 1 && c.file.kept[found.Line()]
+	return (c.unit.Kind == source.Function && len(c.lines) > 1 || c.unit.Continues) && c.file.kept[found.Line()]
 }
 
 func (c changedUnit) isInOneEdit(found fault.Fault) bool {
