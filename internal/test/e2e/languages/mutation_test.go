@@ -284,6 +284,7 @@ func TestEditedTestsForWhichNoMutantIsLeftNeedAPerson(t *testing.T) {
 }
 
 func TestAGuttedHelperInAPackageOfItsOwnWeakensTheTests(t *testing.T) {
+	need.Slow(t) // before the config is written, which fills a Go cache
 	l, tax := languages[0], taxes["go"]
 	const helper, source = "internal/same/same.go", "package same\n\nfunc Ints(got, want int) bool {\n\treturn got == want\n}\n"
 	const test = "package tax\n\nimport (\"testing\"; \"example.com/shop/internal/same\")\n"
