@@ -166,6 +166,7 @@ local j = sigil.json local text = '{"a":[],"b":{},"c":[1,null,2.5],"d":"<é>"}' 
 local j = sigil.json local v = j.decode('{"a":null,"b":[null]}') expect(v.a == nil and v.b[1] == j.null and #v.b == 1)
 local v = sigil.json.decode('[9007199254740993, 9007199254740992, -123456789012345678901]') \
 	expect(v[1] == "9007199254740993" and v[2] == 2^53 and v[3] == "-123456789012345678901")
+local j = sigil.json local v = j.decode("[-0, -0.0, -0E0, 0]") expect(j.encode(v) == "[-0,-0,-0,0]" and v[1] == 0 and tostring(v[1]) == "0")
 local j = sigil.json expect(j.encode({ a = j.array({}), b = {}, c = j.null, d = 1e15 }) == '{"a":[],"b":{},"c":null,"d":1000000000000000}')
 local t = {} t.t = t for _, v in ipairs({ t, { 1, nil, 3 }, { 1, a = 2 }, print, 0/0, "\255" }) do \
 	expect(not pcall(sigil.json.encode, v)) end

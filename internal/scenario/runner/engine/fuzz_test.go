@@ -62,6 +62,7 @@ func FuzzExpectRewrite(f *testing.F) {
 // Property: only JSON decodes, what decodes can be encoded as JSON, and a second round changes nothing.
 func FuzzJSON(f *testing.F) {
 	f.Add(`{"a": [], "b": {}, "c": [null, 1.5e3, -0, "\u00e9\ud83d"], "d": null, "e": 9007199254740993}`)
+	f.Add("-0E0")
 	codec := newJSONCodec(lua.NewState(lua.Options{SkipOpenLibs: true}))
 	f.Fuzz(func(t *testing.T, text string) {
 		value, err := codec.decode(text)

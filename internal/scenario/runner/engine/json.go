@@ -131,7 +131,7 @@ func (d *document) plainTable(c *contents) *lua.LTable {
 
 // number keeps as text what a float would change: two different 64-bit ids must never compare equal.
 func (c *jsonCodec) number(digits string) lua.LValue {
-	if !strings.ContainsAny(digits, ".eE") {
+	if !strings.ContainsAny(digits, ".eE") && digits != "-0" { // only a float keeps the sign of a zero
 		if n, err := strconv.ParseInt(digits, 10, 64); err == nil && -maxExactInteger <= n && n <= maxExactInteger {
 			return lua.LNumber(n)
 		}
