@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/control/config"
 	"github.com/sigil-ci/sigil-ci/internal/judge"
-	"github.com/sigil-ci/sigil-ci/internal/record/history"
-	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
 const maxBacktest = 10_000
@@ -54,34 +51,6 @@ After an interruption, the same command goes on where it stopped.`,
 	})
 }
 
-// slowChange is how long a change may take before a log gets its stages too.
-const slowChange = time.Minute
-
-// backtestProgress names each change. One can take many minutes, so it also says what that one is doing.
-type backtestProgress struct {
-	out         *console
-	service     string
-	now         func() time.Time
-	done, total int
-	commit      string
-	began       time.Time
-}
-
-func (p *backtestProgress) change(done, total int, step history.Step) {
-	p.done, p.total, p.commit, p.began = done, total, report.Short(step.Commit), p.now()
-	p.show(step.Subject)
-}
-
-func (p *backtestProgress) stage(line string) {
-	if p.total > 0 && (p.out.columns() > 0 || p.now().Sub(p.began) >= slowChange) {
-		p.show("(" + line + ")")
-	}
-}
-
-func (p *backtestProgress) show(text string) {
-	p.out.showBar(p.done, p.total, fmt.Sprintf("%s %s %s", p.service, p.commit, text))
-}
-
 func backtest(ctx context.Context, out *console, j *judge.Judge, service config.Service, last int) error {
 	if service.Deploy.Backend == config.BackendExternal {
 		return hint.With(fmt.Errorf("%s uses the external backend, which cannot start an old commit", service.Name),
@@ -94,10 +63,10 @@ func backtest(ctx context.Context, out *console, j *judge.Judge, service config.
 	if lack != nil {
 		out.progress("warning: the changes run without a sandbox, with your own access to this machine")
 	}
-	progress := &backtestProgress{out: out, service: service.Name, now: time.Now}
+	progress := &backtestProgress{out: out, service: service.Name}
 	j.Host.Progress = progress.stage
 	test, err := j.Backtest(ctx, service, last, progress.change)
-	out.clearBar()
+	progress.end()
 	if err != nil {
 		out.progress("the finished changes are kept; run the same command to go on")
 		return err
