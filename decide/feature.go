@@ -50,7 +50,7 @@ func incompleteFeatures(e Eval) string {
 	for _, f := range e.Features() {
 		if f.Incomplete {
 			parts = append(parts, fmt.Sprintf("the change fulfils %d of %s of the feature %s; still awaiting: %s",
-				len(f.Fulfilled), Count(len(f.Fulfilled)+len(f.Awaiting), "scenario"), f.Name, some(f.Awaiting)))
+				len(f.Fulfilled), Count(len(f.Fulfilled)+len(f.Awaiting), "scenario"), f.Name, Some(f.Awaiting)))
 		}
 	}
 	return strings.Join(parts, "; ")

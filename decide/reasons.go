@@ -21,7 +21,7 @@ func reasonFor(code Code, findings []Finding, f Facts) Reason {
 			blocking++
 		}
 	}
-	reason := because(code, "%s", some(messages))
+	reason := because(code, "%s", Some(messages))
 	switch named := someOf(subjects, total); {
 	case code == Regression:
 		reason = regression(f, subjects, blocking)
@@ -86,13 +86,13 @@ func notRun(findings []Finding, coverage *Coverage) string {
 		lines = coverage.ChangedLines - coverage.RunLines
 	}
 	if len(ranges) > 0 {
-		parts = append(parts, Count(lines, "changed line")+" never ran: "+some(ranges))
+		parts = append(parts, Count(lines, "changed line")+" never ran: "+Some(ranges))
 	}
 	if len(dropped) > 0 {
-		parts = append(parts, some(dropped))
+		parts = append(parts, Some(dropped))
 	}
 	if len(files) > 0 {
-		parts = append(parts, "nothing measures "+some(files))
+		parts = append(parts, "nothing measures "+Some(files))
 	}
 	return strings.Join(append(parts, rest...), "; ")
 }

@@ -78,7 +78,7 @@ func (e Eval) ids(match func(Scenario) bool) []string {
 
 // regression holds the regressed scenarios, of which some are critical, to the policy's rate.
 func regression(f Facts, ids []string, critical int) Reason {
-	reason := because(Regression, "%s regressed: %s", Count(len(ids), "scenario"), some(ids))
+	reason := because(Regression, "%s regressed: %s", Count(len(ids), "scenario"), Some(ids))
 	intended := f.Eval.ids(func(s Scenario) bool { return s.Outcome == Regressed && s.Intended })
 	switch rate, limit := f.Eval.tally(true).RegressionRate(), f.Policy.MaxRegressionRate; {
 	case len(intended) == len(ids):
@@ -111,7 +111,7 @@ func lowSatisfaction(f Facts) (Reason, bool) {
 		return low("%s, minimum %s", passed, Percent(f.Policy.MinSatisfaction)), true
 	}
 	unsound := f.Eval.ids(func(s Scenario) bool { return s.Priority == P0 && s.Outcome == AlreadyFailing })
-	return low("a P0 scenario is already failing: %s", some(unsound)), len(unsound) > 0
+	return low("a P0 scenario is already failing: %s", Some(unsound)), len(unsound) > 0
 }
 
 func lowConfidence(f Facts) (Reason, bool) {
@@ -154,7 +154,7 @@ func evalExpired(f Facts) (Reason, bool) {
 
 func governanceChanged(f Facts) (Reason, bool) {
 	paths := f.Change.GovernancePaths
-	reason := because(GovernanceFilesChanged, "the pull request changes files that control the gate: %s", some(paths))
+	reason := because(GovernanceFilesChanged, "the pull request changes files that control the gate: %s", Some(paths))
 	reason.Next = governanceStep(f.Change)
 	return reason, len(paths) > 0
 }
@@ -167,7 +167,7 @@ func neverAuto(f Facts) (Reason, bool) {
 		}
 	}
 	matched := f.Policy.NeverAutoAmong(tags...)
-	return because(NeverAuto, "a change tagged %s always needs a person", some(matched)), len(matched) > 0
+	return because(NeverAuto, "a change tagged %s always needs a person", Some(matched)), len(matched) > 0
 }
 
 // NeverAutoAmong returns the entries of NeverAuto that match any of the tags.

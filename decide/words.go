@@ -14,10 +14,10 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// some names the first few items, so that a message stays one line.
-func some(items []string) string { return someOf(items, len(items)) }
+// Some names the first few items, so that a message stays one line.
+func Some(items []string) string { return someOf(items, len(items)) }
 
-// someOf is some for a list that holds only a part of its total.
+// someOf is Some for a list that holds only a part of its total.
 func someOf(items []string, total int) string {
 	shown := items[:min(len(items), 5)]
 	if len(shown) >= total {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/ghclient"
 	"github.com/sigil-ci/sigil-ci/internal/base/hint"
 	"github.com/sigil-ci/sigil-ci/internal/gate/command"
@@ -112,7 +113,7 @@ func (r *pullRun) recordComment(ctx context.Context, c ghclient.Comment) (string
 			done = append(done, fmt.Sprintf("the override of %s to %s", report.Code(c.EvalID), c.To))
 		}
 	}
-	return fmt.Sprintf("recorded %s, by %s.", someOf(done), report.Code(c.Author.Login)), nil
+	return fmt.Sprintf("recorded %s, by %s.", decide.Some(done), report.Code(c.Author.Login)), nil
 }
 
 func (r *pullRun) checkApprover(ctx context.Context, req request) error {

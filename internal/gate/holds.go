@@ -17,22 +17,12 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/report"
 )
 
-// maxNamed bounds the checks or reviewers that one reason names.
-const maxNamed = 8
-
 func waitingFor(format string, args ...any) *report.Merge {
 	return &report.Merge{Action: report.MergeWaiting, Reason: "it is waiting for " + fmt.Sprintf(format, args...)}
 }
 
 func notMerging(format string, args ...any) *report.Merge {
 	return &report.Merge{Action: report.MergeNone, Reason: fmt.Sprintf(format, args...)}
-}
-
-func someOf(names []string) string {
-	if len(names) > maxNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
-	}
-	return strings.Join(names, ", ")
 }
 
 // heldByPull returns what the pull request's own state says against merging, or nil.
@@ -102,7 +92,7 @@ func (s *Session) heldByPeople(ctx context.Context, pull ghclient.Pull) (*report
 		if err != nil || len(names) == 0 {
 			return waitingFor("%s", decide.Count(pull.ReviewRequests, "requested review")), nil
 		}
-		return waitingFor("the review requested from %s", someOf(names)), nil
+		return waitingFor("the review requested from %s", decide.Some(names)), nil
 	}
 	if pull.UnresolvedThreads > 0 {
 		return waitingFor("%s to be resolved", decide.Count(pull.UnresolvedThreads, "review thread")), nil
@@ -214,5 +204,5 @@ func heldByChecks(checks []hold.Check) *report.Merge {
 	if len(names) == 0 {
 		return nil
 	}
-	return waitingFor("other checks: %s; %s", someOf(names), next)
+	return waitingFor("other checks: %s; %s", decide.Some(names), next)
 }
