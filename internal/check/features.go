@@ -3,7 +3,7 @@ package check
 // Features is what the visible scenarios say about features, as far as the hidden ones depend on it.
 type Features struct {
 	// Built holds the names of those whose visible scenarios the change all fulfils.
-	Built map[string]bool
+	Built []string
 	// Replaced says, by their ids, which scenarios may fail.
 	Replaced map[string]Replacement
 }

@@ -78,7 +78,7 @@ func NewBacktest(service, control string) Backtest {
 // Add counts a change that is newer than those so far. revertedBy is the commit that undid it, or "".
 func (t *Backtest) Add(c PastChange, v Report, revertedBy string) {
 	c.Decision, c.Reasons, c.Counts = v.Decision.Verdict, orEmpty(v.Decision.Reasons), v.Result.Tally()
-	c.Affected, c.RevertedBy, c.Fulfils = !v.NotAffected, orNull(revertedBy), orEmpty(builtFeatures(v.Result))
+	c.Affected, c.RevertedBy, c.Fulfils = !v.NotAffected, orNull(revertedBy), orEmpty(v.Result.BuiltFeatures())
 	c.Findings, c.Coverage = []decide.Finding{}, v.Result.Coverage.WithLists()
 	for _, check := range v.Decision.WithSteps(v.Result.Facts(0)) {
 		c.Findings = append(c.Findings, check.Findings...)

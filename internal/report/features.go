@@ -8,16 +8,6 @@ import (
 	"github.com/sigil-ci/sigil-ci/internal/check/result"
 )
 
-// builtFeatures returns the names of those whose visible scenarios the change all fulfils.
-func builtFeatures(r result.Result) (names []string) {
-	for _, f := range r.Facts(0).Features() {
-		if f.Built() {
-			names = append(names, f.Name)
-		}
-	}
-	return names
-}
-
 // featuresLine says what the change makes of the features that are awaited, those that it has begun first.
 func featuresLine(r result.Result) string {
 	var parts, untouched, replaced []string

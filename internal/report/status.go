@@ -39,7 +39,7 @@ func (v Report) summary() string {
 	} else {
 		parts = counts(v.Result.Facts(0))
 	}
-	if built := len(builtFeatures(v.Result)); built > 0 && !v.Decision.Has(decide.HoldoutFailed) {
+	if built := len(v.Result.BuiltFeatures()); built > 0 && !v.Decision.Has(decide.HoldoutFailed) {
 		parts = append(parts, "fulfils "+decide.Count(built, "feature"))
 	}
 	if _, capped := v.Decision.Cap(); capped {

@@ -146,6 +146,16 @@ func (r Result) Facts(age time.Duration) decide.Eval {
 	return facts
 }
 
+// BuiltFeatures returns the names of the features whose visible scenarios the change all fulfils.
+func (r Result) BuiltFeatures() (names []string) {
+	for _, f := range r.Facts(0).Features() {
+		if f.Built() {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // Tally counts the scenarios and holdouts.
 func (r Result) Tally() decide.Tally { return r.Facts(0).Tally() }
 

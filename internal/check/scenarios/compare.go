@@ -62,7 +62,7 @@ func (c Check) Compare(p Phase, given check.Given) (all Comparison) {
 	all.Features.Replaced = p.replace(files, all.Scenarios)
 	if !p.Hidden {
 		result.MarkOwed(all.Scenarios)
-		all.Features.Built = builtFeatures(all.Scenarios)
+		all.Features.Built = result.Result{Scenarios: all.Scenarios}.BuiltFeatures()
 	}
 	reconsiderFlakes(files, all.Scenarios)
 	if !slices.ContainsFunc(all.Crashes, func(crash Crash) bool { return crash.kind == exitKind }) {

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/sigil-ci/sigil-ci/decide"
 	"github.com/sigil-ci/sigil-ci/internal/check"
@@ -16,20 +17,11 @@ func isAwaited(file wire.FileResult) bool {
 	return file.Unbuilt && wire.Failed(file.Runs[wire.Baseline]) == len(file.Runs[wire.Baseline])
 }
 
-// builtFeatures returns the names of those whose visible scenarios the change all fulfils.
-func builtFeatures(visible []result.Scenario) map[string]bool {
-	built := map[string]bool{}
-	for _, f := range (result.Result{Scenarios: visible}).Facts(0).Features() {
-		built[f.Name] = f.Built()
-	}
-	return built
-}
-
 // awaitedOutcome adds up the runs of a scenario that is awaited. How a hidden one fares is told only once its feature is built, and
 // then costs an attempt if it fails. Otherwise an author could try it for free.
 func (p Phase) awaitedOutcome(file wire.FileResult) (_ decide.Outcome, hint string) {
 	switch f := file.Failures(); {
-	case p.Hidden && !p.Features.Built[file.Meta.Awaiting]:
+	case p.Hidden && !slices.Contains(p.Features.Built, file.Meta.Awaiting):
 		return decide.Awaiting, ""
 	case f.OnChange() == 0:
 		return decide.Fulfilled, ""

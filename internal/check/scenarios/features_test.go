@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +78,7 @@ func TestWhatAChangeMakesOfAFeature(t *testing.T) {
 		},
 	} {
 		all := Check{Quarantined: c.quarantined}.Compare(phaseOf(c.files...), check.Given{})
-		if got := outcomes(all); got != c.want || all.Features.Built["f"] != c.built {
+		if got := outcomes(all); got != c.want || slices.Contains(all.Features.Built, "f") != c.built {
 			t.Errorf("%s: got %s, and built %v", name, got, all.Features.Built)
 		}
 	}
@@ -95,7 +96,7 @@ func TestOnlyTheChangeThatReplacesAScenarioGetsItsTags(t *testing.T) {
 
 func TestAHoldoutTellsNothingForFree(t *testing.T) {
 	features := check.Features{
-		Built:    map[string]bool{"built": true, "half": false},
+		Built:    []string{"built"},
 		Replaced: map[string]check.Replacement{"now": {Now: true}, "earlier": {}},
 	}
 	for pr, want := range map[string]string{

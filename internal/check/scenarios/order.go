@@ -46,7 +46,7 @@ func (c Check) InTurn(ctx context.Context, e *check.Eval, job wire.Job, hidden b
 		}
 	}
 	for _, file := range job.Scenarios {
-		if file.Unbuilt && hidden && !e.Features.Built[declared[file.ID].Awaiting] {
+		if file.Unbuilt && hidden && !slices.Contains(e.Features.Built, declared[file.ID].Awaiting) {
 			turns[file.ID] = unbuiltHere
 		} else if file.Unbuilt {
 			turns[file.ID] = unbuilt
