@@ -45,6 +45,9 @@ func (d *demand) add(how chance.Need, e *entry) {
 // settle reruns a version and the baseline until each failure can be told from chance, or time is up.
 // Reruns are not measured, so that a failure which only measuring causes does not come back.
 func (s *session) settle(ctx context.Context, v *version, rerun func(context.Context, *version, options) error) error {
+	if err := s.confirmAlone(ctx, v); err != nil {
+		return err
+	}
 	cost := v.took
 	for {
 		wanted, ofBaseline := s.demands(v)
@@ -90,7 +93,7 @@ func (s *session) demands(v *version) (change, baseline demand) {
 	entries, counts := s.failures(v)
 	for i, f := range counts {
 		// That the baseline passed in an earlier eval is not enough to blame the change: the date or the machine may differ.
-		if s.baseline.kept && f.baseline.Total > 0 && f.baseline.Failed == 0 {
+		if s.baseline.kept && f.baseline.Total > 0 && f.baseline.Failed == 0 && !slices.Contains(v.confirmed, entries[i]) {
 			f.baseline.Total = 1
 		}
 		wanted := f.need()

@@ -26,6 +26,8 @@ type version struct {
 	runs []*run
 	// kept is true while the runs are those of an earlier eval.
 	kept bool
+	// confirmed are the tests that always fail here by themselves, and have just passed that way on the baseline.
+	confirmed []*entry
 	// keptCoverage is set if an earlier eval has measured it.
 	keptCoverage *keptCoverage
 	// took is how long its last whole run lasted.
@@ -42,6 +44,8 @@ type options struct {
 	leaveOut []*entry
 	// only are the tests that the run is for, if it is not for all.
 	only []*entry
+	// limit is a time-out that is shorter than the check's own, if it is set.
+	limit time.Duration
 	// rerun is set if the side is amended, and must not be reset first. The run then keeps all that it reports.
 	rerun *check.Rerun
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ const maxSelected = 200
 
 // command returns the command of a check for one run.
 func (how options) command(settings config.Check) side.Command {
-	c := side.Command{Line: settings.Command, Timeout: settings.Timeout, Env: map[string]string{}}
+	c := side.Command{Line: settings.Command, Timeout: cmp.Or(how.limit, settings.Timeout), Env: map[string]string{}}
 	switch {
 	case how.rerun != nil:
 		c.Timeout = min(c.Timeout, how.rerun.Timeout)
@@ -58,17 +59,25 @@ func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 
 var pytestName = lazyregexp.New(`^test\w*`)
 
+// canRunOnly reports whether some tests look like those of go test or pytest, and are few enough to name.
+func canRunOnly(format config.Format, tests []*entry) bool {
+	unnamed := func(e *entry) bool {
+		return !isTest(e) || format != config.FormatGoTest && !pytestName.MatchString(e.Name)
+	}
+	return 0 < len(tests) && len(tests) <= maxSelected && !slices.ContainsFunc(tests, unnamed)
+}
+
 // runOnly asks go test or pytest to run little besides some tests. Another runner runs them all.
 func runOnly(c *side.Command, format config.Format, tests []*entry) {
-	var names []string
-	for _, e := range tests {
-		names = append(names, pytestName.FindString(e.Name))
-	}
 	switch {
-	case len(tests) == 0 || len(tests) > maxSelected:
+	case !canRunOnly(format, tests):
 	case format == config.FormatGoTest:
 		addTo(c, "GOFLAGS", "-run="+goPattern(tests))
-	case !slices.Contains(names, ""):
+	default:
+		var names []string
+		for _, e := range tests {
+			names = append(names, pytestName.FindString(e.Name))
+		}
 		addTo(c, "PYTEST_ADDOPTS", "-k '"+strings.Join(names, " or ")+"'")
 	}
 }
