@@ -205,6 +205,7 @@ func TestAnUndoneEditIsTheCodeAsItWas(t *testing.T) {
 			{"return name", "return clean(name)"}, {"return name.id", "return clean(name, 1).id"}, {"key = a + b", "key = a + clean(b)"},
 			{"save(a, b)", "save(a, clean(b))"}, {"save(a)", "save(clean(a))"}, {"save(a)", "retry(save(a))"},
 			{"return a.b(c)", "return a.trim().b(c)"}, {"return 1", "return add(1, n)"}, {"save(n)", "save(a.b+n)"},
+			{"return n > 1", "return a.b+n > 1"}, {"save(-n)", "save(a.b- -n)"},
 		}
 		if path != "a.go" {
 			pairs = append(pairs, [2]string{"await save(a)", "await all([save(a)])"})

@@ -96,10 +96,12 @@ func (f *File) UndoingAll(u *source.Unit, edits []changed.Replacement) (_ Fault,
 		if r.To == len(u.Tokens) {
 			continue
 		}
-		// What follows must not grow together with what now stands before it, as in "returnname".
-		if next := f.offset(u.Tokens[r.To]); strings.HasSuffix(line, "(") || strings.HasSuffix(line, "[") {
+		// What follows must not grow together with what now stands before it, as in "returnname" or "a--b".
+		next := f.offset(u.Tokens[r.To])
+		tight := endsInTightSign(r.Old) && strings.IndexAny(u.Tokens[r.To].Text, "+-*/") != 0
+		if tight || strings.HasSuffix(line, "(") || strings.HasSuffix(line, "[") {
 			at = max(at, next)
-		} else if at == next && !opens(line) && !endsInTightSign(r.Old) && !strings.ContainsRune(",;:.)]}([", rune(f.content[at])) {
+		} else if at == next && !opens(line) && !strings.ContainsRune(",;:.)]}([", rune(f.content[at])) {
 			line += " "
 		}
 	}
