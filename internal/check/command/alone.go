@@ -17,15 +17,15 @@ const (
 	runsAlone = steadyRuns - 1
 )
 
-// confirmAlone spares a slow suite its whole reruns where it can: if the tests that have newly failed on a version always
-// fail there by themselves, and always pass by themselves on the baseline. Any other result is dropped, since a test may do
+// confirmAlone spares a slow suite its whole reruns where it can: if all that has newly failed on a version always
+// fails there by itself, and always passes by itself on the baseline. Any other result is dropped, since a test may do
 // otherwise beside the rest. So these runs can blame a change, and never excuse one.
 func (s *session) confirmAlone(ctx context.Context, v *version) error {
 	suspects := s.newFailures(v)
 	if v.took < slowRun || !canRunOnly(s.check.Entry.Format, suspects) {
 		return nil
 	}
-	s.eval.Progress(fmt.Sprintf("running the tests that failed on %s by themselves", v.name))
+	s.eval.Progress(fmt.Sprintf("running what failed on %s by itself", v.name))
 	old := slices.DeleteFunc(slices.Clone(suspects), func(e *entry) bool { return !s.baseline.hasPassed(e.subject) })
 	// To take longer than this would be slower than the whole reruns.
 	limit := v.took * (leastRuns - 1) / runsAlone

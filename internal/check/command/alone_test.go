@@ -1,6 +1,8 @@
 package command_test
 
 import (
+	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -56,5 +58,20 @@ func TestASlowSuitesFailuresAreTriedByThemselves(t *testing.T) {
 				t.Errorf("got %d whole runs, want %d to %d", got, c.least, c.most)
 			}
 		})
+	}
+}
+
+func TestAPackageOfASlowSuiteThatDoesNotCompileIsTriedWithNoTest(t *testing.T) {
+	need.Slow(t)
+	t.Parallel()
+	const slowTest = "package a\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestSlow(*testing.T) { time.Sleep(20 * time.Second) }\n"
+	goCache := strings.TrimSpace(string(world.Must(exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output())))
+	g := newGate(t, world.Files{
+		"go.mod": "module shop\n\ngo 1.22\n", "a/a_test.go": slowTest, "b/b.go": "package b\n", "b/b_test.go": "package b\n",
+	}, fmt.Sprintf("format = 'go-test'\ncommand = 'echo \"$GOFLAGS\" >> @RUNS@; GOCACHE=%s go test -json -count=1 ./...'\n", goCache))
+	want(t, g.judge(world.Files{"b/b.go": "package b\n\nvar _ = missing\n"}).Result,
+		"test_failed: .*shop/b does not build, load or finish in 6 of 6 runs")
+	if runs := world.ReadFile(g.runs); strings.Count(runs, "\n") != 12 || strings.Count(runs, "-run=^$") != 10 {
+		t.Errorf("the runs had the flags:\n%s", runs)
 	}
 }

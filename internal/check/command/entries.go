@@ -18,7 +18,7 @@ var testReaders = map[config.Format]func(reports map[string][]byte, roots ...str
 // level is how much one entry stands for.
 type level string
 
-// A suite or the command has an entry only where it failed with no failing test to explain that.
+// In a whole run, a suite or the command has an entry only where it failed with no failing test to explain that.
 const (
 	oneTest      level = ""
 	wholeSuite   level = "suite"
@@ -95,14 +95,17 @@ func newRun(check string, report testreport.Report, ended side.Result) *run {
 	return r
 }
 
-func (r *run) narrowTo(tests []*entry) {
+func (r *run) narrowTo(subjects []*entry) {
 	var kept []*entry
-	for _, wanted := range tests {
-		if e := r.find(wanted.subject); e != nil && e.Status != testreport.Skipped {
+	for _, wanted := range subjects {
+		switch e := r.find(wanted.subject); {
+		case e != nil && e.Status != testreport.Skipped:
 			kept = append(kept, e)
+		case wanted.Level == wholeSuite:
+			kept = append(kept, &entry{subject: wanted.subject, Status: testreport.Passed, Suite: wanted.Suite})
 		}
 	}
-	r.Entries, r.Partial, r.missed, r.bySubject = kept, true, len(kept) < len(tests), nil
+	r.Entries, r.Partial, r.missed, r.bySubject = kept, true, len(kept) < len(subjects), nil
 }
 
 func (r *run) find(of subject) *entry {

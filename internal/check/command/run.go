@@ -26,7 +26,7 @@ type version struct {
 	runs []*run
 	// kept is true while the runs are those of an earlier eval.
 	kept bool
-	// confirmed are the tests that always fail here by themselves, and have just passed that way on the baseline.
+	// confirmed are the subjects that always fail here by themselves, and have just passed that way on the baseline.
 	confirmed []*entry
 	// keptCoverage is set if an earlier eval has measured it.
 	keptCoverage *keptCoverage
@@ -42,7 +42,7 @@ type options struct {
 	measured bool
 	// leaveOut are tests that should not run, where the runner can be told so.
 	leaveOut []*entry
-	// only are the tests that the run is for, if it is not for all.
+	// only are the tests and suites that the run is for, if it is not for all.
 	only []*entry
 	// limit is a time-out that is shorter than the check's own, if it is set.
 	limit time.Duration

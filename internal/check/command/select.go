@@ -59,26 +59,28 @@ func leaveOut(c *side.Command, format config.Format, tests []*entry) {
 
 var pytestName = lazyregexp.New(`^test\w*`)
 
-// canRunOnly reports whether some tests look like those of go test or pytest, and are few enough to name.
-func canRunOnly(format config.Format, tests []*entry) bool {
+// canRunOnly reports whether some subjects are suites, or look like tests of go test or pytest, and are few enough to name.
+func canRunOnly(format config.Format, subjects []*entry) bool {
 	unnamed := func(e *entry) bool {
-		return !isTest(e) || format != config.FormatGoTest && !pytestName.MatchString(e.Name)
+		return e.Level == wholeCommand || isTest(e) && format != config.FormatGoTest && !pytestName.MatchString(e.Name)
 	}
-	return 0 < len(tests) && len(tests) <= maxSelected && !slices.ContainsFunc(tests, unnamed)
+	return 0 < len(subjects) && len(subjects) <= maxSelected && !slices.ContainsFunc(subjects, unnamed)
 }
 
-// runOnly asks go test or pytest to run little besides some tests. Another runner runs them all.
-func runOnly(c *side.Command, format config.Format, tests []*entry) {
+// runOnly asks go test or pytest to run little besides some subjects. Another runner runs them all.
+// A suite needs none of its tests, as both runners build and load it whatever they are asked to run.
+func runOnly(c *side.Command, format config.Format, subjects []*entry) {
+	tests := slices.DeleteFunc(slices.Clone(subjects), func(e *entry) bool { return !isTest(e) })
 	switch {
-	case !canRunOnly(format, tests):
+	case !canRunOnly(format, subjects):
 	case format == config.FormatGoTest:
-		addTo(c, "GOFLAGS", "-run="+goPattern(tests))
+		addTo(c, "GOFLAGS", "-run="+cmp.Or(goPattern(tests), "^$"))
 	default:
 		var names []string
 		for _, e := range tests {
 			names = append(names, pytestName.FindString(e.Name))
 		}
-		addTo(c, "PYTEST_ADDOPTS", "-k '"+strings.Join(names, " or ")+"'")
+		addTo(c, "PYTEST_ADDOPTS", "-k '"+cmp.Or(strings.Join(names, " or "), "none and not none")+"'")
 	}
 }
 

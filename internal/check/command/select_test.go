@@ -38,6 +38,26 @@ func TestASelectionReachesTheRunnerAsText(t *testing.T) {
 	}
 }
 
+func TestASuiteIsLoadedWithNoneOfItsTests(t *testing.T) {
+	suite, test := &entry{subject: subject{wholeSuite, "p"}}, &entry{Name: "TestA"}
+	for _, c := range []struct {
+		format   config.Format
+		subjects []*entry
+		want     string
+	}{
+		{config.FormatGoTest, []*entry{suite}, "-run=^$"},
+		{config.FormatGoTest, []*entry{suite, test}, "-run=^TestA$"},
+		{config.FormatGoTest, []*entry{{subject: subject{wholeCommand, "unit"}}, test}, ""},
+		{config.FormatJUnit, []*entry{suite}, "-k 'none and not none'"},
+	} {
+		command := side.Command{Env: map[string]string{}}
+		runOnly(&command, c.format, c.subjects)
+		if got := command.Env["SIGIL_GOFLAGS"] + command.Env["SIGIL_PYTEST_ADDOPTS"]; got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
 func TestOnlyATestThatHasFailedOnTheBaselineIsRerunByItself(t *testing.T) {
 	old := &entry{subject: subject{ID: "old"}, Status: testreport.Failed}
 	added := &entry{subject: subject{ID: "added"}, Status: testreport.Failed}
