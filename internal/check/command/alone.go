@@ -43,7 +43,7 @@ func (s *session) confirmAlone(ctx context.Context, v *version) error {
 		}
 		passing = append(passing, r)
 	}
-	v.runs, v.confirmed = append(v.runs, failing...), suspects
+	v.runs, v.confirmed = append(v.runs, failing...), old
 	s.baseline.runs = append(s.baseline.runs, passing...)
 	return nil
 }
